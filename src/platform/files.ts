@@ -1,0 +1,45 @@
+import { chmodSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { attempt, errorCode } from '../text/errors.js';
+
+/** Makes a directory and its parents. One that exists is success, whoever made it and whatever mkdir says. */
+export function ensureDirectory(path: string, mode: number = 0o700): void {
+  try {
+    mkdirSync(path, { recursive: true, mode });
+  } catch (error) {
+    const found = attempt(() => statSync(path));
+    if (!found?.isDirectory()) throw error;
+    // Windows answers EEXIST for a directory that a sync tool marked read-only.
+    if (!(found.mode & 0o200)) attempt(() => chmodSync(path, found.mode | 0o200));
+  }
+}
+
+/** Renames, retrying briefly while a Windows virus scanner or indexer holds either file. */
+export function rename(from: string, to: string): void {
+  for (let tries = 1; ; tries++) {
+    try {
+      renameSync(from, to);
+      return;
+    } catch (error) {
+      const held = process.platform === 'win32' && ['EPERM', 'EBUSY', 'EACCES'].includes(errorCode(error) ?? '');
+      if (!held || tries === 8) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10 * tries);
+    }
+  }
+}
+
+/** A reader sees the old content or the new, never a part. */
+export function replaceFile(path: string, content: string | Uint8Array, mode: number = 0o600): void {
+  const temporary = `${path}.${process.pid}.tmp`;
+  try {
+    writeFileSync(temporary, content, { mode });
+    if (mode !== 0o600) chmodSync(temporary, mode);
+    rename(temporary, path);
+  } catch (error) {
+    attempt(() => rmSync(temporary, { force: true }));
+    throw error;
+  }
+}
+
+export function readText(path: string): string | undefined {
+  return attempt(() => readFileSync(path, 'utf8'));
+}

@@ -1,0 +1,29 @@
+/** A failure that the user can act on: the message names the cause and ends with the next step. */
+export class BerthError extends Error {
+  override readonly name: string = 'BerthError';
+
+  /** `code` is stable, for programs. The code `usage` makes the command exit with 2, and any other with 1. */
+  constructor(
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export function errorCode(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code;
+}
+
+export function errorMessage(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** For operations whose failure is an answer, such as reading a file of a process that may have gone. */
+export function attempt<T>(operation: () => T): T | undefined {
+  try {
+    return operation();
+  } catch {
+    return undefined;
+  }
+}
