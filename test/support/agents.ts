@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, mkdtempSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { onTestFinished } from 'vitest';
@@ -26,6 +26,13 @@ export interface ToolResult {
 }
 
 export const shellLine = (argv: string[]) => argv.map((word) => `'${word.replaceAll("'", `'\\''`)}'`).join(' ');
+
+/** Codex's sandbox masks its daemon's folder at the source of /tmp's bind mount too, which the test namespace hides. */
+function prepareCodexSandbox(): void {
+  if (process.platform !== 'linux') return;
+  const source = /(\/var\/tmp\/\S+) \/tmp /.exec(readFileSync('/proc/self/mountinfo', 'utf8'))?.[1];
+  if (source) mkdirSync(join(source, `codex-daemon-${process.getuid()}`), { recursive: true });
+}
 
 /**
  * Real agents on a box's PATH, talking to one mock model.
@@ -115,6 +122,7 @@ export class Agents {
     const { env, files } = OFFLINE[name](this.url);
     Object.assign(this.#box.env, env);
     for (const [path, text] of Object.entries(files)) this.#box.write(join(this.#box.home, path), text);
+    if (name === 'codex') prepareCodexSandbox();
     const program = join(AGENT_BIN, name);
     if (NEEDS_NEWER_NODE.includes(name)) {
       // Only the agent gets the newer Node: `node` on PATH stays the oldest one that Berth supports.
