@@ -1,0 +1,99 @@
+// Who else has a file open, and keeping them out for a moment.
+import { spawnSync } from 'node:child_process';
+import { closeSync, constants, openSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { constants as os } from 'node:os';
+import { join } from 'node:path';
+import { attempt, errorCode } from '../text/errors.js';
+
+const F_SETSIG = 10;
+const F_SETLEASE = 1024;
+const F_RDLCK = 0;
+const F_WRLCK = 1;
+const LOCK_EX_NB = 2 | 4;
+// libuv's UV_FS_O_EXLOCK, which Node passes on but does not name: no other handle may be open.
+const WINDOWS_EXCLUSIVE = 0x10000000;
+
+/** The longest script that a shell can be handed on its command line. */
+export const SCRIPT_LIMIT: number = process.platform === 'win32' ? 8191 : 131_072;
+
+interface Calls {
+  fcntl(fd: number, command: number, argument: number): number;
+  flock(fd: number, operation: number): number;
+  wouldBlock(): boolean;
+}
+let loaded: Calls | undefined;
+
+function calls(): Calls | undefined {
+  loaded ??= attempt(() => {
+    const koffi = createRequire(import.meta.url)('koffi');
+    const libc = koffi.load(null);
+    return {
+      fcntl: libc.func('int fcntl(int, int, int)'),
+      flock: libc.func('int flock(int, int)'),
+      wouldBlock: (): boolean => koffi.errno() === os.errno.EAGAIN,
+    };
+  });
+  return loaded;
+}
+
+/** `busy`: try again. `unsupported`: not on this system, file system or file. */
+export type Hold = { fd: number } | 'busy' | 'unsupported';
+
+function lease(path: string, flags: number, kind: number): Hold {
+  const native = process.platform === 'linux' ? calls() : undefined;
+  const fd = native && attempt(() => openSync(path, flags));
+  if (!native || fd === undefined) return 'unsupported';
+  // The kernel signals the holder when someone wants the file, by default with SIGIO, which would end this process.
+  const held = native.fcntl(fd, F_SETSIG, os.signals.SIGURG) === 0 && native.fcntl(fd, F_SETLEASE, kind) === 0;
+  if (held) return { fd };
+  const busy = native.wouldBlock();
+  closeSync(fd);
+  return busy ? 'busy' : 'unsupported';
+}
+
+/** Opens a file that nobody else has open. Until it is closed, the kernel makes every other open wait. */
+export function openAlone(path: string): Hold {
+  return lease(path, constants.O_RDWR, F_WRLCK);
+}
+
+/** Whether a process has the file open for writing, or undefined when that can't be told without disturbing it. */
+export function hasWriter(path: string): boolean | undefined {
+  const hold = lease(path, constants.O_RDONLY, F_RDLCK);
+  if (typeof hold === 'object') closeSync(hold.fd);
+  if (hold !== 'unsupported') return hold === 'busy';
+  if (process.platform === 'win32') return undefined;
+  const env = { PATH: '/usr/sbin:/usr/bin:/sbin:/bin' };
+  const lsof = spawnSync('lsof', ['-w', '-Fa', '--', path], { encoding: 'utf8', timeout: 3000, env });
+  return lsof.error ? undefined : /^a[wu]/m.test(lsof.stdout);
+}
+
+/** As `hasWriter`, for a file that nobody will open again, so that the test may refuse other opens. */
+export function stillHasWriter(path: string): boolean | undefined {
+  if (process.platform !== 'win32') return hasWriter(path);
+  const hold = openExclusive(path, constants.O_RDONLY);
+  if (typeof hold === 'object') closeSync(hold.fd);
+  return hold === 'unsupported' ? undefined : hold === 'busy';
+}
+
+/** Takes a directory's advisory lock, which ends when the descriptor is closed or the process dies. */
+export function lockDirectory(path: string): Hold {
+  if (process.platform === 'win32') {
+    return openExclusive(join(path, '.berth-lock'), constants.O_RDWR | constants.O_CREAT);
+  }
+  const native = calls();
+  const fd = native && attempt(() => openSync(path, 'r'));
+  if (!native || fd === undefined) return 'unsupported';
+  if (native.flock(fd, LOCK_EX_NB) === 0) return { fd };
+  const busy = native.wouldBlock();
+  closeSync(fd);
+  return busy ? 'busy' : 'unsupported';
+}
+
+function openExclusive(path: string, flags: number): Hold {
+  try {
+    return { fd: openSync(path, flags | WINDOWS_EXCLUSIVE) };
+  } catch (error) {
+    return errorCode(error) === 'EBUSY' ? 'busy' : 'unsupported';
+  }
+}
