@@ -1,0 +1,58 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+
+export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
+
+/**
+ * `set` gives a key its value, and undo brings back the value that it had. `append` adds one item to the end of an
+ * array. The item must name a path under `SetupContext.directory`, which is how it is known again later.
+ */
+export type Entry = { at: string[]; set: Json } | { at: string[]; append: Json };
+
+export interface SettingsFile {
+  /** JSON, with or without comments. It is made if it is missing. */
+  file: string;
+  entries: Entry[];
+}
+
+export interface InstalledFile {
+  file: string;
+  /** Outside `SetupContext.directory` it must hold the words "berth setup": a file without them is never replaced. */
+  content: string;
+  executable?: boolean;
+  /** Undo leaves it in place, because running sessions would fail without it. */
+  inUse?: boolean;
+}
+
+export interface SetupDescription {
+  settings?: SettingsFile[];
+  files?: InstalledFile[];
+  /** Asks for a launcher. `without` completes "Without it, …". */
+  launcher?: { without: string; ideSetting?: string };
+  /** Shown after setup, such as a step that only the user can take. */
+  notes?: string[];
+  /** The agent counts as installed if its program is on PATH or one of these paths exists. */
+  signs?: string[];
+}
+
+export interface SetupContext {
+  home: string;
+  env: NodeJS.ProcessEnv;
+  /** For files that must outlive the package, Node and the state directory. */
+  directory: string;
+  /** A `berth` command whose path never changes. With Berth gone, `hook` exits 0 and `run` runs the command plain. */
+  berth: string;
+}
+
+export interface SetupTarget {
+  name: string;
+  /** The command that users type. Default: the name. */
+  program?: string;
+  setup(context: SetupContext): SetupDescription;
+}
+
+export function setupContext(env: NodeJS.ProcessEnv = process.env): SetupContext {
+  const home = env.HOME || homedir();
+  const directory = join(home, '.local', 'share', 'berth');
+  return { home, env, directory, berth: join(directory, 'berth') };
+}
