@@ -17,8 +17,8 @@ const BARE_READ = /\$([A-Za-z_]\w*)(?![\w[]|:[A-Za-z&])/y;
 const BRACED_READ = /\$\{[A-Za-z_]\w*(?::?[-+](?:[\w@%+:,./-]|\$[A-Za-z_]\w*(?!\w|:[A-Za-z])){0,1024})?\}/y;
 const SINGLE_QUOTED = /'[^']*'/y;
 const DOUBLE_QUOTED = /[^"$`\\]+/y;
-// zsh expands a `=` that starts a value or follows a colon, so only base64's padding and `key=value` are taken.
-const UNQUOTED = /(?:[\w@%+:,./\r\x80-\xff-]|(?<=\w)={1,2}(?![^\n; \t])|(?<=\w)=){1,4096}/y;
+// zsh expands a `=` that starts a value or follows a colon, so one is taken only after a letter or digit.
+const UNQUOTED = /(?:\w=*|[@%+:,./\r\x80-\xff-]){1,4096}/y;
 const HOME = /(?<=[=:])~(?=[/: \t\n;]|$)/y;
 const ESCAPED = /\\[^\n]/y;
 const C_QUOTED = /\$'(?:[^'\\]|\\[^c]){0,4096}'/y;
