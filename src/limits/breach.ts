@@ -1,0 +1,32 @@
+import { formatSize } from '../text/units.js';
+
+export interface Usage {
+  memory: number;
+  tasks: number;
+}
+
+/** A cap that fired. `total` is the ceiling for all trees, and `machine` the kernel's own out-of-memory killer. */
+export interface Breach {
+  kind: 'memory' | 'tasks';
+  scope: 'call' | 'tree' | 'total' | 'machine';
+  limit: number;
+  /** Of the offending call. */
+  peak: number;
+}
+
+/** As the call wrapper reads and writes it. shell/explain.sh has the wording that the agent sees. */
+export function encodeBreach({ kind, scope, limit, peak }: Breach): string {
+  return `${kind} ${scope} ${Math.round(limit)} ${Math.round(peak)}`;
+}
+
+export function decodeBreach(text: string): Breach | undefined {
+  const [, kind, scope, limit, peak] = /^(memory|tasks) (call|tree|total|machine) (\d+) (\d+)$/.exec(text) ?? [];
+  return kind ? ({ kind, scope, limit: Number(limit), peak: Number(peak) } as Breach) : undefined;
+}
+
+export function describeBreach({ kind, scope, limit, peak }: Breach): string {
+  const amount = (value: number): string => (kind === 'memory' ? formatSize(value) : String(value));
+  if (scope === 'machine') return `the machine ran out of memory (peak ${amount(peak)})`;
+  const whose = scope === 'total' ? "all trees'" : `the ${scope}'s`;
+  return `it reached ${whose} ${kind === 'memory' ? 'memory' : 'task'} limit of ${amount(limit)} (peak ${amount(peak)})`;
+}

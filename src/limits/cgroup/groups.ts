@@ -1,0 +1,81 @@
+import { join } from 'node:path';
+import { processes, sameProcess } from '../../platform/processes.js';
+import type { Identity } from '../../platform/types.js';
+import type { Usage } from '../breach.js';
+import { limitGroup, makeBranch, makeGroup, put, removeGroup, subgroups } from './files.js';
+import { attach } from './systemd.js';
+
+export interface Placed {
+  id: string;
+  tree: string;
+}
+
+/** The delegated subtree: `{supervisor, brokers/*, kept/*, agents/session-*, work/tree-* /session-* /{call-*, other}}`. */
+export class Groups {
+  /** `unit` is the systemd scope, where there is one. */
+  constructor(
+    readonly root: string,
+    private readonly unit: string | undefined,
+  ) {}
+
+  get work(): string {
+    return join(this.root, 'work');
+  }
+
+  tree({ tree }: Placed): string {
+    return join(this.work, `tree-${tree}`);
+  }
+
+  session(session: Placed): string {
+    return join(this.tree(session), `session-${session.id}`);
+  }
+
+  /** Call 0 is the group of the session's processes that no call started. */
+  call(session: Placed, call: number): string {
+    return join(this.session(session), call === 0 ? 'other' : `call-${call}`);
+  }
+
+  /** Outside every limit, for a nested agent too: no cap may pick an agent as its victim. */
+  agent({ id }: Placed): string {
+    return join(this.root, 'agents', `session-${id}`);
+  }
+
+  kept({ id }: Placed): string {
+    return join(this.root, 'kept', `session-${id}`);
+  }
+
+  create(session: Placed, ceiling: Usage, totalMemory: number): boolean {
+    const made =
+      limitGroup(this.work, totalMemory, 'max') &&
+      makeBranch(this.tree(session)) &&
+      limitGroup(this.tree(session), ceiling.memory, ceiling.tasks) &&
+      makeBranch(this.session(session));
+    for (const leaf of [this.agent(session), this.kept(session), this.call(session, 0)]) makeGroup(leaf);
+    return made;
+  }
+
+  /** Whether a path as `/proc` gives it lies in the subtree. */
+  holds(cgroup: string | undefined): boolean {
+    return cgroup !== undefined && `${join('/sys/fs/cgroup', cgroup)}/`.startsWith(`${this.root}/`);
+  }
+
+  move(target: Identity, group: string): boolean {
+    return sameProcess(processes.stat(target.pid), target) && put(group, 'cgroup.procs', target.pid);
+  }
+
+  /** Moves a process in from anywhere, such as an ssh login's scope. */
+  async admit(target: Identity, group: string): Promise<boolean> {
+    if (this.move(target, group)) return true;
+    if (!this.unit || !sameProcess(processes.stat(target.pid), target)) return false;
+    return attach(this.unit, group.slice(this.root.length), target.pid);
+  }
+
+  /** Removes the empty groups of sessions that are not `live`. */
+  sweep(live: readonly Placed[]): void {
+    const wanted = new Set(live.flatMap((one) => [this.tree(one), this.session(one), this.agent(one), this.kept(one)]));
+    const children = (group: string): string[] => subgroups(group).map((name) => join(group, name));
+    const trees = children(this.work);
+    const leaves = ['agents', 'kept'].flatMap((name) => children(join(this.root, name)));
+    for (const group of [...trees.flatMap(children), ...trees, ...leaves]) if (!wanted.has(group)) removeGroup(group);
+  }
+}

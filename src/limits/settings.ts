@@ -1,0 +1,18 @@
+import { count, type Section, size } from '../config/setting.js';
+import { machineMemory } from '../platform/memory.js';
+
+const GIB = 1024 ** 3;
+
+export function defaultCallMemory(total: number): number {
+  return Math.floor(Math.max(0.25 * total, Math.min(6 * GIB, 0.6 * total)));
+}
+
+export const LIMIT_SETTINGS = {
+  call_memory: size(defaultCallMemory(machineMemory())),
+  call_tasks: count(8192),
+  tree_memory: size(Math.floor(0.7 * machineMemory())),
+  tree_tasks: count(32_768),
+  total_memory: size(Math.floor(0.8 * machineMemory())),
+  max_depth: count(5),
+  max_agents: count(32),
+} satisfies Section;

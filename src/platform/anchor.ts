@@ -1,0 +1,30 @@
+import { spawn } from 'node:child_process';
+import { attempt } from '../text/errors.js';
+import { processes } from './processes.js';
+import { SYSTEM_PATH } from './programs.js';
+
+/** The name that Berth's own small helpers run under. They exit by themselves, and are no session's leftovers. */
+export const HELPER_NAME = 'berth-helper';
+
+const SCRIPT = `IFS= read -r agents && IFS= read -r kept || exit
+while grep -qs 'populated 1' "$agents/cgroup.events" "$kept/cgroup.events"; do sleep 5; done`;
+
+export interface Anchor {
+  /** Stays for as long as these cgroups hold a process. With none, it exits. */
+  hold(groups: readonly string[]): void;
+}
+
+/**
+ * Moving an agent out of an ssh or tty login can leave that login empty. systemd then stops the user manager at logout,
+ * and with it a `nohup` session that would have lived. This one process stays behind, so it must start before the move.
+ */
+export function startAnchor(): Anchor | undefined {
+  if (!/\/user-\d+\.slice\/session-[^/]+\.scope$/.test(processes.cgroup(process.pid) ?? '')) return undefined;
+  const options = { cwd: '/', env: { PATH: SYSTEM_PATH }, detached: true };
+  const child = attempt(() =>
+    spawn('/bin/sh', ['-c', SCRIPT, HELPER_NAME], { ...options, stdio: ['pipe', 'ignore', 'ignore'] }),
+  );
+  child?.on('error', () => {}).unref();
+  child?.stdin?.on('error', () => {});
+  return { hold: (groups): void => void child?.stdin?.end(groups.map((group) => `${group}\n`).join('')) };
+}

@@ -1,0 +1,14 @@
+import { existsSync } from 'node:fs';
+import { readText } from '../files.js';
+import { killByPid } from '../kill.js';
+import type { ProcessSource } from '../types.js';
+import * as proc from './proc.js';
+import * as syscalls from './syscalls.js';
+
+/** A failed read is not death: `hidepid` hides a process that changed its user, and descriptors can run out. */
+function gone(pid: number): boolean {
+  if (killByPid(pid, 0) === 'gone') return true;
+  return existsSync(`/proc/${pid}`) && /\) [ZX] /.test(readText(`/proc/${pid}/stat`) ?? '');
+}
+
+export const linux: ProcessSource = { ...proc, ...syscalls, gone };

@@ -1,0 +1,93 @@
+import { chmodSync, existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
+import { homedir, hostname, userInfo } from 'node:os';
+import { basename, dirname, join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { attempt, BerthError } from '../text/errors.js';
+import { shortHash } from '../text/hash.js';
+import { ensureDirectory, readText } from './files.js';
+
+// macOS allows 104 bytes for a socket's path. This leaves 30 for its name.
+const LONGEST_SOCKET_DIRECTORY = 72;
+
+export interface Paths {
+  root: string;
+  /** Whether BERTH_HOME chose the root. */
+  moved: boolean;
+  config: string;
+  /** This machine's part of the root, since a home may be shared over the network. */
+  state: string;
+  /** A private directory whose path is short enough for sockets. */
+  sockets: string;
+  socket: string;
+  lock: string;
+}
+
+/** From the user database, so that a changed HOME finds the same supervisor. A container may have no entry. */
+export function accountHome(): string {
+  return attempt(() => userInfo().homedir) || homedir();
+}
+
+/** The real path of something that may not exist yet. */
+export function realPath(path: string): string {
+  const absolute = resolve(path);
+  const parent = dirname(absolute);
+  if (parent === absolute) return absolute;
+  return attempt(() => realpathSync.native(absolute)) ?? join(realPath(parent), basename(absolute));
+}
+
+export function berthPaths(berthHome: string | undefined = process.env.BERTH_HOME): Paths {
+  const root = realPath(berthHome || join(accountHome(), '.local', 'state', 'berth'));
+  // DHCP renames laptops, so the host name is the second choice.
+  const state = join(root, shortHash(readText('/etc/machine-id')?.trim() || hostname()));
+  const fits = Buffer.byteLength(state) <= LONGEST_SOCKET_DIRECTORY;
+  const sockets = fits ? state : `/tmp/berth-${process.getuid?.()}-${shortHash(state)}`;
+  return {
+    root,
+    moved: !!berthHome,
+    config: berthHome ? join(root, 'config.toml') : join(accountHome(), '.config', 'berth', 'config.toml'),
+    state,
+    sockets,
+    socket: join(sockets, 'supervisor.sock'),
+    lock: join(state, 'supervisor.lock'),
+  };
+}
+
+/** Throws if someone else could have planted this directory. One that does not exist passes. */
+export function assertOwnDirectory(path: string): void {
+  const found = attempt(() => lstatSync(path));
+  if (!found || !process.getuid || (found.isDirectory() && found.uid === process.getuid())) return;
+  throw new BerthError('unsafe', `${path} is not a directory of yours. Remove it, or set BERTH_HOME to another place.`);
+}
+
+export function ensureStateDirectories({ root, state, sockets }: Paths): void {
+  ensureDirectory(root);
+  // A BERTH_HOME that has other uses, such as the home itself or /tmp, keeps its mode.
+  if (root !== realPath(accountHome()) && !(statSync(root).mode & 0o1000)) attempt(() => chmodSync(root, 0o700));
+  for (const directory of [state, sockets]) {
+    ensureDirectory(directory);
+    assertOwnDirectory(directory);
+    chmodSync(directory, 0o700);
+  }
+}
+
+/** The real path of the git work tree's top, or else of the directory. */
+export function workspaceOf(directory: string): string {
+  const start = realPath(directory);
+  for (let at = start; ; at = dirname(at)) {
+    if (existsSync(join(at, '.git'))) return at;
+    if (dirname(at) === at) return start;
+  }
+}
+
+/** The working directory, which may have been deleted. */
+export function currentDirectory(): string {
+  return attempt(() => process.cwd()) ?? '/';
+}
+
+/** A file that ships in the package. */
+export function packagePath(...parts: string[]): string {
+  // The CommonJS bundles have a plain path here.
+  const here = import.meta.url;
+  const directory = dirname(here.startsWith('file:') ? fileURLToPath(here) : here);
+  return join(directory, basename(directory) === 'dist' ? '..' : '../..', ...parts);
+}

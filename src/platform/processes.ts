@@ -1,0 +1,35 @@
+import { linux } from './linux/index.js';
+import type { Identity, ProcessSource, ProcessStat } from './types.js';
+
+export const processes: ProcessSource = linux;
+
+export function identify(pid: number): Identity | undefined {
+  const found = processes.stat(pid);
+  return found && { pid, start: found.start };
+}
+
+export function identityKey({ pid, start }: Identity): string {
+  return `${pid}@${start}`;
+}
+
+export function sameProcess(a: Identity | null | undefined, b: Identity | null | undefined): boolean {
+  return !!a && !!b && a.pid === b.pid && a.start === b.start;
+}
+
+/** True unless the process is known to have ended. */
+export function isAlive(identity: Identity): boolean {
+  const found = processes.stat(identity.pid);
+  return found ? found.start === identity.start : !processes.gone(identity.pid);
+}
+
+/** The process itself, then its parent, and so on. */
+export function lineage(pid: number): ProcessStat[] {
+  const chain: ProcessStat[] = [];
+  for (let next = processes.stat(pid); next && chain.length < 1024; ) {
+    chain.push(next);
+    const parent = next.ppid === next.pid ? undefined : processes.stat(next.ppid);
+    // A parent that is younger than its child is a reused pid.
+    next = parent && parent.start <= next.start ? parent : undefined;
+  }
+  return chain;
+}

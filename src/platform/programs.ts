@@ -1,0 +1,22 @@
+import { accessSync, constants, statSync } from 'node:fs';
+import { delimiter, isAbsolute, join } from 'node:path';
+import { attempt } from '../text/errors.js';
+
+/** Where the system's own programs are, whatever the user's PATH says. */
+export const SYSTEM_PATH = '/usr/bin:/bin:/usr/local/bin:/usr/sbin:/sbin:/run/current-system/sw/bin';
+
+export function isExecutable(path: string): boolean {
+  return !!attempt(() => {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  });
+}
+
+/** Relative entries are passed over, as they would mean something else in another directory. */
+export function findProgram(name: string, searchPath: string = SYSTEM_PATH): string | undefined {
+  return searchPath
+    .split(delimiter)
+    .filter((directory) => isAbsolute(directory))
+    .map((directory) => join(directory, name))
+    .find(isExecutable);
+}

@@ -1,0 +1,26 @@
+import type { Tag } from './types.js';
+
+// A tag is 18 decimal digits, 11 for the session and 7 for the call, so that sh can build one by concatenation and
+// it still fits a signed 64-bit limit. A session's id is its 11 digits in base 36, which is always 7 characters.
+const LOWEST = 10 ** 10;
+const HIGHEST = 36 ** 7;
+
+/** The session of a process that belongs to none: kept, spared, or Berth's own. */
+export const RELEASED: string = LOWEST.toString(36);
+
+export function newSessionId(): string {
+  return (LOWEST + 1 + Math.floor(Math.random() * (HIGHEST - LOWEST - 1))).toString(36);
+}
+
+export function sessionDigits(session: string): string {
+  return String(Number.parseInt(session, 36));
+}
+
+export function encodeTag({ session, call }: Tag): string {
+  return sessionDigits(session) + String(call).padStart(7, '0');
+}
+
+export function decodeTag(digits: string): Tag | undefined {
+  if (!/^[1-7]\d{17}$/.test(digits)) return undefined;
+  return { session: Number(digits.slice(0, 11)).toString(36), call: Number(digits.slice(11)) };
+}

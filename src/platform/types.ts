@@ -1,0 +1,64 @@
+import type { Socket } from 'node:net';
+
+/** One process for good, within a realm (a boot and a pid namespace). A bare pid can be reused. */
+export interface Identity {
+  pid: number;
+  /** In the platform's own unit. Later processes never have a smaller one. */
+  start: number;
+}
+
+/** What is cheap to read and changes often. */
+export interface ProcessStat extends Identity {
+  ppid: number;
+  /** The kernel's session, which has nothing to do with Berth's. */
+  sid: number;
+  name: string;
+  stopped: boolean;
+  /** `foreground` when it is in its controlling terminal's foreground group. */
+  terminal: 'none' | 'background' | 'foreground';
+  threads: number;
+  rss: number;
+  cpuMs: number;
+}
+
+/** Says whose a process is. Children inherit it. Call 0 is a process of the session that no call started. */
+export interface Tag {
+  session: string;
+  call: number;
+}
+
+/** Machine-wide counters that tell, for the price of two reads, whether a scan could find anything new. */
+export interface Pulse {
+  lastPid: number;
+  tasks: number;
+  memory: number;
+}
+
+export type Delivery = 'sent' | 'gone' | 'denied';
+
+/** One operating system's view of processes. A read of a process that has gone gives nothing and never throws. */
+export interface ProcessSource {
+  /** Identities mean something only where this is equal. */
+  realm(): string;
+  pids(): number[];
+  /** Nothing for a zombie. */
+  stat(pid: number): ProcessStat | undefined;
+  /** Whether a pid that `stat` could not read is really free or a zombie. EPERM is not death. */
+  gone(pid: number): boolean;
+  /** The wall-clock time, in milliseconds, of an identity's `start`. */
+  startedAt(start: number): number;
+  argv(pid: number): string[];
+  /** The variables that the process started with, or only those named. */
+  environment(pid: number, names?: readonly string[]): Record<string, string>;
+  tag(pid: number): Tag | undefined;
+  /** False where the platform has no tag, or the process may not be changed. */
+  setTag(process: Identity, tag: Tag): boolean;
+  cgroup(pid: number): string | undefined;
+  /** Memory that can't be reclaimed, with each shared page divided among its users. */
+  proportionalMemory(pid: number): number | undefined;
+  pulse(): Pulse | undefined;
+  /** Checks the identity again at the signal. */
+  signal(process: Identity, signal: NodeJS.Signals): Delivery;
+  /** The process at the other end of a local socket, as the kernel tells it. */
+  peerPid(socket: Socket): number | undefined;
+}

@@ -1,0 +1,189 @@
+import type { Values } from '../config/setting.js';
+import type { LIMIT_SETTINGS } from '../limits/settings.js';
+import { HELPER_NAME } from '../platform/anchor.js';
+import { identify, processes } from '../platform/processes.js';
+import { newSessionId, RELEASED } from '../platform/tag.js';
+import type { Identity } from '../platform/types.js';
+import { BerthError } from '../text/errors.js';
+import { hasAgent } from './lifecycle.js';
+import { type Caps, LEDGER_VERSION, type SessionRecord } from './record.js';
+import type { Registry } from './registry.js';
+import type { Session } from './session.js';
+import type { CLEANUP_SETTINGS } from './settings.js';
+import { gatesOf } from './spare.js';
+
+export interface Applicant {
+  /** `berth run` before it starts the agent, or an agent that is already running. */
+  process: Identity;
+  role: 'launcher' | 'agent';
+  kind: string;
+  command: string;
+  cwd: string;
+  workspace: string;
+  env: Record<string, string>;
+  flags: Partial<Caps>;
+  /** The agent manages cgroups of its own, which Berth must not fight. */
+  ownCgroups: boolean;
+  settings: { limits: Values<typeof LIMIT_SETTINGS>; cleanup: Values<typeof CLEANUP_SETTINGS> };
+}
+
+export interface Nesting {
+  parent: Session;
+  call: number;
+}
+
+function depthOf(registry: Registry, session: Session): number {
+  let depth = 1;
+  for (let at = session.record.parent; at && depth <= registry.sessions.size; depth++) {
+    at = registry.sessions.get(at.session)?.record.parent ?? null;
+  }
+  return depth;
+}
+
+/** Where a new session would sit. Throws the refusal if its tree is too deep or too full. */
+export function findNesting(registry: Registry, pid: number): Nesting | undefined {
+  const owner = registry.ownerOf(pid);
+  if (!owner) return undefined;
+  const { tree, maxDepth, maxAgents } = owner.session.record;
+  const refuse = (fact: string, key: string): never => {
+    const message = `refused to start another agent: ${fact}. Do the work in this session, or ask the user to raise limits.${key} in Berth's config.`;
+    registry.log({ event: 'refused', session: owner.session.record.id, message });
+    throw new BerthError('refused', message);
+  };
+  if (depthOf(registry, owner.session) >= maxDepth)
+    refuse(`the nesting depth limit of ${maxDepth} is reached`, 'max_depth');
+  const agents = [...registry.sessions.values()].filter(({ record }) => record.tree === tree && hasAgent(record.state));
+  if (agents.length >= maxAgents) refuse(`this tree has reached its limit of ${maxAgents} live agents`, 'max_agents');
+  return { parent: owner.session, call: owner.verdict.role === 'member' ? owner.verdict.call : 0 };
+}
+
+function newRecord(registry: Registry, applicant: Applicant, nesting: Nesting | undefined): SessionRecord {
+  const { process, role, kind, command, cwd, workspace, settings } = applicant;
+  const { limits, cleanup } = settings;
+  const above = nesting?.parent.record;
+  const id = newSessionId();
+  const flags = { ...above?.flags, ...applicant.flags };
+  return {
+    version: LEDGER_VERSION,
+    realm: registry.ledger.realm,
+    id,
+    tree: above?.tree ?? id,
+    parent: nesting ? { session: nesting.parent.record.id, call: nesting.call } : null,
+    state: role === 'launcher' ? 'starting' : 'running',
+    changedAt: Date.now(),
+    reason: '',
+    kind,
+    agent: process,
+    launcher: role === 'launcher' ? process : null,
+    starter: null,
+    since: process.start,
+    startedAt: Date.now(),
+    command,
+    cwd,
+    workspace,
+    caps: {
+      callMemory: flags.callMemory ?? limits.call_memory,
+      callTasks: flags.callTasks ?? limits.call_tasks,
+      treeMemory: above?.caps.treeMemory ?? flags.treeMemory ?? limits.tree_memory,
+      treeTasks: above?.caps.treeTasks ?? flags.treeTasks ?? limits.tree_tasks,
+    },
+    flags,
+    maxDepth: above?.maxDepth ?? limits.max_depth,
+    maxAgents: above?.maxAgents ?? limits.max_agents,
+    graceMs: cleanup.grace,
+    tagged: false,
+    grouped: false,
+    gates: gatesOf(applicant.env),
+    spare: cleanup.spare,
+    kept: [],
+    known: [],
+    notes: {},
+  };
+}
+
+/** What an agent started before it registered, such as its MCP servers, leaving out what was released. */
+function earlierChildren(registry: Registry, session: Session, from: string | undefined): Identity[] {
+  registry.survey(false);
+  const family = new Map([[session.record.agent.pid, session.record.agent]]);
+  const inherited = processes.tag(session.record.agent.pid)?.session;
+  for (const one of [...registry.processes.values()].sort((a, b) => a.start - b.start || a.pid - b.pid)) {
+    if (!family.has(one.ppid) || one.start < session.record.since || one.argv.includes(HELPER_NAME)) continue;
+    const verdict = registry.verdicts.get(one.pid);
+    if (one.pid === process.pid || verdict?.role === 'agent' || verdict?.role === 'launcher') continue;
+    // A child of an agent that was started from a spared tmux carries that same released tag.
+    const theirs = one.tag?.session === inherited || (one.tag?.session !== RELEASED && verdict?.session === from);
+    if (theirs) family.set(one.pid, { pid: one.pid, start: one.start });
+  }
+  return [...family.values()].slice(1);
+}
+
+/** Registers a session and marks its first processes, so that all they start is marked too. */
+export async function admit(
+  registry: Registry,
+  applicant: Applicant,
+  totalMemory: number,
+): Promise<{ session: Session; notices: string[] }> {
+  const nesting = findNesting(registry, applicant.process.pid);
+  const record = newRecord(registry, applicant, nesting);
+  const session = registry.add(record);
+  const notices: string[] = [];
+  const children = applicant.role === 'agent' ? earlierChildren(registry, session, nesting?.parent.record.id) : [];
+  for (const one of [applicant.process, ...children]) {
+    const tagged = processes.setTag(one, { session: record.id, call: 0 });
+    if (one === applicant.process) record.tagged = tagged;
+    registry.table.forget(one.pid);
+  }
+  if (!record.tagged) record.known = children.map((child) => ({ ...child, call: 0 }));
+
+  // A tree has one enforcer, so that its ceiling counts every session in it.
+  const groups = nesting ? registry.groupsOf(nesting.parent) : registry.groups;
+  const ceiling = { memory: record.caps.treeMemory, tasks: record.caps.treeTasks };
+  if (groups && (nesting || !applicant.ownCgroups)) {
+    record.grouped =
+      groups.create(record, ceiling, totalMemory) && (await groups.admit(applicant.process, groups.agent(record)));
+    if (!record.grouped)
+      notices.push('this session could not join a cgroup, so its caps are enforced by polling. Run `berth doctor`.');
+    else for (const child of children) await groups.admit(child, groups.agent(record));
+  }
+  if (nesting && (applicant.flags.treeMemory ?? applicant.flags.treeTasks)) {
+    notices.push(
+      "a nested session shares its tree's ceiling, so --tree-memory and --tree-tasks are ignored. Give them to the root session.",
+    );
+  }
+  if (!registry.save(session)) {
+    notices.push(
+      `nothing can be written in ${registry.options.state}, so the caps per call are off. Free some disk space.`,
+    );
+  }
+  if (nesting && ['stopping', 'ended'].includes(nesting.parent.record.state)) {
+    registry.apply(session, 'stop', `it was started by session ${nesting.parent.record.id}, which had ended`);
+  }
+  registry.poke();
+  return { session, notices };
+}
+
+/** Names the agent of a session that `berth run` opened. */
+export function startAgent(registry: Registry, session: Session, agent: Identity | undefined): void {
+  if (session.record.state !== 'starting' || !agent) return;
+  session.record.agent = { pid: agent.pid, start: agent.start };
+  registry.apply(session, 'started');
+}
+
+/** The session that a running agent already has, whoever registered it. */
+export function sessionOfAgent(registry: Registry, pid: number): Session | undefined {
+  const owner = registry.ownerOf(pid);
+  if (!owner) return undefined;
+  const { session, verdict } = owner;
+  const { record, profile } = session;
+  if (verdict.role === 'agent' || record.starter?.pid === pid) return session;
+  if (verdict.role !== 'member' || verdict.call !== 0) return undefined;
+  // The agent's first hook can overtake its launcher's report.
+  if (record.state === 'starting' && verdict.process.ppid === record.launcher?.pid) {
+    startAgent(registry, session, identify(pid));
+    return session;
+  }
+  const launched = record.state === 'starting' ? verdict.process.ppid : record.agent.pid;
+  return !record.starter && profile.isRealAgent?.(verdict.process, registry.processes.get(launched))
+    ? session
+    : undefined;
+}

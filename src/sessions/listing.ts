@@ -1,0 +1,66 @@
+import { sameProcess } from '../platform/processes.js';
+import type { ProcessInfo } from '../platform/table.js';
+import type { Call } from './calls.js';
+import type { ListedCall, ListedProcess, ListedSession } from './listing-types.js';
+import type { Registry } from './registry.js';
+import { callId, membersOf, type Session } from './session.js';
+
+function listProcess({ pid, ppid, name, rss }: ProcessInfo): ListedProcess {
+  return { pid, ppid, name, memory: rss };
+}
+
+function listCall(session: Session, call: Call, members: ProcessInfo[]): ListedCall {
+  const sampled = call.peakTasks > 0;
+  const live = members.filter((member) => !sameProcess(member, call.wrapper));
+  return {
+    id: callId(session, call.number),
+    state: call.wrapper ? 'running' : live.length > 0 ? 'background' : 'finished',
+    command: call.command ?? null,
+    status: call.status ?? null,
+    startedAt: new Date(call.startedAt).toISOString(),
+    durationMs: Math.max(0, Math.round((call.endedAt ?? Date.now()) - call.startedAt)),
+    cpuMs: call.cpuMs,
+    memory: live.length > 0 ? call.memory : 0,
+    tasks: live.length > 0 ? call.tasks : 0,
+    peakMemory: sampled ? call.peakMemory : null,
+    peakTasks: sampled ? call.peakTasks : null,
+    processes: live.map(listProcess),
+  };
+}
+
+/** A session as of the last look. */
+export function listSession(registry: Registry, session: Session): ListedSession {
+  const { record } = session;
+  const members = membersOf(session);
+  const inCall = (number: number): ProcessInfo[] =>
+    members.filter(({ call }) => call === number).map(({ process }) => process);
+  const owned = session.verdicts
+    .filter(({ role }) => role === 'agent' || role === 'member')
+    .map(({ process }) => process);
+  return {
+    id: record.id,
+    tree: record.tree,
+    parent: record.parent?.session ?? null,
+    agent: record.kind,
+    pid: record.agent.pid,
+    state: record.state,
+    command: record.command,
+    cwd: record.cwd,
+    workspace: record.workspace,
+    startedAt: new Date(record.startedAt).toISOString(),
+    idleMs: Math.max(0, Math.round(Date.now() - session.activeAt)),
+    protection: registry.groupsOf(session) ? 'cgroup' : 'watchdog',
+    limits: record.caps,
+    memory: owned.reduce((total, { rss }) => total + rss, 0),
+    tasks: owned.reduce((total, { threads }) => total + threads, 0),
+    calls: [
+      ...session.finished.map((call) => listCall(session, call, [])),
+      ...[...session.calls.all.values()].map((call) => listCall(session, call, inCall(call.number))),
+    ],
+    processes: inCall(0).map(listProcess),
+    spared: record.kept.flatMap(({ pid, why }) => {
+      const process = registry.processes.get(pid);
+      return process && why ? [{ ...listProcess(process), reason: why }] : [];
+    }),
+  };
+}

@@ -1,0 +1,37 @@
+import type { ProcessInfo } from '../platform/table.js';
+import type { Unwrap } from './describe.js';
+import type { SpareRule } from './spare-list.js';
+
+/** A session as its adapter sees it. */
+export interface SessionFacts {
+  /** What its hooks have said. */
+  notes: Readonly<Record<string, string>>;
+  cwd: string;
+  startedAt: number;
+  /** Calls whose shell is still running. */
+  runningCalls: number;
+  /** Its processes, spared ones too. */
+  processes: readonly ProcessInfo[];
+}
+
+/** What the supervisor needs to know about one kind of agent. */
+export interface AgentProfile {
+  name: string;
+  /** Keys that would silently move a subscriber to metered billing. */
+  withheld: readonly string[];
+  /** Its own daemons, which serve other sessions. They are spared in a session of any kind. */
+  daemons?: readonly SpareRule[];
+  unwrap?: Unwrap;
+  /** Where the launched process only starts the real agent: whether `child`, which no call started, is that agent. */
+  isRealAgent?(child: ProcessInfo, launched: ProcessInfo | undefined): boolean;
+  /** Says what is not protected, if this process that no call started shows a gap. It is reported once. */
+  gap?(process: ProcessInfo): string | undefined;
+  /** For an agent that can end and leave its tasks to another. */
+  handover?: {
+    /** Asked when the agent has ended. If so, nothing is stopped. */
+    expected(ended: SessionFacts): boolean;
+    isSuccessor(ended: SessionFacts, candidate: SessionFacts): boolean;
+    /** With no successor by then, the processes are spared and reported. */
+    waitMs: number;
+  };
+}

@@ -1,0 +1,63 @@
+import * as v from 'valibot';
+import { EnvRecordSchema } from '../env/record.js';
+import { STATES } from './lifecycle.js';
+import { SpareEntrySchema } from './settings.js';
+
+export const LEDGER_VERSION = 1;
+
+const whole = v.pipe(v.number(), v.integer(), v.minValue(0));
+const positive = v.pipe(whole, v.minValue(1));
+export const SessionIdSchema = v.pipe(v.string(), v.regex(/^[0-9a-z]{7}$/));
+export const IdentitySchema = v.object({ pid: positive, start: whole });
+
+export const CapsSchema = v.object({
+  callMemory: positive,
+  callTasks: positive,
+  treeMemory: positive,
+  treeTasks: positive,
+});
+export type Caps = v.InferOutput<typeof CapsSchema>;
+
+export const SessionRecordSchema = v.object({
+  version: v.literal(LEDGER_VERSION),
+  /** The boot and pid namespace in which the identities below mean something. */
+  realm: v.string(),
+  id: SessionIdSchema,
+  /** The id of the tree's root session. */
+  tree: SessionIdSchema,
+  /** The session that this one ends with, and the call of it that started this one. */
+  parent: v.nullable(v.object({ session: SessionIdSchema, call: whole })),
+  state: v.picklist(STATES),
+  /** When the state last changed, and why if it is `stopping`. */
+  changedAt: whole,
+  reason: v.string(),
+  /** The adapter's name. */
+  kind: v.string(),
+  /** While `starting`, this is still the launcher. */
+  agent: IdentitySchema,
+  launcher: v.nullable(IdentitySchema),
+  /** The process that `berth run` started, where that turned out only to start the real agent. */
+  starter: v.nullable(IdentitySchema),
+  since: whole,
+  startedAt: whole,
+  command: v.string(),
+  cwd: v.string(),
+  workspace: v.string(),
+  caps: CapsSchema,
+  /** The caps that were given as flags, which nested sessions inherit. */
+  flags: v.partial(CapsSchema),
+  maxDepth: positive,
+  maxAgents: positive,
+  graceMs: whole,
+  tagged: v.boolean(),
+  /** Whether the kernel enforces its caps. */
+  grouped: v.boolean(),
+  gates: v.array(v.string()),
+  spare: v.array(SpareEntrySchema),
+  kept: v.array(v.object({ ...IdentitySchema.entries, why: v.optional(v.string()) })),
+  known: v.array(v.object({ ...IdentitySchema.entries, call: whole })),
+  /** What the agent's hooks have said, such as its conversation id. */
+  notes: v.record(v.string(), v.string()),
+  env: v.optional(EnvRecordSchema),
+});
+export type SessionRecord = v.InferOutput<typeof SessionRecordSchema>;
