@@ -1,1 +1,3 @@
+export { keep, list, stop } from './library/sessions.js';
+export type * from './sessions/listing-types.js';
 export { BerthError } from './text/errors.js';

@@ -1,0 +1,35 @@
+import type { AgentProfile } from '../sessions/profile.js';
+
+export type Variables = Record<string, string>;
+
+export interface Launch {
+  /** The program and its arguments. */
+  argv: string[];
+  /** The session's whole environment: the login shell's exports and Berth's own variables are in it. */
+  env: Variables;
+  cwd: string;
+  /** The session's folder, for small files. It goes when the session ends, and may be unwritable. */
+  directory: string;
+  /** Printed before the agent starts. */
+  notices: string[];
+}
+
+/** All that Berth knows about one agent. This much is loaded on every launch, so keep it light. */
+export interface Adapter extends AgentProfile {
+  /** File names of its command, without `.exe`, `.cmd` or `.js`. */
+  programs: readonly string[];
+  /** Says so, if the agent will put its commands in cgroups of its own. Berth then polls and moves nothing. */
+  ownCgroups?(launch: Pick<Launch, 'argv' | 'env' | 'cwd'>): string | undefined;
+  /** Wraps its calls for this one launch, by changing `launch`. If it throws, the agent starts without the changes. */
+  prepare?(launch: Launch): void;
+}
+
+export interface HookInput {
+  /** What follows `berth hook AGENT`. */
+  args: string[];
+  /** Standard input. Empty if there is none, or it does not arrive in time. */
+  input(): Promise<string>;
+}
+
+/** Serves `berth hook AGENT`, and returns what to print. Whatever it throws, the hook exits with 0. */
+export type Hook = (input: HookInput) => Promise<string | undefined>;

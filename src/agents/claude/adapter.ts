@@ -1,0 +1,60 @@
+import { packagePath } from '../../platform/paths.js';
+import type { Adapter, Launch } from '../adapter.js';
+import { handover } from './handover.js';
+import { hasSettingsFlag, settingsVariable } from './settings.js';
+import { unwrapScript } from './unwrap.js';
+
+const PREFIX = 'CLAUDE_CODE_SHELL_PREFIX';
+const OWN_PREFIX = /[\\/]claude[\\/]berth-prefix$/;
+
+function prepare(launch: Launch): void {
+  const { env, argv, notices } = launch;
+  const prefix = packagePath('integrations', 'claude', 'berth-prefix');
+  const configured = settingsVariable(PREFIX, launch);
+  // `berth setup` has installed the prefix and the hooks already.
+  if (configured && OWN_PREFIX.test(configured)) return;
+  const flags = ['--plugin-dir', packagePath('integrations', 'claude', 'plugin')];
+  const theirs = configured ?? env[PREFIX];
+  // Claude Code takes what follows " -" in a prefix for a flag.
+  if (prefix.includes(' -')) {
+    notices.push(
+      `Claude Code can't use ${prefix} as its shell prefix, so the caps per call are off. Run \`berth setup claude\`.`,
+    );
+  } else if (configured !== undefined && hasSettingsFlag(argv)) {
+    notices.push(
+      `your settings set ${PREFIX} and --settings is in use, so the caps per call are off. Run \`berth setup claude\`.`,
+    );
+  } else {
+    if (theirs && !OWN_PREFIX.test(theirs)) env.BERTH_CLAUDE_PREFIX = theirs;
+    env[PREFIX] = prefix;
+    // Settings beat the environment, and only this flag beats them.
+    if (configured !== undefined) flags.push('--settings', JSON.stringify({ env: { [PREFIX]: prefix } }));
+  }
+  argv.splice(1, 0, ...flags);
+}
+
+export const claude: Adapter = {
+  name: 'claude',
+  programs: ['claude'],
+  withheld: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'],
+  daemons: [
+    {
+      label: "Claude Code's background service",
+      name: /^(claude|\d+\.\d+\.\d+)$/,
+      args: /^\S+ (daemon run|--?bg-[\w-]+)\b/,
+    },
+  ],
+  unwrap: unwrapScript,
+  handover,
+  prepare,
+  gap: ({ name }): string | undefined =>
+    name === 'bwrap'
+      ? "Claude Code's sandbox hides its commands from the call wrapper, so only the tree's ceiling covers them. Set it with --tree-memory."
+      : undefined,
+  ownCgroups(launch): string | undefined {
+    const name = 'CLAUDE_CODE_TOOL_MEMORY_LIMIT';
+    const limit = settingsVariable(name, launch) ?? launch.env[name];
+    if (!limit || /^(0|off|false|no|none)$/i.test(limit)) return undefined;
+    return `${name} is set, so Berth leaves cgroups to Claude Code and enforces its own caps by polling. Unset it for kernel caps per call.`;
+  },
+};

@@ -1,0 +1,16 @@
+const QUOTED = /'([^']*)'|"((?:\\.|[^"\\])*)"|\\(.)/gs;
+
+function unquote(word: string): string {
+  return word.replace(QUOTED, (_, single?: string, double?: string, escaped?: string) => {
+    return single ?? escaped ?? double?.replace(/\\(["\\$`])/g, '$1') ?? '';
+  });
+}
+
+/** A Bash call is `source SNAPSHOT … ENV FILES … && eval COMMAND … && pwd -P >| FILE`. Only COMMAND may be shown. */
+export function unwrapScript(script: string): string | undefined {
+  const end = script.lastIndexOf(' && pwd -P >| ');
+  if (end < 0) return undefined;
+  // The last one is never before the command's own, so nothing of the env files can follow it.
+  const start = script.lastIndexOf('&& eval ', end);
+  return start < 0 ? '' : unquote(script.slice(start + '&& eval '.length, end).replace(/ \\?< \/dev\/null$/, ''));
+}

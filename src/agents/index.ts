@@ -1,0 +1,18 @@
+import { basename } from 'node:path';
+import type { Adapter } from './adapter.js';
+import { claude } from './claude/adapter.js';
+
+/** Any other command. It gets the environment, the tree's ceiling and clean-up, and `$BERTH_SHELL` for its calls. */
+const generic: Adapter = { name: 'generic', programs: [], withheld: [] };
+
+export const ADAPTERS: readonly [Adapter, ...Adapter[]] = [generic, claude];
+export const AGENT_NAMES: readonly string[] = ADAPTERS.map(({ name }) => name);
+
+export function adapterNamed(name: string): Adapter | undefined {
+  return ADAPTERS.find((adapter) => adapter.name === name);
+}
+
+export function adapterFor(program: string): Adapter {
+  const name = basename(program).replace(/\.(exe|cmd|[cm]?js)$/i, '');
+  return ADAPTERS.find(({ programs }) => programs.includes(name)) ?? generic;
+}

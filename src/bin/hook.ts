@@ -1,0 +1,37 @@
+import { HOOKS } from '../agents/hooks.js';
+import { errorMessage } from '../text/errors.js';
+import { say } from '../text/printable.js';
+
+const INPUT_WAIT_MS = 500;
+const MAX_INPUT_BYTES = 16 * 1024 * 1024;
+
+function input(): Promise<string> {
+  return new Promise((resolve) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    const finish = (): void => {
+      clearTimeout(timer);
+      process.stdin.destroy();
+      resolve(Buffer.concat(chunks).toString());
+    };
+    // By way of setImmediate, so that input which is there already wins even on a machine too busy to keep time.
+    const timer = setTimeout(() => setImmediate(finish), INPUT_WAIT_MS);
+    process.stdin.on('end', finish).on('error', finish);
+    process.stdin.on('data', (chunk: Buffer) => {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size > MAX_INPUT_BYTES) finish();
+    });
+  });
+}
+
+async function main(): Promise<void> {
+  const [agent = '', ...args] = process.argv.slice(3);
+  const load = Object.hasOwn(HOOKS, agent) ? HOOKS[agent] : undefined;
+  if (!load) throw new Error(`there is no hook for "${agent}". Use one of ${Object.keys(HOOKS).join(', ')}.`);
+  const output = await (await load())({ args, input });
+  if (output) process.stdout.on('error', () => {}).write(output);
+}
+
+// A hook that fails could block the agent, so the status is 0 whatever happens.
+main().catch((error: unknown) => say(errorMessage(error)));

@@ -1,0 +1,78 @@
+import type { Command } from 'commander';
+import { connectIfRunning, pause } from '../client/connect.js';
+import type { SupervisorStatus } from '../client/protocol.js';
+import { recordedSupervisor } from '../client/supervisor-record.js';
+import { berthPaths } from '../platform/paths.js';
+import { isAlive, processes } from '../platform/processes.js';
+import type { Identity } from '../platform/types.js';
+import { BerthError } from '../text/errors.js';
+import { plural, printable, say } from '../text/printable.js';
+import { print, printJson } from './output.js';
+
+const ANSWER_MS = 5000;
+
+async function tell<Result>(op: string): Promise<Result | undefined> {
+  const connection = recordedSupervisor(berthPaths())?.stopped ? undefined : await connectIfRunning();
+  return connection
+    ?.request<Result>(op, {}, ANSWER_MS)
+    .catch(() => undefined)
+    .finally(() => connection.close());
+}
+
+async function showStatus({ json }: { json?: boolean }): Promise<void> {
+  const paths = berthPaths();
+  const status = await tell<SupervisorStatus>('daemon.status');
+  const pid = status?.pid ?? recordedSupervisor(paths)?.pid ?? null;
+  if (json)
+    printJson({
+      running: pid !== null,
+      responding: !!status,
+      ...status,
+      pid,
+      state: paths.state,
+      socket: paths.socket,
+      config: paths.config,
+    });
+  else if (status) {
+    print(`running: pid ${pid}, version ${status.version}, ${plural(status.sessions, 'session')}`);
+    print(printable(`caps: ${status.protection} (${status.reason})`));
+  } else
+    print(
+      pid ? `pid ${pid} does not answer. Run \`berth daemon stop\` to replace it.` : 'not running; it starts on demand',
+    );
+}
+
+async function hasGone(supervisor: Identity, waitMs: number): Promise<boolean> {
+  for (const deadline = Date.now() + waitMs; isAlive(supervisor) && Date.now() < deadline; ) await pause(10);
+  return !isAlive(supervisor);
+}
+
+async function stop(): Promise<void> {
+  const supervisor = recordedSupervisor(berthPaths());
+  const asked = await tell<boolean>('daemon.stop');
+  if (supervisor && !(await hasGone(supervisor, asked ? ANSWER_MS : 0))) {
+    // It is built to be killed at any point.
+    processes.signal(supervisor, 'SIGKILL');
+    if (!(await hasGone(supervisor, ANSWER_MS))) {
+      throw new BerthError(
+        'stuck',
+        `the supervisor (pid ${supervisor.pid}) does not exit. Check for a hung file system.`,
+      );
+    }
+  }
+  say(
+    supervisor || asked
+      ? 'the supervisor has stopped. Sessions carry on, and the next command starts another.'
+      : 'no supervisor is running. Nothing to do.',
+  );
+}
+
+export function registerDaemon(program: Command): void {
+  const daemon = program.command('daemon').description('inspect or stop the supervisor');
+  daemon
+    .command('status')
+    .description('say whether it runs, without starting it')
+    .option('--json', 'print JSON')
+    .action(showStatus);
+  daemon.command('stop').description('stop it, leaving sessions and brokers running').action(stop);
+}

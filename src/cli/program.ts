@@ -1,0 +1,40 @@
+import { Command } from 'commander';
+import { printable } from '../text/printable.js';
+import { VERSION } from '../version.js';
+import { registerDaemon } from './daemon.js';
+import { registerKeep } from './keep.js';
+import { registerLog } from './log.js';
+import { registerPs } from './ps.js';
+import { registerRun } from './run.js';
+import { registerStop } from './stop.js';
+
+const COMMANDS: readonly ((program: Command) => void)[] = [
+  registerRun,
+  registerPs,
+  registerStop,
+  registerKeep,
+  registerLog,
+  registerDaemon,
+];
+
+export function createProgram(): Command {
+  const program = new Command('berth')
+    .description('Supervises coding-agent sessions: the right environment, bounded commands, nothing left behind.')
+    .version(VERSION)
+    .enablePositionalOptions()
+    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
+    .configureOutput({
+      outputError(text, write): void {
+        const message = printable(
+          text
+            .replace(/^error: /, '')
+            .trim()
+            .replaceAll('\n', ' ')
+            .replace(/\.$/, ''),
+        );
+        write(`berth: ${message}. Add --help to see the usage.\n`);
+      },
+    });
+  for (const register of COMMANDS) register(program);
+  return program;
+}

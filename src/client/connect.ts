@@ -1,0 +1,133 @@
+import { spawn } from 'node:child_process';
+import { createConnection } from 'node:net';
+import { HELPER_NAME } from '../platform/anchor.js';
+import { assertOwnDirectory, berthPaths, type Paths, packagePath } from '../platform/paths.js';
+import { SYSTEM_PATH } from '../platform/programs.js';
+import { BerthError, errorCode } from '../text/errors.js';
+import { Connection, DEFAULT_TIMEOUT_MS } from './connection.js';
+
+export interface AskOptions {
+  paths?: Paths;
+  /** For starting the supervisor, and again for its answer. */
+  timeoutMs?: number;
+}
+
+// The supervisor's work is small and its life is long, so it trades speed of collection for memory.
+const NODE_FLAGS = ['--max-semi-space-size=1', '--no-warnings'];
+const RESPAWN_MS = 500;
+
+export function pause(ms: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, ms));
+}
+
+/** Nothing if no supervisor is running. Starts nothing. */
+export function connectIfRunning(paths: Paths = berthPaths()): Promise<Connection | undefined> {
+  return new Promise((resolve, reject) => {
+    assertOwnDirectory(paths.sockets);
+    const socket = createConnection(paths.socket, () => resolve(new Connection(socket)));
+    socket.once('error', (error) => {
+      const code = errorCode(error) ?? '';
+      if (['ENOENT', 'ENOTDIR', 'ECONNREFUSED', 'ECONNRESET', 'EAGAIN'].includes(code)) resolve(undefined);
+      else
+        reject(new BerthError('unreachable', `can't reach ${paths.socket} (${code}). Run this outside any sandbox.`));
+    });
+  });
+}
+
+interface Candidate {
+  /** Set once it has exited: empty if it lost the race for the lock, else why it failed. */
+  outcome?: string;
+  forget(): void;
+}
+
+function spawnSupervisor(paths: Paths): Candidate {
+  // Nothing of the caller's environment goes along: the supervisor outlives it and serves others.
+  const env = { PATH: SYSTEM_PATH, ELECTRON_RUN_AS_NODE: '1', ...(paths.moved && { BERTH_HOME: paths.root }) };
+  const child = spawn(process.execPath, [...NODE_FLAGS, packagePath('dist', 'supervisor.cjs'), HELPER_NAME], {
+    cwd: '/',
+    env,
+    detached: true,
+    windowsHide: true,
+    stdio: ['ignore', 'ignore', 'pipe'],
+  });
+  let complaint = '';
+  const candidate: Candidate = { forget: (): void => void child.stderr?.destroy() };
+  child.unref();
+  child.stderr?.on('data', (text: Buffer) => {
+    complaint += text;
+  });
+  child.on('error', (error) => {
+    candidate.outcome = error.message;
+  });
+  child.on('close', (status) => {
+    candidate.outcome ??= status ? (/^berth: (.*)/m.exec(complaint)?.[1] ?? `it exited with ${status}`) : '';
+  });
+  return candidate;
+}
+
+/** Starts the supervisor if need be. Racing callers each start one, and all but the lock's winner exit. */
+export async function connect({
+  paths = berthPaths(),
+  timeoutMs = DEFAULT_TIMEOUT_MS,
+}: AskOptions = {}): Promise<Connection> {
+  const deadline = Date.now() + timeoutMs;
+  let candidate: Candidate | undefined;
+  let spawnedAt = 0;
+  try {
+    for (; Date.now() < deadline; await pause(10)) {
+      const connection = await connectIfRunning(paths);
+      if (connection) return connection;
+      if (candidate?.outcome) throw unavailable(candidate.outcome);
+      // The lock's holder may have been on its way out.
+      if (!candidate || (candidate.outcome === '' && Date.now() - spawnedAt > RESPAWN_MS)) {
+        candidate = spawnSupervisor(paths);
+        spawnedAt = Date.now();
+      }
+    }
+    throw unavailable('it was not ready in time');
+  } finally {
+    candidate?.forget();
+  }
+}
+
+function unavailable(reason: string): BerthError {
+  return new BerthError(
+    'unavailable',
+    `the supervisor did not start: ${reason.replace(/\.$/, '')}. Run \`berth doctor\`.`,
+  );
+}
+
+/**
+ * Runs `work` on a connection and leaves that open. It tries once more if the supervisor left meanwhile, or if it is
+ * too old and agrees to make way. An old one with work in hand stays, and a newer one is never asked to go, so two
+ * installed versions can't restart each other in a loop.
+ */
+export async function withSupervisor<Result>(
+  work: (connection: Connection) => Promise<Result>,
+  options: AskOptions = {},
+): Promise<Result> {
+  for (let last = false; ; last = true) {
+    const connection = await connect(options);
+    try {
+      return await work(connection);
+    } catch (error) {
+      const code = errorCode(error);
+      const again = !last && (code === 'disconnected' || (code === 'unsupported' && (await makeWay(connection))));
+      connection.close();
+      if (!again) throw error;
+    }
+  }
+}
+
+async function makeWay(connection: Connection): Promise<boolean> {
+  return connection.request<boolean>('daemon.stop', { ifIdle: true }, 2000).catch(() => false);
+}
+
+/** One request to the supervisor, which is started if need be. */
+export function ask<Result>(op: string, params: object = {}, options: AskOptions = {}): Promise<Result> {
+  return withSupervisor(async (connection) => {
+    const result = await connection.request<Result>(op, params, options.timeoutMs);
+    connection.close();
+    return result;
+  }, options);
+}

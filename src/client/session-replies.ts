@@ -1,0 +1,22 @@
+/** What the supervisor answers about sessions. */
+
+export interface Joined {
+  id: string;
+  /** False if the agent had a session already. */
+  created: boolean;
+  /** Whether `berth run` started it, and so gave it the login environment. */
+  launched: boolean;
+  /** The session's folder. */
+  directory: string;
+  /** The cgroups whose life must keep the user's login open. */
+  anchors: string[];
+  notices: string[];
+}
+
+export interface EnvChanges {
+  set: Record<string, string>;
+  unset: string[];
+  notices: string[];
+}
+
+export type Opened = Joined & EnvChanges;

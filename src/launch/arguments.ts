@@ -1,0 +1,89 @@
+import type { Adapter } from '../agents/adapter.js';
+import { AGENT_NAMES, adapterFor, adapterNamed } from '../agents/index.js';
+import { machineMemory } from '../platform/memory.js';
+import type { Caps } from '../sessions/record.js';
+import { BerthError } from '../text/errors.js';
+import { parseSize, SIZE_FORMS } from '../text/units.js';
+
+export interface RunOptions {
+  argv: string[];
+  adapter: Adapter;
+  flags: Partial<Caps>;
+  noEnv: boolean;
+  without: string[];
+}
+
+interface Option {
+  value?: string;
+  help: string;
+  apply(options: RunOptions, value: string, flag: string): void;
+}
+
+function misuse(message: string): never {
+  throw new BerthError('usage', message);
+}
+
+function cap(key: keyof Caps, help: string): Option {
+  const memory = key.endsWith('Memory');
+  const tasks = (text: string): number | undefined =>
+    /^[1-9]\d*$/.test(text) && Number(text) <= 4_194_304 ? Number(text) : undefined;
+  return {
+    value: memory ? 'size' : 'count',
+    help,
+    apply({ flags }, value, flag): void {
+      const parsed = memory ? parseSize(value, machineMemory()) : tasks(value);
+      flags[key] =
+        parsed ??
+        misuse(`${flag} can't be "${value}". Give ${memory ? SIZE_FORMS : 'a whole number from 1 to 4194304'}.`);
+    },
+  };
+}
+
+export const RUN_OPTIONS: Record<string, Option> = {
+  '--agent': {
+    value: 'name',
+    help: `treat CMD as this agent: ${AGENT_NAMES.join(', ')} (default: from its file name)`,
+    apply(options, name): void {
+      options.adapter =
+        adapterNamed(name) ?? misuse(`there is no agent "${name}". Use one of ${AGENT_NAMES.join(', ')}.`);
+    },
+  },
+  '--call-memory': cap('callMemory', 'memory cap of each call, such as 4G or 25%'),
+  '--call-tasks': cap('callTasks', 'processes and threads of each call'),
+  '--tree-memory': cap('treeMemory', 'memory ceiling of the session and all nested in it'),
+  '--tree-tasks': cap('treeTasks', 'processes and threads of the session and all nested in it'),
+  '--no-env': {
+    help: "do not add the login shell's environment",
+    apply(options): void {
+      options.noEnv = true;
+    },
+  },
+  '--without': {
+    value: 'name',
+    help: 'keep this variable from the session (repeatable)',
+    apply({ without }, name): void {
+      if (!name || name.includes('=')) misuse('--without takes the name of a variable. Leave out any value.');
+      without.push(name);
+    },
+  },
+};
+
+/** Options end at `--` or at the first word that is not one: all from there on is the agent's own. */
+export function parseRunArguments(words: readonly string[]): RunOptions {
+  const argv = [...words];
+  const given: [Option, string, string][] = [];
+  while (argv[0]?.startsWith('-')) {
+    const [, flag = '', inline] = /^([^=]*)(?:=(.*))?$/s.exec(argv.shift() ?? '') ?? [];
+    if (flag === '--') break;
+    const option = RUN_OPTIONS[flag] ?? misuse(`\`berth run\` has no option ${flag}. See \`berth run --help\`.`);
+    if (!option.value && inline !== undefined) misuse(`${flag} takes no value. See \`berth run --help\`.`);
+    const value = option.value
+      ? (inline ?? argv.shift() ?? misuse(`${flag} needs a ${option.value}. See \`berth run --help\`.`))
+      : '';
+    given.push([option, value, flag]);
+  }
+  const program = argv[0] || misuse('there is no command to run. Try `berth run -- claude`.');
+  const options: RunOptions = { argv, adapter: adapterFor(program), flags: {}, noEnv: false, without: [] };
+  for (const [option, value, flag] of given) option.apply(options, value, flag);
+  return options;
+}

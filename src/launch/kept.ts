@@ -1,0 +1,72 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { fstatSync, openSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { isatty } from 'node:tty';
+import { ask } from '../client/connect.js';
+import { logEvent } from '../log/events.js';
+import { ensureDirectory } from '../platform/files.js';
+import { berthPaths } from '../platform/paths.js';
+import { identify, processes } from '../platform/processes.js';
+import { RELEASED } from '../platform/tag.js';
+import { maskCommand } from '../sessions/describe.js';
+import type { Kept } from '../sessions/release.js';
+import { attempt, BerthError, errorCode, errorMessage } from '../text/errors.js';
+import { say } from '../text/printable.js';
+
+const OUTPUT_KEPT_MS = 14 * 24 * 3600_000;
+
+/** A pipe would hold up whoever reads this command's output, and a terminal may close under the kept process. */
+function outlastsCaller(fd: number): boolean {
+  const found = attempt(() => fstatSync(fd));
+  return !!found && (found.isFile() || (found.isCharacterDevice() && !isatty(fd)));
+}
+
+function openOutput(state: string): { path: string; fd: number } {
+  const directory = join(state, 'kept');
+  ensureDirectory(directory);
+  for (const old of readdirSync(directory).map((name) => join(directory, name))) {
+    attempt(() => Date.now() - statSync(old).mtimeMs > OUTPUT_KEPT_MS && rmSync(old));
+  }
+  const path = join(directory, `${Date.now()}-${process.pid}.log`);
+  return { path, fd: openSync(path, 'a', 0o600) };
+}
+
+/** Frees this process. With the supervisor hung, the mark on the process itself is enough. */
+async function leaveSession(): Promise<string | null> {
+  try {
+    return (await ask<Kept>('process.leave', {}, { timeoutMs: 5000 })).session;
+  } catch (error) {
+    const self = identify(process.pid);
+    if (!self || !processes.setTag(self, { session: RELEASED, call: 0 }))
+      say(`the command may end with the session: ${errorMessage(error)}`);
+    return null;
+  }
+}
+
+/** Starts a command that belongs to no session, in a process session of its own so that the agent can't end it either. */
+export async function startKept([program = '', ...args]: string[]): Promise<Kept & { output: string | null }> {
+  const { state } = berthPaths();
+  const session = await leaveSession();
+  const output = [1, 2].every(outlastsCaller) ? undefined : attempt(() => openOutput(state));
+  const streams = [1, 2].map((fd) => (outlastsCaller(fd) ? fd : (output?.fd ?? 'ignore')));
+  const { BERTH_SESSION: _session, BERTH_CALL: _call, ...env } = process.env;
+  const child = spawn(program, args, { env, detached: true, windowsHide: true, stdio: ['ignore', ...streams] });
+  await once(child, 'spawn').catch((error: unknown) => {
+    throw new BerthError('spawn', `can't start ${program} (${errorCode(error)}). Check the name and PATH.`);
+  });
+  child.unref();
+  const pid = child.pid as number;
+  if (session) {
+    const command = maskCommand([program, ...args].join(' '), env);
+    logEvent(state, {
+      event: 'spared',
+      session,
+      pid,
+      command,
+      reason: 'kept on request',
+      message: `spared ${command} (pid ${pid}): kept on request`,
+    });
+  }
+  return { pid, session, output: output?.path ?? null };
+}

@@ -1,0 +1,72 @@
+import type { Launch } from '../agents/adapter.js';
+import { ownEnvironment } from '../client/join.js';
+import { startAnchor } from '../platform/anchor.js';
+import { inheritedDescriptors } from '../platform/inheritance.js';
+import { currentDirectory, workspaceOf } from '../platform/paths.js';
+import { processes } from '../platform/processes.js';
+import { attempt, errorCode, errorMessage } from '../text/errors.js';
+import { say } from '../text/printable.js';
+import { exitAs, runAgent } from './agent-process.js';
+import type { RunOptions } from './arguments.js';
+import { Link } from './link.js';
+import { summarise } from './summary.js';
+import { sessionVariables } from './variables.js';
+
+/** Nothing if Berth is at fault: the agent then runs unsupervised. Only a refusal to nest stops it. */
+async function openSession({ adapter, flags, noEnv, without }: RunOptions, launch: Launch): Promise<Link | undefined> {
+  const { argv, env, cwd, notices } = launch;
+  const ownCgroups = attempt(() => adapter.ownCgroups?.(launch));
+  if (ownCgroups) notices.push(ownCgroups);
+  const anchor = startAnchor();
+  let link: Link | undefined;
+  try {
+    const place = { kind: adapter.name, realm: processes.realm(), cwd, workspace: workspaceOf(cwd), env };
+    link = await Link.open({ ...place, argv, flags, noEnv, without, ownCgroups: !!ownCgroups });
+  } catch (error) {
+    if (errorCode(error) === 'refused') throw error;
+    notices.push(`running without the login environment, caps or clean-up, because ${errorMessage(error)}`);
+  } finally {
+    anchor?.hold(link?.opened.anchors ?? []);
+  }
+  return link;
+}
+
+function prepareLaunch({ adapter, without }: RunOptions, plain: Launch, link: Link | undefined): Launch {
+  const { id, set, unset = [], directory = '', notices = [] } = link?.opened ?? {};
+  const env = { ...plain.env, ...set };
+  for (const name of [...unset, ...without, ...(id ? ['BERTH_CALL'] : [])]) delete env[name];
+  Object.assign(env, sessionVariables(env, id));
+  const launch = { ...plain, env, directory, notices: [...plain.notices, ...notices] };
+  try {
+    const prepared = structuredClone(launch);
+    if (link) adapter.prepare?.(prepared);
+    return prepared;
+  } catch (error) {
+    launch.notices.push(`the caps per call are off (${errorMessage(error)}). Run \`berth doctor\`.`);
+    return launch;
+  }
+}
+
+/** `berth run`. This process only relays and reports: if it is killed, the agent goes on, still supervised. */
+export async function runSession(options: RunOptions): Promise<never> {
+  const descriptors = inheritedDescriptors();
+  const plain: Launch = {
+    argv: options.argv,
+    env: ownEnvironment(),
+    cwd: currentDirectory(),
+    directory: '',
+    notices: [],
+  };
+  const link = await openSession(options, plain);
+  const launch = prepareLaunch(options, plain, link);
+  for (const notice of launch.notices) say(notice);
+
+  const ending = await runAgent(launch, descriptors, (agent) => link?.started(agent));
+  try {
+    const report = await link?.finish();
+    for (const line of report ? [...report.notices, summarise(report)] : []) if (line) say(line);
+  } catch (error) {
+    say(`the clean-up waits for the next supervisor, because ${errorMessage(error)}`);
+  }
+  return exitAs(ending);
+}

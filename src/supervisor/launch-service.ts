@@ -1,0 +1,182 @@
+import * as v from 'valibot';
+import type { EnvChanges, Joined, Opened } from '../client/session-replies.js';
+import { settingsFor } from '../config/parse.js';
+import type { EnvResult } from '../env/request.js';
+import { identify, isAlive, lineage, processes, sameProcess } from '../platform/processes.js';
+import type { Identity } from '../platform/types.js';
+import { type Applicant, admit, findNesting, sessionOfAgent, startAgent } from '../sessions/admission.js';
+import { CapsSchema, IdentitySchema } from '../sessions/record.js';
+import type { Report, Session } from '../sessions/session.js';
+import { indexAgent } from '../sessions/wrapper-files.js';
+import { BerthError, errorCode, errorMessage } from '../text/errors.js';
+import { type Context, operation, type Service } from './service.js';
+
+const REPORTS_REMEMBERED = 256;
+
+const short = v.pipe(v.string(), v.maxLength(4096));
+const PlaceSchema = v.object({ kind: short, cwd: short, workspace: short, env: v.record(v.string(), v.string()) });
+type Place = v.InferOutput<typeof PlaceSchema>;
+const applying = { ...PlaceSchema.entries, realm: short, ownCgroups: v.optional(v.boolean(), false) };
+const OpenSchema = v.object({
+  ...applying,
+  argv: v.array(v.string()),
+  flags: v.partial(CapsSchema),
+  noEnv: v.boolean(),
+  without: v.array(v.string()),
+});
+const JoinSchema = v.object({
+  ...applying,
+  pid: v.number(),
+  notes: v.optional(v.pipe(v.record(short, short), v.maxEntries(32)), {}),
+});
+
+/** The operations by which a session begins and ends: those of `berth run`, and those of an agent's hooks. */
+export function launchService({ registry, monitor, environments, config, paths }: Context): Service {
+  const reports = new Map<string, Report>();
+  const waiting = new Map<string, (() => void)[]>();
+  registry.listeners.add((session) => {
+    const { id, state, kept } = session.record;
+    if (state === 'running' || state === 'stopping') return;
+    const spared = kept.filter((one) => one.why && isAlive(one));
+    session.report.spared = spared.map(({ pid }) => ({ pid, name: processes.stat(pid)?.name ?? '' }));
+    if (state === 'handing-over')
+      session.report.notices.push('its running tasks were spared for the session that carries on. See `berth ps`.');
+    reports.set(id, session.report);
+    if (reports.size > REPORTS_REMEMBERED) reports.delete(reports.keys().next().value ?? '');
+    for (const resolve of waiting.get(id) ?? []) resolve();
+    waiting.delete(id);
+  });
+
+  function requireOwnRealm(realm: string, pid: number): Identity {
+    const identity = realm === registry.ledger.realm ? identify(pid) : undefined;
+    if (identity) return identity;
+    throw new BerthError(
+      'foreign',
+      'the supervisor runs in another pid namespace. Set BERTH_HOME to give this one its own.',
+    );
+  }
+
+  function resolveEnvironment(
+    { kind, cwd, workspace, env }: Place,
+    parent: Session | undefined,
+    choices = { noEnv: false, without: [] as string[] },
+  ): Promise<EnvResult> {
+    const settings = settingsFor(config(), kind, workspace).env;
+    const withheld = [...registry.profile(kind).withheld];
+    return environments.resolve({
+      env,
+      cwd,
+      workspace,
+      agent: kind,
+      withheld,
+      settings,
+      parent: parent?.record.env,
+      ...choices,
+    });
+  }
+
+  function describeSession({ record }: Session, created: boolean, notices: string[]): Joined {
+    const groups = created && record.grouped ? registry.groups : undefined;
+    const anchors = groups ? [groups.agent(record), groups.kept(record)] : [];
+    return {
+      id: record.id,
+      created,
+      launched: !!record.launcher,
+      directory: registry.ledger.directory(record.id),
+      anchors,
+      notices,
+    };
+  }
+
+  async function create(applicant: Omit<Applicant, 'settings'>): Promise<[Session, Joined]> {
+    const current = config();
+    const settings = settingsFor(current, applicant.kind, applicant.workspace);
+    const { session, notices } = await admit(
+      registry,
+      { ...applicant, settings },
+      settingsFor(current).limits.total_memory,
+    );
+    return [session, describeSession(session, true, [...current.problems, ...notices])];
+  }
+
+  function launchedBy(id: string, pid: number): Session | undefined {
+    // A supervisor that lost its directory may have only just written the record.
+    if (!registry.sessions.has(id) && !reports.has(id)) registry.recover();
+    const session = registry.sessions.get(id);
+    return sameProcess(session?.record.launcher, identify(pid)) ? session : undefined;
+  }
+
+  return {
+    operations: {
+      'session.open': operation(
+        OpenSchema,
+        async ({ argv, noEnv, without, realm, ...place }, caller): Promise<Opened> => {
+          const launcher = requireOwnRealm(realm, caller.pid);
+          const parent = findNesting(registry, caller.pid)?.parent;
+          const { set, unset, record, notices } = await resolveEnvironment(place, parent, { noEnv, without });
+          // A launcher that gave up waiting has started its agent unmarked.
+          if (!caller.connected()) throw new BerthError('disconnected', 'the caller has gone.');
+          const command = registry.describe({ argv, env: { ...place.env, ...set } });
+          const [session, joined] = await create({ ...place, process: launcher, role: 'launcher', command });
+          session.record.env = record;
+          return { ...joined, set, unset, notices: [...joined.notices, ...notices] };
+        },
+      ),
+
+      'session.started': operation(v.object({ id: short, agent: IdentitySchema }), ({ id, agent }, caller): boolean => {
+        const session = launchedBy(id, caller.pid);
+        if (session) startAgent(registry, session, agent);
+        return !!session;
+      }),
+
+      /** Answers once the clean-up is over. It decides nothing: only the agent's death ends a session. */
+      'session.finish': operation(v.object({ id: short }), async ({ id }, caller): Promise<Report | null> => {
+        const session = launchedBy(id, caller.pid);
+        // The command could not be started, so the launcher stands in for no agent.
+        if (session?.record.state === 'starting') registry.apply(session, 'agent-ended', 'its agent never started');
+        if (session) monitor.look();
+        // The real agent's end first hands the session back to its starter, which has ended too.
+        if (session?.record.state === 'running' && !isAlive(session.record.agent)) monitor.look();
+        if (session?.record.state === 'stopping') {
+          await new Promise<void>((resolve) => waiting.set(id, [...(waiting.get(id) ?? []), resolve]));
+        }
+        return reports.get(id) ?? null;
+      }),
+
+      'session.join': operation(JoinSchema, async ({ pid, notes, realm, ...place }, caller): Promise<Joined> => {
+        const agent = requireOwnRealm(realm, pid);
+        if (!lineage(caller.pid).some((ancestor) => sameProcess(ancestor, agent))) {
+          throw new BerthError(
+            'invalid',
+            `process ${pid} did not start this hook, so it was not registered. Run the hook from the agent.`,
+          );
+        }
+        let session = sessionOfAgent(registry, pid);
+        let joined = session && describeSession(session, false, []);
+        if (!session || !joined) {
+          const command = registry.describe({ argv: processes.argv(pid), env: place.env });
+          [session, joined] = await create({ ...place, process: agent, role: 'agent', command, flags: {} }).catch(
+            (error: unknown) => {
+              // Nothing can keep a running agent from starting, so its shims refuse its commands.
+              if (errorCode(error) === 'refused') indexAgent(paths.state, pid, `refused: ${errorMessage(error)}`);
+              throw error;
+            },
+          );
+        }
+        Object.assign(session.record.notes, notes);
+        registry.save(session);
+        indexAgent(paths.state, pid, session.record.id);
+        return joined;
+      }),
+
+      /** The login environment for an agent that `berth run` did not start. The session is the caller's, if any. */
+      'session.environment': operation(PlaceSchema, async (place, caller): Promise<EnvChanges> => {
+        const session = registry.ownerOf(caller.pid)?.session;
+        const parent = registry.sessions.get(session?.record.parent?.session ?? '');
+        const { set, unset, record, notices } = await resolveEnvironment(place, parent);
+        if (session && !session.record.launcher) session.record.env = record;
+        return { set, unset, notices };
+      }),
+    },
+  };
+}

@@ -1,0 +1,108 @@
+import { rmSync } from 'node:fs';
+import * as v from 'valibot';
+import { PROTOCOL_VERSION, type SupervisorStatus } from '../client/protocol.js';
+import { recordSupervisor } from '../client/supervisor-record.js';
+import { settingsFor } from '../config/parse.js';
+import { logEvent } from '../log/events.js';
+import { closeInheritedDescriptors, type Lock, tryLock } from '../platform/lock.js';
+import { ensureStateDirectories, type Paths } from '../platform/paths.js';
+import { identify, processes } from '../platform/processes.js';
+import { RELEASED } from '../platform/tag.js';
+import { attempt, errorMessage } from '../text/errors.js';
+import { VERSION } from '../version.js';
+import { createContext } from './context.js';
+import { Listener } from './server.js';
+import { type Operation, operation } from './service.js';
+import { SERVICES } from './services.js';
+
+const CHECK_MS = 1000;
+const CHECKS_PER_RECOVERY = 5;
+
+/** Runs the supervisor. Returns at once if another holds the lock. */
+export async function supervise(paths: Paths): Promise<void> {
+  // It was started from inside some session, and must not end with that one.
+  const self = identify(process.pid);
+  if (self) processes.setTag(self, { session: RELEASED, call: 0 });
+  closeInheritedDescriptors();
+  ensureStateDirectories(paths);
+  let lock: Lock | undefined = tryLock(paths.lock);
+  if (!lock) return;
+  recordSupervisor(paths);
+
+  const { context, protection, reason } = await createContext(paths);
+  const services = SERVICES.map((create) => create(context));
+  const busy = (): boolean => services.some((service) => service.busy?.());
+  const startedAt = new Date().toISOString();
+  const operations = new Map<string, Operation>(services.flatMap((service) => Object.entries(service.operations)));
+  const listener = new Listener(paths.socket, operations);
+
+  function exit(): void {
+    listener.sayGoodbye();
+    if (lock?.held()) attempt(() => rmSync(paths.socket));
+    for (const service of [...services, context.environments]) attempt(() => service.close?.());
+    process.exit(0);
+  }
+
+  operations.set('daemon.status', (): SupervisorStatus => {
+    const sessions = context.registry.sessions.size;
+    return { pid: process.pid, version: VERSION, protocol: PROTOCOL_VERSION, startedAt, sessions, protection, reason };
+  });
+  operations.set(
+    'daemon.stop',
+    operation(v.object({ ifIdle: v.optional(v.boolean()) }), ({ ifIdle }): boolean => {
+      if (ifIdle && (busy() || listener.pending > 1)) return false;
+      setImmediate(exit);
+      return true;
+    }),
+  );
+
+  /** Someone deleted the state directory or the socket. What is in memory goes back on disk. */
+  async function repair(): Promise<void> {
+    if (!busy()) return exit();
+    ensureStateDirectories(paths);
+    if (!lock?.held()) {
+      lock?.release();
+      lock = tryLock(paths.lock);
+    }
+    for (const service of services) service.restore?.();
+    // A newcomer has the lock, and will find the records.
+    if (!lock) process.exit(0);
+    recordSupervisor(paths);
+    await listener.listen();
+    logEvent(paths.state, {
+      event: 'repaired',
+      message: `${paths.state} was deleted or damaged, and has been written again`,
+    });
+  }
+
+  let busyAt = performance.now();
+  let checks = 0;
+  async function check(): Promise<void> {
+    if (!lock?.held() || !listener.reachable) return repair();
+    if (++checks % CHECKS_PER_RECOVERY === 0) for (const service of services) service.recover?.();
+    if (busy() || listener.pending > 0) busyAt = performance.now();
+    else if (
+      performance.now() - Math.max(busyAt, listener.lastRequestAt) >
+      settingsFor(context.config()).supervisor.idle
+    )
+      exit();
+  }
+
+  for (const service of services) service.recover?.();
+  await listener.listen();
+  for (const signal of ['SIGTERM', 'SIGINT'] as const) process.on(signal, exit);
+  process.on('SIGHUP', () => {});
+  process.on('uncaughtException', (error) => {
+    logEvent(paths.state, {
+      event: 'problem',
+      message: `the supervisor failed and will be replaced: ${errorMessage(error)}`,
+    });
+    process.exit(1);
+  });
+  setInterval(() => check().catch(() => {}), CHECK_MS);
+  // One look at every process, however old, for those whose record has been lost.
+  setTimeout(() => {
+    context.registry.survey(true, 0);
+    context.monitor.housekeep();
+  }, CHECK_MS / 2);
+}

@@ -1,0 +1,90 @@
+import { chmodSync, rmSync, statSync } from 'node:fs';
+import { createServer, type Server, type Socket } from 'node:net';
+import * as v from 'valibot';
+import { MAX_REQUEST_BYTES, PROTOCOL_VERSION, type Reply, readLines } from '../client/protocol.js';
+import { processes } from '../platform/processes.js';
+import { attempt, BerthError, errorMessage } from '../text/errors.js';
+import type { Operation } from './service.js';
+
+const RequestSchema = v.object({ v: v.number(), id: v.number(), op: v.string(), pid: v.number(), params: v.unknown() });
+/** A client that asks and never reads must not fill the supervisor's memory. */
+const MAX_UNREAD_BYTES = 64 * 1024 * 1024;
+
+/** The supervisor's socket. */
+export class Listener {
+  readonly #sockets = new Set<Socket>();
+  #server: Server | undefined;
+  #inode: number | undefined;
+  /** Requests that have no answer yet. */
+  pending = 0;
+  lastRequestAt: number = performance.now();
+
+  constructor(
+    private readonly path: string,
+    private readonly operations: ReadonlyMap<string, Operation>,
+  ) {}
+
+  /** Only the lock's holder may call this, since it removes whatever socket is there. */
+  async listen(): Promise<void> {
+    // Closing a server unlinks its path, so the old one must go before the new one is bound.
+    this.#server?.close();
+    attempt(() => rmSync(this.path, { force: true }));
+    const server = createServer((socket) => this.#serve(socket));
+    this.#server = server;
+    await new Promise<void>((resolve, reject) => server.on('error', reject).listen(this.path, resolve));
+    attempt(() => chmodSync(this.path, 0o600));
+    this.#inode = attempt(() => statSync(this.path).ino);
+  }
+
+  get reachable(): boolean {
+    return attempt(() => statSync(this.path).ino) === this.#inode;
+  }
+
+  sayGoodbye(): void {
+    for (const socket of this.#sockets) send(socket, { goodbye: true });
+  }
+
+  #serve(socket: Socket): void {
+    this.#sockets.add(socket);
+    socket.on('error', () => socket.destroy()).on('close', () => this.#sockets.delete(socket));
+    readLines(socket, MAX_REQUEST_BYTES, async (line) => {
+      this.pending++;
+      send(socket, await this.#answer(line, socket));
+      this.pending--;
+    });
+  }
+
+  async #answer(line: string, socket: Socket): Promise<Reply> {
+    const request = v.safeParse(
+      RequestSchema,
+      attempt(() => JSON.parse(line)),
+    );
+    if (!request.success)
+      return { error: { code: 'invalid', message: 'that is not a request. Send one JSON object a line.' } };
+    const { v: version, id, op, pid, params } = request.output;
+    const operation = version <= PROTOCOL_VERSION ? this.operations.get(op) : undefined;
+    if (!operation) {
+      const message =
+        'the running supervisor is older than this command. Run `berth daemon stop`; sessions carry on under the next one.';
+      return { id, error: { code: 'unsupported', message } };
+    }
+    try {
+      const caller = { pid: processes.peerPid(socket) ?? pid, connected: (): boolean => !socket.destroyed };
+      return { id, result: (await operation(params, caller)) ?? null };
+    } catch (error) {
+      if (error instanceof BerthError) return { id, error: { code: error.code, message: error.message } };
+      return {
+        id,
+        error: { code: 'internal', message: `the supervisor failed: ${errorMessage(error)}. Run \`berth doctor\`.` },
+      };
+    } finally {
+      // Asking whether it runs must not keep it running.
+      if (op !== 'daemon.status') this.lastRequestAt = performance.now();
+    }
+  }
+}
+
+function send(socket: Socket, reply: Reply): void {
+  if (socket.writableLength > MAX_UNREAD_BYTES) socket.destroy();
+  if (socket.writable) socket.write(`${JSON.stringify(reply)}\n`);
+}

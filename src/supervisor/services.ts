@@ -1,0 +1,5 @@
+import { launchService } from './launch-service.js';
+import type { Context, Service } from './service.js';
+import { sessionService } from './session-service.js';
+
+export const SERVICES: readonly ((context: Context) => Service)[] = [sessionService, launchService];

@@ -1,0 +1,71 @@
+import * as v from 'valibot';
+import { settingsFor } from '../config/parse.js';
+import { listSession } from '../sessions/listing.js';
+import type { Listing } from '../sessions/listing-types.js';
+import { type Kept, keep } from '../sessions/release.js';
+import type { Named, Session } from '../sessions/session.js';
+import { stopCall } from '../sessions/upkeep.js';
+import { BerthError } from '../text/errors.js';
+import { type Context, operation, type Service } from './service.js';
+
+const REASON = 'the user ran `berth stop`';
+
+/** The operations by which a user sees and steers sessions. */
+export function sessionService({ registry, monitor, config }: Context): Service {
+  const totalMemory = (): number => settingsFor(config()).limits.total_memory;
+
+  /** By its id, the start of its id, or its agent's pid. */
+  function findSession(name: string): Session {
+    const all = [...registry.sessions.values()];
+    const exact = all.filter(({ record }) => record.id === name || String(record.agent.pid) === name);
+    // Digits alone are a pid that was meant for `kill`, not the start of an id.
+    const found =
+      exact.length > 0 || !/^(?!\d+$).{3}/.test(name) ? exact : all.filter(({ record }) => record.id.startsWith(name));
+    if (found[0] && found.length === 1) return found[0];
+    const fault = found.length > 1 ? `${name} is the start of several ids` : `there is no session ${name}`;
+    throw new BerthError('not-found', `${fault}. Find the id with \`berth ps\`.`);
+  }
+
+  async function stop(id: string): Promise<{ id: string; stopped: Named[] }> {
+    const [, name = id, number] = /^(.*)\.(\d+)$/.exec(id) ?? [];
+    monitor.look();
+    const session = findSession(name);
+    if (number === undefined) {
+      registry.apply(session, 'stop', REASON);
+      const stopped = await monitor.reaper.stop({ session, reason: session.record.reason });
+      return {
+        id: session.record.id,
+        stopped: [...new Map([...stopped, ...session.report.stopped].map((one) => [one.pid, one])).values()],
+      };
+    }
+    if (!session.calls.all.has(Number(number))) {
+      throw new BerthError('not-found', `nothing of call ${id} is running. Find the id with \`berth ps\`.`);
+    }
+    return { id, stopped: await stopCall(registry, monitor.reaper, session, Number(number), REASON) };
+  }
+
+  return {
+    operations: {
+      'session.list': (): Listing => {
+        if (registry.sessions.size > 0) monitor.look();
+        return { sessions: [...registry.sessions.values()].map((session) => listSession(registry, session)) };
+      },
+      'session.stop': operation(v.object({ id: v.pipe(v.string(), v.maxLength(100)) }), ({ id }) => stop(id)),
+      'process.keep': operation(
+        v.object({ pid: v.pipe(v.number(), v.integer()) }),
+        ({ pid }): Kept => keep(registry, pid, totalMemory()),
+      ),
+      /** Frees the caller, so that what it starts next is free from its first instruction. */
+      'process.leave': (_, caller): Kept => keep(registry, caller.pid, totalMemory(), true),
+    },
+    busy: (): boolean => registry.sessions.size > 0,
+    recover: (): void => registry.recover(),
+    restore(): void {
+      for (const session of registry.sessions.values()) {
+        session.written = {};
+        registry.save(session);
+      }
+    },
+    close: (): void => monitor.housekeep(),
+  };
+}
