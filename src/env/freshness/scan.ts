@@ -1,0 +1,94 @@
+import { readFile, stat } from 'node:fs/promises';
+import { dirname, isAbsolute, resolve } from 'node:path';
+import { MAX_SCANNED_BYTES, MAX_TRACKED_FILES } from '../limits.js';
+import type { Variables } from '../request.js';
+import { expandGlob, isGlob } from './glob.js';
+import type { Dependency } from './stamps.js';
+import { parseLine, type Statement } from './statements.js';
+import { type Bindings, expandWord, isVirtual, limited, UNKNOWN } from './words.js';
+
+export interface Scan {
+  dependencies: Set<Dependency>;
+  /** Source commands whose file depends on something that reading cannot tell. */
+  unresolved: { command: string; place: string }[];
+  origins: Map<string, string>;
+}
+
+class Scanner implements Scan {
+  readonly dependencies = new Set<Dependency>();
+  readonly unresolved: Scan['unresolved'] = [];
+  readonly origins = new Map<string, string>();
+  readonly #bindings: Bindings;
+  readonly #scanned = new Set<string>();
+
+  constructor(
+    env: Variables,
+    readonly cwd: string,
+  ) {
+    const short = Object.entries({ ...env, home: env.HOME ?? '' }).filter(([, value]) => value.length < 1024);
+    this.#bindings = new Map(short.map(([name, value]) => [name, [value]]));
+  }
+
+  async follow(pattern: string): Promise<void> {
+    for (const path of await this.#matches(pattern)) {
+      if (this.#scanned.has(path) || this.dependencies.size > MAX_TRACKED_FILES) continue;
+      this.#scanned.add(path);
+      this.dependencies.add(`stat:${path}`);
+      const stats = await stat(path).catch(() => undefined);
+      if (!stats?.isFile()) continue;
+      if (stats.size > MAX_SCANNED_BYTES) this.unresolved.push({ command: 'source', place: path });
+      else await this.#scan(path, await readFile(path, 'utf8').catch(() => ''));
+    }
+  }
+
+  async #matches(pattern: string): Promise<string[]> {
+    if (!isGlob(pattern)) return [pattern];
+    this.dependencies.add(`glob:${pattern}`);
+    // Wildcards may be part of a real name, which is then tracked even while it is missing.
+    return [...(await expandGlob(pattern)), ...(pattern.includes('*') ? [] : [pattern])];
+  }
+
+  async #scan(path: string, text: string): Promise<void> {
+    for (const [index, line] of text.split('\n').entries()) {
+      for (const statement of parseLine(line)) {
+        this.#bindings.set('PSScriptRoot', [dirname(path)]);
+        await this.#apply(statement, `${path}:${index + 1}`);
+      }
+    }
+  }
+
+  async #apply({ kind, subject, words }: Statement, place: string): Promise<void> {
+    const values = words.flatMap((word) => expandWord(word, this.#bindings));
+    if (kind === 'assign') {
+      this.#bindings.set(subject, limited([...(this.#bindings.get(subject) ?? []), ...values]));
+      this.origins.set(subject, place);
+      return;
+    }
+    // A relative path depends on where the shell had changed to.
+    if (kind === 'source' && values.some((value) => value.includes(UNKNOWN) || !isAbsolute(value))) {
+      this.unresolved.push({ command: subject, place });
+    }
+    for (const value of values) {
+      if (!value || value.includes(UNKNOWN) || (kind === 'test' && !isAbsolute(value))) continue;
+      const path = resolve(this.cwd, value);
+      if (isVirtual(path)) continue;
+      if (kind === 'source') await this.follow(path);
+      else if (!isGlob(path)) this.dependencies.add(`${kind === 'read' ? 'stat' : 'exists'}:${path}`);
+    }
+  }
+}
+
+/**
+ * Reads start-up files for the files that they source, test or `cat`. A trace tells what ran. This adds what did not,
+ * such as a file that is yet to be made or a pattern without a match, and it stands in where there is no trace.
+ */
+export async function scanStartupFiles(
+  roots: string[],
+  env: Variables,
+  cwd: string,
+  sourced: Iterable<string> = [],
+): Promise<Scan> {
+  const scanner = new Scanner(env, cwd);
+  for (const root of new Set([...roots, ...sourced])) await scanner.follow(resolve(cwd, root));
+  return scanner;
+}

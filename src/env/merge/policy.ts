@@ -1,0 +1,26 @@
+import { includesName, isNeverImported, isPath, matchesAny, nameKey } from '../names.js';
+import type { EnvRequest } from '../request.js';
+import type { Rule } from '../rules.js';
+
+export interface Policy {
+  /** The rule that keeps Berth from supplying this name, if there is one. */
+  refusal(name: string): Rule | undefined;
+  isListed(name: string): boolean;
+}
+
+export function policyOf({ settings, without, withheld, noEnv, parent }: EnvRequest): Policy {
+  const listed = [...settings.names, ...settings.required];
+  const passed = parent && new Set(parent.passed.map(nameKey));
+  const isListed = (name: string): boolean => !isPath(name) && matchesAny(listed, name);
+  const refusal = (name: string): Rule | undefined => {
+    if (matchesAny(without, name)) return 'without';
+    if (noEnv) return 'no-env';
+    if (isNeverImported(name)) return 'internal';
+    if (matchesAny(settings.exclude, name)) return 'excluded';
+    // A pattern such as `*_KEY` is no decision to pay by the token.
+    if (includesName(withheld, name) && !includesName(listed, name)) return 'withheld';
+    if (settings.import === 'listed' && !matchesAny(listed, name)) return 'unlisted';
+    return passed && !passed.has(nameKey(name)) ? 'parent' : undefined;
+  };
+  return { refusal, isListed };
+}

@@ -1,0 +1,79 @@
+import { formatDuration } from '../text/units.js';
+import type { Answer, Failure } from './answer.js';
+import { includesName } from './names.js';
+import type { Target } from './probe/target.js';
+import type { EnvRequest } from './request.js';
+import { type Decision, RULES, type Rule } from './rules.js';
+
+const MAX_NAMED = 20;
+const SKIP = 'when BERTH_PROBE is set';
+const REMEDIES: Partial<Record<Rule, string>> = {
+  'too-large': 'Put the value in a file and export its path.',
+  'not-utf8': 'Encode the value, for example in base64.',
+  'over-total': 'Name what the agent does not need in `exclude` under [env].',
+};
+
+export function listNames(names: string[]): string {
+  const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : '';
+  return names.slice(0, MAX_NAMED).join(', ') + more;
+}
+
+export function describeFailure(
+  { cause, code }: Failure,
+  answer: Answer | undefined,
+  { shell, cwd }: Target,
+  timeout: number,
+): string {
+  const rc = answer?.rcFile ?? 'your start-up file';
+  const result = answer?.values.size ? 'only what it had exported by then is imported' : 'nothing is imported from it';
+  const words: Record<Failure['cause'], [string, string]> = {
+    timeout: [
+      `${shell} did not finish starting within ${formatDuration(timeout)}`,
+      `Make ${rc} skip what waits ${SKIP}, or run \`berth env refresh\` to try again.`,
+    ],
+    left: [
+      `${shell} ended (${code}) before it finished starting, as it does when a start-up file runs \`exec\` or \`exit\``,
+      `Make ${rc} skip that line ${SKIP}.`,
+    ],
+    start: [`${shell} could not be started in ${cwd} (${code})`, 'Correct SHELL and HOME, or set `shell` under [env].'],
+    pipes: [`the pipe for asking ${shell} could not be made (${code})`, 'Run `berth doctor`.'],
+    overflow: [`${shell} exports more than 8 MiB`, `Move large values out of ${rc} and into files.`],
+  };
+  return `${words[cause][0]}, so ${result}. ${words[cause][1]}`;
+}
+
+/** What the user must hear at each launch. */
+export function noticesFor(
+  request: EnvRequest,
+  target: Target,
+  answer: Answer | undefined,
+  decisions: Decision[],
+): string[] {
+  const notices: string[] = [];
+  const { required, timeout } = request.settings;
+  if (answer?.substituted) {
+    notices.push(
+      `${target.shell} is not a shell that Berth can ask, so it read ~/.profile with /bin/sh. Set \`shell\` under [env] to choose another.`,
+    );
+  }
+  if (answer?.failure) notices.push(describeFailure(answer.failure, answer, target, timeout));
+  for (const [skipped, remedy] of Object.entries(REMEDIES)) {
+    const names = decisions.filter(({ rule }) => rule === skipped).map(({ name }) => name);
+    if (names.length) notices.push(`skipped ${listNames(names)}: ${RULES[skipped as Rule]}. ${remedy}`);
+  }
+  const known = decisions.filter(({ rule }) => rule !== 'missing').map(({ name }) => name);
+  const missing = answer && !answer.failure ? required.filter((name) => !includesName(known, name)) : [];
+  if (missing.length) {
+    const [verb, object] = missing.length > 1 ? ['are', 'them'] : ['is', 'it'];
+    const rc = answer?.rcFile ?? 'your start-up file';
+    notices.push(
+      `${listNames([...new Set(missing)])} ${verb} required, but ${target.shell} does not export ${object}. Export ${object} from ${rc}.`,
+    );
+  }
+  for (const { name, rule, source } of decisions) {
+    const refused = ['excluded', 'parent', 'internal'].includes(rule) && source === null;
+    if (refused && includesName(required, name))
+      notices.push(`${name} is required but not imported: ${RULES[rule]}. Set it at launch.`);
+  }
+  return notices;
+}

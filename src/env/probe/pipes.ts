@@ -1,0 +1,34 @@
+import { execFile } from 'node:child_process';
+import { constants, openSync, readSync, renameSync, rmSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { promisify } from 'node:util';
+import { attempt } from '../../text/errors.js';
+
+/** Node cannot make a named pipe itself. */
+export async function makePipes(paths: string[], PATH: string, signal: AbortSignal): Promise<void> {
+  await promisify(execFile)('mkfifo', ['-m', '600', ...paths], { env: { PATH }, signal });
+}
+
+/** Reads a named pipe until the returned function is called, which first hands over what is still in it. */
+export function readPipe(path: string, take: (chunk: Buffer) => void): () => void {
+  // Holding the writing end too means that no writer's close looks like the end.
+  const fd = openSync(path, constants.O_RDWR | constants.O_NONBLOCK);
+  const socket = new Socket({ fd, readable: true, writable: false });
+  socket.on('data', take).on('error', () => {});
+  return () => {
+    // A pipe holds 64 KiB. The bound is for a stray that keeps writing.
+    for (let reads = 0; reads < 16 && !socket.destroyed; reads++) {
+      const chunk = Buffer.allocUnsafe(65_536);
+      const length = attempt(() => readSync(fd, chunk));
+      if (!length) break;
+      take(chunk.subarray(0, length));
+    }
+    socket.destroy();
+  };
+}
+
+/** The directory goes first, in one step: a late `>>` to a pipe that was merely unlinked would put values in a file. */
+export function removePipes(directory: string): void {
+  attempt(() => renameSync(directory, `${directory}.gone`));
+  attempt(() => rmSync(`${directory}.gone`, { recursive: true, force: true }));
+}

@@ -1,0 +1,85 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { join } from 'node:path';
+import { ensureDirectory } from '../../platform/files.js';
+import { SYSTEM_PATH } from '../../platform/programs.js';
+import { errorCode } from '../../text/errors.js';
+import { shellQuote } from '../../text/printable.js';
+import type { Failure } from '../answer.js';
+import { TraceReader } from '../freshness/trace.js';
+import type { Variables } from '../request.js';
+import { END, type Shell } from '../shells/shell.js';
+import { AnswerReader, type Exported } from './answer.js';
+import { makePipes, readPipe, removePipes } from './pipes.js';
+import type { Strays } from './strays.js';
+import type { Target } from './target.js';
+
+export interface Run {
+  target: Target;
+  shell: Shell;
+  rescue: boolean;
+  strays: Strays;
+  /** Aborts at the deadline. */
+  signal: AbortSignal;
+}
+
+export interface Outcome {
+  exported: Exported | undefined;
+  trace: TraceReader;
+  failure: Failure | undefined;
+}
+
+/** Its own session keeps the shell from every terminal, and nothing that it prints is read. */
+function startShell({ target, shell, rescue }: Run, marks: Variables, answer: string, trace: string): ChildProcess {
+  const { args, argv0, env } = shell.invoke({ answer, trace, rescue, env: target.base });
+  const feed = rescue && shell.rescueByInput;
+  const child = spawn(target.shell, args, {
+    argv0: argv0 ?? target.shell,
+    cwd: target.cwd,
+    env: { ...target.base, ...env, ...marks },
+    stdio: [feed ? 'pipe' : 'ignore', 'ignore', 'ignore'],
+    detached: true,
+  });
+  child.stdin?.on('error', () => {}).end(`/usr/bin/env -0 ${END}=early >> ${shellQuote(answer)}\n`);
+  return child;
+}
+
+/** Starts the shell once. It returns at the end marker, not when the shell's children let go of the pipes. */
+export async function runShell(run: Run): Promise<Outcome> {
+  const { target, strays, signal } = run;
+  const owner = strays.begin();
+  const directory = join(strays.directory, owner.id);
+  const answerPath = join(directory, 'answer');
+  const tracePath = join(directory, 'trace');
+  const answer = new AnswerReader();
+  const trace = new TraceReader(target.base.HOME);
+  const stopReading: (() => void)[] = [];
+  let child = undefined as ChildProcess | undefined;
+  let failure: Failure | undefined;
+  try {
+    ensureDirectory(directory);
+    await makePipes([answerPath, tracePath], SYSTEM_PATH, signal);
+    signal.throwIfAborted();
+    failure = await new Promise<Failure | undefined>((settle) => {
+      const take = (chunk: Buffer): void => {
+        answer.push(chunk);
+        if (answer.final || answer.overflowed) settle(undefined);
+      };
+      stopReading.push(readPipe(answerPath, take));
+      stopReading.push(readPipe(tracePath, (chunk) => trace.push(chunk)));
+      signal.addEventListener('abort', () => settle({ cause: 'timeout' }));
+      child = owner.start((marks) => startShell(run, marks, answerPath, tracePath));
+      child.on('error', (error) => settle({ cause: 'start', code: errorCode(error) }));
+      child.on('exit', (status, killedBy) => settle({ cause: 'left', code: killedBy ?? `status ${status}` }));
+    });
+  } catch (error) {
+    const cause = stopReading.length === 2 ? 'start' : 'pipes';
+    failure = signal.aborted ? { cause: 'timeout' } : { cause, code: errorCode(error) };
+  }
+  // An interactive shell ignores TERM, and a gentler end would run its exit hooks and save its history.
+  child?.kill('SIGKILL');
+  for (const stop of stopReading) stop();
+  removePipes(directory);
+  if (child) owner.stop(answer.exported?.values);
+  if (answer.overflowed) failure = { cause: 'overflow' };
+  return { exported: answer.exported, trace, failure: answer.final ? undefined : failure };
+}

@@ -1,0 +1,22 @@
+import type { Decision } from './rules.js';
+
+/** What a launch from here would be given. It holds no value. */
+export interface EnvReport {
+  shell: string;
+  agent: string;
+  /**
+   * `cached`: an earlier answer still held. `asked`: the shell was asked for this report. `failed`: see `notices`.
+   * `skipped`: importing is off, or this runs inside a probe.
+   */
+  status: 'cached' | 'asked' | 'failed' | 'skipped';
+  /** When the shell answered, in ISO 8601. */
+  askedAt: string | null;
+  /** Why the shell is asked at every launch, if it is. */
+  uncacheable: string | null;
+  /** Of direnv and mise, those that have a file here which the user has not trusted. */
+  untrusted: string[];
+  variables: Decision[];
+  /** Billing keys that are kept from the agent asked about or, if none was named, from any agent. */
+  withheld: { name: string; agent: string }[];
+  notices: string[];
+}

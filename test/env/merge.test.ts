@@ -1,0 +1,140 @@
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { Environments } from '../../src/env/environments.js';
+import { mergePath } from '../../src/env/merge/path.js';
+import { matchesAny } from '../../src/env/names.js';
+import { DEFAULTS } from './user.js';
+
+const KEY = 'ANTHROPIC_API_KEY';
+
+/** Launches against a shell that exports whatever `shell` holds at the time. */
+function launcher(shell, stateDir = mkdtempSync(join(tmpdir(), 'e'))) {
+  const answer = { unusable: new Map(), stamps: new Map(), origins: new Map(), uncacheable: 'test' };
+  const source = async () => ({ ...answer, values: new Map(Object.entries(shell)) });
+  const environments = new Environments({ stateDir, source });
+  return async (launch = {}, { settings, ...options } = {}) => {
+    const plain = { cwd: stateDir, workspace: stateDir, agent: 'generic', withheld: [], noEnv: false, without: [] };
+    const request = { ...plain, ...options, env: { HOME: '/h', ...launch }, settings: { ...DEFAULTS, ...settings } };
+    const { set, unset, record, notices } = await environments.resolve(request);
+    const kept = Object.entries({ ...launch, ...set }).filter(([name]) => !unset.includes(name));
+    return { env: Object.fromEntries(kept), record, notices };
+  };
+}
+
+test.each([
+  ['a missing name is filled in', {}, {}, 'shell'],
+  ['the launch wins', { K: 'mine' }, {}, 'mine'],
+  ['an empty value at launch wins', { K: '' }, {}, ''],
+  ["a listed name takes the shell's value", { K: 'frozen' }, { settings: { names: ['K'] } }, 'shell'],
+  ['so does a required one', { K: 'frozen' }, { settings: { required: ['K'], import: 'listed' } }, 'shell'],
+  ['only listed names', {}, { settings: { import: 'listed', names: ['J'] } }, undefined],
+  ['a listed pattern', {}, { settings: { import: 'listed', names: ['K*'] } }, 'shell'],
+  ['exclude beats the list', {}, { settings: { names: ['K'], exclude: ['*'] } }, undefined],
+  ['exclude leaves the launch alone', { K: 'mine' }, { settings: { exclude: ['K'] } }, 'mine'],
+  ['--without removes it altogether', { K: 'mine' }, { without: ['K'] }, undefined],
+  ['--no-env', {}, { noEnv: true }, undefined],
+  ['a billing key is withheld', {}, { withheld: ['K'] }, undefined],
+  ['also from a pattern', {}, { withheld: ['K'], settings: { names: ['*'] } }, undefined],
+  ['unless it is listed', {}, { withheld: ['K'], settings: { names: ['K'] } }, 'shell'],
+  ['or given at launch', { K: 'mine' }, { withheld: ['K'] }, 'mine'],
+])('%s', async (_, env, options, expected) => {
+  expect((await launcher({ K: 'shell' })(env, options)).env.K).toBe(expected);
+});
+
+test('shell-internal, terminal and loader variables are never imported, even when listed', async () => {
+  const never =
+    'PWD SHLVL _ PS1 BASH_ENV CDPATH TERM TMUX GPG_TTY LD_PRELOAD DYLD_LIBRARY_PATH NODE_OPTIONS BERTH_HOME';
+  const names = [...never.split(' '), 'LD_SDK_KEY', '__proto__'];
+  const { env } = await launcher(Object.fromEntries(names.map((name) => [name, '1'])))({}, { settings: { names } });
+  expect(Object.keys(env)).toEqual(['LD_SDK_KEY', '__proto__']);
+});
+
+test.each([
+  ['/usr/bin:/bin', '/nvm:/usr/bin:/bin:/late', '/nvm:/usr/bin:/bin:/late'],
+  ['/venv:/usr/bin', '/nvm:/usr/bin', '/venv:/nvm:/usr/bin'],
+  ['/node18:/usr/bin', '/node20:/usr/bin', '/node18:/node20:/usr/bin'],
+  ['/b:/a:/usr/bin', '/a:/b:/usr/bin', '/b:/a:/usr/bin'],
+  ['~/b:/usr/bin', '~/c::~:/x/~/y:/usr/bin', '/h/b:/h/c:/h:/x/~/y:/usr/bin'],
+  [undefined, '/nvm:/usr/bin', '/nvm:/usr/bin'],
+])('PATH %s with the shell’s %s is %s', async (launch, shell, expected) => {
+  expect((await launcher({ PATH: shell })(launch ? { PATH: launch } : {})).env.PATH).toBe(expected);
+});
+
+test('merging PATH loses nothing, keeps the order at launch, and settles at once', () => {
+  const path = fc.shuffledSubarray(['/a', '/b', '/c', '/d', '/e', '/usr/bin', '/bin']);
+  const property = fc.property(path, path, path, (launch, shell, project) => {
+    const merged = mergePath(launch, shell, project);
+    expect([...merged].sort()).toEqual([...new Set([...launch, ...shell, ...project])].sort());
+    expect(merged.filter((entry) => launch.includes(entry))).toEqual(launch);
+    expect(mergePath(merged, shell, project)).toEqual(merged);
+  });
+  fc.assert(property, { seed: 3 });
+});
+
+test('a pattern matches as the same regular expression does', () => {
+  const text = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 6 });
+  const property = fc.property(text('A', 'B', '*'), text('A', 'B'), (pattern, name) => {
+    expect(matchesAny([pattern], name)).toBe(new RegExp(`^${pattern.replaceAll('*', '.*')}$`).test(name));
+  });
+  fc.assert(property, { seed: 3, numRuns: 1000 });
+});
+
+test('the largest values are skipped and named until a program can start', async () => {
+  const shell = Object.fromEntries(Array.from({ length: 30 }, (_, i) => [`V${i}`, 'x'.repeat(100_000 + i)]));
+  const { env, notices } = await launcher({ ...shell, SMALL: '1' })();
+  expect(Object.keys(env)).toEqual(['SMALL', 'V0', 'V1', 'V2', 'V3', 'V4']);
+  expect(notices).toEqual([expect.stringMatching(/^skipped V10, .* and 5 more: .*512 KiB/)]);
+  expect(spawnSync('/usr/bin/true', { env }).status).toBe(0);
+});
+
+test('a required name that is missing gives one line with the remedy', async () => {
+  const launch = launcher({ A: '1' });
+  const settings = { required: ['A', 'B', 'C'] };
+  expect((await launch({ C: '1' }, { settings })).notices).toEqual([
+    expect.stringMatching(/^B is required.*Export it/),
+  ]);
+});
+
+test('secret-looking names are named once, also across a restart', async () => {
+  const stateDir = mkdtempSync(join(tmpdir(), 'e'));
+  const shell = { GITHUB_TOKEN: '1', KEYBOARD: '1', EDITOR: 'vi' };
+  expect((await launcher(shell, stateDir)()).notices).toEqual([expect.stringContaining(': GITHUB_TOKEN. ')]);
+  expect((await launcher(shell, stateDir)()).notices).toEqual([]);
+  const { notices } = await launcher({ ...shell, DB_PASSWORD: '1' }, stateDir)();
+  expect(notices).toEqual([expect.stringContaining(': DB_PASSWORD. ')]);
+});
+
+test("a nested agent's policy takes back what its parent imported, but not what the parent chose", async () => {
+  const shell = { [KEY]: 'shell', K: '1' };
+  const launch = launcher(shell);
+  const { env, record: parent } = await launch();
+  const claude = { parent, withheld: [KEY] };
+  expect((await launch(env, claude)).env).toEqual({ K: '1' });
+  expect((await launch({ ...env, [KEY]: 'chosen' }, claude)).env[KEY]).toBe('chosen');
+  expect((await launch(env, { parent, noEnv: true })).env).toEqual({});
+  expect((await launcher(shell)(env, claude)).env, 'after a restart').toEqual({ K: '1' });
+  shell.K = 'rotated';
+  delete shell[KEY];
+  expect((await launch(env, { parent })).env).toEqual({ K: 'rotated' });
+});
+
+test('however sessions nest, none has a value from the shell that its parent lacked', async () => {
+  const names = fc.subarray(['A', 'B', 'C', 'D']);
+  const settings = fc.record({ import: fc.constantFrom('all', 'listed'), names, exclude: names });
+  const options = fc.record({ settings, withheld: names, without: names });
+  const launch = launcher({ A: 'shell', B: 'shell', C: 'shell', D: 'shell' });
+  const fromShell = (env) => Object.keys(env).filter((name) => env[name] === 'shell');
+  const property = fc.asyncProperty(options, fc.array(options, { maxLength: 3 }), async (first, nested) => {
+    let parent = await launch({ A: 'mine' }, first);
+    for (const next of nested) {
+      const child = await launch(parent.env, { ...next, parent: parent.record });
+      expect(fromShell(parent.env)).toEqual(expect.arrayContaining(fromShell(child.env)));
+      parent = child;
+    }
+  });
+  await fc.assert(property, { seed: 3, numRuns: 200 });
+});
