@@ -1,0 +1,55 @@
+import type { Command } from 'commander';
+import { decisionOn, describeDecision, describeReport, describeStatus } from '../env/describe.js';
+import { type EnvReport, explainEnvironment, refreshEnvironment } from '../library/environment.js';
+import { BerthError } from '../text/errors.js';
+import { printable, say } from '../text/printable.js';
+import { print, printJson } from './output.js';
+
+interface Options {
+  agent?: string;
+  all?: boolean;
+  json?: boolean;
+}
+
+function show(report: EnvReport, lines: string[], json: object | undefined | false): void {
+  if (json) printJson(json);
+  else print(lines.map(printable).join('\n'));
+  for (const notice of json ? [] : report.notices) say(notice);
+}
+
+function withOptions(command: Command): Command {
+  return command.option('--agent <name>', "apply this agent's policy").option('--json', 'print JSON');
+}
+
+export function registerEnv(program: Command): void {
+  const env = withOptions(program.command('env'))
+    .description('show which variables a session would get from your shell, by name only')
+    .option('--all', 'also list the names that Berth leaves as they are')
+    .action(async ({ agent, all = false, json }: Options) => {
+      const report = await explainEnvironment({ agent });
+      show(report, describeReport(report, all), json && report);
+    });
+
+  withOptions(env.command('explain'))
+    .description('say whether a variable would be set, where from, and which rule decided')
+    .argument('<name>', 'the name of the variable')
+    .action(async (name: string, _: Options, command: Command) => {
+      if (!/^[^=\s$]+$/.test(name))
+        throw new BerthError('usage', 'that is not the name of a variable. Give the name alone, without $ or a value.');
+      const { agent, json } = command.optsWithGlobals<Options>();
+      const report = await explainEnvironment({ agent });
+      const decision = decisionOn(report, name);
+      const withheld = report.withheld.filter((one) => one.name === decision.name);
+      const answer = { ...decision, set: decision.source !== null, withheld, notices: report.notices };
+      show(report, describeDecision(report, decision), json && answer);
+    });
+
+  withOptions(env.command('refresh'))
+    .description('ask your shell again, for values that come from a vault')
+    .action(async (_: Options, command: Command) => {
+      const { agent, json } = command.optsWithGlobals<Options>();
+      const report = await refreshEnvironment({ agent });
+      show(report, [describeStatus(report)], json && report);
+      if (report.status === 'failed') process.exitCode = 1;
+    });
+}

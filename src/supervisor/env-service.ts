@@ -1,0 +1,62 @@
+import * as v from 'valibot';
+import { AGENT_NAMES } from '../agents/index.js';
+import { settingsFor } from '../config/parse.js';
+import { policyOf } from '../env/merge/policy.js';
+import type { EnvReport } from '../env/report.js';
+import type { EnvRequest } from '../env/request.js';
+import { BerthError } from '../text/errors.js';
+import { type Caller, type Context, operation, type Service } from './service.js';
+
+const short = v.pipe(v.string(), v.maxLength(4096));
+const QuerySchema = v.object({
+  env: v.record(v.string(), v.string()),
+  cwd: short,
+  workspace: short,
+  agent: v.optional(short),
+  without: v.optional(v.array(short), []),
+});
+type Query = v.InferOutput<typeof QuerySchema>;
+
+/** The environment for callers that are not launching a session: `berth env` and the library. */
+export function envService({ environments, registry, config }: Context): Service {
+  /** A caller inside a session is held to that session's policy, as a nested agent would be. */
+  function requestOf({ agent: named, ...query }: Query, caller: Caller): EnvRequest {
+    if (named !== undefined && !AGENT_NAMES.includes(named)) {
+      throw new BerthError('usage', `there is no agent "${named}". Use one of ${AGENT_NAMES.join(', ')}.`);
+    }
+    const record = registry.ownerOf(caller.pid)?.session.record;
+    const agent = registry.profile(named ?? record?.kind ?? '').name;
+    return { ...query, ...scopeOf(agent, query.workspace), noEnv: false, parent: record?.env };
+  }
+
+  function scopeOf(agent: string, workspace: string): Pick<EnvRequest, 'agent' | 'withheld' | 'settings'> {
+    const settings = settingsFor(config(), agent, workspace).env;
+    return { agent, withheld: [...registry.profile(agent).withheld], settings };
+  }
+
+  async function report(query: Query, caller: Caller): Promise<EnvReport> {
+    const request = requestOf(query, caller);
+    const { report } = await environments.inspect(request);
+    const absent = report.variables.filter(({ rule, source }) => rule === 'filled' || (rule === 'withheld' && !source));
+    const withheld = (query.agent ? [query.agent] : AGENT_NAMES).flatMap((agent) => {
+      const policy = policyOf({ ...request, ...scopeOf(agent, query.workspace) });
+      return absent.filter(({ name }) => policy.refusal(name) === 'withheld').map(({ name }) => ({ name, agent }));
+    });
+    return { ...report, withheld, notices: [...config().problems, ...report.notices] };
+  }
+
+  return {
+    operations: {
+      'env.get': operation(QuerySchema, async (query, caller) => {
+        const { set, unset, report } = await environments.inspect(requestOf(query, caller));
+        return { set, unset, notices: [...config().problems, ...report.notices] };
+      }),
+      'env.report': operation(QuerySchema, report),
+      'env.refresh': operation(QuerySchema, (query, caller) => {
+        environments.forget();
+        return report(query, caller);
+      }),
+    },
+    recover: (): void => environments.recover(),
+  };
+}
