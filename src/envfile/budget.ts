@@ -12,6 +12,10 @@ export interface BudgetOptions extends EditOptions {
   limit?: number;
   /** Whether a file that is a symbolic link may be changed. It is counted either way. Default true. */
   followLinks?: boolean;
+  /** Files that are inlined too, and must not be changed. */
+  alsoCounted?: string[];
+  /** Content moves out of line once the files are `near` the limit (the default), only when `over` it, or `never`. */
+  move?: 'near' | 'over' | 'never';
 }
 
 export interface Usage {
@@ -20,11 +24,11 @@ export interface Usage {
   /** The most that they should add. */
   budget: number;
   limit: number;
+  /** `near`: long commands fail. `over`: every command does. */
+  state: 'ok' | 'near' | 'over';
 }
 
 export interface Inspection extends Usage {
-  /** `near`: long commands fail. `over`: every command does. */
-  state: 'ok' | 'near' | 'over';
   files: { file: string; bytes: number; bytesIfRepaired: number; damage: Damage[] }[];
 }
 
@@ -54,7 +58,8 @@ export function costOf(content: string): number {
 /** Half of what the wrapper leaves is kept for the command. */
 export function measureEnvFiles(files: string[], limit: number = SCRIPT_LIMIT): Usage {
   const cost = files.reduce((sum, file) => sum + costOfFile(file), 0);
-  return { cost, budget: Math.max(0, Math.floor((limit - WRAPPER_BYTES) / 2)), limit };
+  const budget = Math.max(0, Math.floor((limit - WRAPPER_BYTES) / 2));
+  return { cost, budget, limit, state: cost <= budget ? 'ok' : cost + WRAPPER_BYTES < limit ? 'near' : 'over' };
 }
 
 /** Changes nothing. */
@@ -66,8 +71,7 @@ export function inspectEnvFiles(paths: string[], options: BudgetOptions = {}): I
     const { statements, damage } = parse(content ?? '', dialectFor(options));
     return { file, bytes, bytesIfRepaired: content ? render(compact(statements)).length : bytes, damage };
   });
-  const state = usage.cost + WRAPPER_BYTES >= usage.limit ? 'over' : usage.cost > usage.budget ? 'near' : 'ok';
-  return { ...usage, state, files };
+  return { ...usage, files };
 }
 
 /** Repairs files that are inlined together, then moves the largest out of line until all fit. It never throws. */
@@ -88,14 +92,16 @@ export function fitEnvFiles(files: string[], options: BudgetOptions = {}): Fitti
     saving: costOfFile(file) - costOf(sourceLineOf(realFile(file))),
   }));
   const moved: string[] = [];
-  let { cost, budget } = measureEnvFiles(files, options.limit);
+  const counted = [...files, ...(options.alsoCounted ?? [])];
+  let { cost, budget, state } = measureEnvFiles(counted, options.limit);
+  const mayMove = options.move !== 'never' && (options.move !== 'over' || state === 'over');
   for (const { file, saving } of savings.sort((a, b) => b.saving - a.saving)) {
-    if (cost <= budget || saving <= 0) break;
+    if (!mayMove || cost <= budget || saving <= 0) break;
     if (!tolerate(file, () => spillEnvFile(realFile(file), options))[0]) continue;
     moved.push(file);
     cost -= saving;
   }
-  const usage = measureEnvFiles(files, options.limit);
+  const usage = measureEnvFiles(counted, options.limit);
   return { ...usage, fits: usage.cost <= usage.budget, repairs, moved, failures };
 }
 

@@ -1,34 +1,39 @@
 import { packagePath } from '../../platform/paths.js';
 import type { Adapter, Launch } from '../adapter.js';
 import { handover } from './handover.js';
-import { hasSettingsFlag, settingsVariable } from './settings.js';
+import {
+  AGENT_NAME,
+  hasInstalledHooks,
+  hasSettingsFlag,
+  OWN_PREFIX,
+  PREFIX,
+  settingsVariable,
+  USER_PREFIX,
+} from './settings.js';
 import { unwrapScript } from './unwrap.js';
-
-const PREFIX = 'CLAUDE_CODE_SHELL_PREFIX';
-const OWN_PREFIX = /[\\/]claude[\\/]berth-prefix$/;
 
 function prepare(launch: Launch): void {
   const { env, argv, notices } = launch;
   const prefix = packagePath('integrations', 'claude', 'berth-prefix');
   const configured = settingsVariable(PREFIX, launch);
-  // `berth setup` has installed the prefix and the hooks already.
-  if (configured && OWN_PREFIX.test(configured)) return;
-  const flags = ['--plugin-dir', packagePath('integrations', 'claude', 'plugin')];
-  const theirs = configured ?? env[PREFIX];
+  const isInstalled = configured !== undefined && OWN_PREFIX.test(configured);
+  const flags = hasInstalledHooks(launch) ? [] : ['--plugin-dir', packagePath('integrations', 'claude', 'plugin')];
+  const theirs = isInstalled ? env[PREFIX] : (configured ?? env[PREFIX]);
+  const overrides = configured !== undefined && !isInstalled;
   // Claude Code takes what follows " -" in a prefix for a flag.
-  if (prefix.includes(' -')) {
+  if (prefix.includes(' -') && !isInstalled) {
     notices.push(
       `Claude Code can't use ${prefix} as its shell prefix, so the caps per call are off. Run \`berth setup claude\`.`,
     );
-  } else if (configured !== undefined && hasSettingsFlag(argv)) {
+  } else if (overrides && hasSettingsFlag(argv)) {
     notices.push(
       `your settings set ${PREFIX} and --settings is in use, so the caps per call are off. Run \`berth setup claude\`.`,
     );
   } else {
-    if (theirs && !OWN_PREFIX.test(theirs)) env.BERTH_CLAUDE_PREFIX = theirs;
-    env[PREFIX] = prefix;
+    if (theirs && !OWN_PREFIX.test(theirs)) env[USER_PREFIX] = theirs;
+    env[PREFIX] = isInstalled ? configured : prefix;
     // Settings beat the environment, and only this flag beats them.
-    if (configured !== undefined) flags.push('--settings', JSON.stringify({ env: { [PREFIX]: prefix } }));
+    if (overrides) flags.push('--settings', JSON.stringify({ env: { [PREFIX]: prefix } }));
   }
   argv.splice(1, 0, ...flags);
 }
@@ -40,8 +45,8 @@ export const claude: Adapter = {
   daemons: [
     {
       label: "Claude Code's background service",
-      name: /^(claude|\d+\.\d+\.\d+)$/,
-      args: /^\S+ (daemon run|--?bg-[\w-]+)\b/,
+      name: AGENT_NAME,
+      args: /^\S+ (daemon run|-{0,2}bg-[\w-]+)\b/,
     },
   ],
   unwrap: unwrapScript,

@@ -1,20 +1,34 @@
-import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { readText } from '../../platform/files.js';
 import { workspaceOf } from '../../platform/paths.js';
 import { attempt } from '../../text/errors.js';
 import type { Launch } from '../adapter.js';
+import { configDirectory } from './layout.js';
+
+export const PREFIX = 'CLAUDE_CODE_SHELL_PREFIX';
+/** Holds the user's own prefix, which Berth's then runs. */
+export const USER_PREFIX = 'BERTH_CLAUDE_PREFIX';
+export const OWN_PREFIX = /[\\/]claude[\\/]berth-prefix$/;
+/** The process name: npm's build is claude.exe everywhere, and the native installer's is its version. */
+export const AGENT_NAME = /^(claude(\.exe)?|\d+\.\d+\.\d+)$/;
 
 // A string, so that its content is passed over; or a comment; or a comma before a closing bracket.
 const NOT_JSON = /("(?:\\.|[^"\\])*")|\/\/.*|\/\*[\s\S]*?\*\/|,(?=\s*[}\]])|^\ufeff/g;
 
-function settingsFlag(argv: readonly string[]): string | undefined {
-  const at = argv.findLastIndex((word) => word === '--settings' || word.startsWith('--settings='));
-  return at < 0 ? undefined : argv[at]?.slice('--settings='.length) || argv[at + 1];
+function flagValue(flag: string, argv: readonly string[]): string | undefined {
+  const at = argv.findLastIndex((word) => word === flag || word.startsWith(`${flag}=`));
+  return at < 0 ? undefined : argv[at] === flag ? argv[at + 1] : argv[at]?.slice(flag.length + 1);
 }
 
 export function hasSettingsFlag(argv: readonly string[]): boolean {
-  return settingsFlag(argv) !== undefined;
+  return flagValue('--settings', argv) !== undefined;
+}
+
+/** Whether this launch will read user settings that `berth setup` has put its hooks in. */
+export function hasInstalledHooks({ argv, env }: Pick<Launch, 'argv' | 'env'>): boolean {
+  const sources = flagValue('--setting-sources', argv);
+  if (sources !== undefined && !sources.includes('user')) return false;
+  return !!readText(join(configDirectory(env), 'settings.json'))?.includes('berth-hook');
 }
 
 /** The value that Claude Code's settings give a variable, which beats the one in its environment. */
@@ -22,12 +36,12 @@ export function settingsVariable(
   name: string,
   { argv, env, cwd }: Pick<Launch, 'argv' | 'env' | 'cwd'>,
 ): string | undefined {
-  const flag = settingsFlag(argv);
+  const flag = flagValue('--settings', argv);
   const projects = [cwd, workspaceOf(cwd)].map((directory) => join(directory, '.claude'));
   const files = [
     ...projects.map((directory) => join(directory, 'settings.local.json')),
     join(cwd, '.claude', 'settings.json'),
-    join(env.CLAUDE_CONFIG_DIR || join(env.HOME || homedir(), '.claude'), 'settings.json'),
+    join(configDirectory(env), 'settings.json'),
   ];
   const given = flag?.trimStart().startsWith('{') ? flag : flag && readText(resolve(cwd, flag));
   for (const text of [given, ...files.map(readText)]) {

@@ -1,0 +1,61 @@
+// Claude Code reads the env files once and caches the text. It forgets the text when a FileChanged hook has run, so
+// each session watches one file of Berth's, and anyone can ask for a reload by rewriting that file.
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { pause } from '../../envfile/turns.js';
+import { ensureDirectory, readText } from '../../platform/files.js';
+import { isAlive, processes } from '../../platform/processes.js';
+import type { Identity } from '../../platform/types.js';
+import { attempt } from '../../text/errors.js';
+import { noteOf } from './layout.js';
+
+export interface Watch {
+  version: 1;
+  realm: string;
+  agent: Identity;
+  /** The conversation in whose directory this one's start hooks were told to write, if that is another. */
+  writtenUnder?: string;
+  /** Whether they were told so at the latest start. */
+  writtenLast?: boolean;
+  /** When the file was last written, which also makes each request a change. */
+  at: number;
+}
+
+/** `unwatched`: the session has ended, or started without Berth's hooks. */
+export type Reload = 'reloaded' | 'requested' | 'unwatched';
+
+/** The cache is dropped when the hook has exited, a moment after it has answered. */
+const HOOK_EXIT_MS = 150;
+/** A process in a container or an earlier boot can't be checked from here. */
+const FOREIGN_TRUSTED_MS = 30 * 24 * 3600_000;
+
+export function readWatch(directory: string): Watch | undefined {
+  const watch = attempt(() => JSON.parse(readText(noteOf(directory, 'reload')) ?? '') as Watch);
+  return watch?.version === 1 && Number.isInteger(watch.agent?.pid) ? watch : undefined;
+}
+
+/** Returns the path that Claude Code must watch. */
+export function writeWatch(directory: string, watch: Omit<Watch, 'version' | 'at'>): string {
+  const path = noteOf(directory, 'reload');
+  ensureDirectory(dirname(path));
+  writeFileSync(path, JSON.stringify({ ...watch, version: 1, at: Date.now() }), { mode: 0o600 });
+  return path;
+}
+
+export function mayBeAlive({ realm, agent, at }: Watch): boolean {
+  return realm === processes.realm() ? isAlive(agent) : Date.now() - at < FOREIGN_TRUSTED_MS;
+}
+
+/** Claude Code lets a changed file rest for half a second before it runs the hook. */
+export function requestReload(directory: string, waitMs: number): Reload {
+  const watch = readWatch(directory);
+  if (!watch || !mayBeAlive(watch)) return 'unwatched';
+  const answer = noteOf(directory, 'reloaded');
+  rmSync(answer, { force: true });
+  writeWatch(directory, watch);
+  for (const deadline = Date.now() + waitMs; !existsSync(answer); pause(20)) {
+    if (Date.now() >= deadline) return 'requested';
+  }
+  pause(HOOK_EXIT_MS);
+  return 'reloaded';
+}

@@ -1,0 +1,52 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { berthPaths, packagePath } from '../../platform/paths.js';
+import type { Entry, Json, SetupContext, SetupDescription } from '../../setup/description.js';
+import { fillScript } from '../../setup/scripts.js';
+import { readSetting } from '../../setup/user-files.js';
+import { configDirectory } from './layout.js';
+import { findLive } from './live.js';
+import { OWN_PREFIX, PREFIX, USER_PREFIX } from './settings.js';
+
+export function claudeSetup({ env, directory, berth }: SetupContext): SetupDescription {
+  const config = configDirectory(env);
+  const file = join(config, 'settings.json');
+  const [prefix, hook] = [join(directory, 'claude', 'berth-prefix'), join(directory, 'claude', 'berth-hook')];
+  // Claude Code takes what follows " -" in a prefix for a flag.
+  const usable = !prefix.includes(' -');
+  // A running session keeps its prefix when the setting goes, and without the script its every call would fail.
+  const inUse = findLive(config).pids.size > 0;
+  const variables = { berth_command: berth, berth_root: berthPaths('').root };
+  return {
+    settings: [{ file, entries: [...(usable ? prefixEntries(file, prefix) : []), ...hookEntries(hook)] }],
+    files: [
+      { file: prefix, content: fillScript('claude/berth-prefix', variables), executable: true, inUse },
+      { file: hook, content: fillScript('claude/berth-hook', { berth_command: berth }), executable: true },
+    ],
+    launcher: {
+      without: 'its calls, hooks and MCP servers get the login environment, but Claude Code itself does not',
+      ideSetting: 'claudeCode.claudeProcessWrapper',
+    },
+    notes: usable ? [] : [`Claude Code can't use ${prefix} as its shell prefix, so start it through the launcher.`],
+    signs: [config],
+  };
+}
+
+/** The user's own prefix moves to a variable, from which Berth's prefix runs it. */
+function prefixEntries(file: string, prefix: string): Entry[] {
+  const current = readSetting(file, ['env', PREFIX]);
+  const theirs =
+    typeof current === 'string' && !OWN_PREFIX.test(current) ? current : readSetting(file, ['env', USER_PREFIX]);
+  if (!theirs) return [{ at: ['env', PREFIX], set: prefix }];
+  return [
+    { at: ['env', PREFIX], set: prefix, previous: theirs },
+    { at: ['env', USER_PREFIX], set: theirs },
+  ];
+}
+
+/** The same hooks that `berth run` adds as a plugin. */
+function hookEntries(command: string): Entry[] {
+  const text = readFileSync(packagePath('integrations', 'claude', 'plugin', 'hooks', 'hooks.json'), 'utf8');
+  const { hooks } = JSON.parse(text, (key, value) => (key === 'command' ? command : value));
+  return Object.entries<[Json]>(hooks).map(([event, [group]]) => ({ at: ['hooks', event], append: group }));
+}

@@ -1,0 +1,60 @@
+// An agent that Berth did not launch lacks the login environment, so its shims fetch it for each call, without Node
+// and without the supervisor. They find it at `environment` in the session's folder, and shell/environment.sh reads it.
+import { spawn } from 'node:child_process';
+import { existsSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { HELPER_NAME } from '../platform/anchor.js';
+import { replaceFile } from '../platform/files.js';
+import { memoryDirectory } from '../platform/memory-files.js';
+import { packagePath } from '../platform/paths.js';
+import { findProgram } from '../platform/programs.js';
+import { attempt, BerthError } from '../text/errors.js';
+
+const HOLDER_START_MS = 3000;
+
+function entryIn(directory: string): string {
+  return join(directory, 'environment');
+}
+
+export function hasEnvironment(directory: string): boolean {
+  return existsSync(entryIn(directory));
+}
+
+/** The script never reaches a disk: the entry is a link to a file in RAM, or else the socket of a small helper. */
+export async function storeEnvironment(directory: string, script: string, agent: number): Promise<void> {
+  const memory = memoryDirectory();
+  if (memory) {
+    const file = join(memory, `session-${basename(directory)}`);
+    if (!hasEnvironment(directory))
+      attempt(() => readlinkSync(entryIn(directory)) === file || rmSync(entryIn(directory)));
+    // The link comes first, so that the session's end always finds the file.
+    attempt(() => symlinkSync(file, entryIn(directory)));
+    if (attempt(() => readlinkSync(entryIn(directory))) === file) replaceFile(file, script);
+  } else await startHolder(directory, script, agent);
+  if (hasEnvironment(directory)) return;
+  const next = "Start the agent with `berth run` or through Berth's launcher.";
+  throw new BerthError('unavailable', `there is no place in memory for the login environment. ${next}`);
+}
+
+export function forgetEnvironment(directory: string): void {
+  const file = attempt(() => readlinkSync(entryIn(directory)));
+  if (file && basename(dirname(file)).startsWith('berth-memory')) attempt(() => rmSync(file));
+}
+
+function startHolder(directory: string, script: string, agent: number): Promise<void> {
+  const perl = findProgram('perl');
+  if (!perl) return Promise.resolve();
+  const argv = [packagePath('shell', 'environment.pl'), 'hold', directory, String(agent), HELPER_NAME];
+  const holder = spawn(perl, argv, { cwd: '/', env: {}, detached: true, stdio: ['pipe', 'pipe', 'ignore'] });
+  holder.unref();
+  holder.stdin.on('error', () => {}).end(script);
+  return new Promise((resolve) => {
+    const finish = (): void => {
+      clearTimeout(timer);
+      holder.stdout.destroy();
+      resolve();
+    };
+    const timer = setTimeout(finish, HOLDER_START_MS);
+    holder.on('error', finish).stdout.on('end', finish).resume();
+  });
+}

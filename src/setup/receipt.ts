@@ -1,0 +1,63 @@
+import { rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import * as v from 'valibot';
+import { ensureDirectory, readText, rename, replaceFile } from '../platform/files.js';
+import { attempt } from '../text/errors.js';
+import type { SetupContext } from './description.js';
+import type { Applied } from './entries.js';
+import type { Splice } from './json-text.js';
+
+/** What setup did to one settings file. It holds no copy of the file, which may have keys in it. */
+export interface SettingsReceipt {
+  created: boolean;
+  entries: Applied[];
+  /** While the file still has this hash, these splices restore its bytes. */
+  exact?: { hash: string; undo: Splice[] };
+}
+
+export interface Receipt {
+  version: 1;
+  settings: Record<string, SettingsReceipt>;
+  files: string[];
+  /** Those that setup made, which undo removes if they are empty. */
+  directories: string[];
+}
+
+const strings = v.array(v.string());
+const splice = v.object({ offset: v.number(), length: v.number(), text: v.string() });
+const schema = v.object({
+  version: v.literal(1),
+  settings: v.record(
+    v.string(),
+    v.object({
+      created: v.boolean(),
+      entries: v.array(v.looseObject({ at: strings, existed: v.number() })),
+      exact: v.optional(v.object({ hash: v.string(), undo: v.array(splice) })),
+    }),
+  ),
+  files: strings,
+  directories: strings,
+});
+
+export function receiptsDirectory({ directory }: SetupContext): string {
+  return join(directory, 'receipts');
+}
+
+export function receiptPath(context: SetupContext, agent: string): string {
+  return join(receiptsDirectory(context), `${agent}.json`);
+}
+
+/** Without a usable receipt, undo still finds Berth's entries by the paths in them. */
+export function readReceipt(path: string): Receipt | undefined {
+  return attempt(() => v.parse(schema, JSON.parse(readText(path) ?? '')) as Receipt);
+}
+
+/** A receipt that this version can't read is set aside, not lost. */
+export function writeReceipt(path: string, receipt: Receipt | undefined): void {
+  if (readText(path) !== undefined && !readReceipt(path)) rename(path, `${path}.unreadable`);
+  if (!receipt) rmSync(path, { force: true });
+  const text = receipt && `${JSON.stringify(receipt, null, 2)}\n`;
+  if (!text || text === readText(path)) return;
+  ensureDirectory(dirname(path));
+  replaceFile(path, text);
+}

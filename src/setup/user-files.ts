@@ -1,0 +1,75 @@
+import {
+  accessSync,
+  constants,
+  existsSync,
+  lstatSync,
+  readFileSync,
+  realpathSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname } from 'node:path';
+import { ensureDirectory, replaceFile } from '../platform/files.js';
+import { attempt, errorCode } from '../text/errors.js';
+import type { Json } from './description.js';
+import { jsonOf } from './entries.js';
+import { JsonText, Unusable } from './json-text.js';
+
+const MAX_BYTES = 4 * 1024 ** 2;
+
+/** Undefined when there is no such file. */
+export function readUserFile(file: string): string | undefined {
+  if (!attempt(() => lstatSync(file))) return undefined;
+  const found = attempt(() => statSync(file));
+  if (!found) throw new Unusable('is a link to a file that does not exist');
+  if (!found.isFile()) throw new Unusable('is not a regular file');
+  if (found.size > MAX_BYTES) throw new Unusable('is larger than 4 MiB');
+  const bytes = attempt(() => readFileSync(file));
+  if (!bytes) throw new Unusable("can't be read");
+  const text = bytes.toString();
+  if (!Buffer.from(text).equals(bytes) || text.includes('\0')) throw new Unusable('is not UTF-8 text');
+  return text;
+}
+
+/** A value in a settings file, or undefined if it or the file is missing or broken. */
+export function readSetting(file: string, at: string[]): Json | undefined {
+  const node = attempt(() => new JsonText(readUserFile(file) ?? '').find(at));
+  return node && jsonOf(node);
+}
+
+export function missingDirectories(file: string): string[] {
+  const parent = dirname(file);
+  return parent === file || existsSync(parent) ? [] : [parent, ...missingDirectories(parent)];
+}
+
+/** A rename could replace a read-only file, but its owner has said that it should stay as it is. */
+export function assertWritable(file: string): void {
+  if (existsSync(file)) {
+    if (!isWritable(file)) throw new Unusable('is read-only');
+    return;
+  }
+  const parent = dirname(missingDirectories(file).at(-1) ?? file);
+  if (!statSync(parent).isDirectory()) throw new Unusable(`can't be made, because ${parent} is not a directory`);
+  if (!isWritable(parent)) throw new Unusable(`can't be made, because ${parent} is read-only`);
+}
+
+/** Keeps the file's mode, owner and links. */
+export function writeUserFile(file: string, text: string, mode?: number): void {
+  const found = attempt(() => statSync(file));
+  const path = found ? realpathSync(file) : file;
+  ensureDirectory(dirname(path));
+  if (!found || (found.nlink === 1 && found.uid === (process.getuid?.() ?? found.uid))) {
+    try {
+      replaceFile(path, text, mode ?? (found ? found.mode & 0o777 : 0o600));
+      return;
+    } catch (error) {
+      // A file that is mounted on its own, or lies in a read-only directory, can only be written in place.
+      if (!found || !['EBUSY', 'EACCES', 'EROFS', 'EXDEV'].includes(errorCode(error) ?? '')) throw error;
+    }
+  }
+  writeFileSync(path, text);
+}
+
+function isWritable(path: string): boolean {
+  return attempt(() => accessSync(path, constants.W_OK) ?? true) ?? false;
+}
