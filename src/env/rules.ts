@@ -3,7 +3,7 @@ export const RULES = {
   filled: 'it was missing at launch, so it is filled in',
   listed: 'it is listed, so it always takes the current value',
   project: "the project's value goes on top of the shell's",
-  'path-merged': 'missing entries are added, and what leads it at launch stays in front',
+  'path-merged': 'its missing entries are added, behind any toolchain that is active at launch',
   same: 'it already had the current value at launch',
   'launch-wins': 'its value at launch differs, and wins. To always take the current one, add it to `names` under [env]',
   'launch-only': 'it was set at launch, and the shell does not export it',

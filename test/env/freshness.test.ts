@@ -125,6 +125,12 @@ describe.each([BASH, ZSH])('$name', (shell) => {
   });
 });
 
+test('reading an rc survives code that would explode if it ran', async (context) => {
+  const user = new User(context);
+  user.rc('never() {', 'x=ab', ...Array(200).fill('x=$x$x{1,2}; . "$x"; . ~/.bashrc'), '}', 'export K=1');
+  expect([await user.value('K'), await user.value('K'), user.starts]).toEqual(['1', '1', 1]);
+});
+
 test('bash stays cached when the rc only turns xtrace off', async (context) => {
   const user = new User(context);
   user.rc('set +x', BASH.sourceComputed(user.write('hidden', 'export K=1')));

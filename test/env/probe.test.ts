@@ -1,8 +1,19 @@
 import { existsSync, symlinkSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
+import { identify, processes } from '../../src/platform/processes.js';
+import { RELEASED } from '../../src/platform/tag.js';
 import { alive, need, until, which } from '../support/box.js';
-import { BASH, ZSH } from './shells.js';
+import { BASH, SHELLS, ZSH } from './shells.js';
 import { User } from './user.js';
+
+// As in the supervisor, whose own tag lets it tag a shell before the shell can fork.
+processes.setTag(identify(process.pid), { session: RELEASED, call: 0 });
+
+const HISTORY = {
+  bash: 'HISTFILE=~/.history',
+  zsh: 'HISTFILE=~/.history SAVEHIST=9',
+  tcsh: 'set history=9 savehist=9',
+};
 
 test.for(['export P=1', 'export P=1; . ~/.bashrc'])(
   'bash reads .bashrc once beside the profile `%s`',
@@ -44,6 +55,17 @@ test.for([BASH, ZSH])('$name leaves its history and logout file alone', async (s
   expect([user.box.read(user.home('history')), existsSync(user.home('logged-out'))]).toEqual(['one\ntwo\n', false]);
 });
 
+test.for(SHELLS.filter(({ name }) => name in HISTORY))(
+  '$name keeps its history when the rc execs',
+  async (shell, context) => {
+    const user = new User(context, shell);
+    const history = user.write('.history', 'one', 'two');
+    user.rc(HISTORY[shell.name], shell.exec('/bin/sh'));
+    await user.launch();
+    expect(user.box.read(history)).toBe('one\ntwo\n');
+  },
+);
+
 test('an unknown shell degrades to sh with a notice', async (context) => {
   const user = new User(context);
   user.write('.profile', 'export K=1');
@@ -69,7 +91,7 @@ test.for([{ SHELL: '/nowhere/zsh' }, { HOME: '/nowhere' }])(
 
 test('a state directory that cannot be written gives one line', async (context) => {
   const user = new User(context);
-  user.box.write('../state', 'a file');
+  user.box.write(user.stateDir, 'a file');
   expect((await user.launch()).problems).toEqual([expect.stringContaining('berth doctor')]);
 });
 

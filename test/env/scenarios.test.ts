@@ -1,6 +1,6 @@
 import { appendFileSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { delimiter } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { alive, need, until, which } from '../support/box.js';
 import { SHELLS } from './shells.js';
 import { PLANTED, User } from './user.js';
@@ -35,7 +35,7 @@ describe.each(SHELLS)('$name', (shell) => {
     const stray = await user.box.pid(user.home('stray'));
     await until(() => !alive(stray));
     expect(readdirSync(user.box.home, { recursive: true }).filter((name) => /history/.test(name))).toEqual([]);
-    expect(readdirSync(`${user.box.root}/state/probes`)).toEqual([]);
+    expect(readdirSync(`${user.stateDir}/probes`)).toEqual([]);
   });
 
   test('skips and names a value that is too large or not UTF-8', async (context) => {
@@ -78,15 +78,20 @@ describe.each(SHELLS)('$name', (shell) => {
   test('ten launches on a hanging rc share one probe and one deadline, then back off', async (context) => {
     const user = new User(context, shell);
     user.rc(shell.sh(`echo $$ >${user.home('sleeper')}; exec sleep 600`));
-    const options = { env: { INHERITED: '1' }, settings: { timeout: 200 } };
-    // Under load a shell may not reach its rc in time. Whether it did, it is not started again.
-    const launches = await Promise.all(Array.from({ length: 10 }, () => user.launch(options)));
-    launches.push(await user.launch({ env: { INHERITED: '1' } }));
+    const timers = vi.spyOn(globalThis, 'setTimeout');
+    onTestFinished(() => timers.mockRestore());
+    const launch = () => user.launch({ env: { INHERITED: '1' } });
+    const waiting = Promise.all(Array.from({ length: 10 }, launch));
+    const sleeper = await user.box.pid(user.home('sleeper'));
+    // The deadlines are brought forward to the moment when the rc hangs.
+    for (const [expire, delay] of timers.mock.calls) if (delay === 10_000) expire();
+    const launches = [...(await waiting), await launch()];
     for (const { env, problems } of launches) {
       expect(env.INHERITED).toBe('1');
-      expect(problems).toEqual([expect.stringMatching(/did not finish starting within .*berth env refresh/)]);
+      expect(problems).toEqual([expect.stringMatching(/did not finish starting within 10s.*berth env refresh/)]);
     }
-    expect(user.starts).toBeLessThanOrEqual(1);
+    expect(user.starts).toBe(1);
+    await until(() => !alive(sleeper));
   });
 
   test('is asked once, and again after an edit at any depth', async (context) => {

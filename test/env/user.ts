@@ -23,6 +23,7 @@ export function filesHolding(text: string, directory: string): string[] {
 /** A box whose user has this shell, and an in-process stand-in for the supervisor. */
 export class User {
   readonly box: Box;
+  readonly stateDir: string;
   readonly environments: Environments;
 
   constructor(
@@ -35,7 +36,9 @@ export class User {
     this.box = new Box();
     this.box.env.SHELL = shell.as ? join(this.box.root, 'bin', shell.as) : which(shell.program);
     if (shell.as) symlinkSync(which(shell.program), this.box.env.SHELL);
-    this.environments = new Environments({ stateDir: join(this.box.root, 'state') });
+    // Each shell's script has to quote this.
+    this.stateDir = join(this.box.root, `it's a $state!`);
+    this.environments = new Environments({ stateDir: this.stateDir });
     onTestFinished(() => this.environments.close());
   }
 
@@ -63,7 +66,7 @@ export class User {
   }
 
   get stopped(): string[] {
-    return readLog(join(this.box.root, 'state'), 'events').map(({ command }) => command as string);
+    return readLog(this.stateDir, 'events').map(({ command }) => command as string);
   }
 
   request({ env = {}, settings = {}, ...rest }: Record<string, object | string | boolean> = {}) {

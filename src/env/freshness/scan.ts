@@ -1,11 +1,15 @@
 import { readFile, stat } from 'node:fs/promises';
 import { dirname, isAbsolute, resolve } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { MAX_SCANNED_BYTES, MAX_TRACKED_FILES } from '../limits.js';
 import type { Variables } from '../request.js';
 import { expandGlob, isGlob } from './glob.js';
 import type { Dependency } from './stamps.js';
 import { parseLine, type Statement } from './statements.js';
 import { type Bindings, expandWord, isVirtual, limited, UNKNOWN } from './words.js';
+
+/** The supervisor has other work. */
+const LINES_PER_TURN = 200;
 
 export interface Scan {
   dependencies: Set<Dependency>;
@@ -50,6 +54,7 @@ class Scanner implements Scan {
 
   async #scan(path: string, text: string): Promise<void> {
     for (const [index, line] of text.split('\n').entries()) {
+      if (index % LINES_PER_TURN === LINES_PER_TURN - 1) await setImmediate();
       for (const statement of parseLine(line)) {
         this.#bindings.set('PSScriptRoot', [dirname(path)]);
         await this.#apply(statement, `${path}:${index + 1}`);
@@ -59,8 +64,10 @@ class Scanner implements Scan {
 
   async #apply({ kind, subject, words }: Statement, place: string): Promise<void> {
     const values = words.flatMap((word) => expandWord(word, this.#bindings));
-    if (kind === 'assign') {
-      this.#bindings.set(subject, limited([...(this.#bindings.get(subject) ?? []), ...values]));
+    if (kind === 'assign' || kind === 'loop') {
+      // An assignment may be in a branch that is not taken, so the earlier values stay possible.
+      const earlier = kind === 'assign' ? this.#bindings.get(subject) : undefined;
+      this.#bindings.set(subject, limited([...(earlier ?? []), ...values]));
       this.origins.set(subject, place);
       return;
     }

@@ -1,7 +1,7 @@
 import { splitLine } from './words.js';
 
 export interface Statement {
-  kind: 'assign' | 'source' | 'test' | 'read';
+  kind: 'assign' | 'loop' | 'source' | 'test' | 'read';
   /** The variable, or the command as it was written. */
   subject: string;
   words: string[];
@@ -28,7 +28,7 @@ function wordsFrom(tokens: string[], start: number): string[] {
 function assignmentAt(tokens: string[], at: number): Statement | undefined {
   const [token = '', next = ''] = tokens.slice(at, at + 2);
   const assign = (subject: string, from: number): Statement => ({
-    kind: 'assign',
+    kind: token.startsWith('for') && !token.includes('=') ? 'loop' : 'assign',
     subject,
     words: wordsFrom(tokens, from).filter((word) => word !== '='),
   });

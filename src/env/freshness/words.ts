@@ -3,6 +3,7 @@
 /** Stands for a part of a word that only running the shell would tell. */
 export const UNKNOWN = '\0';
 const MAX_EXPANSIONS = 32;
+const MAX_PATH = 1024;
 
 const TOKEN =
   /#.*|\$\((?=<|cat )|`|(?:"(?:\\.|[^"\\])*"|'[^']*'|\$\{[^}]*\}|\$\((?!<|cat )[^)]*\)|\\.|[^\s;&|<>()`])+|[;&|<>()]/g;
@@ -17,7 +18,7 @@ export function splitLine(line: string): string[] {
 }
 
 export function limited(values: string[]): string[] {
-  const unique = [...new Set(values)];
+  const unique = [...new Set(values.map((value) => (value.length > MAX_PATH ? UNKNOWN : value)))];
   return unique.length > MAX_EXPANSIONS ? [...unique.slice(0, MAX_EXPANSIONS - 1), UNKNOWN] : unique;
 }
 

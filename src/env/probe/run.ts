@@ -53,7 +53,6 @@ export async function runShell(run: Run): Promise<Outcome> {
   const answer = new AnswerReader();
   const trace = new TraceReader(target.base.HOME);
   const stopReading: (() => void)[] = [];
-  let child = undefined as ChildProcess | undefined;
   let failure: Failure | undefined;
   try {
     ensureDirectory(directory);
@@ -67,7 +66,7 @@ export async function runShell(run: Run): Promise<Outcome> {
       stopReading.push(readPipe(answerPath, take));
       stopReading.push(readPipe(tracePath, (chunk) => trace.push(chunk)));
       signal.addEventListener('abort', () => settle({ cause: 'timeout' }));
-      child = owner.start((marks) => startShell(run, marks, answerPath, tracePath));
+      const child = owner.start((marks) => startShell(run, marks, answerPath, tracePath));
       child.on('error', (error) => settle({ cause: 'start', code: errorCode(error) }));
       child.on('exit', (status, killedBy) => settle({ cause: 'left', code: killedBy ?? `status ${status}` }));
     });
@@ -75,11 +74,9 @@ export async function runShell(run: Run): Promise<Outcome> {
     const cause = stopReading.length === 2 ? 'start' : 'pipes';
     failure = signal.aborted ? { cause: 'timeout' } : { cause, code: errorCode(error) };
   }
-  // An interactive shell ignores TERM, and a gentler end would run its exit hooks and save its history.
-  child?.kill('SIGKILL');
   for (const stop of stopReading) stop();
   removePipes(directory);
-  if (child) owner.stop(answer.exported?.values);
+  owner.stop(answer.exported?.values);
   if (answer.overflowed) failure = { cause: 'overflow' };
   return { exported: answer.exported, trace, failure: answer.final ? undefined : failure };
 }

@@ -14,8 +14,11 @@ import { removePipes } from './pipes.js';
 const GRACE_MS = 1000;
 const MAX_LOGGED = 20;
 const POLL_MS = 50;
+
 /** Started on demand by `gpg` and `op`, and then shared with every terminal. */
-const SHARED_AGENT = /^(gpg-agent|dirmngr|keyboxd|scdaemon|op)$/;
+function isSharedAgent({ pid, name }: Pick<ProcessStat, 'pid' | 'name'>): boolean {
+  return /^(gpg-agent|dirmngr|keyboxd|scdaemon)$/.test(name) || (name === 'op' && processes.argv(pid)[1] === 'daemon');
+}
 
 /** The processes of one probe. Each of the proofs is inherited, and covers a way to shed the others. */
 export class Owner {
@@ -52,15 +55,17 @@ export class Owner {
   /** Sends TERM now and KILL later. A daemon that `exported` points to is the session's to use, and stays. */
   stop(exported: Map<string, string> = new Map()): void {
     this.release();
+    // An interactive shell ignores TERM, and a gentler end would run its exit hooks and save its history.
+    if (this.#leader) processes.signal(this.#leader, 'SIGKILL');
     const pids = new Set([...exported].filter(([name]) => name.endsWith('_PID')).map(([, value]) => Number(value)));
     const socketOnly = exported.has('SSH_AUTH_SOCK') && !exported.has('SSH_AGENT_PID');
     const isWanted = ({ pid, name }: ProcessStat): boolean =>
-      pids.has(pid) || SHARED_AGENT.test(name) || (name === 'ssh-agent' && socketOnly);
+      pids.has(pid) || isSharedAgent({ pid, name }) || (name === 'ssh-agent' && socketOnly);
     this.strays.stop(() => {
       const owned = new Map(this.#find().map((found) => [found.pid, found]));
       const isSpared = (found: ProcessStat | undefined, depth: number = 0): boolean =>
         !!found && depth < owned.size && (isWanted(found) || isSpared(owned.get(found.ppid), depth + 1));
-      return [...owned.values()].filter((found) => !isSpared(found));
+      return [...owned.values()].filter((found) => found.pid !== this.#leader?.pid && !isSpared(found));
     });
   }
 

@@ -15,7 +15,7 @@ function quote(text: string): string {
  * sourced files are found by reading them.
  */
 function write({ answer }: Script): string {
-  return `set prompt = '> '
+  return `set prompt = '> ' histfile = /dev/null
 if (-r /etc/csh.cshrc) source /etc/csh.cshrc
 if (-r /etc/csh.login) source /etc/csh.login
 set __berth_rc = "$HOME/.cshrc"
