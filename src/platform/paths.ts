@@ -1,10 +1,12 @@
 import { chmodSync, existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
 import { homedir, hostname, userInfo } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { attempt, BerthError } from '../text/errors.js';
 import { shortHash } from '../text/hash.js';
 import { ensureDirectory, readText } from './files.js';
+import { macos } from './systems.js';
+
+export { packagePath } from './package.js';
 
 // macOS allows 104 bytes for a socket's path. This leaves 30 for its name.
 const LONGEST_SOCKET_DIRECTORY = 72;
@@ -38,7 +40,7 @@ export function realPath(path: string): string {
 export function berthPaths(berthHome: string | undefined = process.env.BERTH_HOME): Paths {
   const root = realPath(berthHome || join(accountHome(), '.local', 'state', 'berth'));
   // DHCP renames laptops, so the host name is the second choice.
-  const state = join(root, shortHash(readText('/etc/machine-id')?.trim() || hostname()));
+  const state = join(root, shortHash(macos?.machineId() || readText('/etc/machine-id')?.trim() || hostname()));
   const fits = Buffer.byteLength(state) <= LONGEST_SOCKET_DIRECTORY;
   const sockets = fits ? state : `/tmp/berth-${process.getuid?.()}-${shortHash(state)}`;
   return {
@@ -82,12 +84,4 @@ export function workspaceOf(directory: string): string {
 /** The working directory, which may have been deleted. */
 export function currentDirectory(): string {
   return attempt(() => process.cwd()) ?? '/';
-}
-
-/** A file that ships in the package. */
-export function packagePath(...parts: string[]): string {
-  // The CommonJS bundles have a plain path here.
-  const here = import.meta.url;
-  const directory = dirname(here.startsWith('file:') ? fileURLToPath(here) : here);
-  return join(directory, basename(directory) === 'dist' ? '..' : '../..', ...parts);
 }

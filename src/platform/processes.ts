@@ -1,7 +1,8 @@
 import { linux } from './linux/index.js';
+import { macos } from './systems.js';
 import type { Identity, ProcessSource, ProcessStat } from './types.js';
 
-export const processes: ProcessSource = linux;
+export const processes: ProcessSource = macos?.processes ?? linux;
 
 export function identify(pid: number): Identity | undefined {
   const found = processes.stat(pid);

@@ -1,0 +1,44 @@
+/** The questions put to XNU, answered in its own byte layouts. Nothing where the call fails. */
+export interface Kernel {
+  /** proc_listallpids. */
+  pids(): number[];
+  /** `struct kinfo_proc`, from KERN_PROC_PID. Unlike libproc, it answers for other users' processes too. */
+  process(pid: number): Buffer | undefined;
+  /** `struct proc_taskinfo`. */
+  task(pid: number): Buffer | undefined;
+  /** `struct rusage_info_v1`. */
+  usage(pid: number): Buffer | undefined;
+  /** KERN_PROCARGS2. The next call may overwrite the answer. */
+  strings(pid: number): Buffer | undefined;
+  /** `struct vnode_fdinfowithpath`. */
+  descriptor(pid: number, fd: number): Buffer | undefined;
+  /** getsid. */
+  session(pid: number): number;
+  /** LOCAL_PEERPID. */
+  peer(fd: number): number | undefined;
+  /** kern.bootsessionuuid. */
+  boot(): string;
+  /** Nanoseconds in a unit of CPU time: 1 on Intel, 125/3 on Apple silicon. */
+  tick(): number;
+}
+
+// Sizes and offsets in bytes, which are the same on x86-64 and arm64.
+export const KINFO_PROC = {
+  size: 648,
+  seconds: 0,
+  microseconds: 8,
+  state: 36,
+  name: 243,
+  ppid: 560,
+  group: 564,
+  terminal: 572,
+  terminalGroup: 576,
+} as const;
+export const TASK_INFO = { size: 96, threads: 84 } as const;
+export const USAGE = { size: 144, user: 16, system: 24, footprint: 72, childUser: 96, childSystem: 104 } as const;
+export const DESCRIPTOR = { size: 1200, path: 176 } as const;
+
+export function cString(bytes: Buffer, offset: number = 0): string {
+  const end = bytes.indexOf(0, offset);
+  return bytes.toString('utf8', offset, end < 0 ? bytes.length : end);
+}

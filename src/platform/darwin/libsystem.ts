@@ -1,0 +1,69 @@
+// The only code that needs a Mac to run: each function makes one call and decodes nothing.
+import { attempt } from '../../text/errors.js';
+import { libc } from '../native.js';
+import { cString, DESCRIPTOR, type Kernel, KINFO_PROC, TASK_INFO, USAGE } from './kernel.js';
+
+const sysctl = libc('int sysctl(void *name, unsigned words, void *old, void *size, void *wanted, size_t length)');
+const sysctlbyname = libc('int sysctlbyname(const char *name, void *old, void *size, void *wanted, size_t length)');
+const listAllPids = libc('int proc_listallpids(void *buffer, int size)');
+const pidInfo = libc('int proc_pidinfo(int pid, int flavor, uint64_t argument, void *buffer, int size)');
+const pidFdInfo = libc('int proc_pidfdinfo(int pid, int fd, int flavor, void *buffer, int size)');
+const pidRusage = libc('int proc_pid_rusage(int pid, int flavor, void *buffer)');
+const getsid = libc('int getsid(int pid)');
+const getsockopt = libc('int getsockopt(int fd, int level, int name, void *value, void *length)');
+const timebase = libc('int mach_timebase_info(void *fraction)');
+const gethostuuid = libc('int gethostuuid(void *id, void *wait)');
+
+const [CTL_KERN, KERN_PROC, KERN_PROC_PID, KERN_PROCARGS2] = [1, 14, 1, 49];
+const [PROC_PIDTASKINFO, PROC_PIDFDVNODEPATHINFO, RUSAGE_INFO_V1] = [4, 2, 1];
+const [SOL_LOCAL, LOCAL_PEERPID] = [0, 2];
+const PID_MAX = 99_999;
+
+let pidList: Int32Array | undefined;
+let strings: Buffer | undefined;
+
+/** A sysctl about a process that has gone succeeds, with a size of zero. */
+function read(name: string | number[], into: Buffer): Buffer | undefined {
+  const size = BigUint64Array.of(BigInt(into.length));
+  const status = attempt(() =>
+    typeof name === 'string'
+      ? sysctlbyname(name, into, size, null, 0)
+      : sysctl(Int32Array.from(name), name.length, into, size, null, 0),
+  );
+  return status === 0 && size[0] ? into.subarray(0, Number(size[0])) : undefined;
+}
+
+function fill(size: number, call: (buffer: Buffer) => boolean): Buffer | undefined {
+  const buffer = Buffer.alloc(size);
+  return attempt(() => call(buffer)) ? buffer : undefined;
+}
+
+export const kernel: Kernel = {
+  pids(): number[] {
+    pidList ??= new Int32Array(PID_MAX + 1);
+    return [...pidList.subarray(0, Math.max(0, listAllPids(pidList, pidList.byteLength)))];
+  },
+  process: (pid) => read([CTL_KERN, KERN_PROC, KERN_PROC_PID, pid], Buffer.alloc(KINFO_PROC.size)),
+  task: (pid) => fill(TASK_INFO.size, (into) => pidInfo(pid, PROC_PIDTASKINFO, 0, into, into.length) > 0),
+  usage: (pid) => fill(USAGE.size, (into) => pidRusage(pid, RUSAGE_INFO_V1, into) === 0),
+  strings(pid): Buffer | undefined {
+    // A smaller buffer gets the end of the strings without their start, and a larger one is refused.
+    strings ??= Buffer.alloc(read('kern.argmax', Buffer.alloc(4))?.readInt32LE() ?? 256 * 1024);
+    return read([CTL_KERN, KERN_PROCARGS2, pid], strings);
+  },
+  descriptor: (pid, fd) =>
+    fill(DESCRIPTOR.size, (into) => pidFdInfo(pid, fd, PROC_PIDFDVNODEPATHINFO, into, into.length) > 0),
+  session: (pid) => getsid(pid),
+  peer: (fd) =>
+    fill(4, (into) => getsockopt(fd, SOL_LOCAL, LOCAL_PEERPID, into, Uint32Array.of(4)) === 0)?.readInt32LE(),
+  boot: () => cString(read('kern.bootsessionuuid', Buffer.alloc(64)) ?? Buffer.alloc(0)),
+  tick(): number {
+    const fraction = fill(8, (into) => timebase(into) === 0);
+    return fraction ? fraction.readUInt32LE(0) / fraction.readUInt32LE(4) : 1;
+  },
+};
+
+/** The hardware's id. A Mac's host name changes with the network that it is on. */
+export function machineId(): string | undefined {
+  return fill(16, (into) => gethostuuid(into, BigInt64Array.of(1n, 0n)) === 0)?.toString('hex');
+}

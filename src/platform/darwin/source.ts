@@ -1,0 +1,64 @@
+import type { Socket } from 'node:net';
+import { killByPid } from '../kill.js';
+import type { Delivery, ProcessSource, ProcessStat } from '../types.js';
+import { cString, DESCRIPTOR, type Kernel, KINFO_PROC, TASK_INFO, USAGE } from './kernel.js';
+import { CALL_DESCRIPTOR, portableMarks } from './marks.js';
+
+const [SSTOP, SZOMB] = [4, 5];
+const NO_DEVICE = -1;
+
+function terminalOf(info: Buffer): ProcessStat['terminal'] {
+  if (info.readInt32LE(KINFO_PROC.terminal) === NO_DEVICE) return 'none';
+  const inFront = info.readInt32LE(KINFO_PROC.terminalGroup) === info.readInt32LE(KINFO_PROC.group);
+  return inFront ? 'foreground' : 'background';
+}
+
+/** macOS's processes. A `start` is in microseconds since 1970, fixed at the fork. */
+export function darwinSource(kernel: Kernel): ProcessSource {
+  let tickMs: number | undefined;
+
+  function stat(pid: number): ProcessStat | undefined {
+    const info = pid > 0 ? kernel.process(pid) : undefined;
+    if (!info || info[KINFO_PROC.state] === SZOMB) return undefined;
+    const usage = kernel.usage(pid);
+    const used = (offset: number): number => Number(usage?.readBigUInt64LE(offset) ?? 0);
+    const ticks = used(USAGE.user) + used(USAGE.system) + used(USAGE.childUser) + used(USAGE.childSystem);
+    tickMs ??= kernel.tick() / 1e6;
+    return {
+      pid,
+      start: Number(info.readBigInt64LE(KINFO_PROC.seconds)) * 1e6 + info.readInt32LE(KINFO_PROC.microseconds),
+      ppid: info.readInt32LE(KINFO_PROC.ppid),
+      sid: kernel.session(pid),
+      name: cString(info, KINFO_PROC.name),
+      stopped: info[KINFO_PROC.state] === SSTOP,
+      terminal: terminalOf(info),
+      threads: kernel.task(pid)?.readInt32LE(TASK_INFO.threads) ?? 1,
+      // Not the resident size, which stays small while a runaway's pages are compressed and swapped.
+      rss: used(USAGE.footprint),
+      cpuMs: Math.round(ticks * tickMs),
+    };
+  }
+
+  return {
+    ...portableMarks({
+      strings: (pid): Buffer | undefined => kernel.strings(pid),
+      callFile(pid): string | undefined {
+        const open = kernel.descriptor(pid, CALL_DESCRIPTOR);
+        return open && cString(open, DESCRIPTOR.path);
+      },
+    }),
+    realm: (): string => `darwin ${kernel.boot()}`,
+    pids: (): number[] => kernel.pids().sort((a, b) => a - b),
+    stat,
+    gone: (pid): boolean => killByPid(pid, 0) === 'gone' || kernel.process(pid)?.[KINFO_PROC.state] === SZOMB,
+    startedAt: (start): number => Math.round(start / 1000),
+    // The footprint leaves out clean file pages, and charges shared memory to its owner alone.
+    proportionalMemory: (pid): number | undefined => stat(pid)?.rss,
+    signal: (target, name): Delivery =>
+      stat(target.pid)?.start === target.start ? killByPid(target.pid, name) : 'gone',
+    peerPid(socket): number | undefined {
+      const fd = (socket as Socket & { _handle?: { fd?: number } })._handle?.fd;
+      return (fd !== undefined && kernel.peer(fd)) || undefined;
+    },
+  };
+}
