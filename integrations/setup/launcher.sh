@@ -24,6 +24,7 @@ berth_real=
 # An IDE's wrapper is given the agent's own program first.
 case ${1-} in
   /*/"$berth_program" | /*/"$berth_program".exe | /*/"$berth_program"/versions/*) berth_is_agent "$1" && shift ;;
+  node | /*/node) case ${2-} in /*"$berth_program"*/cli.js) berth_real=$1 && shift ;; esac ;;
 esac
 if [ -z "$berth_real" ] && ! berth_find_agent; then
   echo "berth: $berth_program is not on PATH. Install it, or remove this launcher: berth setup $berth_agent --undo" >&2

@@ -8,6 +8,7 @@ import {
 } from '../agents/env-files.js';
 import { describeDamage, reportFitting } from '../envfile/report.js';
 import { setInEnvFile } from '../envfile/set.js';
+import { originalBytes } from '../platform/original-bytes.js';
 import { BerthError } from '../text/errors.js';
 import { printable, say } from '../text/printable.js';
 import { print, printJson } from './output.js';
@@ -37,12 +38,13 @@ function set(words: string[], options: { file?: string; json?: boolean }): void 
   if (options.json) printJson(result);
 }
 
-function readWord(word: string): [string, string] {
+function readWord(word: string): [string, Uint8Array] {
   const equals = word.indexOf('=');
-  if (equals >= 0) return [word.slice(0, equals), word.slice(equals + 1)];
+  if (equals >= 0) return [word.slice(0, equals), originalBytes(word, 'cmdline').subarray(equals + 1)];
   const value = Object.hasOwn(process.env, word) ? process.env[word] : undefined;
+  if (value !== undefined) return [word, originalBytes(`${word}=${value}`, 'environ').subarray(word.length + 1)];
   // A word that is no name is refused later, without being repeated.
-  if (value !== undefined || !/^[A-Za-z_]\w*$/.test(word)) return [word, value ?? ''];
+  if (!/^[A-Za-z_]\w*$/.test(word)) return [word, new Uint8Array()];
   throw new BerthError('usage', `${word} is not in the environment. Export it first, or write ${word}=VALUE.`);
 }
 

@@ -35,7 +35,8 @@ function prepare(launch: Launch): void {
     // Settings beat the environment, and only this flag beats them.
     if (overrides) flags.push('--settings', JSON.stringify({ env: { [PREFIX]: prefix } }));
   }
-  argv.splice(1, 0, ...flags);
+  // Older IDE extensions start it as `node cli.js`.
+  argv.splice(argv[1]?.endsWith('/cli.js') && /\bnode$/.test(argv[0] ?? '') ? 2 : 1, 0, ...flags);
 }
 
 export const claude: Adapter = {

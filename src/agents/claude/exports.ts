@@ -16,7 +16,10 @@ export function exportScript({ set, unset }: Pick<EnvChanges, 'set' | 'unset'>, 
       const otherwise = name === 'PATH' ? `; else export PATH="$PATH":${shellQuote(value)}` : '';
       return `if ${untouched(name)}; then export ${name}=${shellQuote(value)}${otherwise}; fi\n`;
     });
-  return [...exports, ...unset.filter(isName).map((name) => `if ${untouched(name)}; then unset ${name}; fi\n`)].join(
-    '',
-  );
+  const removals = unset.filter(isName).map((name) => `if ${untouched(name)}; then unset ${name}; fi\n`);
+  // For the prefix, which has to set PATH again inside the call.
+  const paths = set.PATH
+    ? `berth_plain_path=${shellQuote(base.PATH ?? '')} berth_login_path=${shellQuote(set.PATH)}\n`
+    : '';
+  return [...exports, ...removals, paths].join('');
 }

@@ -1,0 +1,40 @@
+// Repair time against size, and what the hook before each call costs when there is nothing to repair.
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { BERTH, interleave, PACKAGE, scratch } from './measure.mjs';
+
+const MB = 2 ** 20;
+const SHAPES = {
+  'repeated lines': () => `export SESSION='0123456789abcdef'\nexport PATH="/opt/tool/bin:$PATH"\n`,
+  'distinct lines': (n) => `export V${n % 1000}='${n}-0123456789abcdef'\n`,
+};
+
+function fill(lineOf, bytes) {
+  let text = '';
+  for (let n = 0; text.length < bytes; n++) text += lineOf(n);
+  return Buffer.from(text);
+}
+
+export default async function () {
+  const { home, env, run } = scratch();
+  const figures = [];
+  for (const [shape, lineOf] of Object.entries(SHAPES)) {
+    const repairOf = (content) => () => {
+      writeFileSync(join(home, 'env.sh'), content);
+      run([...BERTH, 'envfile', 'repair', 'env.sh']);
+    };
+    const ms = await interleave({ small: repairOf(fill(lineOf, 2 * MB)), large: repairOf(fill(lineOf, 16 * MB)) }, 3);
+    const baseline = { name: '2 MB', value: ms.small };
+    figures.push({ name: `Repair 16 MB of ${shape}`, value: ms.large, unit: 'ms', baseline, target: 10 });
+  }
+
+  env.CLAUDE_CODE_SESSION_ID = 'id';
+  const sessions = join(home, '.claude/session-env');
+  for (const name of ['id', '.berth']) mkdirSync(join(sessions, name), { recursive: true });
+  writeFileSync(join(sessions, 'id/sessionstart-hook-0.sh'), 'export A=1\n');
+  run(['touch', '-t', '209901010000', join(sessions, '.berth/id.checked')]);
+  const hook = join(PACKAGE, 'integrations/claude/berth-hook');
+  const ms = await interleave({ hook: () => run([hook, 'call']), bare: () => run(['/bin/sh', '-c', ':']) }, 100);
+  const baseline = { name: 'sh -c :', value: ms.bare };
+  return [...figures, { name: "Claude Code's hook before a call", value: ms.hook, unit: 'ms', baseline, target: 2 }];
+}
