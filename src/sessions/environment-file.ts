@@ -1,14 +1,16 @@
 // An agent that Berth did not launch lacks the login environment, so its shims fetch it for each call, without Node
 // and without the supervisor. They find it at `environment` in the session's folder, and shell/environment.sh reads it.
 import { spawn } from 'node:child_process';
-import { existsSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { HELPER_NAME } from '../platform/anchor.js';
 import { replaceFile } from '../platform/files.js';
 import { memoryDirectory } from '../platform/memory-files.js';
 import { packagePath } from '../platform/paths.js';
+import { processes } from '../platform/processes.js';
 import { findProgram } from '../platform/programs.js';
 import { attempt, BerthError } from '../text/errors.js';
+import { shortHash } from '../text/hash.js';
 
 const HOLDER_START_MS = 3000;
 
@@ -23,14 +25,8 @@ export function hasEnvironment(directory: string): boolean {
 /** The script never reaches a disk: the entry is a link to a file in RAM, or else the socket of a small helper. */
 export async function storeEnvironment(directory: string, script: string, agent: number): Promise<void> {
   const memory = memoryDirectory();
-  if (memory) {
-    const file = join(memory, `session-${basename(directory)}`);
-    if (!hasEnvironment(directory))
-      attempt(() => readlinkSync(entryIn(directory)) === file || rmSync(entryIn(directory)));
-    // The link comes first, so that the session's end always finds the file.
-    attempt(() => symlinkSync(file, entryIn(directory)));
-    if (attempt(() => readlinkSync(entryIn(directory))) === file) replaceFile(file, script);
-  } else await startHolder(directory, script, agent);
+  if (memory) linkFile(directory, script, agent, memory);
+  else await startHolder(directory, script, agent);
   if (hasEnvironment(directory)) return;
   const next = "Start the agent with `berth run` or through Berth's launcher.";
   throw new BerthError('unavailable', `there is no place in memory for the login environment. ${next}`);
@@ -39,6 +35,19 @@ export async function storeEnvironment(directory: string, script: string, agent:
 export function forgetEnvironment(directory: string): void {
   const file = attempt(() => readlinkSync(entryIn(directory)));
   if (file && basename(dirname(file)).startsWith('berth-memory')) attempt(() => rmSync(file));
+}
+
+function linkFile(directory: string, script: string, agent: number, memory: string): void {
+  const realm = shortHash(processes.realm());
+  // A session's end removes its file, unless no supervisor saw that end.
+  for (const name of readdirSync(memory)) {
+    const [owner, pid] = name.split('.');
+    if (owner === realm && !processes.stat(Number(pid))) rmSync(join(memory, name), { force: true });
+  }
+  const file = join(memory, `${realm}.${agent}.${basename(directory)}`);
+  // The link comes first, so that the session's end always finds the file.
+  attempt(() => symlinkSync(file, entryIn(directory)));
+  if (attempt(() => readlinkSync(entryIn(directory))) === file) replaceFile(file, script);
 }
 
 function startHolder(directory: string, script: string, agent: number): Promise<void> {

@@ -12,8 +12,10 @@ export const OWN_PREFIX = /[\\/]claude[\\/]berth-prefix$/;
 /** The process name: npm's build is claude.exe everywhere, and the native installer's is its version. */
 export const AGENT_NAME = /^(claude(\.exe)?|\d+\.\d+\.\d+)$/;
 
-// A string, so that its content is passed over; or a comment; or a comma before a closing bracket.
-const NOT_JSON = /("(?:\\.|[^"\\])*")|\/\/.*|\/\*[\s\S]*?\*\/|,(?=\s*[}\]])|^\ufeff/g;
+/** Claude Code ignores the whole of a settings file that has a comment or a trailing comma. */
+export function parseSettings(text: string | undefined): { env?: Record<string, unknown> } | undefined {
+  return attempt(() => JSON.parse((text ?? '').replace(/^\ufeff/, '')) ?? undefined);
+}
 
 function flagValue(flag: string, argv: readonly string[]): string | undefined {
   const at = argv.findLastIndex((word) => word === flag || word.startsWith(`${flag}=`));
@@ -28,7 +30,8 @@ export function hasSettingsFlag(argv: readonly string[]): boolean {
 export function hasInstalledHooks({ argv, env }: Pick<Launch, 'argv' | 'env'>): boolean {
   const sources = flagValue('--setting-sources', argv);
   if (sources !== undefined && !sources.includes('user')) return false;
-  return !!readText(join(configDirectory(env), 'settings.json'))?.includes('berth-hook');
+  const text = readText(join(configDirectory(env), 'settings.json'));
+  return !!text?.includes('berth-hook') && !!parseSettings(text);
 }
 
 /** The value that Claude Code's settings give a variable, which beats the one in its environment. */
@@ -46,7 +49,7 @@ export function settingsVariable(
   const given = flag?.trimStart().startsWith('{') ? flag : flag && readText(resolve(cwd, flag));
   for (const text of [given, ...files.map(readText)]) {
     if (!text?.includes(name)) continue;
-    const value: unknown = attempt(() => JSON.parse(text.replace(NOT_JSON, '$1')).env[name]);
+    const value: unknown = parseSettings(text)?.env?.[name];
     if (typeof value === 'string' || typeof value === 'number') return String(value);
   }
   return undefined;

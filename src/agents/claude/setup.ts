@@ -1,12 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { readText } from '../../platform/files.js';
 import { berthPaths, packagePath } from '../../platform/paths.js';
 import type { Entry, Json, SetupContext, SetupDescription } from '../../setup/description.js';
 import { fillScript } from '../../setup/scripts.js';
 import { readSetting } from '../../setup/user-files.js';
 import { configDirectory } from './layout.js';
 import { findLive } from './live.js';
-import { OWN_PREFIX, PREFIX, USER_PREFIX } from './settings.js';
+import { OWN_PREFIX, PREFIX, parseSettings, USER_PREFIX } from './settings.js';
 
 export function claudeSetup({ env, directory, berth }: SetupContext): SetupDescription {
   const config = configDirectory(env);
@@ -17,6 +18,16 @@ export function claudeSetup({ env, directory, berth }: SetupContext): SetupDescr
   // A running session keeps its prefix when the setting goes, and without the script its every call would fail.
   const inUse = findLive(config).pids.size > 0;
   const variables = { berth_command: berth, berth_root: berthPaths('').root };
+  const notes = usable
+    ? []
+    : [`Claude Code can't use ${prefix} as its shell prefix, so start it through the launcher.`];
+  const text = readText(file);
+  if (text?.trim() && !parseSettings(text)) {
+    notes.push(
+      `Claude Code ignores ${file} unless it is plain JSON, with no comment or trailing comma. ` +
+        'Until it is, only the launcher supervises Claude Code.',
+    );
+  }
   return {
     settings: [{ file, entries: [...(usable ? prefixEntries(file, prefix) : []), ...hookEntries(hook)] }],
     files: [
@@ -24,10 +35,10 @@ export function claudeSetup({ env, directory, berth }: SetupContext): SetupDescr
       { file: hook, content: fillScript('claude/berth-hook', { berth_command: berth }), executable: true },
     ],
     launcher: {
-      without: 'its calls, hooks and MCP servers get the login environment, but Claude Code itself does not',
+      without: 'only its calls, hooks and MCP servers get the login environment, and not Claude Code itself',
       ideSetting: 'claudeCode.claudeProcessWrapper',
     },
-    notes: usable ? [] : [`Claude Code can't use ${prefix} as its shell prefix, so start it through the launcher.`],
+    notes,
     signs: [config],
   };
 }
