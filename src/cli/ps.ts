@@ -1,27 +1,67 @@
-import type { Command } from 'commander';
-import { ask } from '../client/connect.js';
-import type { Listing } from '../sessions/listing-types.js';
-import { printable } from '../text/printable.js';
-import { formatDuration, formatSize } from '../text/units.js';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Overview } from '../sessions/listing-types.js';
+import { printable, say } from '../text/printable.js';
+import { withProgress } from '../text/progress.js';
+import { DURATION_FORMS, parseDuration } from '../text/units.js';
+import { idleFor, readListing } from '../view/listing.js';
+import type { PlainOptions } from '../view/plain.js';
+import { findPortOwners } from '../view/port-owners.js';
+import { ORDERS } from '../view/rows.js';
 import { print, printJson } from './output.js';
 
+interface Options extends PlainOptions {
+  json?: boolean;
+  quiet?: boolean;
+  port?: number;
+}
+
+function portNumber(text: string): number {
+  const port = Number(/^:?(\d{1,5})$/.exec(text)?.[1]);
+  if (!(port >= 1 && port <= 65_535)) throw new InvalidArgumentError('Give a port from 1 to 65535');
+  return port;
+}
+
+export function duration(text: string): number {
+  const ms = parseDuration(text);
+  if (ms === undefined) throw new InvalidArgumentError(`Give ${DURATION_FORMS}`);
+  return ms;
+}
+
+export function sortOption(): Option {
+  return new Option('--sort <order>', 'which trees come first').choices(Object.keys(ORDERS)).default('age');
+}
+
+function showPort(listing: Overview, port: number, json: boolean | undefined): void {
+  const answer = findPortOwners(listing, port);
+  if (!answer.listening) process.exitCode = 1;
+  if (json) printJson(answer);
+  else if (!answer.listening) say(`nothing listens on TCP port ${port}. See the sessions' ports with \`berth ps\`.`);
+  else if (answer.owners.length === 0) {
+    print(`port ${port}: a process of another user or container. \`sudo lsof -i :${port}\` names it.`);
+  } else for (const { message } of answer.owners) print(printable(`port ${port}: ${message}`));
+}
+
+export async function showListing(options: Options): Promise<void> {
+  const whole = await withProgress('waiting for the supervisor', readListing());
+  if (options.port !== undefined) return showPort(whole, options.port, options.json);
+  const listing = options.idle === undefined ? whole : idleFor(whole, options.idle);
+  if (options.json) printJson(listing);
+  else if (options.quiet) for (const { id } of listing.trees) print(id);
+  // Measuring text takes Unicode tables that are slow to load.
+  else print((await import('../view/plain.js')).plainListing(listing, options).join('\n'));
+}
+
 export function registerPs(program: Command): void {
+  const port = new Option('--port <number>', 'say whose TCP port this is').argParser(portNumber);
   program
     .command('ps')
-    .description('list trees, sessions, calls and processes')
+    .description('list trees, sessions, calls, processes, ports and brokers')
+    .option('-a, --all', 'list every process, and the last calls of long-idle sessions too')
+    .option('-w, --wide', 'print every column and whole commands, as in a pipe')
+    .option('--idle <duration>', 'only the trees that have been idle for this long', duration)
+    .addOption(sortOption())
+    .addOption(port.conflicts(['idle', 'quiet']))
+    .addOption(new Option('-q, --quiet', "print only the trees' ids").conflicts('json'))
     .option('--json', 'print JSON')
-    .action(async ({ json }: { json?: boolean }) => {
-      const listing = await ask<Listing>('session.list');
-      if (json) return printJson(listing);
-      for (const session of listing.sessions) {
-        print(
-          printable(
-            `${session.id}  ${session.agent}  pid ${session.pid}  ${formatSize(session.memory)}  ${session.command}`,
-          ),
-        );
-        for (const call of session.calls) {
-          print(printable(`  ${call.id}  ${call.state}  ${formatDuration(call.durationMs)}  ${call.command ?? ''}`));
-        }
-      }
-    });
+    .action(showListing);
 }

@@ -2,8 +2,16 @@ export interface ListedProcess {
   pid: number;
   ppid: number;
   name: string;
+  /** The file name of the script, if the program is an interpreter. Arguments are never listed. */
+  script: string | null;
+  startedAt: string;
   /** Resident bytes. */
   memory: number;
+  tasks: number;
+  /** With that of the children it has waited for. */
+  cpuMs: number;
+  /** The TCP ports that it listens on. */
+  ports: number[];
 }
 
 export interface ListedCall {
@@ -21,6 +29,9 @@ export interface ListedCall {
   /** Null if the watchdog never sampled the call. */
   peakMemory: number | null;
   peakTasks: number | null;
+  /** Whether a cap stopped it. */
+  capped: boolean;
+  ports: number[];
   processes: ListedProcess[];
 }
 
@@ -37,19 +48,42 @@ export interface ListedSession {
   cwd: string;
   workspace: string;
   startedAt: string;
+  /** Since a call last ran or the agent last worked. */
   idleMs: number;
+  /** The agent has outlived the terminal that it ran in. */
+  terminalClosed: boolean;
   /** What enforces its caps. */
   protection: string;
   limits: { callMemory: number; callTasks: number; treeMemory: number; treeTasks: number };
   /** Of the agent and all of the session's processes. */
   memory: number;
   tasks: number;
+  cpuMs: number;
+  ports: number[];
   calls: ListedCall[];
   /** Those that no call started: the agent's MCP servers, hooks and the like. */
   processes: ListedProcess[];
   spared: (ListedProcess & { reason: string })[];
 }
 
+/** A root session and all that are nested in it, added up. */
+export interface ListedTree {
+  /** That of its root session. */
+  id: string;
+  sessions: string[];
+  memory: number;
+  tasks: number;
+  cpuMs: number;
+  ports: number[];
+  /** Of the session that was active last. */
+  idleMs: number;
+}
+
 export interface Listing {
   sessions: ListedSession[];
+}
+
+/** What `berth ps --json` prints. */
+export interface Overview extends Listing {
+  trees: ListedTree[];
 }

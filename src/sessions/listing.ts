@@ -1,12 +1,17 @@
-import { sameProcess } from '../platform/processes.js';
+import { processes, sameProcess } from '../platform/processes.js';
 import type { ProcessInfo } from '../platform/table.js';
+import { hasLostTerminal } from '../platform/terminal.js';
 import type { Call } from './calls.js';
 import type { ListedCall, ListedProcess, ListedSession } from './listing-types.js';
 import type { Registry } from './registry.js';
 import { callId, membersOf, type Session } from './session.js';
+import { namesOf } from './spare.js';
 
-function listProcess({ pid, ppid, name, rss }: ProcessInfo): ListedProcess {
-  return { pid, ppid, name, memory: rss };
+function listProcess(process: ProcessInfo): ListedProcess {
+  const { pid, ppid, name, argv, start, rss, threads, cpuMs } = process;
+  const script = (argv.length > 1 && namesOf(process)[2]?.slice(0, 60)) || null;
+  const startedAt = new Date(processes.startedAt(start)).toISOString();
+  return { pid, ppid, name, script, startedAt, memory: rss, tasks: threads, cpuMs, ports: [] };
 }
 
 function listCall(session: Session, call: Call, members: ProcessInfo[]): ListedCall {
@@ -24,11 +29,13 @@ function listCall(session: Session, call: Call, members: ProcessInfo[]): ListedC
     tasks: live.length > 0 ? call.tasks : 0,
     peakMemory: sampled ? call.peakMemory : null,
     peakTasks: sampled ? call.peakTasks : null,
+    capped: !!call.breach,
+    ports: [],
     processes: live.map(listProcess),
   };
 }
 
-/** A session as of the last look. */
+/** A session as of the last look. The client fills in the ports, so that finding them never delays the watchdog. */
 export function listSession(registry: Registry, session: Session): ListedSession {
   const { record } = session;
   const members = membersOf(session);
@@ -49,10 +56,14 @@ export function listSession(registry: Registry, session: Session): ListedSession
     workspace: record.workspace,
     startedAt: new Date(record.startedAt).toISOString(),
     idleMs: Math.max(0, Math.round(Date.now() - session.activeAt)),
+    terminalClosed:
+      sameProcess(registry.processes.get(record.agent.pid), record.agent) && hasLostTerminal(record.agent.pid),
     protection: registry.groupsOf(session) ? 'cgroup' : 'watchdog',
     limits: record.caps,
     memory: owned.reduce((total, { rss }) => total + rss, 0),
     tasks: owned.reduce((total, { threads }) => total + threads, 0),
+    cpuMs: owned.reduce((total, { cpuMs }) => total + cpuMs, 0),
+    ports: [],
     calls: [
       ...session.finished.map((call) => listCall(session, call, [])),
       ...[...session.calls.all.values()].map((call) => listCall(session, call, inCall(call.number))),

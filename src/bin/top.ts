@@ -1,0 +1,1 @@
+export { runTop } from '../view/top/run.js';

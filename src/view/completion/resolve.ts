@@ -1,0 +1,76 @@
+import type { Argument, Command, Option } from 'commander';
+
+export type Offer = readonly [word: string, description?: string];
+
+/** What may stand where the cursor is. */
+export type Wanted =
+  | { kind: 'words'; offers: Offer[] /** The `--flag=` that the offers follow. */; prefix?: string }
+  | { kind: 'files' }
+  | { kind: 'command'; at: number };
+
+/** Offers for an option or argument, which is named like `run --agent` or `stop id`. */
+export type Values = (name: string) => Promise<Offer[]>;
+
+const FILE = /^(files?|paths?)$/;
+/** Arguments with these names are another command line. */
+const COMMAND = /^(command|cmd|target)$/i;
+
+function pathOf(command: Command): string {
+  return command.parent ? `${pathOf(command.parent)}${command.name()} ` : '';
+}
+
+async function valuesOf(command: Command, taker: Option | Argument, values: Values): Promise<Wanted> {
+  const isOption = 'flags' in taker;
+  if (FILE.test(isOption ? (/[<[](\w+)/.exec(taker.flags)?.[1] ?? '') : taker.name())) return { kind: 'files' };
+  const choices = taker.argChoices?.map((choice): Offer => [choice]);
+  return { kind: 'words', offers: choices ?? (await values(pathOf(command) + (isOption ? taker.long : taker.name()))) };
+}
+
+/** `words` follow `berth`, and the last is the one being typed. All that it knows of commands comes from `program`. */
+export async function resolveWords(program: Command, words: readonly string[], values: Values): Promise<Wanted> {
+  const help = program.createHelp();
+  let command = program;
+  let operands = 0;
+  let optionsEnded = false;
+  let pending: Option | undefined;
+  const optionNamed = (flag: string): Option | undefined =>
+    command.options.find(({ long, short, required }) => required && (flag === long || flag === short));
+  const argument = (): Argument | undefined => {
+    const last = command.registeredArguments.at(-1);
+    return command.registeredArguments[operands] ?? (last?.variadic ? last : undefined);
+  };
+  const startsCommand = (word: string): boolean => COMMAND.test(argument()?.name() ?? '') && !/^\d+$/.test(word);
+
+  for (const [index, word] of words.slice(0, -1).entries()) {
+    const below = operands === 0 && command.commands.find((one) => [one.name(), ...one.aliases()].includes(word));
+    // bash splits `--flag=value` into three words.
+    if (pending) pending = word === '=' ? pending : undefined;
+    else if (word === '--' && !optionsEnded) optionsEnded = true;
+    else if (word.startsWith('-') && !optionsEnded) pending = optionNamed(word);
+    else if (below) command = below;
+    else if (startsCommand(word)) return { kind: 'command', at: index + 1 };
+    else if (word !== 'help' || command.commands.length === 0) operands++;
+  }
+
+  const current = words.at(-1) ?? '';
+  if (pending) return valuesOf(command, pending, values);
+  if (current.startsWith('-') && !optionsEnded) {
+    const [prefix, flag = ''] = /^([^=]+)=/.exec(current) ?? [];
+    const option = optionNamed(flag);
+    if (!option)
+      return {
+        kind: 'words',
+        offers: help.visibleOptions(command).map((one) => [one.long ?? one.flags, one.description]),
+      };
+    const wanted = await valuesOf(command, option, values);
+    return wanted.kind === 'words' ? { ...wanted, prefix } : wanted;
+  }
+  if (operands === 0 && command.commands.length > 0) {
+    return { kind: 'words', offers: help.visibleCommands(command).map((one) => [one.name(), one.description()]) };
+  }
+  const taker = argument();
+  if (!taker) return { kind: 'words', offers: [] };
+  // `keep` takes either pids or, after `--`, a command.
+  const pids = taker.name() === 'target' && !optionsEnded && /^\d*$/.test(current);
+  return startsCommand(current) && !pids ? { kind: 'command', at: words.length } : valuesOf(command, taker, values);
+}

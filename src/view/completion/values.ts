@@ -1,0 +1,44 @@
+import { AGENT_NAMES } from '../../agents/index.js';
+import { connectIfRunning } from '../../client/connect.js';
+import type { ListedSession, Listing } from '../../sessions/listing-types.js';
+import { shortPath } from '../format.js';
+import { processLabel } from '../rows.js';
+import type { Offer } from './resolve.js';
+
+const ANSWER_MS = 2000;
+
+/** A press of Tab starts no supervisor, and does not wait long for one. */
+async function askIfRunning<Result>(op: string): Promise<Result | undefined> {
+  const connection = await connectIfRunning().catch(() => undefined);
+  return connection
+    ?.request<Result>(op, {}, ANSWER_MS)
+    .catch(() => undefined)
+    .finally(() => connection.close());
+}
+
+async function fromSessions(offers: (session: ListedSession) => Offer[]): Promise<Offer[]> {
+  return (await askIfRunning<Listing>('session.list'))?.sessions.flatMap(offers) ?? [];
+}
+
+function sessionId({ id, agent, cwd }: ListedSession): Offer[] {
+  return [[id, `${agent} in ${shortPath(cwd)}`]];
+}
+
+function callIds({ calls }: ListedSession): Offer[] {
+  return calls.filter(({ state }) => state !== 'finished').map(({ id, command }) => [id, command ?? 'a call']);
+}
+
+function pids({ calls, processes }: ListedSession): Offer[] {
+  return [...calls.flatMap((call) => call.processes), ...processes].map((one) => [String(one.pid), processLabel(one)]);
+}
+
+export async function offersFor(name: string): Promise<Offer[]> {
+  if (/ (--)?agents?$/.test(name)) {
+    return AGENT_NAMES.filter((agent) => agent !== 'generic' || name.includes('--')).map((agent) => [agent]);
+  }
+  if (name.endsWith(' --session')) return fromSessions(sessionId);
+  if (name === 'stop id') return fromSessions((session) => [...sessionId(session), ...callIds(session)]);
+  if (name === 'keep target') return fromSessions(pids);
+  if (name === 'env explain name' || name === 'run --without') return Object.keys(process.env).map((key) => [key]);
+  return [];
+}

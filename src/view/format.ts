@@ -1,0 +1,38 @@
+import { homedir } from 'node:os';
+import { sep } from 'node:path';
+
+export type Tone = 'plain' | 'strong' | 'faint' | 'good' | 'warning' | 'bad' | 'accent' | 'selected';
+export type Paint = (tone: Tone, text: string) => string;
+
+const CODES: Record<Tone, string> = {
+  plain: '',
+  strong: '1',
+  faint: '2',
+  good: '32',
+  warning: '33',
+  bad: '31',
+  accent: '36',
+  selected: '7',
+};
+
+/** Leaves text as it is unless it goes to a terminal whose user wants colour. */
+export function painter(isTerminal: boolean = !!process.stdout.isTTY, env: NodeJS.ProcessEnv = process.env): Paint {
+  const coloured = isTerminal && !env.NO_COLOR && env.TERM !== 'dumb';
+  return (tone, text): string => (coloured && CODES[tone] && text ? `\x1b[${CODES[tone]}m${text}\x1b[0m` : text);
+}
+
+/** At most five characters, in the form that the flags and the config take. */
+export function shortSize(bytes: number): string {
+  const power = Math.min(4, Math.max(1, Math.floor(Math.log2(bytes || 1) / 10)));
+  const amount = bytes / 1024 ** power;
+  return `${power > 2 && amount < 9.95 ? amount.toFixed(1) : Math.round(amount)}${' KMGT'[power]}`;
+}
+
+export function shortPath(path: string): string {
+  const home = homedir();
+  return home !== sep && `${path}${sep}`.startsWith(`${home}${sep}`) ? `~${path.slice(home.length)}` : path;
+}
+
+export function shortPorts(ports: readonly number[]): string {
+  return ports.length > 2 ? `${ports[0]},+${ports.length - 1}` : ports.join(',');
+}

@@ -1,0 +1,62 @@
+import { type AskOptions, ask } from '../client/connect.js';
+import { listeningPorts } from '../platform/ports.js';
+import { processes } from '../platform/processes.js';
+import type { ListedProcess, ListedSession, ListedTree, Listing, Overview } from '../sessions/listing-types.js';
+
+export function mergePorts(holders: readonly { ports: readonly number[] }[]): number[] {
+  return [...new Set(holders.flatMap(({ ports }) => ports))].sort((a, b) => a - b);
+}
+
+export function sum<Item>(items: readonly Item[], amount: (item: Item) => number): number {
+  return items.reduce((total, item) => total + amount(item), 0);
+}
+
+export function addUp(id: string, sessions: readonly ListedSession[]): ListedTree {
+  return {
+    id,
+    sessions: sessions.map((session) => session.id),
+    memory: sum(sessions, ({ memory }) => memory),
+    tasks: sum(sessions, ({ tasks }) => tasks),
+    cpuMs: sum(sessions, ({ cpuMs }) => cpuMs),
+    ports: mergePorts(sessions),
+    idleMs: Math.min(...sessions.map(({ idleMs }) => idleMs)),
+  };
+}
+
+export function treesOf(sessions: readonly ListedSession[]): ListedTree[] {
+  const members = (id: string): ListedSession[] => sessions.filter(({ tree }) => tree === id);
+  return [...new Set(sessions.map(({ tree }) => tree))].map((id) => addUp(id, members(id)));
+}
+
+export function processesOf(session: ListedSession): ListedProcess[] {
+  return [...session.calls.flatMap((call) => call.processes), ...session.processes, ...session.spared];
+}
+
+function addPorts(sessions: ListedSession[]): void {
+  const listed = sessions.flatMap(processesOf);
+  // Parents are mostly older than their children, so a server's socket is credited to it and not to a worker.
+  const pids = [...listed].sort((a, b) => (a.startedAt < b.startedAt ? -1 : a.startedAt > b.startedAt ? 1 : 0));
+  const { byPid } = listeningPorts([...sessions, ...pids].map(({ pid }) => pid));
+  const portsOf = (pid: number): number[] => [...(byPid.get(pid) ?? [])].sort((a, b) => a - b);
+  for (const one of listed) {
+    // In a sandbox's own pid namespace, the supervisor's pids name other processes.
+    if (byPid.has(one.pid) && processes.stat(one.pid)?.name === one.name) one.ports = portsOf(one.pid);
+  }
+  for (const session of sessions) {
+    for (const call of session.calls) call.ports = mergePorts(call.processes);
+    session.ports = mergePorts([{ ports: portsOf(session.pid) }, ...session.calls, ...session.processes]);
+  }
+}
+
+/** All that `ps` and `top` show. */
+export async function readListing(options: AskOptions = {}): Promise<Overview> {
+  const { sessions } = await ask<Listing>('session.list', {}, options);
+  if (sessions.length > 0) addPorts(sessions);
+  return { trees: treesOf(sessions), sessions };
+}
+
+/** The trees in which nothing has happened for that long. */
+export function idleFor(listing: Overview, ms: number): Overview {
+  const trees = listing.trees.filter(({ idleMs }) => idleMs >= ms);
+  return { trees, sessions: listing.sessions.filter(({ tree }) => trees.some(({ id }) => id === tree)) };
+}

@@ -1,0 +1,49 @@
+import { listeningPorts } from '../platform/ports.js';
+import { processes } from '../platform/processes.js';
+import type { Overview } from '../sessions/listing-types.js';
+import { shortPath } from './format.js';
+import { processesOf } from './listing.js';
+import { processLabel } from './rows.js';
+
+export interface PortOwner {
+  pid: number;
+  name: string;
+  /** Null for a process that Berth will not stop with any session. */
+  session: string | null;
+  call: string | null;
+  /** The whole answer, for a person. */
+  message: string;
+}
+
+export interface PortAnswer {
+  port: number;
+  listening: boolean;
+  /** Empty, though something listens, if that is another user's. */
+  owners: PortOwner[];
+}
+
+function ownerOf({ sessions }: Overview, pid: number): PortOwner {
+  const session = sessions.find((one) => one.pid === pid || processesOf(one).some((process) => process.pid === pid));
+  const listed = session && processesOf(session).find((process) => process.pid === pid);
+  const name = processes.stat(pid)?.name ?? listed?.name ?? '';
+  const who = `${listed ? processLabel(listed) : name} (pid ${pid})`;
+  const nobody = { pid, name, session: null, call: null };
+  if (!session) return { ...nobody, message: `${who}, which belongs to no session. Stop it with \`kill ${pid}\`.` };
+  const where = `session ${session.id} (${session.agent} in ${shortPath(session.cwd)})`;
+  const spared = session.spared.find((process) => process.pid === pid);
+  if (spared) {
+    return { ...nobody, message: `${who}, which outlives ${where}: ${spared.reason}. Stop it with \`kill ${pid}\`.` };
+  }
+  const call = session.calls.find((one) => one.processes.some((process) => process.pid === pid));
+  const role = call
+    ? `started by ${call.command ? `\`${call.command}\`` : 'a call'} in`
+    : `${session.pid === pid ? 'the agent' : 'a helper'} of`;
+  const next = `Stop the ${call ? 'call' : 'session'} with \`berth stop ${call?.id ?? session.id}\`.`;
+  return { pid, name, session: session.id, call: call?.id ?? null, message: `${who}, ${role} ${where}. ${next}` };
+}
+
+/** Looks at every process that the user can see, since a port in the way is often not a session's. */
+export function findPortOwners(listing: Overview, port: number): PortAnswer {
+  const { all, byPid } = listeningPorts(processes.pids(), port);
+  return { port, listening: all.has(port), owners: [...byPid.keys()].map((pid) => ownerOf(listing, pid)) };
+}

@@ -1,0 +1,111 @@
+import stringWidth from 'string-width';
+import { printable } from '../text/printable.js';
+import { formatDuration } from '../text/units.js';
+import { type Paint, shortPorts, shortSize, type Tone } from './format.js';
+import type { Row } from './tree.js';
+
+interface Column {
+  title: string;
+  right?: boolean;
+  cell(row: Row): string;
+  tone?(row: Row): Tone | undefined;
+}
+
+/** The least that the command gets before other columns give way. */
+const COMMAND_WIDTH = 26;
+const graphemes = new Intl.Segmenter();
+
+function pressure({ memory = 0, cap = Number.POSITIVE_INFINITY }: Row): Tone | undefined {
+  return memory > 0.9 * cap ? 'bad' : memory > 0.7 * cap ? 'warning' : undefined;
+}
+
+function maybe(value: number | null | undefined, format: (value: number) => string): string {
+  return value === undefined || value === null ? '' : format(value);
+}
+
+const COLUMNS = {
+  id: { title: 'ID', cell: ({ kind, id }): string => (kind === 'session' || kind === 'call' ? id : '') },
+  pid: { title: 'PID', right: true, cell: ({ pid }): string => maybe(pid, String) },
+  state: { title: 'STATE', cell: ({ state = '' }): string => state, tone: ({ tone }): Tone | undefined => tone },
+  age: { title: 'AGE', right: true, cell: (row): string => (row.kind === 'rest' ? '' : formatDuration(row.ageMs)) },
+  cpu: { title: 'CPU', right: true, cell: ({ cpuMs }): string => maybe(cpuMs, formatDuration) },
+  load: { title: 'CPU', right: true, cell: (row): string => maybe(row.cpuShare, (one) => `${Math.round(100 * one)}%`) },
+  memory: { title: 'MEM', right: true, cell: ({ memory }): string => maybe(memory, shortSize), tone: pressure },
+  cap: { title: 'CAP', right: true, cell: ({ cap }): string => maybe(cap, shortSize), tone: (): Tone => 'faint' },
+  tasks: { title: 'TASKS', right: true, cell: ({ tasks }): string => maybe(tasks, String) },
+  peak: {
+    title: 'PEAK',
+    right: true,
+    cell: ({ peakMemory, peakTasks }): string => maybe(peakMemory, (bytes) => `${shortSize(bytes)}/${peakTasks}`),
+  },
+  ports: { title: 'PORTS', cell: ({ ports }): string => shortPorts(ports), tone: (): Tone => 'accent' },
+  command: {
+    title: 'COMMAND',
+    cell: ({ branch = '', text }): string => branch + printable(text),
+    tone: ({ kind, tone }): Tone | undefined =>
+      kind === 'session' ? 'strong' : kind === 'call' && tone === 'faint' ? tone : undefined,
+  },
+} satisfies Record<string, Column>;
+export type ColumnName = keyof typeof COLUMNS;
+
+export interface Layout {
+  columns: readonly ColumnName[];
+  /** Those that give way on a narrow terminal, the first one first. */
+  optional: readonly ColumnName[];
+  /** Infinite for a pipe. */
+  width: number;
+}
+
+export interface Table {
+  heading: string;
+  line(row: Row, paint: Paint): string;
+}
+
+/** Cuts text to a number of terminal columns, of which a character may take none, one or two. */
+export function cut(text: string, width: number): string {
+  if (2 * text.length <= width || stringWidth(text) <= width) return text;
+  let [kept, used] = ['', 1];
+  for (const { segment } of graphemes.segment(text)) {
+    used += stringWidth(segment);
+    if (used > width) break;
+    kept += segment;
+  }
+  return width > 0 ? `${kept}…` : '';
+}
+
+export function pad(text: string, width: number): string {
+  const short = cut(text, width);
+  return short + ' '.repeat(Math.max(0, width - stringWidth(short)));
+}
+
+/** Sizes the columns to the rows. The command takes what is left. */
+export function layOut(rows: readonly Row[], { columns, optional, width }: Layout): Table {
+  const natural = (name: ColumnName): number =>
+    rows.reduce((most, row) => Math.max(most, COLUMNS[name].cell(row).length), COLUMNS[name].title.length);
+  const widths = new Map(columns.map((name) => [name, name === 'command' ? 0 : natural(name)]));
+  const spare = (): number => width - [...widths.values()].reduce((total, one) => total + one + 1, -1);
+  for (const name of optional) if (spare() < COMMAND_WIDTH) widths.delete(name);
+  widths.set('command', Math.max(0, spare()));
+  const last = [...widths.keys()].at(-1);
+
+  function join(text: (column: Column) => string, colour: (column: Column, cell: string) => string): string {
+    const cells = [...widths].map(([name, room]) => {
+      const column: Column = COLUMNS[name];
+      const cell = column.right ? text(column).padStart(room) : (name === last ? cut : pad)(text(column), room);
+      return colour(column, cell);
+    });
+    return cells.join(' ');
+  }
+
+  return {
+    heading: join(
+      ({ title }) => title,
+      (_, cell) => cell,
+    ),
+    line: (row, paint): string =>
+      join(
+        (column) => column.cell(row),
+        (column, cell) => paint(column.tone?.(row) ?? 'plain', cell),
+      ),
+  };
+}

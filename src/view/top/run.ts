@@ -1,0 +1,107 @@
+import { readLog } from '../../log/events.js';
+import { followLog } from '../../log/follow.js';
+import { berthPaths } from '../../platform/paths.js';
+import { errorMessage } from '../../text/errors.js';
+import { painter } from '../format.js';
+import { readListing } from '../listing.js';
+import { ORDERS, type Order } from '../rows.js';
+import { keepRow, stopRow, whyNotStop } from './actions.js';
+import { drawFrame, EVENTS_SHOWN } from './frame.js';
+import { Model } from './model.js';
+import { Screen } from './screen.js';
+
+export interface TopOptions {
+  interval?: number;
+  sort: Order;
+}
+
+const ANSWER_MS = 5000;
+const NOTICE_MS = 5000;
+
+class Top {
+  readonly #model: Model;
+  readonly #screen: Screen;
+  #wake: () => void = (): void => {};
+  #noticeTimer: NodeJS.Timeout | undefined;
+
+  constructor(order: Order) {
+    const { state } = berthPaths();
+    const model = new Model(order);
+    const paint = painter();
+    model.events = readLog(state, 'events').slice(-EVENTS_SHOWN);
+    followLog(state, 'events', (entry) => {
+      model.events = [...model.events, entry].slice(-EVENTS_SHOWN);
+    });
+    this.#model = model;
+    this.#screen = new Screen({
+      frame: (size): string[] => drawFrame(model, size, paint),
+      press: (key): void => {
+        this.#press(key);
+        this.#screen.draw();
+      },
+    });
+  }
+
+  async watch(intervalMs: number): Promise<never> {
+    for (;;) {
+      try {
+        this.#model.update(await readListing({ timeoutMs: ANSWER_MS }), performance.now());
+      } catch (error) {
+        this.#model.fault = errorMessage(error);
+      }
+      this.#screen.draw();
+      await new Promise<void>((resolve) => {
+        this.#wake = resolve;
+        setTimeout(resolve, intervalMs);
+      });
+    }
+  }
+
+  #tell(notice: string): void {
+    this.#model.notice = notice;
+    this.#screen.draw();
+    clearTimeout(this.#noticeTimer);
+    if (notice) this.#noticeTimer = setTimeout(() => this.#tell(''), NOTICE_MS);
+  }
+
+  async #report(action: Promise<string>): Promise<void> {
+    this.#tell(await action.catch(errorMessage));
+    this.#wake();
+  }
+
+  #press(key: string): void {
+    const model = this.#model;
+    const { question, selected, helping } = model;
+    Object.assign(model, { question: undefined, notice: '', helping: false });
+    if (question && key.toLowerCase() === 'y') {
+      this.#tell(`Stopping ${question.stop?.subject}`);
+      void this.#report(stopRow(question));
+    }
+    if (question || helping) return;
+    const page = Math.max(1, this.#screen.size.height >> 1);
+    const moves = new Map(
+      Object.entries({ up: -1, down: 1, pageup: -page, pagedown: page, home: -Infinity, end: Infinity }),
+    );
+    model.move(moves.get(key) ?? 0);
+    if (key === 'q') process.exit(0);
+    else if (key === '?' || key === 'h') model.helping = true;
+    else if (key === 'return' || key === 'space') model.toggle();
+    else if (key === 'right' || key === 'left') model.toggle(key === 'right');
+    else if (key === 'o') this.#reorder();
+    else if (key === 'k' && selected) void this.#report(keepRow(selected));
+    else if (key === 's' && selected?.stop) model.question = selected;
+    else if (key === 's' && selected) this.#tell(whyNotStop(selected));
+  }
+
+  #reorder(): void {
+    const orders = Object.keys(ORDERS) as Order[];
+    this.#model.order = orders[orders.indexOf(this.#model.order) + 1] ?? 'age';
+    this.#model.arrange();
+    this.#tell(`Ordered by ${this.#model.order}.`);
+  }
+}
+
+/** Runs until the user quits. */
+export function runTop({ interval = 1000, sort }: TopOptions): Promise<never> {
+  return new Top(sort).watch(interval);
+}
