@@ -1,0 +1,101 @@
+import { AGENT_CHECKS } from '../agents/checks.js';
+import { logEvent } from '../log/events.js';
+import { berthPaths } from '../platform/paths.js';
+import { errorMessage } from '../text/errors.js';
+import { readListing } from '../view/listing.js';
+import { checkAgents } from './agents.js';
+import type { Check, Finding, Scene } from './finding.js';
+import { Machine } from './machine.js';
+import { checkOutsiders, checkSessions } from './residents.js';
+import { checkShell } from './shell.js';
+import { checkConfig, checkLog, checkState } from './state.js';
+import { checkSupervisor } from './supervisor.js';
+import { checkSuspects } from './suspects.js';
+
+export interface Examination {
+  findings: Finding[];
+  /** What `--fix` did, and what it could not. */
+  fixed: string[];
+  failed: string[];
+}
+
+/** The table is read before the listing, so that a session which starts in between is not taken for a lost one. */
+async function checkProcesses(scene: Scene): Promise<Finding[]> {
+  const machine = new Machine();
+  const listing = scene.listing && (await readListing());
+  return [
+    ...(listing ? checkSessions(listing) : []),
+    ...checkOutsiders(machine, listing),
+    ...checkSuspects(machine, listing),
+  ];
+}
+
+const CHECKS: readonly Check[] = [
+  checkState,
+  checkConfig,
+  checkShell,
+  checkAgents,
+  ...Object.values(AGENT_CHECKS).flatMap(({ files = [] }) => files),
+  checkProcesses,
+  checkLog,
+];
+
+async function runChecks(): Promise<Finding[]> {
+  const { answers, findings } = await checkSupervisor();
+  const scene: Scene = { listing: undefined };
+  const look: Check = async (): Promise<Finding[]> => {
+    if (answers) scene.listing = await readListing();
+    return [];
+  };
+  for (const check of [look, ...CHECKS]) {
+    try {
+      findings.push(...(await check(scene)));
+    } catch (error) {
+      // One check's failure must not hide what the others would find.
+      const message = `a check could not finish: ${errorMessage(error)}`;
+      findings.push({
+        check: 'doctor',
+        level: 'problem',
+        message,
+        remedy: 'Correct that, then run `berth doctor` again.',
+      });
+    }
+  }
+  return findings;
+}
+
+/** A repair can bring the next fault to light, as a directory that is readable again does its files. */
+const ROUNDS = 3;
+
+/** With `fix`, the findings are those that are left afterwards. */
+export async function examine(fix: boolean): Promise<Examination> {
+  const result: Examination = { findings: await runChecks(), fixed: [], failed: [] };
+  const tried = new Set<string>();
+  const keyOf = ({ check, paths, pids }: Finding): string => `${check} ${paths?.[0] ?? pids}`;
+  for (let round = 0; fix && round < ROUNDS; round++) {
+    const fixable = result.findings.filter((finding) => finding.fix && !tried.has(keyOf(finding)));
+    if (fixable.length === 0) break;
+    for (const finding of fixable) {
+      tried.add(keyOf(finding));
+      try {
+        result.fixed.push(...((await finding.fix?.()) ?? []));
+      } catch (error) {
+        result.failed.push(errorMessage(error));
+      }
+    }
+    result.findings = await runChecks();
+  }
+  for (const message of result.fixed)
+    logEvent(berthPaths().state, { event: 'repaired', message: `doctor: ${message}` });
+  // Telling the user to run the repair that has just failed would send them round in a circle.
+  result.findings = result.findings.map((finding) =>
+    finding.fix && tried.has(keyOf(finding))
+      ? {
+          ...finding,
+          fix: undefined,
+          remedy: 'The repair did not help. Check who owns these files, or move them away.',
+        }
+      : finding,
+  );
+  return result;
+}

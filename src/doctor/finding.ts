@@ -1,0 +1,31 @@
+import type { Overview } from '../sessions/listing-types.js';
+
+/** One thing that `berth doctor` found. Only a `problem` makes it exit with 1. */
+export type Finding = {
+  /** Stable, for scripts. */
+  check: string;
+  message: string;
+  agent?: string;
+  /** One line for each of the things that the message counts. */
+  items?: string[];
+  paths?: string[];
+  pids?: number[];
+} & (
+  | { level: 'ok'; remedy?: undefined; fix?: undefined }
+  | {
+      level: 'note' | 'problem';
+      remedy: string;
+      /** A repair that loses nothing. It returns what it did, and throws what it could not do. */
+      fix?: () => string[] | Promise<string[]>;
+    }
+);
+
+/** What the checks share. */
+export interface Scene {
+  /** Absent while no supervisor answers. */
+  listing: Overview | undefined;
+}
+
+export type Check = (scene: Scene) => Finding[] | Promise<Finding[]>;
+
+export const RUN_FIX = 'Run `berth doctor --fix`.';

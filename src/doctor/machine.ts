@@ -1,0 +1,70 @@
+import { AGENT_CHECKS } from '../agents/checks.js';
+import { ADAPTERS, adapterFor } from '../agents/index.js';
+import { isNeighbour } from '../platform/neighbours.js';
+import { processes } from '../platform/processes.js';
+import { type ProcessInfo, ProcessTable } from '../platform/table.js';
+import { matchSpare, namesOf } from '../sessions/spare.js';
+import { GATE_VARIABLES } from '../sessions/spare-list.js';
+import { formatDuration, formatSize } from '../text/units.js';
+import { sum } from '../view/listing.js';
+import { processLabel } from '../view/rows.js';
+
+export const DAEMONS = ADAPTERS.flatMap(({ daemons = [] }) => daemons);
+
+/** The user's processes, whether Berth knows them or not. */
+export class Machine {
+  readonly all: readonly ProcessInfo[];
+  readonly #table: ReadonlyMap<number, ProcessInfo>;
+  readonly #children = new Map<number, ProcessInfo[]>();
+
+  constructor() {
+    const markers = Object.values(AGENT_CHECKS).flatMap((checks) => checks.markers);
+    const table = new ProcessTable([...markers, ...GATE_VARIABLES, 'BERTH_SESSION', 'BERTH_STATE']);
+    this.#table = table.scan({ since: 0, reread: (): boolean => true });
+    this.all = [...this.#table.values()].filter(({ pid }) => isNeighbour(pid));
+    for (const process of this.all) {
+      const siblings = this.#children.get(process.ppid);
+      if (siblings) siblings.push(process);
+      else if (this.parentOf(process)) this.#children.set(process.ppid, [process]);
+    }
+  }
+
+  get(pid: number): ProcessInfo | undefined {
+    return this.#table.get(pid);
+  }
+
+  parentOf(process: ProcessInfo): ProcessInfo | undefined {
+    const parent = this.#table.get(process.ppid);
+    // A parent that is younger than its child is a reused pid.
+    return parent && parent !== process && parent.start <= process.start ? parent : undefined;
+  }
+
+  /** The process and all that descend from it. */
+  familyOf(root: ProcessInfo): ProcessInfo[] {
+    const family = new Set([root]);
+    for (const { pid } of family) for (const child of this.#children.get(pid) ?? []) family.add(child);
+    return [...family];
+  }
+
+  /** Names the process but shows none of its arguments, which may hold secrets. */
+  describe(process: ProcessInfo): string {
+    const family = this.familyOf(process);
+    const label = processLabel({
+      name: process.name,
+      script: (process.argv.length > 1 && namesOf(process)[2]) || null,
+    });
+    const age = formatDuration(Date.now() - processes.startedAt(process.start));
+    const others = family.length > 1 ? ` with ${family.length - 1} below it` : '';
+    return `pid ${process.pid}: ${label}, ${age} old, ${formatSize(sum(family, ({ rss }) => rss))}${others}`;
+  }
+}
+
+/** The agent that a process is named after. A name is good for a report, and for nothing else. */
+export function agentNameOf(process: ProcessInfo | undefined): string | undefined {
+  const adapters = process ? namesOf(process).map(adapterFor) : [];
+  return adapters.find(({ programs }) => programs.length > 0)?.name;
+}
+
+export function isDaemon(process: ProcessInfo): boolean {
+  return !!matchSpare(process, DAEMONS);
+}

@@ -1,0 +1,64 @@
+import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { AGENT_NAMES } from '../agents/index.js';
+import { ConfigFile } from '../config/file.js';
+import { settingsFor } from '../config/parse.js';
+import { readLog } from '../log/events.js';
+import { berthPaths, currentDirectory, workspaceOf } from '../platform/paths.js';
+import { attempt, errorCode } from '../text/errors.js';
+import { plural, shellQuote } from '../text/printable.js';
+import { formatSize } from '../text/units.js';
+import type { Finding } from './finding.js';
+
+const DAY_MS = 24 * 3600_000;
+
+export function checkConfig(): Finding[] {
+  const check = 'config';
+  const path = berthPaths().config;
+  const config = new ConfigFile(path, AGENT_NAMES).read();
+  if (config.problems.length > 0) {
+    const message = config.broken
+      ? `${path} can't be used`
+      : `${path} has ${plural(config.problems.length, 'mistake')}`;
+    const remedy = 'Correct the file. The next session reads it again.';
+    return [{ check, level: 'problem', message, items: config.problems, paths: [path], remedy }];
+  }
+  const { limits } = settingsFor(config, undefined, workspaceOf(currentDirectory()));
+  const caps = `${formatSize(limits.call_memory)} a call, ${formatSize(limits.tree_memory)} a tree`;
+  return [{ check, level: 'ok', message: `${existsSync(path) ? path : 'the defaults'}: ${caps}` }];
+}
+
+/** A supervisor outlives a full disk, so that it answers proves nothing about its records. */
+export function checkState(): Finding[] {
+  const check = 'state';
+  const { state } = berthPaths();
+  if (!existsSync(state)) return [];
+  const trial = join(state, `doctor.${process.pid}.tmp`);
+  try {
+    writeFileSync(trial, 'trial', { mode: 0o600 });
+  } catch (error) {
+    const message = `nothing can be written in ${state} (${errorCode(error)}), so calls get no caps and a crash loses sessions`;
+    const full = ['ENOSPC', 'EDQUOT'].includes(errorCode(error) ?? '');
+    const remedy = full
+      ? 'Free some space on that disk.'
+      : `Run \`chmod u+rwx ${shellQuote(state)}\`, outside any sandbox.`;
+    return [{ check, level: 'problem', message, paths: [state], remedy }];
+  } finally {
+    attempt(() => rmSync(trial));
+  }
+  const aside = join(state, 'set-aside');
+  const count = attempt(() => readdirSync(aside).length) ?? 0;
+  if (count === 0) return [];
+  const message = `${plural(count, 'record')} could not be read and went to ${aside}. Berth leaves such a session's processes alone`;
+  return [{ check, level: 'note', message, paths: [aside], remedy: 'See `berth log`, then delete that directory.' }];
+}
+
+export function checkLog(): Finding[] {
+  const recent = readLog(berthPaths().state, 'events').filter(
+    ({ event, time }) => event === 'problem' && Date.now() - Date.parse(time) < DAY_MS,
+  );
+  const items = [...new Set(recent.map(({ message }) => message).reverse())];
+  if (items.length === 0) return [];
+  const message = `${plural(items.length, 'warning')} in the last day`;
+  return [{ check: 'log', level: 'note', message, items, remedy: 'See `berth log --no-calls`.' }];
+}

@@ -1,0 +1,101 @@
+import { connect, pause } from '../client/connect.js';
+import type { SupervisorStatus } from '../client/protocol.js';
+import { recordedSupervisor } from '../client/supervisor-record.js';
+import { berthPaths } from '../platform/paths.js';
+import { isAlive, processes } from '../platform/processes.js';
+import type { Identity } from '../platform/types.js';
+import { errorCode, errorMessage } from '../text/errors.js';
+import { plural } from '../text/printable.js';
+import { VERSION } from '../version.js';
+import type { Finding } from './finding.js';
+
+const ANSWER_MS = 8000;
+const OFF = 'Agents still run, but without the login environment, caps or clean-up.';
+
+/** For each reason why the kernel does not enforce the caps, how to get it to. */
+const TO_KERNEL_CAPS: readonly [RegExp, string][] = [
+  [/turned off/, 'For kernel caps, remove `cgroup = "off"` from the config, then run `berth daemon stop`.'],
+  [/user manager/, 'For kernel caps, run `loginctl enable-linger`, then `berth daemon stop`.'],
+  [/controller/, 'For kernel caps, have the memory and pids controllers delegated, then run `berth daemon stop`.'],
+  [
+    /systemd does not run/,
+    'For kernel caps, enable systemd, or name a delegated cgroup as `cgroup` under [supervisor].',
+  ],
+  [/no cgroup v2|macOS/, 'Nothing better is available here. Leave some room between the caps and all of the memory.'],
+];
+
+function describeProtection({ protection, reason }: SupervisorStatus): Finding {
+  const check = 'protection';
+  if (protection !== 'watchdog')
+    return { check, level: 'ok', message: `${protection}: the kernel enforces the caps (${reason})` };
+  const remedy = TO_KERNEL_CAPS.find(([pattern]) => pattern.test(reason))?.[1];
+  return {
+    check,
+    level: 'note',
+    message: `watchdog: the caps are enforced by polling, so a fast runaway overshoots them (${reason})`,
+    remedy: remedy ?? 'For kernel caps, correct that, then run `berth daemon stop`.',
+  };
+}
+
+function describeRunning({ pid, version, sessions }: SupervisorStatus): Finding {
+  const found = {
+    check: 'supervisor',
+    pids: [pid],
+    message: `running: pid ${pid}, version ${version}, ${plural(sessions, 'session')}`,
+  };
+  if (version === VERSION) return { ...found, level: 'ok' };
+  return {
+    ...found,
+    level: 'note',
+    remedy: `To replace it with ${VERSION}, run \`berth daemon stop\`. Sessions carry on.`,
+  };
+}
+
+/** Its record proves whose the process is, and it is built to be killed at any point. */
+async function replace(supervisor: Identity): Promise<string[]> {
+  processes.signal(supervisor, 'SIGKILL');
+  for (const deadline = Date.now() + ANSWER_MS; isAlive(supervisor); await pause(10)) {
+    if (Date.now() > deadline)
+      throw new Error(`the supervisor (pid ${supervisor.pid}) does not exit. Check for a hung file system.`);
+  }
+  return [`replaced the supervisor (pid ${supervisor.pid}), which did not answer`];
+}
+
+function describeHung(supervisor: Identity, how: string): Finding {
+  return {
+    check: 'supervisor',
+    level: 'problem',
+    pids: [supervisor.pid],
+    message: `the supervisor (pid ${supervisor.pid}) ${how}. ${OFF}`,
+    remedy: 'Run `berth doctor --fix` or `berth daemon stop`. The next supervisor takes over the sessions.',
+    fix: (): Promise<string[]> => replace(supervisor),
+  };
+}
+
+async function askStatus(): Promise<SupervisorStatus> {
+  const connection = await connect({ timeoutMs: ANSWER_MS });
+  return connection.request<SupervisorStatus>('daemon.status', {}, ANSWER_MS).finally(() => connection.close());
+}
+
+/** Starts the supervisor if need be, since only it can find out what the machine allows. */
+export async function checkSupervisor(): Promise<{ answers: boolean; findings: Finding[] }> {
+  const paths = berthPaths();
+  const before = recordedSupervisor(paths);
+  if (before?.stopped) return { answers: false, findings: [describeHung(before, 'is suspended')] };
+  try {
+    // The first try can meet a supervisor that is leaving for being idle.
+    const status = await askStatus().catch((error) =>
+      errorCode(error) === 'disconnected' ? askStatus() : Promise.reject(error),
+    );
+    return { answers: true, findings: [describeRunning(status), describeProtection(status)] };
+  } catch (error) {
+    // A socket that a sandbox hides says nothing about the supervisor behind it.
+    const hung = errorCode(error) === 'timeout' && recordedSupervisor(paths);
+    if (hung) return { answers: false, findings: [describeHung(hung, 'does not answer')] };
+    const message = `${errorMessage(error).replace(' Run `berth doctor`.', '')} ${OFF}`;
+    const remedy = before
+      ? 'Run `berth daemon stop`, outside any sandbox.'
+      : `Make ${paths.root} a writable directory of yours, or set BERTH_HOME to one. If it is one, install Berth again.`;
+    return { answers: false, findings: [{ check: 'supervisor', level: 'problem', message, remedy }] };
+  }
+}

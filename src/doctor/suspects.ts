@@ -1,0 +1,76 @@
+import { AGENT_CHECKS } from '../agents/checks.js';
+import { HELPER_NAME } from '../platform/anchor.js';
+import { berthPaths } from '../platform/paths.js';
+import { lineage, processes } from '../platform/processes.js';
+import type { ProcessInfo } from '../platform/table.js';
+import { RELEASED } from '../platform/tag.js';
+import type { Overview } from '../sessions/listing-types.js';
+import { matchSpare } from '../sessions/spare.js';
+import { SPARE_LIST } from '../sessions/spare-list.js';
+import { plural } from '../text/printable.js';
+import { formatSize } from '../text/units.js';
+import { processesOf, sum } from '../view/listing.js';
+import type { Finding } from './finding.js';
+import { agentNameOf, DAEMONS, type Machine } from './machine.js';
+
+const WANTED = [...DAEMONS, ...SPARE_LIST];
+
+/** For each marked process, who started it, if that one has ended. */
+function findMarked(machine: Machine, listing: Overview | undefined): Map<ProcessInfo, string> {
+  const agents = machine.all.flatMap((one) => (agentNameOf(one) ? [{ ...one, agent: agentNameOf(one) }] : []));
+  const sessions = new Set(listing?.sessions.map(({ id }) => id));
+  const { state } = berthPaths();
+
+  function hasLostAgent(process: ProcessInfo, name: string): boolean {
+    const checks = AGENT_CHECKS[name];
+    if (!checks?.markers.some((marker) => process.env[marker])) return false;
+    const pid = Number(checks.markedPid?.(process.env));
+    // Where the markers name no pid, any agent of that kind which is old enough might be the one.
+    if (!Number.isInteger(pid) || pid <= 0)
+      return !agents.some(({ agent, start }) => agent === name && start <= process.start);
+    const holder = machine.get(pid);
+    return holder ? holder.start > process.start : processes.gone(pid);
+  }
+
+  function deadOwner(process: ProcessInfo): string | undefined {
+    const agent = Object.keys(AGENT_CHECKS).find((name) => hasLostAgent(process, name));
+    const session = process.tag?.session;
+    const lost = listing && session && process.env.BERTH_STATE === state && !sessions.has(session);
+    return agent ?? (lost ? 'session' : undefined);
+  }
+
+  return new Map(
+    machine.all.flatMap((one) => [deadOwner(one)].flatMap((owner) => (owner ? [[one, owner] as const] : []))),
+  );
+}
+
+/** Variables are copied freely, so a marker proves nothing: these are only ever reported. */
+export function checkSuspects(machine: Machine, listing: Overview | undefined): Finding[] {
+  const check = 'suspects';
+  const marked = findMarked(machine, listing);
+  const accounted = new Set([
+    ...lineage(process.pid).map(({ pid }) => pid),
+    ...(listing?.sessions ?? []).flatMap((session) => [session, ...processesOf(session)].map(({ pid }) => pid)),
+  ]);
+  const isWanted = (one: ProcessInfo): boolean =>
+    one.tag?.session === RELEASED || one.argv.includes(HELPER_NAME) || !!matchSpare(one, WANTED);
+  const suspects = [...marked.keys()].filter((one) => {
+    const parent = machine.parentOf(one);
+    // The topmost stands for all below it. A terminal's job is in someone's sight.
+    if ((parent && marked.has(parent)) || isWanted(one) || one.terminal !== 'none') return false;
+    return !machine.familyOf(one).some(({ pid }) => accounted.has(pid));
+  });
+  if (suspects.length === 0) return [{ check, level: 'ok', message: 'no process names an agent that has ended' }];
+  const memory = (one: ProcessInfo): number => sum(machine.familyOf(one), ({ rss }) => rss);
+  suspects.sort((a, b) => memory(b) - memory(a));
+  return [
+    {
+      check,
+      level: 'note',
+      pids: suspects.map(({ pid }) => pid),
+      message: `${plural(suspects.length, 'process', 'processes')} may be left over from agents that have ended, holding ${formatSize(sum(suspects, memory))}`,
+      items: suspects.map((one) => `${machine.describe(one)}, marked by a dead ${marked.get(one)}`),
+      remedy: 'A marker is no proof, so Berth never stops these. Run `kill PID` for any that you do not want.',
+    },
+  ];
+}
