@@ -3,6 +3,7 @@ import { decisionOn, describeDecision, describeReport, describeStatus } from '..
 import { type EnvReport, explainEnvironment, refreshEnvironment } from '../library/environment.js';
 import { BerthError } from '../text/errors.js';
 import { printable, say } from '../text/printable.js';
+import { withProgress } from '../text/progress.js';
 import { print, printJson } from './output.js';
 
 interface Options {
@@ -26,7 +27,7 @@ export function registerEnv(program: Command): void {
     .description('show which variables a session would get from your shell, by name only')
     .option('--all', 'also list the names that Berth leaves as they are')
     .action(async ({ agent, all = false, json }: Options) => {
-      const report = await explainEnvironment({ agent });
+      const report = await withProgress('asking your shell', explainEnvironment({ agent }));
       show(report, describeReport(report, all), json && report);
     });
 
@@ -37,7 +38,7 @@ export function registerEnv(program: Command): void {
       if (!/^[^=\s$]+$/.test(name))
         throw new BerthError('usage', 'that is not the name of a variable. Give the name alone, without $ or a value.');
       const { agent, json } = command.optsWithGlobals<Options>();
-      const report = await explainEnvironment({ agent });
+      const report = await withProgress('asking your shell', explainEnvironment({ agent }));
       const decision = decisionOn(report, name);
       const withheld = report.withheld.filter((one) => one.name === decision.name);
       const answer = { ...decision, set: decision.source !== null, withheld, notices: report.notices };
@@ -48,7 +49,7 @@ export function registerEnv(program: Command): void {
     .description('ask your shell again, for values that come from a vault')
     .action(async (_: Options, command: Command) => {
       const { agent, json } = command.optsWithGlobals<Options>();
-      const report = await refreshEnvironment({ agent });
+      const report = await withProgress('asking your shell', refreshEnvironment({ agent }));
       show(report, [describeStatus(report)], json && report);
       if (report.status === 'failed') process.exitCode = 1;
     });
