@@ -56,6 +56,8 @@ if [ -n "$berth_group" ]; then
 fi
 
 berth_enter() {
+  # With no tag, the open file marks even a process whose variables are cleared, or hidden as Apple's programs' are.
+  if [ "$berth_tag" = - ] && [ ! -e /dev/fd/9 ] && [ -r "$berth_file" ]; then command exec 9<"$berth_file"; fi
   if [ "$berth_mode" = perl ] && [ -x "$berth_helper" ]; then
     PERL_SKIP_LOCALE_INIT=1 exec "$berth_helper" -t -C0 "$berth_lib/launch.pl" \
       "$berth_leaf" "$berth_memory" "$berth_tasks" "$@"

@@ -1,3 +1,5 @@
+export * from './library/envfile.js';
+export * from './library/environment.js';
 export { keep, list, stop } from './library/sessions.js';
 export type * from './sessions/listing-types.js';
 export { BerthError } from './text/errors.js';

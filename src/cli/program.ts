@@ -2,10 +2,13 @@ import { Command } from 'commander';
 import { printable } from '../text/printable.js';
 import { VERSION } from '../version.js';
 import { registerDaemon } from './daemon.js';
+import { registerEnv } from './env.js';
+import { registerEnvfile } from './envfile.js';
 import { registerKeep } from './keep.js';
 import { registerLog } from './log.js';
 import { registerPs } from './ps.js';
 import { registerRun } from './run.js';
+import { registerSetup } from './setup.js';
 import { registerStop } from './stop.js';
 
 const COMMANDS: readonly ((program: Command) => void)[] = [
@@ -14,6 +17,9 @@ const COMMANDS: readonly ((program: Command) => void)[] = [
   registerStop,
   registerKeep,
   registerLog,
+  registerEnvfile,
+  registerSetup,
+  registerEnv,
   registerDaemon,
 ];
 

@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { ENV_SETTINGS } from '../env/settings.js';
 import { LIMIT_SETTINGS } from '../limits/settings.js';
 import { CLEANUP_SETTINGS } from '../sessions/settings.js';
-import { duration, type Section, type Setting, type Values } from './setting.js';
+import { choice, duration, type Section, type Setting, type Values } from './setting.js';
 
 const cgroup: Setting<string> = {
   schema: v.pipe(v.string(), v.regex(/^(auto|off|\/.*)$/)),
@@ -19,7 +19,7 @@ export const SCOPED = {
 
 export const SECTIONS = {
   ...SCOPED,
-  supervisor: { idle: duration(10 * 60_000), cgroup },
+  supervisor: { idle: duration(10 * 60_000), cgroup, marks: choice(['native', 'portable']) },
 } satisfies Record<string, Section>;
 
 export type Settings = { [Name in keyof typeof SECTIONS]: Values<(typeof SECTIONS)[Name]> };

@@ -4,6 +4,7 @@ import { startAnchor } from '../platform/anchor.js';
 import { inheritedDescriptors } from '../platform/inheritance.js';
 import { currentDirectory, workspaceOf } from '../platform/paths.js';
 import { processes } from '../platform/processes.js';
+import { skipLauncher } from '../setup/past-launchers.js';
 import { attempt, errorCode, errorMessage } from '../text/errors.js';
 import { say } from '../text/printable.js';
 import { exitAs, runAgent } from './agent-process.js';
@@ -36,7 +37,13 @@ function prepareLaunch({ adapter, without }: RunOptions, plain: Launch, link: Li
   const env = { ...plain.env, ...set };
   for (const name of [...unset, ...without, ...(id ? ['BERTH_CALL'] : [])]) delete env[name];
   Object.assign(env, sessionVariables(env, id));
-  const launch = { ...plain, env, directory, notices: [...plain.notices, ...notices] };
+  const launch = {
+    ...plain,
+    argv: skipLauncher(plain.argv, env.PATH),
+    env,
+    directory,
+    notices: [...plain.notices, ...notices],
+  };
   try {
     const prepared = structuredClone(launch);
     if (link) adapter.prepare?.(prepared);

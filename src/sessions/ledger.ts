@@ -5,6 +5,7 @@ import { logEvent } from '../log/events.js';
 import { ensureDirectory, rename, replaceFile } from '../platform/files.js';
 import { processes } from '../platform/processes.js';
 import { attempt, errorCode } from '../text/errors.js';
+import { forgetEnvironment } from './environment-file.js';
 import { LEDGER_VERSION, type SessionRecord, SessionRecordSchema } from './record.js';
 
 const FOREIGN_RECORD_MS = 30 * 24 * 3600_000;
@@ -29,6 +30,7 @@ export class Ledger {
   }
 
   remove(id: string): void {
+    forgetEnvironment(this.directory(id));
     attempt(() => rmSync(this.directory(id), { recursive: true, force: true }));
   }
 

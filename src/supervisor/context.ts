@@ -5,6 +5,7 @@ import { Environments } from '../env/environments.js';
 import { probeCallMode } from '../limits/call-mode.js';
 import { acquireGroups } from '../limits/cgroup/delegate.js';
 import type { Paths } from '../platform/paths.js';
+import { usePortableMarks } from '../platform/portable.js';
 import { Monitor } from '../sessions/monitor.js';
 import { Registry } from '../sessions/registry.js';
 import { shortHash } from '../text/hash.js';
@@ -21,7 +22,9 @@ export async function createContext(paths: Paths): Promise<{ context: Context; p
     return current;
   };
   const unit = paths.moved ? `berth-${shortHash(paths.root)}.scope` : 'berth.scope';
-  const { groups, reason } = await acquireGroups(settingsFor(config()).supervisor.cgroup, unit);
+  const { cgroup, marks } = settingsFor(config()).supervisor;
+  if (marks === 'portable') usePortableMarks();
+  const { groups, reason } = await acquireGroups(marks === 'portable' ? 'off' : cgroup, unit);
   const registry = new Registry({
     state: paths.state,
     profiles: ADAPTERS,
