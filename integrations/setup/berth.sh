@@ -25,15 +25,23 @@ berth_find_node() {
   return 1
 }
 
+berth_start() {
+  # Node forgets that SIGHUP was ignored, and `berth run` knows `nohup` by a variable that sh may have overwritten.
+  if [ "${2-}" = run ] && { /bin/sh -c 'kill -s HUP $$'; } 2>/dev/null; then
+    exec /usr/bin/env _=nohup "$berth_node" "$@"
+  fi
+  exec "$berth_node" "$@"
+}
+
 if ! berth_find_node; then
   berth_missing='Node 20 or later'
 else
   for berth_candidate in "$berth_entry" "${berth_node%/*}/../lib/node_modules/berth-supervisor/dist/berth.cjs"; do
-    [ -r "$berth_candidate" ] && exec "$berth_node" "$berth_candidate" "$@"
+    [ -r "$berth_candidate" ] && berth_start "$berth_candidate" "$@"
   done
   # npm links the command to the script, so this finds a package that was installed somewhere new.
   berth_candidate=$(command -v berth) && IFS= read -r berth_line <"$berth_candidate" &&
-    [ "$berth_line" = '#!/usr/bin/env node' ] && exec "$berth_node" "$berth_candidate" "$@"
+    [ "$berth_line" = '#!/usr/bin/env node' ] && berth_start "$berth_candidate" "$@"
   berth_missing='the berth-supervisor package'
 fi
 
