@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { ask } from '../client/connect.js';
 import type { Named } from '../sessions/session.js';
 import { plural, say } from '../text/printable.js';
+import { withProgress } from '../text/progress.js';
 import { printJson } from './output.js';
 
 /** Longer than any grace period that a person would sit through. */
@@ -14,7 +15,8 @@ export function registerStop(program: Command): void {
     .argument('<id>', "from `berth ps`; a tree has its root session's id")
     .option('--json', 'print what was stopped as JSON')
     .action(async (id: string, { json }: { json?: boolean }) => {
-      const result = await ask<{ id: string; stopped: Named[] }>('session.stop', { id }, { timeoutMs: TIMEOUT_MS });
+      const stopping = ask<{ id: string; stopped: Named[] }>('session.stop', { id }, { timeoutMs: TIMEOUT_MS });
+      const result = await withProgress(`stopping ${id}`, stopping);
       if (json) printJson(result);
       else say(`stopped ${result.id} (${plural(result.stopped.length, 'process', 'processes')}). See \`berth log\`.`);
     });

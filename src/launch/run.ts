@@ -7,9 +7,11 @@ import { processes } from '../platform/processes.js';
 import { skipLauncher } from '../setup/past-launchers.js';
 import { attempt, errorCode, errorMessage } from '../text/errors.js';
 import { say } from '../text/printable.js';
+import { withProgress } from '../text/progress.js';
 import { exitAs, runAgent } from './agent-process.js';
 import type { RunOptions } from './arguments.js';
 import { Link } from './link.js';
+import { restoreBytes } from './raw-bytes.js';
 import { summarise } from './summary.js';
 import { sessionVariables } from './variables.js';
 
@@ -68,7 +70,7 @@ export async function runSession(options: RunOptions): Promise<never> {
   const launch = prepareLaunch(options, plain, link);
   for (const notice of launch.notices) say(notice);
 
-  const ending = await runAgent(launch, descriptors, (agent) => link?.started(agent));
+  const ending = await runAgent(restoreBytes(launch), descriptors, (agent) => link?.started(agent));
   try {
     const report = await link?.finish();
     for (const line of report ? [...report.notices, summarise(report)] : []) if (line) say(line);

@@ -1,9 +1,10 @@
 import { ask } from '../client/connect.js';
-import type { Listing } from '../sessions/listing-types.js';
+import type { Overview } from '../sessions/listing-types.js';
+import { readListing } from '../view/listing.js';
 
 /** What `berth ps --json` prints. */
-export function list(): Promise<Listing> {
-  return ask('session.list');
+export function list(): Promise<Overview> {
+  return readListing();
 }
 
 /** Stops a tree, a session or a call, and resolves when nothing of it is left. */

@@ -54,7 +54,15 @@ export const SessionRecordSchema = v.object({
   grouped: v.boolean(),
   gates: v.array(v.string()),
   spare: v.array(SpareEntrySchema),
-  kept: v.array(v.object({ ...IdentitySchema.entries, why: v.optional(v.string()) })),
+  /** Without a tag, `call` is whose marker it still passes on, and `after` the last start before that call returned. */
+  kept: v.array(
+    v.object({
+      ...IdentitySchema.entries,
+      why: v.optional(v.string()),
+      call: v.optional(whole),
+      after: v.optional(whole),
+    }),
+  ),
   known: v.array(v.object({ ...IdentitySchema.entries, call: whole })),
   /** What the agent's hooks have said, such as its conversation id. */
   notes: v.record(v.string(), v.string()),

@@ -17,8 +17,9 @@ function release(registry: Registry, session: Session, process: ProcessInfo, why
   const groups = registry.groupsOf(session);
   if (groups?.holds(process.cgroup)) groups.move(process, groups.kept(record));
   registry.table.forget(pid);
+  const call = marked ? undefined : Number(process.env.BERTH_CALL) || 0;
   if ((why || !marked) && !record.kept.some((kept) => sameProcess(kept, process)))
-    record.kept.push({ pid, start, why });
+    record.kept.push({ pid, start, why, call });
   if (!why) return;
   const command = registry.describe(sight(pid)) || name;
   registry.log({
@@ -51,6 +52,10 @@ function detach(registry: Registry, session: Session, totalMemory: number, tree:
 export function settleSpared(registry: Registry, session: Session): void {
   const { record } = session;
   record.kept = record.kept.filter((kept) => sameProcess(registry.processes.get(kept.pid), kept));
+  for (const kept of record.kept) {
+    if (kept.call === undefined || kept.after !== undefined || session.calls.all.get(kept.call)?.wrapper) continue;
+    kept.after = [...registry.processes.values()].reduce((latest, { start }) => Math.max(latest, start), 0);
+  }
   for (const verdict of session.verdicts) {
     if (verdict.role === 'spared' && !verdict.settled) release(registry, session, verdict.process, verdict.why);
     if (verdict.role !== 'suspect' || registry.verdicts.get(verdict.process.ppid)?.role === 'suspect') continue;

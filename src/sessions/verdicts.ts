@@ -16,7 +16,7 @@ export interface Claim {
   /** Whether its processes inherit a tag. If so, an environment marker alone proves nothing. */
   tagged: boolean;
   gates: readonly string[];
-  kept: readonly Identity[];
+  kept: readonly (Identity & { call?: number; after?: number })[];
   /** Processes seen to be the session's that carry no mark of it. */
   known: readonly (Identity & { call: number })[];
   /** The call that each running wrapper serves, by pid. */
@@ -126,6 +126,12 @@ export function judge(table: ReadonlyMap<number, ProcessInfo>, claims: readonly 
       return { ...base, role: 'suspect', why: 'only its environment names the session' };
     const outsider = evidence.proof === 'marker' && parent && parent.pid !== 1 && above?.role !== 'launcher';
     const why = outsider ? 'started by a process outside the session' : reasonToSpare(process, claim);
+    // Once a call has returned, an orphan with its marker may as well come from a process that was freed from it.
+    const freed = ({ call, after }: Claim['kept'][number]): boolean =>
+      call === evidence.call && process.start > (after ?? Number.POSITIVE_INFINITY);
+    if (!why && evidence.proof === 'marker' && claim.kept.some(freed)) {
+      return { ...base, role: 'spared', why: 'it may come from a kept or spared process', settled: false };
+    }
     if (why) return { ...base, role: 'spared', why, settled: false };
     return { ...base, role: 'member', call: claim.wrappers.get(process.pid) ?? evidence.call, proof: evidence.proof };
   }
