@@ -1,7 +1,9 @@
 import { Command } from 'commander';
 import { printable } from '../text/printable.js';
 import { VERSION } from '../version.js';
+import { registerCompletion } from './completion.js';
 import { registerDaemon } from './daemon.js';
+import { registerDoctor } from './doctor.js';
 import { registerEnv } from './env.js';
 import { registerEnvfile } from './envfile.js';
 import { registerKeep } from './keep.js';
@@ -10,17 +12,21 @@ import { registerPs } from './ps.js';
 import { registerRun } from './run.js';
 import { registerSetup } from './setup.js';
 import { registerStop } from './stop.js';
+import { registerTop } from './top.js';
 
 const COMMANDS: readonly ((program: Command) => void)[] = [
   registerRun,
   registerPs,
+  registerTop,
   registerStop,
   registerKeep,
   registerLog,
   registerEnvfile,
   registerSetup,
   registerEnv,
+  registerDoctor,
   registerDaemon,
+  registerCompletion,
 ];
 
 export function createProgram(): Command {

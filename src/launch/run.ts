@@ -66,13 +66,16 @@ export async function runSession(options: RunOptions): Promise<never> {
     directory: '',
     notices: [],
   };
-  const link = await openSession(options, plain);
+  const link = await withProgress(
+    options.noEnv ? 'starting' : "reading your shell's environment",
+    openSession(options, plain),
+  );
   const launch = prepareLaunch(options, plain, link);
   for (const notice of launch.notices) say(notice);
 
   const ending = await runAgent(restoreBytes(launch), descriptors, (agent) => link?.started(agent));
   try {
-    const report = await link?.finish();
+    const report = link && (await withProgress('stopping what the session left', link.finish()));
     for (const line of report ? [...report.notices, summarise(report)] : []) if (line) say(line);
   } catch (error) {
     say(`the clean-up waits for the next supervisor, because ${errorMessage(error)}`);
