@@ -8,6 +8,8 @@ export interface Launch {
   /** The session's whole environment: the login shell's exports and Berth's own variables are in it. */
   env: Variables;
   cwd: string;
+  /** False if the login shell was not asked, or did not answer. */
+  hasLoginEnvironment?: boolean;
   /** The session's folder, for small files. It goes when the session ends, and may be unwritable. */
   directory: string;
   /** Printed before the agent starts. */

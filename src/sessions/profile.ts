@@ -25,7 +25,7 @@ export interface AgentProfile {
   /** Where the launched process only starts the real agent: whether `child`, which no call started, is that agent. */
   isRealAgent?(child: ProcessInfo, launched: ProcessInfo | undefined): boolean;
   /** Says what is not protected, if this process that no call started shows a gap. It is reported once. */
-  gap?(process: ProcessInfo): string | undefined;
+  gap?(process: ProcessInfo, agentPid?: number): string | undefined;
   /** For an agent that can end and leave its tasks to another. */
   handover?: {
     /** Asked when the agent has ended. If so, nothing is stopped. */

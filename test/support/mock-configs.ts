@@ -42,6 +42,7 @@ env_key = "MOCK_KEY"
   }),
   opencode: (url: string): Offline => ({
     env: {
+      MOCK_KEY: 'dummy',
       OPENCODE_DISABLE_AUTOUPDATE: '1',
       OPENCODE_DISABLE_MODELS_FETCH: '1',
       OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
@@ -59,7 +60,7 @@ env_key = "MOCK_KEY"
         provider: {
           mock: {
             npm: '@ai-sdk/openai-compatible',
-            options: { baseURL: `${url}/v1`, apiKey: 'dummy' },
+            options: { baseURL: `${url}/v1`, apiKey: '{env:MOCK_KEY}' },
             models: { mock: { tool_call: true } },
           },
         },
@@ -68,11 +69,11 @@ env_key = "MOCK_KEY"
     headless: (prompt) => ['opencode', 'run', prompt],
   }),
   pi: (url: string): Offline => ({
-    env: { PI_OFFLINE: '1', PI_SKIP_VERSION_CHECK: '1', PI_TELEMETRY: '0' },
+    env: { MOCK_KEY: 'dummy', PI_OFFLINE: '1', PI_SKIP_VERSION_CHECK: '1', PI_TELEMETRY: '0' },
     files: {
       '.pi/agent/models.json': json({
         providers: {
-          mock: { baseUrl: `${url}/v1`, api: 'openai-completions', apiKey: 'dummy', models: [{ id: 'mock' }] },
+          mock: { baseUrl: `${url}/v1`, api: 'openai-completions', apiKey: '$MOCK_KEY', models: [{ id: 'mock' }] },
         },
       }),
     },

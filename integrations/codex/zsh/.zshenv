@@ -1,0 +1,1 @@
+source "$BERTH_CODEX/hook.sh"

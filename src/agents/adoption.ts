@@ -1,0 +1,61 @@
+import { ask } from '../client/connect.js';
+import { joinSession, ownEnvironment } from '../client/join.js';
+import type { EnvChanges } from '../client/session-replies.js';
+import { sessionVariables } from '../launch/variables.js';
+import { currentDirectory, workspaceOf } from '../platform/paths.js';
+import { lineage, processes } from '../platform/processes.js';
+import { BerthError, errorCode, errorMessage } from '../text/errors.js';
+import type { Hook } from './adapter.js';
+
+const ENVIRONMENT_TIMEOUT_MS = 12_000;
+
+/** `berth hook AGENT PID`, for a plugin inside the agent. Installed plugins read the reply, so only add to it. */
+export function pluginHook(kind: string): Hook {
+  return async ({ args }): Promise<string> => {
+    const pid = Number(args[0]);
+    // The reply holds values from the environment, which are for the agent's memory alone.
+    if (!pid || process.stdout.isTTY) {
+      throw new BerthError('usage', `this hook is for Berth's ${kind} plugin. Run \`berth setup ${kind}\`.`);
+    }
+    try {
+      const { id, launched, notices } = await joinSession({ kind, pid });
+      if (launched) return JSON.stringify({ joined: true });
+      const [env, cwd] = [ownEnvironment(), currentDirectory()];
+      const place = { kind, cwd, workspace: workspaceOf(cwd), env };
+      const login = await ask<EnvChanges>('session.environment', place, { timeoutMs: ENVIRONMENT_TIMEOUT_MS }).catch(
+        (error: unknown): EnvChanges => {
+          return {
+            set: {},
+            unset: [],
+            notices: [`running without the login environment, because ${errorMessage(error)}`],
+          };
+        },
+      );
+      const set = { ...login.set, ...sessionVariables({ ...env, ...login.set }, id) };
+      const unset = [...login.unset, 'BERTH_CALL'];
+      return JSON.stringify({ joined: true, set, unset, notices: [...notices, ...login.notices] });
+    } catch (error) {
+      const message = errorMessage(error);
+      if (errorCode(error) === 'refused') return JSON.stringify({ refused: message, notices: [message] });
+      return JSON.stringify({ notices: [`this session is not supervised, because ${message}`] });
+    }
+  };
+}
+
+/** The nearest process above this hook that is not a shell, which is the one that ran it. */
+export function hookParent(): { pid: number; name: string; argv: string[] } | undefined {
+  const found = lineage(process.ppid).find(({ name }) => !/^(ba|da|z|k|fi|t?c)?sh$/.test(name));
+  return found && { pid: found.pid, name: found.name, argv: processes.argv(found.pid) };
+}
+
+/** Registers an agent from its start hook. The reply is in the form that Codex and Gemini CLI both show to the user. */
+export async function adoptFromHook(kind: string, pid: number, without: string): Promise<string | undefined> {
+  const { created, notices } = await joinSession({ kind, pid });
+  return created
+    ? tellUser([...notices, `started without its launcher, so ${without}. Use \`berth run ${kind}\`.`])
+    : undefined;
+}
+
+export function tellUser(notices: string[]): string {
+  return JSON.stringify({ systemMessage: notices.map((notice) => `berth: ${notice}`).join('\n') });
+}

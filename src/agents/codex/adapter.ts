@@ -1,0 +1,39 @@
+import type { SpareRule } from '../../sessions/spare-list.js';
+import type { Adapter } from '../adapter.js';
+import { describeGap, hasHadTimeToBeWrapped, isUnwrappedCall } from '../unwrapped.js';
+import { prepare } from './prepare.js';
+
+export const DAEMON: SpareRule = {
+  label: "Codex's shared daemon",
+  name: /^codex$/,
+  args: / app-server (?:.* )?--managed-daemon\b| app-server daemon pid-update-loop\b/,
+};
+
+/** A call is a prelude that loads the login snapshot and ends with `exec 'SHELL' -c 'COMMAND'`. */
+function unwrap(script: string): string | undefined {
+  if (!script.startsWith('__CODEX_SNAPSHOT_')) return undefined;
+  return /^exec '[^'\n]*' -c '(.*)'\s*$/ms.exec(script)?.[1]?.replaceAll(`'"'"'`, "'") ?? '';
+}
+
+export const codex: Adapter = {
+  name: 'codex',
+  programs: ['codex'],
+  withheld: ['CODEX_API_KEY'],
+  daemons: [DAEMON],
+  unwrap,
+  prepare,
+  // Before Node 22.15, npm's launcher can't replace itself with the native program.
+  isRealAgent: (child, launched): boolean =>
+    child.ppid === launched?.pid &&
+    child.name === 'codex' &&
+    /[\\/]vendor[\\/]/.test(child.argv[0] ?? '') &&
+    !/[\\/]vendor[\\/]/.test(launched.argv[0] ?? ''),
+  gap(process, agentPid): string | undefined {
+    const unwrapped =
+      process.name === 'bwrap'
+        ? hasHadTimeToBeWrapped(process) && process.argv.includes('--as-pid-1')
+        : // Codex's sandbox helper stays outside the call that it starts.
+          !process.name.startsWith('codex') && isUnwrappedCall(process, agentPid, 'CODEX_THREAD_ID');
+    return unwrapped ? describeGap('Codex') : undefined;
+  },
+};

@@ -1,0 +1,34 @@
+import { readdirSync, statSync } from 'node:fs';
+import { dirname, join, resolve, sep } from 'node:path';
+import { realPath, workspaceOf } from '../../platform/paths.js';
+import { findProgram, isExecutable } from '../../platform/programs.js';
+import { attempt } from '../../text/errors.js';
+import type { Launch } from '../adapter.js';
+
+function children(directory: string): string[] {
+  return (attempt(() => readdirSync(directory)) ?? []).map((name) => join(directory, name));
+}
+
+/** Beside the native program, which npm puts in a package of its own, inside the launcher's or next to it. */
+function bundled(program: string): string | undefined {
+  const root = dirname(dirname(realPath(program)));
+  const packages = [...children(join(root, 'node_modules', '@openai')), ...children(dirname(root))];
+  const native = packages.filter((path) => /[\\/]codex(-\w+-\w+)?$/.test(path));
+  return [root, ...native.flatMap((path) => children(join(path, 'vendor')))]
+    .map((path) => join(path, 'codex-resources', 'bwrap'))
+    .find(isExecutable);
+}
+
+/**
+ * The bubblewrap that Codex would run, if the shim may run it. Codex passes over one that a sandboxed command could
+ * have written, and the shim must not bring that one back.
+ */
+export function findBubblewrap({ argv: [program = ''], env, cwd }: Launch): string | undefined {
+  const onPath = findProgram('bwrap', env.PATH ?? '');
+  const owner = onPath && statSync(onPath).uid;
+  if (owner && owner === process.getuid?.()) return undefined;
+  const codex = program.includes(sep) ? resolve(cwd, program) : findProgram(program, env.PATH ?? '');
+  const found = onPath ? realPath(onPath) : codex && bundled(codex);
+  const writable = [workspaceOf(cwd), '/tmp', env.TMPDIR || '/tmp'].map((root) => join(realPath(root), sep));
+  return writable.some((root) => found?.startsWith(root)) ? undefined : found;
+}

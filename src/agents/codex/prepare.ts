@@ -1,0 +1,78 @@
+import { spawnSync } from 'node:child_process';
+import { homedir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { readText } from '../../platform/files.js';
+import { packagePath } from '../../platform/paths.js';
+import type { Launch, Variables } from '../adapter.js';
+import { venueOf } from './arguments.js';
+import { findBubblewrap } from './bubblewrap.js';
+
+const HELP_TIMEOUT_MS = 10_000;
+
+export function codexHome(env: Record<string, string | undefined>): string {
+  return env.CODEX_HOME || join(env.HOME || homedir(), '.codex');
+}
+
+/** Codex refuses to start with a flag that it does not know, and its flags come and go. */
+function helpOf({ argv: [program = ''], env }: Launch): string {
+  return spawnSync(program, ['--help'], { env, encoding: 'utf8', timeout: HELP_TIMEOUT_MS }).stdout ?? '';
+}
+
+/** Whether `shell_environment_policy` keeps inherited variables from calls, and leaves the shells' hooks to Berth. */
+function needsOverrides({ argv, env }: Launch): boolean {
+  const policy = `${readText(join(codexHome(env), 'config.toml')) ?? ''}\n${argv.join('\n')}`;
+  return /^[^#\n]*\binherit\s*=\s*["']?(core|none)\b/m.test(policy) && !/\b(BASH_ENV|ZDOTDIR)\b/.test(policy);
+}
+
+/** Returns the variables without which a call can't reach the wrapper. None holds a value of the user's. */
+function installHooks(launch: Launch): Variables {
+  const { env } = launch;
+  const folder = packagePath('integrations', 'codex');
+  const shims = join(folder, 'bin');
+  // A Codex that was started by another's hook or MCP server has the other's changes already.
+  env.PATH = (env.PATH ?? '')
+    .split(delimiter)
+    .filter((entry) => entry !== shims)
+    .join(delimiter);
+  for (const name of ['BASH_ENV', 'ZDOTDIR']) {
+    const theirs = env[name];
+    if (theirs !== undefined && !env.BERTH_CODEX) env[`BERTH_CODEX_${name}`] = theirs;
+  }
+  for (const name of ['CODEX_TOOL_CALL_ID', 'BERTH_CODEX_WRAPPED', 'BERTH_CODEX_PATH']) delete env[name];
+  if (launch.hasLoginEnvironment !== false) env.BERTH_CODEX_PATH = env.PATH;
+
+  const bubblewrap = findBubblewrap(launch);
+  if (bubblewrap) env.PATH = `${shims}${delimiter}${env.PATH}`;
+  const needed = {
+    BERTH_CODEX: folder,
+    // bash expands this value, which would mangle a path that has a dollar sign in it.
+    BASH_ENV: '$BERTH_CODEX/hook.sh',
+    // A first-level bash that takes its input for a network connection, as it does in the sandbox, skips BASH_ENV.
+    SHLVL: String(Math.max(1, Number(env.SHLVL) || 0)),
+    ZDOTDIR: join(folder, 'zsh'),
+    BERTH_SESSION: env.BERTH_SESSION ?? '',
+    BERTH_STATE: env.BERTH_STATE ?? '',
+    ...(bubblewrap && { BERTH_CODEX_BWRAP: bubblewrap }),
+  };
+  Object.assign(env, needed);
+  return needed;
+}
+
+export function prepare(launch: Launch): void {
+  const venue = venueOf(launch.argv);
+  if (venue === 'elsewhere') return;
+  const overrides = needsOverrides(launch);
+  const help = venue === 'terminal' || overrides ? helpOf(launch) : '';
+  const flags = venue === 'terminal' && help.includes('--no-daemon') ? ['--no-daemon'] : [];
+  if (venue === 'terminal' && flags.length === 0 && (!help || /daemon|background server/.test(help))) {
+    launch.notices.push(
+      "this Codex does not list --no-daemon, so its commands may run in its shared daemon, where Berth can't cap or stop them. Update Berth.",
+    );
+    return;
+  }
+  const needed = installHooks(launch);
+  for (const [name, value] of overrides && help.includes('--config') ? Object.entries(needed) : []) {
+    flags.push('--config', `shell_environment_policy.set.${name}=${JSON.stringify(value)}`);
+  }
+  launch.argv.splice(1, 0, ...flags);
+}

@@ -1,0 +1,39 @@
+import { delimiter } from 'node:path';
+import { packagePath } from '../../platform/paths.js';
+import { processes } from '../../platform/processes.js';
+import type { ProcessInfo } from '../../platform/table.js';
+import type { Adapter, Launch } from '../adapter.js';
+import { describeGap, isUnwrappedCall } from '../unwrapped.js';
+
+const RELAUNCHED = 'GEMINI_CLI_NO_RELAUNCH';
+
+function prepare({ env }: Launch): void {
+  env.PATH = [packagePath('integrations', 'gemini', 'bin'), env.PATH].filter(Boolean).join(delimiter);
+  // Names with this prefix are the ones that Gemini CLI never keeps from a command.
+  env.GEMINI_CLI_BERTH_SESSION = env.BERTH_SESSION ?? '';
+  env.GEMINI_CLI_BERTH_STATE = env.BERTH_STATE ?? '';
+}
+
+/** The first process starts a second with a larger heap, and marks it so that it does not do the same. */
+function isRealAgent(child: ProcessInfo, launched: ProcessInfo | undefined): boolean {
+  const isMarked = (pid: number): boolean => !!processes.environment(pid, [RELAUNCHED])[RELAUNCHED];
+  return child.ppid === launched?.pid && isMarked(child.pid) && !isMarked(launched.pid);
+}
+
+/** A call is the command inside a subshell that lists its background jobs. */
+function unwrap(script: string): string | undefined {
+  if (!script.startsWith('shopt -u promptvars')) return undefined;
+  return /' EXIT\n(.*)\n\)\n__code=/s.exec(script)?.[1] ?? script.slice(script.indexOf(';') + 1).trim();
+}
+
+export const gemini: Adapter = {
+  name: 'gemini',
+  programs: ['gemini'],
+  // A saved sign-in wins over any key in the environment.
+  withheld: [],
+  prepare,
+  isRealAgent,
+  unwrap,
+  gap: (process, agentPid): string | undefined =>
+    isUnwrappedCall(process, agentPid, 'GEMINI_CLI') ? describeGap('Gemini CLI') : undefined,
+};

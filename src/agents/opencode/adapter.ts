@@ -1,0 +1,40 @@
+import { pathToFileURL } from 'node:url';
+import { packagePath } from '../../platform/paths.js';
+import { attempt } from '../../text/errors.js';
+import type { Adapter, Launch } from '../adapter.js';
+import { pluginVariables } from '../plugins.js';
+import { describeGap, isUnwrappedCall } from '../unwrapped.js';
+
+/** opencode adds the plugins named in this variable to those in its files. */
+function prepare({ argv, env, notices }: Launch): void {
+  if (argv.includes('--pure') || /^(1|true)$/i.test(env.OPENCODE_PURE ?? '')) {
+    notices.push("--pure keeps out Berth's plugin, so the caps per call are off. Drop it to get them.");
+    return;
+  }
+  const config = attempt(() => JSON.parse(env.OPENCODE_CONFIG_CONTENT || '{}') as { plugin?: unknown } | null);
+  if (!config || typeof config !== 'object' || !Array.isArray(config.plugin ?? [])) {
+    throw new Error('OPENCODE_CONFIG_CONTENT is not a plain JSON object');
+  }
+  const plugin = pathToFileURL(packagePath('integrations', 'opencode', 'plugin.js')).href;
+  const plugins = new Set([...((config.plugin ?? []) as unknown[]), plugin]);
+  env.OPENCODE_CONFIG_CONTENT = JSON.stringify({ ...config, plugin: [...plugins] });
+  Object.assign(env, pluginVariables());
+}
+
+/** A command that the user types follows lines that load the rc files. */
+function unwrap(script: string): string | undefined {
+  const quoted = /\n {8}cd -- "\$1"\n {8}eval (".*")\s*$/.exec(script)?.[1];
+  return quoted && attempt(() => JSON.parse(quoted) as string);
+}
+
+export const opencode: Adapter = {
+  name: 'opencode',
+  programs: ['opencode'],
+  // A saved sign-in wins over any key in the environment.
+  withheld: [],
+  prepare,
+  unwrap,
+  // Its built-in terminal leads a session too, but is no call.
+  gap: (process, agentPid): string | undefined =>
+    process.terminal === 'none' && isUnwrappedCall(process, agentPid, 'OPENCODE') ? describeGap('opencode') : undefined,
+};

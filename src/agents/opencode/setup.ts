@@ -1,0 +1,15 @@
+import { join } from 'node:path';
+import type { SetupDescription, SetupTarget } from '../../setup/description.js';
+import { standalonePlugin } from '../plugin-setup.js';
+
+export const opencodeSetup: SetupTarget = {
+  name: 'opencode',
+  setup(context): SetupDescription {
+    const home = join(context.env.XDG_CONFIG_HOME || join(context.home, '.config'), 'opencode');
+    return {
+      files: [{ file: join(home, 'plugins', 'berth.js'), content: standalonePlugin('opencode/plugin.js', context) }],
+      launcher: { without: "opencode itself can miss keys that only your shell's rc file exports" },
+      signs: [home],
+    };
+  },
+};

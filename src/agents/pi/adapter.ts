@@ -1,0 +1,23 @@
+import { packagePath } from '../../platform/paths.js';
+import type { Adapter, Launch } from '../adapter.js';
+import { pluginVariables } from '../plugins.js';
+import { describeGap, isUnwrappedCall } from '../unwrapped.js';
+
+/** pi knows these only as its first argument, and none of them runs the model's commands. */
+const COMMANDS = ['install', 'remove', 'uninstall', 'update', 'list', 'config', 'auth', 'mcp'];
+
+function prepare({ argv, env }: Launch): void {
+  if (COMMANDS.includes(argv[1] ?? '')) return;
+  argv.splice(1, 0, '--extension', packagePath('integrations', 'pi', 'extension.js'));
+  Object.assign(env, pluginVariables());
+}
+
+export const pi: Adapter = {
+  name: 'pi',
+  programs: ['pi'],
+  // A saved sign-in wins over any key in the environment.
+  withheld: [],
+  prepare,
+  gap: (process, agentPid): string | undefined =>
+    isUnwrappedCall(process, agentPid, 'PI_SESSION_ID') ? describeGap('pi') : undefined,
+};

@@ -1,0 +1,16 @@
+import { join } from 'node:path';
+import type { SetupDescription, SetupTarget } from '../../setup/description.js';
+import { standalonePlugin } from '../plugin-setup.js';
+
+export const piSetup: SetupTarget = {
+  name: 'pi',
+  setup(context): SetupDescription {
+    const home =
+      context.env.PI_CODING_AGENT_DIR?.replace(/^~(?=\/|$)/, () => context.home) || join(context.home, '.pi', 'agent');
+    return {
+      files: [{ file: join(home, 'extensions', 'berth.js'), content: standalonePlugin('pi/extension.js', context) }],
+      launcher: { without: "pi itself can miss keys that only your shell's rc file exports" },
+      signs: [home],
+    };
+  },
+};

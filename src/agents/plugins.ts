@@ -1,0 +1,6 @@
+import { packagePath } from '../platform/paths.js';
+
+/** What integrations/plugins/join.js reads: who launched the agent, and how a nested agent reaches Berth. */
+export function pluginVariables(): Record<string, string> {
+  return { BERTH_LAUNCHER: String(process.pid), BERTH_ENTRY: packagePath('dist', 'berth.cjs') };
+}
