@@ -19,4 +19,4 @@ export interface EnvChanges {
   notices: string[];
 }
 
-export type Opened = Joined & EnvChanges;
+export type Opened = Joined & EnvChanges & { answered?: boolean };

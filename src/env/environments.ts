@@ -56,7 +56,8 @@ export class Environments {
   async resolve(request: EnvRequest): Promise<EnvResult> {
     const { merged, report } = await this.#work(request);
     const notices = [...report.notices, ...this.#announcements.take(merged, request.agent)];
-    return { ...changesOf(merged), record: this.#provenance.record(merged, policyOf(request)), notices };
+    const answered = report.status === 'asked' || report.status === 'cached';
+    return { ...changesOf(merged), record: this.#provenance.record(merged, policyOf(request)), notices, answered };
   }
 
   /** The same decisions, without using up what is said only once. */

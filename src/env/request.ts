@@ -23,5 +23,7 @@ export interface EnvResult {
   set: Variables;
   unset: string[];
   record: EnvRecord;
+  /** Whether the login shell was asked and gave a whole answer. */
+  answered: boolean;
   notices: string[];
 }

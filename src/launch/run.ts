@@ -43,6 +43,7 @@ function prepareLaunch({ adapter, without }: RunOptions, plain: Launch, link: Li
     ...plain,
     argv: skipLauncher(plain.argv, env.PATH),
     env,
+    hasLoginEnvironment: link?.opened.answered,
     directory,
     notices: [...plain.notices, ...notices],
   };

@@ -97,7 +97,7 @@ export function tendProcesses(registry: Registry, session: Session): void {
       groups.move(process, groups.call(record, 0));
       registry.table.forget(process.pid);
     }
-    const gap = profile.gap?.(process);
+    const gap = profile.gap?.(process, record.agent.pid);
     if (gap && firstTime(session, gap)) {
       session.report.notices.push(gap);
       registry.log({ event: 'problem', session: record.id, message: gap });

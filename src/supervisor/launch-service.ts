@@ -113,13 +113,13 @@ export function launchService({ registry, monitor, environments, config, paths }
         async ({ argv, noEnv, without, realm, ...place }, caller): Promise<Opened> => {
           const launcher = requireOwnRealm(realm, caller.pid);
           const parent = findNesting(registry, caller.pid)?.parent;
-          const { set, unset, record, notices } = await resolveEnvironment(place, parent, { noEnv, without });
+          const { set, unset, record, notices, answered } = await resolveEnvironment(place, parent, { noEnv, without });
           // A launcher that gave up waiting has started its agent unmarked.
           if (!caller.connected()) throw new BerthError('disconnected', 'the caller has gone.');
           const command = registry.describe({ argv, env: { ...place.env, ...set } });
           const [session, joined] = await create({ ...place, process: launcher, role: 'launcher', command });
           session.record.env = record;
-          return { ...joined, set, unset, notices: [...joined.notices, ...notices] };
+          return { ...joined, set, unset, answered, notices: [...joined.notices, ...notices] };
         },
       ),
 
