@@ -5,6 +5,7 @@ import { BerthError } from '../text/errors.js';
 import { sight } from './describe.js';
 import type { Registry } from './registry.js';
 import { firstTime, membersOf, type Session } from './session.js';
+import { matchSpare } from './spare.js';
 
 /**
  * Takes a process out of its session for good. The mark goes on the process itself, so that it holds whatever
@@ -18,8 +19,9 @@ function release(registry: Registry, session: Session, process: ProcessInfo, why
   if (groups?.holds(process.cgroup)) groups.move(process, groups.kept(record));
   registry.table.forget(pid);
   const call = marked ? undefined : Number(process.env.BERTH_CALL) || 0;
-  if ((why || !marked) && !record.kept.some((kept) => sameProcess(kept, process)))
-    record.kept.push({ pid, start, why, call });
+  const entry = record.kept.find((kept) => sameProcess(kept, process));
+  if (entry) entry.why ??= why;
+  else if (why || !marked) record.kept.push({ pid, start, why, call });
   if (!why) return;
   const command = registry.describe(sight(pid)) || name;
   registry.log({
@@ -48,6 +50,14 @@ function detach(registry: Registry, session: Session, totalMemory: number, tree:
   for (const child of registry.children(session)) detach(registry, child, totalMemory, tree);
 }
 
+/** A daemon that was spared along with the client that forked it is reported once it stands alone. */
+function unreportedDaemon(registry: Registry, { record, rules }: Session, process: ProcessInfo): string | undefined {
+  if (registry.verdicts.get(process.ppid)?.role === 'spared') return undefined;
+  return record.kept.some((kept) => kept.why && sameProcess(kept, process))
+    ? undefined
+    : matchSpare(process, rules)?.label;
+}
+
 /** Acts on the last survey's new `spared` verdicts, and reports its suspects. */
 export function settleSpared(registry: Registry, session: Session): void {
   const { record } = session;
@@ -57,7 +67,10 @@ export function settleSpared(registry: Registry, session: Session): void {
     kept.after = [...registry.processes.values()].reduce((latest, { start }) => Math.max(latest, start), 0);
   }
   for (const verdict of session.verdicts) {
-    if (verdict.role === 'spared' && !verdict.settled) release(registry, session, verdict.process, verdict.why);
+    if (verdict.role === 'spared') {
+      const why = verdict.why ?? unreportedDaemon(registry, session, verdict.process);
+      if (why || !verdict.settled) release(registry, session, verdict.process, why);
+    }
     if (verdict.role !== 'suspect' || registry.verdicts.get(verdict.process.ppid)?.role === 'suspect') continue;
     if (firstTime(session, identityKey(verdict.process)))
       reportSuspect(registry, record.id, verdict.process, verdict.why);

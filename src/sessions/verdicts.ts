@@ -107,7 +107,12 @@ export function judge(table: ReadonlyMap<number, ProcessInfo>, claims: readonly 
   }
 
   function decide(process: ProcessInfo, parent: ProcessInfo | undefined): Verdict | undefined {
-    if (released(process) || process.argv.includes(HELPER_NAME)) return undefined;
+    if (process.argv.includes(HELPER_NAME)) return undefined;
+    if (released(process)) {
+      // Only for the report: a daemon that was forked from a client which had been spared already.
+      const origin = parent && released(parent) ? undefined : byId.get(process.env.BERTH_SESSION ?? '');
+      return origin && { process, session: origin.id, role: 'spared', settled: true };
+    }
     const evidence = evidenceFor(process, parent);
     const claim = evidence && byId.get(evidence.session);
     if (!claim) {

@@ -1,0 +1,35 @@
+import { describe, expect, test } from 'vitest';
+import { defaultCallMemory } from '../../src/limits/settings.js';
+import { findBreaches } from '../../src/limits/watchdog.js';
+import { LIMIT_SCENARIOS, LOADS, sections } from '../support/limits.js';
+import { MARKS, scenarioBox } from '../support/scenario.js';
+
+describe.each(MARKS)('with %s marks', (marks) => {
+  test.for(Object.keys(LIMIT_SCENARIOS))('the watchdog passes the scenario %s', async (name) => {
+    const { stdout } = await scenarioBox(marks).run(['bash', `${LOADS}/limits.sh`, name]);
+    LIMIT_SCENARIOS[name](sections(stdout)[name]);
+  });
+});
+
+const GIB = 1024 ** 3;
+
+test.each([
+  [4, 2.4],
+  [16, 6],
+  [64, 16],
+])('a machine of %d GiB gives a call %d', (machine, call) => {
+  expect(defaultCallMemory(machine * GIB)).toBe(Math.floor(call * GIB));
+});
+
+test('at a ceiling the largest call goes, and only as many as it takes', () => {
+  const unit = (rss) => ({
+    tree: 't',
+    processes: [{ rss, threads: 1 }],
+    cap: { memory: 100, tasks: 9 },
+    ceiling: { memory: 200, tasks: 9 },
+  });
+  const units = [unit(70), unit(90), unit(80)];
+  const { breaches, headroom } = findBreaches(units, 1000, ({ rss }) => rss);
+  expect([...breaches]).toEqual([[units[1], { kind: 'memory', scope: 'tree', limit: 200, peak: 90 }]]);
+  expect(headroom.memory).toBe(10);
+});

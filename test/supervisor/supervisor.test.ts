@@ -1,0 +1,209 @@
+import { once } from 'node:events';
+import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { createConnection, createServer } from 'node:net';
+import { createInterface } from 'node:readline';
+import { expect, test } from 'vitest';
+import { alive, Box, PACKAGE, until } from '../support/box.js';
+import { allGone, killAll, living, sleeper, startSession } from '../support/scenario.js';
+
+const status = (box: Box, options = {}) => box.json(['daemon', 'status'], options);
+
+test('racing clients get one supervisor, and `daemon status` starts none', async () => {
+  const box = new Box();
+  expect(await status(box)).toMatchObject({ running: false, pid: null });
+  const script = 'berth daemon status --json';
+  const runs = await Promise.all(Array.from({ length: 8 }, () => box.berth(['run', '--no-env', 'sh', '-c', script])));
+  expect(runs.map(({ stderr }) => stderr).join('')).toBe('');
+  expect(new Set(runs.map(({ stdout }) => JSON.parse(stdout).pid)).size).toBe(1);
+});
+
+test('a supervisor that a session started outlives it, and exits when idle', async () => {
+  const box = new Box();
+  const session = await startSession(box, 'berth daemon stop 2>/dev/null; berth ps >/dev/null');
+  const { pid } = await status(box);
+  expect((await session.end()).stderr).toBe('');
+  expect((await status(box)).pid).toBe(pid);
+  box.config('[supervisor]\nidle = "100ms"');
+  await until(() => !alive(pid));
+});
+
+test('the state is private, has one address, and its socket is short under any root', async () => {
+  const box = new Box();
+  const BERTH_HOME = box.path(`${'long '.repeat(30)}/berth`);
+  mkdirSync(BERTH_HOME, { recursive: true, mode: 0o755 });
+  expect((await box.berth(['run', 'true'], { env: { BERTH_HOME } })).stderr).toBe('');
+  const env = {
+    BERTH_HOME: `${BERTH_HOME}/../berth/`,
+    HOME: box.cwd,
+    TMPDIR: box.cwd,
+    XDG_STATE_HOME: box.cwd,
+    XDG_RUNTIME_DIR: box.cwd,
+  };
+  const { running, state, socket } = await status(box, { env, cwd: '/' });
+  expect(running).toBe(true);
+  expect(socket.length).toBeLessThan(104);
+  for (const directory of [BERTH_HOME, state, `${socket}/..`.replace(/\/[^/]+\/\.\.$/, '')])
+    expect(statSync(directory).mode & 0o777).toBe(0o700);
+  await box.berth(['daemon', 'stop'], { env });
+});
+
+test('after kill -9 of the supervisor the agent keeps working, and the next start finishes the clean-up', async () => {
+  const box = new Box();
+  box.write('call.sh', `${sleeper('during')} &`);
+  const run = box.start([
+    'berth',
+    'run',
+    'sh',
+    '-c',
+    `${sleeper('before')} & echo $$ >agent; until [ -e go ]; do sleep 0.02; done; "$BERTH_SHELL" call.sh`,
+  ]);
+  const agent = await box.pid('agent');
+  await until(async () => (await box.json(['ps'])).sessions[0].pid === agent);
+  const { pid } = await status(box);
+  // `berth run` would start the next supervisor itself.
+  run.kill('SIGKILL');
+  process.kill(pid, 'SIGKILL');
+  box.write('go', '');
+  await until(() => !alive(agent));
+  expect(await living(box, ['before', 'during'])).toEqual(['before', 'during']);
+  await box.berth(['ps']);
+  await allGone(box, ['before', 'during']);
+});
+
+test('a live session replaces a supervisor that was killed', async () => {
+  const box = new Box();
+  const session = await startSession(box, `${sleeper('left')} &`);
+  const { pid } = await status(box);
+  process.kill(pid, 'SIGKILL');
+  await until(async () => (await status(box)).sessions === 1);
+  expect((await session.end()).stderr).toContain('stopped 1 leftover process');
+});
+
+test('with the supervisor frozen or its directory unwritable, the agent runs and is told once', async () => {
+  const box = new Box();
+  const script = ['run', 'sh', '-c', '"$BERTH_SHELL" -c "echo ran"'];
+  const unsupervised = {
+    status: 0,
+    stdout: 'ran\n',
+    stderr: expect.stringMatching(/^berth: running without [^\n]*\n$/),
+  };
+  await box.berth(['ps']);
+  const { pid } = await status(box);
+  process.kill(pid, 'SIGSTOP');
+  expect(await box.berth(script)).toMatchObject(unsupervised);
+  await box.berth(['daemon', 'stop']);
+  expect(alive(pid)).toBe(false);
+
+  chmodSync(box.home, 0o500);
+  expect(await box.berth(script, { env: { BERTH_HOME: `${box.home}/berth` } })).toMatchObject(unsupervised);
+});
+
+test('a deleted state directory is written again', async () => {
+  const box = new Box();
+  const session = await startSession(box, `${sleeper('left')} &`);
+  const { pid, state } = await status(box);
+  await until(() => rmSync(box.berthHome, { recursive: true, force: true }) ?? true);
+  await until(async () => (await status(box)).pid === pid && readdirSync(`${state}/sessions`).includes(session.id));
+  await session.end();
+  expect(await living(box, ['left'])).toEqual([]);
+});
+
+test.each([
+  ['corrupt', (text) => text.slice(0, 40), 'is corrupt'],
+  ['newer', (text) => text.replace('"version":1', '"version":99'), 'newer Berth'],
+  ['missing', () => undefined, 'not on record'],
+])('a %s record condemns nothing, and is reported', async (_, damage, report) => {
+  const box = new Box();
+  const session = await startSession(box, `${sleeper('left')} &`);
+  const { state } = await status(box);
+  await box.berth(['daemon', 'stop']);
+  const file = `${state}/sessions/${session.id}/session.json`;
+  const damaged = damage(readFileSync(file, 'utf8'));
+  if (damaged) box.write(file, damaged);
+  else rmSync(file);
+  await session.end();
+  await until(async () => (await box.berth(['log'])).stdout.includes(report));
+  expect(await living(box, ['left'])).toEqual(['left']);
+  if (damaged)
+    expect(box.read(`${state}/set-aside/${readdirSync(`${state}/set-aside`)[0]}/session.json`)).toBe(damaged);
+  await killAll(box, ['left']);
+});
+
+test('a record whose pids now belong to others causes no signal', async () => {
+  const box = new Box();
+  const session = await startSession(box);
+  const { state } = await status(box);
+  const file = `${state}/sessions/${session.id}/session.json`;
+  const record = await until(() => JSON.parse(box.read(file).replace(/.*"starting".*/, '')));
+  await session.end();
+  await box.berth(['daemon', 'stop']);
+  const bystander = box.start(['sleep', '300']);
+  const reused = { pid: bystander.pid, start: record.agent.start - 1 };
+  box.write(file, JSON.stringify({ ...record, state: 'stopping', agent: reused, known: [{ ...reused, call: 0 }] }));
+  await until(async () => (await box.json(['ps'])).sessions.length === 0);
+  expect([alive(bystander.pid), readdirSync(`${state}/sessions`)]).toEqual([true, []]);
+});
+
+test('malformed and oversized messages do not hurt it', async () => {
+  const box = new Box();
+  await box.berth(['ps']);
+  const { pid, socket } = await status(box);
+  const client = createConnection(socket).on('error', () => {});
+  const replies = createInterface({ input: client })
+    .on('error', () => {})
+    [Symbol.asyncIterator]();
+  const request = (fields) => JSON.stringify({ v: 1, id: 1, pid: 1, params: {}, ...fields });
+  for (const [line, code] of [
+    ['\0\xff{', 'invalid'],
+    ['null', 'invalid'],
+    ['['.repeat(100_000), 'invalid'],
+    [request({ op: 'session.open', params: 7 }), 'invalid'],
+    [request({ op: 'constructor' }), 'unsupported'],
+    [request({ op: 'session.list', v: 2 }), 'unsupported'],
+  ]) {
+    client.write(`${line}\n`);
+    expect(JSON.parse((await replies.next()).value).error.code).toBe(code);
+  }
+  client.write(Buffer.alloc(9 * 2 ** 20, 'x'));
+  await until(() => client.destroyed);
+  expect(await status(box)).toMatchObject({ pid, responding: true });
+});
+
+test.each([true, false])('an older supervisor is asked once to make way (idle: %s)', async (idle) => {
+  const box = new Box();
+  await box.berth(['ps']);
+  const { socket } = await status(box);
+  await box.berth(['daemon', 'stop']);
+  const asked = [];
+  const older = createServer((client) => {
+    createInterface({ input: client.on('error', () => {}) })
+      .on('error', () => {})
+      .on('line', (line) => {
+        const { id, op } = JSON.parse(line);
+        if (op !== 'daemon.status') asked.push(op);
+        if (op === 'daemon.stop' && idle) older.close();
+        const reply = op.startsWith('daemon.')
+          ? { result: idle }
+          : { error: { code: 'unsupported', message: 'it is older.' } };
+        client.write(`${JSON.stringify({ id, ...reply })}\n`);
+      });
+  }).listen(socket);
+  await once(older, 'listening');
+  const { stdout, stderr } = await box.berth(['run', 'sh', '-c', 'echo "${BERTH_SESSION:+supervised}"']);
+  older.close();
+  expect(asked).toEqual(['session.open', 'daemon.stop']);
+  expect([stdout, stderr.includes('it is older')]).toEqual(idle ? ['supervised\n', false] : ['\n', true]);
+});
+
+test('the library lists, keeps and stops, from a module and from CommonJS', async () => {
+  const box = new Box();
+  const session = await startSession(box, `${sleeper('kept')} &`);
+  const kept = await box.pid('kept');
+  const script = `const berth = await import('${PACKAGE}/dist/index.js');
+    const { sessions } = await require('${PACKAGE}/dist/index.cjs').list();
+    await berth.keep(${kept});
+    console.log((await berth.stop(sessions[0].id)).id, await berth.stop('nothing').catch((e) => e instanceof berth.BerthError && e.code));`;
+  expect((await box.run(['node', '-e', `(async () => { ${script} })()`])).stdout).toBe(`${session.id} not-found\n`);
+  expect(await living(box, ['agent', 'kept'])).toEqual(['kept']);
+  await killAll(box, ['kept']);
+});

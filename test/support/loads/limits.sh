@@ -1,0 +1,133 @@
+#!/bin/bash
+# The cap scenarios, the same under the kernel and under the watchdog. test/support/limits.ts has what they must print.
+#
+#   limits.sh NAME...
+SCENARIO=$0
+PATH=${0%/*}:$PATH
+# shellcheck source=test/support/loads/helpers.sh
+. "${0%/*}/helpers.sh"
+
+memory() { agent --call-memory 100M memory_agent; }
+memory_agent() {
+  call 'hog 30 sibling >/dev/null 2>&1 &'
+  await test -s sibling
+  call 'sleep 120 >/dev/null 2>&1 & echo $! >companion; printf unfinished; hog 300'
+  await gone companion
+  show sibling companion
+  call 'echo next'
+}
+
+storm() { agent --call-tasks 30 storm_agent; }
+storm_agent() {
+  call 'storm 5 sibling >/dev/null 2>&1 &'
+  await test -s sibling
+  call 'storm 100'
+  show sibling
+  call 'echo next'
+}
+
+threads() { agent --call-tasks 32 threads_agent; }
+threads_agent() { call "perl -Mthreads -e 'threads->create(sub { sleep 120 }) for 1 .. 40; sleep 120' 2>/dev/null"; }
+
+background() { agent --call-memory 100M background_agent; }
+capped() { berth log --session "$BERTH_SESSION" | grep -q capped; }
+background_agent() {
+  call '(until [ -e go ]; do sleep 0.05; done; exec hog 300) >/dev/null 2>&1 & echo $! >victim'
+  : >go
+  await gone victim
+  await capped
+  call 'echo next'
+  call 'echo again'
+}
+
+# Each level is started by a call of the one above, with an empty environment, and asks for a higher ceiling.
+nest() {
+  call "env -i PATH='$PATH' HOME='$HOME' BERTH_HOME='$BERTH_HOME' berth run --no-env $1 -- bash '$SCENARIO' $2"
+}
+ceiling() { agent --call-memory 190M --tree-memory 220M level_one; }
+level_one() {
+  call 'hog 50 first >/dev/null 2>&1 &'
+  await test -s first
+  nest '--tree-memory 900M' level_two
+  show first second
+}
+level_two() {
+  call 'hog 50 second >/dev/null 2>&1 &'
+  await test -s second
+  nest '' level_three
+}
+level_three() {
+  call 'hog 170'
+  show first second
+}
+
+tree_tasks() { agent --call-tasks 200 --tree-tasks 60 tree_tasks_agent; }
+tree_tasks_agent() {
+  call 'storm 10 sibling >/dev/null 2>&1 &'
+  await test -s sibling
+  nest '' tree_tasks_nested
+  show sibling
+}
+tree_tasks_nested() { call 'storm 100'; }
+
+total() {
+  printf '[limits]\ntotal_memory = "200M"\n' >>"$BERTH_HOME/config.toml"
+  agent total_holder >/dev/null &
+  await test -s holder
+  agent total_agent
+  show holder
+  : >finish
+  wait
+  sed -i.old '/^\[limits\]/,$d' "$BERTH_HOME/config.toml"
+}
+total_holder() { call 'hog 50 holder >/dev/null 2>&1 &' && await test -e finish; }
+total_agent() { call 'hog 180'; }
+
+unwrapped() { agent --tree-memory 80M unwrapped_agent; }
+placed() { ! grep -q /agents/ "/proc/$1/cgroup"; }
+unwrapped_agent() {
+  bash -c 'until [ -e go ]; do sleep 0.05; done; exec hog 200' &
+  await placed $!
+  : >go
+  wait $! 2>/dev/null
+  await capped
+  call 'echo next'
+}
+
+shared_pages() { agent --call-memory 100M shared_pages_agent; }
+shared_pages_agent() {
+  call 'hog 40 family 8 >/dev/null 2>&1 &'
+  await test -s family
+  berth ps >/dev/null && berth ps >/dev/null
+  show family
+}
+
+large_agents() { agent --tree-memory 100M large_agent; }
+large_agent() {
+  call 'berth run --no-env -- hog 150 nested >/dev/null 2>&1 &'
+  await test -s nested
+  berth ps >/dev/null
+  show nested
+}
+
+kept() { agent --call-memory 100M --tree-memory 100M kept_agent && show free && kill "$(<free)"; }
+kept_agent() {
+  call 'berth keep -- hog 150 free >/dev/null 2>&1'
+  await test -s free
+  berth ps >/dev/null
+}
+
+account() { agent account_agent >/dev/null && berth log --json --session "$(<session)"; }
+account_agent() {
+  echo "$BERTH_SESSION" >session
+  call 'hog 40 worker 3 & until [ -s worker ]; do sleep 0.05; done; berth ps >/dev/null; pkill -P $!; kill $!; wait; exit 7'
+}
+
+if [[ $1 == *_agent || $1 == level_* || $1 == *_nested || $1 == *_holder ]]; then
+  "$1"
+  exit
+fi
+for name; do
+  echo "## $name"
+  (cd "$(mktemp -d)" && "$name")
+done
