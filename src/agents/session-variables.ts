@@ -1,0 +1,7 @@
+/** Variables by which agents and their plugins tell a process which session it is in. */
+export const SESSION_VARIABLES: readonly RegExp[] = [
+  /^(CLAUDECODE|AI_AGENT|CLAUDE_(PID|ENV_FILE|EFFORT|JOB_DIR))$/,
+  /^CLAUDE_CODE_(.*SESSION.*|CHILD_.*|MESSAGING_.*|ENTRYPOINT|SSE_PORT|SHELL_PREFIX)$/,
+  /^CODEX_(THREAD_ID|SESSION_ID|SANDBOX.*|COMPANION_(SESSION_ID|TRANSCRIPT_PATH))$/,
+  /^(PI_SESSION_.*|GEMINI_(CLI|SESSION_ID)|OPENCODE(_PID|_SESSION_ID)?)$/,
+];

@@ -1,0 +1,3 @@
+import { runEnsure } from '../cli/broker-ensure.js';
+
+void runEnsure(process.argv.slice(4));

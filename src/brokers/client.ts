@@ -1,0 +1,47 @@
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { ask } from '../client/connect.js';
+import { currentDirectory, workspaceOf } from '../platform/paths.js';
+import { attempt, errorCode } from '../text/errors.js';
+import type { EnsureRequest } from './request.js';
+import { checkOptions, misuse } from './rules.js';
+import type { Ensured, EnsureOptions } from './types.js';
+
+const RECONNECTIONS = 5;
+/** A burst of callers on a loaded machine can keep the supervisor from starting for a while. */
+const ANSWER_MS = 20_000;
+
+function existingDirectory(path: string): string {
+  if (!attempt(() => statSync(path).isDirectory())) misuse(`${path} is not a directory. Give one that exists.`);
+  return resolve(path);
+}
+
+/** Finds the workspace's broker of that name, or starts it. Resolves once its socket accepts. */
+export async function ensureBroker(options: EnsureOptions): Promise<Ensured> {
+  checkOptions(options);
+  const { name, version, idleMs, timeoutMs, shutdown, env = process.env } = options;
+  const cwd = options.cwd === undefined ? currentDirectory() : existingDirectory(options.cwd);
+  const request: EnsureRequest = {
+    id: Math.random().toString(36).slice(2),
+    since: Date.now(),
+    name,
+    workspace: workspaceOf(options.workspace === undefined ? cwd : existingDirectory(options.workspace)),
+    cwd,
+    command: [...options.command],
+    // JSON drops the undefined ones.
+    env: env as Record<string, string>,
+    version,
+    idleMs,
+    timeoutMs,
+    shutdown,
+  };
+  // Each state that the supervisor waits in has a deadline, so this ends.
+  for (let lost = 0; ; ) {
+    try {
+      const ensured = await ask<Ensured | null>('broker.ensure', request, { timeoutMs: ANSWER_MS });
+      if (ensured) return ensured;
+    } catch (error) {
+      if (errorCode(error) !== 'disconnected' || ++lost > RECONNECTIONS) throw error;
+    }
+  }
+}

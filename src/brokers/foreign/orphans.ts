@@ -1,0 +1,62 @@
+import { rmdirSync, rmSync } from 'node:fs';
+import { isOwnProcess } from '../../platform/ownership.js';
+import { workspaceOf } from '../../platform/paths.js';
+import { processes, sameProcess } from '../../platform/processes.js';
+import type { ProcessInfo } from '../../platform/table.js';
+import type { Identity } from '../../platform/types.js';
+import { sight } from '../../sessions/describe.js';
+import { attempt } from '../../text/errors.js';
+import { familyOf } from '../family.js';
+import type { Pool } from '../pool.js';
+import type { BrokerRecord } from '../record.js';
+import { FOREIGN_KINDS, kindNamed } from './kinds.js';
+
+export function isForeignBroker(argv: readonly string[]): boolean {
+  return FOREIGN_KINDS.some((kind) => kind.recognise(argv));
+}
+
+/** A record for another tool's broker that Berth has none for. It rests on the live process, never on the tool's notes. */
+export function recordFor(pool: Pool, process: Identity): BrokerRecord | undefined {
+  if (pool.live.some(({ record }) => sameProcess(record.process, process))) return undefined;
+  const sighting = sight(process.pid);
+  const stat = processes.stat(process.pid);
+  if (!stat || !sameProcess(stat, process) || !isOwnProcess(process.pid)) return undefined;
+  for (const kind of FOREIGN_KINDS) {
+    const found = kind.recognise(sighting.argv);
+    // A child that has forked and not yet run its own program looks the same.
+    if (!found || kind.recognise(processes.argv(stat.ppid))?.socket === found.socket) continue;
+    const record = pool.newRecord({
+      name: kind.name,
+      workspace: workspaceOf(found.directory),
+      process,
+      socket: found.socket,
+      command: pool.registry.describe(sighting),
+    });
+    return { ...record, adopted: true, shutdown: kind.shutdown };
+  }
+  return undefined;
+}
+
+/** Other tools' brokers that no supervised session started. */
+export function findOrphans(pool: Pool): { record: BrokerRecord; family: ProcessInfo[] }[] {
+  const records = processes.pids().flatMap((pid) => {
+    const process = isForeignBroker(processes.argv(pid)) ? processes.stat(pid) : undefined;
+    return (process && recordFor(pool, process)) ?? [];
+  });
+  if (records.length === 0) return [];
+  const since = Math.min(...[...records, ...pool.live.map(({ record }) => record)].map((record) => record.since));
+  const table = pool.table.scan({ since, reread: () => true });
+  return records.map((record) => ({ record: { ...record, state: 'running' }, family: familyOf(table, record) }));
+}
+
+export function logOf({ name, socket }: BrokerRecord): string | null {
+  return kindNamed(name)?.leftovers(socket)?.log ?? null;
+}
+
+/** Only the files that the tool is known to make, and their directory if that empties it. */
+export function removeLeftovers({ name, socket }: BrokerRecord): void {
+  const leftovers = kindNamed(name)?.leftovers(socket);
+  if (!leftovers) return;
+  for (const file of leftovers.files) attempt(() => rmSync(file));
+  attempt(() => rmdirSync(leftovers.directory));
+}

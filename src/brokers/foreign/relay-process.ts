@@ -1,0 +1,41 @@
+import { HELPER_NAME } from '../../platform/anchor.js';
+import { startGated } from '../../platform/gate.js';
+import { removeSocket, socketAddress, socketExists } from '../../platform/local-sockets.js';
+import { packagePath } from '../../platform/paths.js';
+import { isAlive, processes } from '../../platform/processes.js';
+import { attempt } from '../../text/errors.js';
+import type { Broker } from '../broker.js';
+import type { Pool } from '../pool.js';
+import type { BrokerRecord } from '../record.js';
+
+const NODE_FLAGS = ['--max-semi-space-size=1', '--no-warnings'];
+const RESPAWN_MS = 1000;
+
+function addressOf({ paths }: Pool, { mark }: BrokerRecord): string {
+  return socketAddress(paths.sockets, `r-${mark}`);
+}
+
+/** Starts the broker's relay unless it runs, and gives its address once that can be used. */
+export function ensureRelay(pool: Pool, broker: Broker): string | undefined {
+  const { record } = broker;
+  const address = addressOf(pool, record);
+  if (record.relay && isAlive(record.relay)) return socketExists(address) ? address : undefined;
+  if (record.relay && Date.now() - processes.startedAt(record.relay.start) < RESPAWN_MS) return undefined;
+  removeSocket(address);
+  const route = [record.name, address, record.socket, record.process.pid, record.process.start].map(String);
+  const argv = [process.execPath, ...NODE_FLAGS, packagePath('dist', 'relay.cjs'), HELPER_NAME, ...route];
+  const gated = attempt(() => startGated(argv, { cwd: '/', env: { ELECTRON_RUN_AS_NODE: '1' }, output: 'ignore' }));
+  if (!gated) return undefined;
+  record.relay = gated.process;
+  pool.save(broker);
+  gated.open();
+  void gated.ended.then(() => pool.poke());
+  return undefined;
+}
+
+export function endRelay(pool: Pool, { record }: Broker): void {
+  if (!record.relay) return;
+  processes.signal(record.relay, 'SIGKILL');
+  removeSocket(addressOf(pool, record));
+  record.relay = null;
+}

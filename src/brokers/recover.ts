@@ -1,0 +1,72 @@
+import { GATE_PID } from '../platform/gate.js';
+import { processes } from '../platform/processes.js';
+import type { ProcessStat } from '../platform/types.js';
+import { sight } from '../sessions/describe.js';
+import { type Broker, titleOf } from './broker.js';
+import { markOf } from './family.js';
+import { hasProcesses } from './lifecycle.js';
+import { logPath } from './output.js';
+import type { Pool } from './pool.js';
+import { NAME } from './rules.js';
+import { addressOf } from './start.js';
+
+/** The starter of a broker whose record was made up from its process. */
+const LOST = 'unknown';
+
+/** A crash, or a second supervisor, can leave two records under one name. The newest run has the socket. */
+function keepNewest(pool: Pool, { record }: Broker): void {
+  const runs = pool.named(record).filter((run) => !run.record.adopted);
+  const [newest, ...older] = runs.sort((a, b) => b.record.since - a.record.since);
+  for (const run of older) {
+    if (!hasProcesses(run.record.state)) pool.forget(run);
+    else {
+      const held = new Set(newest?.record.holders.map(({ session }) => session));
+      newest?.record.holders.push(...run.record.holders.filter(({ session }) => !held.has(session)));
+      pool.apply(run, 'unwanted', 'a newer run has taken its place');
+    }
+  }
+}
+
+/** Takes over the records that another supervisor left. */
+export function recoverRecords(pool: Pool): void {
+  const rebuilt = (mark: number): boolean => pool.brokers.get(mark)?.record.starter === LOST;
+  for (const record of pool.store.load((mark) => pool.brokers.has(mark) && !rebuilt(mark))) {
+    const broker = pool.brokers.get(record.mark);
+    if (record.state === 'gone') pool.store.remove(record.mark);
+    else if (!broker) keepNewest(pool, pool.add(record));
+    else if (record.starter !== LOST) {
+      // The supervisor that lost its directory has written what it knew.
+      const { terms, edition, replaced, shutdown, starter } = record;
+      Object.assign(broker.record, { terms, edition, replaced, shutdown, starter });
+      broker.record.holders.push(...record.holders);
+      Object.assign(broker, { shutdown, written: undefined });
+    }
+  }
+}
+
+function rebuild(pool: Pool, process: ProcessStat, mark: number): void {
+  const sighting = sight(process.pid);
+  const { BERTH_BROKER_NAME: name = '', BERTH_BROKER_WORKSPACE: workspace = '' } = sighting.env;
+  const socket = addressOf(pool, { name, workspace });
+  // Any other address is another state directory's.
+  if (!NAME.test(name) || sighting.env.BERTH_BROKER_SOCKET !== socket) return;
+  // What a broker started and its stop spared still has the tag.
+  if (sighting.env[GATE_PID] !== String(process.pid)) return;
+  const record = pool.newRecord({ name, workspace, process, socket, command: pool.registry.describe(sighting) });
+  keepNewest(pool, pool.add({ ...record, mark, state: 'running', starter: LOST }));
+  const message = `found ${titleOf(record)} (pid ${process.pid}), whose record was lost`;
+  pool.log(record, { event: 'repaired', message });
+}
+
+/** Finds brokers that have no record by the tag on their processes. They have no holders until someone asks again. */
+export function recoverProcesses(pool: Pool): void {
+  const tagged = processes.pids().flatMap((pid) => {
+    const mark = markOf(processes.tag(pid));
+    const process = mark === undefined ? undefined : processes.stat(pid);
+    return mark !== undefined && process ? { mark, process } : [];
+  });
+  for (const { mark, process } of tagged) {
+    if (!pool.brokers.has(mark)) rebuild(pool, process, mark);
+  }
+  pool.store.tidy([...pool.brokers.values()].map(({ record }) => logPath(pool.paths.state, record)));
+}

@@ -1,0 +1,65 @@
+import { closeSync } from 'node:fs';
+import { startGated } from '../platform/gate.js';
+import { removeSocket, socketAddress } from '../platform/local-sockets.js';
+import { maskCommand } from '../sessions/describe.js';
+import { attempt, BerthError } from '../text/errors.js';
+import { type Broker, keyOf, type Subject, titleOf } from './broker.js';
+import { confine } from './caps.js';
+import { brokerEnvironment } from './environment.js';
+import { logPath, openLog } from './output.js';
+import type { Pool } from './pool.js';
+import type { BrokerRecord } from './record.js';
+import type { EnsureRequest } from './request.js';
+
+const VERSIONS_REMEMBERED = 16;
+
+/** The same for every run, so that an address that a plugin has handed out stays good. */
+export function addressOf({ paths }: Pool, subject: Subject): string {
+  return socketAddress(paths.sockets, `b-${keyOf(subject)}`);
+}
+
+export function commandOf({ command, env }: EnsureRequest): string {
+  return maskCommand(command.join(' '), env);
+}
+
+function inherit(record: BrokerRecord, { holders, failure, failures, replaced, edition }: BrokerRecord): void {
+  const versions = new Set(edition === null ? replaced : [...replaced, edition]);
+  record.replaced = [...versions].filter((version) => version !== record.edition).slice(-VERSIONS_REMEMBERED);
+  record.holders = holders;
+  record.failures = failure ? failures : 0;
+}
+
+/** Runs the caller's command as the successor of `previous`, which is down. */
+export function startBroker(pool: Pool, request: EnsureRequest, previous: Broker | undefined): Broker {
+  const { name, workspace, cwd, shutdown = null } = request;
+  const socket = addressOf(pool, request);
+  const env = brokerEnvironment(request.env, { name, workspace, socket }, pool.paths);
+  removeSocket(socket);
+  const log = openLog(logPath(pool.paths.state, request));
+  const gated = attempt(() => startGated(request.command, { cwd, env, output: log ?? 'ignore' }));
+  if (log !== undefined) closeSync(log);
+  if (!gated) {
+    const message = `broker ${name} did not start: no process could be made in ${cwd}. Check that the directory exists.`;
+    throw new BerthError('start-failed', message);
+  }
+
+  const record = pool.newRecord({ name, workspace, socket, process: gated.process, command: commandOf(request) });
+  record.edition = request.version ?? null;
+  record.starter = request.id;
+  record.terms.idleMs = request.idleMs ?? record.terms.idleMs;
+  record.terms.startMs = request.timeoutMs ?? record.terms.startMs;
+  if (shutdown !== null && maskCommand(shutdown, request.env) === shutdown) record.shutdown = shutdown;
+  if (previous) inherit(record, previous.record);
+  confine(pool, record, [gated.process]);
+  const exit: Broker['exit'] = {};
+  const broker = Object.assign(pool.add(record), { shutdown, exit });
+  if (previous) pool.forget(previous);
+  void gated.ended.then((status) => {
+    exit.status = status;
+    pool.poke();
+  });
+  gated.open();
+  const message = `started ${titleOf(record)} (pid ${record.process.pid}): ${record.command}`;
+  pool.log(record, { event: 'broker-started', command: record.command, message });
+  return broker;
+}
