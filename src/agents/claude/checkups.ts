@@ -18,7 +18,8 @@ export interface Outcome extends Report {
 }
 
 const WRITER_WAIT_MS = 500;
-const RELOAD_WAIT_MS = 1000;
+/** The answer comes in about 0.6 s, and until it does every call fails. */
+const RELOAD_WAIT_MS = 3000;
 const COLLECT_MS = 100;
 
 function directoryOf(conversation: string): string {

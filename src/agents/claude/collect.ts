@@ -27,7 +27,8 @@ export function inspectSessionDirectories(config: string): SessionDirectory[] {
 export function collectSessionDirectories(config: string, deadline: number = Number.POSITIVE_INFINITY): string[] {
   const removed: string[] = [];
   for (const { path, state } of survey(config)) {
-    if (state === 'dead' && attempt(() => remove(path))) removed.push(path);
+    if (state !== 'dead' || !attempt(() => remove(path))) continue;
+    removed.push(path);
     if (Date.now() > deadline) return removed;
   }
   const root = sessionsRoot(config);

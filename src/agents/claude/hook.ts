@@ -25,7 +25,7 @@ const END_WAIT_MS = 400;
 export async function claudeHook({ args, input }: HookInput): Promise<string | undefined> {
   const pid = findAgent();
   if (args[0] === 'join') {
-    const problems = await adopt(pid);
+    const { problems } = await adopt(pid, 'prefix');
     record({ done: [], problems });
     if (args[1]) writePointer(args[1], pid);
     return undefined;
@@ -43,7 +43,7 @@ export async function claudeHook({ args, input }: HookInput): Promise<string | u
 
 async function serve(payload: Payload, pid: number): Promise<Outcome | undefined> {
   const { hook_event_name: event, session_id: conversation } = payload;
-  if (!isConversationId(conversation)) return { done: [], problems: await adopt(pid) };
+  if (!isConversationId(conversation)) return { done: [], problems: (await adopt(pid, 'hook')).problems };
   if (event === 'PreToolUse') return beforeCall(conversation);
   if (event === 'PostToolUseFailure') return afterFailure(conversation, String(payload.error));
   if (event === 'SessionStart') return start(conversation, String(payload.source ?? ''), pid);
@@ -60,8 +60,11 @@ async function start(conversation: string, source: string, pid: number): Promise
   const job = process.env.CLAUDE_JOB_DIR;
   const movedFrom = job && readJob(job).movedFromSessionId;
   const notes = { conversation, source, end: '', config: configDirectory(), background: job ? 'yes' : '' };
-  const problems = await adopt(pid, { ...notes, ...(isConversationId(movedFrom) && { movedFrom }) });
-  attempt(() => writePointer(`${conversation}.${pid}`, pid));
+  const { problems, settled } = await adopt(pid, 'hook', {
+    ...notes,
+    ...(isConversationId(movedFrom) && { movedFrom }),
+  });
+  if (settled) attempt(() => writePointer(`${conversation}.${pid}`, pid));
   return { ...outcome, problems: [...outcome.problems, ...problems] };
 }
 

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { ask } from '../../client/connect.js';
+import { ask, connect } from '../../client/connect.js';
 import { joinSession, ownEnvironment } from '../../client/join.js';
 import type { EnvChanges, Joined } from '../../client/session-replies.js';
 import { sessionVariables } from '../../launch/variables.js';
@@ -11,48 +11,71 @@ import { hasEnvironment, storeEnvironment } from '../../sessions/environment-fil
 import { indexAgent } from '../../sessions/wrapper-files.js';
 import { attempt, errorCode, errorMessage } from '../../text/errors.js';
 import { shellQuote } from '../../text/printable.js';
+import type { Variables } from '../adapter.js';
 import { claude } from './adapter.js';
 import { exportScript } from './exports.js';
 import { AGENT_NAME, OWN_PREFIX, PREFIX, USER_PREFIX } from './settings.js';
 
-/** Long enough for the supervisor to give up on a slow rc file first. */
-const ENVIRONMENT_WAIT_MS = 20_000;
+export interface Adoption {
+  /** What to tell the user. */
+  problems: string[];
+  /** False when a wait was cut short, so that the first call should try again. */
+  settled: boolean;
+}
+
+/**
+ * A hook holds up the whole session, so it soon gives way. The prefix holds up one command that needs the answer, and
+ * waits until the supervisor has given up on a slow rc file.
+ */
+const PATIENCE = {
+  hook: { joinMs: 800, environmentMs: 700 },
+  prefix: { joinMs: 3000, environmentMs: 20_000 },
+};
+const SUPERVISOR_START_MS = 3000;
 
 /** An MCP server of a nested session inherits the outer one's CLAUDE_PID, so the nearest candidate counts. */
 export function findAgent(): number {
   const named = Number(process.env.CLAUDE_PID);
+  if (!process.env.CLAUDECODE) return named;
   return lineage(process.ppid).find(({ pid, name }) => pid === named || AGENT_NAME.test(name))?.pid ?? named;
 }
 
-/** Gives a Claude Code that was started in any way its session and login environment. Returns what to tell the user. */
-export async function adopt(pid: number, notes: Record<string, string> = {}): Promise<string[]> {
+/** Gives a Claude Code that was started in any way its session and login environment. */
+export async function adopt(pid: number, caller: keyof typeof PATIENCE, notes: Variables = {}): Promise<Adoption> {
+  const { joinMs, environmentMs } = PATIENCE[caller];
   const cwd = currentDirectory();
   const ownCgroups = attempt(() => claude.ownCgroups?.({ argv: processes.argv(pid), env: ownEnvironment(), cwd }));
+  const isEarly = (error: unknown): boolean => caller === 'hook' && errorCode(error) === 'timeout';
   let joined: Joined;
   try {
-    joined = await joinSession({ kind: claude.name, pid, notes, ownCgroups: !!ownCgroups });
+    (await connect({ timeoutMs: SUPERVISOR_START_MS })).close();
+    joined = await joinSession({ kind: claude.name, pid, notes, ownCgroups: !!ownCgroups, timeoutMs: joinMs });
   } catch (error) {
-    if (errorCode(error) === 'refused') return [errorMessage(error)];
+    if (errorCode(error) === 'refused') return { problems: [errorMessage(error)], settled: true };
     const { state } = berthPaths();
-    // Otherwise the first call would wait for the supervisor all over again.
-    if (!existsSync(join(state, 'agents', String(pid)))) indexAgent(state, pid, '-');
-    return [`this session has no login environment, caps or clean-up, because ${errorMessage(error)}`];
+    // Otherwise the prefix would wait for the supervisor all over again.
+    if (!isEarly(error) && !existsSync(join(state, 'agents', String(pid)))) indexAgent(state, pid, '-');
+    const problem = `this session may have no login environment, caps or clean-up, because ${errorMessage(error)}`;
+    return { problems: [problem], settled: !isEarly(error) };
   }
-  if (joined.launched || hasEnvironment(joined.directory)) return joined.notices;
-  const notices = await provideEnvironment(joined, pid).catch((error: unknown) => [
-    `calls will lack the login environment, because ${errorMessage(error)}`,
-  ]);
-  return [...joined.notices, ...(ownCgroups && joined.created ? [ownCgroups] : []), ...notices];
+  const problems = [...joined.notices, ...(ownCgroups && joined.created ? [ownCgroups] : [])];
+  try {
+    if (!joined.launched && !hasEnvironment(joined.directory)) {
+      problems.push(...(await provideEnvironment(joined, pid, environmentMs)));
+    }
+  } catch (error) {
+    if (isEarly(error)) return { problems, settled: false };
+    problems.push(`calls will lack the login environment, because ${errorMessage(error)}`);
+  }
+  return { problems, settled: true };
 }
 
-async function provideEnvironment({ directory }: Joined, pid: number): Promise<string[]> {
+async function provideEnvironment({ directory }: Joined, pid: number, timeoutMs: number): Promise<string[]> {
   const own = processes.environment(pid);
   const env = Object.keys(own).length > 0 ? own : ownEnvironment();
   const cwd = currentDirectory();
   const place = { kind: claude.name, cwd, workspace: workspaceOf(cwd), env };
-  const { set, unset, notices } = await ask<EnvChanges>('session.environment', place, {
-    timeoutMs: ENVIRONMENT_WAIT_MS,
-  });
+  const { set, unset, notices } = await ask<EnvChanges>('session.environment', place, { timeoutMs });
   // The prefix in the settings has displaced one that the user exported.
   const theirs = env[PREFIX] ?? set[PREFIX];
   if (theirs && !OWN_PREFIX.test(theirs)) set[USER_PREFIX] = theirs;
