@@ -1,0 +1,178 @@
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  linkSync,
+  lstatSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { Box, PACKAGE, until, which } from '../support/box.js';
+
+const COMMENTED = '{/*c*/"model":"m"}';
+const FAKE_AGENT = `#!/bin/sh
+printf '[%s]' "$BERTH_SESSION" "$@"
+[ -z "$BERTH_SESSION" ] || (cd "$BERTH_STATE/sessions" && echo * >&2)
+exit 7
+`;
+
+function machine() {
+  const box = new Box();
+  // Only the programs that the scripts need, so that the agents and the Node of this machine are not found.
+  const tools = dirname(box.write('../tools/claude', FAKE_AGENT, 0o755));
+  for (const name of ['sh', 'bash', 'env', 'cat']) symlinkSync(which(name), join(tools, name));
+  box.env.PATH = tools;
+  const shared = join(box.home, '.local/share/berth');
+  const settings = join(box.home, '.claude/settings.json');
+  const setup = (...args: string[]) => box.berth(['setup', ...args]);
+  return { box, tools, shared, settings, setup, launcher: join(shared, 'bin/claude') };
+}
+
+test('a bare setup finds the agent, a second changes nothing, and undo leaves no trace', async () => {
+  const { box, setup, settings, shared } = machine();
+  const first = await setup();
+  expect(first).toMatchObject({ status: 0, stdout: expect.stringContaining(`export PATH=${shared}/bin:"$PATH"`) });
+  expect(readdirSync(join(shared, 'bin'))).toEqual(['claude']);
+  const { mtimeMs } = statSync(settings);
+  expect((await setup()).stdout).toContain('claude: already set up');
+  expect(statSync(settings).mtimeMs).toBe(mtimeMs);
+  expect((await setup('--undo')).status).toBe(0);
+  expect(readdirSync(box.home)).toEqual([]);
+  expect((await setup('--undo')).stdout).toBe('No agent is set up.\n');
+});
+
+test('a dry run shows the diff without keys, and writes nothing', async () => {
+  const { box, setup, settings, shared } = machine();
+  const before = '{\n  "env": {\n    "API_KEY": "sentinel"\n  }\n}\n';
+  box.write(settings, before);
+  const { stdout } = await setup('claude', '--dry-run');
+  expect(stdout).toMatch(/^\+ {4}"CLAUDE_CODE_SHELL_PREFIX": /m);
+  expect(stdout).toMatch(/^-.*"API_KEY": "\*\*\*"$/m);
+  expect([box.read(settings), existsSync(shared)]).toEqual([before, false]);
+});
+
+test.each([
+  ['symbolic', symlinkSync],
+  ['hard', linkSync],
+])('comments, the mode and a %s link are kept, and undo restores the bytes', async (_, link) => {
+  const { box, setup, settings } = machine();
+  const real = box.write('dotfiles/settings.json', `\ufeff${COMMENTED}\r\n`, 0o640);
+  box.write(join(box.home, '.claude/other'), '');
+  link(real, settings);
+  const { ino } = lstatSync(settings);
+  await setup('claude');
+  expect(box.read(real)).toMatch(/^\ufeff\{\/\*c\*\/"model":"m".*SessionStart/);
+  await setup('claude', '--undo');
+  expect(box.read(real)).toBe(`\ufeff${COMMENTED}\r\n`);
+  expect([lstatSync(settings).ino, statSync(real).mode & 0o777]).toEqual([ino, 0o640]);
+});
+
+test.each([
+  ['{"model": "m", "env": {', 0o644, 'is not valid JSON (line 1'],
+  ['[]', 0o644, 'does not hold a JSON object'],
+  ['{"hooks": []}', 0o644, 'has a "hooks" that is not an object'],
+  [Buffer.from('{}', 'utf16le').toString(), 0o644, 'is not UTF-8 text'],
+  ['{}', 0o444, 'is read-only'],
+])('%j with mode %i is left alone, with a snippet that works', async (text, mode, reason) => {
+  const { box, setup, settings } = machine();
+  box.write(settings, text, mode);
+  const { status, stdout, stderr } = await setup('claude');
+  expect({ status, stderr }).toEqual({ status: 1, stderr: expect.stringContaining(`${settings} ${reason}`) });
+  expect(box.read(settings)).toBe(text);
+
+  chmodSync(settings, 0o644);
+  box.write(settings, /^\{.*^\}/ms.exec(stdout)[0]);
+  expect((await setup('claude')).stdout).toContain('already set up');
+  await setup('claude', '--undo');
+  expect(JSON.parse(box.read(settings))).toEqual({});
+});
+
+test('each CLAUDE_CONFIG_DIR is set up and undone alone, and the scripts stay while one needs them', async () => {
+  const { box, settings, launcher } = machine();
+  const inConfig = (name: string, ...args: string[]) =>
+    box.berth(['setup', 'claude', ...args], { env: { CLAUDE_CONFIG_DIR: box.path(name) } });
+  await inConfig('a');
+  await inConfig('b');
+  await inConfig('a', '--undo');
+  const present = () => [settings, box.path('a/settings.json'), box.path('b/settings.json'), launcher].map(existsSync);
+  expect(present()).toEqual([false, false, true, true]);
+  await inConfig('b', '--undo');
+  expect(present()).toEqual([false, false, false, false]);
+});
+
+test('undo keeps the shell prefix while a session that would fail without it is running', async () => {
+  const { box, setup, settings, shared } = machine();
+  await setup('claude');
+  const prefix = JSON.parse(box.read(settings)).env.CLAUDE_CODE_SHELL_PREFIX;
+  const record = box.write(join(box.home, '.claude/sessions/1.json'), `{"pid": ${process.pid}, "sessionId": "s"}`);
+  expect((await setup('claude', '--undo')).stdout).toContain(`kept ${prefix}`);
+  expect((await box.run([prefix, 'echo works'])).stdout).toBe('works\n');
+  rmSync(record);
+  await setup('--undo');
+  expect(existsSync(shared)).toBe(false);
+});
+
+test('an unknown agent, or none, is an error that lists the known ones', async () => {
+  const { setup, tools } = machine();
+  expect(await setup('clod')).toMatchObject({ status: 2, stderr: expect.stringContaining('Choose from: claude') });
+  rmSync(join(tools, 'claude'));
+  expect(await setup()).toMatchObject({ status: 1, stderr: expect.stringContaining('found no agent') });
+});
+
+test('the launcher starts one session, from PATH, as an IDE wrapper or under berth run', async () => {
+  const { box, setup, tools, launcher } = machine();
+  await setup('claude');
+  const env = { PATH: `${dirname(launcher)}:${tools}` };
+  const ide = box.write("an IDE's/claude", box.read(join(tools, 'claude')).replace('exit 7', 'exit 8'), 0o755);
+  const alone = (start) => until(async () => (await box.json(['ps'])).sessions.length === 0).then(start);
+  const outcomes = [
+    await box.run(['env', 'claude', 'a b', ''], { env }),
+    await alone(() => box.run([launcher, ide, 'a b', ''])),
+    await alone(() => box.berth(['run', 'claude', 'a b', ''], { env })),
+  ];
+  expect(outcomes.map(({ status }) => status)).toEqual([7, 8, 7]);
+  for (const { stdout } of outcomes) expect(stdout).toMatch(/^\[\w+\].*\[a b\]\[\]$/);
+  expect(outcomes.map(({ stdout, stderr }) => stdout.startsWith(`[${stderr.trim()}]`))).toEqual([true, true, true]);
+});
+
+test('the launcher takes `node cli.js` from an IDE', async () => {
+  const { box, setup, launcher, settings } = machine();
+  await setup('claude');
+  rmSync(settings);
+  const script = box.write('claude-code/cli.js', 'console.log(process.argv[2], process.argv.at(-1))');
+  expect((await box.run([launcher, process.execPath, script, 'last'])).stdout).toBe('--plugin-dir last\n');
+});
+
+test.each([
+  ['trap "" HUP;', 'alive\n'],
+  ['', ''],
+])('through the launcher, an agent started with `%s` keeps that SIGHUP setting', async (trap, stdout) => {
+  const { box, setup, tools, launcher } = machine();
+  box.write(join(tools, 'claude'), '#!/bin/sh\nkill -s HUP $$\necho alive\n');
+  await setup('claude');
+  expect(await box.run(['sh', '-c', `${trap} exec ${launcher}`])).toMatchObject({ stdout, stderr: '' });
+});
+
+test('the launcher outlives the Node and the package that it was installed from', async () => {
+  const { box, tools, launcher } = machine();
+  const [node, copy] = [box.path('v1/bin/node'), box.path('package')];
+  cpSync(process.execPath, node);
+  for (const name of ['package.json', 'dist', 'shell', 'integrations']) {
+    cpSync(join(PACKAGE, name), join(copy, name), { recursive: true });
+  }
+  symlinkSync(join(PACKAGE, 'node_modules'), join(copy, 'node_modules'));
+  expect((await box.run([node, join(copy, 'dist/berth.cjs'), 'setup', 'claude'])).status).toBe(0);
+
+  box.write(node, '#!/bin/sh\necho v18.0.0\n');
+  symlinkSync(process.execPath, join(tools, 'node'));
+  expect(await box.run([launcher, 'x'])).toMatchObject({ status: 7, stdout: expect.stringMatching(/^\[\w+\]/) });
+
+  await box.berth(['daemon', 'stop']);
+  rmSync(copy, { recursive: true });
+  const stderr = expect.stringMatching(/^berth: can't find the berth-supervisor package, so .* not supervised.*\n$/);
+  expect(await box.run([launcher, 'x'])).toMatchObject({ status: 7, stdout: '[][x]', stderr });
+});
