@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
-import { createConnection } from 'node:net';
 import { HELPER_NAME } from '../platform/anchor.js';
+import { dial } from '../platform/local-sockets.js';
 import { assertOwnDirectory, berthPaths, type Paths, packagePath } from '../platform/paths.js';
 import { SYSTEM_PATH } from '../platform/programs.js';
-import { BerthError, errorCode } from '../text/errors.js';
+import { BerthError, errorCode, errorMessage } from '../text/errors.js';
 import { Connection, DEFAULT_TIMEOUT_MS } from './connection.js';
 
 export interface AskOptions {
@@ -21,17 +21,15 @@ export function pause(ms: number): Promise<void> {
 }
 
 /** Nothing if no supervisor is running. Starts nothing. */
-export function connectIfRunning(paths: Paths = berthPaths()): Promise<Connection | undefined> {
-  return new Promise((resolve, reject) => {
-    assertOwnDirectory(paths.sockets);
-    const socket = createConnection(paths.socket, () => resolve(new Connection(socket)));
-    socket.once('error', (error) => {
-      const code = errorCode(error) ?? '';
-      if (['ENOENT', 'ENOTDIR', 'ECONNREFUSED', 'ECONNRESET', 'EAGAIN'].includes(code)) resolve(undefined);
-      else
-        reject(new BerthError('unreachable', `can't reach ${paths.socket} (${code}). Run this outside any sandbox.`));
-    });
-  });
+export async function connectIfRunning(paths: Paths = berthPaths()): Promise<Connection | undefined> {
+  assertOwnDirectory(paths.sockets);
+  try {
+    return new Connection(await dial(paths.socket));
+  } catch (error) {
+    const code = errorCode(error) ?? errorMessage(error);
+    if (['ENOENT', 'ENOTDIR', 'ECONNREFUSED', 'ECONNRESET', 'EAGAIN'].includes(code)) return undefined;
+    throw new BerthError('unreachable', `can't reach ${paths.socket} (${code}). Run this outside any sandbox.`);
+  }
 }
 
 interface Candidate {

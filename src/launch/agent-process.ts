@@ -3,29 +3,38 @@ import { constants } from 'node:os';
 import type { Launch } from '../agents/adapter.js';
 import { hangupWasIgnored } from '../platform/inheritance.js';
 import { identify } from '../platform/processes.js';
+import { windows } from '../platform/systems.js';
 import type { Identity } from '../platform/types.js';
 import { errorCode } from '../text/errors.js';
 import { say } from '../text/printable.js';
+import { runOnWindows } from './agent-on-windows.js';
 import { relaySignals } from './signals.js';
 
 export type Ending = number | NodeJS.Signals;
 
+const REMEDIES: Record<string, string> = {
+  E2BIG: 'Shorten its arguments or environment.',
+  EBATCH: "A batch file can't take an argument with a line break, so give that text on standard input.",
+};
+
 function explainFailure(program: string, error: unknown): number {
   const code = errorCode(error);
   if (code === 'ENOENT') say(`${program}: command not found. Check the name, or run \`berth env explain PATH\`.`);
-  else
-    say(
-      `${program}: can't be run (${code}). ${code === 'E2BIG' ? 'Shorten its arguments or environment.' : 'Check that it is an executable file.'}`,
-    );
+  else say(`${program}: can't be run (${code}). ${REMEDIES[code ?? ''] ?? 'Check that it is an executable file.'}`);
   return code === 'ENOENT' ? 127 : 126;
 }
 
 /** Runs the agent on this process's own streams and terminal. */
 export function runAgent(
-  { argv, env }: Launch,
+  launch: Launch,
   descriptors: readonly number[],
   onStart: (agent: Identity) => void,
 ): Promise<Ending> {
+  const { argv, env } = launch;
+  // With no system calls to be had, Node's own spawn still runs the agent.
+  if (windows && identify(process.pid)) {
+    return runOnWindows(windows, launch, onStart).catch((error: unknown) => explainFailure(argv[0] ?? '', error));
+  }
   const stdio: StdioOptions = ['inherit', 'inherit', 'inherit'];
   for (let fd = 3; fd <= Math.max(...descriptors); fd++) stdio.push(descriptors.includes(fd) ? fd : 'ignore');
   const nohup = hangupWasIgnored();
@@ -33,7 +42,7 @@ export function runAgent(
   const [program = '', ...args] = nohup ? ['/bin/sh', '-c', 'trap "" HUP; exec "$@"', 'berth', ...argv] : argv;
   if (nohup) process.on('SIGHUP', () => {});
   let child: ChildProcess | undefined;
-  const stopRelaying = relaySignals(() => child);
+  const stopRelaying = windows ? undefined : relaySignals(() => child);
   return new Promise<Ending>((resolve, reject) => {
     child = spawn(program, args, { env, stdio });
     // An error after the start is a signal that could not be sent.

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { fstatSync, openSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
@@ -8,6 +8,7 @@ import { logEvent } from '../log/events.js';
 import { ensureDirectory } from '../platform/files.js';
 import { berthPaths } from '../platform/paths.js';
 import { identify, processes } from '../platform/processes.js';
+import { spawnDetached } from '../platform/spawn.js';
 import { RELEASED } from '../platform/tag.js';
 import { maskCommand } from '../sessions/describe.js';
 import type { Kept } from '../sessions/release.js';
@@ -51,10 +52,13 @@ export async function startKept([program = '', ...args]: string[]): Promise<Kept
   const output = [1, 2].every(outlastsCaller) ? undefined : attempt(() => openOutput(state));
   const streams = [1, 2].map((fd) => (outlastsCaller(fd) ? fd : (output?.fd ?? 'ignore')));
   const { BERTH_SESSION: _session, BERTH_CALL: _call, ...env } = process.env;
-  const child = spawn(program, args, { env, detached: true, windowsHide: true, stdio: ['ignore', ...streams] });
-  await once(child, 'spawn').catch((error: unknown) => {
+  let child: ChildProcess;
+  try {
+    child = spawnDetached([program, ...args], { env, stdio: ['ignore', ...streams] });
+    await once(child, 'spawn');
+  } catch (error) {
     throw new BerthError('spawn', `can't start ${program} (${errorCode(error)}). Check the name and PATH.`);
-  });
+  }
   child.unref();
   const pid = child.pid as number;
   if (session) {

@@ -5,14 +5,13 @@ import { createRequire } from 'node:module';
 import { constants as os } from 'node:os';
 import { join } from 'node:path';
 import { attempt, errorCode } from '../text/errors.js';
+import { WINDOWS_EXCLUSIVE } from './lock.js';
 
 const F_SETSIG = 10;
 const F_SETLEASE = 1024;
 const F_RDLCK = 0;
 const F_WRLCK = 1;
 const LOCK_EX_NB = 2 | 4;
-// libuv's UV_FS_O_EXLOCK, which Node passes on but does not name: no other handle may be open.
-const WINDOWS_EXCLUSIVE = 0x10000000;
 
 /** The longest script that a shell can be handed on its command line. */
 export const SCRIPT_LIMIT: number = process.platform === 'win32' ? 8191 : 131_072;

@@ -4,7 +4,8 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { attempt, BerthError } from '../text/errors.js';
 import { shortHash } from '../text/hash.js';
 import { ensureDirectory, readText } from './files.js';
-import { macos } from './systems.js';
+import { socketAddress } from './local-sockets.js';
+import { macos, windows } from './systems.js';
 
 export { packagePath } from './package.js';
 
@@ -37,11 +38,17 @@ export function realPath(path: string): string {
   return attempt(() => realpathSync.native(absolute)) ?? join(realPath(parent), basename(absolute));
 }
 
+function machineName(): string {
+  // An elevated terminal gets a supervisor of its own, which would otherwise start brokers for those that are not.
+  if (windows) return attempt(windows.isElevated) ? `${hostname()} elevated` : hostname();
+  // DHCP renames laptops, so the host name is the last choice.
+  return macos?.machineId() || readText('/etc/machine-id')?.trim() || hostname();
+}
+
 export function berthPaths(berthHome: string | undefined = process.env.BERTH_HOME): Paths {
   const root = realPath(berthHome || join(accountHome(), '.local', 'state', 'berth'));
-  // DHCP renames laptops, so the host name is the second choice.
-  const state = join(root, shortHash(macos?.machineId() || readText('/etc/machine-id')?.trim() || hostname()));
-  const fits = Buffer.byteLength(state) <= LONGEST_SOCKET_DIRECTORY;
+  const state = join(root, shortHash(machineName()));
+  const fits = windows || Buffer.byteLength(state) <= LONGEST_SOCKET_DIRECTORY;
   const sockets = fits ? state : `/tmp/berth-${process.getuid?.()}-${shortHash(state)}`;
   return {
     root,
@@ -49,7 +56,7 @@ export function berthPaths(berthHome: string | undefined = process.env.BERTH_HOM
     config: berthHome ? join(root, 'config.toml') : join(accountHome(), '.config', 'berth', 'config.toml'),
     state,
     sockets,
-    socket: join(sockets, 'supervisor.sock'),
+    socket: socketAddress(sockets, 'supervisor'),
     lock: join(state, 'supervisor.lock'),
   };
 }
@@ -69,6 +76,7 @@ export function ensureStateDirectories({ root, state, sockets }: Paths): void {
     ensureDirectory(directory);
     assertOwnDirectory(directory);
     chmodSync(directory, 0o700);
+    windows?.reserveDirectory(directory);
   }
 }
 

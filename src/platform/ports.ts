@@ -1,4 +1,6 @@
+import { attempt } from '../text/errors.js';
 import * as linux from './linux/ports.js';
+import { macos, windows } from './systems.js';
 
 export interface Listeners {
   /** Every TCP port that anybody listens on. */
@@ -11,5 +13,13 @@ export interface Listeners {
  * be credited to the first alone. Never throws.
  */
 export function listeningPorts(pids: readonly number[], only?: number): Listeners {
-  return linux.listeningPorts(pids, only);
+  const other = macos ?? windows;
+  if (!other) return linux.listeningPorts(pids, only);
+  const found: Listeners = { all: new Set(), byPid: new Map() };
+  for (const { pid, port } of attempt(other.listeningPorts) ?? []) {
+    found.all.add(port);
+    if (pids.includes(pid) && port === (only ?? port))
+      found.byPid.set(pid, (found.byPid.get(pid) ?? new Set<number>()).add(port));
+  }
+  return found;
 }

@@ -1,8 +1,11 @@
 import { linux } from './linux/index.js';
-import { macos } from './systems.js';
+import { macos, windows } from './systems.js';
 import type { Identity, ProcessSource, ProcessStat } from './types.js';
 
-export const processes: ProcessSource = macos?.processes ?? linux;
+export const processes: ProcessSource = (macos ?? windows)?.processes ?? linux;
+
+/** Whether a process can be asked to stop before it is made to. */
+export const HAS_POLITE_STOP: boolean = !windows;
 
 export function identify(pid: number): Identity | undefined {
   const found = processes.stat(pid);

@@ -1,9 +1,11 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { attempt } from '../text/errors.js';
+import { windows } from './systems.js';
 
 /** Where the system's own programs are, whatever the user's PATH says. */
-export const SYSTEM_PATH = '/usr/bin:/bin:/usr/local/bin:/usr/sbin:/sbin:/run/current-system/sw/bin';
+export const SYSTEM_PATH: string =
+  windows?.systemDirectory() ?? '/usr/bin:/bin:/usr/local/bin:/usr/sbin:/sbin:/run/current-system/sw/bin';
 
 export function isExecutable(path: string): boolean {
   return !!attempt(() => {
@@ -14,6 +16,7 @@ export function isExecutable(path: string): boolean {
 
 /** Relative entries are passed over, as they would mean something else in another directory. */
 export function findProgram(name: string, searchPath: string = SYSTEM_PATH): string | undefined {
+  if (windows) return windows.findCommand(name, searchPath);
   return searchPath
     .split(delimiter)
     .filter((directory) => isAbsolute(directory))

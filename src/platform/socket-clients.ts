@@ -2,6 +2,7 @@ import { readlinkSync } from 'node:fs';
 import { attempt } from '../text/errors.js';
 import { readText } from './files.js';
 import { processes } from './processes.js';
+import { macos, windows } from './systems.js';
 
 // References, then three fields, then the state (02 is queued, 03 accepted), the inode and the path.
 const CONNECTION = /^\S+ (\w+) \w+ \w+ \w+ 0[23] +\d+ (.+)$/gm;
@@ -21,6 +22,11 @@ function tables(): string[] {
 
 /** How many clients each of these listeners has. Nothing where the system can't tell. */
 export function countClients(addresses: readonly string[]): Map<string, number> | undefined {
+  if (windows) return undefined;
+  if (macos) {
+    const sockets = macos.countSockets(addresses);
+    return sockets && new Map([...sockets].map(([address, count]) => [address, Math.max(0, count - 1)]));
+  }
   const texts = tables();
   if (texts.length === 0) return undefined;
   const counts = new Map(addresses.map((address) => [address, 0]));

@@ -1,7 +1,7 @@
-import { chmodSync, rmSync, statSync } from 'node:fs';
 import { createServer, type Server, type Socket } from 'node:net';
 import * as v from 'valibot';
 import { MAX_REQUEST_BYTES, PROTOCOL_VERSION, type Reply, readLines } from '../client/protocol.js';
+import { listenPrivately } from '../platform/local-sockets.js';
 import { processes } from '../platform/processes.js';
 import { attempt, BerthError, errorMessage } from '../text/errors.js';
 import type { Operation } from './service.js';
@@ -14,7 +14,7 @@ const MAX_UNREAD_BYTES = 64 * 1024 * 1024;
 export class Listener {
   readonly #sockets = new Set<Socket>();
   #server: Server | undefined;
-  #inode: number | undefined;
+  #reachable: (() => boolean) | undefined;
   /** Requests that have no answer yet. */
   pending = 0;
   lastRequestAt: number = performance.now();
@@ -28,16 +28,12 @@ export class Listener {
   async listen(): Promise<void> {
     // Closing a server unlinks its path, so the old one must go before the new one is bound.
     this.#server?.close();
-    attempt(() => rmSync(this.path, { force: true }));
-    const server = createServer((socket) => this.#serve(socket));
-    this.#server = server;
-    await new Promise<void>((resolve, reject) => server.on('error', reject).listen(this.path, resolve));
-    attempt(() => chmodSync(this.path, 0o600));
-    this.#inode = attempt(() => statSync(this.path).ino);
+    this.#server = createServer((socket) => this.#serve(socket));
+    this.#reachable = await listenPrivately(this.#server, this.path);
   }
 
   get reachable(): boolean {
-    return attempt(() => statSync(this.path).ino) === this.#inode;
+    return !!this.#reachable?.();
   }
 
   sayGoodbye(): void {

@@ -1,0 +1,1 @@
+export * from '../platform/win32/index.js';

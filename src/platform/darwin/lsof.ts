@@ -1,0 +1,27 @@
+// Sockets, from lsof's output for programs: one field a line, named by its first character.
+import { spawnSync } from 'node:child_process';
+
+function lsof(...args: string[]): string[] | undefined {
+  const options = { env: { PATH: '/usr/sbin:/usr/bin:/sbin:/bin' }, timeout: 5000, maxBuffer: 2 ** 26 };
+  // It exits with 1 when it finds nothing.
+  const { stdout, status } = spawnSync('lsof', ['-nPw', ...args], { ...options, killSignal: 'SIGKILL' });
+  return status === null ? undefined : stdout.toString().split('\n');
+}
+
+/** Without root it sees only this user's. */
+export function listeningPorts(): { pid: number; port: number }[] {
+  let pid = 0;
+  return (lsof('-iTCP', '-sTCP:LISTEN', '-Fpn') ?? []).flatMap((line) => {
+    if (line.startsWith('p')) pid = Number(line.slice(1));
+    const port = /^n.*:(\d+)$/.exec(line)?.[1];
+    return port ? [{ pid, port: Number(port) }] : [];
+  });
+}
+
+/** The descriptors that bear each address: its listener's, and one for each connection that was accepted. */
+export function countSockets(addresses: readonly string[]): Map<string, number> | undefined {
+  const lines = addresses.length > 0 ? lsof('-U', '-Fn') : [];
+  // Linux's lsof adds the type.
+  const names = lines?.map((line) => line.replace(/ type=.*$/, ''));
+  return names && new Map(addresses.map((address) => [address, names.filter((name) => name === `n${address}`).length]));
+}

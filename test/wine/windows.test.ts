@@ -1,0 +1,61 @@
+// Runs the suites in suites/ with Windows Node under Wine. On Windows itself: `npm run test:windows`.
+import { spawnSync } from 'node:child_process';
+import { closeSync, cpSync, existsSync, mkdtempSync, openSync, readdirSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { afterAll, expect, test } from 'vitest';
+import { CHECKOUT, LAB, need, PACKAGE, which } from '../support/box.js';
+
+const NODE = join(LAB, 'wine/node/bin/node.exe');
+const SUITES = join(CHECKOUT, 'test/wine/suites');
+const root = mkdtempSync(join(tmpdir(), 'wine'));
+const staged = join(root, 'node_modules/berth-supervisor');
+const onDriveZ = (path: string) => `Z:${path.replaceAll('/', '\\')}`;
+const env = {
+  PATH: process.env.PATH,
+  HOME: root,
+  LANG: 'C.UTF-8',
+  WINEPREFIX: join(root, 'prefix'),
+  WINEDEBUG: '-all',
+  WINEDLLOVERRIDES: 'mscoree,mshtml,winemenubuilder.exe=',
+  BERTH_TEST_ISOLATED: '1',
+  BERTH_TEST_PACKAGE: onDriveZ(staged),
+  BERTH_TEST_WINE: '1',
+};
+
+/** Windows Node can't use a Unix pipe as a standard stream. */
+function run(...argv: string[]) {
+  const log = join(root, 'output');
+  const fd = openSync(log, 'w');
+  const { status } = spawnSync(argv[0], argv.slice(1), { env, cwd: root, stdio: ['ignore', fd, fd], timeout: 400_000 });
+  closeSync(fd);
+  return { status, output: readFileSync(log, 'utf8') };
+}
+
+/** The package as npm would install it on Windows: the same files, with that system's build of koffi. */
+function prepare() {
+  if (existsSync(staged)) return;
+  for (const name of ['package.json', 'dist', 'shell', 'integrations']) {
+    cpSync(join(PACKAGE, name), join(staged, name), { recursive: true });
+  }
+  const koffi = dirname(createRequire(join(PACKAGE, 'package.json')).resolve('koffi'));
+  cpSync(koffi, join(root, 'node_modules/koffi'), { recursive: true });
+  cpSync(join(LAB, 'wine/koffi-win32-x64'), join(root, 'node_modules/@koromix/koffi-win32-x64'), { recursive: true });
+  // Node refuses the version of Windows that Wine reports by default.
+  expect(run('wine', 'winecfg', '-v', 'win10').status).toBe(0);
+  run('wineserver', '-w');
+}
+
+afterAll(() => void (existsSync(staged) && run('wineserver', '-k')));
+
+for (const suite of readdirSync(SUITES).filter((name) => name.endsWith('.suite.mjs'))) {
+  test(suite, (context) => {
+    need(context, which('wine') && existsSync(NODE), 'wine, and lab/install-wine');
+    prepare();
+    const { status, output } = run('wine', NODE, '--test-reporter=tap', onDriveZ(join(SUITES, suite)));
+    console.log(output.match(/^(not )?ok .*/gm)?.join('\n'));
+    expect(status, output).toBe(0);
+    expect(output).toMatch(/^# pass [1-9][\s\S]*^# fail 0[\s\S]*^# skipped 0/m);
+  });
+}
