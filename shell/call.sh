@@ -31,8 +31,11 @@ fi
 berth_call=$$
 while [ -e "$berth_dir/calls/$berth_call" ]; do berth_call=$((berth_call + 1)); done
 berth_file=$berth_dir/calls/$berth_call
+berth_line=$$
+# Git Bash numbers its processes itself.
+[ ! -e "/proc/$$/winpid" ] || read -r berth_line <"/proc/$$/winpid"
 set -C
-echo "start $$" 2>/dev/null >"$berth_file" || { set +C && return 0; }
+echo "start $berth_line" 2>/dev/null >"$berth_file" || { set +C && return 0; }
 set +C
 export BERTH_CALL="$berth_call"
 if [ "$berth_tag" != - ]; then

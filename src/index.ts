@@ -1,3 +1,5 @@
+export type * from './brokers/types.js';
+export { ensureBroker, listBrokers, stopBroker } from './library/brokers.js';
 export * from './library/envfile.js';
 export * from './library/environment.js';
 export { keep, list, stop } from './library/sessions.js';

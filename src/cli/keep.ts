@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { ask } from '../client/connect.js';
 import { startKept } from '../launch/kept.js';
+import { stopHint } from '../platform/spawn.js';
 import type { Kept } from '../sessions/release.js';
 import { BerthError } from '../text/errors.js';
 import { say } from '../text/printable.js';
@@ -10,7 +11,8 @@ async function keepRunning(pids: number[], json: boolean): Promise<void> {
   for (const pid of pids) {
     const kept = await ask<Kept>('process.keep', { pid });
     if (json) printJson(kept);
-    else if (kept.session) say(`process ${pid} will outlive session ${kept.session}. Stop it with \`kill ${pid}\`.`);
+    else if (kept.session)
+      say(`process ${pid} will outlive session ${kept.session}. Stop it with \`${stopHint(pid)}\`.`);
     else say(`process ${pid} belongs to no session, so Berth will not stop it. Nothing to do.`);
   }
 }
@@ -35,7 +37,7 @@ export function registerKeep(program: Command): void {
       if (options.json) printJson(kept);
       else
         say(
-          `kept process ${kept.pid}${kept.output ? `, with its output in ${kept.output}` : ''}. Stop it with \`kill ${kept.pid}\`.`,
+          `kept process ${kept.pid}${kept.output ? `, with its output in ${kept.output}` : ''}. Stop it with \`${stopHint(kept.pid)}\`.`,
         );
     });
 }

@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { printable } from '../text/printable.js';
 import { VERSION } from '../version.js';
+import { registerBroker } from './broker.js';
 import { registerCompletion } from './completion.js';
 import { registerDaemon } from './daemon.js';
 import { registerDoctor } from './doctor.js';
@@ -25,6 +26,7 @@ const COMMANDS: readonly ((program: Command) => void)[] = [
   registerSetup,
   registerEnv,
   registerDoctor,
+  registerBroker,
   registerDaemon,
   registerCompletion,
 ];

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { BROKER_SETTINGS } from '../brokers/settings.js';
 import { ENV_SETTINGS } from '../env/settings.js';
 import { LIMIT_SETTINGS } from '../limits/settings.js';
 import { CLEANUP_SETTINGS } from '../sessions/settings.js';
@@ -15,6 +16,7 @@ export const SCOPED = {
   limits: LIMIT_SETTINGS,
   cleanup: CLEANUP_SETTINGS,
   env: ENV_SETTINGS,
+  brokers: BROKER_SETTINGS,
 } satisfies Record<string, Section>;
 
 export const SECTIONS = {

@@ -130,7 +130,7 @@ export async function admit(
   const children = applicant.role === 'agent' ? earlierChildren(registry, session, nesting?.parent.record.id) : [];
   for (const one of [applicant.process, ...children]) {
     const tagged = processes.setTag(one, { session: record.id, call: 0 });
-    if (one === applicant.process) record.tagged = tagged;
+    if (one === applicant.process) record.tagged = tagged || registry.inJob(session);
     registry.table.forget(one.pid);
   }
   if (!record.tagged) record.known = children.map((child) => ({ ...child, call: 0 }));

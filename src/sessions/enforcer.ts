@@ -9,6 +9,7 @@ import type { ProcessInfo } from '../platform/table.js';
 import { attempt } from '../text/errors.js';
 import { printable } from '../text/printable.js';
 import type { Call } from './calls.js';
+import { JobKeeper } from './job-keeper.js';
 import type { Reaper } from './reaper.js';
 import type { Registry } from './registry.js';
 import { membersOf, type Session } from './session.js';
@@ -27,14 +28,21 @@ interface SessionUnit extends Unit {
 export class Enforcer {
   /** Counters of the kernel's at the last look, by group. */
   #seen = new Map<string, number>();
+  readonly #jobKeeper: JobKeeper | undefined;
 
   constructor(
     private readonly registry: Registry,
     private readonly reaper: Reaper,
-  ) {}
+  ) {
+    const { jobs } = registry.options;
+    this.#jobKeeper =
+      jobs &&
+      new JobKeeper(registry, jobs, (session, call, breach) => this.#stop({ session, call, processes: [] }, breach));
+  }
 
   /** Returns how much the machine's use could grow before the watchdog must look again. */
   enforce(totalMemory: number): Usage {
+    this.#jobKeeper?.tend();
     const live = [...this.registry.sessions.values()].filter(({ record }) => record.state !== 'stopping');
     const units = live.flatMap((session) => this.#unitsOf(session));
     const grouped = (session: Session): boolean => !!this.registry.groupsOf(session);
@@ -141,7 +149,10 @@ export class Enforcer {
     return false;
   }
 
-  #stop({ session, call, processes: members }: SessionUnit, breach: Breach): void {
+  #stop(
+    { session, call, processes: members }: Pick<SessionUnit, 'session' | 'call' | 'processes'>,
+    breach: Breach,
+  ): void {
     if (call) session.calls.recordBreach(call, breach);
     else this.#tellOfHelper(session, `a helper of the agent (${members[0]?.name})`, breach);
     const only = call ? undefined : new Set(members.map(identityKey));

@@ -1,8 +1,10 @@
-import { identityKey, processes } from '../platform/processes.js';
+import { HAS_POLITE_STOP, identityKey, processes } from '../platform/processes.js';
 import type { ProcessStat } from '../platform/types.js';
 
 /** How long after the grace period a process may resist KILL (a dead mount, another user's) before it is given up. */
 const GIVE_UP_MS = 3000;
+/** A killed process of many gigabytes leaves the table seconds before its parent hears of it. */
+const PATIENCE_MS = 10_000;
 
 export interface Signalled<Target> {
   target: Target;
@@ -16,6 +18,8 @@ export class Escalation<Target extends ProcessStat = ProcessStat> {
   /** What was still there when it gave up. */
   survivors: Target[] = [];
   #killAt: number | undefined;
+  /** When the patient ones last had something to wait for. */
+  #waitedForAt = 0;
 
   /** `beforeFirstSignal` runs while the process can still be read. */
   constructor(
@@ -44,25 +48,22 @@ export class Escalation<Target extends ProcessStat = ProcessStat> {
     this.#killAt ??= performance.now() + this.graceMs;
     const killing = !first && this.killing;
     const working = new Map(targets.filter((target) => !patient(target)).map((target) => [target.pid, target]));
+    if (first || working.size > 0) this.#waitedForAt = performance.now();
     // Parents go first, so that a shell does not start its next command when its child dies.
     for (const target of [...targets].sort((a, b) => a.start - b.start || a.pid - b.pid)) {
       if (patient(target)) {
-        if (killing && working.size === 0) this.#lastResort(target);
+        if (performance.now() > this.#waitedForAt + PATIENCE_MS && killing) processes.signal(target, 'SIGKILL');
         else if (target.stopped) processes.signal(target, 'SIGCONT');
       } else if (killing) this.#send(target, 'KILL');
       // What a TERM handler starts is its clean-up, and gets the rest of the grace period.
       else if (!this.signalled.has(identityKey(target)) && (first || !working.has(target.ppid)))
-        this.#send(target, 'TERM');
+        this.#send(target, HAS_POLITE_STOP ? 'TERM' : 'KILL');
     }
     const hopeless = (target: Target): boolean => this.signalled.get(identityKey(target))?.outcome === 'denied';
-    if (!targets.every(hopeless) && !this.overdue) return false;
+    const waiting = working.size === 0 && performance.now() < this.#waitedForAt + PATIENCE_MS + GIVE_UP_MS;
+    if (!targets.every(hopeless) && (waiting || !this.overdue)) return false;
     this.survivors = [...targets];
     return true;
-  }
-
-  #lastResort(target: Target): void {
-    // It has had no chance yet to see its child die of KILL.
-    if (performance.now() > (this.#killAt ?? 0) + GIVE_UP_MS / 6) processes.signal(target, 'SIGKILL');
   }
 
   #send(target: Target, signal: 'TERM' | 'KILL'): void {

@@ -58,7 +58,7 @@ export function listSession(registry: Registry, session: Session): ListedSession
     idleMs: Math.max(0, Math.round(Date.now() - session.activeAt)),
     terminalClosed:
       sameProcess(registry.processes.get(record.agent.pid), record.agent) && hasLostTerminal(record.agent.pid),
-    protection: registry.groupsOf(session) ? 'cgroup' : 'watchdog',
+    protection: registry.groupsOf(session) ? 'cgroup' : registry.inJob(session) ? 'job' : 'watchdog',
     limits: record.caps,
     memory: owned.reduce((total, { rss }) => total + rss, 0),
     tasks: owned.reduce((total, { threads }) => total + threads, 0),

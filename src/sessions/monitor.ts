@@ -19,6 +19,8 @@ const HOUSEKEEPING_MS = 10_000;
 /** The supervisor's loop: looks at the machine when that is due, and acts on what it sees. */
 export class Monitor {
   readonly reaper: Reaper;
+  /** Called after each survey, before anything is spared or stopped. */
+  readonly observers = new Set<() => void>();
   readonly #enforcer: Enforcer;
   readonly #pace = new Pace();
   #timer: NodeJS.Timeout | undefined;
@@ -61,6 +63,7 @@ export class Monitor {
     registry.survey(housekeeping || fresh.size > 0);
     const still = !!before && before.lastPid === processes.pulse()?.lastPid;
 
+    for (const observer of this.observers) observer();
     for (const session of all()) settleSpared(registry, session);
     for (const session of all()) advanceLife(registry, session, ended.has(session), totalMemory);
     const headroom = this.#enforcer.enforce(totalMemory);

@@ -1,6 +1,8 @@
 import { join } from 'node:path';
+import { FOREIGN_KINDS } from '../brokers/foreign/kinds.js';
 import type { CallMode } from '../limits/call-mode.js';
 import type { Groups } from '../limits/cgroup/groups.js';
+import type { Jobs } from '../limits/job/jobs.js';
 import { type LogEvent, logEvent } from '../log/events.js';
 import { replaceFile } from '../platform/files.js';
 import { lineage } from '../platform/processes.js';
@@ -23,6 +25,7 @@ export interface RegistryOptions {
   /** The first is for any command that has no adapter. */
   profiles: readonly [AgentProfile, ...AgentProfile[]];
   groups: Groups | undefined;
+  jobs?: Jobs;
   mode: CallMode;
 }
 
@@ -58,10 +61,11 @@ export class Registry {
     return describe(sighting, unwrap);
   }
 
-  rules({ spare }: SessionRecord): SpareRule[] {
+  rules({ spare }: Pick<SessionRecord, 'spare'>): SpareRule[] {
     return [
       ...spare.map(ruleFromConfig),
       ...this.options.profiles.flatMap(({ daemons = [] }) => daemons),
+      ...FOREIGN_KINDS.map((kind) => kind.spare),
       ...SPARE_LIST,
     ];
   }
@@ -69,6 +73,11 @@ export class Registry {
   /** The session's groups, where the kernel enforces its caps. */
   groupsOf({ record }: Session): Groups | undefined {
     return record.grouped ? this.groups : undefined;
+  }
+
+  /** Whether a Job Object holds the session's processes, in place of a tag. */
+  inJob({ record }: Session): boolean {
+    return !!this.options.jobs?.of(record).has(0);
   }
 
   children({ record }: Session): Session[] {
@@ -91,6 +100,8 @@ export class Registry {
       written: {},
     };
     this.sessions.set(record.id, session);
+    // The launcher starts the agent in it. An agent that is running already can't safely be put in one.
+    if (record.launcher) this.options.jobs?.open(record, 0);
     return session;
   }
 
@@ -113,7 +124,8 @@ export class Registry {
       if (written.record === undefined) session.calls.watch();
       written.record = text;
     }
-    const settings = wrapperSettings(record, this.options.mode, this.groupsOf(session)?.session(record));
+    const tagged = record.tagged && !this.inJob(session);
+    const settings = wrapperSettings({ ...record, tagged }, this.options.mode, this.groupsOf(session)?.session(record));
     if (settings !== written.wrapper && hasAgent(record.state)) {
       attempt(() => {
         replaceFile(join(this.ledger.directory(record.id), 'wrapper'), settings);

@@ -3,9 +3,11 @@ import { ConfigFile } from '../config/file.js';
 import { type Config, settingsFor } from '../config/parse.js';
 import { Environments } from '../env/environments.js';
 import { probeCallMode } from '../limits/call-mode.js';
-import { acquireGroups } from '../limits/cgroup/delegate.js';
+import { acquireGroups, type Delegation } from '../limits/cgroup/delegate.js';
+import { Jobs } from '../limits/job/jobs.js';
 import type { Paths } from '../platform/paths.js';
 import { usePortableMarks } from '../platform/portable.js';
+import { macos, windows } from '../platform/systems.js';
 import { Monitor } from '../sessions/monitor.js';
 import { Registry } from '../sessions/registry.js';
 import { shortHash } from '../text/hash.js';
@@ -24,14 +26,20 @@ export async function createContext(paths: Paths): Promise<{ context: Context; p
   const unit = paths.moved ? `berth-${shortHash(paths.root)}.scope` : 'berth.scope';
   const { cgroup, marks } = settingsFor(config()).supervisor;
   if (marks === 'portable') usePortableMarks();
-  const { groups, reason } = await acquireGroups(marks === 'portable' ? 'off' : cgroup, unit);
+  const jobs = windows && new Jobs(windows);
+  const { groups, reason }: Delegation =
+    windows || macos
+      ? { reason: windows ? 'Windows has Job Objects' : 'macOS has no cgroups' }
+      : await acquireGroups(marks === 'portable' ? 'off' : cgroup, unit);
   const registry = new Registry({
     state: paths.state,
     profiles: ADAPTERS,
     groups,
-    mode: await probeCallMode(!!groups),
+    jobs,
+    // Git Bash, which runs the wrapper there, restores signals itself.
+    mode: windows ? { name: 'sh', helper: '' } : await probeCallMode(!!groups),
   });
   const monitor = new Monitor(registry, () => totalMemory);
   const context = { paths, config, registry, monitor, environments: new Environments({ stateDir: paths.state }) };
-  return { context, protection: groups ? 'cgroup' : 'watchdog', reason };
+  return { context, protection: groups ? 'cgroup' : jobs ? 'job' : 'watchdog', reason };
 }

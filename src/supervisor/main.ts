@@ -1,9 +1,9 @@
-import { rmSync } from 'node:fs';
 import * as v from 'valibot';
 import { PROTOCOL_VERSION, type SupervisorStatus } from '../client/protocol.js';
 import { recordSupervisor } from '../client/supervisor-record.js';
 import { settingsFor } from '../config/parse.js';
 import { logEvent } from '../log/events.js';
+import { removeSocket } from '../platform/local-sockets.js';
 import { closeInheritedDescriptors, type Lock, tryLock } from '../platform/lock.js';
 import { ensureStateDirectories, type Paths } from '../platform/paths.js';
 import { identify, processes } from '../platform/processes.js';
@@ -38,7 +38,7 @@ export async function supervise(paths: Paths): Promise<void> {
 
   function exit(): void {
     listener.sayGoodbye();
-    if (lock?.held()) attempt(() => rmSync(paths.socket));
+    if (lock?.held()) removeSocket(paths.socket);
     for (const service of [...services, context.environments]) attempt(() => service.close?.());
     process.exit(0);
   }

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { CHECKOUT } from './box.js';
+import { type GuestOptions, runInGuest } from './guest.js';
 
 export const LOADS = join(CHECKOUT, 'test/support/loads');
 
@@ -58,4 +59,15 @@ export function sections(output: string): Record<string, string> {
     .split(/^## (\S+)\n/m)
     .slice(1);
   return Object.fromEntries(parts.flatMap((name, index) => (index % 2 ? [] : [[name, parts[index + 1]]])));
+}
+
+/** Runs a script with the loads in /job/loads, and gives its sections. All of the output shows if the test fails. */
+export async function playInGuest(context, script: string, options: GuestOptions): Promise<Record<string, string>> {
+  // Through a pipe, since on the guest's terminal Berth would add progress lines.
+  const { stdout, stderr } = await runInGuest(context, `{\n${script}\n} 2>&1 | cat`, {
+    ...options,
+    copy: { loads: LOADS },
+  });
+  context.onTestFailed(() => console.error(stdout, stderr));
+  return sections(stdout);
 }
