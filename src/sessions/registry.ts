@@ -5,8 +5,9 @@ import type { Groups } from '../limits/cgroup/groups.js';
 import type { Jobs } from '../limits/job/jobs.js';
 import { type LogEvent, logEvent } from '../log/events.js';
 import { replaceFile } from '../platform/files.js';
-import { lineage } from '../platform/processes.js';
+import { lineage, processes } from '../platform/processes.js';
 import { type ProcessInfo, ProcessTable } from '../platform/table.js';
+import { RELEASED } from '../platform/tag.js';
 import { attempt } from '../text/errors.js';
 import { Calls } from './calls.js';
 import { describe, type Sighting, type Unwrap } from './describe.js';
@@ -171,6 +172,9 @@ export class Registry {
 
   /** Whose a process is right now, judged from the process itself and never from what it says. */
   ownerOf(pid: number): { session: Session; verdict: Verdict } | undefined {
+    const tagged = processes.tag(pid)?.session;
+    // A supervisor that lost its directory may have only just written the record.
+    if (tagged && tagged !== RELEASED && !this.sessions.has(tagged)) this.recover();
     if (this.sessions.size === 0) return undefined;
     for (const ancestor of lineage(pid)) this.table.forget(ancestor.pid);
     this.survey(false);

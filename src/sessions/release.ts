@@ -14,7 +14,8 @@ import { matchSpare } from './spare.js';
 function release(registry: Registry, session: Session, process: ProcessInfo, why: string | undefined): void {
   const { pid, start, name } = process;
   const { record } = session;
-  const marked = record.tagged && processes.setTag(process, { session: RELEASED, call: 0 });
+  const marked =
+    process.tag?.session === RELEASED || (record.tagged && processes.setTag(process, { session: RELEASED, call: 0 }));
   const groups = registry.groupsOf(session);
   if (groups?.holds(process.cgroup)) groups.move(process, groups.kept(record));
   registry.table.forget(pid);
@@ -96,6 +97,18 @@ export function releaseAll(registry: Registry, session: Session, why: string, to
   for (const child of registry.children(session)) detach(registry, child, totalMemory);
 }
 
+/** The record of a process's session may be lost just now and come back, as it does after the state is deleted. */
+function releaseUnrecorded(pid: number): string | null {
+  const session = processes.tag(pid)?.session;
+  if (!session || session === RELEASED) return null;
+  for (const other of processes.pids().filter((candidate) => processes.tag(candidate)?.session === session)) {
+    const line = lineage(other);
+    if (line[0] && line.some((ancestor) => ancestor.pid === pid))
+      processes.setTag(line[0], { session: RELEASED, call: 0 });
+  }
+  return session;
+}
+
 export interface Kept {
   pid: number;
   /** The session that it would have ended with. Null if there was none. */
@@ -107,7 +120,7 @@ export function keep(registry: Registry, pid: number, totalMemory: number, quiet
   if (!processes.stat(pid))
     throw new BerthError('not-found', `there is no process ${pid}. Find its pid with \`berth ps\`.`);
   const owner = registry.ownerOf(pid);
-  if (!owner) return { pid, session: null };
+  if (!owner) return { pid, session: releaseUnrecorded(pid) };
   const { session, verdict } = owner;
   const why = 'kept on request';
   if (verdict.role !== 'member') {

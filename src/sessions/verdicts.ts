@@ -109,6 +109,9 @@ export function judge(table: ReadonlyMap<number, ProcessInfo>, claims: readonly 
   function decide(process: ProcessInfo, parent: ProcessInfo | undefined): Verdict | undefined {
     if (process.argv.includes(HELPER_NAME)) return undefined;
     if (released(process)) {
+      // It freed itself, or was forked while its parent was being moved, and is still under the session's caps.
+      const holder = byId.get(groupOwner(process.cgroup)?.session ?? '');
+      if (holder) return { process, session: holder.id, role: 'spared', settled: false };
       // Only for the report: a daemon that was forked from a client which had been spared already.
       const origin = parent && released(parent) ? undefined : byId.get(process.env.BERTH_SESSION ?? '');
       return origin && { process, session: origin.id, role: 'spared', settled: true };
