@@ -1,6 +1,6 @@
 import { probeSocket } from '../platform/local-sockets.js';
 import { isAlive } from '../platform/processes.js';
-import type { Session } from '../sessions/session.js';
+import { isSandboxed } from '../platform/sandbox.js';
 import { BerthError } from '../text/errors.js';
 import type { Broker } from './broker.js';
 import { backoffMs, failureError } from './failure.js';
@@ -15,6 +15,9 @@ const ANSWER_MS = 2000;
 /** How long the place of a drained broker is held for the version that asked for it. */
 const RESERVED_MS = 5000;
 
+/** A request, with the pid of the process that made it. */
+type Call = EnsureRequest & { caller: number };
+
 function current(pool: Pool, request: EnsureRequest): Broker | undefined {
   const own = pool.named(request).filter(({ record }) => !record.adopted);
   return own.find(({ record }) => record.state !== 'down') ?? own[0];
@@ -28,7 +31,16 @@ function refuseOldVersion({ record }: Broker, { name, version }: EnsureRequest):
   );
 }
 
-function succeed(pool: Pool, request: EnsureRequest, previous: Broker | undefined): Broker | undefined {
+/** The supervisor runs the command, so a sandboxed caller could use it to get out. */
+function refuseSandboxed(pool: Pool, { name, workspace, caller }: Call): void {
+  if (!isSandboxed(caller) || pool.settings(workspace).brokers.start_from_sandbox) return;
+  throw new BerthError(
+    'sandboxed',
+    `broker ${name} would run outside the sandbox that this command is in. Start it from a hook, or set \`start_from_sandbox = true\` under [brokers] in the config.`,
+  );
+}
+
+function succeed(pool: Pool, request: Call, previous: Broker | undefined): Broker | undefined {
   if (previous) {
     const { record } = previous;
     const { failure, successor, changedAt } = record;
@@ -38,14 +50,15 @@ function succeed(pool: Pool, request: EnsureRequest, previous: Broker | undefine
     if (same && backoffMs(record, Date.now()) > 0) throw failureError(pool, record, 'backoff');
     if (successor !== null && successor !== request.version && Date.now() - changedAt < RESERVED_MS) return undefined;
   }
+  refuseSandboxed(pool, request);
   return startBroker(pool, request, previous);
 }
 
 /** Whether a running broker will serve this caller. If not, it is on its way out. */
-async function serves(pool: Pool, broker: Broker, request: EnsureRequest): Promise<boolean> {
+async function serves(pool: Pool, broker: Broker, request: Call): Promise<boolean> {
   const { record } = broker;
   if (request.version !== undefined && request.version !== record.edition) {
-    refuseOldVersion(broker, request);
+    refuseSandboxed(pool, request);
     record.successor = request.version;
     pool.apply(broker, 'outdated', `version ${request.version} replaces it`);
     return false;
@@ -58,13 +71,15 @@ async function serves(pool: Pool, broker: Broker, request: EnsureRequest): Promi
 }
 
 /** Finds or starts the broker, and leases it to the caller's session. Nothing if it is not ready yet. */
-export async function ensure(pool: Pool, request: EnsureRequest, session?: Session): Promise<Ensured | undefined> {
+export async function ensure(pool: Pool, request: Call): Promise<Ensured | undefined> {
+  const session = pool.registry.ownerOf(request.caller)?.session;
   for (const deadline = performance.now() + ANSWER_MS; performance.now() < deadline; ) {
     let broker = current(pool, request);
     if (!broker || broker.record.state === 'down') broker = succeed(pool, request, broker);
     const state = broker?.record.state;
     if (broker && (state === 'starting' || state === 'running')) {
       const { record } = broker;
+      refuseOldVersion(broker, request);
       broker.activeAt = Date.now();
       record.abandoned = false;
       if (session) hold(pool, broker, session);

@@ -67,7 +67,9 @@ export class Loop {
     const waits = [this.before()];
     enforceCaps(pool);
     const brokers = [...pool.brokers.values()];
-    if (brokers.some(({ record }) => isEnding(record.state))) survey(pool, true);
+    const ending = brokers.filter(({ record }) => isEnding(record.state));
+    const beginning = ending.some(({ stop }) => !stop);
+    if (ending.length > 0) survey(pool, beginning);
     // Every step begins before any waits, so that a signal rests on the survey above.
     waits.push(...(await Promise.all(brokers.map((broker) => this.#tend(broker)))));
     return Math.min(...waits, performance.now() < this.#floodUntil ? FLOOD_MS : Number.POSITIVE_INFINITY);

@@ -1,4 +1,4 @@
-import { count, duration, type Section, size } from '../config/setting.js';
+import { count, duration, flag, type Section, size } from '../config/setting.js';
 import { defaultCallMemory } from '../limits/settings.js';
 import { machineMemory } from '../platform/memory.js';
 
@@ -8,4 +8,5 @@ export const BROKER_SETTINGS = {
   idle: duration(10 * 60_000),
   start_timeout: duration(30_000),
   drain: duration(10_000),
+  start_from_sandbox: flag(false),
 } satisfies Section;

@@ -52,10 +52,11 @@ export function probeSocket(address: string): Promise<Reach> {
   if (windows) return windows.reservePipe(address, PROBE_MS).then((): Reach => 'accepts', reachOf);
   return new Promise((resolve) => {
     const finish = (reach: Reach): void => {
-      socket.destroy();
+      socket?.destroy();
       resolve(reach);
     };
-    const socket = createConnection({ path: address }, () => finish('accepts'));
+    const socket = attempt(() => createConnection({ path: address }, () => finish('accepts')));
+    if (!socket) return resolve('closed');
     socket.setTimeout(PROBE_MS, () => finish('unsure')).on('error', (error) => finish(reachAfter(error, address)));
   });
 }

@@ -21,9 +21,7 @@ export function brokerService({ paths, registry, monitor, config }: Context): Se
 
   return {
     operations: {
-      'broker.ensure': operation(EnsureRequestSchema, (request, { pid }) =>
-        ensure(pool, request, registry.ownerOf(pid)?.session),
-      ),
+      'broker.ensure': operation(EnsureRequestSchema, (request, { pid }) => ensure(pool, { ...request, caller: pid })),
       'broker.list': (): BrokerInfo[] => listBrokers(pool),
       'broker.stop': operation(TargetSchema, (target) => stopOnRequest(pool, target)),
     },

@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { alive, PACKAGE, until } from '../support/box.js';
+import { alive, need, PACKAGE, until, which } from '../support/box.js';
 import { dial, gone, SERVER, Site, tell } from './site.js';
 
 test('50 racing callers get one process, and all connect', async () => {
@@ -164,4 +164,21 @@ test('the library finds, lists and stops the same broker as the command', async 
     ['start-failed', 'full'],
   ]);
   expect(alive(pid)).toBe(false);
+});
+
+test('a sandboxed caller finds the broker, but may not start or replace one unless the config allows it', async (context) => {
+  need(context, which('bwrap'), 'bubblewrap');
+  const site = new Site();
+  const sandbox = ['bwrap', '--ro-bind', '/', '/', '--dev', '/dev', '--unshare-pid', '--proc', '/proc', 'berth'];
+  const inside = (...flags: string[]) =>
+    site.run([...sandbox, ...site.ensureWords(flags)], { env: { TMPDIR: '/none' } });
+  const refusal = { status: 1, stderr: expect.stringContaining('would run outside the sandbox') };
+  await site.list();
+  expect(await inside()).toMatchObject(refusal);
+  const { pid } = await site.ensure();
+  expect(JSON.parse((await inside()).stdout)).toMatchObject({ pid, started: false });
+  expect(await inside('--version', '2')).toMatchObject(refusal);
+  expect(await site.list()).toMatchObject([{ pid, state: 'running' }]);
+  site.config('[brokers]\nstart_from_sandbox = true');
+  expect(JSON.parse((await inside('--version', '2')).stdout).started).toBe(true);
 });

@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, lstatSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { ensureDirectory, readText, replaceFile } from '../../platform/files.js';
 import { aliasSocket, probeSocket, removeSocket, socketAddress } from '../../platform/local-sockets.js';
@@ -9,6 +9,16 @@ import { shortHash } from '../../text/hash.js';
 import type { ForeignKind } from './kind.js';
 
 const MOST_ROOTS = 32;
+const LONGEST_NOTE = 64 * 1024;
+
+/** Anyone can make a root in a shared temporary directory, and reading a pipe planted there would block. */
+function isSafe(file: string): boolean {
+  return !!attempt(() => {
+    for (const directory of [dirname(dirname(file)), dirname(file)]) assertOwnDirectory(realPath(directory));
+    const found = lstatSync(file, { throwIfNoEntry: false });
+    return !found || (found.isFile() && found.size <= LONGEST_NOTE);
+  });
+}
 
 /** What one tool has written down, or could, about its broker in one workspace. */
 export class Notes {
@@ -50,6 +60,7 @@ export class Notes {
   }
 
   async #update(file: string, replaceable: readonly string[]): Promise<void> {
+    if (!isSafe(file)) return;
     // The tool deletes the address in its note. Each note has its own, so that this costs the others nothing.
     const alias = socketAddress(this.sockets, `e-${shortHash(file)}`);
     const text = readText(file);
@@ -68,12 +79,8 @@ export class Notes {
   #write(file: string, note: string, old: string | undefined): void {
     if (note === old) return;
     attempt(() => {
-      // Anyone can make a root in a shared temporary directory.
-      for (const directory of [dirname(dirname(file)), dirname(file)]) {
-        ensureDirectory(directory);
-        assertOwnDirectory(realPath(directory));
-      }
-      replaceFile(file, note);
+      ensureDirectory(dirname(file));
+      if (isSafe(file)) replaceFile(file, note);
     });
   }
 }

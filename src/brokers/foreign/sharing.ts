@@ -17,6 +17,7 @@ const DUPLICATE_IDLE_MS = 3000;
 /** In case a watch has missed something. */
 const REVIEW_MS = 5000;
 const RELAY_WAIT_MS = 20;
+const MOST_HURRIED = 200;
 
 /** Keeps one of another tool's brokers for each workspace, and all the tool's notes pointing at it. */
 export class Sharing {
@@ -27,6 +28,8 @@ export class Sharing {
   #stale = true;
   #noteChanged = false;
   #reviewedAt = 0;
+  /** Rounds in a row that have left something waiting. */
+  #hurried = 0;
 
   /** `look` has the sessions' processes surveyed now. */
   constructor(
@@ -59,7 +62,9 @@ export class Sharing {
     if (review) this.#meet(sessions, adopted);
     for (const notes of this.#notes.values()) this.#share(notes, review);
     if (review && this.#watch.follow([...this.#notes.values()].flatMap(({ watched }) => watched))) this.#stale = true;
-    return this.#stale ? RELAY_WAIT_MS : Number.POSITIVE_INFINITY;
+    this.#hurried = this.#stale ? this.#hurried + 1 : 0;
+    // A relay that will not start is left to the loop's own pace.
+    return this.#stale && this.#hurried < MOST_HURRIED ? RELAY_WAIT_MS : Number.POSITIVE_INFINITY;
   }
 
   #meet(sessions: Session[], adopted: Broker[]): void {

@@ -15,8 +15,9 @@ export class PathWatch {
   follow(paths: readonly string[]): boolean {
     const wanted = new Map<string, string>();
     for (const path of paths) {
-      const inode = attempt(() => statSync(dirname(path)).ino);
-      if (inode !== undefined) wanted.set(`${inode}:${path}`, path);
+      const found = attempt(() => statSync(dirname(path)));
+      // A directory that is made again needs a new watch, and may have its old inode number.
+      if (found) wanted.set(`${found.ino}:${found.birthtimeMs}:${path}`, path);
     }
     for (const [key, watcher] of this.#watchers) {
       if (wanted.has(key)) continue;
