@@ -1,6 +1,6 @@
 import { rmdirSync, rmSync } from 'node:fs';
-import { isOwnProcess } from '../../platform/ownership.js';
-import { workspaceOf } from '../../platform/paths.js';
+import { isNeighbour } from '../../platform/neighbours.js';
+import { realPath, workspaceOf } from '../../platform/paths.js';
 import { processes, sameProcess } from '../../platform/processes.js';
 import type { ProcessInfo } from '../../platform/table.js';
 import type { Identity } from '../../platform/types.js';
@@ -11,7 +11,7 @@ import type { Pool } from '../pool.js';
 import type { BrokerRecord } from '../record.js';
 import { FOREIGN_KINDS, kindNamed } from './kinds.js';
 
-export function isForeignBroker(argv: readonly string[]): boolean {
+function isForeignBroker(argv: readonly string[]): boolean {
   return FOREIGN_KINDS.some((kind) => kind.recognise(argv));
 }
 
@@ -20,7 +20,7 @@ export function recordFor(pool: Pool, process: Identity): BrokerRecord | undefin
   if (pool.live.some(({ record }) => sameProcess(record.process, process))) return undefined;
   const sighting = sight(process.pid);
   const stat = processes.stat(process.pid);
-  if (!stat || !sameProcess(stat, process) || !isOwnProcess(process.pid)) return undefined;
+  if (!stat || !sameProcess(stat, process) || !isNeighbour(process.pid)) return undefined;
   for (const kind of FOREIGN_KINDS) {
     const found = kind.recognise(sighting.argv);
     // A child that has forked and not yet run its own program looks the same.
@@ -37,10 +37,16 @@ export function recordFor(pool: Pool, process: Identity): BrokerRecord | undefin
   return undefined;
 }
 
+/** Whether a session is about to hand it over, or it is the business of a Berth with another state root. */
+function isSpokenFor({ registry, paths }: Pool, pid: number): boolean {
+  const { BERTH_HOME: root } = processes.environment(pid, ['BERTH_HOME']);
+  return registry.sessions.has(processes.tag(pid)?.session ?? '') || (!!root && realPath(root) !== paths.root);
+}
+
 /** Other tools' brokers that no supervised session started. */
 export function findOrphans(pool: Pool): { record: BrokerRecord; family: ProcessInfo[] }[] {
   const records = processes.pids().flatMap((pid) => {
-    const process = isForeignBroker(processes.argv(pid)) ? processes.stat(pid) : undefined;
+    const process = isForeignBroker(processes.argv(pid)) && !isSpokenFor(pool, pid) ? processes.stat(pid) : undefined;
     return (process && recordFor(pool, process)) ?? [];
   });
   if (records.length === 0) return [];
