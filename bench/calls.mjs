@@ -1,0 +1,24 @@
+import { BERTH, median, scratch } from './measure.mjs';
+
+/** The median milliseconds of each way in the output of time-calls.sh. */
+export function callTimes(output) {
+  const of = (way) => median([...output.matchAll(new RegExp(`^${way} (\\d+)`, 'gm'))].map(([, time]) => time / 1000));
+  return { bare: of('bare'), wrapped: of('wrapped'), systemd: of('systemd') };
+}
+
+export default async function () {
+  const box = scratch();
+  const { bare, wrapped } = callTimes(
+    box.run([...BERTH, 'run', '--no-env', 'bash', `${process.cwd()}/bench/time-calls.sh`, '21']),
+  );
+  box.close();
+  return [
+    {
+      name: 'A call, without cgroups',
+      value: wrapped,
+      unit: 'ms',
+      baseline: { name: '`bash -c true`', value: bare },
+      target: 3,
+    },
+  ];
+}
