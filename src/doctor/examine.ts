@@ -4,6 +4,7 @@ import { berthPaths } from '../platform/paths.js';
 import { errorMessage } from '../text/errors.js';
 import { readListing } from '../view/listing.js';
 import { checkAgents } from './agents.js';
+import { checkBrokers } from './brokers.js';
 import type { Check, Finding, Scene } from './finding.js';
 import { Machine } from './machine.js';
 import { checkOutsiders, checkSessions } from './residents.js';
@@ -36,6 +37,7 @@ const CHECKS: readonly Check[] = [
   checkShell,
   checkAgents,
   ...Object.values(AGENT_CHECKS).flatMap(({ files = [] }) => files),
+  checkBrokers,
   checkProcesses,
   checkLog,
 ];
@@ -78,7 +80,9 @@ export async function examine(fix: boolean): Promise<Examination> {
     for (const finding of fixable) {
       tried.add(keyOf(finding));
       try {
-        result.fixed.push(...((await finding.fix?.()) ?? []));
+        const { done = [], problems = [] } = (await finding.fix?.()) ?? {};
+        result.fixed.push(...done);
+        result.failed.push(...problems);
       } catch (error) {
         result.failed.push(errorMessage(error));
       }

@@ -1,5 +1,11 @@
 import type { Overview } from '../sessions/listing-types.js';
 
+export interface Repairs {
+  done: string[];
+  /** What it could not do, or the user must still do. */
+  problems?: string[];
+}
+
 /** One thing that `berth doctor` found. Only a `problem` makes it exit with 1. */
 export type Finding = {
   /** Stable, for scripts. */
@@ -15,8 +21,8 @@ export type Finding = {
   | {
       level: 'note' | 'problem';
       remedy: string;
-      /** A repair that loses nothing. It returns what it did, and throws what it could not do. */
-      fix?: () => string[] | Promise<string[]>;
+      /** A repair that loses nothing. It may throw. */
+      fix?: () => Repairs | Promise<Repairs>;
     }
 );
 

@@ -23,7 +23,7 @@ export function describeExamination({ findings, fixed, failed }: Examination, pa
   const notes = count('note') > 0 ? `, ${plural(count('note'), 'note')}` : '';
   return [
     ...fixed.map((line) => paint('good', 'fixed'.padEnd(INDENT.length)) + printable(line)),
-    ...failed.map((line) => paint('bad', 'failed'.padEnd(INDENT.length)) + printable(line)),
+    ...failed.map((line) => paint('bad', 'left'.padEnd(INDENT.length)) + printable(line)),
     ...(fixed.length + failed.length > 0 ? [''] : []),
     ...findings.flatMap((finding) => describe(finding, paint)),
     '',

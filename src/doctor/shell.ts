@@ -1,4 +1,5 @@
 import { refreshEnvironment } from '../library/environment.js';
+import { berthPaths } from '../platform/paths.js';
 import { plural } from '../text/printable.js';
 import { formatDuration } from '../text/units.js';
 import type { Finding, Scene } from './finding.js';
@@ -13,8 +14,10 @@ export async function checkShell({ listing }: Scene): Promise<Finding[]> {
       { check, level: 'note', message: 'not asked, for want of a supervisor', remedy: 'Repair the supervisor first.' },
     ];
   const began = performance.now();
-  const { shell, status, variables, uncacheable, untrusted, notices } = await refreshEnvironment();
+  const { shell, status, variables, uncacheable, untrusted, ...report } = await refreshEnvironment();
   const ms = performance.now() - began;
+  // The config has a finding of its own.
+  const notices = report.notices.filter((notice) => !notice.startsWith(berthPaths().config));
   if (status === 'skipped')
     return [{ check, level: 'note', message: 'not asked, because BERTH_PROBE is set', remedy: 'Unset it.' }];
   if (status === 'failed') {

@@ -7,7 +7,7 @@ import type { Identity } from '../platform/types.js';
 import { errorCode, errorMessage } from '../text/errors.js';
 import { plural } from '../text/printable.js';
 import { VERSION } from '../version.js';
-import type { Finding } from './finding.js';
+import type { Finding, Repairs } from './finding.js';
 
 const ANSWER_MS = 8000;
 const OFF = 'Agents still run, but without the login environment, caps or clean-up.';
@@ -52,13 +52,13 @@ function describeRunning({ pid, version, sessions }: SupervisorStatus): Finding 
 }
 
 /** Its record proves whose the process is, and it is built to be killed at any point. */
-async function replace(supervisor: Identity): Promise<string[]> {
+async function replace(supervisor: Identity): Promise<Repairs> {
   processes.signal(supervisor, 'SIGKILL');
   for (const deadline = Date.now() + ANSWER_MS; isAlive(supervisor); await pause(10)) {
     if (Date.now() > deadline)
       throw new Error(`the supervisor (pid ${supervisor.pid}) does not exit. Check for a hung file system.`);
   }
-  return [`replaced the supervisor (pid ${supervisor.pid}), which did not answer`];
+  return { done: [`replaced the supervisor (pid ${supervisor.pid}), which did not answer`] };
 }
 
 function describeHung(supervisor: Identity, how: string): Finding {
@@ -68,7 +68,7 @@ function describeHung(supervisor: Identity, how: string): Finding {
     pids: [supervisor.pid],
     message: `the supervisor (pid ${supervisor.pid}) ${how}. ${OFF}`,
     remedy: 'Run `berth doctor --fix` or `berth daemon stop`. The next supervisor takes over the sessions.',
-    fix: (): Promise<string[]> => replace(supervisor),
+    fix: (): Promise<Repairs> => replace(supervisor),
   };
 }
 

@@ -50,6 +50,7 @@ export function checkSuspects(machine: Machine, listing: Overview | undefined): 
   const marked = findMarked(machine, listing);
   const accounted = new Set([
     ...lineage(process.pid).map(({ pid }) => pid),
+    ...(listing?.brokers ?? []).map(({ pid }) => pid),
     ...(listing?.sessions ?? []).flatMap((session) => [session, ...processesOf(session)].map(({ pid }) => pid)),
   ]);
   const isWanted = (one: ProcessInfo): boolean =>

@@ -1,3 +1,5 @@
+import type { BrokerInfo } from '../brokers/types.js';
+
 export interface ListedProcess {
   pid: number;
   ppid: number;
@@ -79,6 +81,11 @@ export interface ListedTree {
   idleMs: number;
 }
 
+export interface ListedBroker extends BrokerInfo {
+  /** Those of its main process. */
+  ports: number[];
+}
+
 export interface Listing {
   sessions: ListedSession[];
 }
@@ -86,4 +93,5 @@ export interface Listing {
 /** What `berth ps --json` prints. */
 export interface Overview extends Listing {
   trees: ListedTree[];
+  brokers: ListedBroker[];
 }

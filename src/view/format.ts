@@ -33,6 +33,11 @@ export function shortPath(path: string): string {
   return home !== sep && `${path}${sep}`.startsWith(`${home}${sep}`) ? `~${path.slice(home.length)}` : path;
 }
 
+/** Writes the home as `~` wherever a path in the text starts with it. */
+export function shortPaths(text: string): string {
+  return homedir() === sep ? text : text.replaceAll(` ${homedir()}${sep}`, ` ~${sep}`);
+}
+
 export function shortPorts(ports: readonly number[]): string {
   return ports.length > 2 ? `${ports[0]},+${ports.length - 1}` : ports.join(',');
 }

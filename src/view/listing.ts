@@ -1,4 +1,5 @@
-import { type AskOptions, ask } from '../client/connect.js';
+import type { BrokerInfo } from '../brokers/types.js';
+import { type AskOptions, withSupervisor } from '../client/connect.js';
 import { listeningPorts } from '../platform/ports.js';
 import { processes } from '../platform/processes.js';
 import type { ListedProcess, ListedSession, ListedTree, Listing, Overview } from '../sessions/listing-types.js';
@@ -32,16 +33,17 @@ export function processesOf(session: ListedSession): ListedProcess[] {
   return [...session.calls.flatMap((call) => call.processes), ...session.processes, ...session.spared];
 }
 
-function addPorts(sessions: ListedSession[]): void {
+function addPorts({ sessions, brokers }: Omit<Overview, 'trees'>): void {
   const listed = sessions.flatMap(processesOf);
   // Parents are mostly older than their children, so a server's socket is credited to it and not to a worker.
   const pids = [...listed].sort((a, b) => (a.startedAt < b.startedAt ? -1 : a.startedAt > b.startedAt ? 1 : 0));
-  const { byPid } = listeningPorts([...sessions, ...pids].map(({ pid }) => pid));
+  const { byPid } = listeningPorts([...brokers, ...sessions, ...pids].flatMap(({ pid }) => pid ?? []));
   const portsOf = (pid: number): number[] => [...(byPid.get(pid) ?? [])].sort((a, b) => a - b);
   for (const one of listed) {
     // In a sandbox's own pid namespace, the supervisor's pids name other processes.
     if (byPid.has(one.pid) && processes.stat(one.pid)?.name === one.name) one.ports = portsOf(one.pid);
   }
+  for (const broker of brokers) broker.ports = portsOf(broker.pid ?? 0);
   for (const session of sessions) {
     for (const call of session.calls) call.ports = mergePorts(call.processes);
     session.ports = mergePorts([{ ports: portsOf(session.pid) }, ...session.calls, ...session.processes]);
@@ -50,13 +52,21 @@ function addPorts(sessions: ListedSession[]): void {
 
 /** All that `ps` and `top` show. */
 export async function readListing(options: AskOptions = {}): Promise<Overview> {
-  const { sessions } = await ask<Listing>('session.list', {}, options);
-  if (sessions.length > 0) addPorts(sessions);
-  return { trees: treesOf(sessions), sessions };
+  const [{ sessions }, found] = await withSupervisor(async (connection) => {
+    const answers = await Promise.all([
+      connection.request<Listing>('session.list', {}, options.timeoutMs),
+      connection.request<BrokerInfo[]>('broker.list', {}, options.timeoutMs),
+    ]);
+    connection.close();
+    return answers;
+  }, options);
+  const brokers = found.map((broker) => ({ ...broker, ports: [] }));
+  if (sessions.length + brokers.length > 0) addPorts({ sessions, brokers });
+  return { trees: treesOf(sessions), sessions, brokers };
 }
 
 /** The trees in which nothing has happened for that long. */
 export function idleFor(listing: Overview, ms: number): Overview {
   const trees = listing.trees.filter(({ idleMs }) => idleMs >= ms);
-  return { trees, sessions: listing.sessions.filter(({ tree }) => trees.some(({ id }) => id === tree)) };
+  return { trees, sessions: listing.sessions.filter(({ tree }) => trees.some(({ id }) => id === tree)), brokers: [] };
 }

@@ -1,5 +1,5 @@
 import { listeningPorts } from '../platform/ports.js';
-import { processes } from '../platform/processes.js';
+import { lineage, processes } from '../platform/processes.js';
 import type { Overview } from '../sessions/listing-types.js';
 import { shortPath } from './format.js';
 import { processesOf } from './listing.js';
@@ -11,6 +11,7 @@ export interface PortOwner {
   /** Null for a process that Berth will not stop with any session. */
   session: string | null;
   call: string | null;
+  broker: string | null;
   /** The whole answer, for a person. */
   message: string;
 }
@@ -22,12 +23,17 @@ export interface PortAnswer {
   owners: PortOwner[];
 }
 
-function ownerOf({ sessions }: Overview, pid: number): PortOwner {
+function ownerOf({ sessions, brokers }: Overview, pid: number): PortOwner {
   const session = sessions.find((one) => one.pid === pid || processesOf(one).some((process) => process.pid === pid));
   const listed = session && processesOf(session).find((process) => process.pid === pid);
   const name = processes.stat(pid)?.name ?? listed?.name ?? '';
   const who = `${listed ? processLabel(listed) : name} (pid ${pid})`;
-  const nobody = { pid, name, session: null, call: null };
+  const nobody = { pid, name, session: null, call: null, broker: null };
+  const broker = brokers.find((one) => lineage(pid).some((ancestor) => ancestor.pid === one.pid));
+  if (broker) {
+    const message = `${who}, of broker ${broker.name} in ${shortPath(broker.workspace)}. Stop it with \`berth broker stop ${broker.pid}\`.`;
+    return { ...nobody, broker: broker.name, message };
+  }
   if (!session) return { ...nobody, message: `${who}, which belongs to no session. Stop it with \`kill ${pid}\`.` };
   const where = `session ${session.id} (${session.agent} in ${shortPath(session.cwd)})`;
   const spared = session.spared.find((process) => process.pid === pid);
@@ -39,7 +45,7 @@ function ownerOf({ sessions }: Overview, pid: number): PortOwner {
     ? `started by ${call.command ? `\`${call.command}\`` : 'a call'} in`
     : `${session.pid === pid ? 'the agent' : 'a helper'} of`;
   const next = `Stop the ${call ? 'call' : 'session'} with \`berth stop ${call?.id ?? session.id}\`.`;
-  return { pid, name, session: session.id, call: call?.id ?? null, message: `${who}, ${role} ${where}. ${next}` };
+  return { ...nobody, session: session.id, call: call?.id ?? null, message: `${who}, ${role} ${where}. ${next}` };
 }
 
 /** Looks at every process that the user can see, since a port in the way is often not a session's. */

@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import type { ListedCall, ListedProcess, ListedSession, Overview } from '../sessions/listing-types.js';
 import { plural } from '../text/printable.js';
 import { formatDuration, formatSize } from '../text/units.js';
+import { brokerRow } from './broker-rows.js';
 import { shortPath, type Tone } from './format.js';
 import { addUp, sum } from './listing.js';
 import { type Branch, flatten, type Row } from './tree.js';
@@ -118,22 +119,24 @@ function sessionBranch(all: readonly ListedSession[], session: ListedSession, op
   return { row, children };
 }
 
-export function rowsOf({ sessions }: Overview, options: RowOptions): Row[] {
+export function rowsOf({ sessions, brokers }: Overview, options: RowOptions): Row[] {
   const ids = new Set(sessions.map(({ id }) => id));
   const rank = ORDERS[options.order];
   const trees = sessions
     .filter(({ parent }) => parent === null || !ids.has(parent))
     .map((root) => sessionBranch(sessions, root, options))
     .sort((a, b) => rank(b.row) - rank(a.row));
-  return flatten(trees);
+  const orphansLast = brokers.toSorted((a, b) => Number(a.origin === 'orphan') - Number(b.origin === 'orphan'));
+  return [...flatten(trees), ...orphansLast.map(brokerRow)];
 }
 
 /** One line on the whole machine. */
-export function summarise({ trees, sessions }: Overview, longIdleMs: number): string {
+export function summarise({ trees, sessions, brokers }: Overview, longIdleMs: number): string {
   const idle = trees.filter(({ idleMs }) => idleMs >= longIdleMs);
   const calls = sum(sessions, (session) => session.calls.filter(({ state }) => state !== 'finished').length);
-  const memory = formatSize(sum(trees, (tree) => tree.memory));
-  const all = `${plural(sessions.length, 'session')}, ${plural(calls, 'call')}, ${memory}`;
+  const memory = formatSize(sum([...trees, ...brokers], (one) => one.memory));
+  const helpers = brokers.length > 0 ? ` ${plural(brokers.length, 'broker')},` : '';
+  const all = `${plural(sessions.length, 'session')}, ${plural(calls, 'call')},${helpers} ${memory}`;
   const held = formatSize(sum(idle, (tree) => tree.memory));
   return idle.length > 0 ? `${all}; ${sum(idle, (tree) => tree.sessions.length)} long idle, holding ${held}` : all;
 }

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { type Finding, RUN_FIX } from '../../doctor/finding.js';
+import { type Finding, type Repairs, RUN_FIX } from '../../doctor/finding.js';
 import { inspectEnvFiles } from '../../envfile/budget.js';
 import { reportFitting } from '../../envfile/report.js';
 import { plural, shellQuote } from '../../text/printable.js';
@@ -19,7 +19,7 @@ function describeDead(config: string, paths: string[]): Finding {
   return {
     ...{ check: 'dead-directories', agent, paths, level: paths.length >= PILE ? 'problem' : 'note', remedy: RUN_FIX },
     message: `${counted(paths.length)} in ${sessionsRoot(config)}`,
-    fix: (): string[] => [`removed ${counted(collectSessionDirectories(config).length)}`],
+    fix: (): Repairs => ({ done: [`removed ${counted(collectSessionDirectories(config).length)}`] }),
   };
 }
 
@@ -49,7 +49,7 @@ export function checkDirectories(): Finding[] {
       paths: [path],
       message,
       remedy: RUN_FIX,
-      fix: (): string[] => repairSessionDirectory(path),
+      fix: (): Repairs => ({ done: repairSessionDirectory(path) }),
     });
   }
   const dead = directories.filter(({ state }) => state === 'dead').map(({ path }) => path);
@@ -60,12 +60,12 @@ export function checkDirectories(): Finding[] {
   return [{ check: 'directories', agent, level: 'ok', message }];
 }
 
-function repair({ path, state }: SessionDirectory): string[] {
-  return repairAndReload([path], { followLinks: false }).flatMap((fitting) => {
-    const { done, problems } = reportFitting(fitting);
-    const unheard = state === 'live' && fitting.reload === 'unwatched';
-    return [...done, ...problems, ...(unheard ? [RELOAD_ADVICE] : [])];
-  });
+function repair({ path, state }: SessionDirectory): Repairs {
+  const [fitting] = repairAndReload([path], { followLinks: false });
+  if (!fitting) return { done: [] };
+  const { done, problems } = reportFitting(fitting);
+  const unheard = state === 'live' && fitting.reload === 'unwatched';
+  return { done, problems: [...problems, ...(unheard ? [RELOAD_ADVICE] : [])] };
 }
 
 function checkSession(directory: SessionDirectory): Finding[] {
@@ -88,7 +88,7 @@ function checkSession(directory: SessionDirectory): Finding[] {
     {
       ...{ check: 'env-files', agent, level: 'problem', items, paths: files.map(({ file }) => file), remedy: RUN_FIX },
       message: `${whose} env files ${fault}, so ${effect}`,
-      fix: (): string[] => repair(directory),
+      fix: (): Repairs => repair(directory),
     },
   ];
 }

@@ -11,7 +11,7 @@ export type Wanted =
 /** Offers for an option or argument, which is named like `run --agent` or `stop id`. */
 export type Values = (name: string) => Promise<Offer[]>;
 
-const FILE = /^(files?|paths?)$/;
+const FILE = /^(files?|paths?|dir|directory)$/;
 /** Arguments with these names are another command line. */
 const COMMAND = /^(command|cmd|target)$/i;
 

@@ -1,5 +1,7 @@
 import { AGENT_NAMES } from '../../agents/index.js';
+import type { BrokerInfo } from '../../brokers/types.js';
 import { connectIfRunning } from '../../client/connect.js';
+import { currentDirectory, workspaceOf } from '../../platform/paths.js';
 import type { ListedSession, Listing } from '../../sessions/listing-types.js';
 import { shortPath } from '../format.js';
 import { processLabel } from '../rows.js';
@@ -32,12 +34,19 @@ function pids({ calls, processes }: ListedSession): Offer[] {
   return [...calls.flatMap((call) => call.processes), ...processes].map((one) => [String(one.pid), processLabel(one)]);
 }
 
+async function brokerNames(): Promise<Offer[]> {
+  const here = workspaceOf(currentDirectory());
+  const brokers = (await askIfRunning<BrokerInfo[]>('broker.list')) ?? [];
+  return brokers.filter(({ workspace }) => workspace === here).map(({ name, state }) => [name, state]);
+}
+
 export async function offersFor(name: string): Promise<Offer[]> {
   if (/ (--)?agents?$/.test(name)) {
     return AGENT_NAMES.filter((agent) => agent !== 'generic' || name.includes('--')).map((agent) => [agent]);
   }
   if (name.endsWith(' --session')) return fromSessions(sessionId);
   if (name === 'stop id') return fromSessions((session) => [...sessionId(session), ...callIds(session)]);
+  if (/^broker \w+ (name|broker)/.test(name)) return brokerNames();
   if (name === 'keep target') return fromSessions(pids);
   if (name === 'env explain name' || name === 'run --without') return Object.keys(process.env).map((key) => [key]);
   return [];

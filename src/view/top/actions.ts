@@ -1,9 +1,14 @@
+import { stopBroker } from '../../library/brokers.js';
 import { keep, stop } from '../../library/sessions.js';
 import { plural } from '../../text/printable.js';
 import type { Row } from '../tree.js';
 
 /** Each action resolves to a line for the user. */
 export async function stopRow(row: Row): Promise<string> {
+  if (row.kind === 'broker') {
+    const [broker] = await stopBroker(Number(row.stop?.id));
+    return `Stopped broker ${broker?.name}.`;
+  }
   const { id, stopped } = await stop(row.stop?.id ?? '');
   return `Stopped ${id} (${plural(stopped.length, 'process', 'processes')}).`;
 }

@@ -1,7 +1,7 @@
 import type { LogEntry } from '../../log/events.js';
 import { printable } from '../../text/printable.js';
 import { formatDuration } from '../../text/units.js';
-import type { Paint, Tone } from '../format.js';
+import { type Paint, shortPaths, type Tone } from '../format.js';
 import { LONG_IDLE_MS, summarise } from '../rows.js';
 import { cut, layOut, pad } from '../table.js';
 import type { Model } from './model.js';
@@ -43,7 +43,7 @@ function listLines(model: Model, { width, height }: Size, paint: Paint): string[
 }
 
 function eventText({ time, session = '', message }: LogEntry): string {
-  return [new Date(time).toTimeString().slice(0, 5), session, message].filter(Boolean).join(' ');
+  return [new Date(time).toTimeString().slice(0, 5), session, shortPaths(message)].filter(Boolean).join(' ');
 }
 
 /** The question comes before what it names, so that a long command can't push it off the line. */

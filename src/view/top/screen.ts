@@ -62,7 +62,8 @@ export class Screen {
   }
 
   #enter(): void {
-    process.stdin.setRawMode(true);
+    // A shell resets the terminal when its job is stopped, and Node skips a mode that it takes to be set.
+    process.stdin.setRawMode(false).setRawMode(true);
     process.stdout.write(ENTER);
     this.#repaint();
   }
