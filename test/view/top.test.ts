@@ -1,0 +1,163 @@
+import { expect, test } from 'vitest';
+import { alive, Box, until } from '../support/box.js';
+import { startSession } from '../support/scenario.js';
+import { Terminal } from '../support/terminal.js';
+import { listed, served, writeServer } from './scene.js';
+
+const TOP = ['berth', 'top', '--interval', '200ms'];
+const SIZE = { columns: 80, rows: 24 };
+
+test('keys select, stop after a question, and keep', async (context) => {
+  const box = new Box();
+  writeServer(box);
+  const session = await startSession(box, `$BERTH_SHELL -c 'node serve.js web' &`, {
+    flags: ['--call-memory', '300M'],
+  });
+  const web = await served(box, 'web');
+  await listed(box, ({ sessions }) => sessions[0].calls.length);
+  session.send(`$BERTH_SHELL -c 'node serve.js db' &`);
+  const db = await served(box, 'db');
+  const top = new Terminal(context, box, TOP, SIZE);
+  await top.see(new RegExp(`\\$ node serve.js web +running +\\d+M +300M +\\d+% .* ${web.port}`));
+
+  top.press('Down', 'Enter');
+  await top.see(/> .*serve.js web.*\n.*│ [├└] /);
+  top.press('s');
+  await top.see(/Stop\? y\/n {2}call \S+ \(node serve.js web\)/);
+  top.press('n', '?');
+  await top.see('select a row');
+  expect(alive(web.pid)).toBe(true);
+
+  top.press('q', 's', 'y');
+  await top.see(/recent events[\s\S]*stopped .*serve.js web/);
+  await top.see('1 session, 1 call');
+  expect([web.pid, db.pid, session.pid].map(alive)).toEqual([false, true, true]);
+
+  top.press('Home', 'Down', 'k');
+  await top.see(/[├└] .* kept /);
+  top.press('Home', 's');
+  await top.see(`Stop? y/n  session ${session.id}`);
+  top.press('y');
+  await top.see('0 sessions');
+  expect([db.pid, session.pid].map(alive)).toEqual([true, false]);
+  top.press('q');
+  expect(await top.exited()).toBe(0);
+  process.kill(db.pid);
+});
+
+test('a yes never lands on the row that took the place of the one in the question', async (context) => {
+  const box = new Box();
+  const first = await startSession(box, '', { name: 'first' });
+  const second = await startSession(box, '', { name: 'second' });
+  const top = new Terminal(context, box, TOP, SIZE);
+  await top.see('2 sessions');
+  top.press('s');
+  await top.see(`Stop? y/n  session ${first.id}`);
+  await first.end();
+  await top.see('1 session,');
+  top.press('y');
+  await top.see(`there is no session ${first.id}`);
+  expect(alive(second.pid)).toBe(true);
+  await second.end();
+});
+
+test('follows resizes, scrolls, and keeps wide and control characters in their column', async (context) => {
+  const box = new Box();
+  const call = (number: number) => `$BERTH_SHELL -c 'sleep 300; : ${number} \x1b[2J${'日本語'.repeat(30)}' &`;
+  const session = await startSession(box, [1, 2, 3, 4, 5, 6, 7, 8].map(call).join('\n'));
+  await listed(box, ({ sessions }) => sessions[0].calls.length === 8);
+  const top = new Terminal(context, box, TOP, SIZE);
+  const columnsOf = (text: string) => text.replace(/[日本語]/g, 'xx').length;
+
+  for (const [columns, rows] of [
+    [80, 24],
+    [140, 30],
+    [60, 11],
+  ]) {
+    top.tmux('resize-window', '-x', `${columns}`, '-y', `${rows}`);
+    await until(() => {
+      const lines = top
+        .screen()
+        .split('\n')
+        .map((line) => line.trimEnd());
+      const calls = lines.filter((line) => line.includes('running'));
+      expect(lines).toContain('─'.repeat(columns - 1));
+      expect(calls.map((line) => columnsOf(line.split('running')[0]))).toEqual(
+        Array(rows > 11 ? 8 : 3).fill(lines[1].indexOf('STATE')),
+      );
+      expect(calls[0]).toContain('\\x1b[2J');
+      return lines[rows - 2].includes('select');
+    });
+  }
+  top.press(...Array(8).fill('Down'));
+  await top.see(/row 9 of [\s\S]*> └ /);
+  top.tmux('resize-window', '-x', '12', '-y', '3');
+  await top.see('Too small');
+  await session.end();
+});
+
+test('honours NO_COLOR, and gives the terminal back however it ends', async (context) => {
+  const box = new Box();
+  const session = await startSession(box);
+  const script = `stty -g >before; sh -c 'echo $$ >top; exec berth top'; stty -g >after; echo back; read line`;
+  const coloured = new Terminal(context, box, ['sh', '-c', script], SIZE);
+  const plain = new Terminal(context, box, TOP, { ...SIZE, env: { NO_COLOR: '1' } });
+  for (const terminal of [coloured, plain]) await terminal.see(/^> .*work: /m);
+  expect(coloured.tmux('capture-pane', '-p', '-e')).toContain('\x1b[');
+  expect(plain.tmux('capture-pane', '-p', '-e')).not.toContain('\x1b[');
+
+  process.kill(await box.pid('top'), 'SIGTERM');
+  await coloured.see('back');
+  expect(box.read('after')).toBe(box.read('before'));
+  expect(coloured.tmux('display', '-p', '#{alternate_on}#{cursor_flag}#{wrap_flag}').trim()).toBe('011');
+  const pid = plain.pid;
+  plain.close();
+  await until(() => !alive(pid));
+  await session.end();
+});
+
+test('Ctrl-Z suspends it, and it carries on past a supervisor that hangs', async (context) => {
+  const box = new Box();
+  const session = await startSession(box);
+  const shell = new Terminal(context, box, ['bash', '--norc'], SIZE);
+  await shell.enter(TOP.join(' '));
+  await shell.see('1 session');
+  shell.press('C-z');
+  await shell.see('Stopped');
+  await shell.enter('fg');
+  await shell.see('1 session');
+
+  const { pid } = await box.json(['daemon', 'status']);
+  process.kill(pid, 'SIGSTOP');
+  await shell.see(/1 session[\s\S]*Not up to date: the supervisor does not answer/);
+  process.kill(pid, 'SIGCONT');
+  await session.end();
+  await shell.see('0 sessions');
+});
+
+test('prints the plain listing in a pipe', async () => {
+  const box = new Box();
+  const session = await startSession(box);
+  const { status, stdout } = await box.berth(['top']);
+  expect([status, stdout]).toEqual([0, expect.stringMatching(new RegExp(`^ID .*\n${session.id} `))]);
+  expect(stdout).not.toContain('\x1b');
+  await session.end();
+});
+
+test('shows a broker with its port, and stops it', async (context) => {
+  const box = new Box();
+  writeServer(box);
+  const script = `require('net').createServer().listen(process.env.BERTH_BROKER_SOCKET); require('./serve.js')`;
+  await box.berth(['broker', 'ensure', 'index', '--', 'node', box.write('broker.js', script), 'broker']);
+  const { pid, port } = await served(box, 'broker');
+  expect((await box.json(['ps', '--port', `${port}`])).owners).toMatchObject([{ pid, broker: 'index' }]);
+  expect((await box.berth(['__complete', 'bash', 'broker', 'stop', 'i'])).stdout).toContain('index');
+
+  const top = new Terminal(context, box, TOP, SIZE);
+  await top.see(new RegExp(`work: broker index +running .* ${port}`));
+  top.press('s');
+  await top.see('Stop? y/n  broker index');
+  top.press('y');
+  await top.see('Stopped broker index');
+  expect(alive(pid)).toBe(false);
+});
