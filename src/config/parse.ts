@@ -34,12 +34,13 @@ function entriesOf(value: unknown, key: string, report: Report): [string, unknow
 }
 
 function readSection(raw: unknown, section: Section, path: string, report: Report): Table {
-  const values: Table = {};
+  const values: Table = Object.create(null);
   for (const [key, value] of entriesOf(raw, path, report)) {
     const setting = Object.hasOwn(section, key) ? section[key] : undefined;
     const parsed = setting && v.safeParse(setting.schema, value);
-    if (parsed?.success) values[key] = parsed.output;
-    else if (setting) report(`${path}.${key}`, `is not valid. Make it ${setting.allowed}`);
+    values[key] = parsed?.success ? parsed.output : setting?.cautious;
+    if (parsed?.success) continue;
+    if (setting) report(`${path}.${key}`, `is not valid. Make it ${setting.allowed}`);
     else report(`${path}.${key}`, `is not a known key. Use one of ${Object.keys(section).join(', ')}`);
   }
   return values;

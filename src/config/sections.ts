@@ -15,7 +15,7 @@ const cgroup: Setting<string> = {
 export const SCOPED = {
   limits: LIMIT_SETTINGS,
   cleanup: CLEANUP_SETTINGS,
-  env: ENV_SETTINGS,
+  env: { ...ENV_SETTINGS, import: { ...ENV_SETTINGS.import, cautious: 'listed' } },
   brokers: BROKER_SETTINGS,
 } satisfies Record<string, Section>;
 

@@ -8,6 +8,8 @@ export interface Setting<T> {
   /** Completes "must be …" in an error. */
   allowed: string;
   fallback: T;
+  /** Used in place of a value that is not valid, where the default would be the riskier guess. */
+  cautious?: T;
   /** A list in an agent's or workspace's section adds to the shared one. Other values replace it. */
   adds?: boolean;
 }
@@ -32,7 +34,7 @@ export function duration(fallback: number): Setting<number> {
 }
 
 export function count(fallback: number): Setting<number> {
-  const schema = v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(4_194_304));
+  const schema = v.pipe(quantity(Number), v.integer(), v.minValue(1), v.maxValue(4_194_304));
   return { schema, allowed: 'a whole number from 1 to 4194304', fallback };
 }
 

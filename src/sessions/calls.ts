@@ -30,6 +30,8 @@ export interface Call {
   peakTasks: number;
   /** Forks that the kernel had refused it at the last look. */
   refusals: number;
+  /** Whether the watchdog has lowered its priority. */
+  yielded?: boolean;
   /** Watches its cgroup's events. */
   watcher?: FSWatcher;
 }

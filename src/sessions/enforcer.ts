@@ -3,6 +3,7 @@ import { type Breach, describeBreach, type Usage } from '../limits/breach.js';
 import { forkRefusals, memoryBreach, oomKills, readAccount, treeForkRefusals } from '../limits/cgroup/counters.js';
 import { readNumber } from '../limits/cgroup/files.js';
 import type { Groups } from '../limits/cgroup/groups.js';
+import { yieldCpu } from '../limits/priority.js';
 import { findBreaches, type Unit } from '../limits/watchdog.js';
 import { identityKey, processes, sameProcess } from '../platform/processes.js';
 import type { ProcessInfo } from '../platform/table.js';
@@ -60,6 +61,7 @@ export class Enforcer {
         peakMemory: Math.max(call.peakMemory, memory),
         peakTasks: Math.max(call.peakTasks, tasks),
       });
+      call.yielded ||= yieldCpu(members, call.cpuMs);
     }
     for (const [unit, breach] of breaches) this.#stop(unit, breach);
     // A call that starts before the next look has all of its cap to itself, and no more.

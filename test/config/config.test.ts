@@ -25,7 +25,7 @@ test.each([
 
 test('a workspace beats an agent, which beats the shared section; lists add up; a bad key costs only itself', () => {
   const config = parse(`
-    limits = { call_memory = "1G", call_tasks = 10, tree_tasks = "x" }
+    limits = { call_memory = "1G", call_tasks = "10", tree_tasks = "x" }
     cleanup.spare = ["a"]
     agents.claude = { limits.call_memory = "2G", cleanup.spare = ["b"] }
     workspaces."/w/inner".limits.call_memory = "4G"
@@ -65,8 +65,10 @@ test('while the file is broken or too large its last content holds, and a typo n
     box.write('config.toml', broken);
     expect([file.read().problems.length, settingsFor(file.read()).limits.call_tasks]).toEqual([1, 77]);
   }
-  box.write('config.toml', '[env]\nimport = "listed"\n[limits');
-  expect(settingsFor(new ConfigFile(file.path, []).read()).env.import).toBe('listed');
+  for (const typo of ['[env]\nimport = "listed"\n[limits', '[env]\nimport = "Listed"']) {
+    box.write('config.toml', typo);
+    expect(settingsFor(new ConfigFile(file.path, []).read()).env.import).toBe('listed');
+  }
 });
 
 test('a broken config is reported, the agent starts, and a flag beats the file', async () => {

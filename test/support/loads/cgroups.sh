@@ -32,6 +32,7 @@ layout_agent() {
   where nested agents/session
   where keys kept/session
   where free kept/session
+  echo "weight $(cat "/sys/fs/cgroup$(sed 's/^0:://' /proc/self/cgroup)/../cpu.weight")"
 }
 
 endings() {
