@@ -16,6 +16,8 @@ export interface Broker {
   family: ProcessInfo[];
   /** How it exited. Absent unless this supervisor started it, and empty while it runs. */
   exit?: { status?: number | string };
+  /** The ancestors of callers that were in no session, by identity key. One may be an agent that registers late. */
+  ancestors?: string[];
   /** When it last had a holder, a client or a caller. */
   activeAt: number;
   clients: { count: number; at: number };

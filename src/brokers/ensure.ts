@@ -1,10 +1,11 @@
 import { probeSocket } from '../platform/local-sockets.js';
 import { isAlive } from '../platform/processes.js';
 import { isSandboxed } from '../platform/sandbox.js';
+import type { Session } from '../sessions/session.js';
 import { BerthError } from '../text/errors.js';
 import type { Broker } from './broker.js';
 import { backoffMs, failureError } from './failure.js';
-import { hold } from './leases.js';
+import { hold, rememberCaller } from './leases.js';
 import type { Pool } from './pool.js';
 import type { EnsureRequest } from './request.js';
 import { commandOf, startBroker } from './start.js';
@@ -72,7 +73,7 @@ async function serves(pool: Pool, broker: Broker, request: Call): Promise<boolea
 
 /** Finds or starts the broker, and leases it to the caller's session. Nothing if it is not ready yet. */
 export async function ensure(pool: Pool, request: Call): Promise<Ensured | undefined> {
-  const session = pool.registry.ownerOf(request.caller)?.session;
+  let session: Session | undefined;
   for (const deadline = performance.now() + ANSWER_MS; performance.now() < deadline; ) {
     let broker = current(pool, request);
     if (!broker || broker.record.state === 'down') broker = succeed(pool, request, broker);
@@ -82,7 +83,9 @@ export async function ensure(pool: Pool, request: Call): Promise<Ensured | undef
       refuseOldVersion(broker, request);
       broker.activeAt = Date.now();
       record.abandoned = false;
+      session ??= pool.registry.ownerOf(request.caller)?.session;
       if (session) hold(pool, broker, session);
+      else rememberCaller(broker, request.caller);
       if (state === 'running' && (await serves(pool, broker, request)))
         return { pid: record.process.pid, socket: record.socket, started: record.starter === request.id };
     }

@@ -1,5 +1,5 @@
 import { wasDialled } from '../platform/local-sockets.js';
-import { isAlive, lineage, sameProcess } from '../platform/processes.js';
+import { identityKey, isAlive, lineage, sameProcess } from '../platform/processes.js';
 import { countClients } from '../platform/socket-clients.js';
 import type { Session } from '../sessions/session.js';
 import { formatDuration } from '../text/units.js';
@@ -8,6 +8,7 @@ import type { Pool } from './pool.js';
 
 const FASTEST_COUNT_MS = 200;
 const SLOWEST_COUNT_MS = 10_000;
+const ANCESTORS_REMEMBERED = 200;
 
 /** Gives a session a lease. One that the broker itself started gets none, or each would keep the other for ever. */
 export function hold(pool: Pool, broker: Broker, { record: session }: Session): void {
@@ -17,6 +18,18 @@ export function hold(pool: Pool, broker: Broker, { record: session }: Session): 
   record.holders.push({ session: session.id, agent: session.agent });
   record.abandoned = false;
   pool.save(broker);
+}
+
+/** An agent's hooks run side by side, so a plugin's may ask before Berth's has made a session of the agent. */
+export function rememberCaller(broker: Broker, pid: number): void {
+  const keys = new Set([...lineage(pid).map(identityKey), ...(broker.ancestors ?? [])]);
+  broker.ancestors = [...keys].slice(0, ANCESTORS_REMEMBERED);
+}
+
+/** Gives a new session the leases that its processes asked for before it existed. */
+export function holdRemembered(pool: Pool, session: Session): void {
+  const key = identityKey(session.record.agent);
+  for (const broker of pool.live) if (broker.ancestors?.includes(key)) hold(pool, broker, session);
 }
 
 /** A session whose record is missing holds on for as long as its agent lives. */

@@ -16,6 +16,8 @@ function stateOf({ state }: BrokerRecord): BrokerInfo['state'] {
 function describe(pool: Pool, record: BrokerRecord, family: readonly ProcessInfo[]): BrokerInfo {
   const { name, workspace, socket, command, startedAt, adopted } = record;
   const alive = hasProcesses(record.state);
+  const total = (field: 'rss' | 'threads' | 'cpuMs'): number =>
+    alive ? family.reduce((sum, process) => sum + process[field], 0) : 0;
   return {
     name,
     workspace,
@@ -27,7 +29,10 @@ function describe(pool: Pool, record: BrokerRecord, family: readonly ProcessInfo
     command,
     startedAt: new Date(startedAt).toISOString(),
     ageMs: Math.max(0, Date.now() - startedAt),
-    memory: alive ? family.reduce((sum, { rss }) => sum + rss, 0) : 0,
+    memory: total('rss'),
+    memoryCap: record.terms.memory,
+    tasks: total('threads'),
+    cpuMs: total('cpuMs'),
     processes: alive ? family.length : 0,
     holders: record.holders.map(({ session }) => session),
     clients: null,
@@ -43,7 +48,7 @@ export function listBrokers(pool: Pool): BrokerInfo[] {
   const brokers = [
     ...managed.map(({ record, family }) => describe(pool, record, family)),
     ...findOrphans(pool).map(
-      ({ record, family }): BrokerInfo => ({ ...describe(pool, record, family), origin: 'orphan' }),
+      ({ record, family }): BrokerInfo => ({ ...describe(pool, record, family), origin: 'orphan', memoryCap: null }),
     ),
   ];
   const counts = brokers.length > 0 ? countClients(brokers.map(({ socket }) => socket)) : undefined;

@@ -7,23 +7,25 @@ import { markOf } from './family.js';
 import { hasProcesses } from './lifecycle.js';
 import { logPath } from './output.js';
 import type { Pool } from './pool.js';
+import type { BrokerRecord } from './record.js';
 import { NAME } from './rules.js';
 import { addressOf } from './start.js';
 
 /** The starter of a broker whose record was made up from its process. */
 const LOST = 'unknown';
 
+function mergeHolders({ holders }: BrokerRecord, from: BrokerRecord): void {
+  holders.push(...from.holders.filter(({ session }) => !holders.some((holder) => holder.session === session)));
+}
+
 /** A crash, or a second supervisor, can leave two records under one name. The newest run has the socket. */
 function keepNewest(pool: Pool, { record }: Broker): void {
   const runs = pool.named(record).filter((run) => !run.record.adopted);
   const [newest, ...older] = runs.sort((a, b) => b.record.since - a.record.since);
   for (const run of older) {
-    if (!hasProcesses(run.record.state)) pool.forget(run);
-    else {
-      const held = new Set(newest?.record.holders.map(({ session }) => session));
-      newest?.record.holders.push(...run.record.holders.filter(({ session }) => !held.has(session)));
-      pool.apply(run, 'unwanted', 'a newer run has taken its place');
-    }
+    if (newest) mergeHolders(newest.record, run.record);
+    if (hasProcesses(run.record.state)) pool.apply(run, 'unwanted', 'a newer run has taken its place');
+    else pool.forget(run);
   }
 }
 
@@ -38,7 +40,7 @@ export function recoverRecords(pool: Pool): void {
       // The supervisor that lost its directory has written what it knew.
       const { terms, edition, replaced, shutdown, starter } = record;
       Object.assign(broker.record, { terms, edition, replaced, shutdown, starter });
-      broker.record.holders.push(...record.holders);
+      mergeHolders(broker.record, record);
       Object.assign(broker, { shutdown, written: undefined });
     }
   }

@@ -4,7 +4,6 @@ import { identityKey, isAlive } from '../platform/processes.js';
 import { Escalation } from '../sessions/escalation.js';
 import { plural } from '../text/printable.js';
 import { type Broker, titleOf } from './broker.js';
-import { releaseGroup } from './caps.js';
 import { removeLeftovers } from './foreign/orphans.js';
 import { logPath, removeLog } from './output.js';
 import type { Pool } from './pool.js';
@@ -49,13 +48,12 @@ function report(pool: Pool, { record }: Broker, { escalation, politeUntil }: Sto
 }
 
 /** Before the record, so that a crash in between leaves nothing unaccounted for. */
-export function removeFiles(pool: Pool, broker: Broker, withLog: boolean): void {
+export function removeFiles(pool: Pool, broker: Broker): void {
   const { record } = broker;
-  releaseGroup(pool, record);
   if (isSuperseded(pool, broker)) return;
   removeSocket(record.socket);
   if (record.adopted) removeLeftovers(record);
-  else if (withLog) removeLog(logPath(pool.paths.state, record));
+  else removeLog(logPath(pool.paths.state, record));
 }
 
 /** One step of the polite message, TERM and KILL, on a fresh survey. True when nothing is left. */

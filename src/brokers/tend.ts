@@ -2,7 +2,7 @@ import { probeSocket } from '../platform/local-sockets.js';
 import { isAlive } from '../platform/processes.js';
 import { formatDuration } from '../text/units.js';
 import { type Broker, identityOf } from './broker.js';
-import { kernelBreach } from './caps.js';
+import { kernelBreach, releaseGroup } from './caps.js';
 import { describeExit, fail } from './failure.js';
 import { survey } from './family.js';
 import { clientsOf, reasonToRetire } from './leases.js';
@@ -76,7 +76,8 @@ function awaitClients(pool: Pool, broker: Broker): number {
 
 function sweep(pool: Pool, broker: Broker): number {
   if (!advanceStop(pool, broker)) return SOON_MS;
-  removeFiles(pool, broker, broker.record.state === 'stopping');
+  releaseGroup(pool, broker.record);
+  if (broker.record.state === 'stopping') removeFiles(pool, broker);
   pool.apply(broker, 'swept');
   return 0;
 }
@@ -92,7 +93,7 @@ function whileAlive(step: Step): Step {
 }
 
 export function retire(pool: Pool, broker: Broker, reason: string): void {
-  if (broker.record.state === 'down') removeFiles(pool, broker, true);
+  if (broker.record.state === 'down') removeFiles(pool, broker);
   pool.apply(broker, 'unwanted', reason);
 }
 

@@ -43,7 +43,12 @@ export interface BrokerInfo {
   ageMs: number;
   /** Resident bytes, children included. */
   memory: number;
+  /** Null for an orphan. */
+  memoryCap: number | null;
   processes: number;
+  /** Processes and threads. */
+  tasks: number;
+  cpuMs: number;
   /** The ids of the sessions that hold it. */
   holders: string[];
   /** Null where the system can't tell. */

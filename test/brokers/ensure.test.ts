@@ -63,7 +63,7 @@ test('a broker that forks into the background is followed', async () => {
 });
 
 test('a broker that died, or lost its socket, is replaced at the same address', async () => {
-  const site = new Site();
+  const site = new Site('', '300ms');
   const first = await site.ensure([], ['child']);
   const child = await site.pid('starts.child');
   process.kill(first.pid, 'SIGKILL');

@@ -66,6 +66,16 @@ test('a holder is the calling process, not the session that its environment name
   expect((await site.list())[0].holders).toEqual([]);
 });
 
+test('an agent that becomes a session only after its hook has asked still holds the broker', async () => {
+  const site = new Site();
+  const start = `echo '{"hook_event_name":"SessionStart"}' | CLAUDE_PID=$$ berth hook claude`;
+  const agent = site.start(['sh', '-c', `berth "$@"; ${start}; echo joined; read -r _`, 'sh', ...site.ensureWords()]);
+  await until(() => agent.output.stdout.includes('joined'));
+  const { pid } = await until(async () => (await site.list()).find(({ holders }) => holders.length === 1));
+  agent.stdin?.end();
+  await gone(pid);
+});
+
 test('a client from outside keeps it past its last holder, and no longer', async () => {
   const site = new Site();
   const session = await site.session();
@@ -87,7 +97,7 @@ test.for([
   'with no holder it outstays its idle time for a client %s, until that is killed',
   async ([, sandbox], context) => {
     if (sandbox.length > 0) need(context, which('bwrap'), 'bubblewrap');
-    const site = new Site();
+    const site = new Site('', '300ms');
     const session = await site.session();
     // The session holds it only until the client has connected.
     const { pid, socket } = await session.ensure(['--idle', '200ms'], ['deaf']);

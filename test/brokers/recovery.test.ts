@@ -37,8 +37,11 @@ test('a supervisor killed while the broker starts, or stops, neither doubles nor
   site.start(['berth', 'broker', 'stop', 'echo']);
   await until(() => site.lines('starts.notes').length > 0);
   process.kill(supervisor, 'SIGKILL');
-  await until(async () => (await site.list()).length === 0);
-  expect(alive(pid)).toBe(false);
+  await gone(supervisor);
+  expect(await site.list()).toMatchObject([{ pid, state: 'stopping' }]);
+  await until(() => site.lines('starts.notes').length === 2);
+  process.kill(pid, 'SIGKILL');
+  await until(() => site.files.length === 0);
 });
 
 test('a command never runs if its starter dies between making the process and recording it', async () => {

@@ -41,10 +41,11 @@ export async function tell(path: string, line = 'ping') {
 export class Site extends Box {
   readonly paths = berthPaths(this.berthHome);
 
-  constructor(toml = '') {
+  /** The grace period is long, so that only a test that waits for KILL depends on it. */
+  constructor(toml = '', grace = '20s') {
     super();
     this.env.STARTS = this.path('starts');
-    this.config(`[cleanup]\ngrace = "1s"\n${toml}`);
+    this.config(`[cleanup]\ngrace = "${grace}"\n${toml}`);
     onTestFinished(() => {
       for (const pid of this.starts.filter(alive)) process.kill(pid, 'SIGKILL');
     });

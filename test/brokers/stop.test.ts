@@ -4,8 +4,7 @@ import { alive, until, which } from '../support/box.js';
 import { gone, SERVER, Site, tell } from './site.js';
 
 test('a broker that heeds its shutdown message gets no signal, and its children go too', async () => {
-  const site = new Site();
-  site.config('[cleanup]\ngrace = "2s"');
+  const site = new Site('', '3s');
   const { pid } = await site.ensure(['--shutdown', 'bye'], ['child']);
   const child = await site.pid('starts.child');
   expect(await site.json(['broker', 'stop', String(pid)])).toEqual([{ name: 'echo', workspace: site.cwd, pid }]);
@@ -15,8 +14,7 @@ test('a broker that heeds its shutdown message gets no signal, and its children 
 });
 
 test('a broker that accepts and never answers delays neither hook nor exit, and is killed by the deadline', async () => {
-  const site = new Site();
-  site.config('[cleanup]\ngrace = "3s"');
+  const site = new Site('', '3s');
   const session = await site.session();
   const { pid } = await session.ensure(['--shutdown', 'bye'], ['deaf']);
   const hook = `echo '{"hook_event_name":"SessionEnd","reason":"other"}' | CLAUDE_PID=$PPID berth hook claude`;

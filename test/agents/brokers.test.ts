@@ -1,0 +1,67 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { gone, Site } from '../brokers/site.js';
+import { Agents, shellLine } from '../support/agents.js';
+import { CHECKOUT, until } from '../support/box.js';
+
+async function twoSessions(context, site: Site, plugin: string) {
+  const agents = await Agents.start(context, site, 'claude');
+  const start = () => agents.conversation(['berth', 'run', 'claude', '--plugin-dir', plugin]);
+  return { agents, first: start(), second: start() };
+}
+
+test("two Claude Code sessions share the example plugin's broker through /clear and kill -9", async (context) => {
+  const site = new Site();
+  const { agents, first, second } = await twoSessions(context, site, join(CHECKOUT, 'examples/tickets'));
+  agents.steps(['ticket']);
+  await first.say('RUN:go');
+  await second.say('RUN:go');
+  await first.say('/clear');
+  await first.say('RUN:go');
+  const [{ pid, holders }] = await site.list();
+  expect(holders).toHaveLength(2);
+  await first.end();
+  await second.say('/clear');
+  await second.say('RUN:go');
+  expect(agents.results().map(Number)).toEqual([1, 2, 3, 4]);
+  process.kill(
+    (await until(async () => (await site.json(['ps'])).sessions.find(({ state }) => state === 'running'))).pid,
+    'SIGKILL',
+  );
+  await gone(pid);
+});
+
+test("a real /clear runs the Codex plugin's SessionEnd, and another session's turn completes", async (context) => {
+  const site = new Site();
+  const companion = shellLine([process.execPath, join(CHECKOUT, 'test/brokers/plugin/scripts/companion.mjs')]);
+  const hooks = {
+    SessionEnd: [{ hooks: [{ type: 'command', command: `${companion} end; echo "$CLAUDE_PLUGIN_DATA" >> ended` }] }],
+  };
+  site.write('../codex/.claude-plugin/plugin.json', '{"name":"codex"}');
+  site.write('../codex/hooks/hooks.json', JSON.stringify({ hooks }));
+  const data = join(site.home, '.claude/plugins/data/codex-inline');
+  mkdirSync(data, { recursive: true });
+  // On a loaded machine, the hook would be cut short.
+  site.env.CLAUDE_CODE_SESSIONEND_HOOKS_TIMEOUT_MS = '30000';
+  const { agents, first, second } = await twoSessions(context, site, join(site.root, 'codex'));
+  agents.steps([`${companion} task go`], 'long');
+  const turn = first.say('RUN:long');
+  const pid = await site.pid('go.begun');
+  const record = (
+    await site.run(['sh', '-c', `${companion} where`], { env: { CLAUDE_PLUGIN_DATA: data } })
+  ).stdout.trim();
+  await until(() => site.read(record).includes(site.paths.sockets));
+
+  await second.say('/clear');
+  await until(() => site.lines('ended')[0] === data);
+  site.write('go', '');
+  await turn;
+  await first.end();
+  agents.steps([`${companion} task`]);
+  await second.say('RUN:go');
+  expect(agents.log.map(({ output }) => JSON.parse(output).pid)).toEqual([pid, pid]);
+  await second.end();
+  await gone(pid);
+  expect(site.starts).toEqual([pid]);
+});
