@@ -33,7 +33,7 @@ async function killAll(agents) {
   for (const agent of agents) process.kill(agent, 'SIGKILL');
   await until(() => !sleepers.some(alive));
   const reapMs = performance.now() - began;
-  await until(() => !pids().some((pid) => commandOf(pid).includes('berth.cjs run')));
+  await until(() => !pids().some((pid) => commandOf(pid).startsWith('berth run')));
   return { reapMs, count: sleepers.length };
 }
 
@@ -43,7 +43,7 @@ async function underLoad(each) {
   const supervisor = supervisorOf(box);
   const cpu = await cpuPercent(supervisor);
   const helpers = pids().filter(
-    (pid) => pid !== supervisor && /berth\.cjs run|berth-shell|berth-helper/.test(commandOf(pid)),
+    (pid) => pid !== supervisor && /^berth run|berth-shell|berth-helper/.test(commandOf(pid)),
   );
   const helperMemory = helpers.reduce((total, pid) => total + mebibytes(pid, 'smaps_rollup', 'Pss'), 0) / SESSIONS;
   const times = await interleave(

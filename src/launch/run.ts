@@ -4,6 +4,7 @@ import { startAnchor } from '../platform/anchor.js';
 import { inheritedDescriptors } from '../platform/inheritance.js';
 import { currentDirectory, workspaceOf } from '../platform/paths.js';
 import { processes } from '../platform/processes.js';
+import { retitle } from '../platform/title.js';
 import { skipLauncher } from '../setup/past-launchers.js';
 import { attempt, errorCode, errorMessage } from '../text/errors.js';
 import { say } from '../text/printable.js';
@@ -74,7 +75,9 @@ export async function runSession(options: RunOptions): Promise<never> {
   const launch = prepareLaunch(options, plain, link);
   for (const notice of launch.notices) say(notice);
 
-  const ending = await runAgent(restoreBytes(launch), descriptors, (agent) => link?.started(agent));
+  const exact = restoreBytes(launch);
+  retitle('berth run');
+  const ending = await runAgent(exact, descriptors, (agent) => link?.started(agent));
   try {
     const report = link && (await withProgress('stopping what the session left', link.finish()));
     for (const line of report ? [...report.notices, summarise(report)] : []) if (line) say(line);

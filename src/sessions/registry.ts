@@ -147,6 +147,7 @@ export class Registry {
     Object.assign(record, { state, changedAt: Date.now(), reason });
     if (state === 'ended') {
       this.sessions.delete(record.id);
+      session.verdicts = [];
       session.calls.close();
       this.ledger.remove(record.id);
       unindexAgent(this.options.state, record.agent.pid, record.id);

@@ -1,7 +1,7 @@
 import { describeBreach } from '../limits/breach.js';
 import { removeGroup } from '../limits/cgroup/files.js';
 import { sameProcess } from '../platform/processes.js';
-import { printable } from '../text/printable.js';
+import { plural, printable } from '../text/printable.js';
 import { formatDuration, formatSize } from '../text/units.js';
 import type { Call } from './calls.js';
 import type { Reaper } from './reaper.js';
@@ -53,7 +53,7 @@ function retire(registry: Registry, session: Session, call: Call): void {
   // The watchdog never sampled a call that ended between two looks.
   const [peakMemory, peakTasks] = call.peakTasks > 0 ? [call.peakMemory, call.peakTasks] : [null, null];
   const durationMs = Math.max(0, Math.round((call.endedAt ?? Date.now()) - call.startedAt));
-  const peaks = peakMemory === null ? '' : `, peak ${formatSize(peakMemory)} and ${peakTasks} tasks`;
+  const peaks = peakMemory === null ? '' : `, peak ${formatSize(peakMemory)} and ${plural(call.peakTasks, 'task')}`;
   const ending = status === null ? 'was ended' : `exited with ${status}`;
   const message = `${command ?? 'a short call'} ${ending} after ${formatDuration(durationMs)}, CPU ${formatDuration(cpuMs)}${peaks}`;
   const account = { command, status, durationMs, cpuMs, peakMemory, peakTasks };

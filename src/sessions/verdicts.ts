@@ -1,6 +1,7 @@
 import { HELPER_NAME } from '../platform/anchor.js';
 import type { ProcessInfo } from '../platform/table.js';
 import { RELEASED } from '../platform/tag.js';
+import { SUPERVISOR_TITLE } from '../platform/title.js';
 import type { Identity, Tag } from '../platform/types.js';
 import { gatesOf, matchSpare } from './spare.js';
 import type { SpareRule } from './spare-list.js';
@@ -107,7 +108,7 @@ export function judge(table: ReadonlyMap<number, ProcessInfo>, claims: readonly 
   }
 
   function decide(process: ProcessInfo, parent: ProcessInfo | undefined): Verdict | undefined {
-    if (process.argv.includes(HELPER_NAME)) return undefined;
+    if (process.argv.includes(HELPER_NAME) || process.argv[0] === SUPERVISOR_TITLE) return undefined;
     if (released(process)) {
       // It freed itself, or was forked while its parent was being moved, and is still under the session's caps.
       const holder = byId.get(groupOwner(process.cgroup)?.session ?? '');

@@ -8,6 +8,7 @@ import { closeInheritedDescriptors, type Lock, tryLock } from '../platform/lock.
 import { ensureStateDirectories, type Paths } from '../platform/paths.js';
 import { identify, processes } from '../platform/processes.js';
 import { RELEASED } from '../platform/tag.js';
+import { retitle, SUPERVISOR_TITLE } from '../platform/title.js';
 import { attempt, errorMessage } from '../text/errors.js';
 import { VERSION } from '../version.js';
 import { createContext } from './context.js';
@@ -23,6 +24,7 @@ export async function supervise(paths: Paths): Promise<void> {
   // It was started from inside some session, and must not end with that one.
   const self = identify(process.pid);
   if (self) processes.setTag(self, { session: RELEASED, call: 0 });
+  retitle(SUPERVISOR_TITLE);
   closeInheritedDescriptors();
   ensureStateDirectories(paths);
   let lock: Lock | undefined = tryLock(paths.lock);
@@ -37,7 +39,6 @@ export async function supervise(paths: Paths): Promise<void> {
   const listener = new Listener(paths.socket, operations);
 
   function exit(): void {
-    listener.sayGoodbye();
     if (lock?.held()) removeSocket(paths.socket);
     for (const service of [...services, context.environments]) attempt(() => service.close?.());
     process.exit(0);
@@ -51,6 +52,8 @@ export async function supervise(paths: Paths): Promise<void> {
     'daemon.stop',
     operation(v.object({ ifIdle: v.optional(v.boolean()) }), ({ ifIdle }): boolean => {
       if (ifIdle && (busy() || listener.pending > 1)) return false;
+      // After any other exit, a stray TERM included, live sessions start the next supervisor.
+      listener.sayGoodbye();
       setImmediate(exit);
       return true;
     }),

@@ -38,11 +38,13 @@ export function createMachine() {
 
   return {
     start,
+    /** Of the round's root sessions. A nested one is a command of its parent, which would fail if it were killed. */
+    launchers: [],
     berth: (...args) =>
       quietly(() => JSON.parse(execFileSync('berth', [...args, '--json'], { env, cwd: at('work'), stdio: 'pipe' }))),
     /** The namespace holds only this run's processes. */
     find: (pattern) => pids().filter((pid) => pattern.test(commandOf(pid))),
-    kill: (pid) => quietly(() => process.kill(pid, 'SIGKILL')),
+    kill: (pid) => pid && quietly(() => process.kill(pid, 'SIGKILL')),
     journal: () =>
       (quietly(() => fs.readFileSync(env.JOURNAL, 'utf8')) ?? '')
         .split('\n')

@@ -21,7 +21,9 @@ export async function playRound(machine, { plans, faults, mayLoseRecords }, tota
   const noted = (what) => machine.journal().filter((entry) => entry[1] === what);
   machine.clearJournal();
   machine.start(['canary', 'bystander', 'twin']);
-  for (const [name, steps] of plans) machine.start(['berth', 'run', '--no-env', 'agent.sh', name, ...steps]);
+  machine.launchers = [...plans].map(([name, steps]) =>
+    machine.start(['berth', 'run', '--no-env', 'agent.sh', name, ...steps]),
+  );
   const injecting = (async () => {
     for (const [afterMs, action] of faults) await sleep(afterMs).then(action);
   })();

@@ -45,10 +45,11 @@ async function crash() {
     unprovable: 0,
     details: [],
   };
-  const killOne = (pattern) => () => machine.kill(pick(machine.find(pattern)) ?? Number.NaN);
+  const killOne = (pattern) => () => machine.kill(pick(machine.find(pattern)));
   const FAULTS = {
-    supervisor: () => machine.find(/supervisor\.cjs/).map(machine.kill),
-    launcher: killOne(/^node \S*berth run --no-env agent.sh s\d+ /),
+    supervisor: () => machine.find(/^berth-supervisor/).map(machine.kill),
+    launcher: () =>
+      machine.kill(pick(machine.launchers.filter(({ exitCode, signalCode }) => exitCode === null && !signalCode))?.pid),
     helper: killOne(/^\/bin\/sh -c [\s\S]* berth-helper $/),
     tripwire: () => machine.armTripwire(1 + below(12)),
     fullDisk: machine.fillDisk,

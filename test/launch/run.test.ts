@@ -140,3 +140,11 @@ test('every command has help, and an unknown one is misuse', async () => {
     stderr: expect.stringMatching(/^berth: unknown command/),
   });
 });
+
+test("an agent that looks for `node` by name finds none of Berth's processes", async () => {
+  const script =
+    'ps -o comm=,args= -p $PPID -p "$(berth daemon status --json | sed "s/.*\\"pid\\":\\([0-9]*\\).*/\\1/")"';
+  const { stdout } = await new Box().berth(['run', 'sh', '-c', script]);
+  expect(stdout).toMatch(/berth run[\s\S]*berth-supervisor|berth-supervisor[\s\S]*berth run/);
+  expect(stdout).not.toContain('node');
+});
