@@ -20,6 +20,8 @@ export interface Answer extends Exported {
   stamps: Stamps;
   /** Why the stamps cannot vouch for the answer, which must then not be used again. */
   uncacheable?: string | undefined;
+  /** Asking again costs nothing, so this is never used twice. */
+  instant?: boolean;
   /** `file:line` of the assignment to a name, where reading the files found one. */
   origins: Map<string, string>;
 }

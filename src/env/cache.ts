@@ -77,7 +77,7 @@ export class AnswerCache {
   async #usable(entry: Entry, { answer, askedAt }: Dated, settings: EnvSettings): Promise<boolean> {
     const age = Date.now() - askedAt;
     const life = answer.failure ? pauseAfter(entry.failures, answer) : settings.max_age || Number.POSITIVE_INFINITY;
-    if (age < 0 || age >= life || (answer.uncacheable && !answer.failure)) return false;
+    if (answer.instant || age < 0 || age >= life || (answer.uncacheable && !answer.failure)) return false;
     return stillHold(answer.stamps);
   }
 

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { windows } from '../platform/systems.js';
 import { errorCode } from '../text/errors.js';
 import { Announcements } from './announcements.js';
 import type { Source } from './answer.js';
@@ -12,6 +13,7 @@ import { shellSource } from './probe/probe.js';
 import { Strays } from './probe/strays.js';
 import { targetOf } from './probe/target.js';
 import { askProject } from './project.js';
+import { registrySource } from './registry.js';
 import type { EnvReport } from './report.js';
 import type { EnvRequest, EnvResult } from './request.js';
 
@@ -48,7 +50,7 @@ export class Environments {
 
   constructor({ stateDir, source }: EnvironmentsOptions) {
     this.#strays = new Strays(stateDir);
-    this.#cache = new AnswerCache(source ?? shellSource(this.#strays));
+    this.#cache = new AnswerCache(source ?? (windows ? registrySource(windows) : shellSource(this.#strays)));
     this.#announcements = new Announcements(join(stateDir, 'env-announced.json'));
   }
 

@@ -1,3 +1,5 @@
+import { spellingKey } from '../platform/variables.js';
+
 const SHELL_STATE =
   /^(_|PWD|OLDPWD|SHLVL|SHELL|HOME|IFS|ENV|CDPATH|FPATH|OPTIND|MAIL|PS[0-4]|R?PROMPT(_\w+|\d)?|RPS1|BASH(_.*|OPTS)?|SHELLOPTS|POSIXLY_CORRECT|HIST(FILE|SIZE|FILESIZE|CONTROL|IGNORE|TIMEFORMAT)|SAVEHIST|_*fish_\w+)$/;
 /** With a copy of this state, direnv and mise would undo changes that the agent's shells never had. */
@@ -14,7 +16,7 @@ const SECRET =
 
 /** Two names mean one variable when this is equal. */
 export function nameKey(name: string): string {
-  return name;
+  return spellingKey(name);
 }
 
 /** `*` in a pattern stands for any run of characters. */

@@ -4,7 +4,7 @@ import { isPath, nameKey } from '../names.js';
 import type { Exported } from '../probe/answer.js';
 import type { Variables } from '../request.js';
 import type { Decision, Layer, Rule } from '../rules.js';
-import { mergePath, splitPath } from './path.js';
+import { mergePath, spelledAs, splitPath } from './path.js';
 import type { Policy } from './policy.js';
 
 export interface Inputs {
@@ -69,8 +69,9 @@ function decide({ name, launch, shell, project, unusable }: Sides, inputs: Input
     return inherited && !inputs.complete ? outcome('inherited', 'parent', launch) : outcome('missing', null);
   }
   if (isPath(name)) {
-    const split = (path: string | undefined): string[] => splitPath(path, inputs.home);
-    const entries = mergePath(splitPath(launch, inputs.home, true), split(shell), split(project?.value ?? undefined));
+    const own = splitPath(launch, inputs.home, true);
+    const split = (path: string | undefined): string[] => spelledAs(own, splitPath(path, inputs.home));
+    const entries = mergePath(own, split(shell), split(project?.value ?? undefined));
     const value = entries.join(delimiter);
     return value === launch ? outcome('same', 'launch', launch) : outcome('path-merged', layer, value);
   }

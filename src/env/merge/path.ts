@@ -1,4 +1,5 @@
 import { delimiter } from 'node:path';
+import { spellingKey } from '../../platform/variables.js';
 
 /** What launchers and cron supply, and so no sign of a choice. */
 const SYSTEM_DIRECTORY = /^((\/usr(\/local)?)?\/s?bin|[a-z]:\\windows(\\.*)?)\/?$/i;
@@ -7,6 +8,13 @@ const SYSTEM_DIRECTORY = /^((\/usr(\/local)?)?\/s?bin|[a-z]:\\windows(\\.*)?)\/?
 export function splitPath(path: string | undefined, home: string, keepEmpty: boolean = false): string[] {
   const entries = path ? path.split(delimiter).map((entry) => entry.replace(/^~(?=\/|$)/, () => home)) : [];
   return keepEmpty ? entries : [...new Set(entries)].filter(Boolean);
+}
+
+/** Gives the entries that `known` has too its spelling. */
+export function spelledAs(known: string[], entries: string[]): string[] {
+  const key = (entry: string): string => spellingKey(entry).replace(/\\$/, '');
+  const spellings = new Map(known.map((entry) => [key(entry), entry]));
+  return entries.map((entry) => spellings.get(key(entry)) ?? entry);
 }
 
 function firstIndex(entries: string[], test: (entry: string) => boolean): number {

@@ -1,6 +1,7 @@
 import { userInfo } from 'node:os';
 import { delimiter, isAbsolute } from 'node:path';
 import { findProgram } from '../../platform/programs.js';
+import { windows } from '../../platform/systems.js';
 import { attempt } from '../../text/errors.js';
 import type { EnvRequest, Variables } from '../request.js';
 
@@ -19,6 +20,7 @@ export interface Target {
 export function targetOf({ env, settings, workspace }: EnvRequest): Target {
   const account = attempt(() => userInfo());
   const HOME = env.HOME || account?.homedir || '/';
+  if (windows) return { shell: 'the registry', cwd: HOME, base: { HOME, PATH: '' } };
   const named = (settings.shell || env.SHELL || account?.shell || '/bin/sh').replace(/^~(?=\/)/, () => HOME);
   const shell = isAbsolute(named) ? named : (findProgram(named, `${env.PATH}${delimiter}${BASE_PATH}`) ?? named);
   // Many rc files stop early for TERM=dumb.
