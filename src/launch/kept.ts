@@ -35,12 +35,15 @@ function openOutput(state: string): { path: string; fd: number } {
 
 /** Frees this process. With the supervisor hung, the mark on the process itself is enough. */
 async function leaveSession(): Promise<string | null> {
+  const self = identify(process.pid);
+  // Done even after an answer, since the caller may be a broker's child and no session's.
+  const mark = (): boolean => !!self && processes.setTag(self, { session: RELEASED, call: 0 });
   try {
-    return (await ask<Kept>('process.leave', {}, { timeoutMs: 5000 })).session;
+    const { session } = await ask<Kept>('process.leave', {}, { timeoutMs: 5000 });
+    mark();
+    return session;
   } catch (error) {
-    const self = identify(process.pid);
-    if (!self || !processes.setTag(self, { session: RELEASED, call: 0 }))
-      say(`the command may end with the session: ${errorMessage(error)}`);
+    if (!mark()) say(`the command may end with the session: ${errorMessage(error)}`);
     return null;
   }
 }

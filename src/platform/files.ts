@@ -6,11 +6,10 @@ export function ensureDirectory(path: string, mode: number = 0o700): void {
   try {
     mkdirSync(path, { recursive: true, mode });
   } catch (error) {
-    const found = attempt(() => statSync(path));
-    if (!found?.isDirectory()) throw error;
-    // Windows answers EEXIST for a directory that a sync tool marked read-only.
-    if (!(found.mode & 0o200)) attempt(() => chmodSync(path, found.mode | 0o200));
+    if (!attempt(() => statSync(path).isDirectory())) throw error;
   }
+  // Sync tools mark directories read-only, and some programs then get EEXIST when they make sure that one is there.
+  if (process.platform === 'win32') attempt(() => statSync(path).mode & 0o200 || chmodSync(path, 0o700));
 }
 
 /** Renames, retrying briefly while a Windows virus scanner or indexer holds either file. */

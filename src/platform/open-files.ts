@@ -1,11 +1,11 @@
 // Who else has a file open, and keeping them out for a moment.
 import { spawnSync } from 'node:child_process';
 import { closeSync, constants, openSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { constants as os } from 'node:os';
 import { join } from 'node:path';
 import { attempt, errorCode } from '../text/errors.js';
 import { WINDOWS_EXCLUSIVE } from './lock.js';
+import { koffi, libc } from './native.js';
 
 const F_SETSIG = 10;
 const F_SETLEASE = 1024;
@@ -16,39 +16,31 @@ const LOCK_EX_NB = 2 | 4;
 /** The longest script that a shell can be handed on its command line. */
 export const SCRIPT_LIMIT: number = process.platform === 'win32' ? 8191 : 131_072;
 
-interface Calls {
-  fcntl(fd: number, command: number, argument: number): number;
-  flock(fd: number, operation: number): number;
-  wouldBlock(): boolean;
-}
-let loaded: Calls | undefined;
+const fcntl = libc('int fcntl(int fd, int command, int argument)');
+const flock = libc('int flock(int fd, int operation)');
 
-function calls(): Calls | undefined {
-  loaded ??= attempt(() => {
-    const koffi = createRequire(import.meta.url)('koffi');
-    const libc = koffi.load(null);
-    return {
-      fcntl: libc.func('int fcntl(int, int, int)'),
-      flock: libc.func('int flock(int, int)'),
-      wouldBlock: (): boolean => koffi.errno() === os.errno.EAGAIN,
-    };
-  });
-  return loaded;
+/** Opens a file and keeps it open if `take` succeeds on it. */
+function openAndTake(path: string, flags: number, take: (fd: number) => boolean): Hold {
+  const fd = attempt(() => openSync(path, flags));
+  if (fd === undefined) return 'unsupported';
+  const taken = attempt(() => take(fd));
+  if (taken) return { fd };
+  const busy = taken === false && koffi().errno() === os.errno.EAGAIN;
+  closeSync(fd);
+  return busy ? 'busy' : 'unsupported';
 }
 
 /** `busy`: try again. `unsupported`: not on this system, file system or file. */
 export type Hold = { fd: number } | 'busy' | 'unsupported';
 
 function lease(path: string, flags: number, kind: number): Hold {
-  const native = process.platform === 'linux' ? calls() : undefined;
-  const fd = native && attempt(() => openSync(path, flags));
-  if (!native || fd === undefined) return 'unsupported';
+  if (process.platform !== 'linux') return 'unsupported';
   // The kernel signals the holder when someone wants the file, by default with SIGIO, which would end this process.
-  const held = native.fcntl(fd, F_SETSIG, os.signals.SIGURG) === 0 && native.fcntl(fd, F_SETLEASE, kind) === 0;
-  if (held) return { fd };
-  const busy = native.wouldBlock();
-  closeSync(fd);
-  return busy ? 'busy' : 'unsupported';
+  return openAndTake(
+    path,
+    flags,
+    (fd) => fcntl(fd, F_SETSIG, os.signals.SIGURG) === 0 && fcntl(fd, F_SETLEASE, kind) === 0,
+  );
 }
 
 /** Opens a file that nobody else has open. Until it is closed, the kernel makes every other open wait. */
@@ -80,13 +72,7 @@ export function lockDirectory(path: string): Hold {
   if (process.platform === 'win32') {
     return openExclusive(join(path, '.berth-lock'), constants.O_RDWR | constants.O_CREAT);
   }
-  const native = calls();
-  const fd = native && attempt(() => openSync(path, 'r'));
-  if (!native || fd === undefined) return 'unsupported';
-  if (native.flock(fd, LOCK_EX_NB) === 0) return { fd };
-  const busy = native.wouldBlock();
-  closeSync(fd);
-  return busy ? 'busy' : 'unsupported';
+  return openAndTake(path, constants.O_RDONLY, (fd) => flock(fd, LOCK_EX_NB) === 0);
 }
 
 function openExclusive(path: string, flags: number): Hold {

@@ -7,6 +7,9 @@ import { windows } from './systems.js';
 export const SYSTEM_PATH: string =
   windows?.systemDirectory() ?? '/usr/bin:/bin:/usr/local/bin:/usr/sbin:/sbin:/run/current-system/sw/bin';
 
+/** Whether a program can be a shell script, as Berth's shims, prefix and launchers are elsewhere. */
+export const HAS_SH: boolean = !windows;
+
 export function isExecutable(path: string): boolean {
   return !!attempt(() => {
     accessSync(path, constants.X_OK);

@@ -25,7 +25,8 @@ export function countClients(addresses: readonly string[]): Map<string, number> 
   if (windows) return undefined;
   if (macos) {
     const sockets = macos.countSockets(addresses);
-    return sockets && new Map([...sockets].map(([address, count]) => [address, Math.max(0, count - 1)]));
+    // Where not even the listener shows, nothing is known.
+    return sockets && new Map([...sockets].flatMap(([address, count]) => (count > 0 ? [[address, count - 1]] : [])));
   }
   const texts = tables();
   if (texts.length === 0) return undefined;

@@ -3,7 +3,7 @@ import { attempt } from '../../text/errors.js';
 import { libc } from '../native.js';
 import { cString, DESCRIPTOR, type Kernel, KINFO_PROC, TASK_INFO, USAGE } from './kernel.js';
 
-const sysctl = libc('int sysctl(void *name, unsigned words, void *old, void *size, void *wanted, size_t length)');
+const sysctl = libc('int sysctl(void *name, uint32_t words, void *old, void *size, void *wanted, size_t length)');
 const sysctlbyname = libc('int sysctlbyname(const char *name, void *old, void *size, void *wanted, size_t length)');
 const listAllPids = libc('int proc_listallpids(void *buffer, int size)');
 const pidInfo = libc('int proc_pidinfo(int pid, int flavor, uint64_t argument, void *buffer, int size)');

@@ -2,7 +2,12 @@
 import { spawnSync } from 'node:child_process';
 
 function lsof(...args: string[]): string[] | undefined {
-  const options = { env: { PATH: '/usr/sbin:/usr/bin:/sbin:/bin' }, timeout: 5000, maxBuffer: 2 ** 26 };
+  // In the C locale it would escape the accents in a path.
+  const options = {
+    env: { PATH: '/usr/sbin:/usr/bin:/sbin:/bin', LC_CTYPE: 'UTF-8' },
+    timeout: 5000,
+    maxBuffer: 2 ** 26,
+  };
   // It exits with 1 when it finds nothing.
   const { stdout, status } = spawnSync('lsof', ['-nPw', ...args], { ...options, killSignal: 'SIGKILL' });
   return status === null ? undefined : stdout.toString().split('\n');

@@ -61,7 +61,8 @@ function tag(pid: number): Tag | undefined {
   if (isConsoleHost(name)) return { session: RELEASED, call: 0 };
   if (!job) return undefined;
   const env = environment(pid, MARKERS);
-  if (!env.BERTH_SESSION && (env[KEPT_VARIABLE] || env.BERTH_BROKER_SOCKET)) return { session: RELEASED, call: 0 };
+  // Call 0 would free a broker's processes from their broker too.
+  if (!env.BERTH_SESSION && env[KEPT_VARIABLE]) return { session: RELEASED, call: env.BERTH_BROKER_SOCKET ? 1 : 0 };
   const { session, call } = job.tag;
   return { session, call: call || (env.BERTH_SESSION === session && Number(env.BERTH_CALL)) || 0 };
 }
