@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
 import type { Command } from 'commander';
 import { SETUPS } from '../agents/setups.js';
+import { HAS_SH } from '../platform/programs.js';
 import { setupContext } from '../setup/description.js';
 import { chooseTargets, runSetup, type SetupOptions, type SetupResult } from '../setup/run.js';
 import { printable, say, shellQuote } from '../text/printable.js';
@@ -52,10 +53,14 @@ function describeLaunchers(results: SetupResult[]): string[] {
   const line = process.env.SHELL?.endsWith('fish')
     ? `set -gx PATH ${directory} $PATH`
     : `export PATH=${directory}:"$PATH"`;
+  const advice = HAS_SH
+    ? ["To start agents through Berth's launchers, end your shell's rc file with:", `  ${line}`]
+    : [
+        "To start agents through Berth's launchers, put this first in your account's Path:",
+        `  ${dirname(unused[0]?.file ?? '')}`,
+      ];
   return [
-    ...(directory
-      ? ['', "To start agents through Berth's launchers, end your shell's rc file with:", `  ${line}`]
-      : []),
+    ...(directory ? ['', ...advice] : []),
     ...unused.map(({ agent, without }) => `Without ${agent}'s launcher, ${without.replace(/\.?$/, '.')}`),
     ...launchers.flatMap(({ file, ideSetting }) => (ideSetting ? [`In an IDE, set ${ideSetting} to ${file}`] : [])),
   ];

@@ -3,10 +3,12 @@ import { join } from 'node:path';
 import { ask, connect } from '../../client/connect.js';
 import { joinSession, ownEnvironment } from '../../client/join.js';
 import type { EnvChanges, Joined } from '../../client/session-replies.js';
+import { setInEnvFile } from '../../envfile/set.js';
 import { sessionVariables } from '../../launch/variables.js';
 import { ensureDirectory, replaceFile } from '../../platform/files.js';
 import { berthPaths, currentDirectory, packagePath, workspaceOf } from '../../platform/paths.js';
 import { lineage, processes } from '../../platform/processes.js';
+import { HAS_SH } from '../../platform/programs.js';
 import { hasEnvironment, storeEnvironment } from '../../sessions/environment-file.js';
 import { indexAgent } from '../../sessions/wrapper-files.js';
 import { attempt, errorCode, errorMessage } from '../../text/errors.js';
@@ -14,6 +16,7 @@ import { shellQuote } from '../../text/printable.js';
 import type { Variables } from '../adapter.js';
 import { claude } from './adapter.js';
 import { exportScript } from './exports.js';
+import { isHookFile } from './layout.js';
 import { AGENT_NAME, OWN_PREFIX, PREFIX, USER_PREFIX } from './settings.js';
 
 export interface Adoption {
@@ -60,7 +63,8 @@ export async function adopt(pid: number, caller: keyof typeof PATIENCE, notes: V
   }
   const problems = [...joined.notices, ...(ownCgroups && joined.created ? [ownCgroups] : [])];
   try {
-    if (!joined.launched && !hasEnvironment(joined.directory)) {
+    if (!HAS_SH) markCalls(joined);
+    else if (!joined.launched && !hasEnvironment(joined.directory)) {
       problems.push(...(await provideEnvironment(joined, pid, environmentMs)));
     }
   } catch (error) {
@@ -68,6 +72,12 @@ export async function adopt(pid: number, caller: keyof typeof PATIENCE, notes: V
     problems.push(`calls will lack the login environment, because ${errorMessage(error)}`);
   }
   return { problems, settled: true };
+}
+
+/** With no prefix to do it, the start hook's env file gives each call the session's marker. */
+function markCalls({ id, launched }: Joined): void {
+  const file = process.env.CLAUDE_ENV_FILE;
+  if (file && isHookFile(file) && (!launched || existsSync(file))) setInEnvFile(file, { BERTH_SESSION: id });
 }
 
 async function provideEnvironment({ directory }: Joined, pid: number, timeoutMs: number): Promise<string[]> {

@@ -2,12 +2,14 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readText } from '../../platform/files.js';
 import { berthPaths, packagePath } from '../../platform/paths.js';
+import { findProgram } from '../../platform/programs.js';
 import type { Entry, Json, SetupContext, SetupDescription } from '../../setup/description.js';
 import { fillScript } from '../../setup/scripts.js';
 import { readSetting } from '../../setup/user-files.js';
 import { configDirectory } from './layout.js';
 import { findLive } from './live.js';
 import { OWN_PREFIX, PREFIX, parseSettings, USER_PREFIX } from './settings.js';
+import { nodeHooks } from './without-sh.js';
 
 export function claudeSetup({ env, directory, berth }: SetupContext): SetupDescription {
   const config = configDirectory(env);
@@ -39,6 +41,25 @@ export function claudeSetup({ env, directory, berth }: SetupContext): SetupDescr
       ideSetting: 'claudeCode.claudeProcessWrapper',
     },
     notes,
+    signs: [config],
+  };
+}
+
+export function claudeSetupWithoutSh({ env, directory }: SetupContext): SetupDescription {
+  const config = configDirectory(env);
+  const script = join(directory, 'claude', 'berth-hook.cjs');
+  const body = readFileSync(packagePath('integrations', 'claude', 'berth-hook.cjs'), 'utf8');
+  const content = `// Written by berth setup, which will overwrite any change.\nconst installed = ${JSON.stringify(packagePath('dist', 'berth.cjs'))};\n${body}`;
+  // The name survives an upgrade that moves Node.
+  const hooks = nodeHooks(findProgram('node.exe', env.PATH ?? '') ? 'node' : process.execPath, script);
+  const entries = Object.entries(hooks).map(([event, [group]]) => ({ at: ['hooks', event], append: group }));
+  return {
+    settings: [{ file: join(config, 'settings.json'), entries }],
+    files: [{ file: script, content }],
+    launcher: { without: 'it gets no fresh environment and no Job Object, and a process that detaches may be missed' },
+    notes: [
+      'Claude Code gets no shell prefix here, since that would break its MCP servers. So there are no caps per call.',
+    ],
     signs: [config],
   };
 }
