@@ -1,4 +1,4 @@
-// Runs the suites in suites/ with Windows Node under Wine. On Windows itself: `npm run test:windows`.
+// Runs the suites in suites/ with Windows Node under Wine. On Windows itself, Node's own test runner runs them.
 import { spawnSync } from 'node:child_process';
 import { closeSync, cpSync, existsSync, mkdtempSync, openSync, readdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';

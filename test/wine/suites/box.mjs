@@ -8,7 +8,7 @@ import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
-if (!process.env.BERTH_TEST_ISOLATED) throw new Error('Run these with `npm run test:wine` or `npm run test:windows`.');
+if (!process.env.BERTH_TEST_ISOLATED) throw new Error('Run these by way of scripts/isolated.mjs.');
 
 export const PACKAGE = process.env.BERTH_TEST_PACKAGE ?? fileURLToPath(new URL('../../..', import.meta.url));
 export const BERTH = join(PACKAGE, 'dist/berth.cjs');
