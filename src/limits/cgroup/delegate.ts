@@ -12,7 +12,7 @@ export interface Delegation {
   reason: string;
 }
 
-const MOVE_DEADLINE_MS = 4000;
+const MOVE_DEADLINE_MS = 15_000;
 
 /** The path of the scope, once this process is in it. systemd answers before the move is done. */
 async function awaitScope(unit: string): Promise<string | undefined> {

@@ -2,6 +2,9 @@ import { existsSync } from 'node:fs';
 import { type Executed, execute } from '../../platform/execute.js';
 import { readText } from '../../platform/files.js';
 
+/** Generous, because giving up costs the kernel caps for as long as this supervisor lives. */
+const CALL_DEADLINE_MS = 20_000;
+
 function runtimeDirectory(): string {
   // Not XDG_RUNTIME_DIR, which `su` and cron leave unset.
   return `/run/user/${process.getuid?.()}`;
@@ -10,7 +13,7 @@ function runtimeDirectory(): string {
 function callManager(method: string, signature: string, ...values: string[]): Promise<Executed> {
   const manager = ['org.freedesktop.systemd1', '/org/freedesktop/systemd1', 'org.freedesktop.systemd1.Manager'];
   const argv = ['busctl', '--user', 'call', ...manager, method, signature, ...values];
-  return execute(argv, { XDG_RUNTIME_DIR: runtimeDirectory() });
+  return execute(argv, { XDG_RUNTIME_DIR: runtimeDirectory() }, CALL_DEADLINE_MS);
 }
 
 /** Why systemd can't delegate a group here, if it can't. */
