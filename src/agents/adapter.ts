@@ -24,6 +24,8 @@ export interface Adapter extends AgentProfile {
   ownCgroups?(launch: Pick<Launch, 'argv' | 'env' | 'cwd'>): string | undefined;
   /** Wraps its calls for this one launch, by changing `launch`. If it throws, the agent starts without the changes. */
   prepare?(launch: Launch): void;
+  /** Takes the place of `prepare` where a program can't be a shell script. */
+  prepareWithoutSh?(launch: Launch): void;
 }
 
 export interface HookInput {

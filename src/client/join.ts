@@ -1,6 +1,7 @@
 import { startAnchor } from '../platform/anchor.js';
 import { currentDirectory, workspaceOf } from '../platform/paths.js';
 import { processes } from '../platform/processes.js';
+import { ownVariables } from '../platform/variables.js';
 import { ask } from './connect.js';
 import type { Joined } from './session-replies.js';
 
@@ -16,7 +17,7 @@ export interface JoinOptions {
 }
 
 export function ownEnvironment(): Record<string, string> {
-  return { ...process.env } as Record<string, string>;
+  return ownVariables();
 }
 
 /**

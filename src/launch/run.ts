@@ -4,6 +4,7 @@ import { startAnchor } from '../platform/anchor.js';
 import { inheritedDescriptors } from '../platform/inheritance.js';
 import { currentDirectory, workspaceOf } from '../platform/paths.js';
 import { processes } from '../platform/processes.js';
+import { HAS_SH } from '../platform/programs.js';
 import { retitle } from '../platform/title.js';
 import { skipLauncher } from '../setup/past-launchers.js';
 import { attempt, errorCode, errorMessage } from '../text/errors.js';
@@ -50,7 +51,7 @@ function prepareLaunch({ adapter, without }: RunOptions, plain: Launch, link: Li
   };
   try {
     const prepared = structuredClone(launch);
-    if (link) adapter.prepare?.(prepared);
+    if (link) adapter[HAS_SH ? 'prepare' : 'prepareWithoutSh']?.(prepared);
     return prepared;
   } catch (error) {
     launch.notices.push(`the caps per call are off (${errorMessage(error)}). Run \`berth doctor\`.`);

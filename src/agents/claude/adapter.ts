@@ -11,6 +11,7 @@ import {
   USER_PREFIX,
 } from './settings.js';
 import { unwrapScript } from './unwrap.js';
+import { prepareWithoutSh } from './without-sh.js';
 
 function prepare(launch: Launch): void {
   const { env, argv, notices } = launch;
@@ -53,6 +54,7 @@ export const claude: Adapter = {
   unwrap: unwrapScript,
   handover,
   prepare,
+  prepareWithoutSh,
   gap: ({ name }): string | undefined =>
     name === 'bwrap'
       ? "Claude Code's sandbox hides its commands from the call wrapper, so only the tree's ceiling covers them. Set it with --tree-memory."

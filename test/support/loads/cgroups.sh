@@ -77,7 +77,7 @@ takeover_agent() {
   kill -STOP $PPID && kill -KILL "$(<old)"
   call 'hog 200'
   kill -CONT $PPID
-  berth ps >/dev/null
+  await berth ps >/dev/null
   field pid >supervisor && where supervisor supervisor
   show old before
 }
