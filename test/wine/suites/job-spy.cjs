@@ -12,7 +12,9 @@ function observe(call, args, result) {
   if (call === 'CreateJobObjectW') names.set(result, args[1].replace('Global\\', ''));
   if (call !== 'SetInformationJobObject' || !result) return;
   const [job, kind, value] = args;
-  if (kind === 9) writeFileSync(`jobs/${names.get(job)}`, value);
+  // Written in place, so that a reader never finds it empty.
+  const file = `jobs/${names.get(job)}`;
+  if (kind === 9) writeFileSync(file, value, { flag: existsSync(file) ? 'r+' : 'w' });
   if (kind === 7) ports.set(names.get(job), value[1]);
 }
 
