@@ -20,10 +20,12 @@ export interface Examination {
   failed: string[];
 }
 
+const PATIENT = { timeoutMs: 30_000 };
+
 /** The table is read before the listing, so that a session which starts in between is not taken for a lost one. */
 async function checkProcesses(scene: Scene): Promise<Finding[]> {
   const machine = new Machine();
-  const listing = scene.listing && (await readListing());
+  const listing = scene.listing && (await readListing(PATIENT));
   return [
     ...(listing ? checkSessions(listing) : []),
     ...checkOutsiders(machine, listing),
@@ -46,7 +48,7 @@ async function runChecks(): Promise<Finding[]> {
   const { answers, findings } = await checkSupervisor();
   const scene: Scene = { listing: undefined };
   const look: Check = async (): Promise<Finding[]> => {
-    if (answers) scene.listing = await readListing();
+    if (answers) scene.listing = await readListing(PATIENT);
     return [];
   };
   for (const check of [look, ...CHECKS]) {

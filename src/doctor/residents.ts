@@ -38,13 +38,14 @@ export function checkSessions({ trees, sessions }: Overview): Finding[] {
   return [...findings, note];
 }
 
-/** Agents that have no session. With no supervisor to ask, that is all of them. */
+/** Agents that have no session. With no supervisor to ask, their variables have to tell. */
 export function checkOutsiders(machine: Machine, listing: Overview | undefined): Finding[] {
   const supervised = new Set(listing?.sessions.map(({ pid }) => pid));
   // An agent's launcher, and the copies of itself that it starts, go by its name too.
   const isOutermost = (one: ProcessInfo): boolean => agentNameOf(machine.parentOf(one)) !== agentNameOf(one);
   const agents = machine.all
     .filter((one) => agentNameOf(one) && isOutermost(one) && !isDaemon(one))
+    .filter((one) => listing || !one.env.BERTH_SESSION)
     .filter((one) => !machine.familyOf(one).some(({ pid }) => supervised.has(pid)));
   const findings = agents
     .filter(({ pid }) => hasLostTerminal(pid))

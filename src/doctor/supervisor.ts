@@ -9,7 +9,9 @@ import { plural } from '../text/printable.js';
 import { VERSION } from '../version.js';
 import type { Finding, Repairs } from './finding.js';
 
-const ANSWER_MS = 8000;
+const ANSWER_MS = 10_000;
+/** Doctor is often run on a machine that is thrashing. A start that fails is reported at once. */
+const START_MS = 40_000;
 const OFF = 'Agents still run, but without the login environment, caps or clean-up.';
 
 /** For each reason why the kernel does not enforce the caps, how to get it to. */
@@ -73,7 +75,7 @@ function describeHung(supervisor: Identity, how: string): Finding {
 }
 
 async function askStatus(): Promise<SupervisorStatus> {
-  const connection = await connect({ timeoutMs: ANSWER_MS });
+  const connection = await connect({ timeoutMs: START_MS });
   return connection.request<SupervisorStatus>('daemon.status', {}, ANSWER_MS).finally(() => connection.close());
 }
 
@@ -93,8 +95,8 @@ export async function checkSupervisor(): Promise<{ answers: boolean; findings: F
     const hung = errorCode(error) === 'timeout' && recordedSupervisor(paths);
     if (hung) return { answers: false, findings: [describeHung(hung, 'does not answer')] };
     const message = `${errorMessage(error).replace(' Run `berth doctor`.', '')} ${OFF}`;
-    const remedy = before
-      ? 'Run `berth daemon stop`, outside any sandbox.'
+    const remedy = recordedSupervisor(paths)
+      ? 'If the machine is busy, try again. Otherwise run `berth daemon stop`, outside any sandbox.'
       : `Make ${paths.root} a writable directory of yours, or set BERTH_HOME to one. If it is one, install Berth again.`;
     return { answers: false, findings: [{ check: 'supervisor', level: 'problem', message, remedy }] };
   }
