@@ -5,14 +5,22 @@ import { shortPath } from './format.js';
 import type { Row } from './tree.js';
 
 export function brokerRow(broker: ListedBroker): Row {
-  const { name, workspace, origin, pid, memory, ageMs, ports, holders, clients, reason } = broker;
+  const { name, workspace, origin, pid, memory, memoryCap, tasks, cpuMs, ageMs, ports, holders, clients, reason } =
+    broker;
   const state = origin === 'orphan' ? origin : broker.state;
   const text = `${basename(workspace) || workspace}: broker ${name}`;
   const users = [plural(holders.length, 'holder'), ...(clients === null ? [] : [plural(clients, 'client')])].join(', ');
   const tone = state === 'running' ? 'good' : state === 'failed' ? 'bad' : 'warning';
   return {
     ...{ kind: 'broker', id: `${pid ?? workspace} ${name}`, text, state, tone, ageMs, ports },
-    ...(pid !== null && { pid, memory, stop: { id: String(pid), subject: `broker ${name} (${users})` } }),
+    ...(pid !== null && {
+      pid,
+      memory,
+      cap: memoryCap ?? undefined,
+      tasks,
+      cpuMs,
+      stop: { id: String(pid), subject: `broker ${name} (${users})` },
+    }),
     detail: `${pid === null ? reason : `pid ${pid}, ${users}`}, in ${shortPath(workspace)}`,
   };
 }

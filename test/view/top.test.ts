@@ -34,6 +34,8 @@ test('keys select, stop after a question, and keep', async (context) => {
   expect([web.pid, db.pid, session.pid].map(alive)).toEqual([false, true, true]);
 
   top.press('Home', 'Down', 'k');
+  await top.see('Keep? y/n  $ node serve.js db');
+  top.press('y');
   await top.see(/[├└] .* kept /);
   top.press('Home', 's');
   await top.see(`Stop? y/n  session ${session.id}`);
@@ -154,7 +156,7 @@ test('shows a broker with its port, and stops it', async (context) => {
   expect((await box.berth(['__complete', 'bash', 'broker', 'stop', 'i'])).stdout).toContain('index');
 
   const top = new Terminal(context, box, TOP, SIZE);
-  await top.see(new RegExp(`work: broker index +running .* ${port}`));
+  await top.see(new RegExp(`work: broker index +running +\\d+M +[\\d.]+[MG] +\\d+% .* ${port}`));
   top.press('s');
   await top.see('Stop? y/n  broker index');
   top.press('y');

@@ -3,26 +3,33 @@ import { keep, stop } from '../../library/sessions.js';
 import { plural } from '../../text/printable.js';
 import type { Row } from '../tree.js';
 
-/** Each action resolves to a line for the user. */
-export async function stopRow(row: Row): Promise<string> {
-  if (row.kind === 'broker') {
-    const [broker] = await stopBroker(Number(row.stop?.id));
-    return `Stopped broker ${broker?.name}.`;
-  }
-  const { id, stopped } = await stop(row.stop?.id ?? '');
-  return `Stopped ${id} (${plural(stopped.length, 'process', 'processes')}).`;
+/** It holds its target from when it was asked, so that an update can't change what "yes" means. */
+export interface Question {
+  verb: string;
+  subject: string;
+  /** Resolves to a line for the user. */
+  act(): Promise<string>;
 }
 
-export function whyNotStop({ kind, pid }: Row): string {
-  return kind === 'process'
-    ? `No call started this process. Stop its session, or run \`kill ${pid}\`.`
-    : 'Select a session, call or broker to stop.';
+/** A question, or why there is nothing to ask. */
+export function askToStop({ kind, pid, stop: target }: Row): Question | string {
+  if (!target && kind === 'process') return `Berth stops sessions and calls. For this one, run \`kill ${pid}\`.`;
+  if (!target) return 'Select a running session, call or broker to stop.';
+  const act = async (): Promise<string> => {
+    if (kind === 'broker') return `Stopped broker ${(await stopBroker(Number(target.id)))[0]?.name}.`;
+    return `Stopped ${target.id} (${plural((await stop(target.id)).stopped.length, 'process', 'processes')}).`;
+  };
+  return { verb: 'Stop', subject: target.subject, act };
 }
 
-export async function keepRow({ keep: pids = [], kind }: Row): Promise<string> {
+/** Keeping can't be undone, and in other programs its key moves up. */
+export function askToKeep({ kind, text, keep: pids = [] }: Row): Question | string {
   if (pids.length === 0) {
     return kind === 'process' ? 'It is kept already.' : 'Select a call, a process or a nested session to keep.';
   }
-  for (const pid of pids) await keep(pid);
-  return `Kept: pid ${pids.join(', ')} will outlive the session.`;
+  const act = async (): Promise<string> => {
+    for (const pid of pids) await keep(pid);
+    return `Kept: pid ${pids.join(', ')} will outlive the session.`;
+  };
+  return { verb: 'Keep', subject: text, act };
 }

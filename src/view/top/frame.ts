@@ -14,7 +14,7 @@ const HELP = [
   '↑ ↓ PgUp PgDn Home End   select a row',
   'Enter → ←                show or hide its processes',
   's                        stop the session, call or broker, after a question',
-  'k                        keep it: let it outlive its session',
+  'k                        keep it, so that it outlives its session, after a question',
   'o                        order the trees by age, memory or idle time',
   'q                        quit',
   '',
@@ -48,7 +48,7 @@ function eventText({ time, session = '', message }: LogEntry): string {
 
 /** The question comes before what it names, so that a long command can't push it off the line. */
 function prompt({ question, fault, notice }: Model): [Tone, string] {
-  if (question) return ['bad', `Stop? y/n  ${question.stop?.subject}`];
+  if (question) return ['bad', `${question.verb}? y/n  ${question.subject}`];
   if (notice) return ['warning', notice];
   return fault ? ['bad', `Not up to date: ${fault}`] : ['faint', KEYS];
 }

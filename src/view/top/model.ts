@@ -3,6 +3,7 @@ import type { LogEntry } from '../../log/events.js';
 import type { Overview } from '../../sessions/listing-types.js';
 import { LONG_IDLE_MS, type Order, rowsOf } from '../rows.js';
 import type { Row } from '../tree.js';
+import type { Question } from './actions.js';
 
 const PROCESSES_LISTED = 50;
 /** CPU time comes in ticks of 10 ms, so a shorter sample is mostly noise. */
@@ -17,8 +18,7 @@ export class Model {
   fault = '';
   /** The answer to the last key. */
   notice = '';
-  /** The row as it was when the user asked to stop it, so that an update can't change what "yes" means. */
-  question: Row | undefined;
+  question: Question | undefined;
   helping = false;
   /** The first row on the screen. */
   scroll = 0;

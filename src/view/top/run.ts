@@ -5,7 +5,7 @@ import { errorMessage } from '../../text/errors.js';
 import { painter } from '../format.js';
 import { readListing } from '../listing.js';
 import { ORDERS, type Order } from '../rows.js';
-import { keepRow, stopRow, whyNotStop } from './actions.js';
+import { askToKeep, askToStop, type Question } from './actions.js';
 import { drawFrame, EVENTS_SHOWN } from './frame.js';
 import { Model } from './model.js';
 import { Screen } from './screen.js';
@@ -74,8 +74,8 @@ class Top {
     const { question, selected, helping } = model;
     Object.assign(model, { question: undefined, notice: '', helping: false });
     if (question && key.toLowerCase() === 'y') {
-      this.#tell(`Stopping ${question.stop?.subject}`);
-      void this.#report(stopRow(question));
+      this.#tell(`Working on ${question.subject}`);
+      void this.#report(question.act());
     }
     if (question || helping) return;
     const page = Math.max(1, this.#screen.size.height >> 1);
@@ -88,9 +88,13 @@ class Top {
     else if (key === 'return' || key === 'space') model.toggle();
     else if (key === 'right' || key === 'left') model.toggle(key === 'right');
     else if (key === 'o') this.#reorder();
-    else if (key === 'k' && selected) void this.#report(keepRow(selected));
-    else if (key === 's' && selected?.stop) model.question = selected;
-    else if (key === 's' && selected) this.#tell(whyNotStop(selected));
+    else if (key === 'k' && selected) this.#ask(askToKeep(selected));
+    else if (key === 's' && selected) this.#ask(askToStop(selected));
+  }
+
+  #ask(question: Question | string): void {
+    if (typeof question === 'string') this.#tell(question);
+    else this.#model.question = question;
   }
 
   #reorder(): void {
