@@ -63,7 +63,7 @@ berth_enter() {
   if [ "$berth_tag" = - ] && [ ! -e /dev/fd/9 ] && [ -r "$berth_file" ]; then command exec 9<"$berth_file"; fi
   if [ "$berth_mode" = perl ] && [ -x "$berth_helper" ]; then
     PERL_SKIP_LOCALE_INIT=1 exec "$berth_helper" -t -C0 "$berth_lib/launch.pl" \
-      "$berth_leaf" "$berth_memory" "$berth_tasks" "$@"
+      berth-helper "$berth_leaf" "$berth_memory" "$berth_tasks" "$@"
   fi
   if [ -n "$berth_leaf" ] && { command -p mkdir "$berth_leaf" || mkdir "$berth_leaf"; }; then
     echo "$berth_memory" >"$berth_leaf/memory.max"

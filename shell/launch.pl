@@ -1,10 +1,11 @@
-# launch.pl GROUP MEMORY TASKS PROGRAM [ARG]...
+# launch.pl berth-helper GROUP MEMORY TASKS PROGRAM [ARG]...
 #
 # Starts PROGRAM inside a new cgroup and exits as it does. Moving a running process there would stall about 16 ms;
 # clone3 does not. It loads no module, and runs under -t only because that makes perl ignore PERL5OPT.
 $SIG{__WARN__} = sub { };
 delete $ENV{PERL_SKIP_LOCALE_INIT};
-my ($group, $memory, $tasks, @command) = @ARGV;
+# The first word tells the supervisor that this process is Berth's own.
+my (undef, $group, $memory, $tasks, @command) = @ARGV;
 $SIG{$_} = 'DEFAULT' for qw(INT QUIT);
 
 sub put { my $file; open($file, '>', "$group/$_[0]") and syswrite($file, $_[1]) }

@@ -1,8 +1,10 @@
 import { HAS_POLITE_STOP, identityKey, processes } from '../platform/processes.js';
 import type { ProcessStat } from '../platform/types.js';
 
-/** How long after the grace period a process may resist KILL (a dead mount, another user's) before it is given up. */
-const GIVE_UP_MS = 3000;
+/** How long a process may resist KILL, as on a dead mount, before it is given up. */
+const GIVE_UP_MS = 5000;
+/** A starved supervisor can spend all of that time on one look. */
+const GIVE_UP_LOOKS = 5;
 /** A killed process of many gigabytes leaves the table seconds before its parent hears of it. */
 const PATIENCE_MS = 10_000;
 
@@ -18,6 +20,7 @@ export class Escalation<Target extends ProcessStat = ProcessStat> {
   /** What was still there when it gave up. */
   survivors: Target[] = [];
   #killAt: number | undefined;
+  #killingLooks = 0;
   /** When the patient ones last had something to wait for. */
   #waitedForAt = 0;
 
@@ -31,12 +34,12 @@ export class Escalation<Target extends ProcessStat = ProcessStat> {
     return this.#killAt !== undefined;
   }
 
-  get overdue(): boolean {
-    return performance.now() >= (this.#killAt ?? Number.POSITIVE_INFINITY) + GIVE_UP_MS;
-  }
-
   get killing(): boolean {
     return performance.now() >= (this.#killAt ?? Number.POSITIVE_INFINITY);
+  }
+
+  get overdue(): boolean {
+    return this.#killingLooks > GIVE_UP_LOOKS && performance.now() >= (this.#killAt ?? 0) + GIVE_UP_MS;
   }
 
   /**
@@ -47,20 +50,24 @@ export class Escalation<Target extends ProcessStat = ProcessStat> {
     const first = !this.begun;
     this.#killAt ??= performance.now() + this.graceMs;
     const killing = !first && this.killing;
-    const working = new Map(targets.filter((target) => !patient(target)).map((target) => [target.pid, target]));
+    if (killing) this.#killingLooks++;
+    const working = new Set(targets.filter((target) => !patient(target)).map(({ pid }) => pid));
     if (first || working.size > 0) this.#waitedForAt = performance.now();
+    const waitedMs = performance.now() - this.#waitedForAt;
+
     // Parents go first, so that a shell does not start its next command when its child dies.
     for (const target of [...targets].sort((a, b) => a.start - b.start || a.pid - b.pid)) {
-      if (patient(target)) {
-        if (performance.now() > this.#waitedForAt + PATIENCE_MS && killing) processes.signal(target, 'SIGKILL');
-        else if (target.stopped) processes.signal(target, 'SIGCONT');
-      } else if (killing) this.#send(target, 'KILL');
       // What a TERM handler starts is its clean-up, and gets the rest of the grace period.
-      else if (!this.signalled.has(identityKey(target)) && (first || !working.has(target.ppid)))
-        this.#send(target, HAS_POLITE_STOP ? 'TERM' : 'KILL');
+      const cleansUp = !first && working.has(target.ppid);
+      if (!working.has(target.pid)) {
+        if (killing && waitedMs > PATIENCE_MS) processes.signal(target, 'SIGKILL');
+        else if (target.stopped) processes.signal(target, 'SIGCONT');
+      } else if (killing || !HAS_POLITE_STOP) this.#send(target, 'KILL');
+      else if (!cleansUp && !this.signalled.has(identityKey(target))) this.#send(target, 'TERM');
     }
+
     const hopeless = (target: Target): boolean => this.signalled.get(identityKey(target))?.outcome === 'denied';
-    const waiting = working.size === 0 && performance.now() < this.#waitedForAt + PATIENCE_MS + GIVE_UP_MS;
+    const waiting = working.size === 0 && waitedMs < PATIENCE_MS + GIVE_UP_MS;
     if (!targets.every(hopeless) && (waiting || !this.overdue)) return false;
     this.survivors = [...targets];
     return true;

@@ -50,6 +50,8 @@ export class Monitor {
   look(): void {
     const { registry, reaper } = this;
     const began = performance.now();
+    // Not the wall clock, or a runaway that starves the supervisor would also make it look less often.
+    const cpuBefore = process.cpuUsage();
     const totalMemory = this.totalMemory();
     const all = (): Session[] => [...registry.sessions.values()];
     const ended = new Set(all().filter(agentHasEnded));
@@ -76,7 +78,8 @@ export class Monitor {
     for (const session of all()) registry.save(session);
     if (housekeeping) this.housekeep();
     this.#poked = false;
-    this.#pace.looked(before, performance.now() - began, headroom);
+    const { user, system } = process.cpuUsage(cpuBefore);
+    this.#pace.looked(before, (user + system) / 1000, headroom);
     this.#schedule(reaper.busy ? POKE_DELAY_MS : BUSY_TICK_MS);
   }
 

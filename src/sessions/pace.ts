@@ -1,17 +1,17 @@
 import type { Usage } from '../limits/breach.js';
 import type { Pulse } from '../platform/types.js';
 
-/** Why the machine might be looked at, with the least wait and the multiple of the last look's cost to wait. */
+/** Why the machine might be looked at, with the wait: a multiple of the last look's CPU time, within bounds. */
 const WAITS = {
-  stopping: { ms: 20, costs: 1 },
+  stopping: { least: 20, costs: 1, most: 250 },
   /** The machine's use grew by enough to have passed some cap. */
-  growth: { ms: 20, costs: 3 },
+  growth: { least: 20, costs: 3, most: 500 },
   /** A call started or ended. */
-  poked: { ms: 30, costs: 20 },
-  calls: { ms: 250, costs: 50 },
+  poked: { least: 30, costs: 20, most: 1000 },
+  calls: { least: 250, costs: 50, most: 2000 },
   /** No call runs, but something on the machine forked. */
-  idle: { ms: 1000, costs: 400 },
-  quiet: { ms: 10_000, costs: 400 },
+  idle: { least: 1000, costs: 400, most: 10_000 },
+  quiet: { least: 10_000, costs: 400, most: 30_000 },
 } as const;
 
 export interface Circumstances {
@@ -50,7 +50,7 @@ export class Pace {
     const waits = Object.entries(WAITS).filter(([reason]) => reasons[reason as keyof typeof WAITS]);
     return (
       this.#lookedAt +
-      Math.min(...waits.map(([, { ms, costs }]) => Math.max(ms, costs * this.#costMs))) -
+      Math.min(...waits.map(([, { least, costs, most }]) => Math.min(most, Math.max(least, costs * this.#costMs)))) -
       performance.now()
     );
   }

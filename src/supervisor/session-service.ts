@@ -59,7 +59,11 @@ export function sessionService({ registry, monitor, config }: Context): Service 
       'process.leave': (_, caller): Kept => keep(registry, caller.pid, totalMemory(), true),
     },
     busy: (): boolean => registry.sessions.size > 0,
-    recover: (): void => registry.recover(),
+    recover(): void {
+      registry.recover();
+      // With no session the monitor sleeps, and the last one's launcher was still in its group when it ended.
+      if (registry.sessions.size === 0) monitor.housekeep();
+    },
     restore(): void {
       for (const session of registry.sessions.values()) {
         session.written = {};

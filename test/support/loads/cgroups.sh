@@ -39,7 +39,7 @@ endings() {
   local ending
   for ending in exit TERM HUP KILL; do
     rm -f plain escaped untagged stubborn
-    ENDING=$ending agent endings_agent >/dev/null
+    { ENDING=$ending agent endings_agent; } >/dev/null 2>&1
     echo "$ending: $(show plain escaped untagged stubborn | grep -c gone) gone"
   done
 }
