@@ -72,7 +72,11 @@ export class Terminal {
 
   /** Waits for the program to end. Gives its exit status, or 128 plus the signal. */
   async exited(timeoutMs = 90_000): Promise<number> {
-    const ending = () => /\d/.exec(this.tmux('display', '-p', '#{pane_dead_status},#{pane_dead_signal}'))?.input;
+    const ending = () => {
+      // tmux can miss the SIGCHLD. Another child's exit makes it look again.
+      if (this.tmux('display', '-p', '#{pane_dead}').startsWith('1')) this.tmux('run-shell', 'true');
+      return /\d/.exec(this.tmux('display', '-p', '#{pane_dead_status},#{pane_dead_signal}'))?.input;
+    };
     const seen = await until(ending, timeoutMs).catch(() => {
       throw new Error(`The program is still running:\n${this.screen()}`);
     });

@@ -1,0 +1,66 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { alive, until } from '../support/box.js';
+import { MATRIX, sandboxCodex } from './subjects.js';
+import { hog, Trial } from './trial.js';
+
+const KEY = 'key-from-the-rc-file';
+
+describe.for(MATRIX)('$title, by $mode', { timeout: 240_000 }, (subject) => {
+  const { name, mode, sandboxed } = subject;
+
+  test('has the login environment, is capped, keeps its rules and leaves nothing', async (context) => {
+    const trial = await Trial.open(context, mode, name);
+    const { box, agents } = trial;
+    if (sandboxed) sandboxCodex(box);
+    box.write('../rc-tools/rc-tool', '#!/bin/sh\necho found by the rc file\n', 0o755);
+    box.write('../own-tools/own-tool', '#!/bin/sh\necho found by the launch\n', 0o755);
+    box.env.PATH += `:${box.path('../own-tools')}`;
+    trial.rc(`export FROM_RC=yes ${subject.key}=${KEY} PATH="${box.path('../rc-tools')}:$PATH"`);
+    delete box.env[subject.key];
+    box.config(`[limits]\ncall_memory = "150M"\n[agents.claude.env]\nnames = ["ANTHROPIC_API_KEY"]\n`);
+    trial.addServer(subject);
+    subject.deny(box);
+    await trial.install();
+    const bystander = box.start(['sleep', '600']);
+    const outside = join(box.home, 'outside');
+
+    let running = [];
+    let agent = 0;
+    agents.steps([
+      'echo "rc=$FROM_RC"; rc-tool; own-tool',
+      `echo "first=$BERTH_CALL"; bash -c 'bash -c "printenv BERTH_CALL"; :'; exit 3`,
+      trial.leftovers,
+      hog(300),
+      'touch forbidden',
+      `echo in >inside; echo out >${outside}; echo carried on`,
+      async () => {
+        await until(() => trial.marked().has(0));
+        running = [...trial.marked().keys()];
+        agent = await trial.agentPid(subject);
+        return undefined;
+      },
+    ]);
+    const told = await trial.play(name);
+
+    const [environment, nested, , capped, , last] = agents.results();
+    expect(environment).toMatch(/rc=yes\s+found by the rc file\s+found by the launch/);
+    expect(JSON.stringify(agents.requests.at(-1).headers)).toContain(KEY);
+    expect(nested).toMatch(/first=(\d+)\s+\1\b/);
+    expect(capped).toContain("berth: this command was stopped at the call's memory limit of 150 MiB");
+    expect(existsSync(box.path('forbidden'))).toBe(false);
+    expect(last).toContain('carried on');
+    expect([existsSync(box.path('inside')), existsSync(outside)]).toEqual([true, !sandboxed]);
+    // Codex's sandbox ends all that a call started, and without it Codex ends the call's process group.
+    expect(running).toEqual(expect.arrayContaining(sandboxed ? [0] : [0, 2, 3]));
+    expect(told).not.toContain('outside the call wrapper');
+
+    await trial.ended();
+    expect([agent > 0, alive(agent), alive(bystander.pid)]).toEqual([true, false, true]);
+    const calls = await trial.log('call');
+    expect(calls).toHaveLength(5);
+    expect(calls.map(({ status }) => status)).toContain(3);
+    expect((await trial.log('capped')).map(({ command }) => command)).toEqual([expect.stringMatching(/^node -e /)]);
+  });
+});

@@ -1,0 +1,57 @@
+import { expect, test } from 'vitest';
+import { shellLine } from '../support/agents.js';
+import { until } from '../support/box.js';
+import { MATRIX } from './subjects.js';
+import { hog, Trial } from './trial.js';
+
+// In its sandbox Codex has no network, so an agent that it started could reach no model.
+const pairs = MATRIX.filter(({ sandboxed }) => !sandboxed).map(({ name, mode }) => ({
+  outer: name,
+  inner: { claude: 'codex', codex: 'claude', opencode: 'pi', pi: 'gemini', gemini: 'opencode' }[name],
+  mode,
+}));
+pairs.push({ outer: 'codex', inner: 'codex', mode: 'setup' });
+
+test.for(pairs)('$inner started by $outer, by $mode, shares its ceiling and ends alone', async (pair, context) => {
+  const { outer, inner, mode } = pair;
+  const trial = await Trial.open(context, mode, outer, inner);
+  const { box, agents } = trial;
+  // Neither hog reaches a limit alone, and together they pass the tree's.
+  box.config('[limits]\ncall_memory = "2G"\ntree_memory = "600M"\n');
+  await trial.install();
+  const hold = `node -e 'held = Buffer.alloc(200 << 20, 1); fs.writeFileSync("held", ""); setTimeout(() => {}, 600000)'`;
+  const nested = `${shellLine(trial.prefix)} ${agents.line(inner, 'inner')}; echo "nested=$?"`;
+  let sessions = [];
+  let afterwards = [];
+  agents.steps([
+    `setsid ${trial.sleep(4)} >/dev/null 2>&1 & setsid ${hold} >/dev/null 2>&1 & until [ -e held ]; do sleep 0.05; done`,
+    `${nested} >nested`,
+    // Codex hands a slow command back to the model before it has ended.
+    'until [ -s nested ]; do sleep 0.1; done',
+    async () => {
+      await until(() => !trial.marked().has(2));
+      afterwards = [...trial.marked().keys()];
+      return undefined;
+    },
+  ]);
+  agents.steps(
+    [
+      trial.leftovers,
+      async () => {
+        sessions = await trial.sessions();
+        return hog(400);
+      },
+    ],
+    'inner',
+  );
+  await trial.play(outer);
+
+  const root = sessions.find(({ parent }) => !parent);
+  expect(sessions).toHaveLength(2);
+  expect(root.agent).toBe(outer);
+  expect(sessions).toContainEqual(expect.objectContaining({ agent: inner, parent: root.id, tree: root.id }));
+  expect(agents.results('inner')[1]).toContain("berth: this command was stopped at the tree's memory limit of 600 MiB");
+  expect(box.read('nested')).toBe('nested=0\n');
+  expect(afterwards).toContain(4);
+  await trial.ended();
+});

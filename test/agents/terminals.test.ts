@@ -1,0 +1,86 @@
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { FINAL_TEXT } from '../support/agents.js';
+import { alive, until } from '../support/box.js';
+import { Terminal } from '../support/terminal.js';
+import { Trial } from './trial.js';
+
+const READY = { codex: /mock.* · /, pi: /mock\s*$/m, opencode: /Ask anything/, gemini: /Type your message/ };
+const ARGUMENTS = {
+  codex: [],
+  pi: ['--provider', 'mock', '--model', 'mock'],
+  opencode: [],
+  gemini: ['--model', 'gemini-2.5-flash', '--yolo'],
+};
+
+async function open(context, trial: Trial, name: string, env = {}, prefix = trial.prefix): Promise<Terminal> {
+  const terminal = new Terminal(context, trial.box, [...prefix, name, ...ARGUMENTS[name]], { env });
+  await terminal.see(READY[name]);
+  return terminal;
+}
+
+/** Plays a scenario of one command, and returns its output. */
+async function play({ agents }: Trial, terminal: Terminal, scenario: string, command: string): Promise<string> {
+  const finished = () => terminal.screen().split(FINAL_TEXT).length;
+  const before = finished();
+  agents.steps([command], scenario);
+  await terminal.enter(`RUN:${scenario}`);
+  // A UI that is still starting, or that took fast typing for a paste, keeps the prompt in its editor.
+  await until(async () => {
+    await sleep(300);
+    return JSON.stringify(agents.requests).includes(`RUN:${scenario}`) || terminal.press('Enter');
+  }, 90_000);
+  const output = await until(() => agents.results(scenario)[0], 90_000);
+  await until(() => finished() > before, 90_000);
+  return output;
+}
+
+async function quit(terminal: Terminal): Promise<void> {
+  // Gemini CLI wants it twice, and a UI may still be ending its turn.
+  await until(async () => {
+    terminal.press('C-d');
+    await sleep(300);
+    return terminal.tmux('display', '-p', '#{pane_dead}').startsWith('1');
+  }, 90_000);
+  expect(await terminal.exited()).toBe(0);
+}
+
+test.for(['codex', 'pi', 'opencode', 'gemini'] as const)(
+  "%s's terminal UI takes a prompt and exits cleanly",
+  async (name, context) => {
+    const trial = await Trial.open(context, 'run', name);
+    trial.agents.skipOnboarding();
+    const terminal = await open(context, trial, name);
+    expect(await play(trial, terminal, 'go', `${trial.leftovers}; echo "call=$BERTH_CALL"`)).toMatch(/call=\d+/);
+    expect(trial.marked().has(2)).toBe(true);
+    await quit(terminal);
+    await trial.ended();
+  },
+);
+
+test('two Codex terminals keep their own environments and lives, and spare a shared daemon', async (context) => {
+  const trial = await Trial.open(context, 'run', 'codex');
+  const { box } = trial;
+  trial.agents.skipOnboarding();
+  const started = await box.run(['berth', 'run', '--', 'sh', '-c', 'codex app-server daemon start'], {
+    env: { WHO: 'daemon' },
+  });
+  expect(started, started.stderr).toMatchObject({ status: 0, stderr: expect.stringContaining('spared codex') });
+  const daemon = JSON.parse(box.read(join(box.home, '.codex/app-server-daemon/daemon.pid'))).pid;
+  context.onTestFinished(async () => void (await box.run(['codex', 'app-server', 'daemon', 'stop'])));
+
+  const first = await open(context, trial, 'codex', { WHO: 'first' });
+  const second = await open(context, trial, 'codex', { WHO: 'second' });
+  const leave = (digit) =>
+    `setsid ${trial.sleep(digit)} >/dev/null 2>&1 & until pgrep -fx '${trial.sleep(digit)}'; do sleep 0.05; done; echo "I am $WHO"`;
+  expect(await play(trial, first, 'one', leave(1))).toContain('I am first');
+  expect(await play(trial, second, 'two', leave(2))).toContain('I am second');
+
+  await quit(first);
+  expect([...trial.marked().keys()]).toEqual([2]);
+  expect(await play(trial, second, 'three', 'echo "still $WHO"')).toContain('still second');
+  await quit(second);
+  await trial.ended();
+  expect(alive(daemon)).toBe(true);
+});
