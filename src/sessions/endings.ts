@@ -1,4 +1,5 @@
 import { isAlive, sameProcess } from '../platform/processes.js';
+import type { ProcessInfo } from '../platform/table.js';
 import { startAgent } from './admission.js';
 import { hasAgent } from './lifecycle.js';
 import type { Registry } from './registry.js';
@@ -24,13 +25,17 @@ function findRealAgent(registry: Registry, session: Session): void {
   registry.survey(false);
 }
 
+function oldestFirst(session: Session): ProcessInfo[] {
+  return membersOf(session)
+    .map(({ process }) => process)
+    .sort((a, b) => a.start - b.start || a.pid - b.pid);
+}
+
 function concludeAgent(registry: Registry, session: Session): void {
   const { record, profile } = session;
   if (record.state === 'starting') {
     // The launcher was killed before it could name the agent, which is then the oldest of the session's processes.
-    const [oldest] = membersOf(session)
-      .map(({ process }) => process)
-      .sort((a, b) => a.start - b.start || a.pid - b.pid);
+    const [oldest] = oldestFirst(session);
     if (oldest) startAgent(registry, session, oldest);
     else registry.apply(session, 'agent-ended', 'its agent never started');
   } else if (record.starter && isAlive(record.starter)) {
@@ -68,6 +73,13 @@ function awaitSuccessor(registry: Registry, session: Session, totalMemory: numbe
 export function advanceLife(registry: Registry, session: Session, ended: boolean, totalMemory: number): void {
   const { record } = session;
   const agent = record.agent;
+  // A launcher that gave up on a slow answer never names its agent.
+  if (record.state === 'starting')
+    startAgent(
+      registry,
+      session,
+      oldestFirst(session).find(({ ppid }) => ppid === agent.pid),
+    );
   findRealAgent(registry, session);
   if (ended && sameProcess(agent, record.agent)) concludeAgent(registry, session);
   if (record.state === 'handing-over') awaitSuccessor(registry, session, totalMemory);
