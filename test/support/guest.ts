@@ -15,6 +15,8 @@ export interface GuestOptions {
   claude?: boolean;
   memoryMiB?: number;
   cpus?: number;
+  /** `max` has the newer instructions that an agent's binary may need, and is slower. */
+  cpu?: 'qemu64' | 'max';
   /** The guest's clock counts instructions, so that timings do not depend on this machine's load. Trixie only. */
   icount?: boolean;
   timeoutSeconds?: number;
@@ -65,6 +67,7 @@ export async function runInGuest(
   const argv = [join(CHECKOUT, 'lab/run-in-guest.sh'), guest, as, box.write('script.sh', PRELUDE + script), `${job}/.`];
   const env = {
     GUEST_MEM: `${options.memoryMiB ?? (claude ? 2048 : 1024)}`,
+    GUEST_CPU: options.cpu ?? (claude ? 'max' : 'qemu64'),
     GUEST_CPUS: `${options.cpus ?? 2}`,
     GUEST_ICOUNT: options.icount ? '1' : '',
     GUEST_TIMEOUT: `${options.timeoutSeconds ?? 800}`,
