@@ -1,6 +1,9 @@
 import { kindNamed } from '../brokers/foreign/kinds.js';
 import { relay } from '../brokers/foreign/relay.js';
+import { HELPER_NAME } from '../platform/anchor.js';
+import { retitle } from '../platform/title.js';
 
 const [name = '', address = '', target = '', pid, start] = process.argv.slice(3);
+retitle(HELPER_NAME);
 const kind = kindNamed(name);
 if (kind) relay(kind, { address, target, broker: { pid: Number(pid), start: Number(start) } });

@@ -132,10 +132,11 @@ test('a relay that is killed is replaced, and a broker that is killed leaves not
   const session = await machine.session();
   const { pid } = await result(session.run(machine.plugin('data', 'task')));
   await machine.shared();
-  const relay = async () => Number((await machine.run(['pgrep', '-f', `relay.cjs .*${machine.paths.sockets}`])).stdout);
-  const first = await relay();
+  const record = join(machine.paths.state, 'brokers', machine.files.find((name) => name.endsWith('.json')) ?? '');
+  const relay = (): number => JSON.parse(machine.read(record)).relay.pid;
+  const first = relay();
   process.kill(first, 'SIGKILL');
-  const second = await until(async () => (await relay()) !== first && relay());
+  const second = await until(() => relay() !== first && relay());
   await until(() => machine.files.some((name) => name.startsWith('r-')));
   expect((await result(session.run(machine.plugin('data', 'task')))).pid).toBe(pid);
 
