@@ -31,8 +31,7 @@ export function runAgent(
   onStart: (agent: Identity) => void,
 ): Promise<Ending> {
   const { argv, env } = launch;
-  // With no system calls to be had, Node's own spawn still runs the agent.
-  if (windows && identify(process.pid)) {
+  if (windows) {
     return runOnWindows(windows, launch, onStart).catch((error: unknown) => explainFailure(argv[0] ?? '', error));
   }
   const stdio: StdioOptions = ['inherit', 'inherit', 'inherit'];
@@ -42,7 +41,7 @@ export function runAgent(
   const [program = '', ...args] = nohup ? ['/bin/sh', '-c', 'trap "" HUP; exec "$@"', 'berth', ...argv] : argv;
   if (nohup) process.on('SIGHUP', () => {});
   let child: ChildProcess | undefined;
-  const stopRelaying = windows ? undefined : relaySignals(() => child);
+  const stopRelaying = relaySignals(() => child);
   return new Promise<Ending>((resolve, reject) => {
     child = spawn(program, args, { env, stdio });
     // An error after the start is a signal that could not be sent.

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { actor, alive, Box, berth, NODE, until } from './box.mjs';
+import { actor, alive, BERTH, Box, berth, fromPackage, NODE, until } from './box.mjs';
 
 /** Starts a process with no parent left and no variables. */
 const orphan = (name) => ['run', actor('middle', ['bare', actor(name)], ['exit', 0])];
@@ -142,4 +142,15 @@ test('any other batch file gets its arguments intact, or a refusal', async (t) =
   const { status, stderr } = await launch(box, 'agent', ['two\nlines']);
   assert.equal(status, 126);
   assert.match(stderr, /line break/);
+});
+
+test('with koffi broken, the agent still runs, and Berth says what is off', async (t) => {
+  const box = new Box(t);
+  const koffi = JSON.stringify(fromPackage.resolve('koffi'));
+  const breaker = box.write('break.cjs', `require(${koffi}).load = () => { throw new Error('broken') }`);
+  box.write('bin/agent.cmd', '@echo ran %1\r\n@exit /b 3\r\n');
+  const argv = [NODE, '--require', breaker, BERTH, 'run', box.path('bin/agent'), 'x'];
+  const { status, stdout, stderr } = await box.start(argv).done;
+  assert.deepEqual([status, stdout], [3, 'ran x\r\n']);
+  assert.match(stderr, /running without the login environment, caps or clean-up/);
 });
