@@ -14,6 +14,7 @@ export interface GuestOptions {
   /** Puts `claude` on PATH, and mock-model.mjs in /job. */
   claude?: boolean;
   memoryMiB?: number;
+  /** One by default: emulated CPUs spin on each other when the host is busy. */
   cpus?: number;
   /** `max` has the newer instructions that an agent's binary may need, and is slower. */
   cpu?: 'qemu64' | 'max';
@@ -68,7 +69,7 @@ export async function runInGuest(
   const env = {
     GUEST_MEM: `${options.memoryMiB ?? (claude ? 2048 : 1024)}`,
     GUEST_CPU: options.cpu ?? (claude ? 'max' : 'qemu64'),
-    GUEST_CPUS: `${options.cpus ?? 2}`,
+    GUEST_CPUS: `${options.cpus ?? 1}`,
     GUEST_ICOUNT: options.icount ? '1' : '',
     GUEST_TIMEOUT: `${options.timeoutSeconds ?? 800}`,
   };
