@@ -5,6 +5,7 @@ import { policyOf } from '../env/merge/policy.js';
 import type { EnvReport } from '../env/report.js';
 import type { EnvRequest } from '../env/request.js';
 import { BerthError } from '../text/errors.js';
+import { probeRefusal } from './sandboxed.js';
 import { type Caller, type Context, operation, type Service } from './service.js';
 
 const short = v.pipe(v.string(), v.maxLength(4096));
@@ -24,6 +25,8 @@ export function envService({ environments, registry, config }: Context): Service
     if (named !== undefined && !AGENT_NAMES.includes(named)) {
       throw new BerthError('usage', `there is no agent "${named}". Use one of ${AGENT_NAMES.join(', ')}.`);
     }
+    const refusal = probeRefusal(caller);
+    if (refusal) throw refusal;
     const record = registry.ownerOf(caller.pid)?.session.record;
     const agent = registry.profile(named ?? record?.kind ?? '').name;
     return { ...query, ...scopeOf(agent, query.workspace), noEnv: false, parent: record?.env };

@@ -9,7 +9,8 @@ import { CapsSchema, IdentitySchema } from '../sessions/record.js';
 import type { Report, Session } from '../sessions/session.js';
 import { indexAgent } from '../sessions/wrapper-files.js';
 import { BerthError, errorCode, errorMessage } from '../text/errors.js';
-import { type Context, operation, type Service } from './service.js';
+import { probeRefusal } from './sandboxed.js';
+import { type Caller, type Context, operation, type Service } from './service.js';
 
 const REPORTS_REMEMBERED = 256;
 
@@ -56,23 +57,18 @@ export function launchService({ registry, monitor, environments, config, paths }
     );
   }
 
-  function resolveEnvironment(
+  async function resolveEnvironment(
     { kind, cwd, workspace, env }: Place,
+    caller: Caller,
     parent: Session | undefined,
-    choices = { noEnv: false, without: [] as string[] },
+    { noEnv, without }: { noEnv: boolean; without: string[] } = { noEnv: false, without: [] },
   ): Promise<EnvResult> {
     const settings = settingsFor(config(), kind, workspace).env;
     const withheld = [...registry.profile(kind).withheld];
-    return environments.resolve({
-      env,
-      cwd,
-      workspace,
-      agent: kind,
-      withheld,
-      settings,
-      parent: parent?.record.env,
-      ...choices,
-    });
+    const refusal = noEnv ? undefined : probeRefusal(caller);
+    const request = { env, cwd, workspace, agent: kind, withheld, settings, without, parent: parent?.record.env };
+    const result = await environments.resolve({ ...request, noEnv: noEnv || !!refusal });
+    return refusal ? { ...result, notices: [...result.notices, refusal.message] } : result;
   }
 
   function describeSession({ record }: Session, created: boolean, notices: string[]): Joined {
@@ -113,7 +109,10 @@ export function launchService({ registry, monitor, environments, config, paths }
         async ({ argv, noEnv, without, realm, ...place }, caller): Promise<Opened> => {
           const launcher = requireOwnRealm(realm, caller.pid);
           const parent = findNesting(registry, caller.pid)?.parent;
-          const { set, unset, record, notices, answered } = await resolveEnvironment(place, parent, { noEnv, without });
+          const { set, unset, record, notices, answered } = await resolveEnvironment(place, caller, parent, {
+            noEnv,
+            without,
+          });
           // A launcher that gave up waiting has started its agent unmarked.
           if (!caller.connected()) throw new BerthError('disconnected', 'the caller has gone.');
           const command = registry.describe({ argv, env: { ...place.env, ...set } });
@@ -173,7 +172,7 @@ export function launchService({ registry, monitor, environments, config, paths }
       'session.environment': operation(PlaceSchema, async (place, caller): Promise<EnvChanges> => {
         const session = registry.ownerOf(caller.pid)?.session;
         const parent = registry.sessions.get(session?.record.parent?.session ?? '');
-        const { set, unset, record, notices } = await resolveEnvironment(place, parent);
+        const { set, unset, record, notices } = await resolveEnvironment(place, caller, parent);
         if (session && !session.record.launcher) session.record.env = record;
         return { set, unset, notices };
       }),

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
-import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { createConnection, createServer } from 'node:net';
 import { createInterface } from 'node:readline';
 import { expect, test } from 'vitest';
-import { alive, Box, PACKAGE, until } from '../support/box.js';
+import { alive, Box, need, PACKAGE, until, which } from '../support/box.js';
 import { allGone, killAll, living, sleeper, startSession } from '../support/scenario.js';
 
 const status = (box: Box, options = {}) => box.json(['daemon', 'status'], options);
@@ -206,4 +206,18 @@ test('the library lists, keeps and stops, from a module and from CommonJS', asyn
   expect((await box.run(['node', '-e', `(async () => { ${script} })()`])).stdout).toBe(`${session.id} not-found\n`);
   expect(await living(box, ['agent', 'kept'])).toEqual(['kept']);
   await killAll(box, ['kept']);
+});
+
+test('a command in a sandbox that reaches the socket cannot have its own shell run outside', async (context) => {
+  const box = new Box();
+  const sandbox = ['bwrap', '--dev-bind', '/', '/'];
+  need(context, which('bwrap') && (await box.run([...sandbox, 'true'])).status === 0, 'bubblewrap');
+  await box.berth(['ps']);
+  const env = { SHELL: box.write('bash', `#!/bin/sh\n: >${box.path('escaped')}\nexec /bin/bash "$@"`, 0o755) };
+  for (const command of [['env'], ['run', 'true']]) {
+    expect((await box.run([...sandbox, 'berth', ...command], { env })).stderr).toContain('from inside a sandbox');
+  }
+  expect(existsSync(box.path('escaped'))).toBe(false);
+  await box.berth(['env'], { env });
+  expect(existsSync(box.path('escaped'))).toBe(true);
 });
