@@ -4,7 +4,7 @@ const CAP_MIB = 256;
 const CAP_TASKS = 100;
 // Each reports how far it got, and ends by itself.
 const HOG = `$| = 1; for (1 .. 1500) { vec($pages[$_], (1 << 20) - 1, 8) = 1; print "$_\\n"; select undef, undef, undef, $ARGV[0] }`;
-const STORM = `$| = 1; for (1 .. 600) { fork or sleep(5), exit; print "$_\\n" } sleep 5`;
+const STORM = `$| = 1; for (1 .. 1500) { fork or sleep(5), exit; print "$_\\n" } sleep 5`;
 
 export default async function () {
   const box = scratch();

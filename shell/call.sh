@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154,SC2034,SC3045,SC3013
+# shellcheck shell=sh disable=SC2154,SC2034,SC3045,SC3013,SC2317
 # Runs "$@" as one call of session $BERTH_SESSION and exits as it did. Source it with $berth_lib set to this folder,
 # and follow it with `exec "$@"`: it returns, having run nothing, whenever the call can't be supervised.
 #
@@ -24,7 +24,7 @@ if [ "$berth_tag" != - ]; then
   berth_flag=-x
   ulimit -x >/dev/null 2>&1 || berth_flag=-w
   # A kept process or a tmux pane still has the session's variables, but no longer its tag.
-  case $(ulimit -S $berth_flag 2>/dev/null) in "$berth_tag"???????) ;; *) return 0 ;; esac
+  case $(ulimit -S "$berth_flag" 2>/dev/null) in "$berth_tag"???????) ;; *) return 0 ;; esac
 fi
 
 # An earlier call may have had this pid and still own a server.
@@ -40,7 +40,7 @@ set +C
 export BERTH_CALL="$berth_call"
 if [ "$berth_tag" != - ]; then
   berth_line=$((10000000 + berth_call))
-  ulimit -S $berth_flag "$berth_tag${berth_line#1}" 2>/dev/null
+  ulimit -S "$berth_flag" "$berth_tag${berth_line#1}" 2>/dev/null
 fi
 
 # Sets berth_n to KEY's number in a cgroup's events file.

@@ -10,8 +10,9 @@ import type { Session } from './session.js';
 import { tendCalls, tendProcesses } from './upkeep.js';
 import { sweepAgentIndex } from './wrapper-files.js';
 
-const BUSY_TICK_MS = 50;
-const IDLE_TICK_MS = 250;
+const IDLE_TICK_MS = 500;
+/** `berth run` reports its agent's end at once, so this matters only for an agent that has no launcher. */
+const AGENT_CHECK_MS = 400;
 /** Long enough for a quick command to finish before the supervisor competes with it. */
 const POKE_DELAY_MS = 15;
 const HOUSEKEEPING_MS = 10_000;
@@ -80,7 +81,7 @@ export class Monitor {
     this.#poked = false;
     const { user, system } = process.cpuUsage(cpuBefore);
     this.#pace.looked(before, (user + system) / 1000, headroom);
-    this.#schedule(reaper.busy ? POKE_DELAY_MS : BUSY_TICK_MS);
+    this.#schedule(reaper.busy ? POKE_DELAY_MS : this.#pace.pulseMs);
   }
 
   /** Clears what ended sessions left on disk, and reports processes whose record is lost. */
@@ -121,7 +122,7 @@ export class Monitor {
     const sessions = [...this.registry.sessions.values()];
     if (sessions.length === 0 && !this.reaper.busy) return;
     const calls = sessions.some((session) => session.calls.all.size > 0 || session.record.state === 'handing-over');
-    const tickMs = calls ? BUSY_TICK_MS : IDLE_TICK_MS;
+    const tickMs = calls ? this.#pace.pulseMs : IDLE_TICK_MS;
     try {
       const stopping = this.reaper.busy || sessions.some(({ record }) => record.state === 'stopping');
       const wait = this.#pace.wait(processes.pulse(), { stopping, poked: this.#poked, calls });
@@ -137,7 +138,7 @@ export class Monitor {
   }
 
   #anAgentEnded(sessions: Session[]): boolean {
-    if (performance.now() - this.#agentsCheckedAt < IDLE_TICK_MS - BUSY_TICK_MS) return false;
+    if (performance.now() - this.#agentsCheckedAt < AGENT_CHECK_MS) return false;
     this.#agentsCheckedAt = performance.now();
     return sessions.some(agentHasEnded);
   }

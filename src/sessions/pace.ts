@@ -14,6 +14,10 @@ const WAITS = {
   quiet: { least: 10_000, costs: 400, most: 30_000 },
 } as const;
 
+/** About the fastest that a runaway grows, per millisecond. */
+const FASTEST: Usage = { memory: 4 * 1024 ** 2, tasks: 20 };
+const PULSE_MS = { least: 25, most: 250 } as const;
+
 export interface Circumstances {
   stopping: boolean;
   poked: boolean;
@@ -34,6 +38,12 @@ export class Pace {
     this.#costMs = Math.min(costMs, 2 * this.#costMs + 1);
     this.#headroom = headroom;
     this.#floor = pulse && { ...pulse };
+  }
+
+  /** How long the machine's counters may go unread while a call runs: the nearer a cap, the shorter. */
+  get pulseMs(): number {
+    const untilCap = Math.min(this.#headroom.memory / FASTEST.memory, this.#headroom.tasks / FASTEST.tasks);
+    return Math.min(PULSE_MS.most, Math.max(PULSE_MS.least, untilCap));
   }
 
   /** Milliseconds until the next look is due. Zero or less is now. */

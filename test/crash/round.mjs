@@ -1,7 +1,7 @@
 // One round of the crash run: sessions under faults, then recovery, then the invariants.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../../bench/measure.mjs';
-import { alive, commandOf } from '../../bench/proc.mjs';
+import { commandOf } from '../../bench/proc.mjs';
 
 const RECOVERY_MS = 30_000;
 const LEFTOVER = /canary (leftover|stubborn) /;
@@ -32,13 +32,20 @@ export async function playRound(machine, { plans, faults, mayLoseRecords }, tota
   const reused = new Set();
   const allEnded = () => {
     const agents = noted('agent').filter(([name]) => plans.has(name));
-    for (const [, , pid] of agents.filter(([, , pid]) => !reused.has(pid) && !alive(pid))) {
+    for (const [, , pid] of agents.filter(([, , pid]) => !reused.has(pid) && !commandOf(pid).includes('agent.sh'))) {
       reused.add(pid);
       if (machine.startAs(Number(pid), ['canary', 'bystander', 'heir'])) totals.reusedPids++;
     }
     return reused.size === plans.size;
   };
-  await until(() => sleep(30).then(allEnded), 180_000);
+  await until(() => sleep(30).then(allEnded), 60_000).catch((error) => {
+    console.error(
+      machine.journal(),
+      machine.find(/./).map((pid) => `${pid} ${commandOf(pid).slice(0, 100)}`),
+      machine.berth('log', '-n', '12'),
+    );
+    throw error;
+  });
   await injecting;
   const tripped = !machine.disarmTripwire();
   machine.freeDisk();

@@ -2,6 +2,7 @@
 # Scenarios that need a delegated cgroup. test/guest/cgroups.test.ts has what they must print.
 #
 #   cgroups.sh NAME...
+# shellcheck disable=SC2016,SC2153
 SCENARIO=$0
 PATH=${0%/*}:$PATH
 # shellcheck source=test/support/loads/helpers.sh
