@@ -96,7 +96,7 @@ function unavailable(reason: string): BerthError {
 }
 
 /**
- * Runs `work` on a connection and leaves that open. It tries once more if the supervisor left meanwhile, or if it is
+ * Runs `work` on a connection and leaves that open. It tries again if the supervisor left meanwhile, or if it is
  * too old and agrees to make way. An old one with work in hand stays, and a newer one is never asked to go, so two
  * installed versions can't restart each other in a loop.
  */
@@ -104,15 +104,18 @@ export async function withSupervisor<Result>(
   work: (connection: Connection) => Promise<Result>,
   options: AskOptions = {},
 ): Promise<Result> {
-  for (let last = false; ; last = true) {
+  for (let tries = 1; ; tries++) {
     const connection = await connect(options);
     try {
       return await work(connection);
     } catch (error) {
       const code = errorCode(error);
-      const again = !last && (code === 'disconnected' || (code === 'unsupported' && (await makeWay(connection))));
+      // A supervisor that is dying still accepts for a moment.
+      const again =
+        code === 'disconnected' ? tries < 4 : code === 'unsupported' && tries === 1 && (await makeWay(connection));
       connection.close();
       if (!again) throw error;
+      await pause(50 * tries);
     }
   }
 }

@@ -21,6 +21,7 @@ export interface Applicant {
   cwd: string;
   workspace: string;
   env: Record<string, string>;
+  imported?: SessionRecord['env'];
   flags: Partial<Caps>;
   /** The agent manages cgroups of its own, which Berth must not fight. */
   ownCgroups: boolean;
@@ -40,21 +41,41 @@ function depthOf(registry: Registry, session: Session): number {
   return depth;
 }
 
-/** Where a new session would sit. Throws the refusal if its tree is too deep or too full. */
-export function findNesting(registry: Registry, pid: number): Nesting | undefined {
+/** A session that a supervisor opened for this launcher, and died before it could answer. */
+function isFalseStart({ record }: Session, pid: number): boolean {
+  return record.state === 'starting' && record.launcher?.pid === pid;
+}
+
+function enclosing(registry: Registry, pid: number): Nesting | undefined {
   const owner = registry.ownerOf(pid);
   if (!owner) return undefined;
-  const { tree, maxDepth, maxAgents } = owner.session.record;
+  const { session, verdict } = owner;
+  if (!isFalseStart(session, pid)) return { parent: session, call: verdict.role === 'member' ? verdict.call : 0 };
+  const parent = registry.sessions.get(session.record.parent?.session ?? '');
+  return parent && { parent, call: session.record.parent?.call ?? 0 };
+}
+
+/** Where a new session would sit. Throws the refusal if its tree is too deep or too full. */
+export function findNesting(registry: Registry, pid: number): Nesting | undefined {
+  const nesting = enclosing(registry, pid);
+  if (!nesting) return undefined;
+  const { id, tree, maxDepth, maxAgents } = nesting.parent.record;
   const refuse = (fact: string, key: string): never => {
     const message = `refused to start another agent: ${fact}. Do the work in this session, or ask the user to raise limits.${key} in Berth's config.`;
-    registry.log({ event: 'refused', session: owner.session.record.id, message });
+    registry.log({ event: 'refused', session: id, message });
     throw new BerthError('refused', message);
   };
-  if (depthOf(registry, owner.session) >= maxDepth)
+  if (depthOf(registry, nesting.parent) >= maxDepth)
     refuse(`the nesting depth limit of ${maxDepth} is reached`, 'max_depth');
   const agents = [...registry.sessions.values()].filter(({ record }) => record.tree === tree && hasAgent(record.state));
   if (agents.length >= maxAgents) refuse(`this tree has reached its limit of ${maxAgents} live agents`, 'max_agents');
-  return { parent: owner.session, call: owner.verdict.role === 'member' ? owner.verdict.call : 0 };
+  return nesting;
+}
+
+/** A tag names the parent even while that one's record is missing. The link takes effect if the record comes back. */
+function unrecordedParent(registry: Registry, pid: number): SessionRecord['parent'] {
+  const tag = processes.tag(pid);
+  return tag && tag.session !== RELEASED && !registry.sessions.has(tag.session) ? tag : null;
 }
 
 function newRecord(registry: Registry, applicant: Applicant, nesting: Nesting | undefined): SessionRecord {
@@ -68,7 +89,9 @@ function newRecord(registry: Registry, applicant: Applicant, nesting: Nesting | 
     realm: registry.ledger.realm,
     id,
     tree: above?.tree ?? id,
-    parent: nesting ? { session: nesting.parent.record.id, call: nesting.call } : null,
+    parent: nesting
+      ? { session: nesting.parent.record.id, call: nesting.call }
+      : unrecordedParent(registry, process.pid),
     state: role === 'launcher' ? 'starting' : 'running',
     changedAt: Date.now(),
     reason: '',
@@ -91,13 +114,15 @@ function newRecord(registry: Registry, applicant: Applicant, nesting: Nesting | 
     maxDepth: above?.maxDepth ?? limits.max_depth,
     maxAgents: above?.maxAgents ?? limits.max_agents,
     graceMs: cleanup.grace,
-    tagged: false,
+    // A guess from the supervisor's own tag, until the session's has been set.
+    tagged: !!processes.tag(globalThis.process.pid),
     grouped: false,
     gates: gatesOf(applicant.env),
     spare: cleanup.spare,
     kept: [],
     known: [],
     notes: {},
+    env: applicant.imported,
   };
 }
 
@@ -125,7 +150,10 @@ export async function admit(
 ): Promise<{ session: Session; notices: string[] }> {
   const nesting = findNesting(registry, applicant.process.pid);
   const record = newRecord(registry, applicant, nesting);
+  const falseStarts = [...registry.sessions.values()].filter((other) => isFalseStart(other, applicant.process.pid));
   const session = registry.add(record);
+  // The record comes before the tag, which replaces the only mark that ties the process to its parent session.
+  registry.save(session);
   const notices: string[] = [];
   const children = applicant.role === 'agent' ? earlierChildren(registry, session, nesting?.parent.record.id) : [];
   for (const one of [applicant.process, ...children]) {
@@ -158,6 +186,7 @@ export async function admit(
   if (nesting && ['stopping', 'ended'].includes(nesting.parent.record.state)) {
     registry.apply(session, 'stop', `it was started by session ${nesting.parent.record.id}, which had ended`);
   }
+  for (const other of falseStarts) registry.apply(other, 'agent-ended', 'its agent never started');
   registry.poke();
   return { session, notices };
 }

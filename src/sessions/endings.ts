@@ -73,8 +73,8 @@ function awaitSuccessor(registry: Registry, session: Session, totalMemory: numbe
 export function advanceLife(registry: Registry, session: Session, ended: boolean, totalMemory: number): void {
   const { record } = session;
   const agent = record.agent;
-  // A launcher that gave up on a slow answer never names its agent.
-  if (record.state === 'starting')
+  // A launcher that gave up on a slow answer never names its agent. One that is still there may run other things first.
+  if (record.state === 'starting' && session.launcherGaveUp?.())
     startAgent(
       registry,
       session,

@@ -47,7 +47,7 @@ export function listSession(registry: Registry, session: Session): ListedSession
   return {
     id: record.id,
     tree: record.tree,
-    parent: record.parent?.session ?? null,
+    parent: registry.sessions.get(record.parent?.session ?? '')?.record.id ?? null,
     agent: record.kind,
     pid: record.agent.pid,
     state: record.state,

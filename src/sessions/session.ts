@@ -34,6 +34,8 @@ export interface Session {
   activeAt: number;
   /** The agent's CPU time when it was last sampled for that. */
   sample: { at: number; cpuMs: number };
+  /** Whether `berth run` has hung up on the supervisor that opened this session. */
+  launcherGaveUp?: () => boolean;
   /** What is on disk, to skip writes that would change nothing. */
   written: { record?: string; wrapper?: string; agent?: number };
 }

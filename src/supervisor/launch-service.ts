@@ -116,8 +116,14 @@ export function launchService({ registry, monitor, environments, config, paths }
           // A launcher that gave up waiting has started its agent unmarked.
           if (!caller.connected()) throw new BerthError('disconnected', 'the caller has gone.');
           const command = registry.describe({ argv, env: { ...place.env, ...set } });
-          const [session, joined] = await create({ ...place, process: launcher, role: 'launcher', command });
-          session.record.env = record;
+          const [session, joined] = await create({
+            ...place,
+            process: launcher,
+            role: 'launcher',
+            command,
+            imported: record,
+          });
+          session.launcherGaveUp = (): boolean => !caller.connected();
           return { ...joined, set, unset, answered, notices: [...joined.notices, ...notices] };
         },
       ),

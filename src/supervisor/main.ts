@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { connect } from '../client/connect.js';
 import { PROTOCOL_VERSION, type SupervisorStatus } from '../client/protocol.js';
 import { recordSupervisor } from '../client/supervisor-record.js';
 import { settingsFor } from '../config/parse.js';
@@ -38,12 +39,17 @@ export async function supervise(paths: Paths): Promise<void> {
   const operations = new Map<string, Operation>(services.flatMap((service) => Object.entries(service.operations)));
   const listener = new Listener(paths.socket, operations);
 
+  function recover(): void {
+    for (const service of services) service.recover?.();
+  }
+
   function exit(): void {
     if (lock?.held()) removeSocket(paths.socket);
     for (const service of [...services, context.environments]) attempt(() => service.close?.());
     process.exit(0);
   }
 
+  operations.set('daemon.recover', recover);
   operations.set('daemon.status', (): SupervisorStatus => {
     const sessions = context.registry.sessions.size;
     return { pid: process.pid, version: VERSION, protocol: PROTOCOL_VERSION, startedAt, sessions, protection, reason };
@@ -67,9 +73,13 @@ export async function supervise(paths: Paths): Promise<void> {
       lock?.release();
       lock = tryLock(paths.lock);
     }
+    const newcomer = lock ? undefined : await connect({ paths }).catch(() => undefined);
     for (const service of services) service.restore?.();
-    // A newcomer has the lock, and will find the records.
-    if (!lock) process.exit(0);
+    if (!lock) {
+      // It would find the records by itself, but until then only the disk would have them.
+      await newcomer?.request('daemon.recover').catch(() => {});
+      process.exit(0);
+    }
     recordSupervisor(paths);
     await listener.listen();
     logEvent(paths.state, {
@@ -82,7 +92,7 @@ export async function supervise(paths: Paths): Promise<void> {
   let checks = 0;
   async function check(): Promise<void> {
     if (!lock?.held() || !listener.reachable) return repair();
-    if (++checks % CHECKS_PER_RECOVERY === 0) for (const service of services) service.recover?.();
+    if (++checks % CHECKS_PER_RECOVERY === 0) recover();
     if (busy() || listener.pending > 0) busyAt = performance.now();
     else if (
       performance.now() - Math.max(busyAt, listener.lastRequestAt) >
@@ -91,7 +101,7 @@ export async function supervise(paths: Paths): Promise<void> {
       exit();
   }
 
-  for (const service of services) service.recover?.();
+  recover();
   await listener.listen();
   for (const signal of ['SIGTERM', 'SIGINT'] as const) process.on(signal, exit);
   process.on('SIGHUP', () => {});
@@ -102,7 +112,16 @@ export async function supervise(paths: Paths): Promise<void> {
     });
     process.exit(1);
   });
-  setInterval(() => check().catch(() => {}), CHECK_MS);
+  // One at a time, since a repair can take longer than the interval.
+  const checkSoon = (): void =>
+    void setTimeout(
+      () =>
+        check()
+          .catch(() => {})
+          .finally(checkSoon),
+      CHECK_MS,
+    );
+  checkSoon();
   // One look at every process, however old, for those whose record has been lost.
   setTimeout(() => {
     context.registry.survey(true, 0);

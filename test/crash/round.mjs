@@ -13,10 +13,11 @@ const VIOLATIONS = {
 };
 
 /** `plans` maps a session's name to its steps, and `faults` are `[afterMs, action]`. Adds what it finds to `totals`. */
-export async function playRound(machine, { plans, faults, mayLoseRecords }, totals) {
+export async function playRound(machine, { label, plans, faults, mayLoseRecords }, totals) {
+  const known = totals.details.length;
   const violate = (kind, detail) => {
     totals[kind]++;
-    totals.details.push(`${kind}: ${detail}`);
+    totals.details.push(`${label}: ${kind}: ${detail}`);
   };
   const noted = (what) => machine.journal().filter((entry) => entry[1] === what);
   machine.clearJournal();
@@ -36,14 +37,26 @@ export async function playRound(machine, { plans, faults, mayLoseRecords }, tota
       reused.add(pid);
       if (machine.startAs(Number(pid), ['canary', 'bystander', 'heir'])) totals.reusedPids++;
     }
-    return reused.size === plans.size;
+    // A launcher can be killed before it has started its agent.
+    const launching = machine.launchers.some(({ exitCode, signalCode }) => exitCode === null && !signalCode);
+    return (
+      reused.size === agents.length &&
+      (agents.length === plans.size || (!launching && machine.find(/agent\.sh/).length === 0))
+    );
+  };
+  const explain = () => {
+    const table = machine.find(/./).map((pid) => `${pid} ${commandOf(pid).slice(0, 100)}`);
+    const log = machine.berth('log', '--no-calls', '-n', '20')?.map(({ session, message }) => `${session} ${message}`);
+    console.error(
+      label,
+      plans,
+      machine.journal().map((entry) => entry.join(' ')),
+      table,
+      log,
+    );
   };
   await until(() => sleep(30).then(allEnded), 60_000).catch((error) => {
-    console.error(
-      machine.journal(),
-      machine.find(/./).map((pid) => `${pid} ${commandOf(pid).slice(0, 100)}`),
-      machine.berth('log', '-n', '12'),
-    );
+    explain();
     throw error;
   });
   await injecting;
@@ -69,8 +82,9 @@ export async function playRound(machine, { plans, faults, mayLoseRecords }, tota
       violate('wrongKills', `${role} ${pid} of ${name} is gone`);
   }
   const finished = new Set(noted('ending').map(([name]) => name));
-  for (const name of plans.keys())
-    if (!finished.has(name)) violate('wrongKills', `agent ${name} did not reach its end`);
+  for (const [name] of noted('agent'))
+    if (plans.has(name) && !finished.has(name)) violate('wrongKills', `agent ${name} did not reach its end`);
+  if (totals.details.length > known) explain();
   totals.sessions += noted('agent').length;
   totals.kept += noted('kept').length;
   totals.brokers += noted('broker').length;

@@ -65,7 +65,7 @@ async function crash() {
     machine.berth('ps');
     machine.armTripwire(write);
     const plans = new Map([['s0', ['server', 'keep-pid', 'broker', 'nest-live', 'KILL']]]);
-    if (!(await playRound(machine, { plans, faults: [] }, totals))) break;
+    if (!(await playRound(machine, { label: `write ${write}`, plans, faults: [] }, totals))) break;
     totals.ledgerWrites++;
   }
   for (let round = 0, swept = totals.sessions; totals.sessions < swept + sessions; round++) {
@@ -76,13 +76,16 @@ async function crash() {
     for (const name of names) totals.faults[name] = (totals.faults[name] ?? 0) + 1;
     const faults = names.map((name) => [below(500), FAULTS[name]]);
     const some = (...wanted) => wanted.some((name) => names.includes(name));
-    const known = totals.details.length;
     await playRound(
       machine,
-      { plans, faults, mayLoseRecords: some('supervisor', 'tripwire') && some('fullDisk', 'deleteState') },
+      {
+        label: `round ${round} (${names})`,
+        plans,
+        faults,
+        mayLoseRecords: some('supervisor', 'tripwire') && some('fullDisk', 'deleteState'),
+      },
       totals,
     );
-    if (totals.details.length > known) console.error(`round ${round}: ${names}`, plans, totals.details.slice(known));
   }
   console.log(JSON.stringify(totals));
   process.exit(totals.details.length > 0 ? 1 : 0);

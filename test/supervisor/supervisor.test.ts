@@ -3,6 +3,7 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, st
 import { createConnection, createServer } from 'node:net';
 import { createInterface } from 'node:readline';
 import { expect, test } from 'vitest';
+import { processes } from '../../src/platform/processes.js';
 import { alive, Box, need, PACKAGE, until, which } from '../support/box.js';
 import { allGone, killAll, living, sleeper, startSession } from '../support/scenario.js';
 
@@ -220,4 +221,37 @@ test('a command in a sandbox that reaches the socket cannot have its own shell r
   expect(existsSync(box.path('escaped'))).toBe(false);
   await box.berth(['env'], { env });
   expect(existsSync(box.path('escaped'))).toBe(true);
+});
+
+test("a launcher's child is taken for the agent only once the launcher has hung up without naming one", async () => {
+  const box = new Box();
+  await box.berth(['ps']);
+  const { socket } = await status(box);
+  const params = {
+    kind: 'generic',
+    cwd: '/',
+    workspace: '/',
+    env: {},
+    argv: ['x'],
+    flags: {},
+    noEnv: true,
+    without: [],
+    realm: processes.realm(),
+  };
+  const launcher = box.start([
+    'node',
+    '-e',
+    `const socket = net.connect(process.argv[1]);
+    socket.write(JSON.stringify({ v: 1, id: 1, op: 'session.open', pid: process.pid, params: JSON.parse(process.argv[2]) }) + '\\n');
+    socket.once('data', () => child_process.exec(process.argv[3]));
+    process.stdin.on('data', () => socket.destroy());`,
+    socket,
+    JSON.stringify(params),
+    `exec ${sleeper('child')}`,
+  ]);
+  const child = await box.pid('child');
+  expect((await box.json(['ps'])).sessions).toMatchObject([{ state: 'starting', pid: launcher.pid }]);
+  launcher.stdin.write('give up\n');
+  await until(async () => (await box.json(['ps'])).sessions[0].pid === child);
+  await killAll(box, ['child']);
 });
