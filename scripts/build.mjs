@@ -1,6 +1,6 @@
 // Bundles src/ into dist/. With --types it also writes the library's declarations.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, readdirSync, readFileSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
@@ -13,6 +13,7 @@ const shared = {
   target: 'node20',
   mainFields: ['module', 'main'],
   external: ['koffi'],
+  metafile: true,
   logLevel: 'warning',
   define: { BERTH_VERSION: JSON.stringify(version) },
 };
@@ -27,12 +28,21 @@ const commonjs = {
 // Each file in src/bin is a bundle of its own, so that a quick command never parses a slow one's code.
 const programs = readdirSync('src/bin').map((file) => `src/bin/${file}`);
 
-await Promise.all([
+const results = await Promise.all([
   build({ ...commonjs, entryPoints: programs }),
   build({ ...commonjs, entryPoints: ['src/index.ts'] }),
   build({ ...shared, format: 'esm', entryPoints: ['src/index.ts'], outdir: 'dist' }),
 ]);
 chmodSync('dist/berth.cjs', 0o755);
+
+// The bundles hold copies of libraries whose licences must travel with them.
+const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const libraries = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
+const licences = [...libraries].sort().map((folder) => {
+  const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
+  return `== ${folder.split('node_modules/').at(-1)}\n\n${readFileSync(`${folder}/${file}`, 'utf8')}`;
+});
+writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licences.join('\n'));
 
 if (process.argv.includes('--types')) {
   execFileSync(process.execPath, ['node_modules/typescript/bin/tsc'], { stdio: 'inherit' });
