@@ -6,7 +6,10 @@ set -eu
 scratch=$1 node=$2
 shift 2
 
-ip link set lo up || echo 'Loopback is down, so tests that use a port will fail: install iproute2.' >&2
+# perl, for a machine without iproute2: SIOCSIFFLAGS with UP, LOOPBACK and RUNNING.
+ip link set lo up 2>/dev/null ||
+  perl -e 'socket(S, 2, 2, 0) and ioctl(S, 0x8914, $_ = pack("a16 s x22", "lo", 0x49)) or exit 1' ||
+  echo 'Loopback is down, so tests that use a port will fail: install iproute2.' >&2
 mount -t tmpfs -o mode=755 none /mnt
 expose() {
   mkdir "/mnt/$1"

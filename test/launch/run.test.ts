@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { alive, Box, until } from '../support/box.js';
+import { alive, Box, need, until, which } from '../support/box.js';
 import { Terminal } from '../support/terminal.js';
 
 const COUNTER = `const fs = require('fs');
@@ -7,8 +7,13 @@ for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGUSR2']) process.on(name, 
 fs.writeFileSync('agent', String(process.pid));
 setInterval(() => {}, 1000);`;
 
-async function witnessStarted(box: Box, launcher: number) {
-  await until(async () => (await box.run(['pgrep', '-P', String(launcher), '-f', 'berth-helper'])).status === 0);
+/** Its last trap is for WINCH, signal 28. */
+function witnessStarted(box: Box, launcher: number) {
+  return until(async () => {
+    const { stdout } = await box.run(['pgrep', '-P', String(launcher), '-f', 'berth-helper']);
+    const caught = (await box.run(['ps', '-o', 'caught=', '-p', stdout.trim()])).stdout.trim();
+    return BigInt(`0x${caught}`) & (1n << 27n);
+  });
 }
 
 test('arguments, streams, other descriptors and the status pass through', async () => {
@@ -56,10 +61,11 @@ test.each([
   expect(await new Box().berth(['run', ...args])).toMatchObject({ status: 2, stderr: expect.stringContaining(hint) });
 });
 
-test.each(['bash', 'zsh'])("the session gets %s's exports", async (shell) => {
+test.for(['bash', 'zsh'])("the session gets %s's exports", async (shell, context) => {
+  need(context, which(shell), shell);
   const box = new Box();
   box.write(`${box.home}/.${shell}rc`, 'export FROM_RC=yes');
-  const { stdout } = await box.berth(['run', 'sh', '-c', 'echo $FROM_RC'], { env: { SHELL: `/bin/${shell}` } });
+  const { stdout } = await box.berth(['run', 'sh', '-c', 'echo $FROM_RC'], { env: { SHELL: which(shell) } });
   expect(stdout).toBe('yes\n');
 });
 
