@@ -25,8 +25,10 @@ function findRealAgent(registry: Registry, session: Session): void {
   registry.survey(false);
 }
 
-function oldestFirst(session: Session): ProcessInfo[] {
+/** The processes that could be an agent which nobody has named, oldest first. What a call started is not one. */
+function candidates(session: Session): ProcessInfo[] {
   return membersOf(session)
+    .filter(({ call, process }) => call === 0 || sameProcess(process, session.calls.all.get(call)?.wrapper))
     .map(({ process }) => process)
     .sort((a, b) => a.start - b.start || a.pid - b.pid);
 }
@@ -35,7 +37,7 @@ function concludeAgent(registry: Registry, session: Session): void {
   const { record, profile } = session;
   if (record.state === 'starting') {
     // The launcher was killed before it could name the agent, which is then the oldest of the session's processes.
-    const [oldest] = oldestFirst(session);
+    const [oldest] = candidates(session);
     if (oldest) startAgent(registry, session, oldest);
     else registry.apply(session, 'agent-ended', 'its agent never started');
   } else if (record.starter && isAlive(record.starter)) {
@@ -78,7 +80,7 @@ export function advanceLife(registry: Registry, session: Session, ended: boolean
     startAgent(
       registry,
       session,
-      oldestFirst(session).find(({ ppid }) => ppid === agent.pid),
+      candidates(session).find(({ ppid }) => ppid === agent.pid),
     );
   findRealAgent(registry, session);
   if (ended && sameProcess(agent, record.agent)) concludeAgent(registry, session);

@@ -107,8 +107,8 @@ export class Registry {
   }
 
   /** Takes over the records that another supervisor left. */
-  recover(): void {
-    for (const record of this.ledger.load((id) => this.sessions.has(id))) {
+  recover(records: SessionRecord[] = this.ledger.load((id) => this.sessions.has(id))): void {
+    for (const record of records.filter(({ id, realm }) => realm === this.ledger.realm && !this.sessions.has(id))) {
       if (record.state === 'ended') this.ledger.remove(record.id);
       else this.save(this.add(record));
       this.poke();

@@ -76,7 +76,9 @@ export async function supervise(paths: Paths): Promise<void> {
     const newcomer = lock ? undefined : await connect({ paths }).catch(() => undefined);
     for (const service of services) service.restore?.();
     if (!lock) {
-      // It would find the records by itself, but until then only the disk would have them.
+      // The disk may be full, or lose them again before the newcomer looks.
+      const records = [...context.registry.sessions.values()].map(({ record }) => record);
+      await newcomer?.request('session.inherit', { records }).catch(() => {});
       await newcomer?.request('daemon.recover').catch(() => {});
       process.exit(0);
     }

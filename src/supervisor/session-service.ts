@@ -1,7 +1,9 @@
 import * as v from 'valibot';
 import { settingsFor } from '../config/parse.js';
+import { isSandboxed } from '../platform/sandbox.js';
 import { listSession } from '../sessions/listing.js';
 import type { Listing } from '../sessions/listing-types.js';
+import { SessionRecordSchema } from '../sessions/record.js';
 import { type Kept, keep } from '../sessions/release.js';
 import type { Named, Session } from '../sessions/session.js';
 import { stopCall } from '../sessions/upkeep.js';
@@ -55,6 +57,10 @@ export function sessionService({ registry, monitor, config }: Context): Service 
         v.object({ pid: v.pipe(v.number(), v.integer()) }),
         ({ pid }): Kept => keep(registry, pid, totalMemory()),
       ),
+      /** From a supervisor that has lost its lock. A record says whom to signal, so no sandbox may send one. */
+      'session.inherit': operation(v.object({ records: v.array(SessionRecordSchema) }), ({ records }, caller): void => {
+        if (!isSandboxed(caller.pid)) registry.recover(records);
+      }),
       /** Frees the caller, so that what it starts next is free from its first instruction. */
       'process.leave': (_, caller): Kept => keep(registry, caller.pid, totalMemory(), true),
     },
