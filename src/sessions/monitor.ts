@@ -13,7 +13,6 @@ import { sweepAgentIndex } from './wrapper-files.js';
 const IDLE_TICK_MS = 500;
 /** `berth run` reports its agent's end at once, so this matters only for an agent that has no launcher. */
 const AGENT_CHECK_MS = 400;
-/** Long enough for a quick command to finish before the supervisor competes with it. */
 const POKE_DELAY_MS = 15;
 const HOUSEKEEPING_MS = 10_000;
 
@@ -38,9 +37,9 @@ export class Monitor {
   ) {
     this.reaper = new Reaper(registry);
     this.#enforcer = new Enforcer(registry, this.reaper);
-    registry.poke = (): void => {
+    registry.poke = (delayMs: number = POKE_DELAY_MS): void => {
       this.#poked = true;
-      this.#schedule(POKE_DELAY_MS);
+      this.#schedule(delayMs);
     };
     registry.listeners.add((session) => {
       if (session.record.state === 'ended') tendCalls(registry, this.reaper, session);

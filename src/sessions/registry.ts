@@ -21,6 +21,9 @@ import { GATE_VARIABLES, SPARE_LIST, type SpareRule } from './spare-list.js';
 import { type Claim, judge, type Verdict } from './verdicts.js';
 import { indexAgent, unindexAgent, wrapperSettings } from './wrapper-files.js';
 
+/** Long enough for a quick command to finish before the supervisor competes with it. */
+const CALL_SETTLE_MS = 40;
+
 export interface RegistryOptions {
   state: string;
   /** The first is for any command that has no adapter. */
@@ -41,7 +44,7 @@ export class Registry {
   /** Called after each change of state. */
   readonly listeners = new Set<(session: Session) => void>();
   /** Asks for a look at the machine soon. */
-  poke: () => void = (): void => {};
+  poke: (delayMs?: number) => void = (): void => {};
 
   constructor(readonly options: RegistryOptions) {
     this.ledger = new Ledger(options.state);
@@ -91,7 +94,7 @@ export class Registry {
       record,
       profile: this.profile(record.kind),
       rules: this.rules(record),
-      calls: new Calls(this.ledger.directory(record.id), tagged, () => this.poke()),
+      calls: new Calls(this.ledger.directory(record.id), tagged, () => this.poke(CALL_SETTLE_MS)),
       finished: [],
       verdicts: [],
       report: { stopped: [], spared: [], survived: [], notices: [] },
