@@ -65,6 +65,19 @@ export async function supervise(paths: Paths): Promise<void> {
     }),
   );
 
+  /** A newcomer has the lock. If it does not confirm, this throws, and the next check tries again. */
+  async function handOver(): Promise<void> {
+    // Nothing may be added after the records have been sent.
+    listener.refuse();
+    const newcomer = await connect({ paths });
+    for (const service of services) service.restore?.();
+    // Over the socket, since the disk may be full or lose them again.
+    const records = [...context.registry.sessions.values()].map(({ record }) => record);
+    await newcomer.request('session.inherit', { records });
+    await newcomer.request('daemon.recover');
+    process.exit(0);
+  }
+
   /** Someone deleted the state directory or the socket. What is in memory goes back on disk. */
   async function repair(): Promise<void> {
     if (!busy()) return exit();
@@ -73,15 +86,8 @@ export async function supervise(paths: Paths): Promise<void> {
       lock?.release();
       lock = tryLock(paths.lock);
     }
-    const newcomer = lock ? undefined : await connect({ paths }).catch(() => undefined);
+    if (!lock) return handOver();
     for (const service of services) service.restore?.();
-    if (!lock) {
-      // The disk may be full, or lose them again before the newcomer looks.
-      const records = [...context.registry.sessions.values()].map(({ record }) => record);
-      await newcomer?.request('session.inherit', { records }).catch(() => {});
-      await newcomer?.request('daemon.recover').catch(() => {});
-      process.exit(0);
-    }
     recordSupervisor(paths);
     await listener.listen();
     logEvent(paths.state, {
@@ -107,12 +113,12 @@ export async function supervise(paths: Paths): Promise<void> {
   await listener.listen();
   for (const signal of ['SIGTERM', 'SIGINT'] as const) process.on(signal, exit);
   process.on('SIGHUP', () => {});
+  // It carries on, because on a full disk its memory is the only record, and each look starts from the process table.
+  let lastFault = '';
   process.on('uncaughtException', (error) => {
-    logEvent(paths.state, {
-      event: 'problem',
-      message: `the supervisor failed and will be replaced: ${errorMessage(error)}`,
-    });
-    process.exit(1);
+    const message = `internal error: ${errorMessage(error)}`;
+    if (message !== lastFault) logEvent(paths.state, { event: 'problem', message });
+    lastFault = message;
   });
   // One at a time, since a repair can take longer than the interval.
   const checkSoon = (): void =>

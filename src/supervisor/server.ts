@@ -15,6 +15,7 @@ export class Listener {
   readonly #sockets = new Set<Socket>();
   #server: Server | undefined;
   #reachable: (() => boolean) | undefined;
+  #refusing = false;
   /** Requests that have no answer yet. */
   pending = 0;
   lastRequestAt: number = performance.now();
@@ -26,6 +27,7 @@ export class Listener {
 
   /** Only the lock's holder may call this, since it removes whatever socket is there. */
   async listen(): Promise<void> {
+    this.#refusing = false;
     // Closing a server unlinks its path, so the old one must go before the new one is bound.
     this.#server?.close();
     this.#server = createServer((socket) => this.#serve(socket));
@@ -36,11 +38,21 @@ export class Listener {
     return !!this.#reachable?.();
   }
 
+  /** Hangs up on every client, now and until the next `listen`. They try again, and find the next supervisor. */
+  refuse(): void {
+    this.#refusing = true;
+    for (const socket of this.#sockets) socket.destroy();
+  }
+
   sayGoodbye(): void {
     for (const socket of this.#sockets) send(socket, { goodbye: true });
   }
 
   #serve(socket: Socket): void {
+    if (this.#refusing) {
+      socket.destroy();
+      return;
+    }
     this.#sockets.add(socket);
     socket.on('error', () => socket.destroy()).on('close', () => this.#sockets.delete(socket));
     readLines(socket, MAX_REQUEST_BYTES, async (line) => {

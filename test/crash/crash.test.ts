@@ -13,7 +13,13 @@ test('a short crash run keeps the invariants', { timeout: 600_000 }, async (cont
     env: { BERTH_TEST_ISOLATED, BERTH_TEST_PREFIX },
   });
   const totals = JSON.parse(stdout || JSON.stringify(stderr));
-  expect(totals, stderr).toMatchObject({ wrongKills: 0, leftovers: 0, doubledBrokers: 0, failedCommands: 0 });
+  expect(totals, stderr).toMatchObject({
+    wrongKills: 0,
+    leftovers: 0,
+    doubledBrokers: 0,
+    failedCommands: 0,
+    internalErrors: 0,
+  });
   for (const count of ['kept', 'brokers', 'reusedPids', 'ledgerWrites'])
     expect(totals[count], count).toBeGreaterThan(0);
 });

@@ -10,6 +10,7 @@ const VIOLATIONS = {
   'stopped-early': 'wrongKills',
   failed: 'failedCommands',
   doubled: 'doubledBrokers',
+  threw: 'internalErrors',
 };
 
 /** `plans` maps a session's name to its steps, and `faults` are `[afterMs, action]`. Adds what it finds to `totals`. */

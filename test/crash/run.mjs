@@ -32,7 +32,7 @@ const pick = (items) => items[below(items.length)];
 
 async function crash() {
   const machine = createMachine();
-  const violations = { wrongKills: 0, leftovers: 0, doubledBrokers: 0, failedCommands: 0 };
+  const violations = { wrongKills: 0, leftovers: 0, doubledBrokers: 0, failedCommands: 0, internalErrors: 0 };
   const totals = {
     seed,
     sessions: 0,

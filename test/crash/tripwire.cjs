@@ -4,6 +4,10 @@ const fs = require('node:fs');
 const trigger = `${__dirname}/../../tripwire`;
 const { writeFileSync, rmSync } = fs;
 
+const note = (text) => fs.appendFileSync(`${__dirname}/../../journal`, `supervisor ${text.replaceAll('\n', ' ')}\n`);
+process.on('uncaughtExceptionMonitor', (error) => note(`threw ${error.stack}`));
+process.on('exit', (status) => note(`exited ${process.pid} ${status} ${new Error().stack.split('\n').slice(4, 6)}`));
+
 for (const name of ['writeFileSync', 'renameSync', 'rmSync']) {
   const original = fs[name];
   fs[name] = (path, ...rest) => {
