@@ -43,28 +43,24 @@ if [ "$berth_tag" != - ]; then
   ulimit -S "$berth_flag" "$berth_tag${berth_line#1}" 2>/dev/null
 fi
 
-# Sets berth_n to KEY's number in a cgroup's events file.
-berth_count() {
-  berth_n=0
-  while read -r berth_key berth_value; do
-    if [ "$berth_key" = "$2" ]; then berth_n=$berth_value; fi
-  done 2>/dev/null <"$1"
-}
-
-berth_leaf=
-if [ -n "$berth_group" ]; then
-  berth_leaf=$berth_group/call-$berth_call
-  berth_count "$berth_group/../pids.events.local" max
-  berth_tree_refusals=$berth_n
-fi
-
-berth_enter() {
+berth_leaf=${berth_group:+$berth_group/call-$berth_call}
+berth_mark() {
   # With no tag, the open file marks even a process whose variables are cleared, or hidden as Apple's programs' are.
   if [ "$berth_tag" = - ] && [ ! -e /dev/fd/9 ] && [ -r "$berth_file" ]; then command exec 9<"$berth_file"; fi
-  if [ "$berth_mode" = perl ] && [ -x "$berth_helper" ]; then
-    PERL_SKIP_LOCALE_INIT=1 exec "$berth_helper" -t -C0 "$berth_lib/launch.pl" \
-      berth-helper "$berth_leaf" "$berth_memory" "$berth_tasks" "$@"
-  fi
+}
+
+# perl takes this process over, which saves a fork on the path that is measured against systemd-run.
+if [ "$berth_mode" = perl ] && [ -x "$berth_helper" ] && [ -r "$berth_lib/launch.pl" ]; then
+  berth_mark
+  PERL_SKIP_LOCALE_INIT=1 exec "$berth_helper" ${PERL5OPT:+-t} -C0 "$berth_lib/launch.pl" \
+    "$berth_file" "$berth_leaf" "$berth_memory" "$berth_tasks" "$@"
+fi
+
+berth_refused=0
+[ -z "$berth_leaf" ] || read -r berth_key berth_refused 2>/dev/null <"$berth_group/../pids.events.local"
+
+berth_enter() {
+  berth_mark
   if [ -n "$berth_leaf" ] && { command -p mkdir "$berth_leaf" || mkdir "$berth_leaf"; }; then
     echo "$berth_memory" >"$berth_leaf/memory.max"
     echo 0 >"$berth_leaf/memory.swap.max"
@@ -114,31 +110,7 @@ else
   berth_status=$?
 fi
 
-# A closed pipe must not end the wrapper before it has recorded the call's end.
-trap '' PIPE
-berth_told='' berth_look=''
-while read -r berth_key berth_line; do [ "$berth_key" = cap ] && berth_look=1; done 2>/dev/null <"$berth_file"
-if [ -n "$berth_leaf" ]; then
-  berth_count "$berth_leaf/memory.events" oom_kill
-  berth_kills=$berth_n
-  berth_count "$berth_leaf/pids.events" max
-  berth_refusals=$berth_n
-  berth_count "$berth_group/../pids.events.local" max
-  berth_tree_refusals=$((berth_n - berth_tree_refusals))
-  [ $((berth_kills + berth_refusals + berth_tree_refusals)) = 0 ] || berth_look=1
-fi
-if [ -n "$berth_look" ] || [ -s "$berth_dir/notices" ]; then
-  # shellcheck source=shell/explain.sh
-  [ -r "$berth_lib/explain.sh" ] && . "$berth_lib/explain.sh"
-fi
-
-# Without an end line the supervisor takes the call for killed and stops what it left, so a failure removes the file.
-{
-  { times && echo "end $berth_status${berth_told:+ told}${berth_signal:+ stopped}"; } >>"$berth_file" ||
-    command -p rm -f "$berth_file"
-} 2>/dev/null
-
-case $berth_status:$berth_signal in
-  129:HUP | 130:INT | 143:TERM) trap - "$berth_signal" && kill -s "$berth_signal" $$ ;;
-esac
+# shellcheck source=shell/finish.sh
+[ -r "$berth_lib/finish.sh" ] && . "$berth_lib/finish.sh"
+command -p rm -f "$berth_file"
 exit "$berth_status"

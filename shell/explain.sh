@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154,SC2034
-# Sourced by call.sh when a cap may have fired. It prints the line that ends the call's output, with no help from the
+# Sourced by finish.sh when a cap may have fired. It prints the line that ends the call's output, with no help from the
 # supervisor where the kernel enforces the caps.
 
 berth_size() {
@@ -49,7 +49,7 @@ while read -r berth_key berth_line; do
 done 2>/dev/null <"$berth_file"
 
 if [ -z "$berth_cap" ] && [ -n "$berth_leaf" ]; then
-  berth_tree=$berth_group/..
+  berth_tree=$berth_leaf/../..
   berth_number "$berth_leaf/pids.peak" && berth_most=$berth_n
   berth_number "$berth_tree/pids.max" && berth_ceiling=$berth_n
   # Linux 6.1 counts a refused fork on the call that forked. 6.12 counts the tree's refusals on the tree alone, so

@@ -4,12 +4,21 @@ import { Box, need, PACKAGE, until, which } from '../support/box.js';
 import { LOADS } from '../support/limits.js';
 import { startSession } from '../support/scenario.js';
 
-describe.each(['dash', 'busybox sh', 'bash --posix'])('under %s', (shell) => {
+// The supervisor chooses perl only with cgroups, so here the session's settings are rewritten to ask for it.
+const USE_PERL = `berth ps >/dev/null; file=$BERTH_STATE/sessions/$BERTH_SESSION/wrapper
+  perl -pi -e 's/ (env|sh) / perl / if $. == 1; $_ = "$^X\\n" if $. == 2' "$file"; grep -q ' perl ' "$file" || exit;`;
+
+describe.each([
+  ['dash', ''],
+  ['busybox sh', ''],
+  ['bash --posix', ''],
+  ['sh', USE_PERL],
+])('under %s', (shell, prelude) => {
   const wrapper = `${shell} "$BERTH_SHELL"`;
   const inSession = (context, script: string, flags = []) => {
     need(context, which(shell.split(' ')[0]), shell);
     const box = new Box();
-    return { box, done: box.berth(['run', '--no-env', ...flags, 'bash', '-c', script], { input: 'input' }) };
+    return { box, done: box.berth(['run', '--no-env', ...flags, 'bash', '-c', prelude + script], { input: 'input' }) };
   };
 
   test('any argv, input, descriptor and status pass through, and the environment gains only the call', async (context) => {
