@@ -34,8 +34,9 @@ export async function playRound(machine, { label, plans, faults, mayLoseRecords 
   const reused = new Set();
   const allEnded = () => {
     const agents = noted('agent').filter(([name]) => plans.has(name));
-    for (const [, , pid] of agents.filter(([, , pid]) => !reused.has(pid) && !commandOf(pid).includes('agent.sh'))) {
-      reused.add(pid);
+    for (const [name, , pid] of agents) {
+      if (reused.has(name) || commandOf(pid).includes(`agent.sh ${name} `)) continue;
+      reused.add(name);
       if (machine.startAs(Number(pid), ['canary', 'bystander', 'heir'])) totals.reusedPids++;
     }
     // A launcher can be killed before it has started its agent.
