@@ -18,7 +18,7 @@ test('a named subtree, a machine without perl, a group that is merely writable, 
     await bash -c '! systemctl -q is-active user@1000.service' && echo 'the login has closed'
 
     # As in a container: a subtree that belongs to the user, with the first process in its root, and no systemd.
-    mkdir /sys/fs/cgroup/mine && chown -R dev /sys/fs/cgroup/mine && echo $$ >/sys/fs/cgroup/mine/cgroup.procs
+    mkdir /sys/fs/cgroup/mine && chown -R dev /sys/fs/cgroup/mine && echo $BASHPID >/sys/fs/cgroup/mine/cgroup.procs
     echo '## writable'
     as_dev BERTH_HOME=/home/dev/a sh -c 'berth ps >/dev/null || berth ps >/dev/null; berth run --no-env true; berth daemon status; berth daemon stop'
     find /sys/fs/cgroup/mine -mindepth 1 -type d | wc -l
