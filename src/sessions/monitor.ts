@@ -21,6 +21,8 @@ export class Monitor {
   readonly reaper: Reaper;
   /** Called after each survey, before anything is spared or stopped. */
   readonly observers = new Set<() => void>();
+  /** False while another supervisor has the lock, since that one may know of sessions that this one does not. */
+  mayAct: () => boolean = (): boolean => true;
   readonly #enforcer: Enforcer;
   readonly #pace = new Pace();
   #timer: NodeJS.Timeout | undefined;
@@ -48,6 +50,10 @@ export class Monitor {
 
   /** One look, now. */
   look(): void {
+    if (!this.mayAct()) {
+      this.#schedule(IDLE_TICK_MS);
+      return;
+    }
     const { registry, reaper } = this;
     const began = performance.now();
     // Not the wall clock, or a runaway that starves the supervisor would also make it look less often.

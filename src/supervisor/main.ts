@@ -65,6 +65,17 @@ export async function supervise(paths: Paths): Promise<void> {
     }),
   );
 
+  function regainLock(): boolean {
+    if (lock?.held()) return true;
+    ensureStateDirectories(paths);
+    const old = lock;
+    lock = tryLock(paths.lock);
+    old?.release();
+    return !!lock;
+  }
+  // If not even a lock file can be made, there is no newcomer either.
+  context.monitor.mayAct = (): boolean => attempt(regainLock) ?? true;
+
   /** A newcomer has the lock. If it does not confirm, this throws, and the next check tries again. */
   async function handOver(): Promise<void> {
     // Nothing may be added after the records have been sent.
@@ -81,12 +92,8 @@ export async function supervise(paths: Paths): Promise<void> {
   /** Someone deleted the state directory or the socket. What is in memory goes back on disk. */
   async function repair(): Promise<void> {
     if (!busy()) return exit();
+    if (!regainLock()) return handOver();
     ensureStateDirectories(paths);
-    if (!lock?.held()) {
-      lock?.release();
-      lock = tryLock(paths.lock);
-    }
-    if (!lock) return handOver();
     for (const service of services) service.restore?.();
     recordSupervisor(paths);
     await listener.listen();
