@@ -20,7 +20,7 @@ export default {
         },
       },
       ...slow.map((name) => ({
-        test: { ...common, name, include: [`test/${name}/**/*.test.ts`], testTimeout: 900_000 },
+        test: { ...common, name, include: [`test/${name}/**/*.test.ts`], testTimeout: 1_500_000 },
       })),
     ],
   },

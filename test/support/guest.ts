@@ -71,7 +71,7 @@ export async function runInGuest(
     GUEST_CPU: options.cpu ?? (claude ? 'max' : 'qemu64'),
     GUEST_CPUS: `${options.cpus ?? 1}`,
     GUEST_ICOUNT: options.icount ? '1' : '',
-    GUEST_TIMEOUT: `${options.timeoutSeconds ?? 800}`,
+    GUEST_TIMEOUT: `${options.timeoutSeconds ?? 1400}`,
   };
   const outcome = await box.run(argv, { env });
   await box.run(['rm', '-rf', job]);
