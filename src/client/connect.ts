@@ -13,7 +13,7 @@ export interface AskOptions {
 }
 
 // The supervisor's work is small and its life is long, so it trades speed of collection for memory.
-const NODE_FLAGS = ['--max-semi-space-size=1', '--no-warnings'];
+const NODE_FLAGS = ['--max-semi-space-size=1', '--expose-gc', '--no-warnings'];
 const RESPAWN_MS = 500;
 
 export function pause(ms: number): Promise<void> {

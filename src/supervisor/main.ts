@@ -13,6 +13,7 @@ import { retitle, SUPERVISOR_TITLE } from '../platform/title.js';
 import { attempt, errorMessage } from '../text/errors.js';
 import { VERSION } from '../version.js';
 import { createContext } from './context.js';
+import { trimHeap } from './heap.js';
 import { Listener } from './server.js';
 import { type Operation, operation } from './service.js';
 import { SERVICES } from './services.js';
@@ -107,7 +108,10 @@ export async function supervise(paths: Paths): Promise<void> {
   let checks = 0;
   async function check(): Promise<void> {
     if (!lock?.held() || !listener.reachable) return repair();
-    if (++checks % CHECKS_PER_RECOVERY === 0) recover();
+    if (++checks % CHECKS_PER_RECOVERY === 0) {
+      recover();
+      trimHeap();
+    }
     if (busy() || listener.pending > 0) busyAt = performance.now();
     else if (
       performance.now() - Math.max(busyAt, listener.lastRequestAt) >
