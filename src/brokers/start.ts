@@ -1,8 +1,8 @@
 import { closeSync } from 'node:fs';
-import { startGated } from '../platform/gate.js';
+import { type Gated, startGated } from '../platform/gate.js';
 import { removeSocket, socketAddress } from '../platform/local-sockets.js';
 import { maskCommand } from '../sessions/describe.js';
-import { attempt, BerthError } from '../text/errors.js';
+import { BerthError, errorCode } from '../text/errors.js';
 import { type Broker, keyOf, type Subject, titleOf } from './broker.js';
 import { confine } from './caps.js';
 import { brokerEnvironment } from './environment.js';
@@ -29,19 +29,29 @@ function inherit(record: BrokerRecord, { holders, failure, failures, replaced, e
   record.failures = failure ? failures : 0;
 }
 
+/** Closes `log`. On Windows a command that can't run is refused here; elsewhere the gate's shell says so in the log. */
+function makeProcess({ name, command, cwd }: EnsureRequest, env: Record<string, string>, log?: number): Gated {
+  let problem = `no process could be made in ${cwd}. Check that the directory exists.`;
+  try {
+    const gated = startGated(command, { cwd, env, output: log ?? 'ignore' });
+    if (gated) return gated;
+  } catch (error) {
+    const cause = errorCode(error) === 'ENOENT' ? 'was not found' : `can't be run (${errorCode(error)})`;
+    problem = `${command[0]} ${cause}. Check the command, its arguments and PATH.`;
+  } finally {
+    if (log !== undefined) closeSync(log);
+  }
+  throw new BerthError('start-failed', `broker ${name} did not start: ${problem}`);
+}
+
 /** Runs the caller's command as the successor of `previous`, which is down. */
 export function startBroker(pool: Pool, request: EnsureRequest, previous: Broker | undefined): Broker {
-  const { name, workspace, cwd, shutdown = null } = request;
+  const { name, workspace, shutdown = null } = request;
   const socket = addressOf(pool, request);
   const env = brokerEnvironment(request.env, { name, workspace, socket }, pool.paths);
   removeSocket(socket);
   const log = openLog(logPath(pool.paths.state, request));
-  const gated = attempt(() => startGated(request.command, { cwd, env, output: log ?? 'ignore' }));
-  if (log !== undefined) closeSync(log);
-  if (!gated) {
-    const message = `broker ${name} did not start: no process could be made in ${cwd}. Check that the directory exists.`;
-    throw new BerthError('start-failed', message);
-  }
+  const gated = makeProcess(request, env, log);
 
   const record = pool.newRecord({ name, workspace, socket, process: gated.process, command: commandOf(request) });
   record.edition = request.version ?? null;

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { ask } from '../client/connect.js';
 import { startKept } from '../launch/kept.js';
-import { stopHint } from '../platform/spawn.js';
+import { stopHint } from '../platform/hints.js';
 import type { Kept } from '../sessions/release.js';
 import { BerthError } from '../text/errors.js';
 import { say } from '../text/printable.js';

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { portHint } from '../platform/hints.js';
 import type { Overview } from '../sessions/listing-types.js';
 import { printable, say } from '../text/printable.js';
 import { withProgress } from '../text/progress.js';
@@ -37,7 +38,7 @@ function showPort(listing: Overview, port: number, json: boolean | undefined): v
   if (json) printJson(answer);
   else if (!answer.listening) say(`nothing listens on TCP port ${port}. See the sessions' ports with \`berth ps\`.`);
   else if (answer.owners.length === 0) {
-    print(`port ${port}: a process of another user or container. \`sudo lsof -i :${port}\` names it.`);
+    print(`port ${port}: a process of another user or container. \`${portHint(port)}\` names it.`);
   } else for (const { message } of answer.owners) print(printable(`port ${port}: ${message}`));
 }
 

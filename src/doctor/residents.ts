@@ -1,3 +1,4 @@
+import { stopHint } from '../platform/hints.js';
 import type { ProcessInfo } from '../platform/table.js';
 import { hasLostTerminal } from '../platform/terminal.js';
 import type { Overview } from '../sessions/listing-types.js';
@@ -49,7 +50,7 @@ export function checkOutsiders(machine: Machine, listing: Overview | undefined):
     .filter((one) => !machine.familyOf(one).some(({ pid }) => supervised.has(pid)));
   const findings = agents
     .filter(({ pid }) => hasLostTerminal(pid))
-    .map((one) => describeClosed(one.pid, `${agentNameOf(one)} (pid ${one.pid})`, one.cpuMs, `kill ${one.pid}`));
+    .map((one) => describeClosed(one.pid, `${agentNameOf(one)} (pid ${one.pid})`, one.cpuMs, stopHint(one.pid)));
   if (agents.length === 0) return findings;
   const memory = sum([...new Set(agents.flatMap((one) => machine.familyOf(one)))], ({ rss }) => rss);
   const note: Finding = {

@@ -1,5 +1,6 @@
 import { AGENT_CHECKS } from '../agents/checks.js';
 import { HELPER_NAME } from '../platform/anchor.js';
+import { stopHint } from '../platform/hints.js';
 import { berthPaths } from '../platform/paths.js';
 import { lineage, processes } from '../platform/processes.js';
 import type { ProcessInfo } from '../platform/table.js';
@@ -71,7 +72,7 @@ export function checkSuspects(machine: Machine, listing: Overview | undefined): 
       pids: suspects.map(({ pid }) => pid),
       message: `${plural(suspects.length, 'process', 'processes')} may be left over from agents that have ended, holding ${formatSize(sum(suspects, memory))}`,
       items: suspects.map((one) => `${machine.describe(one)}, marked by a dead ${marked.get(one)}`),
-      remedy: 'A marker is no proof, so Berth never stops these. Run `kill PID` for any that you do not want.',
+      remedy: `A marker is no proof, so Berth never stops these. Run \`${stopHint('PID')}\` for any that you do not want.`,
     },
   ];
 }

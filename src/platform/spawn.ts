@@ -14,8 +14,3 @@ export function spawnDetached(argv: readonly string[], options: Options): ChildP
   const env = { ...options.env, [windows.KEPT_VARIABLE]: '1' };
   return spawn(file, words, { ...detached, env, argv0: `"${file}"`, windowsVerbatimArguments: true });
 }
-
-/** What a user would type to end a process. */
-export function stopHint(pid: number): string {
-  return windows ? `taskkill /f /t /pid ${pid}` : `kill ${pid}`;
-}

@@ -1,3 +1,4 @@
+import { stopHint } from '../platform/hints.js';
 import { listeningPorts } from '../platform/ports.js';
 import { lineage, processes } from '../platform/processes.js';
 import type { Overview } from '../sessions/listing-types.js';
@@ -34,11 +35,15 @@ function ownerOf({ sessions, brokers }: Overview, pid: number): PortOwner {
     const message = `${who}, of broker ${broker.name} in ${shortPath(broker.workspace)}. Stop it with \`berth broker stop ${broker.pid}\`.`;
     return { ...nobody, broker: broker.name, message };
   }
-  if (!session) return { ...nobody, message: `${who}, which belongs to no session. Stop it with \`kill ${pid}\`.` };
+  if (!session)
+    return { ...nobody, message: `${who}, which belongs to no session. Stop it with \`${stopHint(pid)}\`.` };
   const where = `session ${session.id} (${session.agent} in ${shortPath(session.cwd)})`;
   const spared = session.spared.find((process) => process.pid === pid);
   if (spared) {
-    return { ...nobody, message: `${who}, which outlives ${where}: ${spared.reason}. Stop it with \`kill ${pid}\`.` };
+    return {
+      ...nobody,
+      message: `${who}, which outlives ${where}: ${spared.reason}. Stop it with \`${stopHint(pid)}\`.`,
+    };
   }
   const call = session.calls.find((one) => one.processes.some((process) => process.pid === pid));
   const role = call

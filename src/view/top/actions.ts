@@ -1,5 +1,6 @@
 import { stopBroker } from '../../library/brokers.js';
 import { keep, stop } from '../../library/sessions.js';
+import { stopHint } from '../../platform/hints.js';
 import { plural } from '../../text/printable.js';
 import type { Row } from '../tree.js';
 
@@ -13,7 +14,8 @@ export interface Question {
 
 /** A question, or why there is nothing to ask. */
 export function askToStop({ kind, pid, stop: target }: Row): Question | string {
-  if (!target && kind === 'process') return `Berth stops sessions and calls. For this one, run \`kill ${pid}\`.`;
+  if (!target && kind === 'process' && pid)
+    return `Berth stops sessions and calls. For this one, run \`${stopHint(pid)}\`.`;
   if (!target) return 'Select a running session, call or broker to stop.';
   const act = async (): Promise<string> => {
     if (kind === 'broker') return `Stopped broker ${(await stopBroker(Number(target.id)))[0]?.name}.`;

@@ -43,6 +43,12 @@ test('racing callers share one broker, on a pipe that only its user can open', a
   assert.equal(alive(pid), false);
 });
 
+test("a broker's missing command is named", async (t) => {
+  const { status, stderr } = await new Box(t).berth('broker', 'ensure', 'index', '--', 'nonesuch');
+  assert.equal(status, 1);
+  assert.match(stderr, /broker index did not start: nonesuch was not found\. Check the command/);
+});
+
 test('a broker outlives the session that started it and its supervisor, while another holds it', async (t) => {
   const box = new Box(t);
   const ensure = ['run', berth('broker', 'ensure', 'index', '--', ...actor('broker', ['serve']))];
@@ -137,7 +143,8 @@ test('ps shows ports, and doctor finds nothing broken', async (t) => {
   assert.equal((await box.json('ps', '--port', String(port))).listening, true);
   const { ports } = await box.session(agent);
   // Wine does not say whose a port is.
-  if (!process.env.BERTH_TEST_WINE) assert.deepEqual(ports, [port]);
+  if (process.env.BERTH_TEST_WINE) assert.match((await box.berth('ps', '--port', String(port))).stdout, /`netstat /);
+  else assert.deepEqual(ports, [port]);
   const { status, stdout } = await box.berth('doctor');
   assert.equal(status, 0);
   assert.match(stdout, /protection: job[\s\S]*the registry answered[\s\S]*No problems/);
