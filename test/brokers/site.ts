@@ -6,7 +6,7 @@ import { createInterface } from 'node:readline';
 import { expect, onTestFinished } from 'vitest';
 import { berthPaths } from '../../src/platform/paths.js';
 import { shellQuote } from '../../src/text/printable.js';
-import { alive, Box, CHECKOUT, until } from '../support/box.js';
+import { alive, Box, CHECKOUT, dispose, until } from '../support/box.js';
 
 export const SERVER = join(CHECKOUT, 'test/brokers/server.cjs');
 const AGENT = join(CHECKOUT, 'test/brokers/agent.cjs');
@@ -46,9 +46,7 @@ export class Site extends Box {
     super();
     this.env.STARTS = this.path('starts');
     this.config(`[cleanup]\ngrace = "${grace}"\n${toml}`);
-    onTestFinished(() => {
-      for (const pid of this.starts.filter(alive)) process.kill(pid, 'SIGKILL');
-    });
+    onTestFinished(() => this.starts.forEach(dispose));
   }
 
   /** The pid of every broker that has run. */

@@ -2,7 +2,7 @@ import { existsSync, symlinkSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { identify, processes } from '../../src/platform/processes.js';
 import { RELEASED } from '../../src/platform/tag.js';
-import { alive, need, until, which } from '../support/box.js';
+import { alive, dispose, need, until, which } from '../support/box.js';
 import { BASH, SHELLS, ZSH } from './shells.js';
 import { User } from './user.js';
 
@@ -120,9 +120,7 @@ test('an exported ssh-agent stays usable and is replaced when it dies, and an un
   const user = new User(context);
   user.rc('(eval "$(ssh-agent -s)"; echo $SSH_AGENT_PID >~/unexported)', 'eval "$(ssh-agent -s)"');
   const agents = [];
-  onTestFinished(() => {
-    for (const pid of agents.filter(alive)) process.kill(pid);
-  });
+  onTestFinished(() => agents.forEach(dispose));
   for (const starts of [1, 2]) {
     const { env } = await user.launch();
     agents.push(Number(env.SSH_AGENT_PID));

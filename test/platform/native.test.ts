@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { expect, onTestFinished, test } from 'vitest';
 import { lineage, processes } from '../../src/platform/processes.js';
-import { alive, Box, until } from '../support/box.js';
+import { alive, Box, dispose, until } from '../support/box.js';
 
 function portableBox(): Box {
   const box = new Box();
@@ -38,7 +38,7 @@ test('without tags, an orphan of a call goes even with no variables, and a kept 
   const run = box.start(['berth', 'run', '--no-env', '/bin/sh', '-c', agent]);
   const [pid, orphan] = [await box.pid('agent'), await box.pid('orphan')];
   const kept = JSON.parse(box.read('kept')).pid;
-  onTestFinished(() => void (alive(kept) && process.kill(kept)));
+  onTestFinished(() => dispose(kept));
   await until(async () => (await box.json(['ps'])).sessions[0].state === 'running');
   process.kill(pid, 'SIGKILL');
   await run.done;

@@ -43,6 +43,15 @@ export async function until<T>(check: () => T | Promise<T>, timeoutMs = 30_000):
   }
 }
 
+/** For tidying up after a test, when the process may be ending by itself. */
+export function dispose(pid: number): void {
+  try {
+    if (alive(pid)) process.kill(pid, 'SIGKILL');
+  } catch (error) {
+    if (error.code !== 'ESRCH') throw error;
+  }
+}
+
 /** A zombie counts as gone. */
 export function alive(pid: number): boolean {
   if (process.platform !== 'linux') {

@@ -1,4 +1,4 @@
-import { alive, Box, until } from './box.js';
+import { alive, Box, dispose, until } from './box.js';
 
 /** `portable` is what macOS has: an environment marker and ancestry, with no tag and no cgroup. */
 export const MARKS = ['native', 'portable'] as const;
@@ -45,5 +45,5 @@ export function sessionGone(box: Box, id: string) {
 }
 
 export async function killAll(box: Box, names: string[]): Promise<void> {
-  for (const name of await living(box, names)) process.kill(await box.pid(name), 'SIGKILL');
+  for (const name of names) dispose(await box.pid(name));
 }
