@@ -12,13 +12,17 @@ import { plural } from '../text/printable.js';
 import { formatSize } from '../text/units.js';
 import { processesOf, sum } from '../view/listing.js';
 import type { Finding } from './finding.js';
-import { agentNameOf, DAEMONS, type Machine } from './machine.js';
+import { agentNameOf, DAEMONS, isDaemon, type Machine } from './machine.js';
 
 const WANTED = [...DAEMONS, ...SPARE_LIST];
 
 /** For each marked process, who started it, if that one has ended. */
 function findMarked(machine: Machine, listing: Overview | undefined): Map<ProcessInfo, string> {
-  const agents = machine.all.flatMap((one) => (agentNameOf(one) ? [{ ...one, agent: agentNameOf(one) }] : []));
+  // An agent's daemon lives for weeks, so it vouches only for what still runs under it.
+  const served = new Set(machine.all.filter(isDaemon).flatMap((daemon) => machine.familyOf(daemon)));
+  const agents = machine.all.flatMap((one) =>
+    agentNameOf(one) && !isDaemon(one) ? [{ ...one, agent: agentNameOf(one) }] : [],
+  );
   const sessions = new Set(listing?.sessions.map(({ id }) => id));
   const { state } = berthPaths();
 
@@ -28,7 +32,7 @@ function findMarked(machine: Machine, listing: Overview | undefined): Map<Proces
     const pid = Number(checks.markedPid?.(process.env));
     // Where the markers name no pid, any agent of that kind which is old enough might be the one.
     if (!Number.isInteger(pid) || pid <= 0)
-      return !agents.some(({ agent, start }) => agent === name && start <= process.start);
+      return !served.has(process) && !agents.some(({ agent, start }) => agent === name && start <= process.start);
     const holder = machine.get(pid);
     return holder ? holder.start > process.start : processes.gone(pid);
   }

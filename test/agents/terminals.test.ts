@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { FINAL_TEXT } from '../support/agents.js';
-import { alive, until } from '../support/box.js';
+import { alive, dispose, until } from '../support/box.js';
 import { Terminal } from '../support/terminal.js';
 import { Trial } from './trial.js';
 
@@ -67,8 +67,13 @@ test('two Codex terminals keep their own environments and lives, and spare a sha
     env: { WHO: 'daemon' },
   });
   expect(started, started.stderr).toMatchObject({ status: 0, stderr: expect.stringContaining('spared codex') });
-  const daemon = JSON.parse(box.read(join(box.home, '.codex/app-server-daemon/daemon.pid'))).pid;
-  context.onTestFinished(async () => void (await box.run(['codex', 'app-server', 'daemon', 'stop'])));
+  const recorded = (name) => JSON.parse(box.read(join(box.home, `.codex/app-server-daemon/${name}.pid`))).pid;
+  const daemon = recorded('daemon');
+  context.onTestFinished(async () => {
+    const updater = await until(() => recorded('daemon-updater'));
+    await box.run(['codex', 'app-server', 'daemon', 'stop']);
+    dispose(updater);
+  });
 
   const first = await open(context, trial, 'codex', { WHO: 'first' });
   const second = await open(context, trial, 'codex', { WHO: 'second' });

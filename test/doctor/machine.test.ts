@@ -97,6 +97,11 @@ test("a dead agent's markers make a suspect, which --fix leaves running", async 
     return box.pid(name);
   };
   const live = await start('RUN sleep');
+  // Codex's updater outlives `codex app-server daemon stop`, and must not pass for the agent of every later leftover.
+  copyFileSync(which('sh'), box.path('codex'));
+  box.write('serve.sh', 'CODEX_THREAD_ID=served setsid sleep 300 & echo $! >served; wait');
+  await sh('./codex serve.sh app-server daemon pid-update-loop &');
+  await box.pid('served');
   const suspects = [
     await start('CLAUDE_PID=99999 RUN sleep'),
     await start(`CLAUDE_PID=${live} CLAUDE_CODE_MESSAGING_SOCKET=/tmp/cc-socks/99999.sock RUN sleep`),
