@@ -9,6 +9,8 @@ interface Details {
   cgroup?: string;
   /** Only the variables that the table was asked to read. */
   env: Record<string, string>;
+  /** Read in the middle of an exec or an exit, when its name and arguments need not belong together. */
+  blurred?: boolean;
 }
 
 export type ProcessInfo = ProcessStat & Details;
@@ -18,6 +20,8 @@ interface Entry {
   /** Details are read again until this time, since a new process is about to exec, retag or retitle itself. */
   settlesAt: number;
   detailed: boolean;
+  /** Since when every reading has been unclear. One that stays so is as good as it will get. */
+  unclearSince?: number;
 }
 
 export interface ScanOptions {
@@ -84,10 +88,17 @@ export class ProcessTable {
       cgroup: processes.cgroup(pid),
       env: processes.environment(pid, this.markers),
     };
+    const after = processes.stat(pid);
     // The details could be a successor's if the pid changed hands between the reads.
-    if (processes.stat(pid)?.start !== stat.start) return undefined;
+    if (after?.start !== stat.start) return undefined;
+    const unclear = details.argv.length === 0 || after.name !== stat.name;
+    const unclearSince = unclear ? (same?.unclearSince ?? now) : undefined;
+    const blurred = unclearSince !== undefined && now - unclearSince < SETTLE_MS;
+    // A large process has no arguments for the seconds that it takes to exit.
+    if (details.argv.length === 0 && same) details.argv = [...same.info.argv];
     const age = Date.now() - processes.startedAt(stat.start);
     const settlesAt = same ? same.settlesAt : now + SETTLE_MS - Math.max(age, 0);
-    return { info: { ...stat, ...details }, settlesAt: settlesAt > now ? settlesAt : 0, detailed: true };
+    const info = { ...stat, ...details, blurred };
+    return { info, settlesAt: settlesAt > now || blurred ? Math.max(settlesAt, 1) : 0, detailed: true, unclearSince };
   }
 }

@@ -15,12 +15,14 @@ export interface Signalled<Target> {
 }
 
 /** TERM, then KILL after the grace period, for a set of processes that may change from one look to the next. */
-export class Escalation<Target extends ProcessStat = ProcessStat> {
+export class Escalation<Target extends ProcessStat & { blurred?: boolean } = ProcessStat> {
   readonly signalled = new Map<string, Signalled<Target>>();
   /** What was still there when it gave up. */
   survivors: Target[] = [];
   #killAt: number | undefined;
   #killingLooks = 0;
+  /** The targets of the first look. */
+  #original = new Set<string>();
   /** When the patient ones last had something to wait for. */
   #waitedForAt = 0;
 
@@ -49,16 +51,23 @@ export class Escalation<Target extends ProcessStat = ProcessStat> {
   advance(targets: readonly Target[], patient: (target: Target) => boolean = (): boolean => false): boolean {
     const first = !this.begun;
     this.#killAt ??= performance.now() + this.graceMs;
+    if (first) this.#original = new Set(targets.map(identityKey));
     const killing = !first && this.killing;
     if (killing) this.#killingLooks++;
     const working = new Set(targets.filter((target) => !patient(target)).map(({ pid }) => pid));
     if (first || working.size > 0) this.#waitedForAt = performance.now();
     const waitedMs = performance.now() - this.#waitedForAt;
 
+    const postponed = new Set<number>();
     // Parents go first, so that a shell does not start its next command when its child dies.
     for (const target of [...targets].sort((a, b) => a.start - b.start || a.pid - b.pid)) {
+      // The next look may show it to be one that is spared, with all that it runs.
+      if (target.blurred || postponed.has(target.ppid)) {
+        postponed.add(target.pid);
+        continue;
+      }
       // What a TERM handler starts is its clean-up, and gets the rest of the grace period.
-      const cleansUp = !first && working.has(target.ppid);
+      const cleansUp = !this.#original.has(identityKey(target)) && working.has(target.ppid);
       if (!working.has(target.pid)) {
         if (killing && waitedMs > PATIENCE_MS) processes.signal(target, 'SIGKILL');
         else if (target.stopped) processes.signal(target, 'SIGCONT');

@@ -5,6 +5,7 @@ import { GATE_VARIABLES, type SpareRule } from './spare-list.js';
 interface Named {
   name: string;
   argv: readonly string[];
+  blurred?: boolean;
 }
 
 const INTERPRETER = /^(node(js)?|bun|python[\d.]*|perl|ruby|(ba|da|z)?sh)$/;
@@ -27,9 +28,10 @@ export function namesOf({ name, argv }: Named): string[] {
 export function matchSpare(process: Named, rules: readonly SpareRule[]): SpareRule | undefined {
   const names = namesOf(process);
   const line = process.argv.join(' ');
+  // Sparing is for good, so an exception that can't be checked yet waits for the next reading.
+  const excepted = (unless: RegExp | undefined): boolean => !!unless && (!!process.blurred || unless.test(line));
   return rules.find(
-    ({ name, args, unless }) =>
-      names.some((one) => name.test(one)) && (args?.test(line) ?? true) && !unless?.test(line),
+    ({ name, args, unless }) => names.some((one) => name.test(one)) && (args?.test(line) ?? true) && !excepted(unless),
   );
 }
 

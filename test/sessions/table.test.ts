@@ -1,0 +1,53 @@
+import { copyFileSync } from 'node:fs';
+import { setImmediate as yieldTurn } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { processes } from '../../src/platform/processes.js';
+import { ProcessTable } from '../../src/platform/table.js';
+import { Escalation } from '../../src/sessions/escalation.js';
+import { matchSpare } from '../../src/sessions/spare.js';
+import { SPARE_LIST } from '../../src/sessions/spare-list.js';
+import { Box, dispose, need, until, which } from '../support/box.js';
+
+test("a headless browser that is read in the middle of an exec is never taken for the user's", async () => {
+  const box = new Box();
+  copyFileSync(which('sh'), box.path('chromium'));
+  box.write('loop.sh', 'for n in $(seq 400); do ./chromium -c "exec sleep 0" --headless; done');
+  const loop = box.start(['sh', 'loop.sh']);
+  let running = true;
+  void loop.done.then(() => {
+    running = false;
+  });
+  const table = new ProcessTable([]);
+  const since = processes.stat(loop.pid).start;
+  const labels = new Set();
+  for (; running; await yieldTurn()) {
+    for (const process of table.scan({ since, reread: () => false }).values()) {
+      if (process.ppid === loop.pid && process.name === 'chromium') labels.add(matchSpare(process, SPARE_LIST)?.label);
+    }
+  }
+  expect([...labels]).toEqual([undefined]);
+});
+
+test('a process whose arguments never show and its child get no signal at first, and it is then judged by its name', async (context) => {
+  need(context, process.platform === 'linux', 'Linux, which names a process after its file');
+  const box = new Box();
+  copyFileSync(which('cat'), box.path('chromium'));
+  const child = box.start([
+    'perl',
+    '-e',
+    'fork or exec "sh", "-c", "echo \\$\\$ >tab; exec sleep 300"; exec { "./chromium" } ""',
+  ]);
+  const tab = processes.stat(await box.pid('tab'));
+  await until(() => processes.stat(child.pid).name === 'chromium');
+  const table = new ProcessTable([]);
+  const read = () => table.scan({ since: 0, reread: () => false }).get(child.pid);
+
+  const first = read();
+  const escalation = new Escalation(0);
+  expect([escalation.advance([first, tab]), escalation.advance([first, tab])]).toEqual([false, false]);
+  expect([escalation.signalled.size, matchSpare(first, SPARE_LIST)]).toEqual([0, undefined]);
+  expect(await until(() => matchSpare(read(), SPARE_LIST)?.label)).toBe('browser');
+  dispose(tab.pid);
+  child.stdin.end();
+  expect((await child.done).status).toBe(0);
+});
