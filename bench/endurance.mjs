@@ -1,39 +1,43 @@
-import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
+import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BERTH, scratch } from './measure.mjs';
 import { mebibytes, supervisorOf } from './proc.mjs';
 
+/** By then the heap and the log have reached their working sizes. */
+const WARMING_CALLS = 3000;
+const CALLS = 10_000;
 const AGENT =
-  'while read -r count; do for ((n = 0; n < count; n++)); do "$BERTH_SHELL" -c true || exit; done; echo done; done';
+  'while read -r count; do for ((n = 0; n < count; n++)); do "$BERTH_SHELL" -c "$0" || exit; done; echo done; done';
 
-export default async function () {
-  const box = scratch();
-  const run = box.start([...BERTH, 'run', '--no-env', 'bash', '-c', AGENT], ['pipe', 'pipe', 'inherit']);
+/** Counts what could grow, before and after a session's calls. Each call runs `script`, which must succeed. */
+export async function endure(box, { script, settleMs, countMore = () => ({}) }) {
+  const run = box.start([...BERTH, 'run', '--no-env', 'bash', '-c', AGENT, script], ['pipe', 'pipe', 'inherit']);
+  const answers = createInterface(run.stdout)[Symbol.asyncIterator]();
   async function after(calls) {
     run.stdin.write(`${calls}\n`);
-    await once(run.stdout, 'data');
-    await sleep(2000);
+    if ((await answers.next()).done) throw new Error('A call failed');
+    await sleep(settleMs);
     const supervisor = supervisorOf(box);
     const files =
       readdirSync(box.env.BERTH_HOME, { recursive: true }).length + readdirSync(`/proc/${supervisor}/fd`).length;
-    return { files, memory: mebibytes(supervisor, 'status', 'VmRSS') };
+    return { files, memory: mebibytes(supervisor, 'status', 'VmRSS'), ...countMore(supervisor) };
   }
-  // By then the heap and the log have reached their working sizes.
-  const warm = await after(3000);
-  const { files, memory } = await after(10_000);
+  const counts = { before: await after(WARMING_CALLS), after: await after(CALLS) };
   run.stdin.end();
-  await once(run, 'exit');
+  await answers.next();
   box.close();
-  const before = (value) => ({ name: 'before them', value });
+  return counts;
+}
+
+export function growth({ before, after }, key, figure) {
+  return { ...figure, value: after[key], baseline: { name: 'before them', value: before[key] } };
+}
+
+export default async function () {
+  const counts = await endure(scratch(), { script: 'true', settleMs: 2000 });
   return [
-    {
-      name: 'Files and descriptors after 10,000 more calls',
-      value: files,
-      unit: 'files',
-      baseline: before(warm.files),
-      target: 1,
-    },
-    { name: "Supervisor's memory after them", value: memory, unit: 'MiB', baseline: before(warm.memory), target: 1.05 },
+    growth(counts, 'files', { name: 'Files and descriptors, under the watchdog', unit: 'files', target: 1 }),
+    growth(counts, 'memory', { name: "Supervisor's memory, under the watchdog", unit: 'MiB', target: 1.05 }),
   ];
 }

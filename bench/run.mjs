@@ -1,8 +1,10 @@
-// `npm run bench [NAME...]`: prints every published figure as a Markdown table. It fails if one misses its target.
+// `npm run bench [NAME...]`: prints the published figures as a Markdown table. It fails if one misses its target.
 import { runIsolated } from '../scripts/isolated.mjs';
 
-const ALL = ['env', 'calls', 'reaping', 'watchdog', 'scale', 'endurance', 'envfile', 'brokers', 'guest'];
-const names = process.argv.length > 2 ? process.argv.slice(2) : ALL;
+const QUICK = ['env', 'calls', 'reaping', 'watchdog', 'scale', 'endurance', 'envfile', 'brokers', 'guest'];
+// It takes over half an hour under emulation, so it runs only when named.
+const ALL = [...QUICK, 'groups'];
+const names = process.argv.length > 2 ? process.argv.slice(2) : QUICK;
 const round = (value) => Number(value.toPrecision(3)).toLocaleString('en', { maximumFractionDigits: 4 });
 
 function row({ name, value, unit, baseline, target }) {
