@@ -16,8 +16,6 @@ function countGroups(supervisor) {
 
 export async function measure() {
   const box = scratch();
-  // It starts sooner than bash, which counts under emulation.
-  box.env.SHELL = '/bin/sh';
   // An emulated supervisor can take longer to start than a launch waits.
   await until(() => {
     try {
