@@ -18,7 +18,6 @@ const PUBLIC_NAME =
   /^(_|HOME|(OLD)?PWD|PATH|SHELL|USER|LOGNAME|LANG|TERM|TMPDIR|EDITOR|BERTH_\w+|\w+_(DIR|ROOT|HOME))$/;
 
 const PATTERNS: readonly [RegExp, string][] = [
-  [new RegExp(String.raw`^(?:\s*export\s+(?:\w+=${WORD}[ \t]*)+(?:;|&&|\n))+\s*`), ''],
   [new RegExp(String.raw`(?<![\w-])([A-Za-z_]\w*=)${WORD}`, 'g'), `$1${MASK}`],
   [
     new RegExp(String.raw`(\s--?[\w-]*(?:key|token|secret|pass|pwd|credential|auth)[\w-]*[= ])${WORD}`, 'gi'),
@@ -30,6 +29,28 @@ const PATTERNS: readonly [RegExp, string][] = [
   [/\b(?:sk|pk|rk|gh[opsur]|github_pat|glpat|xox[a-z]|npm|hf)[-_][\w-]{8,}|\b(?:AKIA|AIza|eyJ)[\w.-]{12,}/g, MASK],
   [/(?<![\w/.-])(?=[\w+-]*\d)(?=[\w+-]*[A-Za-z])[\w+-]{32,}/g, MASK],
 ];
+
+/**
+ * Drops the `export` statements that come before the command. Each pattern is tried once at one place, because a single
+ * pattern for the whole list takes exponential time when the list has no separator at its end.
+ */
+function skipLeadingExports(text: string): string {
+  let position = 0;
+  const consume = (pattern: string): boolean => {
+    const sticky = new RegExp(pattern, 'y');
+    sticky.lastIndex = position;
+    if (!sticky.test(text)) return false;
+    position = sticky.lastIndex;
+    return true;
+  };
+  let commandStart = 0;
+  while (consume(String.raw`\s*export\s+`)) {
+    while (consume(String.raw`\w+=${WORD}[ \t]*`));
+    if (!consume(String.raw`(?:;|&&|\n)\s*`)) break;
+    commandStart = position;
+  }
+  return text.slice(commandStart);
+}
 
 export function sight(pid: number): Sighting {
   return { argv: processes.argv(pid), env: processes.environment(pid) };
@@ -43,6 +64,7 @@ export function maskCommand(command: string, env: Record<string, string | undefi
     .sort((a, b) => b.length - a.length);
   // Cut after the values are gone, or half of one would stay; and before the patterns, to bound their work.
   let text = values.reduce((masked, value) => masked.replaceAll(value, MASK), command).slice(0, 10 * LONGEST);
+  text = skipLeadingExports(text);
   for (const [pattern, replacement] of PATTERNS) text = text.replace(pattern, replacement);
   return text.length > LONGEST ? `${text.slice(0, LONGEST - 1)}…` : text;
 }

@@ -6,6 +6,10 @@ test.each([
   ['npm test -- --watch', 'npm test -- --watch'],
   ["API_KEY='a b' make deploy", 'API_KEY=*** make deploy'],
   ["export A='x' B=y\nexport C=z; ls", 'ls'],
+  [
+    'export A="localhost" B="5432" C="postgres" D="app_test" E="test" F="debug"',
+    'export A=*** B=*** C=*** D=*** E=*** F=***',
+  ],
   ['deploy --token hunter2 --api-key=abc now', 'deploy --token *** --api-key=*** now'],
   [
     'curl -H "Authorization: Basic abc" -u me:pw https://u:pw@host/',
