@@ -44,14 +44,12 @@ if [ "$berth_tag" != - ]; then
 fi
 
 berth_leaf=${berth_group:+$berth_group/call-$berth_call}
-berth_mark() {
-  # With no tag, the open file marks even a process whose variables are cleared, or hidden as Apple's programs' are.
-  if [ "$berth_tag" = - ] && [ ! -e /dev/fd/9 ] && [ -r "$berth_file" ]; then command exec 9<"$berth_file"; fi
-}
+# With no tag, the open file marks even a process whose variables are cleared, or hidden as Apple's programs' are.
+# This must stay outside any function: there, macOS's bash 3.2 lets `command exec` empty the caller's "$@".
+if [ "$berth_tag" = - ] && [ ! -e /dev/fd/9 ] && [ -r "$berth_file" ]; then command exec 9<"$berth_file"; fi
 
 # perl takes this process over, which saves a fork on the path that is measured against systemd-run.
 if [ "$berth_mode" = perl ] && [ -x "$berth_helper" ] && [ -r "$berth_lib/launch.pl" ]; then
-  berth_mark
   PERL_SKIP_LOCALE_INIT=1 exec "$berth_helper" ${PERL5OPT:+-t} -C0 "$berth_lib/launch.pl" \
     "$berth_file" "$berth_leaf" "$berth_memory" "$berth_tasks" "$@"
 fi
@@ -60,7 +58,6 @@ berth_refused=0
 [ -z "$berth_leaf" ] || read -r berth_key berth_refused 2>/dev/null <"$berth_group/../pids.events.local"
 
 berth_enter() {
-  berth_mark
   if [ -n "$berth_leaf" ] && { command -p mkdir "$berth_leaf" || mkdir "$berth_leaf"; }; then
     echo "$berth_memory" >"$berth_leaf/memory.max"
     echo 0 >"$berth_leaf/memory.swap.max"
