@@ -1,7 +1,6 @@
 import * as v from 'valibot';
 import type { EnvChanges, Joined, Opened } from '../client/session-replies.js';
 import { settingsFor } from '../config/parse.js';
-import type { EnvResult } from '../env/request.js';
 import { identify, isAlive, lineage, processes, sameProcess } from '../platform/processes.js';
 import type { Identity } from '../platform/types.js';
 import { type Applicant, admit, findNesting, sessionOfAgent, startAgent } from '../sessions/admission.js';
@@ -9,14 +8,12 @@ import { CapsSchema, IdentitySchema } from '../sessions/record.js';
 import type { Report, Session } from '../sessions/session.js';
 import { indexAgent } from '../sessions/wrapper-files.js';
 import { BerthError, errorCode, errorMessage } from '../text/errors.js';
-import { probeRefusal } from './sandboxed.js';
-import { type Caller, type Context, operation, type Service } from './service.js';
+import { type Context, operation, type Service } from './service.js';
+import { PlaceSchema, resolveEnvironment } from './session-environment.js';
 
 const REPORTS_REMEMBERED = 256;
 
 const short = v.pipe(v.string(), v.maxLength(4096));
-const PlaceSchema = v.object({ kind: short, cwd: short, workspace: short, env: v.record(v.string(), v.string()) });
-type Place = v.InferOutput<typeof PlaceSchema>;
 const applying = { ...PlaceSchema.entries, realm: short, ownCgroups: v.optional(v.boolean(), false) };
 const OpenSchema = v.object({
   ...applying,
@@ -32,7 +29,8 @@ const JoinSchema = v.object({
 });
 
 /** The operations by which a session begins and ends: those of `berth run`, and those of an agent's hooks. */
-export function launchService({ registry, monitor, environments, config, paths }: Context): Service {
+export function launchService(context: Context): Service {
+  const { registry, monitor, config, paths } = context;
   const reports = new Map<string, Report>();
   const waiting = new Map<string, (() => void)[]>();
   registry.listeners.add((session) => {
@@ -55,20 +53,6 @@ export function launchService({ registry, monitor, environments, config, paths }
       'foreign',
       'the supervisor runs in another pid namespace. Set BERTH_HOME to give this one its own.',
     );
-  }
-
-  async function resolveEnvironment(
-    { kind, cwd, workspace, env }: Place,
-    caller: Caller,
-    parent: Session | undefined,
-    { noEnv, without }: { noEnv: boolean; without: string[] } = { noEnv: false, without: [] },
-  ): Promise<EnvResult> {
-    const settings = settingsFor(config(), kind, workspace).env;
-    const withheld = [...registry.profile(kind).withheld];
-    const refusal = noEnv ? undefined : probeRefusal(caller);
-    const request = { env, cwd, workspace, agent: kind, withheld, settings, without, parent: parent?.record.env };
-    const result = await environments.resolve({ ...request, noEnv: noEnv || !!refusal });
-    return refusal ? { ...result, notices: [...result.notices, refusal.message] } : result;
   }
 
   function describeSession({ record }: Session, created: boolean, notices: string[]): Joined {
@@ -109,7 +93,7 @@ export function launchService({ registry, monitor, environments, config, paths }
         async ({ argv, noEnv, without, realm, ...place }, caller): Promise<Opened> => {
           const launcher = requireOwnRealm(realm, caller.pid);
           const parent = findNesting(registry, caller.pid)?.parent;
-          const { set, unset, record, notices, answered } = await resolveEnvironment(place, caller, parent, {
+          const { set, unset, record, notices, answered } = await resolveEnvironment(context, place, caller, parent, {
             noEnv,
             without,
           });
@@ -178,7 +162,7 @@ export function launchService({ registry, monitor, environments, config, paths }
       'session.environment': operation(PlaceSchema, async (place, caller): Promise<EnvChanges> => {
         const session = registry.ownerOf(caller.pid)?.session;
         const parent = registry.sessions.get(session?.record.parent?.session ?? '');
-        const { set, unset, record, notices } = await resolveEnvironment(place, caller, parent);
+        const { set, unset, record, notices } = await resolveEnvironment(context, place, caller, parent);
         if (session && !session.record.launcher) session.record.env = record;
         return { set, unset, notices };
       }),

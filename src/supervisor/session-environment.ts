@@ -1,0 +1,32 @@
+import * as v from 'valibot';
+import { settingsFor } from '../config/parse.js';
+import type { EnvResult } from '../env/request.js';
+import type { Session } from '../sessions/session.js';
+import { probeRefusal } from './sandboxed.js';
+import type { Caller, Context } from './service.js';
+
+const short = v.pipe(v.string(), v.maxLength(4096));
+/** Which agent starts where, and with what variables. */
+export const PlaceSchema = v.object({
+  kind: short,
+  cwd: short,
+  workspace: short,
+  env: v.record(v.string(), v.string()),
+});
+type Place = v.InferOutput<typeof PlaceSchema>;
+
+/** The changes that give a session its environment. `parent` is the session that it is nested in. */
+export async function resolveEnvironment(
+  { config, registry, environments }: Context,
+  { kind, cwd, workspace, env }: Place,
+  caller: Caller,
+  parent: Session | undefined,
+  { noEnv, without }: { noEnv: boolean; without: string[] } = { noEnv: false, without: [] },
+): Promise<EnvResult> {
+  const settings = settingsFor(config(), kind, workspace).env;
+  const withheld = [...registry.profile(kind).withheld];
+  const refusal = noEnv ? undefined : probeRefusal(caller);
+  const request = { env, cwd, workspace, agent: kind, withheld, settings, without, parent: parent?.record.env };
+  const result = await environments.resolve({ ...request, noEnv: noEnv || !!refusal });
+  return refusal ? { ...result, notices: [...result.notices, refusal.message] } : result;
+}
