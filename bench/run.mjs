@@ -1,7 +1,18 @@
 // `npm run bench [NAME...]`: prints the published figures as a Markdown table. It fails if one misses its target.
 import { runIsolated } from '../scripts/isolated.mjs';
 
-const QUICK = ['env', 'calls', 'reaping', 'watchdog', 'scale', 'endurance', 'envfile', 'brokers', 'guest'];
+const QUICK = [
+  'env',
+  'calls',
+  'reaping',
+  'watchdog',
+  'false-alarms',
+  'scale',
+  'endurance',
+  'envfile',
+  'brokers',
+  'guest',
+];
 // It takes over half an hour under emulation, so it runs only when named.
 const ALL = [...QUICK, 'groups'];
 const names = process.argv.length > 2 ? process.argv.slice(2) : QUICK;

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { Usage } from '../limits/breach.js';
 import { forkRefusals, oomKills } from '../limits/cgroup/counters.js';
 import { limitGroup, makeBranch, makeGroup, put, removeGroup } from '../limits/cgroup/files.js';
+import { shareReader } from '../limits/confirm-memory.js';
 import { findBreaches } from '../limits/watchdog.js';
 import { processes } from '../platform/processes.js';
 import { RELEASED } from '../platform/tag.js';
@@ -61,11 +62,7 @@ export function needsMeasuring({ measured }: Broker, pulse: Pulse | undefined): 
 export function measure(broker: Broker, pulse: Pulse | undefined): string | undefined {
   const { terms } = broker.record;
   const unit = { tree: '', processes: broker.family, cap: terms, ceiling: terms };
-  const { breaches, headroom } = findBreaches(
-    [unit],
-    Number.POSITIVE_INFINITY,
-    ({ pid, rss }) => processes.proportionalMemory(pid) ?? rss,
-  );
+  const { breaches, headroom } = findBreaches([unit], Number.POSITIVE_INFINITY, shareReader(processes));
   broker.measured = { at: Date.now(), floor: pulse && { ...pulse }, headroom };
   const breach = breaches.get(unit);
   return breach && describeCap(broker.record, breach.kind);

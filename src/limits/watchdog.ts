@@ -1,5 +1,6 @@
 import type { ProcessStat } from '../platform/types.js';
 import type { Breach, Usage } from './breach.js';
+import { confirmMemory, type ReadShare } from './confirm-memory.js';
 
 /** What is stopped as a whole: a call, or one helper of the agent with its children. */
 export interface Unit {
@@ -25,12 +26,12 @@ function sum<T>(items: Iterable<T>, amount: (item: T) => number): number {
 
 /**
  * Applies the caps to one sample. Summed RSS counts a shared page once for each process, so it only raises a suspicion,
- * which the dearer `proportional` must confirm. At a ceiling the largest unit goes, as it would under the kernel.
+ * which the dearer `confirmMemory` must confirm. At a ceiling the largest unit goes, as it would under the kernel.
  */
 export function findBreaches<U extends Unit>(
   units: readonly U[],
   totalMemory: number,
-  proportional: (process: ProcessStat) => number,
+  readShare: ReadShare,
 ): Findings<U> {
   const usage = new Map<U, Usage>();
   const breaches = new Map<U, Breach>();
@@ -52,9 +53,14 @@ export function findBreaches<U extends Unit>(
     const standing = group.filter((unit) => !breaches.has(unit));
     const amount = (unit: U): number => usageOf(unit)[kind];
     if (kind === 'memory' && sum(standing, amount) > limit) {
-      for (const unit of standing.filter((one) => !confirmed.has(one))) {
+      const suspects = standing.filter((one) => !confirmed.has(one));
+      const shares = confirmMemory(
+        suspects.flatMap((unit) => unit.processes),
+        readShare,
+      );
+      for (const unit of suspects) {
         confirmed.add(unit);
-        usageOf(unit).memory = sum(unit.processes, proportional);
+        usageOf(unit).memory = sum(unit.processes, (one) => shares.get(one) ?? 0);
       }
     }
     let used = sum(standing, amount);

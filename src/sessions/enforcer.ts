@@ -3,6 +3,7 @@ import { type Breach, describeBreach, type Usage } from '../limits/breach.js';
 import { forkRefusals, memoryBreach, oomKills, readAccount, treeForkRefusals } from '../limits/cgroup/counters.js';
 import { readNumber } from '../limits/cgroup/files.js';
 import type { Groups } from '../limits/cgroup/groups.js';
+import { shareReader } from '../limits/confirm-memory.js';
 import { yieldCpu } from '../limits/priority.js';
 import { findBreaches, type Unit } from '../limits/watchdog.js';
 import { identityKey, processes, sameProcess } from '../platform/processes.js';
@@ -49,11 +50,12 @@ export class Enforcer {
     const grouped = (session: Session): boolean => !!this.registry.groupsOf(session);
     if (this.registry.groups) this.#followKernel(this.registry.groups, live.filter(grouped), units);
 
-    const watched = units.filter(({ session }) => !grouped(session));
-    const proportional = ({ pid, rss }: { pid: number; rss: number }): number =>
-      processes.proportionalMemory(pid) ?? (processes.stat(pid) ? rss : 0);
-    const { usage, breaches, headroom } = findBreaches(watched, totalMemory, proportional);
-    for (const [{ call, processes: members }, { memory, tasks }] of usage) {
+    // `systemd-run --scope` and every snap program move to a group of their own, where the kernel's caps do not reach.
+    const hasLeft = ({ cgroup }: ProcessInfo): boolean => !this.registry.groups?.holds(cgroup);
+    const leaking = new Set(units.filter((unit) => unit.processes.some(hasLeft)).map(({ tree }) => tree));
+    const watched = units.filter(({ session, tree }) => !grouped(session) || leaking.has(tree));
+    const { usage, breaches, headroom } = findBreaches(watched, totalMemory, shareReader(processes));
+    for (const [{ session, call, processes: members }, { memory, tasks }] of usage) {
       if (!call) continue;
       const cpuMs = members.reduce((total, member) => total + member.cpuMs, 0);
       Object.assign(call, { memory, tasks, cpuMs: Math.max(call.cpuMs, cpuMs) });
@@ -61,7 +63,7 @@ export class Enforcer {
         peakMemory: Math.max(call.peakMemory, memory),
         peakTasks: Math.max(call.peakTasks, tasks),
       });
-      call.yielded ||= yieldCpu(members, call.cpuMs);
+      if (!grouped(session)) call.yielded ||= yieldCpu(members, call.cpuMs);
     }
     for (const [unit, breach] of breaches) this.#stop(unit, breach);
     // A call that starts before the next look has all of its cap to itself, and no more.
@@ -131,7 +133,9 @@ export class Enforcer {
   #followCall(leaf: string, session: Session, call: Call, unit: SessionUnit | undefined): boolean {
     const account = readAccount(leaf);
     if (!account) return false;
-    Object.assign(call, account);
+    // The watchdog's peaks include what has left the group.
+    const peakMemory = Math.max(call.peakMemory, account.peakMemory);
+    Object.assign(call, account, { peakMemory, peakTasks: Math.max(call.peakTasks, account.peakTasks) });
     // The next call may be about to start, so a background victim can't wait for the next poll.
     if (account.tasks > 0) {
       call.watcher ??= attempt(() =>

@@ -67,6 +67,9 @@ passing_agent() {
   cut -d' ' -f5 "$BERTH_STATE/sessions/$BERTH_SESSION/wrapper" | head -n 1
 }
 
+escaped() { agent --call-memory 60M escaped_agent && berth log | grep -o 'capped .*(peak [0-9]* MiB)'; }
+escaped_agent() { call 'systemd-run --user --scope --quiet hog 200'; }
+
 takeover() {
   agent --call-memory 60M takeover_agent
   show before
