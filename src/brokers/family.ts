@@ -1,4 +1,4 @@
-import { HELPER_NAME } from '../platform/anchor.js';
+import { isOwnHelper } from '../platform/anchor.js';
 import { identityKey, sameProcess } from '../platform/processes.js';
 import type { ProcessInfo } from '../platform/table.js';
 import { RELEASED } from '../platform/tag.js';
@@ -48,7 +48,7 @@ export function familyOf(
     if (sameProcess(one, leader)) family.set(one.pid, one);
     else if (proven) {
       const kept = !adopted && one.tag?.session === RELEASED && one.tag.call === 0;
-      const elsewhere = kept || (theirs !== undefined && theirs !== mark) || one.argv.includes(HELPER_NAME);
+      const elsewhere = kept || (theirs !== undefined && theirs !== mark) || isOwnHelper(one.argv);
       if (elsewhere || spared.has(one.ppid) || (one.sid !== leader.pid && matchSpare(one, rules))) spared.add(one.pid);
       else family.set(one.pid, one);
     }

@@ -1,5 +1,5 @@
 import { AGENT_CHECKS } from '../agents/checks.js';
-import { HELPER_NAME } from '../platform/anchor.js';
+import { isOwnHelper } from '../platform/anchor.js';
 import { stopHint } from '../platform/hints.js';
 import { berthPaths } from '../platform/paths.js';
 import { lineage, processes } from '../platform/processes.js';
@@ -59,7 +59,7 @@ export function checkSuspects(machine: Machine, listing: Overview | undefined): 
     ...(listing?.sessions ?? []).flatMap((session) => [session, ...processesOf(session)].map(({ pid }) => pid)),
   ]);
   const isWanted = (one: ProcessInfo): boolean =>
-    one.tag?.session === RELEASED || one.argv.includes(HELPER_NAME) || !!matchSpare(one, WANTED);
+    one.tag?.session === RELEASED || isOwnHelper(one.argv) || !!matchSpare(one, WANTED);
   const suspects = [...marked.keys()].filter((one) => {
     const parent = machine.parentOf(one);
     // The topmost stands for all below it. A terminal's job is in someone's sight.

@@ -6,6 +6,16 @@ import { SYSTEM_PATH } from './programs.js';
 /** The name that Berth's own small helpers run under. They exit by themselves, and are no session's leftovers. */
 export const HELPER_NAME = 'berth-helper';
 
+/** Whether these are the arguments of such a helper. The name counts only where Berth puts it, since anyone may type it. */
+export function isOwnHelper(argv: readonly string[]): boolean {
+  const position = argv.indexOf(HELPER_NAME);
+  if (position <= 0) return position === 0;
+  const isShellScript = position === 3 && argv[0] === '/bin/sh' && argv[1] === '-c';
+  const isOwnProgram = (word: string): boolean =>
+    /[\\/](dist[\\/](supervisor|relay)\.cjs|shell\/environment\.pl)$/.test(word);
+  return isShellScript || argv.slice(0, position).some(isOwnProgram);
+}
+
 const SCRIPT = `IFS= read -r agents && IFS= read -r kept || exit
 while grep -qs 'populated 1' "$agents/cgroup.events" "$kept/cgroup.events"; do sleep 5; done`;
 

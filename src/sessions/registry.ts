@@ -189,7 +189,7 @@ export class Registry {
 }
 
 function claimOf({ record, rules, calls }: Session): Claim {
-  const { id, agent, launcher, since, tagged, gates, kept, known } = record;
+  const { id, agent, launcher, starter, since, tagged, gates, kept, known } = record;
   const wrappers = new Map(calls.running.map(({ wrapper, number }) => [wrapper?.pid ?? 0, number]));
-  return { id, agent, launcher, since, tagged, gates, kept, known, rules, wrappers };
+  return { id, agent, launcher, starter, since, tagged, gates, kept, known, rules, wrappers };
 }

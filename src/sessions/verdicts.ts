@@ -1,4 +1,4 @@
-import { HELPER_NAME } from '../platform/anchor.js';
+import { isOwnHelper } from '../platform/anchor.js';
 import type { ProcessInfo } from '../platform/table.js';
 import { RELEASED } from '../platform/tag.js';
 import { SUPERVISOR_TITLE } from '../platform/title.js';
@@ -12,6 +12,8 @@ export interface Claim {
   agent: Identity;
   /** `berth run`, which waits for the agent and reports. */
   launcher: Identity | null;
+  /** The process that the launcher started, where that one only starts the real agent. */
+  starter?: Identity | null;
   /** No process that started before this can be the session's. */
   since: number;
   /** Whether its processes inherit a tag. If so, an environment marker alone proves nothing. */
@@ -108,7 +110,7 @@ export function judge(table: ReadonlyMap<number, ProcessInfo>, claims: readonly 
   }
 
   function decide(process: ProcessInfo, parent: ProcessInfo | undefined): Verdict | undefined {
-    if (process.argv.includes(HELPER_NAME) || process.argv[0] === SUPERVISOR_TITLE) return undefined;
+    if (isOwnHelper(process.argv) || process.argv[0] === SUPERVISOR_TITLE) return undefined;
     if (released(process)) {
       // It freed itself, or was forked while its parent was being moved, and is still under the session's caps.
       const holder = byId.get(groupOwner(process.cgroup)?.session ?? '');
@@ -126,6 +128,10 @@ export function judge(table: ReadonlyMap<number, ProcessInfo>, claims: readonly 
     if (process.start < claim.since) return undefined;
     const base = { process, session: claim.id };
     const above = parent && verdicts.get(parent.pid);
+    // Besides the agent, the launcher starts only its own helpers, which bear no name until they have run their program.
+    const agentIsNamed = claim.agent.pid !== claim.launcher?.pid;
+    if (agentIsNamed && parent && parent === live(claim.launcher) && process !== live(claim.starter ?? null))
+      return undefined;
     // A released parent that is older than the session is only the subreaper that adopted an orphan.
     if (parent && parent.start >= claim.since && (above ? above.role === 'spared' : released(parent))) {
       return { ...base, role: 'spared', settled: false };
