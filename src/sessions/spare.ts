@@ -39,11 +39,19 @@ function literal(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }
 
+/** A piece between two stars is taken where it first fits and never tried again, which keeps a match linear. */
+function globPattern(glob: string): RegExp {
+  const [first, ...pieces] = glob.split(/\*+/).map(literal);
+  const last = pieces.pop();
+  const middle = pieces.map((piece, index) => `(?=(.*?${piece}))\\${index + 1}`).join('');
+  return new RegExp(`^${first}${middle}${last === undefined ? '' : `.*${last}`}$`);
+}
+
 export function ruleFromConfig(entry: SpareEntry): SpareRule {
   const { name, args } = typeof entry === 'string' ? { name: entry, args: undefined } : entry;
   return {
     label: 'listed in the config',
-    name: new RegExp(`^${baseName(name).split(/\*+/).map(literal).join('.*')}$`),
+    name: globPattern(baseName(name)),
     args: args === undefined ? undefined : new RegExp(literal(args)),
   };
 }

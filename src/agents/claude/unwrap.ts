@@ -1,4 +1,5 @@
-const QUOTED = /'([^']*)'|"((?:\\.|[^"\\])*)"|\\(.)/gs;
+// A quote that is never closed runs to the end. Otherwise each later quote would start another search for one.
+const QUOTED = /'([^']*)'?|"([^"\\]*(?:\\.[^"\\]*)*)"?|\\(.)/gs;
 
 function unquote(word: string): string {
   return word.replace(QUOTED, (_, single?: string, double?: string, escaped?: string) => {

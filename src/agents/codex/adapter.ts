@@ -6,13 +6,15 @@ import { prepare } from './prepare.js';
 export const DAEMON: SpareRule = {
   label: "Codex's shared daemon",
   name: /^codex$/,
-  args: / app-server (?:.* )?--managed-daemon\b| app-server daemon pid-update-loop\b/,
+  args: /^(?=.* app-server ).* --managed-daemon\b| app-server daemon pid-update-loop\b/,
 };
 
 /** A call is a prelude that loads the login snapshot and ends with `exec 'SHELL' -c 'COMMAND'`. */
 function unwrap(script: string): string | undefined {
   if (!script.startsWith('__CODEX_SNAPSHOT_')) return undefined;
-  return /^exec '[^'\n]*' -c '(.*)'\s*$/ms.exec(script)?.[1]?.replaceAll(`'"'"'`, "'") ?? '';
+  const opening = /^exec '[^'\n]*' -c '/m.exec(script);
+  const quoted = opening ? script.slice(opening.index + opening[0].length) : '';
+  return quoted.slice(0, Math.max(0, quoted.lastIndexOf("'"))).replaceAll(`'"'"'`, "'");
 }
 
 export const codex: Adapter = {

@@ -23,7 +23,11 @@ function isRealAgent(child: ProcessInfo, launched: ProcessInfo | undefined): boo
 /** A call is the command inside a subshell that lists its background jobs. */
 function unwrap(script: string): string | undefined {
   if (!script.startsWith('shopt -u promptvars')) return undefined;
-  return /' EXIT\n(.*)\n\)\n__code=/s.exec(script)?.[1] ?? script.slice(script.indexOf(';') + 1).trim();
+  const opening = "' EXIT\n";
+  const start = script.indexOf(opening);
+  const end = script.lastIndexOf('\n)\n__code=');
+  if (start >= 0 && end > start) return script.slice(start + opening.length, end);
+  return script.slice(script.indexOf(';') + 1).trim();
 }
 
 export const gemini: Adapter = {
