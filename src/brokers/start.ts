@@ -1,8 +1,10 @@
 import { closeSync } from 'node:fs';
+import { storedCommand } from '../log/commands/stored.js';
+import { isHarmlessMessage } from '../log/commands/vocabulary.js';
 import { type Gated, startGated } from '../platform/gate.js';
 import { removeSocket, socketAddress } from '../platform/local-sockets.js';
-import { maskCommand } from '../sessions/describe.js';
 import { BerthError, errorCode } from '../text/errors.js';
+import { shortHash } from '../text/hash.js';
 import { type Broker, keyOf, type Subject, titleOf } from './broker.js';
 import { confine } from './caps.js';
 import { brokerEnvironment } from './environment.js';
@@ -18,8 +20,24 @@ export function addressOf({ paths }: Pool, subject: Subject): string {
   return socketAddress(paths.sockets, `b-${keyOf(subject)}`);
 }
 
-export function commandOf({ command, env }: EnsureRequest): string {
-  return maskCommand(command.join(' '), env);
+/** For each broker, a hash of the whole command that last started it. A hash can be guessed at, so none is stored. */
+const lastCommands = new Map<string, string>();
+
+function hashCommand({ command }: EnsureRequest): string {
+  return shortHash(JSON.stringify(command));
+}
+
+function storedCommandOf({ command, env, cwd }: EnsureRequest): string {
+  return storedCommand({ argv: command, env, cwd });
+}
+
+/**
+ * What the last run's record says if this request repeats its command. Nothing if the command is known to differ, as
+ * it may in words that no record holds: a caller who has corrected an option must not wait out the back-off.
+ */
+export function commandOf(request: EnsureRequest): string | undefined {
+  const last = lastCommands.get(keyOf(request));
+  return last === undefined || last === hashCommand(request) ? storedCommandOf(request) : undefined;
 }
 
 function inherit(record: BrokerRecord, { holders, failure, failures, replaced, edition }: BrokerRecord): void {
@@ -53,12 +71,13 @@ export function startBroker(pool: Pool, request: EnsureRequest, previous: Broker
   const log = openLog(logPath(pool.paths.state, request));
   const gated = makeProcess(request, env, log);
 
-  const record = pool.newRecord({ name, workspace, socket, process: gated.process, command: commandOf(request) });
+  lastCommands.set(keyOf(request), hashCommand(request));
+  const record = pool.newRecord({ name, workspace, socket, process: gated.process, command: storedCommandOf(request) });
   record.edition = request.version ?? null;
   record.starter = request.id;
   record.terms.idleMs = request.idleMs ?? record.terms.idleMs;
   record.terms.startMs = request.timeoutMs ?? record.terms.startMs;
-  if (shutdown !== null && maskCommand(shutdown, request.env) === shutdown) record.shutdown = shutdown;
+  if (shutdown !== null && isHarmlessMessage(shutdown)) record.shutdown = shutdown;
   if (previous) inherit(record, previous.record);
   confine(pool, record, [gated.process]);
   const exit: Broker['exit'] = {};

@@ -4,13 +4,13 @@ import { fstatSync, openSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { isatty } from 'node:tty';
 import { ask } from '../client/connect.js';
+import { storedCommand } from '../log/commands/stored.js';
 import { logEvent } from '../log/events.js';
 import { ensureDirectory } from '../platform/files.js';
-import { berthPaths } from '../platform/paths.js';
+import { berthPaths, currentDirectory } from '../platform/paths.js';
 import { identify, processes } from '../platform/processes.js';
 import { spawnDetached } from '../platform/spawn.js';
 import { RELEASED } from '../platform/tag.js';
-import { maskCommand } from '../sessions/describe.js';
 import type { Kept } from '../sessions/release.js';
 import { attempt, BerthError, errorCode, errorMessage } from '../text/errors.js';
 import { say } from '../text/printable.js';
@@ -65,7 +65,7 @@ export async function startKept([program = '', ...args]: string[]): Promise<Kept
   child.unref();
   const pid = child.pid as number;
   if (session) {
-    const command = maskCommand([program, ...args].join(' '), env);
+    const command = storedCommand({ argv: [program, ...args], env, cwd: currentDirectory() });
     logEvent(state, {
       event: 'spared',
       session,

@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
-import { describe, maskCommand } from '../../src/sessions/describe.js';
+import { shownCommand } from '../../src/log/commands/shown.js';
 import { Box } from '../support/box.js';
+
+const maskCommand = (command: string) => shownCommand({ argv: [command], env: {} });
 
 test.each([
   ['npm test -- --watch', 'npm test -- --watch'],
@@ -17,13 +19,13 @@ test.each([
   ],
   ['echo sk-ant-abcdefgh ghp_0123456789abc', 'echo *** ***'],
   ['echo 0123456789abcdef0123456789abcdef', 'echo ***'],
-])('%j is recorded as %j', (command, recorded) => expect(maskCommand(command)).toBe(recorded));
+])('%j is shown as %j', (command, shown) => expect(maskCommand(command)).toBe(shown));
 
 test("a value from the process's environment is masked wherever it stands, but a path is not", () => {
   const env = { PLAIN: 'purple-elephant', HOME: '/home/someone' };
-  expect(
-    describe({ argv: ['serve', 'x=purple-elephant', '/home/someone/purple-elephant'], env }, () => undefined),
-  ).toBe('serve x=*** /home/someone/***');
+  expect(shownCommand({ argv: ['serve', 'x=purple-elephant', '/home/someone/purple-elephant'], env })).toBe(
+    'serve x=*** /home/someone/***',
+  );
 });
 
 test('a long command is cut short', () => {
@@ -32,7 +34,9 @@ test('a long command is cut short', () => {
 
 test('neither a secret nor a control character reaches the listing, the log or the state directory', async () => {
   const box = new Box();
-  const script = `"$BERTH_SHELL" -c "sh -c 'sleep 300; :' $PLANTED '\x1b[2J' >/dev/null 2>&1 & berth ps; berth ps --json; grep -r $PLANTED $BERTH_HOME"`;
+  box.write('\x1b[2J', '');
+  box.write('idle', 'sleep 300; :');
+  const script = `"$BERTH_SHELL" -c "sh idle $PLANTED '\x1b[2J' >/dev/null 2>&1 & berth ps; berth ps --json; grep -r $PLANTED $BERTH_HOME"`;
   const run = await box.berth(['run', 'sh', '-c', script], { env: { PLANTED: 'purple-elephant' } });
   const log = await box.berth(['log']);
   expect(log.stdout).toContain(String.raw`\x1b[2J`);

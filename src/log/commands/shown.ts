@@ -1,0 +1,82 @@
+import { type CommandLine, cutShort, scriptOf, type Unwrap } from './command-line.js';
+import { SECRET_NAME } from './vocabulary.js';
+
+/** The patterns see only this much of a command, which bounds their work whatever its length. */
+const EXAMINED = 2000;
+const MASK = '***';
+const WORD = String.raw`(?:\$?'[^']*'?|"(?:\\.|[^"\\])*"?|\\.|[^\s;&|'"\\])+`;
+const SAME_COMMAND = String.raw`[^;&|\n]{0,200}?`;
+// Values that say where and who one is, or what npm is running, and that a command would be unreadable without.
+const PUBLIC_NAME =
+  /^(_|HOME|(OLD)?PWD|PATH|SHELL|USER|LOGNAME|LANG|TERM|TMPDIR|EDITOR|BERTH_\w+|\w+_(DIR|ROOT|HOME)|NODE|INIT_CWD|npm_(command|lifecycle_\w+|package_(name|json)|(node_)?execpath|config_((local|global)_)?prefix))$/;
+
+function wordAfter(prefix: string, flags: string = 'g'): RegExp {
+  return new RegExp(`(${prefix})${WORD}`, flags);
+}
+
+/** Each pattern's first group is kept, and the rest of its match is masked. */
+const PATTERNS: readonly RegExp[] = [
+  wordAfter(String.raw`(?<![\w-])[A-Za-z_]\w*=`),
+  wordAfter(String.raw`\s--?[\w-]{0,40}(?:key|token|secret|pass|pwd|credential|auth)[\w-]{0,40}(?<!-stdin)[= ]`, 'gi'),
+  wordAfter(String.raw`\b(?:mysql|mariadb)[\w-]{0,10}(?= )${SAME_COMMAND} -p`),
+  wordAfter(String.raw`\b(?:sshpass|mongo(?:sh)?|login)(?= )${SAME_COMMAND} -p ?`),
+  wordAfter(String.raw`\b(?:redis|valkey)-cli(?= )${SAME_COMMAND} -a `),
+  wordAfter(String.raw`\bset [\w./:@-]{0,80}(?:key|token|secret|password)\w{0,20} `, 'gi'),
+  /(\b(?:password|identified by) \\?['"]{1,5})[^'"]+/gi,
+  /(\b(?:echo|printf) )[^|;&\n]{1,500}(?= \|[^|;&\n]{0,200}(?:-stdin|--with-token|sudo -S|passwd|secret))/g,
+  /((?:authorization|cookie|key|token|secret|password)["']?:\s*["']?)[^"'\n]+/gi,
+  /\b(bearer\s+)[^\s"']+/gi,
+  /(:\/\/[^\s/:@]{0,100}:(?!\d{1,5}(?:[\s/"']|$))|\s(?:-u ?|--user[= ])["']?[^\s:]{1,100}:)[^\s@"']+/g,
+  /(:\/\/hooks\.[^\s/]{1,100}\/|\/webhook\w{0,3}\/|\/bot(?=\d+:))[^\s"']+/gi,
+  /\b()(?:(?:sk|pk|rk|gh[opsur]|github_pat|glpat|xox[a-z]|npm|hf)[-_][\w-]{8,}|(?:AKIA|AIza|eyJ)[\w.-]{12,})/g,
+  /(?<![\w/.+-])()(?=[\w+-]*\d)(?=[\w+-]*[A-Za-z])[\w+-]{32,}/g,
+];
+
+const EXPORT = /\s*export\s+/y;
+const EXPORTED = new RegExp(String.raw`\w+=${WORD}[ \t]*`, 'y');
+const SEPARATOR = /(?:;|&&|\n)\s*/y;
+
+/**
+ * Drops the `export` statements that come before the command. Each pattern is tried once at one place, because a single
+ * pattern for the whole list takes exponential time when the list has no separator at its end.
+ */
+function skipLeadingExports(text: string): string {
+  let position = 0;
+  const consume = (pattern: RegExp): boolean => {
+    pattern.lastIndex = position;
+    if (!pattern.test(text)) return false;
+    position = pattern.lastIndex;
+    return true;
+  };
+  let commandStart = 0;
+  while (consume(EXPORT)) {
+    while (consume(EXPORTED));
+    if (!consume(SEPARATOR)) break;
+    commandStart = position;
+  }
+  return text.slice(commandStart);
+}
+
+/** The start of the command, without the values of its environment. A value that crosses the cut is masked too. */
+function maskValues(command: string, { env, cwd }: CommandLine): string {
+  const hidden = new Uint8Array(Math.min(command.length, EXAMINED));
+  for (const [name, value = ''] of Object.entries(env)) {
+    const isPublic = PUBLIC_NAME.test(name) || cwd?.startsWith(value);
+    if (isPublic || value.length < (SECRET_NAME.test(name) ? 4 : 8)) continue;
+    const searched = command.slice(0, EXAMINED + value.length);
+    for (let at = searched.indexOf(value); at >= 0; at = searched.indexOf(value, at + value.length)) {
+      hidden.fill(1, at, at + value.length);
+    }
+  }
+  return Array.from(hidden, (isHidden, at) => (isHidden ? (hidden[at - 1] ? '' : MASK) : command[at])).join('');
+}
+
+/**
+ * A command for `ps` and `top`, with assignments, likely secrets and its environment's values masked. No list of
+ * shapes finds every secret, so this text must stay in memory.
+ */
+export function shownCommand(line: CommandLine, unwrap?: Unwrap): string {
+  const command = (scriptOf(line.argv, unwrap) ?? line.argv).join(' ');
+  const text = skipLeadingExports(maskValues(command, line));
+  return cutShort(PATTERNS.reduce((masked, pattern) => masked.replace(pattern, `$1${MASK}`), text));
+}
