@@ -17,8 +17,9 @@ export interface LogEvent {
 export type LogEntry = LogEvent & { v: number; time: string };
 
 // Calls have a file of their own, so that thousands of them can't push a stop out of the log.
-const STREAMS = { events: 1024 * 1024, calls: 256 * 1024 } as const;
+const STREAMS = { events: 1024 * 1024, calls: 256 * 1024, debug: 1024 * 1024 } as const;
 export type Stream = keyof typeof STREAMS;
+const STREAM_OF: Record<string, Stream> = { call: 'calls', trace: 'debug' };
 
 /** The older file first. */
 export function logFiles(state: string, stream: Stream): [string, string] {
@@ -27,7 +28,7 @@ export function logFiles(state: string, stream: Stream): [string, string] {
 
 /** Never throws: a full disk costs the entry and nothing else. Any Berth process may call it. */
 export function logEvent(state: string, event: LogEvent): void {
-  const stream: Stream = event.event === 'call' ? 'calls' : 'events';
+  const stream: Stream = STREAM_OF[event.event] ?? 'events';
   const [older, current] = logFiles(state, stream);
   const entry: LogEntry = { v: LOG_VERSION, time: new Date().toISOString(), ...event };
   attempt(() => {
