@@ -1,13 +1,20 @@
+import { join } from 'node:path';
 import { ask } from '../client/connect.js';
-import { joinSession, ownEnvironment } from '../client/join.js';
+import { joinLater, joinSession, ownEnvironment } from '../client/join.js';
 import type { EnvChanges } from '../client/session-replies.js';
 import { sessionVariables } from '../launch/variables.js';
-import { currentDirectory, workspaceOf } from '../platform/paths.js';
+import { readText } from '../platform/files.js';
+import { berthPaths, currentDirectory, workspaceOf } from '../platform/paths.js';
 import { lineage, processes } from '../platform/processes.js';
+import { newSessionId } from '../platform/tag.js';
 import { BerthError, errorCode, errorMessage } from '../text/errors.js';
 import type { Hook } from './adapter.js';
 
 const ENVIRONMENT_TIMEOUT_MS = 12_000;
+
+function describeLateJoin(error: unknown): string {
+  return `this session is not supervised yet, because ${errorMessage(error)} It joins once a supervisor answers.`;
+}
 
 /** `berth hook AGENT PID`, for a plugin inside the agent. Installed plugins read the reply, so only add to it. */
 export function pluginHook(kind: string): Hook {
@@ -17,8 +24,9 @@ export function pluginHook(kind: string): Hook {
     if (!pid || process.stdout.isTTY) {
       throw new BerthError('usage', `this hook is for Berth's ${kind} plugin. Run \`berth setup ${kind}\`.`);
     }
+    const applicant = { kind, pid, id: newSessionId() };
     try {
-      const { id, launched, notices } = await joinSession({ kind, pid });
+      const { id, launched, notices } = await joinSession(applicant);
       if (launched) return JSON.stringify({ joined: true });
       const [env, cwd] = [ownEnvironment(), currentDirectory()];
       const place = { kind, cwd, workspace: workspaceOf(cwd), env };
@@ -37,7 +45,12 @@ export function pluginHook(kind: string): Hook {
     } catch (error) {
       const message = errorMessage(error);
       if (errorCode(error) === 'refused') return JSON.stringify({ refused: message, notices: [message] });
-      return JSON.stringify({ notices: [`this session is not supervised, because ${message}`] });
+      if (!joinLater(applicant, error))
+        return JSON.stringify({ notices: [`this session is not supervised, because ${message}`] });
+      // The plugin asks only once, so it gets the wrapper now. That passes commands on until the session has joined.
+      const indexed = /^\w{7}$/m.exec(readText(join(berthPaths().state, 'agents', String(pid))) ?? '')?.[0];
+      const set = sessionVariables(ownEnvironment(), indexed ?? applicant.id);
+      return JSON.stringify({ joined: true, set, unset: ['BERTH_CALL'], notices: [describeLateJoin(error)] });
     }
   };
 }
@@ -50,10 +63,16 @@ export function hookParent(): { pid: number; name: string; argv: string[] } | un
 
 /** Registers an agent from its start hook. The reply is in the form that Codex and Gemini CLI both show to the user. */
 export async function adoptFromHook(kind: string, pid: number, without: string): Promise<string | undefined> {
-  const { created, notices } = await joinSession({ kind, pid });
-  return created
-    ? tellUser([...notices, `started without its launcher, so ${without}. Use \`berth run ${kind}\`.`])
-    : undefined;
+  try {
+    const { created, notices } = await joinSession({ kind, pid });
+    return created
+      ? tellUser([...notices, `started without its launcher, so ${without}. Use \`berth run ${kind}\`.`])
+      : undefined;
+  } catch (error) {
+    if (!joinLater({ kind, pid }, error)) throw error;
+    // The launcher has told the user already.
+    return errorCode(error) === 'joining' ? undefined : tellUser([describeLateJoin(error)]);
+  }
 }
 
 export function tellUser(notices: string[]): string {

@@ -1,11 +1,9 @@
 import type { Command } from 'commander';
-import { connectIfRunning, pause } from '../client/connect.js';
+import { connectIfRunning } from '../client/connect.js';
 import type { SupervisorStatus } from '../client/protocol.js';
+import { hasExited, killSupervisor } from '../client/replace.js';
 import { recordedSupervisor } from '../client/supervisor-record.js';
 import { berthPaths } from '../platform/paths.js';
-import { isAlive, processes } from '../platform/processes.js';
-import type { Identity } from '../platform/types.js';
-import { BerthError } from '../text/errors.js';
 import { plural, printable, say } from '../text/printable.js';
 import { print, printJson } from './output.js';
 
@@ -42,24 +40,12 @@ async function showStatus({ json }: { json?: boolean }): Promise<void> {
     );
 }
 
-async function hasGone(supervisor: Identity, waitMs: number): Promise<boolean> {
-  for (const deadline = Date.now() + waitMs; isAlive(supervisor) && Date.now() < deadline; ) await pause(10);
-  return !isAlive(supervisor);
-}
-
 async function stop(): Promise<void> {
-  const supervisor = recordedSupervisor(berthPaths());
+  const paths = berthPaths();
+  const supervisor = recordedSupervisor(paths);
   const asked = await tell<boolean>('daemon.stop');
-  if (supervisor && !(await hasGone(supervisor, asked ? ANSWER_MS : 0))) {
-    // It is built to be killed at any point.
-    processes.signal(supervisor, 'SIGKILL');
-    if (!(await hasGone(supervisor, ANSWER_MS))) {
-      throw new BerthError(
-        'stuck',
-        `the supervisor (pid ${supervisor.pid}) does not exit. Check for a hung file system.`,
-      );
-    }
-  }
+  if (supervisor && !(await hasExited(supervisor, asked ? ANSWER_MS : 0)))
+    await killSupervisor(paths, supervisor, 'did not obey `berth daemon stop`');
   say(
     supervisor || asked
       ? 'the supervisor has stopped. Sessions carry on, and the next command starts another.'

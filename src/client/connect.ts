@@ -1,10 +1,9 @@
 import { spawn } from 'node:child_process';
-import { HELPER_NAME } from '../platform/anchor.js';
 import { dial } from '../platform/local-sockets.js';
-import { assertOwnDirectory, berthPaths, type Paths, packagePath } from '../platform/paths.js';
-import { SYSTEM_PATH } from '../platform/programs.js';
+import { assertOwnDirectory, berthPaths, type Paths } from '../platform/paths.js';
 import { BerthError, errorCode, errorMessage } from '../text/errors.js';
 import { Connection, DEFAULT_TIMEOUT_MS } from './connection.js';
+import { helperArguments, helperOptions } from './helper-process.js';
 
 export interface AskOptions {
   paths?: Paths;
@@ -12,8 +11,6 @@ export interface AskOptions {
   timeoutMs?: number;
 }
 
-// The supervisor's work is small and its life is long, so it trades speed of collection for memory.
-const NODE_FLAGS = ['--max-semi-space-size=1', '--expose-gc', '--no-warnings'];
 const RESPAWN_MS = 500;
 
 export function pause(ms: number): Promise<void> {
@@ -39,13 +36,8 @@ interface Candidate {
 }
 
 function spawnSupervisor(paths: Paths): Candidate {
-  // Nothing of the caller's environment goes along: the supervisor outlives it and serves others.
-  const env = { PATH: SYSTEM_PATH, ELECTRON_RUN_AS_NODE: '1', ...(paths.moved && { BERTH_HOME: paths.root }) };
-  const child = spawn(process.execPath, [...NODE_FLAGS, packagePath('dist', 'supervisor.cjs'), HELPER_NAME], {
-    cwd: '/',
-    env,
-    detached: true,
-    windowsHide: true,
+  const child = spawn(process.execPath, helperArguments('supervisor.cjs'), {
+    ...helperOptions(paths),
     stdio: ['ignore', 'ignore', 'pipe'],
   });
   let complaint = '';

@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import { DEBUG_REQUESTED } from '../log/trace.js';
 import { attempt, BerthError } from '../text/errors.js';
 import { PROTOCOL_VERSION, type Reply, type Request, readLines } from './protocol.js';
 
@@ -32,6 +33,7 @@ export class Connection {
   /** Rejects with a BerthError: the supervisor's own, `timeout` or `disconnected`. */
   request<Result>(op: string, params: object = {}, timeoutMs: number = DEFAULT_TIMEOUT_MS): Promise<Result> {
     const request: Request = { v: PROTOCOL_VERSION, id: this.#nextId++, op, pid: process.pid, params };
+    if (DEBUG_REQUESTED) request.debug = true;
     return new Promise((resolve, reject) => {
       const timer = setTimeout(() => settle(TIMED_OUT), timeoutMs);
       const settle = ({ result, error }: Reply): void => {

@@ -1,38 +1,99 @@
+import { spawn } from 'node:child_process';
+import { DEBUG_REQUESTED, trace } from '../log/trace.js';
 import { startAnchor } from '../platform/anchor.js';
-import { currentDirectory, workspaceOf } from '../platform/paths.js';
-import { processes } from '../platform/processes.js';
+import { berthPaths, currentDirectory, workspaceOf } from '../platform/paths.js';
+import { identify, isAlive, processes } from '../platform/processes.js';
+import type { Identity } from '../platform/types.js';
 import { ownVariables } from '../platform/variables.js';
+import { attempt, errorCode } from '../text/errors.js';
 import { ask } from './connect.js';
+import { helperArguments, helperOptions } from './helper-process.js';
+import { forgetJoiner, joinerOf, keepTrying, mayPass, noteJoiner } from './late.js';
 import type { Joined } from './session-replies.js';
+
+const JOIN_MS = 3000;
 
 export interface JoinOptions {
   /** The adapter's name. */
   kind: string;
   /** The agent. It must be this process or one of its ancestors. */
   pid: number;
+  /** The id for a new session, from a caller that has to name it before the supervisor has answered. */
+  id?: string;
   /** Labels for the session, which its adapter reads back. Never a value from the environment. */
   notes?: Record<string, string>;
   ownCgroups?: boolean;
   timeoutMs?: number;
 }
 
+/** What a hook hands to the process that goes on trying for it. */
+export interface LateJoin {
+  agent: Identity;
+  request: object;
+}
+
 export function ownEnvironment(): Record<string, string> {
   return ownVariables();
+}
+
+function joinRequest({ timeoutMs: _, ...params }: JoinOptions): object {
+  const cwd = currentDirectory();
+  return { ...params, realm: processes.realm(), cwd, workspace: workspaceOf(cwd), env: ownEnvironment() };
+}
+
+async function sendJoin(request: object, timeoutMs: number): Promise<Joined> {
+  const anchor = startAnchor();
+  let joined: Joined | undefined;
+  try {
+    joined = await ask<Joined>('session.join', request, { timeoutMs });
+    return joined;
+  } finally {
+    anchor?.hold(joined?.anchors ?? []);
+  }
 }
 
 /**
  * For hooks and plugins: gives the running agent a session, unless it has one. Rejects with the code `refused` if it
  * nests too deep. The operation `session.environment` then gets the login environment for it.
  */
-export async function joinSession({ timeoutMs = 3000, ...params }: JoinOptions): Promise<Joined> {
-  const anchor = startAnchor();
-  const cwd = currentDirectory();
-  const place = { realm: processes.realm(), cwd, workspace: workspaceOf(cwd), env: ownEnvironment() };
-  let joined: Joined | undefined;
-  try {
-    joined = await ask<Joined>('session.join', { ...params, ...place }, { timeoutMs });
-    return joined;
-  } finally {
-    anchor?.hold(joined?.anchors ?? []);
-  }
+export function joinSession(options: JoinOptions): Promise<Joined> {
+  return sendJoin(joinRequest(options), options.timeoutMs ?? JOIN_MS);
+}
+
+/**
+ * After `joinSession` failed with `error`, leaves a process behind that keeps trying, since a hook must not hold up
+ * its agent. False if there is no such process.
+ */
+export function joinLater(options: JoinOptions, error: unknown): boolean {
+  const paths = berthPaths();
+  const agent = mayPass(error) ? attempt(() => identify(options.pid)) : undefined;
+  trace(agent ? 'join later' : 'do not join', { agent: options.pid, code: errorCode(error) });
+  if (!agent) return false;
+  if (joinerOf(paths, agent)) return true;
+  const { env, ...detached } = helperOptions(paths);
+  const child = attempt(() =>
+    spawn(process.execPath, helperArguments('join-late.cjs'), {
+      ...detached,
+      env: { ...env, ...(DEBUG_REQUESTED && { BERTH_DEBUG: '1' }) },
+      stdio: ['pipe', 'ignore', 'ignore'],
+    }),
+  );
+  child?.on('error', () => {}).unref();
+  const joiner = child?.pid === undefined ? undefined : identify(child.pid);
+  const noted = !!joiner && noteJoiner(paths, agent, joiner);
+  // The request holds the agent's variables, so it travels by pipe. The process exits if it gets none.
+  const late: LateJoin = { agent, request: joinRequest(options) };
+  child?.stdin?.on('error', () => {}).end(noted ? JSON.stringify(late) : '');
+  return noted;
+}
+
+/** The work of the process that `joinLater` starts. It is no child of the agent, so its note is its proof. */
+export async function joinWhenPossible({ agent, request }: LateJoin): Promise<void> {
+  const paths = berthPaths();
+  await keepTrying(
+    paths,
+    () => sendJoin(request, JOIN_MS),
+    () => isAlive(agent) && joinerOf(paths, agent)?.pid === process.pid,
+  );
+  if (joinerOf(paths, agent)?.pid === process.pid) forgetJoiner(paths, agent);
 }

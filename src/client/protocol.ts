@@ -12,6 +12,8 @@ export interface Request {
   /** Used only where the kernel can't name the peer. */
   pid: number;
   params: unknown;
+  /** The client has BERTH_DEBUG=1, and asks the supervisor to trace its decisions too. */
+  debug?: true;
 }
 
 export interface Reply {

@@ -1,8 +1,8 @@
-import { connect, pause } from '../client/connect.js';
+import { connect } from '../client/connect.js';
 import type { SupervisorStatus } from '../client/protocol.js';
+import { killSupervisor } from '../client/replace.js';
 import { recordedSupervisor } from '../client/supervisor-record.js';
 import { berthPaths } from '../platform/paths.js';
-import { isAlive, processes } from '../platform/processes.js';
 import type { Identity } from '../platform/types.js';
 import { errorCode, errorMessage } from '../text/errors.js';
 import { plural } from '../text/printable.js';
@@ -53,13 +53,8 @@ function describeRunning({ pid, version, sessions }: SupervisorStatus): Finding 
   };
 }
 
-/** Its record proves whose the process is, and it is built to be killed at any point. */
 async function replace(supervisor: Identity): Promise<Repairs> {
-  processes.signal(supervisor, 'SIGKILL');
-  for (const deadline = Date.now() + ANSWER_MS; isAlive(supervisor); await pause(10)) {
-    if (Date.now() > deadline)
-      throw new Error(`the supervisor (pid ${supervisor.pid}) does not exit. Check for a hung file system.`);
-  }
+  await killSupervisor(berthPaths(), supervisor, 'did not answer `berth doctor`');
   return { done: [`replaced the supervisor (pid ${supervisor.pid}), which did not answer`] };
 }
 

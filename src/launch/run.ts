@@ -1,6 +1,5 @@
 import type { Launch } from '../agents/adapter.js';
 import { ownEnvironment } from '../client/join.js';
-import { startAnchor } from '../platform/anchor.js';
 import { inheritedDescriptors } from '../platform/inheritance.js';
 import { currentDirectory, workspaceOf } from '../platform/paths.js';
 import { processes } from '../platform/processes.js';
@@ -17,23 +16,31 @@ import { restoreBytes } from './raw-bytes.js';
 import { summarise } from './summary.js';
 import { sessionVariables } from './variables.js';
 
-/** Nothing if Berth is at fault: the agent then runs unsupervised. Only a refusal to nest stops it. */
+const SILENCE_MS = 1000;
+
+/** Nothing if no supervisor can ever serve this launch: the agent then runs unsupervised. Only a refusal to nest stops it. */
 async function openSession({ adapter, flags, noEnv, without }: RunOptions, launch: Launch): Promise<Link | undefined> {
   const { argv, env, cwd, notices } = launch;
   const ownCgroups = attempt(() => adapter.ownCgroups?.(launch));
   if (ownCgroups) notices.push(ownCgroups);
-  const anchor = startAnchor();
-  let link: Link | undefined;
+  let answeredAt = Number.NEGATIVE_INFINITY;
+  const noteAnswer = (): void => {
+    answeredAt = performance.now();
+  };
+  // The shell is to blame only while the supervisor shows that it is well.
+  const doing = (): string => {
+    if (performance.now() - answeredAt > SILENCE_MS) return 'waiting for the supervisor';
+    return noEnv ? 'starting' : "reading your shell's environment";
+  };
   try {
     const place = { kind: adapter.name, realm: processes.realm(), cwd, workspace: workspaceOf(cwd), env };
-    link = await Link.open({ ...place, argv, flags, noEnv, without, ownCgroups: !!ownCgroups });
+    const params = { ...place, argv, flags, noEnv, without, ownCgroups: !!ownCgroups };
+    return await withProgress(doing, Link.open(params, noteAnswer));
   } catch (error) {
     if (errorCode(error) === 'refused') throw error;
     notices.push(`running without the login environment, caps or clean-up, because ${errorMessage(error)}`);
-  } finally {
-    anchor?.hold(link?.opened.anchors ?? []);
+    return undefined;
   }
-  return link;
 }
 
 function prepareLaunch({ adapter, without }: RunOptions, plain: Launch, link: Link | undefined): Launch {
@@ -69,10 +76,7 @@ export async function runSession(options: RunOptions): Promise<never> {
     directory: '',
     notices: [],
   };
-  const link = await withProgress(
-    options.noEnv ? 'starting' : "reading your shell's environment",
-    openSession(options, plain),
-  );
+  const link = await openSession(options, plain);
   const launch = prepareLaunch(options, plain, link);
   for (const notice of launch.notices) say(notice);
 

@@ -1,7 +1,8 @@
 import type { Values } from '../config/setting.js';
 import type { LIMIT_SETTINGS } from '../limits/settings.js';
+import { trace } from '../log/trace.js';
 import { HELPER_NAME } from '../platform/anchor.js';
-import { identify, processes } from '../platform/processes.js';
+import { identify, processes, sameProcess } from '../platform/processes.js';
 import { newSessionId, RELEASED } from '../platform/tag.js';
 import type { Identity } from '../platform/types.js';
 import { BerthError } from '../text/errors.js';
@@ -16,6 +17,10 @@ export interface Applicant {
   /** `berth run` before it starts the agent, or an agent that is already running. */
   process: Identity;
   role: 'launcher' | 'agent';
+  /** An id that the applicant chose, because its agent may have to start before the answer comes. */
+  id?: string;
+  /** The agent of a launcher that started it without waiting for the supervisor. */
+  started?: Identity;
   kind: string;
   command: string;
   cwd: string;
@@ -73,16 +78,17 @@ export function findNesting(registry: Registry, pid: number): Nesting | undefine
 }
 
 /** A tag names the parent even while that one's record is missing. The link takes effect if the record comes back. */
-function unrecordedParent(registry: Registry, pid: number): SessionRecord['parent'] {
+function unrecordedParent(registry: Registry, pid: number, id: string): SessionRecord['parent'] {
   const tag = processes.tag(pid);
-  return tag && tag.session !== RELEASED && !registry.sessions.has(tag.session) ? tag : null;
+  // A launcher that joins late has tagged itself.
+  return tag && tag.session !== RELEASED && tag.session !== id && !registry.sessions.has(tag.session) ? tag : null;
 }
 
 function newRecord(registry: Registry, applicant: Applicant, nesting: Nesting | undefined): SessionRecord {
   const { process, role, kind, command, cwd, workspace, settings } = applicant;
   const { limits, cleanup } = settings;
   const above = nesting?.parent.record;
-  const id = newSessionId();
+  const id = applicant.id && !registry.sessions.has(applicant.id) ? applicant.id : newSessionId();
   const flags = { ...above?.flags, ...applicant.flags };
   return {
     version: LEDGER_VERSION,
@@ -91,7 +97,7 @@ function newRecord(registry: Registry, applicant: Applicant, nesting: Nesting | 
     tree: above?.tree ?? id,
     parent: nesting
       ? { session: nesting.parent.record.id, call: nesting.call }
-      : unrecordedParent(registry, process.pid),
+      : unrecordedParent(registry, process.pid, id),
     state: role === 'launcher' ? 'starting' : 'running',
     changedAt: Date.now(),
     reason: '',
@@ -127,10 +133,10 @@ function newRecord(registry: Registry, applicant: Applicant, nesting: Nesting | 
 }
 
 /** What an agent started before it registered, such as its MCP servers, leaving out what was released. */
-function earlierChildren(registry: Registry, session: Session, from: string | undefined): Identity[] {
+function earlierChildren(registry: Registry, session: Session, agent: Identity, from: string | undefined): Identity[] {
   registry.survey(false);
-  const family = new Map([[session.record.agent.pid, session.record.agent]]);
-  const inherited = processes.tag(session.record.agent.pid)?.session;
+  const family = new Map([[agent.pid, agent]]);
+  const inherited = processes.tag(agent.pid)?.session;
   for (const one of [...registry.processes.values()].sort((a, b) => a.start - b.start || a.pid - b.pid)) {
     if (!family.has(one.ppid) || one.start < session.record.since || one.argv.includes(HELPER_NAME)) continue;
     const verdict = registry.verdicts.get(one.pid);
@@ -140,6 +146,20 @@ function earlierChildren(registry: Registry, session: Session, from: string | un
     if (theirs) family.set(one.pid, { pid: one.pid, start: one.start });
   }
   return [...family.values()].slice(1);
+}
+
+/** The processes besides the applicant that are running already, and so can't inherit its marks. */
+function runningMembers(
+  registry: Registry,
+  session: Session,
+  applicant: Applicant,
+  from: string | undefined,
+): Identity[] {
+  const { role, started } = applicant;
+  if (role === 'agent') return earlierChildren(registry, session, applicant.process, from);
+  const agent = started && processes.stat(started.pid);
+  if (!started || !sameProcess(agent, started) || agent?.ppid !== applicant.process.pid) return [];
+  return [started, ...earlierChildren(registry, session, started, from)];
 }
 
 /** Registers a session and marks its first processes, so that all they start is marked too. */
@@ -155,7 +175,7 @@ export async function admit(
   // The record comes before the tag, which replaces the only mark that ties the process to its parent session.
   registry.save(session);
   const notices: string[] = [];
-  const children = applicant.role === 'agent' ? earlierChildren(registry, session, nesting?.parent.record.id) : [];
+  const children = runningMembers(registry, session, applicant, nesting?.parent.record.id);
   for (const one of [applicant.process, ...children]) {
     const tagged = processes.setTag(one, { session: record.id, call: 0 });
     if (one === applicant.process) record.tagged = tagged || registry.inJob(session);
@@ -187,6 +207,14 @@ export async function admit(
     registry.apply(session, 'stop', `it was started by session ${nesting.parent.record.id}, which had ended`);
   }
   for (const other of falseStarts) registry.apply(other, 'agent-ended', 'its agent never started');
+  trace('admit a session', {
+    session: record.id,
+    role: applicant.role,
+    parent: record.parent?.session,
+    tagged: record.tagged,
+    grouped: record.grouped,
+    running: children.length,
+  });
   registry.poke();
   return { session, notices };
 }

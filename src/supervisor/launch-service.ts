@@ -1,7 +1,10 @@
 import * as v from 'valibot';
+import { joinerOf } from '../client/late.js';
 import type { EnvChanges, Joined, Opened } from '../client/session-replies.js';
 import { settingsFor } from '../config/parse.js';
+import { trace } from '../log/trace.js';
 import { identify, isAlive, lineage, processes, sameProcess } from '../platform/processes.js';
+import { RELEASED } from '../platform/tag.js';
 import type { Identity } from '../platform/types.js';
 import { type Applicant, admit, findNesting, sessionOfAgent, startAgent } from '../sessions/admission.js';
 import { CapsSchema, IdentitySchema } from '../sessions/record.js';
@@ -14,7 +17,13 @@ import { PlaceSchema, resolveEnvironment } from './session-environment.js';
 const REPORTS_REMEMBERED = 256;
 
 const short = v.pipe(v.string(), v.maxLength(4096));
-const applying = { ...PlaceSchema.entries, realm: short, ownCgroups: v.optional(v.boolean(), false) };
+const SessionIdSchema = v.pipe(v.string(), v.regex(/^[0-9a-z]{7}$/), v.gtValue(RELEASED));
+const applying = {
+  ...PlaceSchema.entries,
+  id: v.optional(SessionIdSchema),
+  realm: short,
+  ownCgroups: v.optional(v.boolean(), false),
+};
 const OpenSchema = v.object({
   ...applying,
   argv: v.array(v.string()),
@@ -22,6 +31,7 @@ const OpenSchema = v.object({
   noEnv: v.boolean(),
   without: v.array(v.string()),
 });
+const LateOpenSchema = v.object({ ...OpenSchema.entries, id: SessionIdSchema, agent: IdentitySchema });
 const JoinSchema = v.object({
   ...applying,
   pid: v.number(),
@@ -86,6 +96,18 @@ export function launchService(context: Context): Service {
     return sameProcess(session?.record.launcher, identify(pid)) ? session : undefined;
   }
 
+  function logLateJoin({ record }: Session): void {
+    const message = `session ${record.id} started without the supervisor and has now joined it, so it has caps and clean-up from here on`;
+    registry.log({ event: 'joined-late', session: record.id, message });
+  }
+
+  /** A hook can overtake the late join of its launcher, which may have started the agent through one other process. */
+  function requireStarterJoined(agent: Identity): void {
+    const starters = lineage(agent.pid).slice(1, 3);
+    if (!starters.some((starter) => joinerOf(paths, starter))) return;
+    throw new BerthError('joining', 'what started this agent has yet to reach the supervisor. It keeps trying.');
+  }
+
   return {
     operations: {
       'session.open': operation(
@@ -97,7 +119,7 @@ export function launchService(context: Context): Service {
             noEnv,
             without,
           });
-          // A launcher that gave up waiting has started its agent unmarked.
+          // A launcher that gave up waiting has started its agent, and will join late.
           if (!caller.connected()) throw new BerthError('disconnected', 'the caller has gone.');
           const command = registry.describe({ argv, env: { ...place.env, ...set } });
           const [session, joined] = await create({
@@ -109,6 +131,25 @@ export function launchService(context: Context): Service {
           });
           session.launcherGaveUp = (): boolean => !caller.connected();
           return { ...joined, set, unset, answered, notices: [...joined.notices, ...notices] };
+        },
+      ),
+
+      /** For a launcher whose agent runs already, with the session's id among its variables. It may be sent again. */
+      'session.open-late': operation(
+        LateOpenSchema,
+        async ({ argv, realm, agent, ...place }, caller): Promise<Joined> => {
+          const launcher = requireOwnRealm(realm, caller.pid);
+          // The supervisor may have served the first request after all, or died before it answered this one.
+          const recorded = launchedBy(place.id, caller.pid);
+          if (!recorded && registry.sessions.has(place.id))
+            throw new BerthError('invalid', 'another session has this id. Start the agent again.');
+          const command = registry.describe({ argv, env: place.env });
+          const [session, joined] = recorded
+            ? [recorded, describeSession(recorded, false, [])]
+            : await create({ ...place, process: launcher, role: 'launcher', started: agent, command });
+          startAgent(registry, session, agent);
+          logLateJoin(session);
+          return joined;
         },
       ),
 
@@ -134,7 +175,8 @@ export function launchService(context: Context): Service {
 
       'session.join': operation(JoinSchema, async ({ pid, notes, realm, ...place }, caller): Promise<Joined> => {
         const agent = requireOwnRealm(realm, pid);
-        if (!lineage(caller.pid).some((ancestor) => sameProcess(ancestor, agent))) {
+        const late = sameProcess(joinerOf(paths, agent), identify(caller.pid));
+        if (!late && !lineage(caller.pid).some((ancestor) => sameProcess(ancestor, agent))) {
           throw new BerthError(
             'invalid',
             `process ${pid} did not start this hook, so it was not registered. Run the hook from the agent.`,
@@ -142,7 +184,9 @@ export function launchService(context: Context): Service {
         }
         let session = sessionOfAgent(registry, pid);
         let joined = session && describeSession(session, false, []);
+        trace(session ? 'join an existing session' : 'join a new session', { agent: pid, late });
         if (!session || !joined) {
+          requireStarterJoined(agent);
           const command = registry.describe({ argv: processes.argv(pid), env: place.env });
           [session, joined] = await create({ ...place, process: agent, role: 'agent', command, flags: {} }).catch(
             (error: unknown) => {
@@ -151,6 +195,7 @@ export function launchService(context: Context): Service {
               throw error;
             },
           );
+          if (joinerOf(paths, agent)) logLateJoin(session);
         }
         Object.assign(session.record.notes, notes);
         registry.save(session);

@@ -4,19 +4,21 @@ import { PROTOCOL_VERSION, type SupervisorStatus } from '../client/protocol.js';
 import { recordSupervisor } from '../client/supervisor-record.js';
 import { settingsFor } from '../config/parse.js';
 import { logEvent } from '../log/events.js';
+import { containFault, logFault } from '../log/faults.js';
 import { removeSocket } from '../platform/local-sockets.js';
 import { closeInheritedDescriptors, type Lock, tryLock } from '../platform/lock.js';
 import { ensureStateDirectories, type Paths } from '../platform/paths.js';
 import { identify, processes } from '../platform/processes.js';
 import { RELEASED } from '../platform/tag.js';
 import { retitle, SUPERVISOR_TITLE } from '../platform/title.js';
-import { attempt, errorMessage } from '../text/errors.js';
+import { attempt, errorCode } from '../text/errors.js';
 import { VERSION } from '../version.js';
 import { createContext } from './context.js';
 import { trimHeap } from './heap.js';
 import { Listener } from './server.js';
 import { type Operation, operation } from './service.js';
 import { SERVICES } from './services.js';
+import { startWatcher } from './watcher.js';
 
 const CHECK_MS = 1000;
 const CHECKS_PER_RECOVERY = 5;
@@ -34,6 +36,8 @@ export async function supervise(paths: Paths): Promise<void> {
   recordSupervisor(paths);
 
   const { context, protection, reason } = await createContext(paths);
+  // The watcher starts only now, since this process may just have moved to another cgroup.
+  const heartbeat = startWatcher(paths);
   const services = SERVICES.map((create) => create(context));
   const busy = (): boolean => services.some((service) => service.busy?.());
   const startedAt = new Date().toISOString();
@@ -41,7 +45,7 @@ export async function supervise(paths: Paths): Promise<void> {
   const listener = new Listener(paths.socket, operations);
 
   function recover(): void {
-    for (const service of services) service.recover?.();
+    for (const service of services) containFault('taking over records', () => service.recover?.());
   }
 
   function exit(): void {
@@ -107,6 +111,7 @@ export async function supervise(paths: Paths): Promise<void> {
   let busyAt = performance.now();
   let checks = 0;
   async function check(): Promise<void> {
+    heartbeat();
     if (!lock?.held() || !listener.reachable) return repair();
     if (++checks % CHECKS_PER_RECOVERY === 0) {
       recover();
@@ -125,18 +130,14 @@ export async function supervise(paths: Paths): Promise<void> {
   for (const signal of ['SIGTERM', 'SIGINT'] as const) process.on(signal, exit);
   process.on('SIGHUP', () => {});
   // It carries on, because on a full disk its memory is the only record, and each look starts from the process table.
-  let lastFault = '';
-  process.on('uncaughtException', (error) => {
-    const message = `internal error: ${errorMessage(error)}`;
-    if (message !== lastFault) logEvent(paths.state, { event: 'problem', message });
-    lastFault = message;
-  });
+  process.on('uncaughtException', (error) => logFault('supervising', error));
   // One at a time, since a repair can take longer than the interval.
   const checkSoon = (): void =>
     void setTimeout(
       () =>
         check()
-          .catch(() => {})
+          // A repair that the disk or a newcomer refuses has a code, and the next check tries it again.
+          .catch((error: unknown) => errorCode(error) ?? logFault('checking the state directory', error))
           .finally(checkSoon),
       CHECK_MS,
     );

@@ -1,18 +1,29 @@
 import { createServer, type Server, type Socket } from 'node:net';
 import * as v from 'valibot';
 import { MAX_REQUEST_BYTES, PROTOCOL_VERSION, type Reply, readLines } from '../client/protocol.js';
+import { logFault, nameFault } from '../log/faults.js';
+import { trace, traceForClient } from '../log/trace.js';
 import { listenPrivately } from '../platform/local-sockets.js';
 import { processes } from '../platform/processes.js';
-import { attempt, BerthError, errorMessage } from '../text/errors.js';
+import { attempt, BerthError } from '../text/errors.js';
 import type { Operation } from './service.js';
 
-const RequestSchema = v.object({ v: v.number(), id: v.number(), op: v.string(), pid: v.number(), params: v.unknown() });
+const RequestSchema = v.object({
+  v: v.number(),
+  id: v.number(),
+  op: v.string(),
+  pid: v.number(),
+  params: v.unknown(),
+  debug: v.optional(v.boolean()),
+});
 /** A client that asks and never reads must not fill the supervisor's memory. */
 const MAX_UNREAD_BYTES = 64 * 1024 * 1024;
 
 /** The supervisor's socket. */
 export class Listener {
   readonly #sockets = new Set<Socket>();
+  /** The clients that have BERTH_DEBUG set. */
+  readonly #debugging = new WeakSet<Socket>();
   #server: Server | undefined;
   #reachable: (() => boolean) | undefined;
   #refusing = false;
@@ -57,8 +68,15 @@ export class Listener {
     socket.on('error', () => socket.destroy()).on('close', () => this.#sockets.delete(socket));
     readLines(socket, MAX_REQUEST_BYTES, async (line) => {
       this.pending++;
-      send(socket, await this.#answer(line, socket));
-      this.pending--;
+      try {
+        send(socket, await this.#answer(line, socket));
+      } catch (error) {
+        // The client would otherwise wait for a reply that never comes.
+        logFault('sending a reply', error);
+        socket.destroy();
+      } finally {
+        this.pending--;
+      }
     });
   }
 
@@ -69,7 +87,11 @@ export class Listener {
     );
     if (!request.success)
       return { error: { code: 'invalid', message: 'that is not a request. Send one JSON object a line.' } };
-    const { v: version, id, op, pid, params } = request.output;
+    const { v: version, id, op, pid, params, debug } = request.output;
+    if (debug && !this.#debugging.has(socket)) {
+      this.#debugging.add(socket);
+      socket.on('close', traceForClient());
+    }
     const operation = version <= PROTOCOL_VERSION ? this.operations.get(op) : undefined;
     if (!operation) {
       const message =
@@ -80,10 +102,17 @@ export class Listener {
       const caller = { pid: processes.peerPid(socket) ?? pid, connected: (): boolean => !socket.destroyed };
       return { id, result: (await operation(params, caller)) ?? null };
     } catch (error) {
-      if (error instanceof BerthError) return { id, error: { code: error.code, message: error.message } };
+      if (error instanceof BerthError) {
+        trace('turn down a request', { op, code: error.code });
+        return { id, error: { code: error.code, message: error.message } };
+      }
+      logFault(`answering ${op}`, error);
       return {
         id,
-        error: { code: 'internal', message: `the supervisor failed: ${errorMessage(error)}. Run \`berth doctor\`.` },
+        error: {
+          code: 'internal',
+          message: `the supervisor failed: ${nameFault(error)}. Run \`berth doctor\`, and see \`berth log\`.`,
+        },
       };
     } finally {
       // Asking whether it runs must not keep it running.

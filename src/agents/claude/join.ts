@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ask, connect } from '../../client/connect.js';
-import { joinSession, ownEnvironment } from '../../client/join.js';
+import { joinLater, joinSession, ownEnvironment } from '../../client/join.js';
 import type { EnvChanges, Joined } from '../../client/session-replies.js';
 import { setInEnvFile } from '../../envfile/set.js';
 import { sessionVariables } from '../../launch/variables.js';
@@ -49,17 +49,24 @@ export async function adopt(pid: number, caller: keyof typeof PATIENCE, notes: V
   const cwd = currentDirectory();
   const ownCgroups = attempt(() => claude.ownCgroups?.({ argv: processes.argv(pid), env: ownEnvironment(), cwd }));
   const isEarly = (error: unknown): boolean => caller === 'hook' && errorCode(error) === 'timeout';
+  const applicant = { kind: claude.name, pid, notes, ownCgroups: !!ownCgroups };
   let joined: Joined;
   try {
     (await connect({ timeoutMs: SUPERVISOR_START_MS })).close();
-    joined = await joinSession({ kind: claude.name, pid, notes, ownCgroups: !!ownCgroups, timeoutMs: joinMs });
+    joined = await joinSession({ ...applicant, timeoutMs: joinMs });
   } catch (error) {
     if (errorCode(error) === 'refused') return { problems: [errorMessage(error)], settled: true };
     const { state } = berthPaths();
     // Otherwise the prefix would wait for the supervisor all over again.
     if (!isEarly(error) && !existsSync(join(state, 'agents', String(pid)))) indexAgent(state, pid, '-');
+    const willJoin = joinLater(applicant, error);
+    // The launcher has told the user already.
+    if (errorCode(error) === 'joining') return { problems: [], settled: true };
     const problem = `this session may have no login environment, caps or clean-up, because ${errorMessage(error)}`;
-    return { problems: [problem], settled: !isEarly(error) };
+    return {
+      problems: [willJoin ? `${problem} It joins once a supervisor answers.` : problem],
+      settled: !isEarly(error),
+    };
   }
   const problems = [...joined.notices, ...(ownCgroups && joined.created ? [ownCgroups] : [])];
   try {

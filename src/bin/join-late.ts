@@ -1,0 +1,19 @@
+import { text } from 'node:stream/consumers';
+import { joinWhenPossible, type LateJoin } from '../client/join.js';
+import { logFault } from '../log/faults.js';
+import { HELPER_NAME } from '../platform/anchor.js';
+import { closeInheritedDescriptors } from '../platform/lock.js';
+import { identify, processes } from '../platform/processes.js';
+import { RELEASED } from '../platform/tag.js';
+import { retitle } from '../platform/title.js';
+
+async function main(): Promise<void> {
+  const self = identify(process.pid);
+  if (self) processes.setTag(self, { session: RELEASED, call: 0 });
+  retitle(HELPER_NAME);
+  closeInheritedDescriptors();
+  const input = await text(process.stdin);
+  if (input) await joinWhenPossible(JSON.parse(input) as LateJoin);
+}
+
+main().catch((error: unknown) => logFault('joining a session late', error));

@@ -1,0 +1,22 @@
+import { HELPER_NAME } from '../platform/anchor.js';
+import { type Paths, packagePath } from '../platform/paths.js';
+import { SYSTEM_PATH } from '../platform/programs.js';
+
+// The work of these processes is small, so they trade speed of collection for memory.
+const NODE_FLAGS = ['--max-semi-space-size=1', '--expose-gc', '--no-warnings'];
+
+/** Node's arguments for one of Berth's background programs in dist/. */
+export function helperArguments(bundle: string): string[] {
+  return [...NODE_FLAGS, packagePath('dist', bundle), HELPER_NAME];
+}
+
+/** Nothing of the caller's environment goes along: a background program outlives its caller and serves others. */
+export function helperOptions(paths: Paths): {
+  cwd: string;
+  env: Record<string, string>;
+  detached: true;
+  windowsHide: true;
+} {
+  const env = { PATH: SYSTEM_PATH, ELECTRON_RUN_AS_NODE: '1', ...(paths.moved && { BERTH_HOME: paths.root }) };
+  return { cwd: '/', env, detached: true, windowsHide: true };
+}

@@ -1,0 +1,67 @@
+// What sessions that began without the supervisor share, whether a launcher or a hook speaks for them.
+import { readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { trace } from '../log/trace.js';
+import { ensureDirectory, readText, replaceFile } from '../platform/files.js';
+import type { Paths } from '../platform/paths.js';
+import { identify, identityKey } from '../platform/processes.js';
+import type { Identity } from '../platform/types.js';
+import { attempt, errorCode } from '../text/errors.js';
+import { pause } from './connect.js';
+import { replaceIfHung } from './replace.js';
+
+const FIRST_RETRY_MS = 100;
+const SLOWEST_RETRY_MS = 15_000;
+
+/** Whether a later try may succeed. A refusal, a sandbox or another pid namespace will not pass. */
+export function mayPass(error: unknown): boolean {
+  return ['timeout', 'unavailable', 'disconnected', 'internal', 'joining'].includes(errorCode(error) ?? '');
+}
+
+function joinerIn(file: string): Identity | undefined {
+  const key = readText(file) ?? '';
+  const joiner = /^\d+@/.test(key) ? identify(Number.parseInt(key, 10)) : undefined;
+  return joiner && identityKey(joiner) === key ? joiner : undefined;
+}
+
+/** The live process that is trying to get a session for `applicant`, which is a launcher or an agent. */
+export function joinerOf({ state }: Paths, applicant: Identity): Identity | undefined {
+  return joinerIn(join(state, 'joining', identityKey(applicant)));
+}
+
+/** Puts that process on record, and clears away those that were killed. False if the disk refused. */
+export function noteJoiner({ state }: Paths, applicant: Identity, joiner: Identity): boolean {
+  const directory = join(state, 'joining');
+  return !!attempt(() => {
+    ensureDirectory(directory);
+    for (const name of readdirSync(directory)) {
+      if (!name.endsWith('.tmp') && !joinerIn(join(directory, name))) rmSync(join(directory, name), { force: true });
+    }
+    replaceFile(join(directory, identityKey(applicant)), identityKey(joiner));
+    return true;
+  });
+}
+
+export function forgetJoiner({ state }: Paths, applicant: Identity): void {
+  attempt(() => rmSync(join(state, 'joining', identityKey(applicant))));
+}
+
+/** Repeats `tryOnce` until it succeeds, fails for good, or is no longer wanted. */
+export async function keepTrying<Result>(
+  paths: Paths,
+  tryOnce: () => Promise<Result>,
+  isWanted: () => boolean,
+): Promise<Result | undefined> {
+  for (let failures = 0; isWanted(); failures++) {
+    // A supervisor that hung while starting has no watcher yet, and one of an earlier release has none at all.
+    await replaceIfHung(paths);
+    try {
+      return await tryOnce();
+    } catch (error) {
+      trace('a late join failed', { code: errorCode(error), failures });
+      if (!mayPass(error)) return undefined;
+    }
+    await pause(Math.min(SLOWEST_RETRY_MS, FIRST_RETRY_MS * 2 ** failures));
+  }
+  return undefined;
+}
