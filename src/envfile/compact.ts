@@ -1,4 +1,5 @@
 import { type Assignment, readsOf } from './assignments.js';
+import { keyOf } from './keys.js';
 import type { Statement } from './parse.js';
 import { findRepeats, type PathStep } from './repeats.js';
 
@@ -41,7 +42,7 @@ class Later {
     if (!assignments) return true;
     if (assignments.length === 0) {
       const comment = text.trim();
-      return comment ? !this.#comments.has(comment) : this.#blankLines < MAX_BLANK_LINES;
+      return comment ? !this.#comments.has(keyOf(comment)) : this.#blankLines < MAX_BLANK_LINES;
     }
     const shadowed = step && !step.appends && (!step.front || this.#prepended.has(step.front));
     return !(shadowed && !this.#pathCopied) && !assignments.every((assignment) => this.#overrides(assignment));
@@ -57,7 +58,7 @@ class Later {
       this.#pathCopied ||= /\bPATH\b/.test(text);
       return;
     }
-    if (assignments.length === 0) this.#comments.add(text.trim());
+    if (assignments.length === 0) this.#comments.add(keyOf(text.trim()));
     if (step?.front) this.#prepended.add(step.front);
     for (const assignment of assignments.toReversed()) this.#addAssignment(assignment, step !== undefined);
   }

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { type Assignment, readAssignments } from './assignments.js';
 import { StatementReader } from './grammar.js';
+import { keyOf } from './keys.js';
 import { Fault } from './tokens.js';
 
 /** Whole lines of a file. All text here is latin1, one character a byte, so that any encoding survives. */
@@ -45,20 +46,21 @@ export function parse(content: string, dialect: Dialect = 'bash'): Parsed {
   const lineAt = lineCounter(text);
   for (let at = 0; at < text.length; ) {
     const line = text.slice(at, endOfLine(text, at));
-    const { source, fault } = known.has(line) ? { source: line } : readStatement(text, at);
+    const key = keyOf(line);
+    const { source, fault } = known.has(key) ? { source: line } : readStatement(text, at);
     if (fault && !isCertain(fault, source, dialect)) {
       parsed.statements.push({ text: text.slice(at) });
       break;
     }
-    const reason = fault?.reason ?? (known.has(line) ? undefined : findHarm(source, line));
+    const reason = fault?.reason ?? (known.has(key) ? undefined : findHarm(source, line));
     // Past a fault that spans lines there is no telling code from the inside of a string or of a condition.
     const taken = fault && source !== line ? text.slice(at) : source;
     if (reason) {
       if (parsed.damage.length < MAX_REPORTED) parsed.damage.push({ line: lineAt(at), reason });
       salvage(parsed, taken, fault ? line.length : taken.length);
     } else {
-      const statement = known.get(line) ?? { text: source, assignments: readAssignments(source) };
-      if (source === line && known.size < MAX_REMEMBERED) known.set(line, statement);
+      const statement = known.get(key) ?? { text: source, assignments: readAssignments(source) };
+      if (source === line && known.size < MAX_REMEMBERED) known.set(key, statement);
       parsed.statements.push(statement);
     }
     at += taken.length;

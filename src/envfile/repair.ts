@@ -31,6 +31,8 @@ export interface Revision extends Edit {
 const WAIT_MS = 2000;
 /** A statement that is still being written looks like damage, so damage counts once the file has rested this long. */
 const REST_MS = 200;
+/** A search for a longer text can take time in proportion to both lengths multiplied. */
+const MAX_SEARCHED = 1024;
 
 export function deadlineOf({ waitMs = WAIT_MS }: EditOptions): number {
   return Date.now() + waitMs;
@@ -75,6 +77,9 @@ function describe(file: string, { status, before, edit }: EditResult<Revision>, 
 
 function keepRejected(path: string, rejected: string): void {
   // A hook that appends the same damage at every start must not make this file grow instead.
-  if (rejected === '' || attempt(() => readEnvFile(path))?.includes(rejected)) return;
-  appendFileSync(path, rejected.endsWith('\n') ? rejected : `${rejected}\n`, { encoding: 'latin1', mode: 0o600 });
+  if (rejected === '') return;
+  const earlier = attempt(() => readEnvFile(path)) ?? '';
+  const lines = rejected.endsWith('\n') ? rejected : `${rejected}\n`;
+  if (rejected.length > MAX_SEARCHED ? earlier.endsWith(lines) : earlier.includes(rejected)) return;
+  appendFileSync(path, lines, { encoding: 'latin1', mode: 0o600 });
 }

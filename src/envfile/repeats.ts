@@ -1,4 +1,5 @@
 import { type Assignment, type Part, readsOf } from './assignments.js';
+import { keyOf } from './keys.js';
 import type { Statement } from './parse.js';
 
 /** `PATH=front:$PATH:back`. Two steps with the same `front` put the same directories there, whatever they read. */
@@ -97,8 +98,10 @@ class Values {
   }
 
   describe(parts: Part[]): string {
-    return JSON.stringify(
-      parts.map((part) => ('literal' in part ? part.literal : [part.source, part.reads.map((n) => this.#read(n))])),
+    return keyOf(
+      JSON.stringify(
+        parts.map((part) => ('literal' in part ? part.literal : [part.source, part.reads.map((n) => this.#read(n))])),
+      ),
     );
   }
 

@@ -21,7 +21,8 @@ function helpOf({ argv: [program = ''], env }: Launch): string {
 /** Whether `shell_environment_policy` keeps inherited variables from calls, and leaves the shells' hooks to Berth. */
 function needsOverrides({ argv, env }: Launch): boolean {
   const policy = `${readText(join(codexHome(env), 'config.toml')) ?? ''}\n${argv.join('\n')}`;
-  return /^[^#\n]*\binherit\s*=\s*["']?(core|none)\b/m.test(policy) && !/\b(BASH_ENV|ZDOTDIR)\b/.test(policy);
+  const uncommented = policy.replace(/#[^\n]*/g, '');
+  return /\binherit\s*=\s*["']?(core|none)\b/.test(uncommented) && !/\b(BASH_ENV|ZDOTDIR)\b/.test(policy);
 }
 
 /** Returns the variables without which a call can't reach the wrapper. None holds a value of the user's. */
