@@ -14,7 +14,10 @@ export async function checkShell({ listing }: Scene): Promise<Finding[]> {
       { check, level: 'note', message: 'not asked, for want of a supervisor', remedy: 'Repair the supervisor first.' },
     ];
   const began = performance.now();
-  const { shell, status, variables, uncacheable, untrusted, ...report } = await refreshEnvironment();
+  // A copy of the environment is filled in even in an up-to-date terminal, as an editor's launch would be.
+  const { shell, status, variables, uncacheable, untrusted, ...report } = await refreshEnvironment({
+    env: { ...process.env },
+  });
   const ms = performance.now() - began;
   // The config has a finding of its own.
   const notices = report.notices.filter((notice) => !notice.startsWith(berthPaths().config));

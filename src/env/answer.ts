@@ -14,6 +14,8 @@ export interface Answer extends Exported {
   failure?: Failure | undefined;
   /** The shell is of no known kind, so sh answered in its place. */
   substituted?: boolean;
+  /** The shell loads more at or after its first prompt, and `values` lacks that. */
+  defersLoading?: boolean;
   /** The start-up file to name in advice. */
   rcFile?: string;
   /** The state of the files behind the answer. */

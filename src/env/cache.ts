@@ -14,6 +14,10 @@ export interface Dated {
   askedAt: number;
 }
 
+export interface Lookup extends Dated {
+  cached: boolean;
+}
+
 interface Entry {
   last?: Dated | undefined;
   flight?: Promise<Dated> | undefined;
@@ -27,6 +31,11 @@ function pauseAfter(failures: number, { failure }: Answer): number {
   return steps < 0 ? 0 : Math.min(FIRST_PAUSE_MS * 2 ** steps, LONGEST_PAUSE_MS);
 }
 
+/** A launch with a short deadline must not pass its failure on to one that would have waited. */
+function keyOf(target: Target, { timeout }: EnvSettings): string {
+  return JSON.stringify([target, timeout]);
+}
+
 /** Answers by target, in memory only, each checked against its files whenever it is used. */
 export class AnswerCache {
   readonly #entries = new Map<string, Entry>();
@@ -35,8 +44,8 @@ export class AnswerCache {
   constructor(readonly source: Source) {}
 
   /** `waited` is set once any probe under way is known to have begun after the caller came. */
-  async get(target: Target, settings: EnvSettings, waited: boolean = false): Promise<Dated & { cached: boolean }> {
-    const entry = this.#entry(JSON.stringify(target));
+  async get(target: Target, settings: EnvSettings, waited: boolean = false): Promise<Lookup> {
+    const entry = this.#entry(keyOf(target, settings));
     const { last, flight: earlier } = entry;
     const cached = last !== undefined && !entry.flight && (await this.#usable(entry, last, settings));
     if (!cached && entry.last === last) entry.flight ??= this.#ask(entry, target, settings);
@@ -107,7 +116,8 @@ export class AnswerCache {
       entry.unwatch = undefined;
     }
     // An rc that rewrites its own files would set the watch off for ever.
-    if (!settings.watch || !answer || answer.uncacheable || this.#entries.get(JSON.stringify(target)) !== entry) return;
+    if (!settings.watch || !answer || answer.uncacheable || this.#entries.get(keyOf(target, settings)) !== entry)
+      return;
     entry.unwatch ??= watchFiles(answer.stamps, async () => {
       if (!(await stillHold(answer.stamps)) && entry.unwatch) await this.get(target, settings).catch(() => {});
     });

@@ -1,6 +1,6 @@
 import { plural } from '../text/printable.js';
 import { formatDuration } from '../text/units.js';
-import { isNeverImported, nameKey } from './names.js';
+import { isInternal, nameKey } from './names.js';
 import type { EnvReport } from './report.js';
 import { type Decision, RULES, type Rule } from './rules.js';
 
@@ -39,30 +39,42 @@ function withheldLines({ withheld }: EnvReport, matches: (name: string) => boole
     .map(({ name, agent }) => `${name} is withheld from ${agent}: ${reason('withheld', agent)}.`);
 }
 
-export function describeStatus({ shell, agent, status, askedAt }: EnvReport): string {
+export function describeStatus({ shell, agent, origin, status, askedAt }: EnvReport): string {
   const age = formatDuration(Date.now() - Date.parse(askedAt ?? ''));
   const words = {
     cached: `asked ${age} ago and unchanged since`,
     asked: 'asked just now',
     failed: 'asked without success',
-    skipped: 'not asked, because BERTH_PROBE is set',
+    skipped: origin.kind === 'terminal' ? 'not asked' : 'not asked, because BERTH_PROBE is set',
   };
   return `${shell}, ${words[status]}. Policy for: ${agent}.`;
 }
 
+function describeOrigin({ origin }: EnvReport): string {
+  if (origin.kind === 'terminal')
+    return 'This terminal has run your current start-up files, so a session gets what it has, and any listed names.';
+  if (origin.kind === 'old-terminal')
+    return `This terminal has not run ${origin.unread} as it is now, so what it lacks is filled in.`;
+  return 'This is not known to be an up-to-date terminal, so what it lacks is filled in.';
+}
+
 /** The lines of `berth env`: names, grouped by what became of them. */
 export function describeReport(report: EnvReport, all: boolean): string[] {
-  const lines = [describeStatus(report)];
+  const lines = [describeStatus(report), describeOrigin(report)];
   if (report.uncacheable) lines.push(`Berth asks it at every launch, because ${report.uncacheable}.`);
   for (const tool of report.untrusted)
     lines.push(`${tool} has a file here that you have not trusted, so it is left out.`);
   const groups = new Map<string, string[]>();
-  const shown = report.variables.filter(({ rule }) => all || !QUIET.includes(rule));
+  const shown = report.variables.filter(
+    ({ rule, source }) => all || !(QUIET.includes(rule) || (rule === 'terminal' && source)),
+  );
   const order = Object.keys(RULES);
   for (const decision of shown.toSorted((a, b) => order.indexOf(a.rule) - order.indexOf(b.rule))) {
     if (decision.rule === 'withheld' && !decision.source) continue;
     const heading = `${state(decision).replace(/^./, (first) => first.toUpperCase())}: ${reason(decision.rule, report.agent)}.`;
-    groups.set(heading, [...(groups.get(heading) ?? []), decision.name]);
+    const names = groups.get(heading) ?? [];
+    names.push(decision.name);
+    groups.set(heading, names);
   }
   for (const [heading, names] of groups) lines.push('', heading, ...wrap(names));
   const withheld = withheldLines(report, () => true);
@@ -74,7 +86,8 @@ export function describeReport(report: EnvReport, all: boolean): string[] {
 
 export function decisionOn(report: EnvReport, name: string): Decision {
   const found = report.variables.find((decision) => nameKey(decision.name) === nameKey(name));
-  return found ?? { name, source: null, rule: isNeverImported(name) ? 'internal' : 'missing' };
+  const absent = isInternal(name) ? 'internal' : 'missing';
+  return found ?? { name, source: null, rule: report.origin.kind === 'terminal' ? 'terminal' : absent };
 }
 
 /** The lines of `berth env explain`. */
@@ -86,5 +99,6 @@ export function describeDecision(report: EnvReport, decision: Decision): string[
     ...(assignedAt ? [`Assigned at ${assignedAt}.`] : []),
     ...withheldLines(report, (other) => other === name && rule !== 'withheld'),
     `Shell: ${describeStatus(report)}`,
+    describeOrigin(report),
   ];
 }

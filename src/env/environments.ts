@@ -1,21 +1,24 @@
 import { join } from 'node:path';
-import { windows } from '../platform/systems.js';
+import { readAccountVariables } from '../platform/login-variables.js';
 import { errorCode } from '../text/errors.js';
 import { Announcements } from './announcements.js';
 import type { Source } from './answer.js';
-import { AnswerCache } from './cache.js';
+import { AnswerCache, type Lookup } from './cache.js';
 import { type Merged, merge } from './merge/merge.js';
 import { policyOf } from './merge/policy.js';
 import { Provenance } from './merge/provenance.js';
+import { isPath } from './names.js';
 import { describeFailure, noticesFor } from './notices.js';
+import { withOwnLinks } from './per-shell.js';
 import { nothingExported } from './probe/answer.js';
 import { shellSource } from './probe/probe.js';
 import { Strays } from './probe/strays.js';
 import { targetOf } from './probe/target.js';
 import { askProject } from './project.js';
 import { registrySource } from './registry.js';
-import type { EnvReport } from './report.js';
+import type { EnvReport, Origin } from './report.js';
 import type { EnvRequest, EnvResult } from './request.js';
+import { Terminals } from './terminal/terminals.js';
 
 export type { EnvRequest, EnvResult };
 
@@ -29,6 +32,9 @@ export interface EnvironmentsOptions {
 }
 
 type Findings = Omit<EnvReport, 'withheld'>;
+
+/** Only `use` may leave something behind for a session, and `refresh` asks the shell even where nothing needs it. */
+export type Purpose = 'use' | 'report' | 'refresh';
 
 /** The changes and the report, for a caller that is not a session. */
 export type Inspection = Pick<EnvResult, 'set' | 'unset'> & { report: Findings };
@@ -47,24 +53,29 @@ export class Environments {
   readonly #cache: AnswerCache;
   readonly #announcements: Announcements;
   readonly #provenance = new Provenance();
+  readonly #terminals = new Terminals();
 
   constructor({ stateDir, source }: EnvironmentsOptions) {
     this.#strays = new Strays(stateDir);
-    this.#cache = new AnswerCache(source ?? (windows ? registrySource(windows) : shellSource(this.#strays)));
+    this.#cache = new AnswerCache(
+      source ?? (readAccountVariables ? registrySource(readAccountVariables) : shellSource(this.#strays)),
+    );
     this.#announcements = new Announcements(join(stateDir, 'env-announced.json'));
   }
 
   /** For a launch. It never rejects, and settles within half a second of the `timeout` setting. */
   async resolve(request: EnvRequest): Promise<EnvResult> {
-    const { merged, report } = await this.#work(request);
+    const { merged, report } = await this.#work(request, 'use');
     const notices = [...report.notices, ...this.#announcements.take(merged, request.agent)];
-    const answered = report.status === 'asked' || report.status === 'cached';
-    return { ...changesOf(merged), record: this.#provenance.record(merged, policyOf(request)), notices, answered };
+    const fromTerminal = report.origin.kind === 'terminal';
+    const record = this.#provenance.record(merged, policyOf(request, fromTerminal));
+    const answered = fromTerminal || report.status === 'asked' || report.status === 'cached';
+    return { ...changesOf(merged), record, notices, answered };
   }
 
   /** The same decisions, without using up what is said only once. */
-  async inspect(request: EnvRequest): Promise<Inspection> {
-    const { merged, report } = await this.#work(request);
+  async inspect(request: EnvRequest, purpose: Purpose = 'report'): Promise<Inspection> {
+    const { merged, report } = await this.#work(request, purpose);
     return { ...changesOf(merged), report };
   }
 
@@ -83,10 +94,10 @@ export class Environments {
     this.#strays.close();
   }
 
-  async #work(request: EnvRequest): Promise<{ merged: Merged[]; report: Findings }> {
+  async #work(request: EnvRequest, purpose: Purpose): Promise<{ merged: Merged[]; report: Findings }> {
     const { settings, env } = request;
     const target = targetOf(request);
-    const skipped = request.noEnv || !!env.BERTH_PROBE;
+    const off = request.noEnv || !!env.BERTH_PROBE;
     const deadline = new AbortController();
     const timers = [setTimeout(() => deadline.abort(), settings.timeout)];
     const problems: string[] = [];
@@ -98,9 +109,22 @@ export class Environments {
         return undefined;
       });
 
-    const dated = skipped ? undefined : await guarded(this.#cache.get(target, settings));
+    let asking: Promise<Lookup | undefined> | undefined;
+    const ask = (): Promise<Lookup | undefined> => (asking ??= guarded(this.#cache.get(target, settings)));
+
+    const judging = off
+      ? undefined
+      : this.#terminals.originOf(request, target, deadline.signal, async () => (await ask())?.answer);
+    // A launch whose origin cannot be told, for whatever reason, is filled in.
+    const origin: Origin = (await Promise.race([judging, overdue]).catch(() => undefined)) ?? { kind: 'other' };
+    const fromTerminal = origin.kind === 'terminal';
+    const listsNames = [...settings.names, ...settings.required].some((name) => !isPath(name));
+    const skipped = off || (fromTerminal && !listsNames && purpose !== 'refresh');
+    const dated = skipped ? undefined : await ask();
     const answer = dated?.answer;
-    const shell = { ...target.base, ...Object.fromEntries(answer?.values ?? []) };
+    const { values: shared, unusable } = answer ?? nothingExported();
+    const values = withOwnLinks(shared, env, purpose === 'use' && !fromTerminal);
+    const shell = { ...target.base, ...Object.fromEntries(values) };
     const layered = answer && !deadline.signal.aborted;
     const project = layered ? await guarded(askProject(request, shell, this.#strays, deadline.signal)) : undefined;
     for (const timer of timers) clearTimeout(timer);
@@ -108,11 +132,11 @@ export class Environments {
     const merged = merge({
       launch: env,
       home: target.base.HOME,
-      shell: answer ?? nothingExported(),
+      shell: { values, unusable },
       project: project?.values ?? new Map(),
       complete: !!answer && !answer.failure && project?.notices.length === 0,
       isInherited: this.#provenance.inheritedFrom(request.parent),
-      policy: policyOf(request),
+      policy: policyOf(request, fromTerminal),
     });
     const variables = merged.map(({ name, source, rule }) => {
       const assignedAt = answer?.values.has(name) ? answer.origins.get(name) : undefined;
@@ -122,6 +146,7 @@ export class Environments {
     const report: Findings = {
       shell: target.shell,
       agent: request.agent,
+      origin,
       status: skipped ? 'skipped' : outcome,
       askedAt: dated ? new Date(dated.askedAt).toISOString() : null,
       uncacheable: answer?.failure ? null : (answer?.uncacheable ?? null),

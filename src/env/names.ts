@@ -8,7 +8,9 @@ const TERMINAL =
   /^(TERM(_\w+|CAP)?|COLORTERM|COLUMNS|LINES|(GPG_|SSH_|_P9K_\w*)?TTY|TMUX(_PANE)?|STY|WINDOW(ID)?|VTE_VERSION|ZELLIJ(_SESSION_NAME|_PANE_ID)?|(ITERM|KITTY|WEZTERM)_\w+)$/;
 /** Spelled out, since LaunchDarkly's keys begin with LD_ too. NODE_OPTIONS loads code into agents that run on Node. */
 const LOADER =
-  /^(LD_(PRELOAD|LIBRARY_PATH|AUDIT|ASSUME_KERNEL|DYNAMIC_WEAK|ORIGIN_PATH|SHOW_AUXV|HWCAP_MASK|(DEBUG|PROFILE|BIND|TRACE)\w*)|DYLD_\w+|GLIBC_TUNABLES|NODE_OPTIONS|ELECTRON_RUN_AS_NODE)$/;
+  /^(LD_(PRELOAD|AUDIT|ASSUME_KERNEL|DYNAMIC_WEAK|ORIGIN_PATH|SHOW_AUXV|HWCAP_MASK|(DEBUG|PROFILE|BIND|TRACE)\w*)|DYLD_\w+|GLIBC_TUNABLES|NODE_OPTIONS|ELECTRON_RUN_AS_NODE)$/;
+/** Where the tools on PATH find their libraries. */
+const LIBRARY_PATH = /^(LD_LIBRARY|DYLD_(FALLBACK_)?(LIBRARY|FRAMEWORK))_PATH$/;
 /** Leaves out exported functions, and keeps Windows's `ProgramFiles(x86)`. */
 const ORDINARY = /^[A-Za-z_][\w().-]{0,255}$/;
 const SECRET =
@@ -40,11 +42,19 @@ export function isPath(name: string): boolean {
   return nameKey(name) === 'PATH';
 }
 
+export function isLibraryPath(name: string): boolean {
+  return LIBRARY_PATH.test(name);
+}
+
+/** Not even listing such a name imports it. */
 export function isNeverImported(name: string): boolean {
-  const key = nameKey(name);
-  return (
-    !ORDINARY.test(key) || [/^_*BERTH_/i, SHELL_STATE, TOOL_STATE, TERMINAL, LOADER].some((kind) => kind.test(key))
-  );
+  return !ORDINARY.test(name) || /^_*BERTH_/i.test(name);
+}
+
+/** Such a name describes one shell, terminal or program, and is not imported unless the user lists it. */
+export function isInternal(name: string): boolean {
+  if (isNeverImported(name)) return true;
+  return !isLibraryPath(name) && [SHELL_STATE, TOOL_STATE, TERMINAL, LOADER].some((kind) => kind.test(nameKey(name)));
 }
 
 export function looksSecret(name: string): boolean {

@@ -57,6 +57,11 @@ export function noticesFor(
     );
   }
   if (answer?.failure) notices.push(describeFailure(answer.failure, answer, target, timeout));
+  if (answer?.defersLoading) {
+    notices.push(
+      `${target.shell} loads more at its first prompt than Berth could run, so variables from that may be missing. Make ${answer.rcFile} load it at once ${SKIP}.`,
+    );
+  }
   for (const [skipped, remedy] of Object.entries(REMEDIES)) {
     const names = decisions.filter(({ rule }) => rule === skipped).map(({ name }) => name);
     if (names.length) notices.push(`skipped ${listNames(names)}: ${RULES[skipped as Rule]}. ${remedy}`);

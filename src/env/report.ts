@@ -1,12 +1,19 @@
 import type { Decision } from './rules.js';
 
+/**
+ * Where a launch comes from. `terminal`: a shell that has run the current start-up files, and whose variables stand.
+ * `old-terminal`: a shell that has not run the file `unread` as it is now. `other`: anything else, or not known.
+ */
+export type Origin = { kind: 'terminal' } | { kind: 'old-terminal'; unread: string } | { kind: 'other' };
+
 /** What a launch from here would be given. It holds no value. */
 export interface EnvReport {
   shell: string;
   agent: string;
+  origin: Origin;
   /**
    * `cached`: an earlier answer still held. `asked`: the shell was asked for this report. `failed`: see `notices`.
-   * `skipped`: importing is off, or this runs inside a probe.
+   * `skipped`: importing is off, this runs inside a probe, or the terminal has all that is needed.
    */
   status: 'cached' | 'asked' | 'failed' | 'skipped';
   /** When the shell answered, in ISO 8601. */

@@ -14,6 +14,8 @@ export interface EnvRequest {
   noEnv: boolean;
   without: string[];
   settings: EnvSettings;
+  /** The process that was started with `env`. Its ancestry tells whether the launch comes from a terminal. */
+  pid?: number | undefined;
   /** Of the session that this one is nested in. */
   parent?: EnvRecord | undefined;
 }
@@ -23,7 +25,7 @@ export interface EnvResult {
   set: Variables;
   unset: string[];
   record: EnvRecord;
-  /** Whether the login shell was asked and gave a whole answer. */
+  /** Whether the session has the login environment, from its terminal or from a whole answer of the shell. */
   answered: boolean;
   notices: string[];
 }

@@ -7,6 +7,7 @@ export const RULES = {
   same: 'it already had the current value at launch',
   'launch-wins': 'its value at launch differs, and wins. To always take the current one, add it to `names` under [env]',
   'launch-only': 'it was set at launch, and the shell does not export it',
+  terminal: 'this terminal has run your current start-up files, so a session gets what it has',
   inherited: 'the parent session imported it',
   withheld: 'it would move this agent to metered billing. To pass it on, add it to `names` under [agents.NAME.env]',
   unlisted: 'only listed names are imported. To import it, add it to `names` under [env]',
@@ -14,7 +15,8 @@ export const RULES = {
   without: '--without names it',
   'no-env': '--no-env turns importing off',
   parent: 'a nested session never imports more than its parent did',
-  internal: "shell-internal, terminal and loader variables, and Berth's own, are never imported",
+  internal:
+    "shell-internal, terminal and preloading variables are imported only if listed by their full name, and Berth's own never",
   'too-large': 'no program can start with a variable of 128 KiB or more',
   'not-utf8': 'its value is not valid UTF-8, and would not arrive exactly',
   'over-total': 'the environment would pass 512 KiB with it',

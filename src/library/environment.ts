@@ -16,7 +16,7 @@ export interface EnvironmentOptions {
   agent?: string | undefined;
   /** Where the agent will run. The default is the current directory. */
   cwd?: string | undefined;
-  /** The environment to add to, which also gives SHELL and HOME. The default is `process.env`. */
+  /** The environment to add to, which also gives SHELL and HOME. The default is `process.env`. Any other is always filled in. */
   env?: Readonly<Record<string, string | undefined>> | undefined;
   /** Names to leave out. */
   without?: readonly string[] | undefined;
@@ -43,11 +43,18 @@ function queryOf({
   cwd,
   env = process.env,
   without,
-}: EnvironmentOptions): EnvironmentOptions & { env: Record<string, string>; workspace: string } {
+}: EnvironmentOptions): EnvironmentOptions & { env: Record<string, string>; workspace: string; isOwn: boolean } {
   checkNames('without', without);
   const directory = cwd === undefined ? currentDirectory() : resolve(cwd);
   const entries = Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]));
-  return { agent, without, cwd: directory, workspace: workspaceOf(directory), env: Object.fromEntries(entries) };
+  return {
+    agent,
+    without,
+    cwd: directory,
+    workspace: workspaceOf(directory),
+    env: Object.fromEntries(entries),
+    isOwn: env === process.env,
+  };
 }
 
 /**

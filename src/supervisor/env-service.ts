@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { AGENT_NAMES } from '../agents/index.js';
 import { settingsFor } from '../config/parse.js';
+import type { Purpose } from '../env/environments.js';
 import { policyOf } from '../env/merge/policy.js';
 import type { EnvReport } from '../env/report.js';
 import type { EnvRequest } from '../env/request.js';
@@ -15,13 +16,15 @@ const QuerySchema = v.object({
   workspace: short,
   agent: v.optional(short),
   without: v.optional(v.array(short), []),
+  /** Whether `env` is the caller's own environment, and not one that it has put together. */
+  isOwn: v.optional(v.boolean(), false),
 });
 type Query = v.InferOutput<typeof QuerySchema>;
 
 /** The environment for callers that are not launching a session: `berth env` and the library. */
 export function envService({ environments, registry, config }: Context): Service {
   /** A caller inside a session is held to that session's policy, as a nested agent would be. */
-  function requestOf({ agent: named, ...query }: Query, caller: Caller): EnvRequest {
+  function requestOf({ agent: named, isOwn, ...query }: Query, caller: Caller): EnvRequest {
     if (named !== undefined && !AGENT_NAMES.includes(named)) {
       throw new BerthError('usage', `there is no agent "${named}". Use one of ${AGENT_NAMES.join(', ')}.`);
     }
@@ -29,7 +32,13 @@ export function envService({ environments, registry, config }: Context): Service
     if (refusal) throw refusal;
     const record = registry.ownerOf(caller.pid)?.session.record;
     const agent = registry.profile(named ?? record?.kind ?? '').name;
-    return { ...query, ...scopeOf(agent, query.workspace), noEnv: false, parent: record?.env };
+    return {
+      ...query,
+      ...scopeOf(agent, query.workspace),
+      noEnv: false,
+      pid: isOwn ? caller.pid : undefined,
+      parent: record?.env,
+    };
   }
 
   function scopeOf(agent: string, workspace: string): Pick<EnvRequest, 'agent' | 'withheld' | 'settings'> {
@@ -37,9 +46,9 @@ export function envService({ environments, registry, config }: Context): Service
     return { agent, withheld: [...registry.profile(agent).withheld], settings };
   }
 
-  async function report(query: Query, caller: Caller): Promise<EnvReport> {
+  async function report(query: Query, caller: Caller, purpose: Purpose): Promise<EnvReport> {
     const request = requestOf(query, caller);
-    const { report } = await environments.inspect(request);
+    const { report } = await environments.inspect(request, purpose);
     const absent = report.variables.filter(({ rule, source }) => rule === 'filled' || (rule === 'withheld' && !source));
     const withheld = (query.agent ? [query.agent] : AGENT_NAMES).flatMap((agent) => {
       const policy = policyOf({ ...request, ...scopeOf(agent, query.workspace) });
@@ -51,13 +60,13 @@ export function envService({ environments, registry, config }: Context): Service
   return {
     operations: {
       'env.get': operation(QuerySchema, async (query, caller) => {
-        const { set, unset, report } = await environments.inspect(requestOf(query, caller));
+        const { set, unset, report } = await environments.inspect(requestOf(query, caller), 'use');
         return { set, unset, notices: [...config().problems, ...report.notices] };
       }),
-      'env.report': operation(QuerySchema, report),
+      'env.report': operation(QuerySchema, (query, caller) => report(query, caller, 'report')),
       'env.refresh': operation(QuerySchema, (query, caller) => {
         environments.forget();
-        return report(query, caller);
+        return report(query, caller, 'refresh');
       }),
     },
     recover: (): void => environments.recover(),

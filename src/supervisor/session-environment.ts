@@ -26,7 +26,10 @@ export async function resolveEnvironment(
   const settings = settingsFor(config(), kind, workspace).env;
   const withheld = [...registry.profile(kind).withheld];
   const refusal = noEnv ? undefined : probeRefusal(caller);
-  const request = { env, cwd, workspace, agent: kind, withheld, settings, without, parent: parent?.record.env };
+  // A hook speaks for its agent, so the ancestry that counts is that of the session's first process.
+  const own = registry.ownerOf(caller.pid)?.session.record;
+  const pid = (own?.launcher ?? own?.agent ?? caller).pid;
+  const request = { pid, env, cwd, workspace, agent: kind, withheld, settings, without, parent: parent?.record.env };
   const result = await environments.resolve({ ...request, noEnv: noEnv || !!refusal });
   return refusal ? { ...result, notices: [...result.notices, refusal.message] } : result;
 }

@@ -45,12 +45,22 @@ test.each([
   expect((await launcher({ K: 'shell' })(env, options)).env.K).toBe(expected);
 });
 
-test('shell-internal, terminal and loader variables are never imported, even when listed', async () => {
-  const never =
-    'PWD SHLVL _ PS1 BASH_ENV CDPATH TERM TMUX GPG_TTY LD_PRELOAD DYLD_LIBRARY_PATH NODE_OPTIONS BERTH_HOME';
-  const names = [...never.split(' '), 'LD_SDK_KEY', '__proto__'];
-  const { env } = await launcher(Object.fromEntries(names.map((name) => [name, '1'])))({}, { settings: { names } });
-  expect(Object.keys(env)).toEqual(['LD_SDK_KEY', '__proto__']);
+test("shell-internal, terminal and preloading variables need listing by full name, and Berth's are never imported", async () => {
+  const internal = 'PWD SHLVL _ PS1 BASH_ENV CDPATH TERM TMUX GPG_TTY LD_PRELOAD DYLD_INSERT_LIBRARIES NODE_OPTIONS';
+  const ordinary = ['DYLD_LIBRARY_PATH', 'LD_SDK_KEY', '__proto__'];
+  const names = [...internal.split(' '), 'BERTH_HOME', ...ordinary];
+  const launch = launcher(Object.fromEntries(names.map((name) => [name, '1'])));
+  const imported = async (listed) => Object.keys((await launch({}, { settings: { names: listed } })).env).sort();
+  expect(await imported([])).toEqual(ordinary);
+  expect(await imported(['*'])).toEqual(ordinary);
+  expect(await imported(names)).toEqual([...internal.split(' '), ...ordinary].sort());
+});
+
+test("library paths come with PATH, behind the launch's own", async () => {
+  const launch = launcher({ LD_LIBRARY_PATH: '/sdk:/both:' });
+  expect((await launch({ LD_LIBRARY_PATH: '/both:/ide' })).env.LD_LIBRARY_PATH).toBe('/both:/ide:/sdk');
+  const listing = async (names) => (await launch({}, { settings: { import: 'listed', names } })).env.LD_LIBRARY_PATH;
+  expect([await listing(['PATH']), await listing(['K'])]).toEqual(['/sdk:/both:', undefined]);
 });
 
 test.each([

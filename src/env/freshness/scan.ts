@@ -8,8 +8,8 @@ import type { Dependency } from './stamps.js';
 import { parseLine, type Statement } from './statements.js';
 import { type Bindings, expandWord, isVirtual, limited, UNKNOWN } from './words.js';
 
-/** The supervisor has other work. */
-const LINES_PER_TURN = 200;
+/** The supervisor has other sessions to look after, so the scan pauses this often. */
+const TURN_MS = 5;
 
 export interface Scan {
   dependencies: Set<Dependency>;
@@ -24,10 +24,12 @@ class Scanner implements Scan {
   readonly origins = new Map<string, string>();
   readonly #bindings: Bindings;
   readonly #scanned = new Set<string>();
+  #turnBegan = performance.now();
 
   constructor(
     env: Variables,
     readonly cwd: string,
+    readonly signal: AbortSignal,
   ) {
     const short = Object.entries({ ...env, home: env.HOME ?? '' }).filter(([, value]) => value.length < 1024);
     this.#bindings = new Map(short.map(([name, value]) => [name, [value]]));
@@ -47,6 +49,8 @@ class Scanner implements Scan {
 
   async #matches(pattern: string): Promise<string[]> {
     if (!isGlob(pattern)) return [pattern];
+    // The matches of a pattern that was met before have been followed, and listing its directory again adds nothing.
+    if (this.dependencies.has(`glob:${pattern}`) || this.dependencies.size > MAX_TRACKED_FILES) return [];
     this.dependencies.add(`glob:${pattern}`);
     // Wildcards may be part of a real name, which is then tracked even while it is missing.
     return [...(await expandGlob(pattern)), ...(pattern.includes('*') ? [] : [pattern])];
@@ -54,7 +58,11 @@ class Scanner implements Scan {
 
   async #scan(path: string, text: string): Promise<void> {
     for (const [index, line] of text.split('\n').entries()) {
-      if (index % LINES_PER_TURN === LINES_PER_TURN - 1) await setImmediate();
+      if (performance.now() - this.#turnBegan > TURN_MS) {
+        await setImmediate();
+        this.#turnBegan = performance.now();
+      }
+      if (this.signal.aborted) return void this.unresolved.push({ command: 'source', place: path });
       for (const statement of parseLine(line)) {
         this.#bindings.set('PSScriptRoot', [dirname(path)]);
         await this.#apply(statement, `${path}:${index + 1}`);
@@ -93,9 +101,10 @@ export async function scanStartupFiles(
   roots: string[],
   env: Variables,
   cwd: string,
+  signal: AbortSignal,
   sourced: Iterable<string> = [],
 ): Promise<Scan> {
-  const scanner = new Scanner(env, cwd);
+  const scanner = new Scanner(env, cwd, signal);
   for (const root of new Set([...roots, ...sourced])) await scanner.follow(resolve(cwd, root));
   return scanner;
 }

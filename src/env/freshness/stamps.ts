@@ -63,7 +63,7 @@ export async function stillHold(stamps: Stamps): Promise<boolean> {
   return [...stamps].every(([dependency, { state }]) => now.get(dependency)?.state === state);
 }
 
-async function touchedSince(path: string, time: number): Promise<boolean> {
+export async function touchedSince(path: string, time: number): Promise<boolean> {
   const both = await Promise.all([look(path), look(path, lstat)]);
   return both.some((stats) => stats && Number(stats.ctimeMs) > time - (isCoarse(stats) ? COARSE_MS : 0));
 }

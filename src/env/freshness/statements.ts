@@ -9,7 +9,7 @@ export interface Statement {
 
 const MAX_LINE = 2000;
 const OPERATOR = /^(?:[;&|<>()`]|\$\()$/;
-const BEFORE_COMMAND = /^(?:[;&|(){!`]|then|do|else|if|and|or|not|begin|builtin|command|eval)$/;
+const BEFORE_COMMAND = /^(?:[;&|(){!`]|then|do|else|if|and|or|not|begin|builtin|command|eval|zsh-defer)$/;
 const SOURCE = /^\\?(?:\.|source|source-env)$/;
 const ASSIGNMENT = /^(?:\$env[:.]|\$)?([A-Za-z_]\w*)=(.*)$/s;
 const QUOTED_READ = /"\$\((?:<\s*|cat )("[^"]*"|[^\s)]+)\)/g;
@@ -67,5 +67,14 @@ export function parseLine(line: string): Statement[] {
   const reads = [...tokens.join(' ').matchAll(QUOTED_READ)].map(
     ([, word = '']): Statement => ({ kind: 'read', subject: 'cat', words: [word] }),
   );
-  return [...tokens.flatMap((_, at) => assignmentAt(tokens, at) ?? fileUseAt(tokens, at) ?? []), ...reads];
+  const statements: Statement[] = [];
+  // The words of a list start no assignment of their own, or each would go through the rest of the line again.
+  let listEnd = 0;
+  for (const at of tokens.keys()) {
+    const assignment = at < listEnd ? undefined : assignmentAt(tokens, at);
+    if (assignment) listEnd = at + assignment.words.length;
+    const statement = assignment ?? fileUseAt(tokens, at);
+    if (statement) statements.push(statement);
+  }
+  return [...statements, ...reads];
 }

@@ -22,25 +22,35 @@ export function limited(values: string[]): string[] {
   return unique.length > MAX_EXPANSIONS ? [...unique.slice(0, MAX_EXPANSIONS - 1), UNKNOWN] : unique;
 }
 
+/** Every way to take one option from each list in turn. Past the limit the word counts as unknown, which ends the work. */
+function combine(lists: string[][]): string[] {
+  let results = [''];
+  for (const [at, options] of lists.entries()) {
+    const overflows = results.length * options.length > MAX_EXPANSIONS;
+    if (overflows && lists.slice(at + 1).some((later) => later.length > 1)) return [UNKNOWN];
+    results = limited(results.flatMap((start) => options.map((option) => start + option)));
+  }
+  return results;
+}
+
 function expandBraces(text: string): string[] {
-  const [, before, options, after] = /^(.*?)\{([^{}]*,[^{}]*)\}(.*)$/.exec(text) ?? [];
-  if (options === undefined) return [text];
-  const tails = expandBraces(after ?? '');
-  return limited(options.split(',').flatMap((option) => tails.map((tail) => before + option + tail)));
+  // The odd pieces are the lists between braces.
+  const pieces = text.split(/\{([^{},]*,[^{}]*)\}/);
+  return combine(pieces.map((piece, at) => (at % 2 ? limited(piece.split(',')) : [piece])));
 }
 
 /** Every text that a word may stand for. */
 export function expandWord(word: string, bindings: Bindings): string[] {
-  let results = [''];
+  const lists: string[][] = [];
   for (const [part, quoted, escaped, braced, fallback, bare] of word.replace(/^~(?=\/|$)/, '${HOME}').matchAll(PART)) {
     const name = braced ?? bare;
     const bound = name === undefined ? undefined : bindings.get(name);
     let options = [quoted ?? escaped ?? (part === '"' ? '' : part)];
     if (fallback !== undefined) options = [...(bound ?? []), ...expandWord(fallback, bindings)];
     else if (/^[$`]/.test(part)) options = bound ?? [UNKNOWN];
-    results = limited(results.flatMap((start) => options.map((option) => start + option)));
+    lists.push(options);
   }
-  return limited(results.flatMap(expandBraces));
+  return limited(combine(lists).flatMap(expandBraces));
 }
 
 /** Pipes, terminals and kernel state: no user edits these. */

@@ -1,10 +1,10 @@
 import { delimiter } from 'node:path';
 import { execBytes, MAX_TOTAL_BYTES, tooLarge } from '../limits.js';
-import { isPath, nameKey } from '../names.js';
+import { isLibraryPath, isPath, nameKey } from '../names.js';
 import type { Exported } from '../probe/answer.js';
 import type { Variables } from '../request.js';
 import type { Decision, Layer, Rule } from '../rules.js';
-import { mergePath, spelledAs, splitPath } from './path.js';
+import { appendMissing, mergePath, spelledAs, splitPath } from './path.js';
 import type { Policy } from './policy.js';
 
 export interface Inputs {
@@ -61,6 +61,7 @@ function decide({ name, launch, shell, project, unusable }: Sides, inputs: Input
   const refusal = inputs.policy.refusal(name);
 
   if (refusal === 'without') return outcome(refusal, null);
+  if (refusal === 'terminal') return outcome(refusal, 'launch', launch);
   if (offered === undefined && !unusable && chosen !== undefined) return outcome('launch-only', 'launch', chosen);
   if (refusal && chosen === undefined) return outcome(refusal, null);
   if (refusal) return outcome(chosen === offered ? 'same' : refusal, 'launch', chosen);
@@ -78,6 +79,10 @@ function decide({ name, launch, shell, project, unusable }: Sides, inputs: Input
   if (chosen === undefined) return outcome('filled', layer, offered);
   if (chosen === offered) return outcome('same', 'launch', chosen);
   if (inputs.policy.isListed(name)) return outcome('listed', layer, offered);
+  if (isLibraryPath(name) && chosen !== shell) {
+    const value = appendMissing(chosen, offered);
+    return value === chosen ? outcome('same', 'launch', chosen) : outcome('path-merged', layer, value);
+  }
   // A value that merely came from the rc is no choice against the project's.
   return chosen === shell ? outcome('project', layer, offered) : outcome('launch-wins', 'launch', chosen);
 }

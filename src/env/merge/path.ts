@@ -17,6 +17,13 @@ export function spelledAs(known: string[], entries: string[]): string[] {
   return entries.map((entry) => spellings.get(key(entry)) ?? entry);
 }
 
+/** For a list of library directories. The launch's own stay in front. */
+export function appendMissing(launch: string, shell: string): string {
+  const own = launch ? launch.split(delimiter) : [];
+  const known = new Set(['', ...own]);
+  return [...own, ...shell.split(delimiter).filter((entry) => !known.has(entry))].join(delimiter);
+}
+
 function firstIndex(entries: string[], test: (entry: string) => boolean): number {
   const index = entries.findIndex(test);
   return index < 0 ? entries.length : index;
@@ -29,14 +36,15 @@ function firstIndex(entries: string[], test: (entry: string) => boolean): number
  */
 export function mergePath(launch: string[], shell: string[], project: string[]): string[] {
   const isSystem = (entry: string): boolean => SYSTEM_DIRECTORY.test(entry);
-  const isNew = (entry: string): boolean => !launch.includes(entry);
+  const [inLaunch, inShell] = [new Set(launch), new Set(shell)];
+  const isNew = (entry: string): boolean => !inLaunch.has(entry);
   const shellSplit = firstIndex(shell, isSystem);
   const merged = [...launch, ...shell.slice(shellSplit).filter(isNew)];
   merged.splice(firstIndex(merged, isSystem), 0, ...shell.slice(0, shellSplit).filter(isNew));
 
-  const projectSplit = firstIndex(project, (entry) => shell.includes(entry));
-  const added = (entries: string[]): string[] => entries.filter((entry) => !merged.includes(entry));
-  const behindChoices = firstIndex(merged, (entry) => shell.includes(entry) || isSystem(entry));
+  const projectSplit = firstIndex(project, (entry) => inShell.has(entry));
+  const added = (entries: string[]): string[] => entries.filter((entry) => isNew(entry) && !inShell.has(entry));
+  const behindChoices = firstIndex(merged, (entry) => inShell.has(entry) || isSystem(entry));
   merged.splice(behindChoices, 0, ...added(project.slice(0, projectSplit)));
   return [...merged, ...added(project.slice(projectSplit))];
 }

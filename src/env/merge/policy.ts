@@ -1,4 +1,4 @@
-import { includesName, isNeverImported, isPath, matchesAny, nameKey } from '../names.js';
+import { includesName, isInternal, isLibraryPath, isNeverImported, isPath, matchesAny, nameKey } from '../names.js';
 import type { EnvRequest } from '../request.js';
 import type { Rule } from '../rules.js';
 
@@ -8,18 +8,25 @@ export interface Policy {
   isListed(name: string): boolean;
 }
 
-export function policyOf({ settings, without, withheld, noEnv, parent }: EnvRequest): Policy {
+/** `fromTerminal` says that the launch comes from a shell that has run the current start-up files. */
+export function policyOf(
+  { settings, without, withheld, noEnv, parent }: EnvRequest,
+  fromTerminal: boolean = false,
+): Policy {
   const listed = [...settings.names, ...settings.required];
   const passed = parent && new Set(parent.passed.map(nameKey));
   const isListed = (name: string): boolean => !isPath(name) && matchesAny(listed, name);
   const refusal = (name: string): Rule | undefined => {
     if (matchesAny(without, name)) return 'without';
     if (noEnv) return 'no-env';
-    if (isNeverImported(name)) return 'internal';
+    if (fromTerminal && !isListed(name)) return 'terminal';
+    // A pattern such as `LD_*` is no decision to preload a library.
+    if (isNeverImported(name) || (isInternal(name) && !includesName(listed, name))) return 'internal';
     if (matchesAny(settings.exclude, name)) return 'excluded';
     // A pattern such as `*_KEY` is no decision to pay by the token.
     if (includesName(withheld, name) && !includesName(listed, name)) return 'withheld';
-    if (settings.import === 'listed' && !matchesAny(listed, name)) return 'unlisted';
+    const comesWithPath = isLibraryPath(name) && matchesAny(listed, 'PATH');
+    if (settings.import === 'listed' && !matchesAny(listed, name) && !comesWithPath) return 'unlisted';
     return passed && !passed.has(nameKey(name)) ? 'parent' : undefined;
   };
   return { refusal, isListed };

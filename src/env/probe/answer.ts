@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { MAX_ANSWER_BYTES, MAX_VARIABLE_BYTES } from '../limits.js';
-import { END, OVERSIZED } from '../shells/shell.js';
+import { BEFORE_PROMPT, END, OVERSIZED } from '../shells/shell.js';
 
 /** Why a variable that the shell exports cannot be passed on. */
 export type Unusable = 'too-large' | 'not-utf8';
@@ -20,6 +20,8 @@ export class AnswerReader {
   exported: Exported | undefined;
   /** The shell read all its start-up files before it wrote that list. */
   final = false;
+  /** That list has all that the start-up files export, but not all that they left for the first prompt. */
+  beforePrompt = false;
   overflowed = false;
   #list = nothingExported();
   #pending: Buffer[] = [];
@@ -56,6 +58,7 @@ export class AnswerReader {
   #end(kind: string): void {
     this.exported = this.#list;
     this.final = kind === 'final';
+    this.beforePrompt = kind === BEFORE_PROMPT;
     this.#list = nothingExported();
   }
 }

@@ -4,6 +4,8 @@ import { Socket } from 'node:net';
 import { promisify } from 'node:util';
 import { attempt } from '../../text/errors.js';
 
+const POLL_MS = 5;
+
 /** Node cannot make a named pipe itself. */
 export async function makePipes(paths: string[], PATH: string, signal: AbortSignal): Promise<void> {
   await promisify(execFile)('mkfifo', ['-m', '600', ...paths], { env: { PATH }, signal });
@@ -15,14 +17,20 @@ export function readPipe(path: string, take: (chunk: Buffer) => void): () => voi
   const fd = openSync(path, constants.O_RDWR | constants.O_NONBLOCK);
   const socket = new Socket({ fd, readable: true, writable: false });
   socket.on('data', take).on('error', () => {});
-  return () => {
-    // A pipe holds 64 KiB. The bound is for a stray that keeps writing.
+  const buffer = Buffer.allocUnsafe(65_536);
+  const drain = (): void => {
+    // A pipe holds at most 64 KiB. The bound is for a stray that keeps writing.
     for (let reads = 0; reads < 16 && !socket.destroyed; reads++) {
-      const chunk = Buffer.allocUnsafe(65_536);
-      const length = attempt(() => readSync(fd, chunk));
+      const length = attempt(() => readSync(fd, buffer));
       if (!length) break;
-      take(chunk.subarray(0, length));
+      take(Buffer.from(buffer.subarray(0, length)));
     }
+  };
+  // On macOS a pipe holds 8,192 bytes and wakes its reader only once a write returns, which a larger write never would.
+  const polling = setInterval(drain, POLL_MS);
+  return () => {
+    clearInterval(polling);
+    drain();
     socket.destroy();
   };
 }

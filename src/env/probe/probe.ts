@@ -3,6 +3,7 @@ import type { Answer, Source } from '../answer.js';
 import { type Scan, scanStartupFiles } from '../freshness/scan.js';
 import { changedDuring, type Dependency, type Stamps, takeStamps } from '../freshness/stamps.js';
 import { MAX_TRACKED_FILES } from '../limits.js';
+import { PER_SHELL_LINKS } from '../per-shell.js';
 import type { Variables } from '../request.js';
 import { recogniseShell } from '../shells/index.js';
 import { sh } from '../shells/sh.js';
@@ -13,6 +14,7 @@ import type { Strays } from './strays.js';
 
 /** File times advance in ticks of up to 10 ms. After this pause, any edit is dated later than the pause's start. */
 const CLOCK_TICK_MS = 15;
+const LATE_SCAN_MS = 400;
 
 type Attempt = Answer & { overtaken: boolean; before: Stamps };
 
@@ -28,10 +30,15 @@ function sshAgentOf({ SSH_AGENT_PID = '', SSH_AUTH_SOCK }: Variables): Dependenc
   return SSH_AUTH_SOCK ? [`exists:${SSH_AUTH_SOCK}`] : [];
 }
 
+/** The system clears the folders of per-shell links at logout. */
+function linksOf(env: Variables): Dependency[] {
+  return PER_SHELL_LINKS.flatMap((name): Dependency[] => (env[name] ? [`exists:${env[name]}`] : []));
+}
+
 async function probeOnce(run: Run, known: Dependency[], second: boolean): Promise<Attempt> {
-  const { target, shell } = run;
+  const { target, shell, signal } = run;
   const roots = (env: Variables): string[] => [...shell.startupFiles(env), ...SYSTEM_PATH_FILES];
-  const expected = await scanStartupFiles(roots(target.base), target.base, target.cwd);
+  const expected = await scanStartupFiles(roots(target.base), target.base, target.cwd, signal);
   const before = await takeStamps([...known, ...expected.dependencies], second);
   const startedAt = Date.now();
   await sleep(CLOCK_TICK_MS);
@@ -42,16 +49,25 @@ async function probeOnce(run: Run, known: Dependency[], second: boolean): Promis
   for (const name of values.keys()) if (shell.own?.test(name)) values.delete(name);
 
   const env: Variables = { ...target.base, ...Object.fromEntries(values) };
-  const scan = await scanStartupFiles([...roots(target.base), ...roots(env)], env, target.cwd, outcome.trace.sourced);
+  // Even after a hang the files must be known, since an edit to one of them ends the pause.
+  const scanning = signal.aborted ? AbortSignal.timeout(LATE_SCAN_MS) : signal;
+  const scan = await scanStartupFiles(
+    [...roots(target.base), ...roots(env)],
+    env,
+    target.cwd,
+    scanning,
+    outcome.trace.sourced,
+  );
   const dependencies: Dependency[] = [...scan.dependencies, ...outcome.trace.dependencies(), `stat:${target.shell}`];
   const unique = [...new Set(dependencies)];
   const stamps = await takeStamps(unique.slice(0, MAX_TRACKED_FILES), second);
   return {
     values,
     unusable,
-    stamps: new Map([...stamps, ...(await takeStamps(sshAgentOf(env)))]),
+    stamps: new Map([...stamps, ...(await takeStamps([...sshAgentOf(env), ...linksOf(env)]))]),
     before,
     failure: outcome.failure,
+    defersLoading: outcome.defersLoading,
     rcFile: shell.rcFile,
     origins: scan.origins,
     uncacheable: whyUncacheable(shell, outcome, scan, unique.length),

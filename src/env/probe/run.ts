@@ -13,6 +13,9 @@ import { makePipes, readPipe, removePipes } from './pipes.js';
 import type { Strays } from './strays.js';
 import type { Target } from './target.js';
 
+/** What runs at the first prompt may wait for a terminal that it never gets. The start-up files' answer then stands. */
+const PROMPT_MS = 3000;
+
 export interface Run {
   target: Target;
   shell: Shell;
@@ -26,6 +29,7 @@ export interface Outcome {
   exported: Exported | undefined;
   trace: TraceReader;
   failure: Failure | undefined;
+  defersLoading: boolean;
 }
 
 /** Its own session keeps the shell from every terminal, and nothing that it prints is read. */
@@ -54,6 +58,7 @@ export async function runShell(run: Run): Promise<Outcome> {
   const trace = new TraceReader(target.base.HOME);
   const stopReading: (() => void)[] = [];
   let failure: Failure | undefined;
+  let promptTimer: NodeJS.Timeout | undefined;
   try {
     ensureDirectory(directory);
     await makePipes([answerPath, tracePath], SYSTEM_PATH, signal);
@@ -62,6 +67,7 @@ export async function runShell(run: Run): Promise<Outcome> {
       const take = (chunk: Buffer): void => {
         answer.push(chunk);
         if (answer.final || answer.overflowed) settle(undefined);
+        else if (answer.beforePrompt) promptTimer ??= setTimeout(() => settle(undefined), PROMPT_MS);
       };
       stopReading.push(readPipe(answerPath, take));
       stopReading.push(readPipe(tracePath, (chunk) => trace.push(chunk)));
@@ -75,8 +81,10 @@ export async function runShell(run: Run): Promise<Outcome> {
     failure = signal.aborted ? { cause: 'timeout' } : { cause, code: errorCode(error) };
   }
   for (const stop of stopReading) stop();
+  clearTimeout(promptTimer);
   removePipes(directory);
   owner.stop(answer.exported?.values);
   if (answer.overflowed) failure = { cause: 'overflow' };
-  return { exported: answer.exported, trace, failure: answer.final ? undefined : failure };
+  const { exported, final, beforePrompt } = answer;
+  return { exported, trace, failure: final || beforePrompt ? undefined : failure, defersLoading: beforePrompt };
 }

@@ -1,7 +1,7 @@
 import { userInfo } from 'node:os';
 import { delimiter, isAbsolute } from 'node:path';
+import { readAccountVariables, terminalTemporaryDirectory } from '../../platform/login-variables.js';
 import { findProgram } from '../../platform/programs.js';
-import { windows } from '../../platform/systems.js';
 import { attempt } from '../../text/errors.js';
 import type { EnvRequest, Variables } from '../request.js';
 
@@ -20,12 +20,15 @@ export interface Target {
 export function targetOf({ env, settings, workspace }: EnvRequest): Target {
   const account = attempt(() => userInfo());
   const HOME = env.HOME || account?.homedir || '/';
-  if (windows) return { shell: 'the registry', cwd: HOME, base: { HOME, PATH: '' } };
+  if (readAccountVariables) return { shell: 'the registry', cwd: HOME, base: { HOME, PATH: '' } };
   const named = (settings.shell || env.SHELL || account?.shell || '/bin/sh').replace(/^~(?=\/)/, () => HOME);
   const shell = isAbsolute(named) ? named : (findProgram(named, `${env.PATH}${delimiter}${BASE_PATH}`) ?? named);
   // Many rc files stop early for TERM=dumb.
   const base: Target['base'] = { HOME, SHELL: shell, PATH: BASE_PATH, TERM: 'xterm-256color' };
   if (account) base.USER = base.LOGNAME = account.username;
   for (const name of LOCATORS) if (env[name]) base[name] = env[name];
+  // Start-up files build the paths of sockets from this.
+  const temporary = env.TMPDIR || terminalTemporaryDirectory();
+  if (temporary) base.TMPDIR = temporary;
   return { shell, cwd: settings.probe_in === 'workspace' ? workspace : HOME, base };
 }

@@ -1,11 +1,14 @@
 import { shellQuote } from '../../text/printable.js';
-import { END, inHome, RAN, RESCUE_ALIASES, type Script, type Shell, TRACED } from './shell.js';
+import { BEFORE_PROMPT, END, inHome, RAN, RESCUE_ALIASES, type Script, type Shell, TRACED } from './shell.js';
 
 /**
  * The script reads the start-up files itself, to have tracing on from their first line and to read `.bashrc` even when
  * no profile does. A function in place of `source` would make each `declare` local, so two other traces are used. The
  * DEBUG trap names each file that runs. Xtrace also shows files that are empty or only looked for, but it holds
  * values, so it is used only where it has a descriptor of its own, from bash 4.1.
+ *
+ * PROMPT_COMMAND runs once, as before a first prompt, but it must not write the user's history. Direnv and mise are
+ * asked for each project, so their hooks are left out.
  *
  * In POSIX mode `unset` is found before a function of that name, which frees `builtin` and so everything else.
  */
@@ -36,6 +39,15 @@ __berth_ran() {
   [[ $1 == /* ]] || builtin set -- "$PWD/$1"
   builtin printf '\\n${RAN} %s\\n' "$1" >>${shellQuote(trace)}
 }
+__berth_prompt() {
+  [[ -n \${PROMPT_COMMAND[*]-} ]] || return 0
+  (__berth_report ${BEFORE_PROMPT})
+  HISTFILE=/dev/null
+  history() { :; }
+  _direnv_hook() { :; }
+  _mise_hook() { :; }
+  for __berth_hook in "\${PROMPT_COMMAND[@]}"; do eval "$__berth_hook"; done
+}
 __berth_finish() {
   [[ $__berth_file != untraced ]] && builtin printf '\\n${TRACED}\\n' >>${shellQuote(trace)}
   [[ $- == *x* && \${BASH_XTRACEFD-} == 187 ]] && builtin printf '\\n${TRACED}\\n' >&187
@@ -55,6 +67,7 @@ trap '[[ \${BASH_SOURCE-} == "$__berth_file" ]] || __berth_ran "\${BASH_SOURCE-}
 [[ -r /etc/profile ]] && \\. /etc/profile
 [[ -r $__berth_profile ]] && \\. "$__berth_profile"
 [[ -z $__berth_bashrc && -r ~/.bashrc ]] && \\. ~/.bashrc
+__berth_prompt
 __berth_file=untraced
 __berth_finish`;
 }

@@ -3,6 +3,8 @@ import type { Variables } from '../request.js';
 
 /** The record that closes a list of variables. Its value tells whether the list is the shell's final word. */
 export const END = 'BERTH_PROBE_END';
+/** As the value of END: the start-up files are done, and what they left for the first prompt has not all run. */
+export const BEFORE_PROMPT = 'before-prompt';
 /** A record that names a variable too large for the shell to hand to `env`. */
 export const OVERSIZED = 'BERTH_PROBE_OVERSIZED';
 /** A line of the trace that names a file whose commands ran. */

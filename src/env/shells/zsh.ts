@@ -1,8 +1,35 @@
 import { join } from 'node:path';
 import { shellQuote } from '../../text/printable.js';
-import { END, inHome, RAN, RESCUE_ALIASES, type Script, type Shell, TRACED } from './shell.js';
+import { BEFORE_PROMPT, END, inHome, RAN, RESCUE_ALIASES, type Script, type Shell, TRACED } from './shell.js';
 
 const FILES = ['zshenv', 'zprofile', 'zshrc', 'zlogin'];
+
+/**
+ * Runs what a first prompt would: the precmd hooks, and the queue of zsh-defer, which otherwise waits for the line
+ * editor. Hooks that only draw a prompt are left out, and so are direnv's and mise's, which are asked for each project.
+ * No hook may write the user's history. Work that is still scheduled after this, as zinit's is, can't be waited for.
+ */
+const FIRST_PROMPT = `unhash -f builtin 2>/dev/null || :
+builtin setopt unset
+__berth_end=final __berth_skipped='(*_p9k_*|*gitstatus*|prompt_*|*starship*|_omp_*|_direnv_hook|_mise_hook*)'
+precmd_functions=("\${(@)precmd_functions:#\${~__berth_skipped}}")
+__berth_waiting() {
+  builtin emulate -L zsh
+  __berth_handlers=(\${(f)"$(builtin zle -F 2>/dev/null)"})
+  __berth_handlers=(\${__berth_handlers:#\${~__berth_skipped}})
+  __berth_deferred=\${\${\${(M)__berth_handlers:#* _zsh-defer-resume}% *}##* }
+  (($#__berth_handlers + $#zsh_scheduled_events))
+}
+if __berth_waiting || [[ -n \${functions[precmd]}\${precmd_functions[*]} ]]; then
+  (__berth_report ${BEFORE_PROMPT})
+  HISTFILE=/dev/null
+  function fc { : }
+  for __berth_hook in precmd "\${precmd_functions[@]}"; do
+    if [[ -n \${functions[$__berth_hook]} ]]; then "$__berth_hook" || :; fi
+  done
+  while __berth_waiting && [[ -n $__berth_deferred ]]; do _zsh-defer-resume $__berth_deferred || :; done
+  if __berth_waiting; then __berth_end=${BEFORE_PROMPT}; fi
+fi`;
 
 /**
  * Xtrace would follow an rc's redirections of stderr into log files and captured values, so a DEBUG trap names each
@@ -67,9 +94,10 @@ case $ZSH_DEBUG_CMD in *-[efrs]" "* | *"source "* | *". "*) __berth_operands "$0
 exec 2>>${shellQuote(trace)}
 setopt sourcetrace
 ${sources.join('\n')}
+${FIRST_PROMPT}
 __berth_at=
 [[ -n $__berth_at ]] && builtin print '${TRACED}' >>${shellQuote(trace)}
-__berth_report final
+__berth_report $__berth_end
 builtin kill -9 $$`;
 }
 

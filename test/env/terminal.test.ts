@@ -1,0 +1,118 @@
+import { appendFileSync, existsSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { until } from '../support/box.js';
+import { Terminal } from '../support/terminal.js';
+import { BASH, SHELLS, ZSH } from './shells.js';
+import { User } from './user.js';
+
+const KEY = 'ANTHROPIC_API_KEY';
+const FISH = SHELLS.find(({ name }) => name === 'fish');
+
+/** A user whose rc exports PROFILE and puts ~/nvm on PATH. `report` prints what it has of the two, and of NEW. */
+function makeUser(context, shell = BASH, ...lines) {
+  const user = new User(context, shell);
+  const report = 'case $PATH in */nvm:*) nvm=nvm ;; esac; echo "${PROFILE-unset} ${nvm-unset} ${NEW-unset}"';
+  user.box.write('../bin/report', `#!/bin/sh\n${report}\n`, 0o755);
+  user.rc(shell.set('PROFILE', 'work'), shell.prependPath(user.home('nvm')), ...lines);
+  return user;
+}
+
+/** Opens the user's shell in a terminal. The result types a line there, and gives its output. */
+async function openTerminal(context, user, ...args) {
+  const terminal = new Terminal(context, user.box, [user.box.env.SHELL, ...args], { columns: 400 });
+  let typed = 0;
+  const type = async (line) => {
+    const file = `output${++typed}`;
+    terminal.press('-l', '--', `${line} >${file}; echo >${file}.done\n`);
+    await until(() => existsSync(user.box.path(`${file}.done`)));
+    return user.box.read(file).trim();
+  };
+  const unset = user.shell === FISH ? 'set -e PROFILE' : 'unset PROFILE';
+  // The start of a shell is known only to a clock tick or two, so no edit may follow it sooner.
+  await type(`sleep 0.05; ${unset}; ${user.shell === FISH ? 'set -e PATH[1]' : 'PATH=${PATH#*:}'}; true`);
+  return type;
+}
+
+describe.each([BASH, ZSH, FISH])('$name', (shell) => {
+  test('what was removed in a terminal stays removed, until an edit makes that terminal old', async (context) => {
+    const user = makeUser(context, shell);
+    const type = await openTerminal(context, user);
+    const { starts } = user;
+    expect(await type('berth run report')).toBe('unset unset unset');
+    expect(await type('berth env')).toContain('This terminal has run your current start-up files');
+    expect(user.starts).toBe(starts);
+
+    appendFileSync(user.home(shell.rc), `${shell.set('NEW', 'new')}\n`);
+    expect(await type('berth run report')).toBe('work nvm new');
+    expect(await type('berth env')).toContain(`This terminal has not run ${user.home(shell.rc)} as it is now`);
+  });
+});
+
+test('scripts, tools, subshells and nested sessions pass the word of the terminal on', async (context) => {
+  const user = makeUser(context);
+  const type = await openTerminal(context, user);
+  for (const line of [
+    "sh -c 'berth run report; :'",
+    'timeout --foreground 60 berth run report',
+    'echo "$(berth run report; :)"',
+    'berth run berth run report',
+  ])
+    expect(await type(line), line).toBe('unset unset unset');
+});
+
+test('a launch that is not proven to have what the terminal has is filled in', async (context) => {
+  const user = makeUser(context);
+  const type = await openTerminal(context, user);
+  for (const line of [
+    'setsid -w berth run report',
+    'timeout --foreground 60 env -u LANG berth run report',
+    "bash --norc -ic 'berth run report; :'",
+    "sh -ic 'berth run report; :'",
+  ])
+    expect(await type(line), line).toBe('work nvm unset');
+  const byServer = new Terminal(context, user.box, ['bash', '-c', 'berth run report; :']);
+  await byServer.see('work nvm unset');
+  expect((await user.box.json(['env'])).origin).toEqual({ kind: 'other' });
+}, 120_000);
+
+test('a new subshell or a piped script does not make an old terminal current', async (context) => {
+  const user = makeUser(context);
+  const type = await openTerminal(context, user, '-i');
+  appendFileSync(user.home('.bashrc'), 'export NEW=new\n');
+  expect(await type('(sleep 0.1; (berth run report; :); :)')).toBe('work nvm new');
+  expect(await type("echo 'berth run report; :' | bash")).toBe('work nvm new');
+});
+
+test('a shell that is no login shell does not speak for a profile that nothing has read', async (context) => {
+  const user = makeUser(context);
+  user.write('.bash_profile', 'export NEW=new');
+  const { stdout } = await user.box.run(['bash', '-ic', 'berth run report; :']);
+  expect(stdout).toBe('work nvm new\n');
+});
+
+test('a file whose path is computed is found by one probe, and an edit to it counts', async (context) => {
+  const user = makeUser(context, BASH, '. "$(echo ~/computed)"');
+  user.write('computed', '# nothing yet');
+  const type = await openTerminal(context, user);
+  expect(await type('berth run report')).toBe('unset unset unset');
+  user.write('computed', 'export NEW=new');
+  expect(await type('berth run report')).toBe('work nvm new');
+});
+
+test('listed names, billing keys and --without hold in a terminal too', async (context) => {
+  const user = makeUser(context, BASH, `export NEW=new ${KEY}=dummy`);
+  user.box.config('[env]\nnames = ["PROFILE", "*_KEY"]');
+  const agent = user.box.write('agent', `#!/bin/sh\nreport; echo "\${${KEY}-unset}"\n`, 0o755);
+  const type = await openTerminal(context, user);
+  const run = `berth run --agent claude --without NEW ${agent}`;
+  expect(await type(run)).toBe('work unset unset\ndummy');
+  expect(await type(`unset ${KEY}; ${run}`)).toBe('work unset unset\nunset');
+});
+
+test("a terminal's launch does not wait for another launch's probe", async (context) => {
+  const user = makeUser(context, BASH, '[ -z "$BERTH_PROBE" ] || { echo $$ >~/probe; sleep 600; }');
+  const type = await openTerminal(context, user);
+  user.box.start(['berth', 'run', 'report']);
+  await user.box.pid(user.home('probe'));
+  expect(await type('berth run report 2>&1')).toBe('unset unset unset');
+});
