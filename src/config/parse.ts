@@ -1,9 +1,10 @@
+import { existsSync, readdirSync } from 'node:fs';
 import { isAbsolute, join, sep } from 'node:path';
 import { parse, TomlError } from 'smol-toml';
 import * as v from 'valibot';
-import { accountHome, realPath } from '../platform/paths.js';
-import { errorMessage } from '../text/errors.js';
-import { SCOPED, SECTIONS, type Settings } from './sections.js';
+import { accountHome, realPath, workspaceOf } from '../platform/paths.js';
+import { attempt, errorMessage } from '../text/errors.js';
+import { restrictionOn, type Scope, SECTIONS, type Settings } from './sections.js';
 import type { Section } from './setting.js';
 
 type Table = Record<string, unknown>;
@@ -18,11 +19,12 @@ export interface Config {
   broken: boolean;
   shared: Layer;
   agents: Map<string, Layer>;
-  workspaces: Map<string, Layer>;
+  /** By path. Two sections may spell one path in two ways, and both count. */
+  workspaces: [string, Layer][];
 }
 
 export function emptyConfig(problems: string[] = []): Config {
-  return { problems, broken: problems.length > 0, shared: {}, agents: new Map(), workspaces: new Map() };
+  return { problems, broken: problems.length > 0, shared: {}, agents: new Map(), workspaces: [] };
 }
 
 function entriesOf(value: unknown, key: string, report: Report): [string, unknown][] {
@@ -33,32 +35,69 @@ function entriesOf(value: unknown, key: string, report: Report): [string, unknow
   return [];
 }
 
-function readSection(raw: unknown, section: Section, path: string, report: Report): Table {
+/** One level of the file. `prefix` is what comes before a section's name there. */
+interface Level {
+  scope: Scope;
+  prefix: string;
+}
+
+function misplacement({ scope }: Level, section: string, key: string): string | undefined {
+  const restriction = restrictionOn(scope, section, key);
+  if (!restriction) return undefined;
+  const alternative = restriction.scopes.includes('workspace') ? ` or [workspaces."PATH".${section}]` : '';
+  return `has no effect here, since ${restriction.why}. Put it under [${section}]${alternative}`;
+}
+
+function readSection(raw: unknown, [name, section]: [string, Section], level: Level, report: Report): Table {
+  const path = level.prefix + name;
   const values: Table = Object.create(null);
   for (const [key, value] of entriesOf(raw, path, report)) {
     const setting = Object.hasOwn(section, key) ? section[key] : undefined;
-    const parsed = setting && v.safeParse(setting.schema, value);
-    values[key] = parsed?.success ? parsed.output : setting?.cautious;
-    if (parsed?.success) continue;
-    if (setting) report(`${path}.${key}`, `is not valid. Make it ${setting.allowed}`);
-    else report(`${path}.${key}`, `is not a known key. Use one of ${Object.keys(section).join(', ')}`);
+    const misplaced = misplacement(level, name, key);
+    if (!setting) report(`${path}.${key}`, `is not a known key. Use one of ${Object.keys(section).join(', ')}`);
+    else if (misplaced) report(`${path}.${key}`, misplaced);
+    else {
+      const parsed = v.safeParse(setting.schema, value);
+      values[key] = parsed.success ? parsed.output : setting.cautious;
+      if (!parsed.success) report(`${path}.${key}`, `is not valid. Make it ${setting.allowed}`);
+    }
   }
   return values;
 }
 
-function readLayer(entries: [string, unknown][], prefix: string, report: Report): Layer {
-  const sections: Record<string, Section> = prefix ? SCOPED : SECTIONS;
-  const names = Object.keys(sections);
+function readLayer(entries: [string, unknown][], level: Level, report: Report): Layer {
+  const { scope, prefix } = level;
+  const sections = Object.entries<Section>(SECTIONS);
+  const usable = Object.keys(SECTIONS).filter((name) => !restrictionOn(scope, name, ''));
+  const known = scope === 'shared' ? [...usable, 'agents', 'workspaces'] : usable;
   const layer: Layer = {};
   for (const [name, raw] of entries) {
-    const section = names.includes(name) ? sections[name] : undefined;
-    const home = names.find((candidate) => Object.hasOwn(sections[candidate] ?? {}, name));
-    const known = prefix ? names : [...names, 'agents', 'workspaces'];
-    if (section) layer[name] = readSection(raw, section, prefix + name, report);
-    else if (home) report(prefix + name, `is not a known key here. Put it under [${prefix}${home}]`);
-    else report(prefix + name, `is not a known key. Use one of the sections ${known.join(', ')}`);
+    const section = sections.find(([candidate]) => candidate === name);
+    const home = sections.find(([, keys]) => Object.hasOwn(keys, name))?.[0];
+    if (section) layer[name] = readSection(raw, section, level, report);
+    else if (!home) report(prefix + name, `is not a known key. Use one of the sections ${known.join(', ')}`);
+    else
+      report(
+        prefix + name,
+        misplacement(level, home, name) ?? `is not a known key here. Put it under [${prefix}${home}]`,
+      );
   }
   return layer;
+}
+
+/** Why a section for this path would cover no workspace, if that can be seen. A missing folder may be another machine's. */
+function whyNoWorkspace(path: string): string | undefined {
+  const children = attempt(() => readdirSync(path));
+  if (!children) {
+    return path.includes('*')
+      ? 'has no effect, since * is not a pattern here. Name the folder above the workspaces'
+      : undefined;
+  }
+  const top = workspaceOf(path);
+  // A home that is a work tree for its dotfiles has other work trees below it, and so has one with submodules.
+  if (top === realPath(path) || top === realPath(accountHome())) return undefined;
+  if (children.some((child) => existsSync(join(path, child, '.git')))) return undefined;
+  return `has no effect, since a workspace is a whole git work tree. Name its top, ${top}`;
 }
 
 /** Never throws. A mistake in one key leaves the others in force. */
@@ -70,29 +109,35 @@ export function parseConfig(text: string, file: string, agentNames: readonly str
     // The rest of the message quotes the file, which could hold something private.
     const cause = errorMessage(error).split('\n')[0]?.replace('Invalid TOML document: ', '');
     const line = error instanceof TomlError ? `, line ${error.line}` : '';
-    return emptyConfig([`${file}${line}: not valid TOML (${cause}). Correct it; text such as "4G" needs quotes.`]);
+    const pasted = error instanceof TomlError && /[\u00a0\u2018-\u201d]/.test(text.split('\n')[error.line - 1] ?? '');
+    const remedy = pasted
+      ? 'The line has a no-break space or a curly quote: type it again with plain ones'
+      : 'Correct it; text such as "4G" needs quotes';
+    return emptyConfig([`${file}${line}: not valid TOML (${cause}). ${remedy}.`]);
   }
   const config = emptyConfig();
   const report: Report = (key, complaint) => config.problems.push(`${file}: ${key} ${complaint}.`);
-  const scoped = (raw: unknown, path: string): Layer => readLayer(entriesOf(raw, path, report), `${path}.`, report);
+  const scoped = (scope: Scope, raw: unknown, path: string): Layer =>
+    readLayer(entriesOf(raw, path, report), { scope, prefix: `${path}.` }, report);
   const { agents, workspaces, ...shared } = document;
-  config.shared = readLayer(Object.entries(shared), '', report);
+  config.shared = readLayer(Object.entries(shared), { scope: 'shared', prefix: '' }, report);
   for (const [name, raw] of entriesOf(agents, 'agents', report)) {
-    if (agentNames.includes(name)) config.agents.set(name, scoped(raw, `agents.${name}`));
+    if (agentNames.includes(name)) config.agents.set(name, scoped('agent', raw, `agents.${name}`));
     else report(`agents.${name}`, `is not a known agent. Use one of ${agentNames.join(', ')}`);
   }
   for (const [name, raw] of entriesOf(workspaces, 'workspaces', report)) {
     const path = /^~($|[/\\])/.test(name) ? join(accountHome(), name.slice(1)) : name;
     const key = `workspaces.${JSON.stringify(name)}`;
-    if (isAbsolute(path)) config.workspaces.set(path, scoped(raw, key));
-    else report(key, 'is not an absolute path. Start it with / or ~/');
+    const complaint = isAbsolute(path) ? whyNoWorkspace(path) : 'is not an absolute path. Start it with / or ~/';
+    if (complaint) report(key, complaint);
+    if (isAbsolute(path)) config.workspaces.push([path, scoped('workspace', raw, key)]);
   }
   return config;
 }
 
 /** The defaults, then the shared sections, the agent's, and those of each enclosing workspace from the outermost in. */
 export function settingsFor(config: Config, agent?: string, workspace?: string): Settings {
-  const enclosing = [...config.workspaces]
+  const enclosing = config.workspaces
     .map(([path, layer]) => ({ path: join(realPath(path), sep), layer }))
     .filter(({ path }) => workspace !== undefined && join(workspace, sep).startsWith(path))
     .sort((a, b) => a.path.length - b.path.length);

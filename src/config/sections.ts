@@ -11,17 +11,33 @@ const cgroup: Setting<string> = {
   fallback: 'auto',
 };
 
-/** Sections that an agent's or a workspace's own table may repeat. */
-export const SCOPED = {
+export const SECTIONS = {
   limits: LIMIT_SETTINGS,
   cleanup: CLEANUP_SETTINGS,
   env: { ...ENV_SETTINGS, import: { ...ENV_SETTINGS.import, cautious: 'listed' } },
   brokers: BROKER_SETTINGS,
-} satisfies Record<string, Section>;
-
-export const SECTIONS = {
-  ...SCOPED,
   supervisor: { idle: duration(10 * 60_000), cgroup, marks: choice(['native', 'portable']) },
 } satisfies Record<string, Section>;
+
+/** The levels of the file: its top, `agents.NAME` and `workspaces."PATH"`. */
+export type Scope = 'shared' | 'agent' | 'workspace';
+
+interface Restriction {
+  scopes: readonly Scope[];
+  why: string;
+}
+
+/** The sections and keys that are not read at every level. Elsewhere they are reported, and have no effect. */
+const RESTRICTIONS = new Map<string, Restriction>([
+  ['limits.total_memory', { scopes: ['shared'], why: 'it is one limit for all sessions together' }],
+  ['brokers', { scopes: ['shared', 'workspace'], why: 'a broker serves every agent in its workspace' }],
+  ['supervisor', { scopes: ['shared'], why: 'one supervisor serves all sessions' }],
+]);
+
+/** What keeps a key from having an effect at this level, if anything does. */
+export function restrictionOn(scope: Scope, section: string, key: string): Restriction | undefined {
+  const restriction = RESTRICTIONS.get(`${section}.${key}`) ?? RESTRICTIONS.get(section);
+  return restriction?.scopes.includes(scope) ? undefined : restriction;
+}
 
 export type Settings = { [Name in keyof typeof SECTIONS]: Values<(typeof SECTIONS)[Name]> };

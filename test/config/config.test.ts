@@ -1,7 +1,9 @@
 import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ConfigFile } from '../../src/config/file.js';
 import { parseConfig, settingsFor } from '../../src/config/parse.js';
+import { accountHome, realPath } from '../../src/platform/paths.js';
 import { Box } from '../support/box.js';
 
 const GIB = 1024 ** 3;
@@ -15,6 +17,17 @@ test.each([
   ['[agents.claude]\ngrace = 1', /Put it under \[agents\.claude\.cleanup\]/],
   ['[agents.cluade.limits]', /agents\.cluade is not a known agent\. .*claude/],
   ['[workspaces."relative".limits]', /not an absolute path/],
+  [
+    '[agents.claude.brokers]\nmemory = "100M"',
+    /agents\.claude\.brokers\.memory has no effect here.* Put it under \[brokers\] or \[workspaces\."PATH"\.brokers\]/,
+  ],
+  ['[agents.claude]\nmemory = "100M"', /agents\.claude\.memory has no effect here.* Put it under \[brokers\]/],
+  ['[agents.claude.limits]\ntotal_memory = "1G"', /total_memory has no effect here.* Put it under \[limits\]\.$/],
+  ['[workspaces."/w".limits]\ntotal_memory = "1G"', /total_memory has no effect here.* Put it under \[limits\]\.$/],
+  ['[workspaces."/w".supervisor]\nidle = "1m"', /supervisor\.idle has no effect here.* Put it under \[supervisor\]/],
+  ['[workspaces."/w/*".limits]\ncall_tasks = 7', /\* is not a pattern here/],
+  ['[limits]\ncall_tasks\u00a0= 7', /line 2: .*no-break space/],
+  ['[limits]\ncall_memory = “4G”', /line 2: .*curly quote/],
   ['limits = 3', /limits must be a table/],
   ['[limits]\nconstructor = 1', /limits\.constructor is not a known key/],
   ['[cleanup]\nspare = "postgres"', /cleanup\.spare is not valid\. .*a list/],
@@ -41,6 +54,39 @@ test('a workspace beats an agent, which beats the shared section; lists add up; 
     limits: { call_tasks: 10, tree_tasks: 32_768 },
     cleanup: { spare: ['a', 'b'] },
   });
+});
+
+test('two spellings of one workspace both count, and a misplaced key changes nothing', () => {
+  const config = parse(`
+    workspaces."~/w".limits = { call_tasks = 7, total_memory = "1M" }
+    workspaces.${JSON.stringify(join(accountHome(), 'w'))}.limits.tree_tasks = 8`);
+  expect(settingsFor(config, 'claude', join(realPath(accountHome()), 'w')).limits).toMatchObject({
+    call_tasks: 7,
+    tree_tasks: 8,
+    total_memory: settingsFor(parse('')).limits.total_memory,
+  });
+});
+
+test('a section for a folder inside a work tree is reported, unless work trees lie below it', () => {
+  const box = new Box();
+  for (const file of ['mono/.git', 'mono/app/main.c', 'mono/vendor/library/.git']) box.write(file, '');
+  const problems = (folder) => parse(`workspaces.${JSON.stringify(box.path(folder))}.limits.call_tasks = 7`).problems;
+  expect(['mono/app', 'mono', 'mono/vendor', 'absent'].map(problems)).toEqual([
+    [expect.stringContaining(`a workspace is a whole git work tree. Name its top, ${box.path('mono')}.`)],
+    [],
+    [],
+    [],
+  ]);
+});
+
+test('a launch names each key that has no effect where it stands', async () => {
+  const box = new Box();
+  box.config('[agents.generic.brokers]\nmemory = "100M"\n[agents.generic.limits]\ntotal_memory = "1G"');
+  const { status, stderr } = await box.berth(['run', '--no-env', '--', 'true']);
+  expect([status, stderr.match(/\S+(?= has no effect here)/g)]).toEqual([
+    0,
+    ['agents.generic.brokers.memory', 'agents.generic.limits.total_memory'],
+  ]);
 });
 
 const SAMPLE = '# Caps é\n[limits]\ncall_tasks = 77 # per call\n';
