@@ -1,9 +1,10 @@
 import { kindNamed } from '../brokers/foreign/kinds.js';
-import { relay } from '../brokers/foreign/relay.js';
+import { Relay } from '../brokers/foreign/relay.js';
 import { HELPER_NAME } from '../platform/anchor.js';
 import { retitle } from '../platform/title.js';
 
-const [name = '', address = '', target = '', pid, start] = process.argv.slice(3);
+const [name = '', address = '', target = '', pid, start, shutdownFile = ''] = process.argv.slice(3);
 retitle(HELPER_NAME);
 const kind = kindNamed(name);
-if (kind) relay(kind, { address, target, broker: { pid: Number(pid), start: Number(start) } });
+if (kind)
+  new Relay(kind, { address, target, shutdownFile, broker: { pid: Number(pid), start: Number(start) } }).start();

@@ -1,9 +1,10 @@
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { Machine } from '../brokers/plugin/machine.js';
 import { gone, Site } from '../brokers/site.js';
-import { Agents, shellLine } from '../support/agents.js';
-import { CHECKOUT, until } from '../support/box.js';
+import { AGENT_BIN, Agents, shellLine } from '../support/agents.js';
+import { CHECKOUT, need, until } from '../support/box.js';
 
 async function twoSessions(context, site: Site, plugin: string) {
   const agents = await Agents.start(context, site, 'claude');
@@ -57,11 +58,27 @@ test("a real /clear runs the Codex plugin's SessionEnd, and another session's tu
   await until(() => site.lines('ended')[0] === data);
   site.write('go', '');
   await turn;
+  await gone(pid);
   await first.end();
   agents.steps([`${companion} task`]);
   await second.say('RUN:go');
-  expect(agents.log.map(({ output }) => JSON.parse(output).pid)).toEqual([pid, pid]);
+  const [, next] = site.starts;
+  expect(agents.log.map(({ output }) => JSON.parse(output).pid)).toEqual([pid, next]);
   await second.end();
-  await gone(pid);
-  expect(site.starts).toEqual([pid]);
+  await gone(next);
+  expect(site.starts).toEqual([pid, next]);
+});
+
+test('on Node 24, whose processes are all called MainThread, a spared broker is reported by its name', async (context) => {
+  const node = join(AGENT_BIN, 'node');
+  need(context, existsSync(node), "the lab's Node 24");
+  const machine = new Machine();
+  const [starter, other] = await Promise.all([machine.session(), machine.session()]);
+  await starter.run(machine.plugin('data', 'task', node));
+  await machine.shared();
+  const turn = other.run(machine.plugin('data', 'task go'));
+  await machine.pid('go.begun');
+  expect((await starter.end()).stderr).toMatch(/spared codex-plugin-cc\b/);
+  machine.write('go', '');
+  await turn;
 });

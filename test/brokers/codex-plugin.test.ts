@@ -1,48 +1,8 @@
-import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { alive, CHECKOUT, until } from '../support/box.js';
-import { gone, Site } from './site.js';
-
-const COMPANION = join(CHECKOUT, 'test/brokers/plugin/scripts/companion.mjs');
-type Root = 'data' | 'temporary';
-
-/** A machine with the plugin installed. Only a hook, or a call after the plugin's SessionStart, has its data directory. */
-class Machine extends Site {
-  readonly data = join(this.home, '.claude/plugins/data/codex-openai-codex');
-  readonly temporary = join(this.root, 't');
-
-  constructor() {
-    super();
-    for (const directory of [this.data, this.temporary]) mkdirSync(directory, { recursive: true });
-    this.env.TMPDIR = this.temporary;
-  }
-
-  plugin(root: Root, words: string) {
-    return `${root === 'data' ? `CLAUDE_PLUGIN_DATA=${this.data} ` : ''}'${process.execPath}' '${COMPANION}' ${words}`;
-  }
-
-  /** Outside any session. */
-  async alone(root: Root, words: string) {
-    return (await this.run(['sh', '-c', this.plugin(root, words)])).stdout.trim();
-  }
-
-  /** Waits until the plugin's records under both roots lead to Berth. */
-  async shared() {
-    for (const root of ['data', 'temporary'] as const) {
-      const file = await this.alone(root, 'where');
-      await until(() => this.read(file).includes(this.paths.sockets));
-    }
-  }
-
-  async leftovers() {
-    const records = await Promise.all([this.alone('data', 'where'), this.alone('temporary', 'where')]);
-    const directories = readdirSync(this.temporary).filter((name) => name.startsWith('cxc-'));
-    return [...records.filter(existsSync), ...directories, ...this.files];
-  }
-}
-
-const result = async (call: Promise<{ stdout: string }>) => JSON.parse((await call).stdout);
+import { alive, until } from '../support/box.js';
+import { Machine, result } from './plugin/machine.js';
+import { gone } from './site.js';
 
 test('without Berth, the stand-in loses its broker and starts a duplicate, and its SessionEnd cuts a turn', async () => {
   const machine = new Machine();
@@ -66,15 +26,12 @@ test.each([
     const { pid, codex } = await result(first.run(machine.plugin(one, 'task')));
     await machine.shared();
     const second = await machine.session();
-    await first.run(machine.plugin(one, 'end'));
-    await first.end();
     expect(await result(second.run(machine.plugin(two, 'task')))).toEqual({ pid, codex, length: 300_000 });
     expect(await machine.list()).toMatchObject([{ name: 'codex-plugin-cc', origin: 'adopted', pid, processes: 2 }]);
 
     await second.run(machine.plugin(two, 'end'));
-    expect(alive(pid)).toBe(true);
-    await second.end();
     await Promise.all([gone(pid), gone(codex)]);
+    await Promise.all([first.end(), second.end()]);
     expect([machine.starts, machine.lines('starts.notes')]).toEqual([[pid], ['shutdown']]);
     await until(async () => (await machine.leftovers()).length === 0);
   },
@@ -102,13 +59,16 @@ test("a turn completes through another session's /clear and kill -9, and the sup
   process.kill(starter.pid, 'SIGKILL');
   await starter.done;
   await machine.killSupervisor();
+  await until(async () => `${(await machine.list())[0].holders}` === worker.id);
   machine.write('go', '');
   expect((await turn).pid).toBe(pid);
 
-  await until(async () => `${(await machine.list())[0].holders}` === worker.id);
-  expect((await result(worker.run(machine.plugin('temporary', 'task')))).pid).toBe(pid);
-  process.kill(worker.pid, 'SIGKILL');
   await gone(pid);
+  const next = (await result(worker.run(machine.plugin('temporary', 'task')))).pid;
+  expect(machine.starts).toEqual([pid, next]);
+  await machine.shared();
+  process.kill(worker.pid, 'SIGKILL');
+  await gone(next);
   await until(async () => (await machine.leftovers()).length === 0);
 });
 
@@ -132,11 +92,9 @@ test('a relay that is killed is replaced, and a broker that is killed leaves not
   const session = await machine.session();
   const { pid } = await result(session.run(machine.plugin('data', 'task')));
   await machine.shared();
-  const record = join(machine.paths.state, 'brokers', machine.files.find((name) => name.endsWith('.json')) ?? '');
-  const relay = (): number => JSON.parse(machine.read(record)).relay.pid;
-  const first = relay();
+  const first = machine.relay;
   process.kill(first, 'SIGKILL');
-  const second = await until(() => relay() !== first && relay());
+  const second = await until(() => machine.relay !== first && machine.relay);
   await until(() => machine.files.some((name) => name.startsWith('r-')));
   expect((await result(session.run(machine.plugin('data', 'task')))).pid).toBe(pid);
 
@@ -153,9 +111,13 @@ test('an agent that the broker runs neither holds it nor ends with the session t
   const { pid } = await result(starter.run(`${codex} ${machine.plugin('data', 'task')}`));
   const agent = await machine.pid('codex');
   await machine.shared();
+  const turn = other.run(machine.plugin('data', 'task go'));
+  await machine.pid('go.begun');
   await starter.end();
   await until(async () => `${(await machine.list())[0].holders}` === other.id);
   expect(alive(agent)).toBe(true);
+  machine.write('go', '');
+  await turn;
   await other.end();
   await Promise.all([gone(pid), gone(agent)]);
 });

@@ -1,5 +1,6 @@
 import { lineage, sameProcess } from '../../platform/processes.js';
 import { keep } from '../../sessions/release.js';
+import type { Session } from '../../sessions/session.js';
 import { attempt } from '../../text/errors.js';
 import { type Broker, titleOf } from '../broker.js';
 import { confine } from '../caps.js';
@@ -17,10 +18,19 @@ export function adoptSpared(pool: Pool): void {
       const record = recordFor(pool, verdict.process);
       if (!record) continue;
       record.holders.push({ session: session.record.id, agent: session.record.agent });
+      record.starter = session.record.id;
       pool.add(record);
-      const message = `adopted ${titleOf(record)} (pid ${record.process.pid}): it stops when the last session there ends`;
+      const message = `adopted ${titleOf(record)} (pid ${record.process.pid}): the sessions there now share it`;
       pool.log(record, { event: 'broker-adopted', session: session.record.id, message });
     }
+  }
+}
+
+/** The system calls a broker after its interpreter, or `MainThread` on Node 24, which tells the user nothing. */
+export function nameSparedBrokers(pool: Pool, { report }: Session): void {
+  for (const spared of report.spared) {
+    const broker = pool.live.find(({ record }) => record.adopted && record.process.pid === spared.pid);
+    if (broker) spared.name = broker.record.name;
   }
 }
 

@@ -3,11 +3,13 @@ import { readdirSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { attempt } from '../../text/errors.js';
-import type { ForeignKind } from './kind.js';
+import type { BrokerMessage, ClientMessage, ForeignKind } from './kind.js';
 
 const SCRIPT = /^app-server-broker\.mjs$/;
 const ENDPOINT = /^(?:unix|pipe):(.+)$/s;
 const SHUTDOWN = 'broker/shutdown';
+const STARTS_TURN = ['turn/start', 'review/start'];
+const BUSY = -32001;
 
 function recognise(argv: readonly string[]): ReturnType<ForeignKind['recognise']> {
   const [, script = '', verb] = argv;
@@ -39,9 +41,22 @@ function notePath(root: string, workspace: string): string {
   return join(root, `${slug || 'workspace'}-${hash}`, 'broker.json');
 }
 
-function answerShutdown(line: string): string | undefined {
-  const request = line.includes('shutdown') ? attempt(() => JSON.parse(line)) : undefined;
-  return request?.method === SHUTDOWN ? JSON.stringify({ id: request.id, result: {} }) : undefined;
+function readClientLine(line: string): ClientMessage | undefined {
+  const { id, method, params } = attempt(() => JSON.parse(line)) ?? {};
+  if (id === undefined) return undefined;
+  if (method === SHUTDOWN) return { type: 'shutdown', reply: JSON.stringify({ id, result: {} }) };
+  return STARTS_TURN.includes(method) ? { type: 'start-turn', request: id, thread: params?.threadId } : undefined;
+}
+
+function readBrokerLine(line: string): BrokerMessage | undefined {
+  const { id, method, params, result, error } = attempt(() => JSON.parse(line)) ?? {};
+  if (id !== undefined && method === undefined) {
+    const busy = error?.code === BUSY;
+    return { type: 'reply', request: id, busy, turn: result?.turn?.id, thread: result?.reviewThreadId };
+  }
+  if (method !== 'turn/started' && method !== 'turn/completed') return undefined;
+  const turn = { thread: params?.threadId, id: params?.turn?.id };
+  return { type: method === 'turn/started' ? 'turn-began' : 'turn-ended', turn };
 }
 
 function leftovers(socket: string): ReturnType<ForeignKind['leftovers']> {
@@ -63,6 +78,10 @@ export const codexPlugin: ForeignKind = {
   writeNote: (address) =>
     `${JSON.stringify({ endpoint: `${address.startsWith('/') ? 'unix' : 'pipe'}:${address}` })}\n`,
   shutdown: JSON.stringify({ id: 1, method: SHUTDOWN, params: {} }),
-  answerShutdown,
+  interrupt: ({ thread, id }) =>
+    JSON.stringify({ id: 1, method: 'turn/interrupt', params: { threadId: thread, turnId: id } }),
+  readClientLine,
+  readBrokerLine,
+  engine: 'codex app-server',
   leftovers,
 };

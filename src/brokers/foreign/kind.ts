@@ -2,6 +2,21 @@ import type { SpareRule } from '../../sessions/spare-list.js';
 
 type Variables = Record<string, string | undefined>;
 
+/** One piece of work that a broker carries on with whether or not its client stays connected. */
+export interface Turn {
+  thread: string;
+  id: string;
+}
+
+/** A client's line, if it is one that the relay must know about. */
+export type ClientMessage =
+  { type: 'shutdown'; reply: string } | { type: 'start-turn'; request: unknown; thread: string };
+
+/** A broker's line, likewise. A reply names a thread only if the turn runs in another than the one asked for. */
+export type BrokerMessage =
+  | { type: 'reply'; request: unknown; busy: boolean; turn?: string; thread?: string }
+  | { type: 'turn-began' | 'turn-ended'; turn: Turn };
+
 /** All that Berth knows about one tool that starts a broker of its own. */
 export interface ForeignKind {
   /** Its name in `berth broker ls`. */
@@ -20,8 +35,12 @@ export interface ForeignKind {
   writeNote(address: string): string;
   /** The line that makes the broker exit. */
   shutdown: string;
-  /** If a client's line asks for that, the reply that the client expects. */
-  answerShutdown(line: string): string | undefined;
+  /** The line that ends a turn, from any connection. */
+  interrupt(turn: Turn): string;
+  readClientLine(line: string): ClientMessage | undefined;
+  readBrokerLine(line: string): BrokerMessage | undefined;
+  /** The name of the child that does the broker's work. It runs before the broker listens, and is never restarted. */
+  engine: string;
   /** What a broker on this socket leaves behind. */
   leftovers(socket: string): { files: string[]; directory: string; log: string } | undefined;
 }

@@ -5,11 +5,12 @@ import { type Broker, keyOf } from '../broker.js';
 import { isIdle } from '../leases.js';
 import { isEnding } from '../lifecycle.js';
 import type { Pool } from '../pool.js';
-import { leaseToWorkspace, settleIn } from './adopt.js';
+import { leaseToWorkspace, nameSparedBrokers, settleIn } from './adopt.js';
 import type { ForeignKind } from './kind.js';
 import { FOREIGN_KINDS, kindNamed } from './kinds.js';
 import { Notes } from './notes.js';
 import { endRelay, ensureRelay } from './relay-process.js';
+import { Upkeep } from './upkeep.js';
 import { PathWatch } from './watch.js';
 
 /** Long enough for whoever started a duplicate to connect to it. */
@@ -24,6 +25,7 @@ export class Sharing {
   readonly #notes = new Map<string, Notes>();
   readonly #met = new WeakSet<Session | Broker>();
   readonly #watch: PathWatch;
+  readonly #upkeep: Upkeep;
   /** The sessions, the brokers or the notes have changed. */
   #stale = true;
   #noteChanged = false;
@@ -41,7 +43,11 @@ export class Sharing {
       pool.poke();
     };
     pool.listeners.add(stir);
-    pool.registry.listeners.add(stir);
+    pool.registry.listeners.add((session) => {
+      nameSparedBrokers(pool, session);
+      stir();
+    });
+    this.#upkeep = new Upkeep(pool);
     this.#watch = new PathWatch(() => {
       this.#noteChanged = true;
       stir();
@@ -55,6 +61,7 @@ export class Sharing {
     if (this.#noteChanged) this.look();
     this.#noteChanged = false;
     const adopted = pool.live.filter(({ record }) => record.adopted);
+    for (const broker of adopted) this.#upkeep.check(broker);
     const sessions = [...pool.registry.sessions.values()].filter(({ record }) => record.state !== 'starting');
     const due = adopted.length > 0 && performance.now() - this.#reviewedAt > REVIEW_MS;
     const review = this.#stale || due || [...adopted, ...sessions].some((one) => !this.#met.has(one));

@@ -1,19 +1,29 @@
-// Stands in for codex-plugin-cc's broker: one JSON object a line, one turn at a time, and a shutdown that is obeyed
-// whoever is in the middle of a turn. A turn lasts until the file that it names exists.
+// Stands in for codex-plugin-cc's broker, faults included. It passes one client at a time on to Codex, forgets a turn
+// whose client has gone, outlives a Codex that dies, and obeys a shutdown whoever is in the middle of a turn.
 import { spawn } from 'node:child_process';
-import { appendFileSync, existsSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { createInterface } from 'node:readline';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
+import { startCodex } from './connection.mjs';
 
 const text = { type: 'string' };
 const { values } = parseArgs({ allowPositionals: true, options: { endpoint: text, cwd: text, 'pid-file': text } });
 const path = values.endpoint.replace(/^unix:/, '');
 writeFileSync(values['pid-file'], `${process.pid}\n`);
 appendFileSync(process.env.STARTS, `${process.pid}\n`);
-const codex = spawn('sh', ['-c', process.env.CODEX_COMMAND ?? 'exec cat'], { stdio: ['pipe', 'ignore', 'ignore'] });
-let busy = false;
+if (process.env.CODEX_COMMAND) spawn('sh', ['-c', process.env.CODEX_COMMAND], { stdio: ['pipe', 'ignore', 'ignore'] });
+const codex = await startCodex({ BROKER_PID: String(process.pid) });
+/** The client whose request is open, and the one whose turn is under way. */
+let asking;
+let streaming;
+
+const send = (socket, message) => socket?.writable && socket.write(`${JSON.stringify(message)}\n`);
+
+codex.onNotification = (message) => {
+  send(asking ?? streaming?.socket, message);
+  if (message.method === 'turn/completed' && message.params.threadId === streaming?.threadId) streaming = undefined;
+};
 
 function leave(cause) {
   appendFileSync(`${process.env.STARTS}.notes`, `${cause}\n`);
@@ -22,26 +32,39 @@ function leave(cause) {
 }
 
 async function answer({ method, params }, socket) {
-  if (method === 'initialize') return { result: { userAgent: 'codex-companion-broker' } };
+  if (method === 'initialize') return { userAgent: 'codex-companion-broker' };
   if (method === 'broker/shutdown') {
-    setImmediate(leave, 'shutdown');
-    return { result: {} };
+    if (!process.env.IGNORE_SHUTDOWN) setImmediate(leave, 'shutdown');
+    return {};
   }
-  if (busy) return { error: { code: -32001 } };
-  busy = true;
-  if (params.until) writeFileSync(`${params.until}.begun`, String(process.pid));
-  while (params.until && !existsSync(params.until) && !socket.destroyed) await sleep(25);
-  busy = false;
-  return { result: { pid: process.pid, codex: codex.pid, length: params.prompt.length } };
+  const taken = [asking, streaming?.socket].some((other) => other && other !== socket);
+  if (taken && method === 'turn/interrupt' && !asking) return codex.request(method, params);
+  if (taken) throw { code: -32001, message: 'busy' };
+  asking = socket;
+  try {
+    const result = await codex.request(method, params);
+    if (method === 'turn/start') streaming = { socket, threadId: params.threadId };
+    return result;
+  } finally {
+    if (asking === socket) asking = undefined;
+  }
 }
 
 process.on('SIGTERM', () => leave('TERM'));
 createServer((socket) => {
   createInterface({ input: socket })
     .on('error', () => {})
-    .on('line', async (line) => {
+    .on('line', (line) => {
       const request = JSON.parse(line);
-      socket.write(`${JSON.stringify({ id: request.id, ...(await answer(request, socket)) })}\n`);
+      if (request.id === undefined) return;
+      answer(request, socket).then(
+        (result) => send(socket, { id: request.id, result }),
+        (error) => send(socket, { id: request.id, error }),
+      );
     });
   socket.on('error', () => {});
+  socket.on('close', () => {
+    if (asking === socket) asking = undefined;
+    if (streaming?.socket === socket) streaming = undefined;
+  });
 }).listen(path);
