@@ -1,14 +1,11 @@
+import { type OptionDescription, parseLeadingOptions } from '../text/options.js';
 import { DURATION_FORMS, parseDuration } from '../text/units.js';
 import { misuse } from './rules.js';
 import type { EnsureOptions } from './types.js';
 
-interface Option {
-  value?: string;
-  help: string;
+interface Option extends OptionDescription {
   read(value: string, flag: string): Partial<EnsureOptions>;
 }
-
-const HELP = 'See `berth broker ensure --help`.';
 
 function duration(value: string, flag: string): number {
   return parseDuration(value) ?? misuse(`${flag} can't be "${value}". Give ${DURATION_FORMS}.`);
@@ -45,21 +42,14 @@ export const ENSURE_OPTIONS: Record<string, Option> = {
 
 /** Options may stand on either side of the name. The command starts after `--`, or at the next word that is not one. */
 export function parseEnsureArguments(words: readonly string[]): EnsureOptions {
-  const rest = [...words];
+  const { given, operands, rest } = parseLeadingOptions(words, {
+    command: 'berth broker ensure',
+    options: ENSURE_OPTIONS,
+    operands: 1,
+    dashesAfterOption: 'missing value',
+  });
   const options: Partial<EnsureOptions> = {};
-  for (let word = rest[0]; word !== undefined; word = rest[0]) {
-    if (!word.startsWith('-') && options.name !== undefined) break;
-    rest.shift();
-    if (word === '--') break;
-    if (!word.startsWith('-')) options.name = word;
-    else {
-      const [, flag = '', inline] = /^([^=]*)(?:=(.*))?$/s.exec(word) ?? [];
-      const option = ENSURE_OPTIONS[flag] ?? misuse(`\`berth broker ensure\` has no option ${flag}. ${HELP}`);
-      if (!option.value && inline !== undefined) misuse(`${flag} takes no value. ${HELP}`);
-      const value = option.value && (inline ?? (rest[0] === '--' ? undefined : rest.shift()));
-      if (option.value && value === undefined) misuse(`${flag} needs a ${option.value}. ${HELP}`);
-      Object.assign(options, option.read(value ?? '', flag));
-    }
-  }
-  return { ...options, name: options.name ?? misuse(`the broker has no name. ${HELP}`), command: rest };
+  for (const { option, value, flag } of given) Object.assign(options, option.read(value, flag));
+  const name = operands[0] ?? misuse('the broker has no name. See `berth broker ensure --help`.');
+  return { ...options, name, command: rest };
 }

@@ -3,6 +3,7 @@ import { AGENT_NAMES, adapterFor, adapterNamed } from '../agents/index.js';
 import { machineMemory } from '../platform/memory.js';
 import type { Caps } from '../sessions/record.js';
 import { BerthError } from '../text/errors.js';
+import { type OptionDescription, parseLeadingOptions } from '../text/options.js';
 import { parseSize, SIZE_FORMS } from '../text/units.js';
 
 export interface RunOptions {
@@ -13,9 +14,7 @@ export interface RunOptions {
   without: string[];
 }
 
-interface Option {
-  value?: string;
-  help: string;
+interface Option extends OptionDescription {
   apply(options: RunOptions, value: string, flag: string): void;
 }
 
@@ -70,20 +69,14 @@ export const RUN_OPTIONS: Record<string, Option> = {
 
 /** Options end at `--` or at the first word that is not one: all from there on is the agent's own. */
 export function parseRunArguments(words: readonly string[]): RunOptions {
-  const argv = [...words];
-  const given: [Option, string, string][] = [];
-  while (argv[0]?.startsWith('-')) {
-    const [, flag = '', inline] = /^([^=]*)(?:=(.*))?$/s.exec(argv.shift() ?? '') ?? [];
-    if (flag === '--') break;
-    const option = RUN_OPTIONS[flag] ?? misuse(`\`berth run\` has no option ${flag}. See \`berth run --help\`.`);
-    if (!option.value && inline !== undefined) misuse(`${flag} takes no value. See \`berth run --help\`.`);
-    const value = option.value
-      ? (inline ?? argv.shift() ?? misuse(`${flag} needs a ${option.value}. See \`berth run --help\`.`))
-      : '';
-    given.push([option, value, flag]);
-  }
+  const { given, rest: argv } = parseLeadingOptions(words, {
+    command: 'berth run',
+    options: RUN_OPTIONS,
+    operands: 0,
+    dashesAfterOption: 'value',
+  });
   const program = argv[0] || misuse('there is no command to run. Try `berth run -- claude`.');
   const options: RunOptions = { argv, adapter: adapterFor(program), flags: {}, noEnv: false, without: [] };
-  for (const [option, value, flag] of given) option.apply(options, value, flag);
+  for (const { option, value, flag } of given) option.apply(options, value, flag);
   return options;
 }
