@@ -40,6 +40,18 @@ test('an argument or a variable that is not UTF-8 arrives with its bytes', async
   expect(stdout.trim().split(/\s+/)).toEqual(['61', 'ff', '62', 'fe', '25']);
 });
 
+test.each([
+  ['40 KB that ends in half a character', Buffer.from('é'.repeat(20_000)).subarray(0, -1)],
+  ['120 KB of Latin-1', Buffer.from('-é%s\\n\n'.repeat(17_000), 'latin1')],
+])('an argument and a variable of %s arrive with their bytes', async (_, bytes) => {
+  const box = new Box();
+  box.write('given', Buffer.concat([bytes, Buffer.from('x')]));
+  const agent = 'printf %sx "$0" >argument; printf %sx "$V" >variable; echo $#; env | grep -a ^berth_';
+  const script = `v=$(cat given); V=\${v%x} berth run sh -c '${agent}' "\${v%x}" $(seq 15000)`;
+  expect(await box.run(['sh', '-c', script])).toMatchObject({ stdout: '15000\n', stderr: '' });
+  expect((await box.run(['sh', '-c', 'cmp given argument && cmp given variable'])).status).toBe(0);
+});
+
 test('a missing command gives 127, and one that is not executable 126', async () => {
   const box = new Box();
   expect(await box.berth(['run', '--', 'no-such-agent'])).toMatchObject({
