@@ -1,19 +1,11 @@
-import {
-  accessSync,
-  constants,
-  existsSync,
-  lstatSync,
-  readFileSync,
-  realpathSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { accessSync, constants, existsSync, lstatSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { ensureDirectory, replaceFile } from '../platform/files.js';
 import { attempt, errorCode } from '../text/errors.js';
 import type { Json } from './description.js';
 import { jsonOf } from './entries.js';
 import { JsonText, Unusable } from './json-text.js';
+import { overwriteFile } from './overwrite.js';
 
 const MAX_BYTES = 4 * 1024 ** 2;
 
@@ -67,7 +59,7 @@ export function writeUserFile(file: string, text: string, mode?: number): void {
       if (!found || !['EBUSY', 'EACCES', 'EROFS', 'EXDEV'].includes(errorCode(error) ?? '')) throw error;
     }
   }
-  writeFileSync(path, text);
+  overwriteFile(path, text);
 }
 
 function isWritable(path: string): boolean {
