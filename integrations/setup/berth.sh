@@ -4,7 +4,7 @@
 
 berth_usable() {
   [ -f "$1" ] && [ -x "$1" ] || return 1
-  case $("$1" --version 2>/dev/null </dev/null) in
+  case $(NODE_OPTIONS='' "$1" --version 2>/dev/null </dev/null) in
     v[2-9][0-9].* | v[1-9][0-9][0-9].*) berth_node=$1 ;;
     *) return 1 ;;
   esac
@@ -26,6 +26,11 @@ berth_find_node() {
 }
 
 berth_start() {
+  # NODE_OPTIONS is meant for the user's programs, and may crash Berth's Node. Berth puts it back once it has started.
+  if [ -n "${NODE_OPTIONS-}" ]; then
+    export BERTH_NODE_OPTIONS="$NODE_OPTIONS"
+    unset NODE_OPTIONS
+  fi
   # Node forgets that SIGHUP was ignored, and `berth run` knows `nohup` by a variable that sh may have overwritten.
   if [ "${2-}" = run ] && { /bin/sh -c 'kill -s HUP $$'; } 2>/dev/null; then
     exec /usr/bin/env _=nohup "$berth_node" "$@"

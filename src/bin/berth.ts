@@ -12,4 +12,10 @@ function bundleFor([command = '', first = '', ...rest]: string[]): string | unde
   return Object.hasOwn(QUICK, command) && !isHelp(first) ? QUICK[command] : undefined;
 }
 
+// The installed scripts hide NODE_OPTIONS from this Node, which a bad value would crash. The agent must still get it.
+if (process.env.BERTH_NODE_OPTIONS !== undefined) {
+  process.env.NODE_OPTIONS = process.env.BERTH_NODE_OPTIONS;
+  delete process.env.BERTH_NODE_OPTIONS;
+}
+
 require(bundleFor(process.argv.slice(2)) ?? './cli.cjs');

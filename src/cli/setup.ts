@@ -1,10 +1,10 @@
 import { dirname } from 'node:path';
 import type { Command } from 'commander';
 import { SETUPS } from '../agents/setups.js';
-import { HAS_SH } from '../platform/programs.js';
+import { howToLeadPath } from '../platform/user-commands.js';
 import { setupContext } from '../setup/description.js';
 import { chooseTargets, runSetup, type SetupOptions, type SetupResult } from '../setup/run.js';
-import { printable, say, shellQuote } from '../text/printable.js';
+import { printable, say } from '../text/printable.js';
 import { print, printJson } from './output.js';
 
 const DONE = { create: 'created', edit: 'edited', remove: 'removed' };
@@ -49,18 +49,9 @@ function describeChanges({ agent, changes, obstacles, kept, notes }: SetupResult
 function describeLaunchers(results: SetupResult[]): string[] {
   const launchers = results.flatMap(({ agent, launcher }) => (launcher ? [{ agent, ...launcher }] : []));
   const unused = launchers.filter(({ onPath }) => !onPath);
-  const directory = unused[0] && shellQuote(dirname(unused[0].file));
-  const line = process.env.SHELL?.endsWith('fish')
-    ? `set -gx PATH ${directory} $PATH`
-    : `export PATH=${directory}:"$PATH"`;
-  const advice = HAS_SH
-    ? ["To start agents through Berth's launchers, end your shell's rc file with:", `  ${line}`]
-    : [
-        "To start agents through Berth's launchers, put this first in your account's Path:",
-        `  ${dirname(unused[0]?.file ?? '')}`,
-      ];
+  const advice = unused[0] && howToLeadPath(dirname(unused[0].file));
   return [
-    ...(directory ? ['', ...advice] : []),
+    ...(advice ? ['', `To start agents through Berth's launchers, ${advice.step}:`, `  ${advice.text}`] : []),
     ...unused.map(({ agent, without }) => `Without ${agent}'s launcher, ${without.replace(/\.?$/, '.')}`),
     ...launchers.flatMap(({ file, ideSetting }) => (ideSetting ? [`In an IDE, set ${ideSetting} to ${file}`] : [])),
   ];

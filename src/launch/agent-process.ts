@@ -1,16 +1,11 @@
-import { type ChildProcess, type StdioOptions, spawn } from 'node:child_process';
 import { constants } from 'node:os';
 import type { Launch } from '../agents/adapter.js';
-import { hangupWasIgnored } from '../platform/inheritance.js';
-import { identify } from '../platform/processes.js';
-import { windows } from '../platform/systems.js';
+import { type Ending, runInForeground } from '../platform/foreground.js';
 import type { Identity } from '../platform/types.js';
+import { markStarted } from '../setup/past-launchers.js';
 import { errorCode } from '../text/errors.js';
 import { say } from '../text/printable.js';
-import { runOnWindows } from './agent-on-windows.js';
 import { relaySignals } from './signals.js';
-
-export type Ending = number | NodeJS.Signals;
 
 const REMEDIES: Record<string, string> = {
   E2BIG: 'Shorten its arguments or environment.',
@@ -30,28 +25,14 @@ export function runAgent(
   descriptors: readonly number[],
   onStart: (agent: Identity) => void,
 ): Promise<Ending> {
-  const { argv, env } = launch;
-  if (windows) {
-    return runOnWindows(windows, launch, onStart).catch((error: unknown) => explainFailure(argv[0] ?? '', error));
-  }
-  const stdio: StdioOptions = ['inherit', 'inherit', 'inherit'];
-  for (let fd = 3; fd <= Math.max(...descriptors); fd++) stdio.push(descriptors.includes(fd) ? fd : 'ignore');
-  const nohup = hangupWasIgnored();
-  // Node can't start a child with a signal ignored.
-  const [program = '', ...args] = nohup ? ['/bin/sh', '-c', 'trap "" HUP; exec "$@"', 'berth', ...argv] : argv;
-  if (nohup) process.on('SIGHUP', () => {});
-  let child: ChildProcess | undefined;
-  const stopRelaying = relaySignals(() => child);
-  return new Promise<Ending>((resolve, reject) => {
-    child = spawn(program, args, { env, stdio });
-    // An error after the start is a signal that could not be sent.
-    child.on('error', (error) => child?.pid === undefined && reject(error));
-    child.on('exit', (status, signal) => resolve(signal ?? status ?? 1));
-    // A command that has exited already is known only by a start time that nothing has.
-    if (child.pid) onStart(identify(child.pid) ?? { pid: child.pid, start: 0 });
-  })
-    .catch((error: unknown) => explainFailure(program, error))
-    .finally(stopRelaying);
+  const { argv, directory } = launch;
+  const [program = ''] = argv;
+  const env = markStarted(program, launch.env);
+  // Without a directory there is no session, and the variable is an outer one's.
+  const session = directory ? env.BERTH_SESSION : undefined;
+  return runInForeground({ argv, env, descriptors, session, onStart, relaySignals }).catch((error: unknown) =>
+    explainFailure(program, error),
+  );
 }
 
 /** Ends this process as the agent ended, so that a shell or a parent sees no difference. */

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { packagePath } from '../platform/paths.js';
-import { HAS_SH } from '../platform/programs.js';
+import { commandScript } from '../platform/user-commands.js';
 import { shellQuote } from '../text/printable.js';
 import { batchLauncher } from './batch-launcher.js';
 import type { InstalledFile, SetupContext, SetupTarget } from './description.js';
@@ -26,15 +26,14 @@ export function launcherDirectory({ directory }: SetupContext): string {
 export function launcherOf(target: SetupTarget, context: SetupContext): InstalledFile {
   const program = target.program ?? target.name;
   const recorded = findPastLaunchers(program, context.env.PATH) ?? '';
-  if (!HAS_SH) {
-    const content = batchLauncher(target.name, program, recorded, context.env.USERPROFILE);
-    return { file: join(launcherDirectory(context), `${program}.cmd`), content };
-  }
-  const content = fillScript('setup/launcher.sh', {
+  const variables = {
     berth_agent: target.name,
     berth_program: program,
     berth_command: context.berth,
     berth_recorded: recorded,
+  };
+  return commandScript(join(launcherDirectory(context), program), {
+    sh: () => fillScript('setup/launcher.sh', variables),
+    batch: () => batchLauncher(target.name, program, recorded, context.env.USERPROFILE),
   });
-  return { file: join(launcherDirectory(context), program), content, executable: true };
 }

@@ -11,7 +11,7 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Box, PACKAGE, until, which } from '../support/box.js';
+import { Box, need, PACKAGE, until, which } from '../support/box.js';
 
 const COMMENTED = '{/*c*/"model":"m"}';
 const FAKE_AGENT = `#!/bin/sh
@@ -137,6 +137,77 @@ test('the launcher starts one session, from PATH, as an IDE wrapper or under ber
   expect(outcomes.map(({ status }) => status)).toEqual([7, 8, 7]);
   for (const { stdout } of outcomes) expect(stdout).toMatch(/^\[\w+\].*\[a b\]\[\]$/);
   expect(outcomes.map(({ stdout, stderr }) => stdout.startsWith(`[${stderr.trim()}]`))).toEqual([true, true, true]);
+});
+
+/** Another tool's `claude`, which runs the first one on PATH that is outside its own folder. */
+function writeShim(box: Box, how: string): string {
+  const search = `IFS=:; for d in $PATH; do [ "$d" != "\${0%/*}" ] && [ -x "$d/claude" ] && break; done`;
+  return dirname(box.write('../shim/claude', `#!/bin/sh\n${search}\n${how} "$d/claude" shimmed "$@"; exit\n`, 0o755));
+}
+
+test.each([
+  ['before', 'exec'],
+  ['after', 'exec'],
+  ['before', 'command'],
+  ['after', 'command'],
+])("with another tool's shim %s the launcher, using %s, the agent starts once", async (order, how) => {
+  const { box, setup, tools, launcher, shared } = machine();
+  const both = [writeShim(box, how), dirname(launcher)];
+  box.env.PATH = [...(order === 'before' ? both : both.reverse()), tools].join(':');
+  await setup('claude');
+  for (const start of [() => box.run(['env', 'claude', 'x']), () => box.berth(['run', 'claude', 'x'])]) {
+    await until(async () => (await box.json(['ps'])).sessions.length === 0);
+    const { status, stdout, stderr } = await start();
+    expect({ status, stdout }).toEqual({ status: 7, stdout: `[${stderr.trim()}][shimmed][x]` });
+  }
+  rmSync(join(shared, 'berth'));
+  expect(await box.run([which('timeout'), '20', 'claude', 'x'])).toMatchObject({ status: 7, stdout: '[][shimmed][x]' });
+});
+
+test('an agent that a call starts is the same install, in a session of its own', async () => {
+  const { box, setup, tools, launcher } = machine();
+  const agent = '#!/bin/sh\necho $BERTH_SESSION\n[ "$1" = inner ] || "$BERTH_SHELL" -c "claude inner"\n';
+  box.env.PATH = [dirname(launcher), dirname(box.write('../first/claude', agent, 0o755)), tools].join(':');
+  await setup('claude');
+  expect((await box.run(['env', 'claude'])).stdout).toMatch(/^(\w{7})\n(?!\1)\w{7}\n$/);
+});
+
+test.each(['--require "/gone away"', '--no-such-option'])(
+  'NODE_OPTIONS=%s reaches the agent and not Berth',
+  async (value) => {
+    const { box, setup, tools, launcher, shared } = machine();
+    box.write(join(tools, 'claude'), '#!/bin/sh\necho "${#BERTH_SESSION} $NODE_OPTIONS$BERTH_NODE_OPTIONS"\n');
+    await setup('claude');
+    const env = { NODE_OPTIONS: value };
+    expect(await box.run([launcher], { env })).toMatchObject({ status: 0, stdout: `7 ${value}\n`, stderr: '' });
+    const hook = await box.run([join(shared, 'berth'), 'hook', 'nobody'], { env });
+    expect(hook).toMatchObject({ status: 0, stderr: expect.stringContaining('there is no hook for "nobody"') });
+  },
+);
+
+test.for([
+  ['hard', 'ln real settings.json'],
+  ['no', 'cp real settings.json'],
+  ['a symbolic and a hard', 'ln real other; ln -s real settings.json'],
+])('a full disk leaves settings with %s link whole, in setup and in undo', async ([, link], context) => {
+  const { box, settings } = machine();
+  const env = { PATH: `${box.root}/bin:${process.env.PATH}` };
+  const inOwnMounts = (script: string) => box.run(['unshare', '-rm', 'sh', '-c', script], { env, cwd: box.home });
+  need(context, (await inOwnMounts('mount -t tmpfs none .')).status === 0, 'a mount namespace');
+  // The file all but fills a page, so setup's entries need another.
+  const before = box.write('before', `{"model": "${'m'.repeat(4070)}"}\n`);
+  const { stdout, stderr } = await inOwnMounts(`
+    mkdir .claude && mount -t tmpfs -o size=64k none .claude && cd .claude || exit
+    cp ${before} real; ${link}
+    fill() { head -c 100000 /dev/zero >filler 2>/dev/null; }
+    same() { cmp -s settings.json $1 && echo same; }
+    fill; berth setup claude >/dev/null; echo $?; same ${before}
+    berth setup claude --undo >/dev/null; same ${before}
+    rm filler; berth setup claude >/dev/null; echo $?; cp settings.json ../set-up
+    fill; if berth setup claude --undo >/dev/null; then same ${before}; else same ../set-up; fi
+    rm filler; berth setup claude --undo >/dev/null; same ${before}`);
+  expect(stdout).toBe('1\nsame\nsame\n0\nsame\nsame\n');
+  expect(stderr).toContain(`cannot write ${settings} (ENOSPC`);
 });
 
 test('the launcher takes `node cli.js` from an IDE', async () => {

@@ -1,0 +1,30 @@
+import { basename } from 'node:path';
+import { shellQuote } from '../text/printable.js';
+import { packagePath } from './package.js';
+import { findProgram, isExecutable } from './programs.js';
+import { windows } from './systems.js';
+
+/** The shell for an agent's calls. Agents write POSIX scripts, so a fish or tcsh user's calls run in bash. */
+export function findPosixShell({ SHELL = '', PATH }: Record<string, string | undefined>): string {
+  // The wrapper is itself run by Git Bash there, and a bash.exe on PATH may be WSL's.
+  if (windows) return '/bin/bash';
+  if (/^(bash|zsh)$/.test(basename(SHELL)) && isExecutable(SHELL) && !SHELL.startsWith(packagePath())) return SHELL;
+  return findProgram('bash') ?? findProgram('bash', PATH) ?? '/bin/sh';
+}
+
+/** The file that makes `path` a command that the user can type, in whichever script language this system runs. */
+export function commandScript(
+  path: string,
+  write: Record<'sh' | 'batch', () => string>,
+): { file: string; content: string; executable?: boolean } {
+  if (windows) return { file: `${path}.cmd`, content: write.batch() };
+  return { file: path, content: write.sh(), executable: true };
+}
+
+/** How the user puts a directory first on PATH for good: what to do, and the text to do it with. */
+export function howToLeadPath(directory: string): { step: string; text: string } {
+  if (windows) return { step: "put this first in your account's Path", text: directory };
+  const quoted = shellQuote(directory);
+  const text = process.env.SHELL?.endsWith('fish') ? `set -gx PATH ${quoted} $PATH` : `export PATH=${quoted}:"$PATH"`;
+  return { step: "end your shell's rc file with", text };
+}
