@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { exportScript } from '../../src/agents/claude/exports.js';
+import { prepare } from '../../src/agents/codex/prepare.js';
 import { expandGlob, globRoot } from '../../src/env/freshness/glob.js';
 import { scanStartupFiles } from '../../src/env/freshness/scan.js';
 import { parseLine } from '../../src/env/freshness/statements.js';
@@ -52,6 +53,16 @@ test('an env file of many long lines that differ only at their ends is compacted
   const line = (index) => `export A='${'a'.repeat(16_400)}${10_000 + index}'\n`;
   const text = Array.from({ length: 2000 }, (_, index) => line(index)).join('');
   expect(render(compact(parse(text).statements))).toBe(line(1999));
+});
+
+test("Codex's config is searched for its environment policy past any text", () => {
+  const box = new Box();
+  for (const unit of ['\r', 'inherit ', '#', ' ']) {
+    box.write('config.toml', unit.repeat(1_000_000));
+    const launch = { argv: ['codex', 'exec'], env: { CODEX_HOME: box.cwd }, cwd: box.cwd, notices: [] };
+    prepare(launch);
+    expect([launch.argv, launch.env.BASH_ENV]).toEqual([['codex', 'exec'], '$BERTH_CODEX/hook.sh']);
+  }
 });
 
 test('a line of an rc gives no more words than it has', () => {

@@ -1,11 +1,13 @@
 import { appendFileSync, existsSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { until } from '../support/box.js';
+import { alive, until } from '../support/box.js';
 import { Terminal } from '../support/terminal.js';
 import { BASH, SHELLS, ZSH } from './shells.js';
 import { User } from './user.js';
 
 const KEY = 'ANTHROPIC_API_KEY';
+const KEPT = 'unset unset unset';
+const FILLED = 'work nvm unset';
 const FISH = SHELLS.find(({ name }) => name === 'fish');
 
 /** A user whose rc exports PROFILE and puts ~/nvm on PATH. `report` prints what it has of the two, and of NEW. */
@@ -48,32 +50,25 @@ describe.each([BASH, ZSH, FISH])('$name', (shell) => {
   });
 });
 
-test('scripts, tools, subshells and nested sessions pass the word of the terminal on', async (context) => {
-  const user = makeUser(context);
-  const type = await openTerminal(context, user);
-  for (const line of [
-    "sh -c 'berth run report; :'",
-    'timeout --foreground 60 berth run report',
-    'echo "$(berth run report; :)"',
-    'berth run berth run report',
-  ])
-    expect(await type(line), line).toBe('unset unset unset');
+test.for([
+  ['a script', "sh -c 'berth run report; :'", KEPT],
+  ['a tool', 'timeout --foreground 60 berth run report', KEPT],
+  ['a subshell', 'echo "$(berth run report; :)"', KEPT],
+  ['another session', 'berth run berth run report', KEPT],
+  ['a new kernel session', 'setsid -w berth run report', FILLED],
+  ['a tool that drops a variable', 'timeout --foreground 60 env -u LANG berth run report', FILLED],
+  ['a shell that reads no rc', "bash --norc -ic 'berth run report; :'", FILLED],
+  ['a shell of another kind', "sh -ic 'berth run report; :'", FILLED],
+])('a launch from a terminal through %s', async ([, line, expected], context) => {
+  const type = await openTerminal(context, makeUser(context));
+  expect(await type(line)).toBe(expected);
 });
 
-test('a launch that is not proven to have what the terminal has is filled in', async (context) => {
+test("a tmux server's own command is filled in, and so is a launch without a terminal", async (context) => {
   const user = makeUser(context);
-  const type = await openTerminal(context, user);
-  for (const line of [
-    'setsid -w berth run report',
-    'timeout --foreground 60 env -u LANG berth run report',
-    "bash --norc -ic 'berth run report; :'",
-    "sh -ic 'berth run report; :'",
-  ])
-    expect(await type(line), line).toBe('work nvm unset');
-  const byServer = new Terminal(context, user.box, ['bash', '-c', 'berth run report; :']);
-  await byServer.see('work nvm unset');
+  await new Terminal(context, user.box, ['bash', '-c', 'berth run report; :']).see(FILLED);
   expect((await user.box.json(['env'])).origin).toEqual({ kind: 'other' });
-}, 120_000);
+});
 
 test('a new subshell or a piped script does not make an old terminal current', async (context) => {
   const user = makeUser(context);
@@ -113,6 +108,6 @@ test("a terminal's launch does not wait for another launch's probe", async (cont
   const user = makeUser(context, BASH, '[ -z "$BERTH_PROBE" ] || { echo $$ >~/probe; sleep 600; }');
   const type = await openTerminal(context, user);
   user.box.start(['berth', 'run', 'report']);
-  await user.box.pid(user.home('probe'));
-  expect(await type('berth run report 2>&1')).toBe('unset unset unset');
+  const probe = await user.box.pid(user.home('probe'));
+  expect([await type('berth run report'), alive(probe)]).toEqual(['unset unset unset', true]);
 });
