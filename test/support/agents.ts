@@ -12,7 +12,7 @@ export const AGENT_NAMES = Object.keys(OFFLINE) as AgentName[];
 export const AGENT_BIN = join(LAB, 'agents/node_modules/.bin');
 const NEEDS_NEWER_NODE = ['pi', 'gemini'];
 
-type Call = string | { sh: string; input?: object } | { tool: string; input?: object };
+type Call = string | { sh: string; input?: object } | { tool: string; namespace?: string; input?: object };
 /** A function runs while the agent waits for the model, which makes it the place to look at a live session. */
 export type Step = Call | (() => Call | undefined | Promise<Call | undefined>);
 export interface ToolResult {
@@ -126,7 +126,8 @@ export class Agents {
     const program = join(AGENT_BIN, name);
     if (NEEDS_NEWER_NODE.includes(name)) {
       // Only the agent gets the newer Node: `node` on PATH stays the oldest one that Berth supports.
-      const script = `#!/bin/sh\nexec ${shellLine([join(AGENT_BIN, 'node'), program])} "$@"\n`;
+      // The script is bash's because dash would drop exported functions.
+      const script = `#!/bin/bash\nexec ${shellLine([join(AGENT_BIN, 'node'), program])} "$@"\n`;
       this.#box.write(join(this.bin, name), script, 0o755);
     } else {
       symlinkSync(program, join(this.bin, name));

@@ -60,7 +60,13 @@ const responses = {
   reply(call, serial) {
     const id = `resp_${serial}`;
     const item = call
-      ? { type: 'function_call', call_id: call.id, name: call.name, arguments: JSON.stringify(call.input) }
+      ? {
+          type: 'function_call',
+          call_id: call.id,
+          name: call.name,
+          namespace: call.namespace,
+          arguments: JSON.stringify(call.input),
+        }
       : { type: 'message', role: 'assistant', content: [{ type: 'output_text', text: FINAL_TEXT }] };
     return [
       { type: 'response.created', response: { id } },

@@ -4,7 +4,7 @@
 // A step is one of:
 //   'a shell command'
 //   { sh, input }      the same, with more input for the shell tool
-//   { tool, input }    any other tool
+//   { tool, input }    any other tool; Codex also wants the `namespace` of an MCP tool
 //   a function         awaited while the agent waits for its reply; gives one of the above, or nothing to end the turn
 //
 // As a program, for the guest: node mock-model.mjs PORT SCENARIOS.json RESULTS.jsonl
@@ -17,9 +17,9 @@ import { fileURLToPath } from 'node:url';
 import { DIALECTS, SHELL_TOOLS } from './mock-dialects.mjs';
 
 function toCall(step, tools) {
-  const { sh, tool, input } = typeof step === 'string' ? { sh: step } : step;
+  const { sh, tool, namespace, input } = typeof step === 'string' ? { sh: step } : step;
   const id = `toolu_${randomBytes(8).toString('hex')}`;
-  if (tool) return { id, name: tool, input: input ?? {} };
+  if (tool) return { id, name: tool, namespace, input: input ?? {} };
   const name = Object.keys(SHELL_TOOLS).find((name) => tools.includes(name));
   if (!name) throw new Error(`no shell tool among ${tools}`);
   return { id, name, input: { ...SHELL_TOOLS[name](sh), ...input } };

@@ -1,0 +1,64 @@
+/** A difference that is Berth's job. docs/differences.md shows `what` and `why`, and a test keeps the two the same. */
+export interface Allowance {
+  what: string;
+  why: string;
+  /** With `part`, only that much of the aspect may differ. */
+  rules: { aspect: RegExp; part?: RegExp }[];
+}
+
+export const ALLOWED: Allowance[] = [
+  {
+    what: 'Variables whose names start with `BERTH_` are set',
+    why: 'They tell the wrapper, plugins and nested agents which session and call they belong to',
+    rules: [{ aspect: /: variable (GEMINI_CLI_)?BERTH_\w+$/ }],
+  },
+  {
+    what: '`CLAUDE_CODE_SHELL_PREFIX` is set for Claude Code, and `OPENCODE_CONFIG_CONTENT` for opencode',
+    why: 'Through these the agent starts each call under the wrapper',
+    rules: [{ aspect: /: variable (CLAUDE_CODE_SHELL_PREFIX|OPENCODE_CONFIG_CONTENT)$/ }],
+  },
+  {
+    what: "PATH can hold Berth's launchers, and its shim for Codex or Gemini CLI",
+    why: 'A launcher supervises an agent that is started by name, and a shim wraps its calls',
+    rules: [{ aspect: /: variable PATH$/, part: /[^:]*\/(share\/berth|integrations\/(codex|gemini))\/bin:/g }],
+  },
+  {
+    what: 'Variables of your login shell that the launch lacked are filled in, such as `LOGNAME`',
+    why: 'An agent that an IDE or cron starts should find the same tools as one in your terminal',
+    rules: [{ aspect: /: variable LOGNAME$/, part: /^tester$/ }],
+  },
+  {
+    what: "Codex's calls keep the PATH and the `TERM=dumb` that Codex gives them",
+    why: "Berth skips Codex's snapshot of a login shell, which would replace the session's environment",
+    rules: [
+      { aspect: /^(call|make recipe): variable PATH$/, part: /[^:]*\/codex-arg0:/g },
+      { aspect: /^(call|make recipe): variable TERM$/, part: /^(dumb|xterm-256color)$/ },
+    ],
+  },
+  {
+    what: 'On Linux, the soft limit on file locks (`ulimit -x`) is a large number',
+    why: "The number marks a process as the session's, even after `setsid` and `env -i`. Linux does not enforce this limit",
+    rules: [{ aspect: /: limit on file locks$/, part: /^(unlimited|\d{8,}) / }],
+  },
+  {
+    what: "The process list shows the supervisor, `berth run` above the agent, and a wrapper above each call's shell",
+    why: 'They apply the caps, say why a command was stopped, and clean up',
+    rules: [
+      { aspect: /: ancestors$/, part: /\b(berth run|berth\S*|(ba)?sh) /g },
+      { aspect: /^result: the processes that were there all along$/, part: /^(berth.*|sh)\n/gm },
+    ],
+  },
+  {
+    what: 'A process that a call left running, and that nobody uses, is stopped when the agent ends. One line says so',
+    why: 'This is the clean-up. `berth keep` exempts a process',
+    rules: [
+      { aspect: /^afterwards: an unused server after the session$/ },
+      { aspect: /^agent: messages from Berth$/, part: /^berth: stopped .*/ },
+    ],
+  },
+  {
+    what: "`berth setup` writes `~/.local/share/berth`, and its entries in each agent's settings",
+    why: 'They supervise an agent however it is started. `berth setup --undo` takes them out',
+    rules: [{ aspect: /^home: \.local\/share\/berth$/ }],
+  },
+];
