@@ -1,5 +1,5 @@
 import type { Way } from './observe.js';
-import type { Probe } from './probe.js';
+import { type Probe, SURVIVE_A_KILLED_SHELL } from './probe.js';
 
 /** A difference that is not Berth's job. The suite fails when one stops showing, so that its entry is taken out. */
 export interface ExpectedFailure extends Pick<Probe, 'agents' | 'unsandboxed'> {
@@ -43,6 +43,7 @@ const OF_THE_WRAPPER: Fault[] = [
   {
     fault: 'kill 0 in a call also stops its setsid server',
     aspect: /^result: a server after its call's kill 0$/,
+    agents: SURVIVE_A_KILLED_SHELL,
     unsandboxed: true,
   },
   {

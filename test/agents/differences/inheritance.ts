@@ -1,7 +1,7 @@
 // What calls, hooks and MCP servers inherit, and how a call's shell behaves.
 import { join } from 'node:path';
 import { LAB } from '../../support/box.js';
-import type { Probe } from './probe.js';
+import { type Probe, SURVIVE_A_KILLED_SHELL } from './probe.js';
 import { addHook, addMcpServer, addStartHook } from './settings.js';
 
 const MCP_SERVER = join(LAB, 'npm-tools/node_modules/.bin/mcp-server-everything');
@@ -92,8 +92,7 @@ export const INHERITANCE: Probe[] = [
   ...['TERM', 'KILL', 'SEGV'].map(
     (signal): Probe => ({
       name: `a shell that dies of ${signal}`,
-      // Without Berth, opencode can wait for good after such a call.
-      agents: ['claude', 'codex', 'pi', 'gemini'],
+      agents: SURVIVE_A_KILLED_SHELL,
       call: `echo dying; kill -${signal} $$`,
       shows: /dying/,
     }),
@@ -154,6 +153,7 @@ export const INHERITANCE: Probe[] = [
   },
   {
     name: 'a server that a call leaves behind as it kills its group',
+    agents: SURVIVE_A_KILLED_SHELL,
     unsandboxed: true,
     call: "trap 'kill 0' EXIT; setsid -f serve group >/dev/null 2>&1; await 'test -s .scenario/group.pid'; echo started",
     shows: /started/,
@@ -176,6 +176,12 @@ export const LATER_CALLS: Probe[] = [
   },
   { name: 'an MCP tool', call: { tool: /echo$/, input: { message: 'over stdio' } }, shows: /Echo: over stdio/ },
   { name: 'a server in a later call', unsandboxed: true, call: 'state-of plain', shows: /running/ },
-  { name: "a server after its call's kill 0", unsandboxed: true, call: 'state-of group', shows: /running/ },
+  {
+    name: "a server after its call's kill 0",
+    agents: SURVIVE_A_KILLED_SHELL,
+    unsandboxed: true,
+    call: 'state-of group',
+    shows: /running/,
+  },
   { name: 'an unused server after the session', unsandboxed: true, afterwards: 'state-of plain', shows: /running/ },
 ];

@@ -28,5 +28,8 @@ export interface Probe {
   shows: RegExp;
 }
 
+/** With or without Berth, opencode can wait for good on a call whose shell dies of a signal. */
+export const SURVIVE_A_KILLED_SHELL: AgentName[] = ['claude', 'codex', 'pi', 'gemini'];
+
 export const appliesTo = (probe: Pick<Probe, 'agents' | 'unsandboxed'>, subject: Subject) =>
   (probe.agents?.includes(subject.name) ?? true) && !(probe.unsandboxed && subject.sandboxed);
