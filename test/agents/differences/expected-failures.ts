@@ -9,6 +9,8 @@ export interface ExpectedFailure extends Pick<Probe, 'agents' | 'unsandboxed'> {
   aspect: RegExp;
   /** Defaults to every way with Berth. */
   ways?: Way[];
+  /** In this way the fault shows in some runs only, so the other ways must tell when it is cured. */
+  unsteadyBy?: Way;
 }
 
 type Fault = Omit<ExpectedFailure, 'cure'>;
@@ -76,6 +78,7 @@ const OF_THE_CLEAN_UP: Fault[] = [
   {
     fault: "A start hook's worker is stopped under its client",
     aspect: /^afterwards: a start hook's TCP worker/,
+    unsteadyBy: 'direct',
     agents: ['claude', 'codex', 'gemini'],
   },
   { fault: 'postgres is stopped in mid-transaction', aspect: /^afterwards: postgres/, agents: ['claude'] },
