@@ -1,15 +1,16 @@
 import { text } from 'node:stream/consumers';
 import { joinWhenPossible, type LateJoin } from '../client/join.js';
 import { logFault } from '../log/faults.js';
+import { setMark } from '../ownership/marks.js';
+import { KEPT } from '../ownership/owner.js';
 import { HELPER_NAME } from '../platform/anchor.js';
 import { closeInheritedDescriptors } from '../platform/lock.js';
 import { identify, processes } from '../platform/processes.js';
-import { RELEASED } from '../platform/tag.js';
 import { retitle } from '../platform/title.js';
 
 async function main(): Promise<void> {
   const self = identify(process.pid);
-  if (self) processes.setTag(self, { session: RELEASED, call: 0 });
+  if (self) setMark(processes, self, KEPT);
   retitle(HELPER_NAME);
   closeInheritedDescriptors();
   const input = await text(process.stdin);

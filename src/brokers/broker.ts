@@ -1,7 +1,5 @@
-import type { Usage } from '../limits/breach.js';
-import type { ProcessInfo } from '../platform/table.js';
-import type { Identity } from '../platform/types.js';
-import type { Escalation } from '../sessions/escalation.js';
+import type { SpareRule } from '../ownership/spare-list.js';
+import type { ProcessInfo } from '../ownership/table.js';
 import { shortHash } from '../text/hash.js';
 import type { BrokerRecord } from './record.js';
 
@@ -13,7 +11,9 @@ export interface Broker {
   /** The polite message. The record lacks one that may hold a secret. */
   shutdown: string | null;
   /** Its processes at the last survey. */
-  family: ProcessInfo[];
+  family: readonly ProcessInfo[];
+  /** What its stop must spare. */
+  rules: readonly SpareRule[];
   /** How it exited. Absent unless this supervisor started it, and empty while it runs. */
   exit?: { status?: number | string };
   /** The ancestors of callers that were in no session, by identity key. One may be an agent that registers late. */
@@ -21,9 +21,8 @@ export interface Broker {
   /** When it last had a holder, a client or a caller. */
   activeAt: number;
   clients: { count: number; at: number };
-  /** The machine's use, and the room under its caps, when it was last measured. */
-  measured?: { at: number; floor: Usage | undefined; headroom: Usage };
-  stop?: { politeUntil: number; escalation: Escalation<ProcessInfo>; emptyLooks: number };
+  /** How far its stop has come. It is first asked to leave, if it has a message for that, and then given to the reaper. */
+  stop?: { stage: 'asked'; until: number } | { stage: 'reaping' };
 }
 
 export type Subject = Pick<BrokerRecord, 'name' | 'workspace'>;
@@ -35,9 +34,4 @@ export function keyOf({ name, workspace }: Subject): string {
 
 export function titleOf({ name, workspace }: Subject): string {
   return `broker ${name} of ${workspace}`;
-}
-
-/** Without what a table's row carries besides, which must not be stored. */
-export function identityOf({ pid, start }: Identity): Identity {
-  return { pid, start };
 }

@@ -1,10 +1,10 @@
 import { probeSocket } from '../platform/local-sockets.js';
 import { isAlive } from '../platform/processes.js';
 import { isSandboxed } from '../platform/sandbox.js';
-import type { Session } from '../sessions/session.js';
 import { BerthError } from '../text/errors.js';
 import type { Broker } from './broker.js';
 import { backoffMs, failureError } from './failure.js';
+import type { SessionView } from './holders.js';
 import { hold, rememberCaller } from './leases.js';
 import type { Pool } from './pool.js';
 import type { EnsureRequest } from './request.js';
@@ -41,7 +41,7 @@ function refuseSandboxed(pool: Pool, { name, workspace, caller }: Call): void {
   );
 }
 
-function succeed(pool: Pool, request: Call, previous: Broker | undefined): Broker | undefined {
+function startSuccessor(pool: Pool, request: Call, previous: Broker | undefined): Broker | undefined {
   if (previous) {
     const { record } = previous;
     const { failure, successor, changedAt } = record;
@@ -65,7 +65,7 @@ async function serves(pool: Pool, broker: Broker, request: Call): Promise<boolea
     return false;
   }
   const reach = await probeSocket(record.socket);
-  if (!isAlive(record.process)) pool.poke();
+  if (!isAlive(record.process)) pool.requestRound();
   else if (reach === 'closed') pool.apply(broker, 'outdated', 'it no longer listens on its socket');
   else return record.state === 'running';
   return false;
@@ -73,17 +73,17 @@ async function serves(pool: Pool, broker: Broker, request: Call): Promise<boolea
 
 /** Finds or starts the broker, and leases it to the caller's session. Nothing if it is not ready yet. */
 export async function ensure(pool: Pool, request: Call): Promise<Ensured | undefined> {
-  let session: Session | undefined;
+  let session: SessionView | undefined;
   for (const deadline = performance.now() + ANSWER_MS; performance.now() < deadline; ) {
     let broker = current(pool, request);
-    if (!broker || broker.record.state === 'down') broker = succeed(pool, request, broker);
+    if (!broker || broker.record.state === 'down') broker = startSuccessor(pool, request, broker);
     const state = broker?.record.state;
     if (broker && (state === 'starting' || state === 'running')) {
       const { record } = broker;
       refuseOldVersion(broker, request);
       broker.activeAt = Date.now();
       record.abandoned = false;
-      session ??= pool.registry.ownerOf(request.caller)?.session;
+      session ??= pool.sessions.of(request.caller);
       if (session) hold(pool, broker, session);
       else rememberCaller(broker, request.caller);
       if (state === 'running' && (await serves(pool, broker, request)))

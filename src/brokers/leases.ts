@@ -1,9 +1,9 @@
 import { wasDialled } from '../platform/local-sockets.js';
 import { identityKey, isAlive, lineage, sameProcess } from '../platform/processes.js';
 import { countClients } from '../platform/socket-clients.js';
-import type { Session } from '../sessions/session.js';
 import { formatDuration } from '../text/units.js';
 import type { Broker } from './broker.js';
+import type { SessionView } from './holders.js';
 import type { Pool } from './pool.js';
 
 const FASTEST_COUNT_MS = 200;
@@ -11,7 +11,7 @@ const SLOWEST_COUNT_MS = 10_000;
 const ANCESTORS_REMEMBERED = 200;
 
 /** Gives a session a lease. One that the broker itself started gets none, or each would keep the other for ever. */
-export function hold(pool: Pool, broker: Broker, { record: session }: Session): void {
+export function hold(pool: Pool, broker: Broker, session: SessionView): void {
   const { record } = broker;
   if (record.holders.some((holder) => holder.session === session.id)) return;
   if (lineage(session.agent.pid).some((ancestor) => sameProcess(ancestor, record.process))) return;
@@ -27,15 +27,15 @@ export function rememberCaller(broker: Broker, pid: number): void {
 }
 
 /** Gives a new session the leases that its processes asked for before it existed. */
-export function holdRemembered(pool: Pool, session: Session): void {
-  const key = identityKey(session.record.agent);
+export function holdRemembered(pool: Pool, session: SessionView): void {
+  const key = identityKey(session.agent);
   for (const broker of pool.live) if (broker.ancestors?.includes(key)) hold(pool, broker, session);
 }
 
 /** A session whose record is missing holds on for as long as its agent lives. */
-export function dropEndedHolders({ registry }: Pool, { record }: Broker): void {
+export function dropEndedHolders({ sessions }: Pool, { record }: Broker): void {
   if (record.holders.length === 0) return;
-  record.holders = record.holders.filter(({ session, agent }) => registry.sessions.has(session) || isAlive(agent));
+  record.holders = record.holders.filter(({ session, agent }) => sessions.get(session) || isAlive(agent));
   record.abandoned = record.holders.length === 0;
 }
 

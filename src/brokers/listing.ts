@@ -1,6 +1,5 @@
+import type { ProcessInfo } from '../ownership/table.js';
 import { countClients } from '../platform/socket-clients.js';
-import type { ProcessInfo } from '../platform/table.js';
-import { survey } from './family.js';
 import { findOrphans, logOf } from './foreign/orphans.js';
 import { hasProcesses, isEnding } from './lifecycle.js';
 import { logPath } from './output.js';
@@ -43,7 +42,7 @@ function describe(pool: Pool, record: BrokerRecord, family: readonly ProcessInfo
 
 /** Every broker of this user, oldest first. */
 export function listBrokers(pool: Pool): BrokerInfo[] {
-  if (pool.live.length > 0) survey(pool, false);
+  if (pool.live.length > 0) pool.engine.census.survey();
   const managed = [...pool.brokers.values()].filter(({ record }) => hasProcesses(record.state) || record.failure);
   const brokers = [
     ...managed.map(({ record, family }) => describe(pool, record, family)),

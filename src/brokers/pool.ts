@@ -1,33 +1,69 @@
 import type { Settings } from '../config/sections.js';
-import type { LogEvent } from '../log/events.js';
+import type { Containment } from '../limits/containment.js';
+import { type LogEvent, logEvent } from '../log/events.js';
+import type { Engine } from '../ownership/engine.js';
+import { newMark } from '../ownership/marks.js';
+import type { SpareEntry } from '../ownership/settings.js';
+import type { SpareRule } from '../ownership/spare-list.js';
 import type { Paths } from '../platform/paths.js';
-import { processes } from '../platform/processes.js';
-import { type ProcessInfo, ProcessTable } from '../platform/table.js';
-import type { Registry } from '../sessions/registry.js';
-import { type Broker, identityOf, type Subject } from './broker.js';
+import { identityOf } from '../platform/processes.js';
+import type { Broker, Subject } from './broker.js';
+import type { Sessions } from './holders.js';
 import { hasProcesses, type LifeEvent, nextState } from './lifecycle.js';
-import { type BrokerRecord, HIGHEST_MARK, LOWEST_MARK, RECORD_VERSION } from './record.js';
+import { type BrokerRecord, RECORD_VERSION } from './record.js';
 import { Store } from './store.js';
 
 type Essentials = Pick<BrokerRecord, 'name' | 'workspace' | 'process' | 'socket' | 'command'>;
+
+export interface PoolOptions {
+  paths: Paths;
+  engine: Engine;
+  containment: Containment;
+  sessions: Sessions;
+  settings(workspace: string): Settings;
+  /** The whole spare list, with these entries from the config. */
+  spareRules(fromConfig: readonly SpareEntry[]): SpareRule[];
+}
 
 /** The brokers and their records. */
 export class Pool {
   readonly brokers = new Map<number, Broker>();
   readonly store: Store;
-  readonly table = new ProcessTable([]);
-  processes: ReadonlyMap<number, ProcessInfo> = new Map();
+  readonly paths: Paths;
+  readonly engine: Engine;
+  readonly containment: Containment;
+  readonly sessions: Sessions;
   /** Called after each change of state. */
   readonly listeners = new Set<(broker: Broker) => void>();
-  /** Asks for a round of the loop soon. */
-  poke: () => void = (): void => {};
+  #wantsRound = false;
 
-  constructor(
-    readonly paths: Paths,
-    readonly registry: Registry,
-    readonly settings: (workspace: string) => Settings,
-  ) {
-    this.store = new Store(paths.state);
+  constructor(private readonly options: PoolOptions) {
+    this.paths = options.paths;
+    this.engine = options.engine;
+    this.containment = options.containment;
+    this.sessions = options.sessions;
+    this.store = new Store(options.paths.state);
+  }
+
+  get wantsRound(): boolean {
+    return this.#wantsRound;
+  }
+
+  /** Asks for every broker's life cycle to be moved on soon. */
+  requestRound(): void {
+    this.#wantsRound = true;
+    this.engine.pollIn(0);
+  }
+
+  /** True once for all the requests made since the last call. */
+  takeRoundRequest(): boolean {
+    const wanted = this.#wantsRound;
+    this.#wantsRound = false;
+    return wanted;
+  }
+
+  settings(workspace: string): Settings {
+    return this.options.settings(workspace);
   }
 
   /** Those that may have processes. */
@@ -40,12 +76,12 @@ export class Pool {
   }
 
   log({ name, workspace, process }: BrokerRecord, event: LogEvent): void {
-    this.registry.log({ broker: name, workspace, pid: process.pid, ...event });
+    logEvent(this.paths.state, { broker: name, workspace, pid: process.pid, ...event });
   }
 
-  newMark(): number {
-    const mark = LOWEST_MARK + Math.floor(Math.random() * (HIGHEST_MARK - LOWEST_MARK + 1));
-    return this.brokers.has(mark) ? this.newMark() : mark;
+  #unusedMark(): number {
+    const mark = newMark();
+    return this.brokers.has(mark) ? this.#unusedMark() : mark;
   }
 
   newRecord(essentials: Essentials): BrokerRecord {
@@ -54,12 +90,12 @@ export class Pool {
     return {
       version: RECORD_VERSION,
       realm: this.store.realm,
-      mark: this.newMark(),
+      mark: this.#unusedMark(),
       ...essentials,
       adopted: false,
       process: identityOf(essentials.process),
       since: essentials.process.start,
-      startedAt: processes.startedAt(essentials.process.start),
+      startedAt: this.engine.source.startedAt(essentials.process.start),
       state: 'starting',
       changedAt: Date.now(),
       reason: '',
@@ -80,10 +116,11 @@ export class Pool {
 
   add(record: BrokerRecord): Broker {
     const { shutdown } = record;
-    const broker: Broker = { record, shutdown, family: [], activeAt: Date.now(), clients: { count: 0, at: 0 } };
+    const rules = this.options.spareRules(this.settings(record.workspace).cleanup.spare);
+    const broker: Broker = { record, shutdown, rules, family: [], activeAt: Date.now(), clients: { count: 0, at: 0 } };
     this.brokers.set(record.mark, broker);
     this.save(broker);
-    this.poke();
+    this.requestRound();
     return broker;
   }
 
@@ -107,7 +144,7 @@ export class Pool {
     if (state === 'gone') this.forget(broker);
     else this.save(broker);
     for (const listener of [...this.listeners]) listener(broker);
-    this.poke();
+    this.requestRound();
   }
 
   /** Resolves at the next change of any broker's state, or after `ms`. */

@@ -1,10 +1,9 @@
 import * as v from 'valibot';
-import { IdentitySchema } from '../sessions/record.js';
+import { IdentitySchema } from '../client/identity.js';
+import { HIGHEST_MARK, LOWEST_MARK } from '../ownership/marks.js';
 import { STATES } from './lifecycle.js';
 
 export const RECORD_VERSION = 1;
-export const LOWEST_MARK = 1_000_000;
-export const HIGHEST_MARK = 9_999_999;
 
 const whole = v.pipe(v.number(), v.integer(), v.minValue(0));
 const optionalText = v.nullable(v.string());

@@ -1,9 +1,10 @@
+import { readCommandLine } from '../log/commands/command-line.js';
+import { storedCommand } from '../log/commands/stored.js';
+import { readMark } from '../ownership/marks.js';
 import { GATE_PID } from '../platform/gate.js';
 import { processes } from '../platform/processes.js';
 import type { ProcessStat } from '../platform/types.js';
-import { sight } from '../sessions/describe.js';
 import { type Broker, titleOf } from './broker.js';
-import { markOf } from './family.js';
 import { hasProcesses } from './lifecycle.js';
 import { logPath } from './output.js';
 import type { Pool } from './pool.js';
@@ -47,14 +48,14 @@ export function recoverRecords(pool: Pool): void {
 }
 
 function rebuild(pool: Pool, process: ProcessStat, mark: number): void {
-  const sighting = sight(process.pid);
-  const { BERTH_BROKER_NAME: name = '', BERTH_BROKER_WORKSPACE: workspace = '' } = sighting.env;
+  const line = readCommandLine(process.pid);
+  const { BERTH_BROKER_NAME: name = '', BERTH_BROKER_WORKSPACE: workspace = '' } = line.env;
   const socket = addressOf(pool, { name, workspace });
   // Any other address is another state directory's.
-  if (!NAME.test(name) || sighting.env.BERTH_BROKER_SOCKET !== socket) return;
+  if (!NAME.test(name) || line.env.BERTH_BROKER_SOCKET !== socket) return;
   // What a broker started and its stop spared still has the tag.
-  if (sighting.env[GATE_PID] !== String(process.pid)) return;
-  const record = pool.newRecord({ name, workspace, process, socket, command: pool.registry.describe(sighting) });
+  if (line.env[GATE_PID] !== String(process.pid)) return;
+  const record = pool.newRecord({ name, workspace, process, socket, command: storedCommand(line) });
   keepNewest(pool, pool.add({ ...record, mark, state: 'running', starter: LOST }));
   const message = `found ${titleOf(record)} (pid ${process.pid}), whose record was lost`;
   pool.log(record, { event: 'repaired', message });
@@ -63,7 +64,8 @@ function rebuild(pool: Pool, process: ProcessStat, mark: number): void {
 /** Finds brokers that have no record by the tag on their processes. They have no holders until someone asks again. */
 export function recoverProcesses(pool: Pool): void {
   const tagged = processes.pids().flatMap((pid) => {
-    const mark = markOf(processes.tag(pid));
+    const owner = readMark(processes, pid);
+    const mark = owner?.kind === 'broker' ? owner.mark : undefined;
     const process = mark === undefined ? undefined : processes.stat(pid);
     return mark !== undefined && process ? { mark, process } : [];
   });

@@ -85,7 +85,7 @@ export function startBroker(pool: Pool, request: EnsureRequest, previous: Broker
   if (previous) pool.forget(previous);
   void gated.ended.then((status) => {
     exit.status = status;
-    pool.poke();
+    pool.requestRound();
   });
   gated.open();
   const message = `started ${titleOf(record)} (pid ${record.process.pid}): ${record.command}`;

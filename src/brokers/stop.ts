@@ -1,14 +1,13 @@
 import { createConnection } from 'node:net';
+import type { Outcome } from '../ownership/reaper.js';
 import { removeSocket } from '../platform/local-sockets.js';
-import { identityKey, isAlive } from '../platform/processes.js';
-import { Escalation } from '../sessions/escalation.js';
+import { isAlive, sameProcess } from '../platform/processes.js';
 import { plural } from '../text/printable.js';
 import { type Broker, titleOf } from './broker.js';
+import { ownerOf } from './claims.js';
 import { removeLeftovers } from './foreign/orphans.js';
 import { logPath, removeLog } from './output.js';
 import type { Pool } from './pool.js';
-
-type Stop = NonNullable<Broker['stop']>;
 
 /** The line stays open for a reply, which a broker may want to send before it exits. */
 function askToLeave(socket: string, message: string, waitMs: number): void {
@@ -23,25 +22,17 @@ function isSuperseded(pool: Pool, broker: Broker): boolean {
   return pool.live.some((other) => other !== broker && other.record.socket === broker.record.socket);
 }
 
-function begin(pool: Pool, broker: Broker): Stop {
-  const { record, shutdown } = broker;
-  const { graceMs } = record.terms;
-  const polite = shutdown !== null && !record.failure && isAlive(record.process) && !isSuperseded(pool, broker);
-  if (polite) askToLeave(record.socket, shutdown, graceMs);
-  return { politeUntil: polite ? performance.now() + graceMs : 0, escalation: new Escalation(graceMs), emptyLooks: 0 };
-}
-
-function report(pool: Pool, { record }: Broker, { escalation, politeUntil }: Stop): void {
+function report(pool: Pool, { record }: Broker, { stopped, survivors }: Outcome, wasAsked: boolean): void {
   const { command, reason } = record;
-  for (const { pid, name } of escalation.survivors) {
+  for (const {
+    process: { pid, name },
+  } of survivors) {
     const message = `could not stop ${name} (pid ${pid}) of ${titleOf(record)}`;
     pool.log(record, { event: 'survived', pid, command: name, message });
   }
-  const signalled = [...escalation.signalled];
-  if (signalled.length === 0 && politeUntil === 0) return;
-  const outcomes = new Set(signalled.map(([, { outcome }]) => outcome));
-  const signal = (['KILL', 'TERM'] as const).find((one) => outcomes.has(one));
-  const others = signalled.filter(([key]) => key !== identityKey(record.process)).length;
+  if (stopped.length === 0 && !wasAsked) return;
+  const signal = (['KILL', 'TERM'] as const).find((one) => stopped.some((entry) => entry.signal === one));
+  const others = stopped.filter((entry) => !sameProcess(entry.process, record.process)).length;
   const children = others > 0 ? ` and ${plural(others, 'process', 'processes')} of its own` : '';
   const message = `stopped ${titleOf(record)} (pid ${record.process.pid})${children} with ${signal ?? 'its shutdown message'}: ${reason}`;
   pool.log(record, { event: 'stopped', command, signal, reason, message });
@@ -56,15 +47,36 @@ export function removeFiles(pool: Pool, broker: Broker): void {
   else removeLog(logPath(pool.paths.state, record));
 }
 
-/** One step of the polite message, TERM and KILL, on a fresh survey. True when nothing is left. */
+function handToReaper(pool: Pool, broker: Broker, wasAsked: boolean): void {
+  const { record } = broker;
+  broker.stop = { stage: 'reaping' };
+  void pool.engine.reaper.stop({
+    owner: ownerOf(record),
+    graceMs: record.terms.graceMs,
+    onDone(outcome): void {
+      report(pool, broker, outcome, wasAsked);
+      pool.containment.releaseBroker(record);
+      if (record.state === 'stopping') removeFiles(pool, broker);
+      pool.apply(broker, 'swept');
+    },
+  });
+  pool.engine.wake(0);
+}
+
+/** Takes a stop one step further: the polite message first, and then the reaper. True while it waits for the first. */
 export function advanceStop(pool: Pool, broker: Broker): boolean {
-  broker.stop ??= begin(pool, broker);
-  const { stop, family, record } = broker;
-  if (performance.now() < stop.politeUntil && isAlive(record.process)) return false;
-  const over = stop.escalation.advance(family);
-  stop.emptyLooks = family.length > 0 ? 0 : stop.emptyLooks + 1;
-  // A process that forks and exits can slip through one scan.
-  if (!over || stop.emptyLooks === 1) return false;
-  report(pool, broker, stop);
-  return true;
+  const { record, shutdown } = broker;
+  const { census, clock } = pool.engine;
+  const isRunning = isAlive(record.process);
+  if (!broker.stop && shutdown !== null && !record.failure && isRunning && !isSuperseded(pool, broker)) {
+    // Children that only their ancestry proves must be seen before the broker leaves.
+    census.survey({ fresh: [ownerOf(record)] });
+    askToLeave(record.socket, shutdown, record.terms.graceMs);
+    broker.stop = { stage: 'asked', until: clock.elapsed() + record.terms.graceMs };
+  }
+  const { stop } = broker;
+  if (stop?.stage === 'reaping') return false;
+  if (stop && isRunning && clock.elapsed() < stop.until) return true;
+  handToReaper(pool, broker, !!stop);
+  return false;
 }

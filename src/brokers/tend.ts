@@ -1,10 +1,10 @@
 import { probeSocket } from '../platform/local-sockets.js';
-import { isAlive } from '../platform/processes.js';
+import { identityOf, isAlive } from '../platform/processes.js';
 import { formatDuration } from '../text/units.js';
-import { type Broker, identityOf } from './broker.js';
-import { kernelBreach, releaseGroup } from './caps.js';
+import type { Broker } from './broker.js';
+import { kernelBreach } from './caps.js';
+import { ownerOf } from './claims.js';
 import { describeExit, fail } from './failure.js';
-import { survey } from './family.js';
 import { clientsOf, reasonToRetire } from './leases.js';
 import type { State } from './lifecycle.js';
 import type { Pool } from './pool.js';
@@ -20,14 +20,14 @@ const RESTING_MS = 500;
 type Step = (pool: Pool, broker: Broker) => number | Promise<number>;
 
 /** The broker's process has gone. If it only started the real one, as a daemon that forks does, that one takes over. */
-async function mourn(pool: Pool, broker: Broker): Promise<number> {
+async function followExit(pool: Pool, broker: Broker): Promise<number> {
   const { record, exit } = broker;
   const { state } = record;
-  // Its status is on its way, and wakes the loop.
+  // Its status is on its way, and starts another round.
   if (exit && exit.status === undefined) return RESTING_MS;
   const served = (state === 'starting' && exit?.status === 0) || (await probeSocket(record.socket)) === 'accepts';
   if (record.state !== state) return 0;
-  survey(pool, true);
+  pool.engine.census.survey({ fresh: [ownerOf(record)] });
   const [heir] = broker.family;
   if (served && heir && !record.adopted) {
     record.process = identityOf(heir);
@@ -74,12 +74,8 @@ function awaitClients(pool: Pool, broker: Broker): number {
   return DRAIN_MS;
 }
 
-function sweep(pool: Pool, broker: Broker): number {
-  if (!advanceStop(pool, broker)) return SOON_MS;
-  releaseGroup(pool, broker.record);
-  if (broker.record.state === 'stopping') removeFiles(pool, broker);
-  pool.apply(broker, 'swept');
-  return 0;
+function stop(pool: Pool, broker: Broker): number {
+  return advanceStop(pool, broker) ? SOON_MS : RESTING_MS;
 }
 
 function expire(pool: Pool, broker: Broker): number {
@@ -89,7 +85,7 @@ function expire(pool: Pool, broker: Broker): number {
 }
 
 function whileAlive(step: Step): Step {
-  return (pool, broker) => (isAlive(broker.record.process) ? step : mourn)(pool, broker);
+  return (pool, broker) => (isAlive(broker.record.process) ? step : followExit)(pool, broker);
 }
 
 export function retire(pool: Pool, broker: Broker, reason: string): void {
@@ -101,8 +97,8 @@ export const STEPS: Record<State, Step> = {
   starting: whileAlive(awaitSocket),
   running: whileAlive(retireIfUnwanted),
   draining: whileAlive(awaitClients),
-  clearing: sweep,
-  stopping: sweep,
+  clearing: stop,
+  stopping: stop,
   down: expire,
   gone: (): number => Number.POSITIVE_INFINITY,
 };

@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { BROKER_SETTINGS } from '../brokers/settings.js';
 import { ENV_SETTINGS } from '../env/settings.js';
 import { LIMIT_SETTINGS } from '../limits/settings.js';
-import { CLEANUP_SETTINGS } from '../sessions/settings.js';
+import { CLEANUP_SETTINGS } from '../ownership/settings.js';
 import { choice, duration, type Section, type Setting, type Values } from './setting.js';
 
 const cgroup: Setting<string> = {

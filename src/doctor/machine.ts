@@ -1,10 +1,11 @@
 import { AGENT_CHECKS } from '../agents/checks.js';
 import { ADAPTERS, adapterFor } from '../agents/index.js';
+import { matchSpare, namesOf } from '../ownership/spare.js';
+import { MULTIPLEXER_VARIABLES } from '../ownership/spare-list.js';
+import { type ProcessInfo, ProcessTable, parentIn } from '../ownership/table.js';
+import { systemClock } from '../platform/clock.js';
 import { isNeighbour } from '../platform/neighbours.js';
 import { processes } from '../platform/processes.js';
-import { type ProcessInfo, ProcessTable } from '../platform/table.js';
-import { matchSpare, namesOf } from '../sessions/spare.js';
-import { GATE_VARIABLES } from '../sessions/spare-list.js';
 import { formatDuration, formatSize } from '../text/units.js';
 import { sum } from '../view/listing.js';
 import { processLabel } from '../view/rows.js';
@@ -19,7 +20,11 @@ export class Machine {
 
   constructor() {
     const markers = Object.values(AGENT_CHECKS).flatMap((checks) => checks.markers);
-    const table = new ProcessTable([...markers, ...GATE_VARIABLES, 'BERTH_SESSION', 'BERTH_STATE']);
+    const table = new ProcessTable({
+      source: processes,
+      clock: systemClock,
+      variables: [...markers, ...MULTIPLEXER_VARIABLES, 'BERTH_SESSION', 'BERTH_STATE'],
+    });
     this.#table = table.scan({ since: 0, reread: (): boolean => true });
     this.all = [...this.#table.values()].filter(({ pid }) => isNeighbour(pid));
     for (const process of this.all) {
@@ -34,9 +39,7 @@ export class Machine {
   }
 
   parentOf(process: ProcessInfo): ProcessInfo | undefined {
-    const parent = this.#table.get(process.ppid);
-    // A parent that is younger than its child is a reused pid.
-    return parent && parent !== process && parent.start <= process.start ? parent : undefined;
+    return parentIn(this.#table, process);
   }
 
   /** The process and all that descend from it. */

@@ -1,5 +1,5 @@
+import type { ProcessInfo } from '../ownership/table.js';
 import { stopHint } from '../platform/hints.js';
-import type { ProcessInfo } from '../platform/table.js';
 import { hasLostTerminal } from '../platform/terminal.js';
 import type { Overview } from '../sessions/listing-types.js';
 import { plural } from '../text/printable.js';

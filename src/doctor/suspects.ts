@@ -1,13 +1,13 @@
 import { AGENT_CHECKS } from '../agents/checks.js';
+import { isSessionOwner, sessionOf } from '../ownership/owner.js';
+import { matchSpare } from '../ownership/spare.js';
+import { SPARE_LIST } from '../ownership/spare-list.js';
+import type { ProcessInfo } from '../ownership/table.js';
 import { isOwnHelper } from '../platform/anchor.js';
 import { stopHint } from '../platform/hints.js';
 import { berthPaths } from '../platform/paths.js';
 import { lineage, processes } from '../platform/processes.js';
-import type { ProcessInfo } from '../platform/table.js';
-import { RELEASED } from '../platform/tag.js';
 import type { Overview } from '../sessions/listing-types.js';
-import { matchSpare } from '../sessions/spare.js';
-import { SPARE_LIST } from '../sessions/spare-list.js';
 import { plural } from '../text/printable.js';
 import { formatSize } from '../text/units.js';
 import { processesOf, sum } from '../view/listing.js';
@@ -39,7 +39,7 @@ function findMarked(machine: Machine, listing: Overview | undefined): Map<Proces
 
   function deadOwner(process: ProcessInfo): string | undefined {
     const agent = Object.keys(AGENT_CHECKS).find((name) => hasLostAgent(process, name));
-    const session = process.tag?.session;
+    const session = sessionOf(process.mark);
     const lost = listing && session && process.env.BERTH_STATE === state && !sessions.has(session);
     return agent ?? (lost ? 'session' : undefined);
   }
@@ -59,7 +59,7 @@ export function checkSuspects(machine: Machine, listing: Overview | undefined): 
     ...(listing?.sessions ?? []).flatMap((session) => [session, ...processesOf(session)].map(({ pid }) => pid)),
   ]);
   const isWanted = (one: ProcessInfo): boolean =>
-    one.tag?.session === RELEASED || isOwnHelper(one.argv) || !!matchSpare(one, WANTED);
+    (!!one.mark && !isSessionOwner(one.mark)) || isOwnHelper(one.argv) || !!matchSpare(one, WANTED);
   const suspects = [...marked.keys()].filter((one) => {
     const parent = machine.parentOf(one);
     // The topmost stands for all below it. A terminal's job is in someone's sight.

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { Engine } from '../ownership/engine.js';
 import { readAccountVariables } from '../platform/login-variables.js';
 import { errorCode } from '../text/errors.js';
 import { Announcements } from './announcements.js';
@@ -12,7 +13,7 @@ import { describeFailure, noticesFor } from './notices.js';
 import { withOwnLinks } from './per-shell.js';
 import { nothingExported } from './probe/answer.js';
 import { shellSource } from './probe/probe.js';
-import { Strays } from './probe/strays.js';
+import { Probes } from './probe/probes.js';
 import { targetOf } from './probe/target.js';
 import { askProject } from './project.js';
 import { registrySource } from './registry.js';
@@ -27,6 +28,8 @@ const WIND_UP_MS = 500;
 
 export interface EnvironmentsOptions {
   stateDir: string;
+  /** Stops what start-up files leave running. */
+  engine: Engine;
   /** Replaces asking the shell. */
   source?: Source;
 }
@@ -49,16 +52,17 @@ function changesOf(merged: Merged[]): Pick<EnvResult, 'set' | 'unset'> {
 
 /** Gives each session the environment of the user's own terminal. */
 export class Environments {
-  readonly #strays: Strays;
+  readonly #probes: Probes;
   readonly #cache: AnswerCache;
   readonly #announcements: Announcements;
   readonly #provenance = new Provenance();
   readonly #terminals = new Terminals();
 
-  constructor({ stateDir, source }: EnvironmentsOptions) {
-    this.#strays = new Strays(stateDir);
+  constructor({ stateDir, engine, source }: EnvironmentsOptions) {
+    this.#probes = new Probes(stateDir, engine);
+    engine.join(this.#probes);
     this.#cache = new AnswerCache(
-      source ?? (readAccountVariables ? registrySource(readAccountVariables) : shellSource(this.#strays)),
+      source ?? (readAccountVariables ? registrySource(readAccountVariables) : shellSource(this.#probes)),
     );
     this.#announcements = new Announcements(join(stateDir, 'env-announced.json'));
   }
@@ -86,12 +90,12 @@ export class Environments {
 
   /** Stops what the probes of a supervisor that was killed left behind. */
   recover(): void {
-    this.#strays.recover();
+    this.#probes.recover();
   }
 
   close(): void {
     this.#cache.close();
-    this.#strays.close();
+    this.#probes.close();
   }
 
   async #work(request: EnvRequest, purpose: Purpose): Promise<{ merged: Merged[]; report: Findings }> {
@@ -126,7 +130,7 @@ export class Environments {
     const values = withOwnLinks(shared, env, purpose === 'use' && !fromTerminal);
     const shell = { ...target.base, ...Object.fromEntries(values) };
     const layered = answer && !deadline.signal.aborted;
-    const project = layered ? await guarded(askProject(request, shell, this.#strays, deadline.signal)) : undefined;
+    const project = layered ? await guarded(askProject(request, shell, this.#probes, deadline.signal)) : undefined;
     for (const timer of timers) clearTimeout(timer);
 
     const merged = merge({

@@ -5,7 +5,7 @@ import { findProgram } from '../platform/programs.js';
 import { attempt } from '../text/errors.js';
 import { MAX_ANSWER_BYTES } from './limits.js';
 import type { Inputs } from './merge/merge.js';
-import type { Strays } from './probe/strays.js';
+import type { Probes } from './probe/probes.js';
 import type { EnvRequest, Variables } from './request.js';
 
 type Ask = (...args: string[]) => Promise<string | undefined>;
@@ -65,7 +65,7 @@ function appliesTo(directory: string, files: string[]): boolean {
 interface Place {
   cwd: string;
   env: Variables;
-  strays: Strays;
+  probes: Probes;
   signal: AbortSignal;
 }
 
@@ -73,14 +73,14 @@ interface Place {
 async function runTool(
   program: string,
   args: string[],
-  { cwd, env, strays, signal }: Place,
+  { cwd, env, probes, signal }: Place,
 ): Promise<string | undefined> {
-  const owner = strays.begin();
+  const probe = probes.begin();
   const chunks: Buffer[] = [];
   let bytes = 0;
   const succeeded = await new Promise<boolean>((settle) => {
     signal.throwIfAborted();
-    const child = owner.start((marks) =>
+    const child = probe.start((marks) =>
       spawn(program, args, { cwd, env: { ...env, ...marks }, stdio: ['ignore', 'pipe', 'ignore'], detached: true }),
     );
     const abandon = (): void => {
@@ -96,8 +96,8 @@ async function runTool(
     child.on('error', abandon).on('close', (status) => settle(status === 0));
   }).catch(() => false);
   // What a finished .envrc started, such as a database, is what its author wants for the project.
-  if (succeeded) owner.release();
-  else owner.stop();
+  if (succeeded) probe.release();
+  else probe.stop();
   return succeeded ? Buffer.concat(chunks).toString() : undefined;
 }
 
@@ -105,7 +105,7 @@ async function runTool(
 export async function askProject(
   request: EnvRequest,
   shell: Variables,
-  strays: Strays,
+  probes: Probes,
   signal: AbortSignal,
 ): Promise<Project> {
   const project: Project = { values: new Map(), notices: [], untrusted: [] };
@@ -119,7 +119,7 @@ export async function askProject(
     const askIn =
       (variables: Variables): Ask =>
       (...args) =>
-        runTool(program, args, { cwd, env: { ...variables, ...own }, strays, signal });
+        runTool(program, args, { cwd, env: { ...variables, ...own }, probes, signal });
     const locators = Object.fromEntries(Object.entries(env).filter(([name]) => TRUST_LOCATOR.test(name)));
     if (!(await isTrusted(askIn(locators))) && !signal.aborted) {
       project.untrusted.push(layer);

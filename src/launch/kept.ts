@@ -6,11 +6,12 @@ import { isatty } from 'node:tty';
 import { ask } from '../client/connect.js';
 import { storedCommand } from '../log/commands/stored.js';
 import { logEvent } from '../log/events.js';
+import { setMark } from '../ownership/marks.js';
+import { KEPT } from '../ownership/owner.js';
 import { ensureDirectory } from '../platform/files.js';
 import { berthPaths, currentDirectory } from '../platform/paths.js';
 import { identify, processes } from '../platform/processes.js';
 import { spawnDetached } from '../platform/spawn.js';
-import { RELEASED } from '../platform/tag.js';
 import type { Kept } from '../sessions/release.js';
 import { attempt, BerthError, errorCode, errorMessage } from '../text/errors.js';
 import { say } from '../text/printable.js';
@@ -37,7 +38,7 @@ function openOutput(state: string): { path: string; fd: number } {
 async function leaveSession(): Promise<string | null> {
   const self = identify(process.pid);
   // Done even after an answer, since the caller may be a broker's child and no session's.
-  const mark = (): boolean => !!self && processes.setTag(self, { session: RELEASED, call: 0 });
+  const mark = (): boolean => !!self && setMark(processes, self, KEPT);
   try {
     const { session } = await ask<Kept>('process.leave', {}, { timeoutMs: 5000 });
     mark();

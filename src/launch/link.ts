@@ -7,12 +7,14 @@ import type { Joined, Opened } from '../client/session-replies.js';
 import { recordedSupervisor } from '../client/supervisor-record.js';
 import { logFault } from '../log/faults.js';
 import { trace } from '../log/trace.js';
+import { readMark, setMark } from '../ownership/marks.js';
+import { isSessionOwner, sessionOwner } from '../ownership/owner.js';
 import { startAnchor } from '../platform/anchor.js';
 import { ensureDirectory } from '../platform/files.js';
 import { berthPaths } from '../platform/paths.js';
 import { identify, processes } from '../platform/processes.js';
 import { HAS_SH } from '../platform/programs.js';
-import { newSessionId, RELEASED } from '../platform/tag.js';
+import { newSessionId } from '../platform/tag.js';
 import type { Identity } from '../platform/types.js';
 import type { Report } from '../sessions/session.js';
 import { attempt, BerthError, errorCode, errorMessage } from '../text/errors.js';
@@ -66,8 +68,7 @@ function openAlone(id: string, launcher: Identity, error: unknown): Opened {
   attempt(() => ensureDirectory(directory));
   noteJoiner(paths, launcher, launcher);
   // A nested launcher keeps its tag, which is what ties it to the outer session.
-  const outer = processes.tag(launcher.pid)?.session ?? RELEASED;
-  if (outer === RELEASED) processes.setTag(launcher, { session: id, call: 0 });
+  if (!isSessionOwner(readMark(processes, launcher.pid))) setMark(processes, launcher, sessionOwner(id));
   const notice = `running without the login environment, caps or clean-up, because ${errorMessage(error)} Caps and clean-up begin once a supervisor answers.`;
   const joined = { id, created: true, launched: true, directory, anchors: [], notices: [notice] };
   return { ...joined, set: {}, unset: [], answered: false };

@@ -1,8 +1,13 @@
+import type { Usage } from '../platform/types.js';
 import { formatSize } from '../text/units.js';
 
-export interface Usage {
-  memory: number;
-  tasks: number;
+export const UNLIMITED: Readonly<Usage> = { memory: Number.POSITIVE_INFINITY, tasks: Number.POSITIVE_INFINITY };
+
+export function leastOf(amounts: readonly Usage[]): Usage {
+  return amounts.reduce(
+    (least, { memory, tasks }) => ({ memory: Math.min(least.memory, memory), tasks: Math.min(least.tasks, tasks) }),
+    UNLIMITED,
+  );
 }
 
 /** A cap that fired. `total` is the ceiling for all trees, and `machine` the kernel's own out-of-memory killer. */

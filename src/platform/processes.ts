@@ -7,9 +7,14 @@ export const processes: ProcessSource = (macos ?? windows)?.processes ?? linux;
 /** Whether a process can be asked to stop before it is made to. */
 export const HAS_POLITE_STOP: boolean = !windows;
 
-export function identify(pid: number): Identity | undefined {
-  const found = processes.stat(pid);
+export function identify(pid: number, source: ProcessSource = processes): Identity | undefined {
+  const found = source.stat(pid);
   return found && { pid, start: found.start };
+}
+
+/** Drops what a table's row carries besides, which must not be stored. */
+export function identityOf({ pid, start }: Identity): Identity {
+  return { pid, start };
 }
 
 export function identityKey({ pid, start }: Identity): string {
@@ -21,17 +26,17 @@ export function sameProcess(a: Identity | null | undefined, b: Identity | null |
 }
 
 /** True unless the process is known to have ended. */
-export function isAlive(identity: Identity): boolean {
-  const found = processes.stat(identity.pid);
-  return found ? found.start === identity.start : !processes.gone(identity.pid);
+export function isAlive(identity: Identity, source: ProcessSource = processes): boolean {
+  const found = source.stat(identity.pid);
+  return found ? found.start === identity.start : !source.gone(identity.pid);
 }
 
 /** The process itself, then its parent, and so on. */
-export function lineage(pid: number): ProcessStat[] {
+export function lineage(pid: number, source: ProcessSource = processes): ProcessStat[] {
   const chain: ProcessStat[] = [];
-  for (let next = processes.stat(pid); next && chain.length < 1024; ) {
+  for (let next = source.stat(pid); next && chain.length < 1024; ) {
     chain.push(next);
-    const parent = next.ppid === next.pid ? undefined : processes.stat(next.ppid);
+    const parent = next.ppid === next.pid ? undefined : source.stat(next.ppid);
     // A parent that is younger than its child is a reused pid.
     next = parent && parent.start <= next.start ? parent : undefined;
   }

@@ -4,12 +4,22 @@ import type { Tag } from './types.js';
 // it still fits a signed 64-bit limit. A session's id is its 11 digits in base 36, which is always 7 characters.
 const LOWEST = 10 ** 10;
 const HIGHEST = 36 ** 7;
+const RESERVED = 16;
+
+/** An id that no session gets, and that stands for another kind of owner. */
+export function reservedId(index: number): string {
+  return (LOWEST + index).toString(36);
+}
 
 /** The session of a process that belongs to none: kept, spared, or Berth's own. */
-export const RELEASED: string = LOWEST.toString(36);
+export const RELEASED: string = reservedId(0);
+
+export function isSessionId(text: string): boolean {
+  return /^[0-9a-z]{7}$/.test(text) && Number.parseInt(text, 36) >= LOWEST + RESERVED;
+}
 
 export function newSessionId(): string {
-  return (LOWEST + 1 + Math.floor(Math.random() * (HIGHEST - LOWEST - 1))).toString(36);
+  return (LOWEST + RESERVED + Math.floor(Math.random() * (HIGHEST - LOWEST - RESERVED))).toString(36);
 }
 
 export function sessionDigits(session: string): string {

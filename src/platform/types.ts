@@ -27,11 +27,15 @@ export interface Tag {
   call: number;
 }
 
-/** Machine-wide counters that tell, for the price of two reads, whether a scan could find anything new. */
-export interface Pulse {
-  lastPid: number;
-  tasks: number;
+/** Bytes, and processes with their threads. */
+export interface Usage {
   memory: number;
+  tasks: number;
+}
+
+/** Machine-wide counters that tell, for the price of two reads, whether a scan could find anything new. */
+export interface Pulse extends Usage {
+  lastPid: number;
 }
 
 export type Delivery = 'sent' | 'gone' | 'denied';
@@ -59,6 +63,8 @@ export interface ProcessSource {
   pulse(): Pulse | undefined;
   /** Checks the identity again at the signal. */
   signal(process: Identity, signal: NodeJS.Signals): Delivery;
+  /** Calls back when the process exits, and returns what ends the watch. Nothing where the caller has to poll. */
+  watchExit?(process: Identity, onExit: () => void): (() => void) | undefined;
   /** The process at the other end of a local socket, as the kernel tells it. */
   peerPid(socket: Socket): number | undefined;
 }

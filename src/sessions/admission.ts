@@ -1,17 +1,20 @@
-import type { Values } from '../config/setting.js';
-import type { LIMIT_SETTINGS } from '../limits/settings.js';
+import type { Settings } from '../config/sections.js';
+import type { CommandLine } from '../log/commands/command-line.js';
 import { trace } from '../log/trace.js';
-import { HELPER_NAME } from '../platform/anchor.js';
-import { identify, processes, sameProcess } from '../platform/processes.js';
-import { newSessionId, RELEASED } from '../platform/tag.js';
+import { readMark, setMark, storedCall } from '../ownership/marks.js';
+import { callOf, isSessionOwner, ownerKey, sessionOf, sessionOwner } from '../ownership/owner.js';
+import { multiplexersOf } from '../ownership/spare.js';
+import { oldestFirst, type ProcessInfo } from '../ownership/table.js';
+import { isOwnHelper } from '../platform/anchor.js';
+import { identify, identityOf, sameProcess } from '../platform/processes.js';
+import { newSessionId } from '../platform/tag.js';
 import type { Identity } from '../platform/types.js';
-import { BerthError } from '../text/errors.js';
-import { hasAgent } from './lifecycle.js';
+import { startAgent } from './life.js';
+import { findOwner } from './lookup.js';
+import { findNesting, isFalseStart, type Nesting } from './nesting.js';
+import type { SessionParts } from './parts.js';
 import { type Caps, LEDGER_VERSION, type SessionRecord } from './record.js';
-import type { Registry } from './registry.js';
 import type { Session } from './session.js';
-import type { CLEANUP_SETTINGS } from './settings.js';
-import { gatesOf } from './spare.js';
 
 export interface Applicant {
   /** `berth run` before it starts the agent, or an agent that is already running. */
@@ -22,7 +25,7 @@ export interface Applicant {
   /** The agent of a launcher that started it without waiting for the supervisor. */
   started?: Identity;
   kind: string;
-  command: string;
+  commandLine: CommandLine;
   cwd: string;
   workspace: string;
   env: Record<string, string>;
@@ -30,84 +33,47 @@ export interface Applicant {
   flags: Partial<Caps>;
   /** The agent manages cgroups of its own, which Berth must not fight. */
   ownCgroups: boolean;
-  settings: { limits: Values<typeof LIMIT_SETTINGS>; cleanup: Values<typeof CLEANUP_SETTINGS> };
+  settings: Pick<Settings, 'limits' | 'cleanup'>;
 }
 
-export interface Nesting {
-  parent: Session;
-  call: number;
-}
-
-function depthOf(registry: Registry, session: Session): number {
-  let depth = 1;
-  for (let at = session.record.parent; at && depth <= registry.sessions.size; depth++) {
-    at = registry.sessions.get(at.session)?.record.parent ?? null;
-  }
-  return depth;
-}
-
-/** A session that a supervisor opened for this launcher, and died before it could answer. */
-function isFalseStart({ record }: Session, pid: number): boolean {
-  return record.state === 'starting' && record.launcher?.pid === pid;
-}
-
-function enclosing(registry: Registry, pid: number): Nesting | undefined {
-  const owner = registry.ownerOf(pid);
-  if (!owner) return undefined;
-  const { session, verdict } = owner;
-  if (!isFalseStart(session, pid)) return { parent: session, call: verdict.role === 'member' ? verdict.call : 0 };
-  const parent = registry.sessions.get(session.record.parent?.session ?? '');
-  return parent && { parent, call: session.record.parent?.call ?? 0 };
-}
-
-/** Where a new session would sit. Throws the refusal if its tree is too deep or too full. */
-export function findNesting(registry: Registry, pid: number): Nesting | undefined {
-  const nesting = enclosing(registry, pid);
-  if (!nesting) return undefined;
-  const { id, tree, maxDepth, maxAgents } = nesting.parent.record;
-  const refuse = (fact: string, key: string): never => {
-    const message = `refused to start another agent: ${fact}. Do the work in this session, or ask the user to raise limits.${key} in Berth's config.`;
-    registry.log({ event: 'refused', session: id, message });
-    throw new BerthError('refused', message);
-  };
-  if (depthOf(registry, nesting.parent) >= maxDepth)
-    refuse(`the nesting depth limit of ${maxDepth} is reached`, 'max_depth');
-  const agents = [...registry.sessions.values()].filter(({ record }) => record.tree === tree && hasAgent(record.state));
-  if (agents.length >= maxAgents) refuse(`this tree has reached its limit of ${maxAgents} live agents`, 'max_agents');
-  return nesting;
-}
-
-/** A tag names the parent even while that one's record is missing. The link takes effect if the record comes back. */
-function unrecordedParent(registry: Registry, pid: number, id: string): SessionRecord['parent'] {
-  const tag = processes.tag(pid);
+function parentLink(
+  { engine, store }: SessionParts,
+  pid: number,
+  id: string,
+  nesting?: Nesting,
+): SessionRecord['parent'] {
+  if (nesting) return { session: nesting.parent.record.id, call: storedCall(nesting.call) };
+  // A tag names the parent even while that one's record is missing, and the link takes effect if the record comes back.
   // A launcher that joins late has tagged itself.
-  return tag && tag.session !== RELEASED && tag.session !== id && !registry.sessions.has(tag.session) ? tag : null;
+  const mark = readMark(engine.source, pid);
+  if (!isSessionOwner(mark) || mark.session === id || store.has(mark.session)) return null;
+  return { session: mark.session, call: storedCall(callOf(mark)) };
 }
 
-function newRecord(registry: Registry, applicant: Applicant, nesting: Nesting | undefined): SessionRecord {
-  const { process, role, kind, command, cwd, workspace, settings } = applicant;
-  const { limits, cleanup } = settings;
+function newRecord(parts: SessionParts, applicant: Applicant, nesting: Nesting | undefined): SessionRecord {
+  const { engine, store, commands } = parts;
+  const { process: first, role, kind, cwd, workspace } = applicant;
+  const { limits, cleanup } = applicant.settings;
   const above = nesting?.parent.record;
-  const id = applicant.id && !registry.sessions.has(applicant.id) ? applicant.id : newSessionId();
+  const id = applicant.id && !store.has(applicant.id) ? applicant.id : newSessionId();
   const flags = { ...above?.flags, ...applicant.flags };
+  const now = engine.clock.now();
   return {
     version: LEDGER_VERSION,
-    realm: registry.ledger.realm,
+    realm: store.ledger.realm,
     id,
     tree: above?.tree ?? id,
-    parent: nesting
-      ? { session: nesting.parent.record.id, call: nesting.call }
-      : unrecordedParent(registry, process.pid, id),
+    parent: parentLink(parts, first.pid, id, nesting),
     state: role === 'launcher' ? 'starting' : 'running',
-    changedAt: Date.now(),
+    changedAt: now,
     reason: '',
     kind,
-    agent: process,
-    launcher: role === 'launcher' ? process : null,
+    agent: first,
+    launcher: role === 'launcher' ? first : null,
     starter: null,
-    since: process.start,
-    startedAt: Date.now(),
-    command,
+    since: first.start,
+    startedAt: now,
+    command: commands.stored(applicant.commandLine),
     cwd,
     workspace,
     caps: {
@@ -120,10 +86,10 @@ function newRecord(registry: Registry, applicant: Applicant, nesting: Nesting | 
     maxDepth: above?.maxDepth ?? limits.max_depth,
     maxAgents: above?.maxAgents ?? limits.max_agents,
     graceMs: cleanup.grace,
-    // A guess from the supervisor's own tag, until the session's has been set.
-    tagged: !!processes.tag(globalThis.process.pid),
+    // This is a guess from the supervisor's own tag, until the session's has been set.
+    tagged: !!engine.source.tag(process.pid),
     grouped: false,
-    gates: gatesOf(applicant.env),
+    gates: multiplexersOf(applicant.env),
     spare: cleanup.spare,
     kept: [],
     known: [],
@@ -133,114 +99,111 @@ function newRecord(registry: Registry, applicant: Applicant, nesting: Nesting | 
 }
 
 /** What an agent started before it registered, such as its MCP servers, leaving out what was released. */
-function earlierChildren(registry: Registry, session: Session, agent: Identity, from: string | undefined): Identity[] {
-  registry.survey(false);
+function earlierChildren({ engine }: SessionParts, agent: Identity, since: number, nesting?: Nesting): Identity[] {
+  const { table, judgement } = engine.census.survey();
+  const inherited = readMark(engine.source, agent.pid);
+  const isAgents = ({ pid, mark }: ProcessInfo): boolean => {
+    const verdict = judgement.verdicts.get(pid);
+    if (pid === process.pid || verdict?.role === 'agent' || verdict?.role === 'launcher') return false;
+    // A child of an agent that was started from a spared tmux carries that same released mark.
+    if (mark && !isSessionOwner(mark)) return !!inherited && ownerKey(mark) === ownerKey(inherited);
+    const sharesMark = mark ? mark.session === sessionOf(inherited) : !inherited;
+    return sharesMark || verdict?.session === nesting?.parent.record.id;
+  };
   const family = new Map([[agent.pid, agent]]);
-  const inherited = processes.tag(agent.pid)?.session;
-  for (const one of [...registry.processes.values()].sort((a, b) => a.start - b.start || a.pid - b.pid)) {
-    if (!family.has(one.ppid) || one.start < session.record.since || one.argv.includes(HELPER_NAME)) continue;
-    const verdict = registry.verdicts.get(one.pid);
-    if (one.pid === process.pid || verdict?.role === 'agent' || verdict?.role === 'launcher') continue;
-    // A child of an agent that was started from a spared tmux carries that same released tag.
-    const theirs = one.tag?.session === inherited || (one.tag?.session !== RELEASED && verdict?.session === from);
-    if (theirs) family.set(one.pid, { pid: one.pid, start: one.start });
+  for (const one of [...table.values()].sort(oldestFirst)) {
+    if (family.has(one.ppid) && one.start >= since && !isOwnHelper(one.argv) && isAgents(one))
+      family.set(one.pid, identityOf(one));
   }
   return [...family.values()].slice(1);
 }
 
 /** The processes besides the applicant that are running already, and so can't inherit its marks. */
-function runningMembers(
-  registry: Registry,
-  session: Session,
-  applicant: Applicant,
-  from: string | undefined,
-): Identity[] {
-  const { role, started } = applicant;
-  if (role === 'agent') return earlierChildren(registry, session, applicant.process, from);
-  const agent = started && processes.stat(started.pid);
-  if (!started || !sameProcess(agent, started) || agent?.ppid !== applicant.process.pid) return [];
-  return [started, ...earlierChildren(registry, session, started, from)];
+function runningMembers(parts: SessionParts, applicant: Applicant, nesting: Nesting | undefined): Identity[] {
+  const { process: first, role, started } = applicant;
+  if (role === 'agent') return earlierChildren(parts, first, first.start, nesting);
+  const agent = started && parts.engine.source.stat(started.pid);
+  if (!started || !sameProcess(agent, started) || agent?.ppid !== first.pid) return [];
+  return [started, ...earlierChildren(parts, started, first.start, nesting)];
+}
+
+function markFirstProcesses(parts: SessionParts, session: Session, first: Identity, others: readonly Identity[]): void {
+  const { engine, store, containment } = parts;
+  const [marked] = [first, ...others].map((one) => {
+    engine.census.forget(one.pid);
+    return setMark(engine.source, one, sessionOwner(session.record.id));
+  });
+  const tagged = !!marked || containment.marksProcesses(session.record);
+  store.update(session, {
+    tagged,
+    known: tagged ? [] : others.map((one) => ({ ...one, call: storedCall(undefined) })),
+  });
 }
 
 /** Registers a session and marks its first processes, so that all they start is marked too. */
 export async function admit(
-  registry: Registry,
+  parts: SessionParts,
   applicant: Applicant,
-  totalMemory: number,
 ): Promise<{ session: Session; notices: string[] }> {
-  const nesting = findNesting(registry, applicant.process.pid);
-  const record = newRecord(registry, applicant, nesting);
-  const falseStarts = [...registry.sessions.values()].filter((other) => isFalseStart(other, applicant.process.pid));
-  const session = registry.add(record);
+  const { engine, store, containment } = parts;
+  const { process: first, flags, ownCgroups } = applicant;
+  const nesting = findNesting(parts, first.pid);
+  const parent = nesting?.parent.record;
+  const falseStarts = store.all.filter((other) => isFalseStart(other, first.pid));
   // The record comes before the tag, which replaces the only mark that ties the process to its parent session.
-  registry.save(session);
-  const notices: string[] = [];
-  const children = runningMembers(registry, session, applicant, nesting?.parent.record.id);
-  for (const one of [applicant.process, ...children]) {
-    const tagged = processes.setTag(one, { session: record.id, call: 0 });
-    if (one === applicant.process) record.tagged = tagged || registry.inJob(session);
-    registry.table.forget(one.pid);
-  }
-  if (!record.tagged) record.known = children.map((child) => ({ ...child, call: 0 }));
+  const session = store.add(newRecord(parts, applicant, nesting));
+  const { record } = session;
+  session.shownCommand = parts.commands.shown(applicant.commandLine);
+  const others = runningMembers(parts, applicant, nesting);
+  markFirstProcesses(parts, session, first, others);
 
-  // A tree has one enforcer, so that its ceiling counts every session in it.
-  const groups = nesting ? registry.groupsOf(nesting.parent) : registry.groups;
-  const ceiling = { memory: record.caps.treeMemory, tasks: record.caps.treeTasks };
-  if (groups && (nesting || !applicant.ownCgroups)) {
-    record.grouped =
-      groups.create(record, ceiling, totalMemory) && (await groups.admit(applicant.process, groups.agent(record)));
-    if (!record.grouped)
-      notices.push('this session could not join a cgroup, so its caps are enforced by polling. Run `berth doctor`.');
-    else for (const child of children) await groups.admit(child, groups.agent(record));
+  const notices: string[] = [];
+  const totalMemory = parts.totalMemory();
+  const enclosed = await containment.enclose(record, [first, ...others], { parent, ownCgroups, totalMemory });
+  for (const { pid } of [first, ...others]) engine.census.forget(pid);
+  if (enclosed === 'failed') {
+    notices.push('this session could not join a cgroup, so its caps are enforced by polling. Run `berth doctor`.');
   }
-  if (nesting && (applicant.flags.treeMemory ?? applicant.flags.treeTasks)) {
+  if (parent && (flags.treeMemory ?? flags.treeTasks)) {
     notices.push(
       "a nested session shares its tree's ceiling, so --tree-memory and --tree-tasks are ignored. Give them to the root session.",
     );
   }
-  if (!registry.save(session)) {
-    notices.push(
-      `nothing can be written in ${registry.options.state}, so the caps per call are off. Free some disk space.`,
-    );
+  if (!store.update(session, { grouped: enclosed === 'grouped' })) {
+    notices.push(`nothing can be written in ${parts.state}, so the caps per call are off. Free some disk space.`);
   }
-  if (nesting && ['stopping', 'ended'].includes(nesting.parent.record.state)) {
-    registry.apply(session, 'stop', `it was started by session ${nesting.parent.record.id}, which had ended`);
+  if (parent?.state === 'stopping' || parent?.state === 'ended') {
+    store.apply(session, 'stop', `it was started by session ${parent.id}, which had ended`);
   }
-  for (const other of falseStarts) registry.apply(other, 'agent-ended', 'its agent never started');
+  for (const other of falseStarts) store.apply(other, 'agent-ended', 'its agent never started');
+  const { id, tagged, grouped } = record;
   trace('admit a session', {
-    session: record.id,
+    session: id,
     role: applicant.role,
-    parent: record.parent?.session,
-    tagged: record.tagged,
-    grouped: record.grouped,
-    running: children.length,
+    parent: parent?.id,
+    tagged,
+    grouped,
+    running: others.length,
   });
-  registry.poke();
+  engine.wake();
   return { session, notices };
 }
 
-/** Names the agent of a session that `berth run` opened. */
-export function startAgent(registry: Registry, session: Session, agent: Identity | undefined): void {
-  if (session.record.state !== 'starting' || !agent) return;
-  session.record.agent = { pid: agent.pid, start: agent.start };
-  registry.apply(session, 'started');
-}
-
 /** The session that a running agent already has, whoever registered it. */
-export function sessionOfAgent(registry: Registry, pid: number): Session | undefined {
-  const owner = registry.ownerOf(pid);
+export function sessionOfAgent(parts: SessionParts, pid: number): Session | undefined {
+  const owner = findOwner(parts, pid);
   if (!owner) return undefined;
   const { session, verdict } = owner;
   const { record, profile } = session;
   if (verdict.role === 'agent' || record.starter?.pid === pid) return session;
-  if (verdict.role !== 'member' || verdict.call !== 0) return undefined;
+  if (verdict.role !== 'member' || verdict.call !== undefined) return undefined;
   // The agent's first hook can overtake its launcher's report.
   if (record.state === 'starting' && verdict.process.ppid === record.launcher?.pid) {
-    startAgent(registry, session, identify(pid));
+    startAgent(parts, session, identify(pid, parts.engine.source));
     return session;
   }
-  const launched = record.state === 'starting' ? verdict.process.ppid : record.agent.pid;
-  return !record.starter && profile.isRealAgent?.(verdict.process, registry.processes.get(launched))
-    ? session
-    : undefined;
+  const launched = parts.engine.census.latest.table.get(
+    record.state === 'starting' ? verdict.process.ppid : record.agent.pid,
+  );
+  return !record.starter && profile.isRealAgent?.(verdict.process, launched) ? session : undefined;
 }

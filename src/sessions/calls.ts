@@ -1,46 +1,40 @@
-import { appendFileSync, type FSWatcher, readdirSync, statSync, unlinkSync, watch } from 'node:fs';
-import { join } from 'node:path';
 import { type Breach, decodeBreach, encodeBreach } from '../limits/breach.js';
-import { readText } from '../platform/files.js';
-import { identify, isAlive, processes } from '../platform/processes.js';
+import type { Account } from '../limits/containment.js';
+import { type CommandLine, readCommandLine } from '../log/commands/command-line.js';
+import type { Engine } from '../ownership/engine.js';
+import { readMark } from '../ownership/marks.js';
+import { sessionOf } from '../ownership/owner.js';
+import { identify, isAlive } from '../platform/processes.js';
 import type { Identity } from '../platform/types.js';
-import { attempt } from '../text/errors.js';
-import { type Sighting, sight } from './describe.js';
+import type { CallFiles } from './call-files.js';
 
-export interface Call {
+export interface Call extends Account {
   number: number;
   /** Absent once the call has returned, though what it started may live on. */
   wrapper?: Identity;
   startedAt: number;
   endedAt?: number;
   status?: number;
-  /** Held only until it has been turned into `command`. A call of a few milliseconds can end unseen. */
-  sighting?: Sighting;
+  /** Held only until it has been put into words. A call of a few milliseconds can end unseen. */
+  commandLine?: CommandLine;
+  /** The harmless words, which may be logged. */
   command?: string;
-  /** The agent stopped it, by a timeout or an interrupt. */
+  /** The fuller text, which stays in memory. */
+  shownCommand?: string;
+  /** The agent stopped it, by a timeout or an interrupt, and what it left has yet to be stopped. */
   interrupted: boolean;
   breach?: Breach;
   /** Whether the breach is in the log, and whether the agent has been or will be told. */
   logged: boolean;
   told: boolean;
-  memory: number;
-  tasks: number;
-  cpuMs: number;
-  peakMemory: number;
-  peakTasks: number;
-  /** Forks that the kernel had refused it at the last look. */
-  refusals: number;
-  /** Whether the watchdog has lowered its priority. */
-  yielded?: boolean;
-  /** Watches its cgroup's events. */
-  watcher?: FSWatcher;
 }
 
-const MAX_NOTICE_BYTES = 4096;
+/** An empty file is about to be written. One that stays empty for this long was made on a full disk. */
+const EMPTY_FILE_MS = 10_000;
 
 function newCall(number: number, startedAt: number): Call {
-  const counters = { memory: 0, tasks: 0, cpuMs: 0, peakMemory: 0, peakTasks: 0, refusals: 0 };
-  return { number, startedAt, interrupted: false, logged: false, told: false, ...counters };
+  const account: Account = { memory: 0, tasks: 0, cpuMs: 0, peakMemory: 0, peakTasks: 0 };
+  return { number, startedAt, interrupted: false, logged: false, told: false, ...account };
 }
 
 /** The second line of `times` is the children's user and system time. */
@@ -54,12 +48,13 @@ function childrenCpuMs(text: string): number {
 /** One session's calls, as their wrappers report them in files. shell/call.sh has the format. */
 export class Calls {
   readonly all = new Map<number, Call>();
-  #watcher: FSWatcher | undefined;
+  #stopWatching: (() => void) | undefined;
 
   /** `onChange` must only schedule work: it runs while a command is starting. */
   constructor(
-    private readonly directory: string,
-    private readonly tagged: () => string | undefined,
+    private readonly session: { readonly id: string; readonly tagged: boolean },
+    private readonly files: CallFiles,
+    private readonly machine: Pick<Engine, 'source' | 'clock'>,
     private readonly onChange: () => void,
   ) {}
 
@@ -68,27 +63,26 @@ export class Calls {
   }
 
   /** Polling finds the calls anyway, so running out of watches costs only the commands of short ones. */
-  watch(): void {
-    this.#watcher?.close();
-    this.#watcher = attempt(() =>
-      watch(join(this.directory, 'calls'), { persistent: false }, (event, name) => {
-        if (event === 'change' && name && !this.all.has(Number(name))) this.#read(Number(name), false);
-        if (event === 'change') this.onChange();
-      }).on('error', () => {}),
-    );
+  watch(afresh: boolean): void {
+    if (afresh) this.close();
+    this.#stopWatching ??= this.files.watch((number) => {
+      if (!this.all.has(number)) this.#discover(number);
+      this.onChange();
+    });
   }
 
+  /** Reads which calls have started and which have ended. */
   refresh(): void {
-    const listed = attempt(() => readdirSync(join(this.directory, 'calls')).map(Number)) ?? [];
-    for (const number of new Set([...listed, ...this.all.keys()])) {
-      if (this.all.get(number)?.endedAt === undefined) this.#read(number, true);
+    for (const number of new Set([...this.files.list(), ...this.all.keys()])) {
+      const call = this.all.get(number) ?? this.#discover(number);
+      if (call && call.endedAt === undefined) this.#readEnd(call);
     }
   }
 
   /** The call that a process names. It may have only just started, or been retired because a scan missed the process. */
   find(number: number): Call {
-    const call = this.all.get(number) ??
-      this.#discover(number) ?? { ...newCall(number, Date.now()), endedAt: Date.now() };
+    const now = this.machine.clock.now();
+    const call = this.all.get(number) ?? this.#discover(number) ?? { ...newCall(number, now), endedAt: now };
     this.all.set(number, call);
     return call;
   }
@@ -96,64 +90,55 @@ export class Calls {
   /** Leaves the reason where the call's wrapper looks for it. */
   recordBreach(call: Call, breach: Breach): void {
     call.breach = breach;
-    if (call.wrapper) attempt(() => appendFileSync(this.#file(call.number), `cap ${encodeBreach(breach)}\n`));
+    if (call.wrapper) this.files.append(call.number, `cap ${encodeBreach(breach)}`);
   }
 
   /** Has the session's next call print the reason. */
   leaveNotice(subject: string, breach: Breach): void {
-    const file = join(this.directory, 'notices');
-    if ((attempt(() => statSync(file).size) ?? 0) > MAX_NOTICE_BYTES) return;
-    attempt(() => appendFileSync(file, `${encodeBreach(breach)} ${subject}\n`, { mode: 0o600 }));
+    this.files.appendNotice(`${encodeBreach(breach)} ${subject}`);
   }
 
   remove(call: Call): void {
-    call.watcher?.close();
     this.all.delete(call.number);
-    attempt(() => unlinkSync(this.#file(call.number)));
+    this.files.remove(call.number);
   }
 
   close(): void {
-    this.#watcher?.close();
-    for (const call of this.all.values()) call.watcher?.close();
+    this.#stopWatching?.();
+    this.#stopWatching = undefined;
   }
 
-  #file(number: number): string {
-    return join(this.directory, 'calls', String(number));
-  }
-
-  #read(number: number, conclude: boolean): void {
-    if (!Number.isInteger(number) || number <= 0) return;
-    const call = this.all.get(number) ?? this.#discover(number);
-    if (!call || !conclude) return;
-    // Liveness first: a wrapper that is dead now has written all that it will.
-    const running = !!call.wrapper && isAlive(call.wrapper);
-    const text = readText(this.#file(number)) ?? '';
+  #readEnd(call: Call): void {
+    const { source, clock } = this.machine;
+    // Liveness comes first: a wrapper that is dead now has written all that it will.
+    const running = !!call.wrapper && isAlive(call.wrapper, source);
+    const text = this.files.read(call.number) ?? '';
     const [, status, flags = ''] = /^end (\d+)(.*)\n/m.exec(text) ?? [];
     if (running && status === undefined) return;
     call.wrapper = undefined;
     call.status = status === undefined ? undefined : Number(status);
-    call.endedAt = (status && attempt(() => statSync(this.#file(number)).mtimeMs)) || Date.now();
+    call.endedAt = (status === undefined ? undefined : this.files.times(call.number)?.changedAt) ?? clock.now();
     call.cpuMs = Math.max(call.cpuMs, childrenCpuMs(text));
     call.breach ??= decodeBreach(/^cap (.*)/m.exec(text)?.[1] ?? '');
     call.told ||= flags.includes('told');
     // A lost file proves nothing, so only an intact one without an end line means that the wrapper was killed.
-    const killed = text.startsWith('start ') && !processes.stat(Number.parseInt(text.slice(6), 10));
+    const killed = text.startsWith('start ') && !source.stat(Number.parseInt(text.slice('start '.length), 10));
     call.interrupted = status === undefined ? killed : flags.includes('stopped');
   }
 
   #discover(number: number): Call | undefined {
-    const file = this.#file(number);
-    const text = readText(file);
-    const found = text === undefined ? undefined : attempt(() => statSync(file));
-    // An empty file is about to be written, unless the disk is full.
-    if (!found || (!text && Date.now() - found.mtimeMs < 10_000)) return undefined;
-    const call = newCall(number, found.birthtimeMs || found.mtimeMs);
-    const pid = Number(/^start (\d+)\n/.exec(text ?? '')?.[1]);
-    if (pid && !text?.includes('\nend ')) {
-      const sighting = sight(pid);
-      const session = this.tagged();
-      if (!session || processes.tag(pid)?.session === session) call.wrapper = identify(pid);
-      if (call.wrapper) call.sighting = sighting;
+    if (!Number.isInteger(number) || number <= 0) return undefined;
+    const { source, clock } = this.machine;
+    const text = this.files.read(number);
+    const times = text === undefined ? undefined : this.files.times(number);
+    if (text === undefined || !times || (!text && clock.now() - times.changedAt < EMPTY_FILE_MS)) return undefined;
+    const call = newCall(number, times.createdAt);
+    const pid = Number(/^start (\d+)\n/.exec(text)?.[1]);
+    if (pid && !text.includes('\nend ')) {
+      const commandLine = readCommandLine(pid, source);
+      const isOurs = !this.session.tagged || sessionOf(readMark(source, pid)) === this.session.id;
+      call.wrapper = isOurs ? identify(pid, source) : undefined;
+      if (call.wrapper) call.commandLine = commandLine;
     }
     this.all.set(number, call);
     return call;

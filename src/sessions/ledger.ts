@@ -5,13 +5,28 @@ import { logEvent } from '../log/events.js';
 import { ensureDirectory, rename, replaceFile } from '../platform/files.js';
 import { processes } from '../platform/processes.js';
 import { attempt, errorCode } from '../text/errors.js';
+import { type CallFiles, callFilesIn } from './call-files.js';
 import { forgetEnvironment } from './environment-file.js';
 import { LEDGER_VERSION, type SessionRecord, SessionRecordSchema } from './record.js';
+import type { RecordView } from './session.js';
 
 const FOREIGN_RECORD_MS = 30 * 24 * 3600_000;
 
+/** Where records outlive the supervisor. */
+export interface Ledger {
+  /** The boot and pid namespace whose records these are. */
+  readonly realm: string;
+  directory(id: string): string;
+  callFiles(id: string): CallFiles;
+  /** False if the disk refused. */
+  save(record: RecordView): boolean;
+  remove(id: string): void;
+  /** The records of this realm, but for those that the caller already has. */
+  load(has: (id: string) => boolean): SessionRecord[];
+}
+
 /** One directory per session: its record, and the files that its call wrapper uses. */
-export class Ledger {
+export class DiskLedger implements Ledger {
   readonly realm: string = processes.realm();
 
   constructor(private readonly state: string) {}
@@ -20,8 +35,11 @@ export class Ledger {
     return join(this.state, 'sessions', id);
   }
 
-  /** False if the disk refused. The session then lives on in memory. */
-  save(record: SessionRecord): boolean {
+  callFiles(id: string): CallFiles {
+    return callFilesIn(this.directory(id));
+  }
+
+  save(record: RecordView): boolean {
     return !!attempt(() => {
       ensureDirectory(join(this.directory(record.id), 'calls'));
       replaceFile(join(this.directory(record.id), 'session.json'), JSON.stringify(record));
@@ -34,7 +52,6 @@ export class Ledger {
     attempt(() => rmSync(this.directory(id), { recursive: true, force: true }));
   }
 
-  /** The records of this boot and pid namespace, but for those that the caller already has. */
   load(has: (id: string) => boolean): SessionRecord[] {
     const ids = attempt(() => readdirSync(join(this.state, 'sessions'))) ?? [];
     return ids.filter((id) => !has(id)).flatMap((id) => this.#read(id) ?? []);

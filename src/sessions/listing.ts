@@ -1,11 +1,11 @@
+import { namesOf } from '../ownership/spare.js';
+import type { ProcessInfo } from '../ownership/table.js';
 import { processes, sameProcess } from '../platform/processes.js';
-import type { ProcessInfo } from '../platform/table.js';
 import { hasLostTerminal } from '../platform/terminal.js';
 import type { Call } from './calls.js';
 import type { ListedCall, ListedProcess, ListedSession } from './listing-types.js';
-import type { Registry } from './registry.js';
-import { callId, membersOf, type Session } from './session.js';
-import { namesOf } from './spare.js';
+import type { SessionParts } from './parts.js';
+import { callId, type Session } from './session.js';
 
 function listProcess(process: ProcessInfo): ListedProcess {
   const { pid, ppid, name, argv, start, rss, threads, cpuMs } = process;
@@ -20,7 +20,7 @@ function listCall(session: Session, call: Call, members: ProcessInfo[]): ListedC
   return {
     id: callId(session, call.number),
     state: call.wrapper ? 'running' : live.length > 0 ? 'background' : 'finished',
-    command: call.command ?? null,
+    command: call.shownCommand ?? null,
     status: call.status ?? null,
     startedAt: new Date(call.startedAt).toISOString(),
     durationMs: Math.max(0, Math.round((call.endedAt ?? Date.now()) - call.startedAt)),
@@ -35,30 +35,31 @@ function listCall(session: Session, call: Call, members: ProcessInfo[]): ListedC
   };
 }
 
-/** A session as of the last look. The client fills in the ports, so that finding them never delays the watchdog. */
-export function listSession(registry: Registry, session: Session): ListedSession {
+/** A session as of the last pass. The client fills in the ports, so that finding them never delays the watchdog. */
+export function listSession({ engine, store, containment }: SessionParts, session: Session): ListedSession {
   const { record } = session;
-  const members = membersOf(session);
-  const inCall = (number: number): ProcessInfo[] =>
+  const { table, judgement } = engine.census.latest;
+  const members = judgement.membersOf(record.id);
+  const inCall = (number: number | undefined): ProcessInfo[] =>
     members.filter(({ call }) => call === number).map(({ process }) => process);
-  const owned = session.verdicts
+  const owned = judgement
+    .verdictsOf(record.id)
     .filter(({ role }) => role === 'agent' || role === 'member')
     .map(({ process }) => process);
   return {
     id: record.id,
     tree: record.tree,
-    parent: registry.sessions.get(record.parent?.session ?? '')?.record.id ?? null,
+    parent: store.parentOf(session)?.record.id ?? null,
     agent: record.kind,
     pid: record.agent.pid,
     state: record.state,
-    command: record.command,
+    command: session.shownCommand ?? record.command,
     cwd: record.cwd,
     workspace: record.workspace,
     startedAt: new Date(record.startedAt).toISOString(),
     idleMs: Math.max(0, Math.round(Date.now() - session.activeAt)),
-    terminalClosed:
-      sameProcess(registry.processes.get(record.agent.pid), record.agent) && hasLostTerminal(record.agent.pid),
-    protection: registry.groupsOf(session) ? 'cgroup' : registry.inJob(session) ? 'job' : 'watchdog',
+    terminalClosed: sameProcess(table.get(record.agent.pid), record.agent) && hasLostTerminal(record.agent.pid),
+    protection: containment.levelOf(record),
     limits: record.caps,
     memory: owned.reduce((total, { rss }) => total + rss, 0),
     tasks: owned.reduce((total, { threads }) => total + threads, 0),
@@ -68,9 +69,9 @@ export function listSession(registry: Registry, session: Session): ListedSession
       ...session.finished.map((call) => listCall(session, call, [])),
       ...[...session.calls.all.values()].map((call) => listCall(session, call, inCall(call.number))),
     ],
-    processes: inCall(0).map(listProcess),
+    processes: inCall(undefined).map(listProcess),
     spared: record.kept.flatMap(({ pid, why }) => {
-      const process = registry.processes.get(pid);
+      const process = table.get(pid);
       return process && why ? [{ ...listProcess(process), reason: why }] : [];
     }),
   };

@@ -1,6 +1,6 @@
-import type { ProcessInfo } from '../platform/table.js';
-import type { Unwrap } from './describe.js';
-import type { SpareRule } from './spare-list.js';
+import type { Unwrap } from '../log/commands/command-line.js';
+import type { SpareRule } from '../ownership/spare-list.js';
+import type { ProcessInfo } from '../ownership/table.js';
 
 /** A session as its adapter sees it. */
 export interface SessionFacts {

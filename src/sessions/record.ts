@@ -1,14 +1,14 @@
 import * as v from 'valibot';
+import { IdentitySchema } from '../client/identity.js';
 import { EnvRecordSchema } from '../env/record.js';
+import { SpareEntrySchema } from '../ownership/settings.js';
 import { STATES } from './lifecycle.js';
-import { SpareEntrySchema } from './settings.js';
 
 export const LEDGER_VERSION = 1;
 
 const whole = v.pipe(v.number(), v.integer(), v.minValue(0));
 const positive = v.pipe(whole, v.minValue(1));
 export const SessionIdSchema = v.pipe(v.string(), v.regex(/^[0-9a-z]{7}$/));
-export const IdentitySchema = v.object({ pid: positive, start: whole });
 
 export const CapsSchema = v.object({
   callMemory: positive,

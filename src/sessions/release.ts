@@ -1,110 +1,81 @@
-import { identityKey, lineage, processes, sameProcess } from '../platform/processes.js';
-import type { ProcessInfo } from '../platform/table.js';
-import { RELEASED } from '../platform/tag.js';
+import { parseStoredCall, readMark, setMark, storedCall } from '../ownership/marks.js';
+import { isSessionOwner, KEPT, sessionOf } from '../ownership/owner.js';
+import type { ProcessInfo } from '../ownership/table.js';
+import { lineage, sameProcess } from '../platform/processes.js';
+import type { ProcessSource } from '../platform/types.js';
 import { BerthError } from '../text/errors.js';
-import { sight } from './describe.js';
-import type { Registry } from './registry.js';
-import { firstTime, membersOf, type Session } from './session.js';
-import { matchSpare } from './spare.js';
+import { findOwner } from './lookup.js';
+import type { SessionParts } from './parts.js';
+import type { Session } from './session.js';
+import type { Release } from './sparing.js';
 
 /**
- * Takes a process out of its session for good. The mark goes on the process itself, so that it holds whatever
+ * Takes processes out of their session for good. The mark goes on each process itself, so that it holds whatever
  * becomes of the ledger, and so that all it starts from now on is free too.
  */
-function release(registry: Registry, session: Session, process: ProcessInfo, why: string | undefined): void {
-  const { pid, start, name } = process;
+export function release(parts: SessionParts, session: Session, releases: readonly Release[]): void {
+  const { engine, store, containment, commands, log } = parts;
   const { record } = session;
-  const marked =
-    process.tag?.session === RELEASED || (record.tagged && processes.setTag(process, { session: RELEASED, call: 0 }));
-  const groups = registry.groupsOf(session);
-  if (groups?.holds(process.cgroup)) groups.move(process, groups.kept(record));
-  registry.table.forget(pid);
-  const call = marked ? undefined : Number(process.env.BERTH_CALL) || 0;
-  const entry = record.kept.find((kept) => sameProcess(kept, process));
-  if (entry) entry.why ??= why;
-  else if (why || !marked) record.kept.push({ pid, start, why, call });
-  if (!why) return;
-  const command = registry.describe(sight(pid)) || name;
-  registry.log({
-    event: 'spared',
-    session: record.id,
-    pid,
-    command,
-    reason: why,
-    message: `spared ${command} (pid ${pid}): ${why}`,
-  });
+  const kept = record.kept.map((entry) => ({ ...entry }));
+  for (const { process: freed, why } of releases) {
+    const { pid, start, mark, env } = freed;
+    const marked = (mark && !isSessionOwner(mark)) || (record.tagged && setMark(engine.source, freed, KEPT));
+    // A broker that Berth has adopted stays in the group of its own.
+    if (freed.group?.owner.kind !== 'broker') containment.place(record, freed, 'kept');
+    engine.census.forget(pid);
+    const entry = kept.find((other) => sameProcess(other, freed));
+    if (entry) entry.why ??= why;
+    else if (!marked) kept.push({ pid, start, why, call: storedCall(parseStoredCall(env.BERTH_CALL)) });
+    else if (why) kept.push({ pid, start, why });
+  }
+  store.update(session, { kept });
+  for (const { process: freed, why } of releases.filter((one) => one.why)) {
+    const { pid, name } = freed;
+    const command = commands.stored(commands.read(pid)) || name;
+    const message = `spared ${command} (pid ${pid}): ${why}`;
+    log({ event: 'spared', session: record.id, pid, command, reason: why, message });
+  }
+}
+
+export function reportSuspect({ log }: SessionParts, session: string, { pid, name }: ProcessInfo, why: string): void {
+  const message = `left ${name} (pid ${pid}) alone: ${why}`;
+  log({ event: 'spared', session, pid, command: name, reason: why, message });
 }
 
 /** Makes a nested session the root of a tree of its own. */
-function detach(registry: Registry, session: Session, totalMemory: number, tree: string = session.record.id): void {
+function detach(parts: SessionParts, session: Session, tree: string = session.record.id): void {
+  const { store, containment, engine } = parts;
   const { record } = session;
-  if (tree === record.id) record.parent = null;
-  record.tree = tree;
-  const groups = registry.groupsOf(session);
-  if (groups?.create(record, { memory: record.caps.treeMemory, tasks: record.caps.treeTasks }, totalMemory)) {
-    // A group can't change its parent, so calls that are under way count only toward the new ceiling.
-    for (const { process } of membersOf(session)) {
-      if (process.cgroup?.includes('/work/tree-')) groups.move(process, groups.call(record, 0));
-    }
-  }
-  registry.save(session);
-  for (const child of registry.children(session)) detach(registry, child, totalMemory, tree);
-}
-
-/** A daemon that was spared along with the client that forked it is reported once it stands alone. */
-function unreportedDaemon(registry: Registry, { record, rules }: Session, process: ProcessInfo): string | undefined {
-  if (registry.verdicts.get(process.ppid)?.role === 'spared') return undefined;
-  return record.kept.some((kept) => kept.why && sameProcess(kept, process))
-    ? undefined
-    : matchSpare(process, rules)?.label;
-}
-
-/** Acts on the last survey's new `spared` verdicts, and reports its suspects. */
-export function settleSpared(registry: Registry, session: Session): void {
-  const { record } = session;
-  record.kept = record.kept.filter((kept) => sameProcess(registry.processes.get(kept.pid), kept));
-  for (const kept of record.kept) {
-    if (kept.call === undefined || kept.after !== undefined || session.calls.all.get(kept.call)?.wrapper) continue;
-    kept.after = [...registry.processes.values()].reduce((latest, { start }) => Math.max(latest, start), 0);
-  }
-  for (const verdict of session.verdicts) {
-    if (verdict.role === 'spared') {
-      const why = verdict.why ?? unreportedDaemon(registry, session, verdict.process);
-      if (why || !verdict.settled) release(registry, session, verdict.process, why);
-    }
-    if (verdict.role !== 'suspect' || registry.verdicts.get(verdict.process.ppid)?.role === 'suspect') continue;
-    if (firstTime(session, identityKey(verdict.process)))
-      reportSuspect(registry, record.id, verdict.process, verdict.why);
-  }
-}
-
-export function reportSuspect(registry: Registry, session: string, { pid, name }: ProcessInfo, why: string): void {
-  registry.log({
-    event: 'spared',
-    session,
-    pid,
-    command: name,
-    reason: why,
-    message: `left ${name} (pid ${pid}) alone: ${why}`,
-  });
+  store.update(session, tree === record.id ? { tree, parent: null } : { tree });
+  const members = engine.census.latest.judgement.membersOf(record.id).map((member) => member.process);
+  containment.moveToTree(record, members, parts.totalMemory());
+  for (const { pid } of members) engine.census.forget(pid);
+  for (const child of store.childrenOf(session)) detach(parts, child, tree);
 }
 
 /** Releases everything that a session still has, when it is not sure that nobody wants it. */
-export function releaseAll(registry: Registry, session: Session, why: string, totalMemory: number): void {
-  const members = membersOf(session);
-  const pids = new Set(members.map(({ process }) => process.pid));
-  for (const { process } of members) release(registry, session, process, pids.has(process.ppid) ? undefined : why);
-  for (const child of registry.children(session)) detach(registry, child, totalMemory);
+export function releaseAll(parts: SessionParts, session: Session, why: string): void {
+  const members = parts.engine.census.latest.judgement.membersOf(session.record.id).map((member) => member.process);
+  const pids = new Set(members.map(({ pid }) => pid));
+  release(
+    parts,
+    session,
+    members.map((member) => ({ process: member, why: pids.has(member.ppid) ? undefined : why })),
+  );
+  for (const child of parts.store.childrenOf(session)) detach(parts, child);
+}
+
+function descendsFrom(source: ProcessSource, pid: number, ancestor: number): boolean {
+  return lineage(pid, source).some((one) => one.pid === ancestor);
 }
 
 /** The record of a process's session may be lost just now and come back, as it does after the state is deleted. */
-function releaseUnrecorded(pid: number): string | null {
-  const session = processes.tag(pid)?.session;
-  if (!session || session === RELEASED) return null;
-  for (const other of processes.pids().filter((candidate) => processes.tag(candidate)?.session === session)) {
-    const line = lineage(other);
-    if (line[0] && line.some((ancestor) => ancestor.pid === pid))
-      processes.setTag(line[0], { session: RELEASED, call: 0 });
+function releaseUnrecorded(source: ProcessSource, pid: number): string | null {
+  const session = sessionOf(readMark(source, pid));
+  if (!session) return null;
+  for (const other of source.pids().filter((candidate) => sessionOf(readMark(source, candidate)) === session)) {
+    const found = source.stat(other);
+    if (found && descendsFrom(source, other, pid)) setMark(source, found, KEPT);
   }
   return session;
 }
@@ -115,38 +86,40 @@ export interface Kept {
   session: string | null;
 }
 
-/** `berth keep`: lets a process, its children and any agent among them outlive the session. */
-export function keep(registry: Registry, pid: number, totalMemory: number, quietly: boolean = false): Kept {
-  if (!processes.stat(pid))
-    throw new BerthError('not-found', `there is no process ${pid}. Find its pid with \`berth ps\`.`);
-  const owner = registry.ownerOf(pid);
-  if (!owner) return { pid, session: releaseUnrecorded(pid) };
-  const { session, verdict } = owner;
-  const why = 'kept on request';
-  if (verdict.role !== 'member') {
-    const parent = session.record.parent?.session;
-    if (!parent) {
-      throw new BerthError(
-        'agent',
-        `process ${pid} is the agent of session ${session.record.id}, which ends only when it does. Give the pid of one of its processes.`,
-      );
-    }
-    detach(registry, session, totalMemory);
-    registry.log({
-      event: 'spared',
-      session: parent,
-      pid,
-      reason: why,
-      message: `spared session ${session.record.id}: ${why}`,
-    });
-    return { pid, session: parent };
+const ON_REQUEST = 'kept on request';
+
+/** Lets a nested session outlive its parent. `pid` is the process of it that was named. */
+export function keepSession(parts: SessionParts, session: Session, pid: number): Kept {
+  const { id, parent } = session.record;
+  if (!parent) {
+    throw new BerthError(
+      'agent',
+      `process ${pid} is the agent of session ${id}, which ends only when it does. Give the pid of one of its processes.`,
+    );
   }
-  const below = (other: number): boolean => lineage(other).some((ancestor) => ancestor.pid === pid);
-  for (const child of registry.children(session))
-    if (below(child.record.agent.pid)) detach(registry, child, totalMemory);
-  const children = quietly ? [] : membersOf(session).filter(({ process }) => process.pid !== pid && below(process.pid));
-  release(registry, session, verdict.process, quietly ? undefined : why);
-  for (const { process } of children) release(registry, session, process, undefined);
-  registry.save(session);
+  detach(parts, session);
+  const message = `spared session ${id}: ${ON_REQUEST}`;
+  parts.log({ event: 'spared', session: parent.session, pid, reason: ON_REQUEST, message });
+  return { pid, session: parent.session };
+}
+
+/** `berth keep`: lets a process, its children and any agent among them outlive the session. */
+export function keep(parts: SessionParts, pid: number, quietly: boolean = false): Kept {
+  const { source, census } = parts.engine;
+  if (!source.stat(pid))
+    throw new BerthError('not-found', `there is no process ${pid}. Find its pid with \`berth ps\`.`);
+  const owner = findOwner(parts, pid);
+  if (!owner) return { pid, session: releaseUnrecorded(source, pid) };
+  const { session, verdict } = owner;
+  if (verdict.role !== 'member') return keepSession(parts, session, pid);
+  for (const child of parts.store.childrenOf(session)) {
+    if (descendsFrom(source, child.record.agent.pid, pid)) detach(parts, child);
+  }
+  const members = quietly ? [] : census.latest.judgement.membersOf(session.record.id).map((member) => member.process);
+  const children = members.filter((member) => member.pid !== pid && descendsFrom(source, member.pid, pid));
+  release(parts, session, [
+    { process: verdict.process, why: quietly ? undefined : ON_REQUEST },
+    ...children.map((child) => ({ process: child, why: undefined })),
+  ]);
   return { pid, session: session.record.id };
 }

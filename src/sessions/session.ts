@@ -1,8 +1,7 @@
+import type { SpareRule } from '../ownership/spare-list.js';
 import type { Call, Calls } from './calls.js';
-import type { AgentProfile, SessionFacts } from './profile.js';
+import type { AgentProfile } from './profile.js';
 import type { SessionRecord } from './record.js';
-import type { SpareRule } from './spare-list.js';
-import type { Verdict } from './verdicts.js';
 
 export interface Named {
   pid: number;
@@ -18,33 +17,33 @@ export interface Report {
   notices: string[];
 }
 
-/** A session in the supervisor's memory: its record, and what the last look at the machine found. */
+type DeepReadonly<Value> = Value extends object ? { readonly [Key in keyof Value]: DeepReadonly<Value[Key]> } : Value;
+
+/** A record as all but the store see it. */
+export type RecordView = DeepReadonly<Omit<SessionRecord, 'env'>> & Readonly<Pick<SessionRecord, 'env'>>;
+
+/** A session in the supervisor's memory: its record, and what is not worth storing or must not be stored. */
 export interface Session {
-  record: SessionRecord;
-  profile: AgentProfile;
-  rules: readonly SpareRule[];
-  calls: Calls;
-  /** The last few that left nothing running. */
-  finished: Call[];
-  verdicts: Verdict[];
-  report: Report;
+  readonly record: RecordView;
+  readonly profile: AgentProfile;
+  readonly rules: readonly SpareRule[];
+  readonly calls: Calls;
+  readonly report: Report;
   /** Keys of what has been logged already, so that a standing fact is said once. */
-  said: Set<string>;
+  readonly said: Set<string>;
+  /** The agent's command in its fuller form. A session that was taken over has only the stored one. */
+  shownCommand?: string;
+  /** The last few calls that left nothing running. */
+  finished: Call[];
   /** When a call last ran or the agent last worked. */
   activeAt: number;
   /** The agent's CPU time when it was last sampled for that. */
-  sample: { at: number; cpuMs: number };
-  /** Whether `berth run` has hung up on the supervisor that opened this session. */
-  launcherGaveUp?: () => boolean;
-  /** What is on disk, to skip writes that would change nothing. */
-  written: { record?: string; wrapper?: string; agent?: number };
+  sample?: { at: number; cpuMs: number };
+  /** The connection on which `berth run` opened this session. */
+  launcherLine?: { connected(): boolean };
 }
 
-export type Member = Extract<Verdict, { role: 'member' }>;
-
-export function membersOf({ verdicts }: Session): Member[] {
-  return verdicts.filter((verdict) => verdict.role === 'member');
-}
+const MOST_SAID = 1000;
 
 export function callId({ record }: Session, call: number): string {
   return `${record.id}.${call}`;
@@ -52,18 +51,7 @@ export function callId({ record }: Session, call: number): string {
 
 /** True the first time only. */
 export function firstTime(session: Session, key: string): boolean {
-  if (session.said.has(key) || session.said.size > 1000) return false;
+  if (session.said.has(key) || session.said.size > MOST_SAID) return false;
   session.said.add(key);
   return true;
-}
-
-export function factsOf({ record, calls, verdicts }: Session): SessionFacts {
-  const { notes, cwd, startedAt } = record;
-  return {
-    notes,
-    cwd,
-    startedAt,
-    runningCalls: calls.running.length,
-    processes: verdicts.map(({ process }) => process),
-  };
 }

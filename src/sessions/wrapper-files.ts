@@ -5,10 +5,13 @@ import { ensureDirectory, readText, replaceFile } from '../platform/files.js';
 import { processes } from '../platform/processes.js';
 import { sessionDigits } from '../platform/tag.js';
 import { attempt } from '../text/errors.js';
-import type { SessionRecord } from './record.js';
+import { hasAgent } from './lifecycle.js';
+import type { SessionParts } from './parts.js';
+import type { RecordView, Session } from './session.js';
+import type { Resource } from './store.js';
 
 /** The three lines that shell/call.sh reads. Installed wrappers read them too, so add only further lines. */
-export function wrapperSettings(record: SessionRecord, mode: CallMode, group: string | undefined): string {
+function wrapperSettings(record: RecordView, mode: CallMode, group: string | undefined): string {
   const { agent, caps } = record;
   const tag = record.tagged ? sessionDigits(record.id) : '-';
   const witness = record.tagged && existsSync(`/proc/${agent.pid}`) ? `${agent.pid} ${agent.start}` : '- -';
@@ -24,7 +27,7 @@ export function indexAgent(state: string, pid: number, line: string): boolean {
   });
 }
 
-export function unindexAgent(state: string, pid: number, id: string): void {
+function unindexAgent(state: string, pid: number, id: string): void {
   const file = join(state, 'agents', String(pid));
   if (readText(file) === `${id}\n`) attempt(() => rmSync(file));
 }
@@ -33,4 +36,30 @@ export function sweepAgentIndex(state: string): void {
   for (const name of attempt(() => readdirSync(join(state, 'agents'))) ?? []) {
     if (!processes.stat(Number(name))) attempt(() => rmSync(join(state, 'agents', name)));
   }
+}
+
+/** Keeps the files that wrappers and shims read in step with each record. What the disk refuses is tried again. */
+export function wrapperFilesResource({ store, containment, state }: SessionParts, mode: CallMode): Resource {
+  const writtenFor = new WeakMap<Session, { settings?: string; agent?: number }>();
+  return {
+    follow(session, rewrite): void {
+      const { record } = session;
+      const written = (rewrite ? undefined : writtenFor.get(session)) ?? {};
+      writtenFor.set(session, written);
+      const tagged = record.tagged && !containment.marksProcesses(record);
+      const settings = wrapperSettings({ ...record, tagged }, mode, containment.callSite(record));
+      if (settings !== written.settings && hasAgent(record.state)) {
+        attempt(() => {
+          replaceFile(join(store.ledger.directory(record.id), 'wrapper'), settings);
+          written.settings = settings;
+        });
+      }
+      const needsIndex = record.state === 'running' && written.agent !== record.agent.pid;
+      if (needsIndex && indexAgent(state, record.agent.pid, record.id)) written.agent = record.agent.pid;
+    },
+    release({ record }): boolean {
+      unindexAgent(state, record.agent.pid, record.id);
+      return true;
+    },
+  };
 }

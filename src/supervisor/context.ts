@@ -1,45 +1,113 @@
 import { ADAPTERS, AGENT_NAMES } from '../agents/index.js';
+import { FOREIGN_KINDS } from '../brokers/foreign/kinds.js';
+import { BrokersParticipant } from '../brokers/participant.js';
+import { Pool } from '../brokers/pool.js';
 import { ConfigFile } from '../config/file.js';
 import { type Config, settingsFor } from '../config/parse.js';
 import { Environments } from '../env/environments.js';
+import { PROBE_ID_VARIABLE } from '../env/probe/probes.js';
 import { probeCallMode } from '../limits/call-mode.js';
-import { acquireGroups, type Delegation } from '../limits/cgroup/delegate.js';
-import { Jobs } from '../limits/job/jobs.js';
+import { chooseContainment } from '../limits/choose.js';
+import { readCommandLine, type Unwrap } from '../log/commands/command-line.js';
+import { shownCommand } from '../log/commands/shown.js';
+import { storedCommand } from '../log/commands/stored.js';
+import { logEvent } from '../log/events.js';
+import type { SpareEntry } from '../ownership/settings.js';
+import { ruleFromConfig } from '../ownership/spare.js';
+import { MULTIPLEXER_VARIABLES, SPARE_LIST, type SpareRule } from '../ownership/spare-list.js';
+import { systemClock } from '../platform/clock.js';
 import type { Paths } from '../platform/paths.js';
 import { usePortableMarks } from '../platform/portable.js';
-import { macos, windows } from '../platform/systems.js';
-import { Monitor } from '../sessions/monitor.js';
-import { Registry } from '../sessions/registry.js';
+import { processes } from '../platform/processes.js';
+import { DiskLedger } from '../sessions/ledger.js';
+import { SessionsParticipant } from '../sessions/participant.js';
+import type { Commands, SessionParts } from '../sessions/parts.js';
+import type { AgentProfile } from '../sessions/profile.js';
+import { SessionStore } from '../sessions/store.js';
+import { wrapperFilesResource } from '../sessions/wrapper-files.js';
 import { shortHash } from '../text/hash.js';
+import { Scheduler } from './scheduler.js';
 import type { Context } from './service.js';
+import { sessionsForBrokers } from './sessions-for-brokers.js';
 
-/** Finds out what this machine offers, and builds the capabilities on it. */
-export async function createContext(paths: Paths): Promise<{ context: Context; protection: string; reason: string }> {
+const MARKER_VARIABLES = ['BERTH_SESSION', 'BERTH_CALL', 'BERTH_STATE', PROBE_ID_VARIABLE, ...MULTIPLEXER_VARIABLES];
+
+const unwrap: Unwrap = (script) => ADAPTERS.map((one) => one.unwrap?.(script)).find((found) => found !== undefined);
+
+const commands: Commands = {
+  read: (pid) => readCommandLine(pid),
+  stored: (line): string => storedCommand(line, unwrap),
+  shown: (line): string => shownCommand(line, unwrap),
+};
+
+/** The first adapter is for any command that has none of its own. */
+export function profileOf(kind: string): AgentProfile {
+  return ADAPTERS.find(({ name }) => name === kind) ?? ADAPTERS[0];
+}
+
+function spareRules(fromConfig: readonly SpareEntry[]): SpareRule[] {
+  return [
+    ...fromConfig.map(ruleFromConfig),
+    ...ADAPTERS.flatMap(({ daemons = [] }) => daemons),
+    ...FOREIGN_KINDS.map((kind) => kind.spare),
+    ...SPARE_LIST,
+  ];
+}
+
+/** Finds out what this machine offers, and builds the engine and its participants on it. */
+export async function createContext(paths: Paths, mayAct: () => boolean): Promise<Context> {
+  const { state } = paths;
   const file = new ConfigFile(paths.config, AGENT_NAMES);
   let totalMemory = 0;
-  // The monitor runs many times a second, so it takes the value from the config's last use.
+  // A pass runs many times a second, so it takes the value from the config's last use.
   const config = (): Config => {
     const current = file.read();
     totalMemory = settingsFor(current).limits.total_memory;
     return current;
   };
-  const unit = paths.moved ? `berth-${shortHash(paths.root)}.scope` : 'berth.scope';
   const { cgroup, marks } = settingsFor(config()).supervisor;
   if (marks === 'portable') usePortableMarks();
-  const jobs = windows && new Jobs(windows);
-  const { groups, reason }: Delegation =
-    windows || macos
-      ? { reason: windows ? 'Windows has Job Objects' : 'macOS has no cgroups' }
-      : await acquireGroups(marks === 'portable' ? 'off' : cgroup, unit);
-  const registry = new Registry({
-    state: paths.state,
-    profiles: ADAPTERS,
-    groups,
-    jobs,
-    // Git Bash, which runs the wrapper there, restores signals itself.
-    mode: windows ? { name: 'sh', helper: '' } : await probeCallMode(!!groups),
+  const { containment, reason } = await chooseContainment({
+    source: processes,
+    cgroup: marks === 'portable' ? 'off' : cgroup,
+    scope: paths.moved ? `berth-${shortHash(paths.root)}.scope` : 'berth.scope',
+    onEvent: (): void => engine.wake(),
   });
-  const monitor = new Monitor(registry, () => totalMemory);
-  const context = { paths, config, registry, monitor, environments: new Environments({ stateDir: paths.state }) };
-  return { context, protection: groups ? 'cgroup' : jobs ? 'job' : 'watchdog', reason };
+  const engine: Scheduler = new Scheduler({
+    source: processes,
+    clock: systemClock,
+    variables: MARKER_VARIABLES,
+    groupOf: (pid) => containment.groupOf(pid),
+    mayAct,
+  });
+
+  const store = new SessionStore({
+    engine,
+    ledger: new DiskLedger(state),
+    profileOf,
+    rulesOf: ({ spare }) => spareRules(spare),
+  });
+  const sessions: SessionParts = {
+    engine,
+    store,
+    containment,
+    commands,
+    state,
+    log: (event): void => logEvent(state, event),
+    totalMemory: (): number => totalMemory,
+  };
+  const pool = new Pool({
+    paths,
+    engine,
+    containment,
+    sessions: sessionsForBrokers(sessions),
+    settings: (workspace) => settingsFor(config(), undefined, workspace),
+    spareRules,
+  });
+  // Brokers come first, because they adopt a plugin's daemon in the moment before its session lets go of it.
+  engine.join(new BrokersParticipant(pool));
+  engine.join(new SessionsParticipant(sessions));
+  store.addResource(wrapperFilesResource(sessions, await probeCallMode(containment.level === 'cgroup')));
+  const environments = new Environments({ stateDir: state, engine });
+  return { paths, config, engine, sessions, pool, environments, protection: { level: containment.level, reason } };
 }

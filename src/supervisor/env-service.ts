@@ -5,7 +5,9 @@ import type { Purpose } from '../env/environments.js';
 import { policyOf } from '../env/merge/policy.js';
 import type { EnvReport } from '../env/report.js';
 import type { EnvRequest } from '../env/request.js';
+import { findOwner } from '../sessions/lookup.js';
 import { BerthError } from '../text/errors.js';
+import { profileOf } from './context.js';
 import { probeRefusal } from './sandboxed.js';
 import { type Caller, type Context, operation, type Service } from './service.js';
 
@@ -22,7 +24,7 @@ const QuerySchema = v.object({
 type Query = v.InferOutput<typeof QuerySchema>;
 
 /** The environment for callers that are not launching a session: `berth env` and the library. */
-export function envService({ environments, registry, config }: Context): Service {
+export function envService({ environments, sessions, config }: Context): Service {
   /** A caller inside a session is held to that session's policy, as a nested agent would be. */
   function requestOf({ agent: named, isOwn, ...query }: Query, caller: Caller): EnvRequest {
     if (named !== undefined && !AGENT_NAMES.includes(named)) {
@@ -30,8 +32,8 @@ export function envService({ environments, registry, config }: Context): Service
     }
     const refusal = probeRefusal(caller);
     if (refusal) throw refusal;
-    const record = registry.ownerOf(caller.pid)?.session.record;
-    const agent = registry.profile(named ?? record?.kind ?? '').name;
+    const record = findOwner(sessions, caller.pid)?.session.record;
+    const agent = profileOf(named ?? record?.kind ?? '').name;
     return {
       ...query,
       ...scopeOf(agent, query.workspace),
@@ -43,7 +45,7 @@ export function envService({ environments, registry, config }: Context): Service
 
   function scopeOf(agent: string, workspace: string): Pick<EnvRequest, 'agent' | 'withheld' | 'settings'> {
     const settings = settingsFor(config(), agent, workspace).env;
-    return { agent, withheld: [...registry.profile(agent).withheld], settings };
+    return { agent, withheld: [...profileOf(agent).withheld], settings };
   }
 
   async function report(query: Query, caller: Caller, purpose: Purpose): Promise<EnvReport> {

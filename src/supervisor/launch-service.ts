@@ -1,13 +1,18 @@
 import * as v from 'valibot';
+import { adoptedName } from '../brokers/foreign/adopt.js';
+import { IdentitySchema } from '../client/identity.js';
 import { joinerOf } from '../client/late.js';
 import type { EnvChanges, Joined, Opened } from '../client/session-replies.js';
 import { settingsFor } from '../config/parse.js';
 import { trace } from '../log/trace.js';
 import { identify, isAlive, lineage, processes, sameProcess } from '../platform/processes.js';
-import { RELEASED } from '../platform/tag.js';
+import { isSessionId } from '../platform/tag.js';
 import type { Identity } from '../platform/types.js';
-import { type Applicant, admit, findNesting, sessionOfAgent, startAgent } from '../sessions/admission.js';
-import { CapsSchema, IdentitySchema } from '../sessions/record.js';
+import { type Applicant, admit, sessionOfAgent } from '../sessions/admission.js';
+import { startAgent } from '../sessions/life.js';
+import { findOwner } from '../sessions/lookup.js';
+import { findNesting } from '../sessions/nesting.js';
+import { CapsSchema } from '../sessions/record.js';
 import type { Report, Session } from '../sessions/session.js';
 import { indexAgent } from '../sessions/wrapper-files.js';
 import { BerthError, errorCode, errorMessage } from '../text/errors.js';
@@ -17,7 +22,7 @@ import { PlaceSchema, resolveEnvironment } from './session-environment.js';
 const REPORTS_REMEMBERED = 256;
 
 const short = v.pipe(v.string(), v.maxLength(4096));
-const SessionIdSchema = v.pipe(v.string(), v.regex(/^[0-9a-z]{7}$/), v.gtValue(RELEASED));
+const SessionIdSchema = v.pipe(v.string(), v.check(isSessionId));
 const applying = {
   ...PlaceSchema.entries,
   id: v.optional(SessionIdSchema),
@@ -40,14 +45,18 @@ const JoinSchema = v.object({
 
 /** The operations by which a session begins and ends: those of `berth run`, and those of an agent's hooks. */
 export function launchService(context: Context): Service {
-  const { registry, monitor, config, paths } = context;
+  const { engine, sessions, pool, config, paths } = context;
+  const { store, containment } = sessions;
   const reports = new Map<string, Report>();
   const waiting = new Map<string, (() => void)[]>();
-  registry.listeners.add((session) => {
+  store.onChange((session) => {
     const { id, state, kept } = session.record;
     if (state === 'running' || state === 'stopping') return;
     const spared = kept.filter((one) => one.why && isAlive(one));
-    session.report.spared = spared.map(({ pid }) => ({ pid, name: processes.stat(pid)?.name ?? '' }));
+    session.report.spared = spared.map(({ pid }) => ({
+      pid,
+      name: adoptedName(pool, pid) ?? processes.stat(pid)?.name ?? '',
+    }));
     if (state === 'handing-over')
       session.report.notices.push('its running tasks were spared for the session that carries on. See `berth ps`.');
     reports.set(id, session.report);
@@ -57,7 +66,7 @@ export function launchService(context: Context): Service {
   });
 
   function requireOwnRealm(realm: string, pid: number): Identity {
-    const identity = realm === registry.ledger.realm ? identify(pid) : undefined;
+    const identity = realm === store.ledger.realm ? identify(pid) : undefined;
     if (identity) return identity;
     throw new BerthError(
       'foreign',
@@ -66,13 +75,12 @@ export function launchService(context: Context): Service {
   }
 
   function describeSession({ record }: Session, created: boolean, notices: string[]): Joined {
-    const groups = created && record.grouped ? registry.groups : undefined;
-    const anchors = groups ? [groups.agent(record), groups.kept(record)] : [];
+    const anchors = created ? containment.anchors(record) : [];
     return {
       id: record.id,
       created,
       launched: !!record.launcher,
-      directory: registry.ledger.directory(record.id),
+      directory: store.ledger.directory(record.id),
       anchors,
       notices,
     };
@@ -81,24 +89,20 @@ export function launchService(context: Context): Service {
   async function create(applicant: Omit<Applicant, 'settings'>): Promise<[Session, Joined]> {
     const current = config();
     const settings = settingsFor(current, applicant.kind, applicant.workspace);
-    const { session, notices } = await admit(
-      registry,
-      { ...applicant, settings },
-      settingsFor(current).limits.total_memory,
-    );
+    const { session, notices } = await admit(sessions, { ...applicant, settings });
     return [session, describeSession(session, true, [...current.problems, ...notices])];
   }
 
   function launchedBy(id: string, pid: number): Session | undefined {
     // A supervisor that lost its directory may have only just written the record.
-    if (!registry.sessions.has(id) && !reports.has(id)) registry.recover();
-    const session = registry.sessions.get(id);
+    if (!store.has(id) && !reports.has(id)) store.recover();
+    const session = store.get(id);
     return sameProcess(session?.record.launcher, identify(pid)) ? session : undefined;
   }
 
   function logLateJoin({ record }: Session): void {
     const message = `session ${record.id} started without the supervisor and has now joined it, so it has caps and clean-up from here on`;
-    registry.log({ event: 'joined-late', session: record.id, message });
+    sessions.log({ event: 'joined-late', session: record.id, message });
   }
 
   /** A hook can overtake the late join of its launcher, which may have started the agent through one other process. */
@@ -114,22 +118,22 @@ export function launchService(context: Context): Service {
         OpenSchema,
         async ({ argv, noEnv, without, realm, ...place }, caller): Promise<Opened> => {
           const launcher = requireOwnRealm(realm, caller.pid);
-          const parent = findNesting(registry, caller.pid)?.parent;
+          const parent = findNesting(sessions, caller.pid)?.parent;
           const { set, unset, record, notices, answered } = await resolveEnvironment(context, place, caller, parent, {
             noEnv,
             without,
           });
           // A launcher that gave up waiting has started its agent, and will join late.
           if (!caller.connected()) throw new BerthError('disconnected', 'the caller has gone.');
-          const command = registry.describe({ argv, env: { ...place.env, ...set } });
+          const commandLine = { argv, env: { ...place.env, ...set }, cwd: place.cwd };
           const [session, joined] = await create({
             ...place,
             process: launcher,
             role: 'launcher',
-            command,
+            commandLine,
             imported: record,
           });
-          session.launcherGaveUp = (): boolean => !caller.connected();
+          session.launcherLine = caller;
           return { ...joined, set, unset, answered, notices: [...joined.notices, ...notices] };
         },
       ),
@@ -141,13 +145,13 @@ export function launchService(context: Context): Service {
           const launcher = requireOwnRealm(realm, caller.pid);
           // The supervisor may have served the first request after all, or died before it answered this one.
           const recorded = launchedBy(place.id, caller.pid);
-          if (!recorded && registry.sessions.has(place.id))
+          if (!recorded && store.has(place.id))
             throw new BerthError('invalid', 'another session has this id. Start the agent again.');
-          const command = registry.describe({ argv, env: place.env });
+          const commandLine = { argv, env: place.env, cwd: place.cwd };
           const [session, joined] = recorded
             ? [recorded, describeSession(recorded, false, [])]
-            : await create({ ...place, process: launcher, role: 'launcher', started: agent, command });
-          startAgent(registry, session, agent);
+            : await create({ ...place, process: launcher, role: 'launcher', started: agent, commandLine });
+          startAgent(sessions, session, agent);
           logLateJoin(session);
           return joined;
         },
@@ -155,7 +159,7 @@ export function launchService(context: Context): Service {
 
       'session.started': operation(v.object({ id: short, agent: IdentitySchema }), ({ id, agent }, caller): boolean => {
         const session = launchedBy(id, caller.pid);
-        if (session) startAgent(registry, session, agent);
+        if (session) startAgent(sessions, session, agent);
         return !!session;
       }),
 
@@ -163,10 +167,10 @@ export function launchService(context: Context): Service {
       'session.finish': operation(v.object({ id: short }), async ({ id }, caller): Promise<Report | null> => {
         const session = launchedBy(id, caller.pid);
         // The command could not be started, so the launcher stands in for no agent.
-        if (session?.record.state === 'starting') registry.apply(session, 'agent-ended', 'its agent never started');
-        if (session) monitor.look();
+        if (session?.record.state === 'starting') store.apply(session, 'agent-ended', 'its agent never started');
+        if (session) engine.passNow();
         // The real agent's end first hands the session back to its starter, which has ended too.
-        if (session?.record.state === 'running' && !isAlive(session.record.agent)) monitor.look();
+        if (session?.record.state === 'running' && !isAlive(session.record.agent)) engine.passNow();
         if (session?.record.state === 'stopping') {
           await new Promise<void>((resolve) => waiting.set(id, [...(waiting.get(id) ?? []), resolve]));
         }
@@ -182,13 +186,13 @@ export function launchService(context: Context): Service {
             `process ${pid} did not start this hook, so it was not registered. Run the hook from the agent.`,
           );
         }
-        let session = sessionOfAgent(registry, pid);
+        let session = sessionOfAgent(sessions, pid);
         let joined = session && describeSession(session, false, []);
         trace(session ? 'join an existing session' : 'join a new session', { agent: pid, late });
         if (!session || !joined) {
           requireStarterJoined(agent);
-          const command = registry.describe({ argv: processes.argv(pid), env: place.env });
-          [session, joined] = await create({ ...place, process: agent, role: 'agent', command, flags: {} }).catch(
+          const commandLine = { argv: processes.argv(pid), env: place.env, cwd: place.cwd, isRunning: true };
+          [session, joined] = await create({ ...place, process: agent, role: 'agent', commandLine, flags: {} }).catch(
             (error: unknown) => {
               // Nothing can keep a running agent from starting, so its shims refuse its commands.
               if (errorCode(error) === 'refused') indexAgent(paths.state, pid, `refused: ${errorMessage(error)}`);
@@ -197,18 +201,17 @@ export function launchService(context: Context): Service {
           );
           if (joinerOf(paths, agent)) logLateJoin(session);
         }
-        Object.assign(session.record.notes, notes);
-        registry.save(session);
+        store.update(session, { notes: { ...session.record.notes, ...notes } });
         indexAgent(paths.state, pid, session.record.id);
         return joined;
       }),
 
       /** The login environment for an agent that `berth run` did not start. The session is the caller's, if any. */
       'session.environment': operation(PlaceSchema, async (place, caller): Promise<EnvChanges> => {
-        const session = registry.ownerOf(caller.pid)?.session;
-        const parent = registry.sessions.get(session?.record.parent?.session ?? '');
+        const session = findOwner(sessions, caller.pid)?.session;
+        const parent = session && store.parentOf(session);
         const { set, unset, record, notices } = await resolveEnvironment(context, place, caller, parent);
-        if (session && !session.record.launcher) session.record.env = record;
+        if (session && !session.record.launcher) store.update(session, { env: record });
         return { set, unset, notices };
       }),
     },

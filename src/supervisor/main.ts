@@ -5,11 +5,12 @@ import { recordSupervisor } from '../client/supervisor-record.js';
 import { settingsFor } from '../config/parse.js';
 import { logEvent } from '../log/events.js';
 import { containFault, logFault } from '../log/faults.js';
+import { setMark } from '../ownership/marks.js';
+import { KEPT } from '../ownership/owner.js';
 import { removeSocket } from '../platform/local-sockets.js';
 import { closeInheritedDescriptors, type Lock, tryLock } from '../platform/lock.js';
 import { ensureStateDirectories, type Paths } from '../platform/paths.js';
 import { identify, processes } from '../platform/processes.js';
-import { RELEASED } from '../platform/tag.js';
 import { retitle, SUPERVISOR_TITLE } from '../platform/title.js';
 import { attempt, errorCode } from '../text/errors.js';
 import { VERSION } from '../version.js';
@@ -27,7 +28,7 @@ const CHECKS_PER_RECOVERY = 5;
 export async function supervise(paths: Paths): Promise<void> {
   // It was started from inside some session, and must not end with that one.
   const self = identify(process.pid);
-  if (self) processes.setTag(self, { session: RELEASED, call: 0 });
+  if (self) setMark(processes, self, KEPT);
   retitle(SUPERVISOR_TITLE);
   closeInheritedDescriptors();
   ensureStateDirectories(paths);
@@ -35,7 +36,9 @@ export async function supervise(paths: Paths): Promise<void> {
   if (!lock) return;
   recordSupervisor(paths);
 
-  const { context, protection, reason } = await createContext(paths);
+  // If not even a lock file can be made, there is no newcomer either.
+  const context = await createContext(paths, () => attempt(regainLock) ?? true);
+  const { level: protection, reason } = context.protection;
   // The watcher starts only now, since this process may just have moved to another cgroup.
   const heartbeat = startWatcher(paths);
   const services = SERVICES.map((create) => create(context));
@@ -56,7 +59,7 @@ export async function supervise(paths: Paths): Promise<void> {
 
   operations.set('daemon.recover', recover);
   operations.set('daemon.status', (): SupervisorStatus => {
-    const sessions = context.registry.sessions.size;
+    const sessions = context.sessions.store.size;
     return { pid: process.pid, version: VERSION, protocol: PROTOCOL_VERSION, startedAt, sessions, protection, reason };
   });
   operations.set(
@@ -78,8 +81,6 @@ export async function supervise(paths: Paths): Promise<void> {
     old?.release();
     return !!lock;
   }
-  // If not even a lock file can be made, there is no newcomer either.
-  context.monitor.mayAct = (): boolean => attempt(regainLock) ?? true;
 
   /** A newcomer has the lock. If it does not confirm, this throws, and the next check tries again. */
   async function handOver(): Promise<void> {
@@ -88,7 +89,7 @@ export async function supervise(paths: Paths): Promise<void> {
     const newcomer = await connect({ paths });
     for (const service of services) service.restore?.();
     // Over the socket, since the disk may be full or lose them again.
-    const records = [...context.registry.sessions.values()].map(({ record }) => record);
+    const records = context.sessions.store.all.map(({ record }) => record);
     await newcomer.request('session.inherit', { records });
     await newcomer.request('daemon.recover');
     process.exit(0);
@@ -129,7 +130,7 @@ export async function supervise(paths: Paths): Promise<void> {
   await listener.listen();
   for (const signal of ['SIGTERM', 'SIGINT'] as const) process.on(signal, exit);
   process.on('SIGHUP', () => {});
-  // It carries on, because on a full disk its memory is the only record, and each look starts from the process table.
+  // It carries on, because on a full disk its memory is the only record, and each pass starts from the process table.
   process.on('uncaughtException', (error) => logFault('supervising', error));
   // One at a time, since a repair can take longer than the interval.
   const checkSoon = (): void =>
@@ -142,9 +143,6 @@ export async function supervise(paths: Paths): Promise<void> {
       CHECK_MS,
     );
   checkSoon();
-  // One look at every process, however old, for those whose record has been lost.
-  setTimeout(() => {
-    context.registry.survey(true, 0);
-    context.monitor.housekeep();
-  }, CHECK_MS / 2);
+  // One survey of every process, however old, for those whose record has been lost.
+  setTimeout(() => context.engine.tidyNow(0), CHECK_MS / 2);
 }

@@ -1,18 +1,23 @@
 import * as v from 'valibot';
+import type { Pool } from '../brokers/pool.js';
 import type { Config } from '../config/parse.js';
 import type { Environments } from '../env/environments.js';
+import type { Level } from '../limits/containment.js';
 import type { Paths } from '../platform/paths.js';
-import type { Monitor } from '../sessions/monitor.js';
-import type { Registry } from '../sessions/registry.js';
+import type { SessionParts } from '../sessions/parts.js';
 import { BerthError } from '../text/errors.js';
+import type { Scheduler } from './scheduler.js';
 
 /** What the services share. */
 export interface Context {
   paths: Paths;
   config(): Config;
-  registry: Registry;
-  monitor: Monitor;
+  engine: Scheduler;
+  sessions: SessionParts;
+  pool: Pool;
   environments: Environments;
+  /** What enforces the caps on this machine, and why it is no better. */
+  protection: { level: Level; reason: string };
 }
 
 export interface Caller {

@@ -1,24 +1,24 @@
 import * as v from 'valibot';
-import { settingsFor } from '../config/parse.js';
 import { isSandboxed } from '../platform/sandbox.js';
 import { listSession } from '../sessions/listing.js';
 import type { Listing } from '../sessions/listing-types.js';
 import { SessionRecordSchema } from '../sessions/record.js';
 import { type Kept, keep } from '../sessions/release.js';
 import type { Named, Session } from '../sessions/session.js';
-import { stopCall } from '../sessions/upkeep.js';
+import { orderStop, stopCall } from '../sessions/stops.js';
+import { sweepAgentIndex } from '../sessions/wrapper-files.js';
 import { BerthError } from '../text/errors.js';
 import { type Context, operation, type Service } from './service.js';
 
 const REASON = 'the user ran `berth stop`';
 
 /** The operations by which a user sees and steers sessions. */
-export function sessionService({ registry, monitor, config }: Context): Service {
-  const totalMemory = (): number => settingsFor(config()).limits.total_memory;
+export function sessionService({ engine, sessions, paths }: Context): Service {
+  const { store } = sessions;
 
   /** By its id, the start of its id, or its agent's pid. */
   function findSession(name: string): Session {
-    const all = [...registry.sessions.values()];
+    const all = store.all;
     const exact = all.filter(({ record }) => record.id === name || String(record.agent.pid) === name);
     // Digits alone are a pid that was meant for `kill`, not the start of an id.
     const found =
@@ -30,11 +30,11 @@ export function sessionService({ registry, monitor, config }: Context): Service 
 
   async function stop(id: string): Promise<{ id: string; stopped: Named[] }> {
     const [, name = id, number] = /^(.*)\.(\d+)$/.exec(id) ?? [];
-    monitor.look();
+    engine.passNow();
     const session = findSession(name);
     if (number === undefined) {
-      registry.apply(session, 'stop', REASON);
-      const stopped = await monitor.reaper.stop({ session, reason: session.record.reason });
+      store.apply(session, 'stop', REASON);
+      const stopped = await orderStop(sessions, session, { reason: session.record.reason });
       return {
         id: session.record.id,
         stopped: [...new Map([...stopped, ...session.report.stopped].map((one) => [one.pid, one])).values()],
@@ -43,39 +43,35 @@ export function sessionService({ registry, monitor, config }: Context): Service 
     if (!session.calls.all.has(Number(number))) {
       throw new BerthError('not-found', `nothing of call ${id} is running. Find the id with \`berth ps\`.`);
     }
-    return { id, stopped: await stopCall(registry, monitor.reaper, session, Number(number), REASON) };
+    return { id, stopped: await stopCall(sessions, session, Number(number), REASON) };
   }
 
   return {
     operations: {
       'session.list': (): Listing => {
-        if (registry.sessions.size > 0) monitor.look();
-        return { sessions: [...registry.sessions.values()].map((session) => listSession(registry, session)) };
+        if (store.size > 0) engine.passNow();
+        return { sessions: store.all.map((session) => listSession(sessions, session)) };
       },
       'session.stop': operation(v.object({ id: v.pipe(v.string(), v.maxLength(100)) }), ({ id }) => stop(id)),
       'process.keep': operation(
         v.object({ pid: v.pipe(v.number(), v.integer()) }),
-        ({ pid }): Kept => keep(registry, pid, totalMemory()),
+        ({ pid }): Kept => keep(sessions, pid),
       ),
       /** From a supervisor that has lost its lock. A record says whom to signal, so no sandbox may send one. */
       'session.inherit': operation(v.object({ records: v.array(SessionRecordSchema) }), ({ records }, caller): void => {
-        if (!isSandboxed(caller.pid)) registry.recover(records);
+        if (!isSandboxed(caller.pid)) store.recover(records);
       }),
       /** Frees the caller, so that what it starts next is free from its first instruction. */
-      'process.leave': (_, caller): Kept => keep(registry, caller.pid, totalMemory(), true),
+      'process.leave': (_, caller): Kept => keep(sessions, caller.pid, true),
     },
-    busy: (): boolean => registry.sessions.size > 0,
+    busy: (): boolean => store.busy,
     recover(): void {
-      registry.recover();
-      // With no session the monitor sleeps, and the last one's launcher was still in its group when it ended.
-      if (registry.sessions.size === 0) monitor.housekeep();
+      store.recover();
+      sweepAgentIndex(paths.state);
+      // With no session no pass runs, and the last one's launcher was still in its group when it ended.
+      if (store.size === 0) engine.tidyNow();
     },
-    restore(): void {
-      for (const session of registry.sessions.values()) {
-        session.written = {};
-        registry.save(session);
-      }
-    },
-    close: (): void => monitor.housekeep(),
+    restore: (): void => store.flush(true),
+    close: (): void => engine.tidyNow(),
   };
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { codex, DAEMON } from '../../src/agents/codex/adapter.js';
 import { venueOf } from '../../src/agents/codex/arguments.js';
-import { matchSpare } from '../../src/sessions/spare.js';
+import { matchSpare } from '../../src/ownership/spare.js';
 import { Box } from '../support/box.js';
 
 test.for([

@@ -5,6 +5,7 @@ import { Environments } from '../../src/env/environments.js';
 import { ENV_SETTINGS } from '../../src/env/settings.js';
 import { readLog } from '../../src/log/events.js';
 import { Box, need, which } from '../support/box.js';
+import { realEngine } from '../support/engine.js';
 import { BASH, type Dialect } from './shells.js';
 
 const HALVES = ['planted', 'c0ffee42'];
@@ -38,7 +39,7 @@ export class User {
     if (shell.as) symlinkSync(which(shell.program), this.box.env.SHELL);
     // Each shell's script has to quote this.
     this.stateDir = join(this.box.root, `it's a $state!`);
-    this.environments = new Environments({ stateDir: this.stateDir });
+    this.environments = new Environments({ stateDir: this.stateDir, engine: realEngine() });
     onTestFinished(() => this.environments.close());
   }
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { confirmMemory, shareReader } from '../../src/limits/confirm-memory.js';
+import { confirmMemory, shareReader } from '../../src/limits/watchdog/confirm-memory.js';
 import { LOADS } from '../support/limits.js';
 import { scenarioBox } from '../support/scenario.js';
 

@@ -1,7 +1,7 @@
 import { availableParallelism, getPriority } from 'node:os';
 import { describe, expect, test } from 'vitest';
 import { defaultCallMemory } from '../../src/limits/settings.js';
-import { findBreaches } from '../../src/limits/watchdog.js';
+import { findBreaches } from '../../src/limits/watchdog/breaches.js';
 import { until } from '../support/box.js';
 import { LIMIT_SCENARIOS, LOADS, sections } from '../support/limits.js';
 import { MARKS, scenarioBox, startSession } from '../support/scenario.js';

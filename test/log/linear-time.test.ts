@@ -4,8 +4,8 @@ import { expect, test } from 'vitest';
 import { ADAPTERS } from '../../src/agents/index.js';
 import { shownCommand } from '../../src/log/commands/shown.js';
 import { storedCommand } from '../../src/log/commands/stored.js';
-import { namesOf, ruleFromConfig } from '../../src/sessions/spare.js';
-import { SPARE_LIST } from '../../src/sessions/spare-list.js';
+import { namesOf, ruleFromConfig } from '../../src/ownership/spare.js';
+import { SPARE_LIST } from '../../src/ownership/spare-list.js';
 
 // One pass over this much text takes milliseconds, and a pass from each position takes many minutes.
 const LENGTH = 1_000_000;

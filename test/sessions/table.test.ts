@@ -1,11 +1,12 @@
 import { copyFileSync } from 'node:fs';
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { Escalation } from '../../src/ownership/escalation.js';
+import { matchSpare } from '../../src/ownership/spare.js';
+import { SPARE_LIST } from '../../src/ownership/spare-list.js';
+import { ProcessTable } from '../../src/ownership/table.js';
+import { systemClock } from '../../src/platform/clock.js';
 import { processes } from '../../src/platform/processes.js';
-import { ProcessTable } from '../../src/platform/table.js';
-import { Escalation } from '../../src/sessions/escalation.js';
-import { matchSpare } from '../../src/sessions/spare.js';
-import { SPARE_LIST } from '../../src/sessions/spare-list.js';
 import { Box, dispose, need, until, which } from '../support/box.js';
 
 test("a headless browser that is read in the middle of an exec is never taken for the user's", async () => {
@@ -17,7 +18,7 @@ test("a headless browser that is read in the middle of an exec is never taken fo
   void loop.done.then(() => {
     running = false;
   });
-  const table = new ProcessTable([]);
+  const table = new ProcessTable({ source: processes, clock: systemClock, variables: [] });
   const since = processes.stat(loop.pid).start;
   const labels = new Set();
   for (; running; await yieldTurn()) {
@@ -39,12 +40,14 @@ test('a process whose arguments never show and its child get no signal at first,
   ]);
   const tab = processes.stat(await box.pid('tab'));
   await until(() => processes.stat(child.pid).name === 'chromium');
-  const table = new ProcessTable([]);
+  const table = new ProcessTable({ source: processes, clock: systemClock, variables: [] });
   const read = () => table.scan({ since: 0, reread: () => false }).get(child.pid);
 
   const first = read();
-  const escalation = new Escalation(0);
-  expect([escalation.advance([first, tab]), escalation.advance([first, tab])]).toEqual([false, false]);
+  const escalation = new Escalation(0, 0);
+  const targets = [first, tab].map((one) => ({ process: one, relays: false }));
+  expect([escalation.plan(targets, 0), escalation.plan(targets, 1)]).toEqual([[], []]);
+  expect(escalation.isOver(targets, 1)).toBe(false);
   expect([escalation.signalled.size, matchSpare(first, SPARE_LIST)]).toEqual([0, undefined]);
   expect(await until(() => matchSpare(read(), SPARE_LIST)?.label)).toBe('browser');
   dispose(tab.pid);

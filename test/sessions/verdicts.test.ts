@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { RELEASED } from '../../src/platform/tag.js';
-import { SPARE_LIST } from '../../src/sessions/spare-list.js';
-import { condemned, judge } from '../../src/sessions/verdicts.js';
+import { Judgement } from '../../src/ownership/judge.js';
+import { KEPT } from '../../src/ownership/owner.js';
+import { SPARE_LIST } from '../../src/ownership/spare-list.js';
 
 // A model of a machine that knows the truth about each process, whatever marks it has lost or copied.
 const ACTIONS = [
@@ -44,7 +44,7 @@ function simulate(steps, tagged: boolean) {
   };
   const identity = ({ pid, start }) => ({ pid, start });
   const look = () => {
-    const verdicts = [...judge(table, claims).values()];
+    const verdicts = [...new Judgement(table, claims).verdicts.values()];
     for (const claim of claims) {
       const own = verdicts.filter(({ session }) => session === claim.id);
       claim.known = own
@@ -52,7 +52,7 @@ function simulate(steps, tagged: boolean) {
         .map(({ process }) => ({ ...identity(process), call: 0 }));
       for (const { process } of own.filter(({ role }) => role === 'spared')) {
         claim.kept.push({ ...identity(process), call: 0, after: clock });
-        if (tagged) process.tag = { session: RELEASED, call: 0 };
+        if (tagged) process.mark = KEPT;
       }
     }
   };
@@ -65,22 +65,24 @@ function simulate(steps, tagged: boolean) {
     if (action === 'fork') fork(process);
     else if (action === 'look') look();
     else if (action === 'scrub') fork(process).env = {};
-    else if (action === 'untag' && process.owner) fork(process).tag = undefined;
+    else if (action === 'untag' && process.owner) fork(process).mark = undefined;
     else if (action === 'lose') claims = claims.filter((one) => one !== claim);
     else if (action === 'exit' && process.pid > 2) {
       table.delete(process.pid);
       for (const child of all) if (child.ppid === process.pid) child.ppid = 1;
     } else if (action === 'launch') {
       const id = `s${String(++clock).padStart(6, '0')}`;
-      const tag = tagged ? { session: id, call: 0 } : undefined;
-      const agent = Object.assign(fork(process), { owner: id, isAgent: true, env: { BERTH_SESSION: id }, tag });
+      const mark = tagged ? { kind: 'session', session: id } : undefined;
+      const agent = Object.assign(fork(process), { owner: id, isAgent: true, env: { BERTH_SESSION: id }, mark });
       claims.push({
+        kind: 'session',
         id,
         agent: identity(agent),
         launcher: null,
+        starter: null,
         since: agent.start,
         tagged,
-        gates: [],
+        multiplexers: [],
         kept: [],
         known: [],
         wrappers: new Map(),
@@ -95,7 +97,7 @@ function simulate(steps, tagged: boolean) {
       look();
     } else if (action === 'keep' && ordinary && claims.some(({ id }) => id === process.owner)) {
       claims.find(({ id }) => id === process.owner).kept.push({ ...identity(process), call: 0, after: clock });
-      if (tagged) process.tag = { session: RELEASED, call: 0 };
+      if (tagged) process.mark = KEPT;
       free(process);
       look();
     }
@@ -111,9 +113,9 @@ test.each([true, false])('no process outside a session is ever condemned with it
       steps.filter(({ action }) => tagged || action !== 'lose'),
       tagged,
     );
-    const verdicts = [...judge(table, claims).values()];
+    const judgement = new Judgement(table, claims);
     for (const { id } of claims) {
-      for (const { process } of condemned(verdicts, id)) {
+      for (const { process } of judgement.condemned({ kind: 'session', session: id })) {
         condemnations++;
         // A nested agent whose record is lost is still a descendant of the session that started it.
         if (!lost(process.owner)) expect(process.owner).toBe(id);
@@ -130,10 +132,12 @@ test("every process that still has its session's tag is condemned with it", () =
       steps.filter(({ action }) => action !== 'lose'),
       true,
     );
-    const verdicts = [...judge(table, claims).values()];
+    const judgement = new Judgement(table, claims);
     for (const { id } of claims) {
-      const tagged = [...table.values()].filter(({ owner, tag }) => owner === id && tag?.session === id);
-      expect(condemned(verdicts, id).map(({ process }) => process)).toEqual(expect.arrayContaining(tagged));
+      const tagged = [...table.values()].filter(({ owner, mark }) => owner === id && mark?.session === id);
+      expect(judgement.condemned({ kind: 'session', session: id }).map(({ process }) => process)).toEqual(
+        expect.arrayContaining(tagged),
+      );
     }
   });
   fc.assert(property, { seed: 20261225, numRuns: 500 });

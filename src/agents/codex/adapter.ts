@@ -1,4 +1,4 @@
-import type { SpareRule } from '../../sessions/spare-list.js';
+import type { SpareRule } from '../../ownership/spare-list.js';
 import type { Adapter } from '../adapter.js';
 import { describeGap, hasHadTimeToBeWrapped, isUnwrappedCall } from '../unwrapped.js';
 import { prepare } from './prepare.js';

@@ -1,4 +1,4 @@
-import { matchSpare } from '../../sessions/spare.js';
+import { matchSpare } from '../../ownership/spare.js';
 import { adoptFromHook, hookParent, tellUser } from '../adoption.js';
 import { DAEMON } from './adapter.js';
 

@@ -1,7 +1,7 @@
 import { delimiter } from 'node:path';
+import type { ProcessInfo } from '../../ownership/table.js';
 import { packagePath } from '../../platform/paths.js';
 import { processes } from '../../platform/processes.js';
-import type { ProcessInfo } from '../../platform/table.js';
 import type { Adapter, Launch } from '../adapter.js';
 import { describeGap, isUnwrappedCall } from '../unwrapped.js';
 

@@ -10,7 +10,7 @@ export class EngineWatch {
 
   /** The machine's processes are read again only when every child that is known has ended. */
   look(): 'running' | 'ended' | 'never-seen' {
-    if (!this.#children.some(isAlive)) {
+    if (!this.#children.some((child) => isAlive(child))) {
       const all = processes.pids().flatMap((pid) => processes.stat(pid) ?? []);
       this.#children = all.filter(({ ppid, start }) => ppid === this.broker.pid && start >= this.broker.start);
     }

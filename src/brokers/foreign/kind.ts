@@ -1,4 +1,4 @@
-import type { SpareRule } from '../../sessions/spare-list.js';
+import type { SpareRule } from '../../ownership/spare-list.js';
 
 type Variables = Record<string, string | undefined>;
 

@@ -1,12 +1,17 @@
 import { rmdirSync, rmSync } from 'node:fs';
+import { readCommandLine } from '../../log/commands/command-line.js';
+import { storedCommand } from '../../log/commands/stored.js';
+import { familyOf } from '../../ownership/families.js';
+import { readMark } from '../../ownership/marks.js';
+import { sessionOf } from '../../ownership/owner.js';
+import { SPARE_LIST } from '../../ownership/spare-list.js';
+import type { ProcessInfo } from '../../ownership/table.js';
 import { isNeighbour } from '../../platform/neighbours.js';
 import { realPath, workspaceOf } from '../../platform/paths.js';
 import { processes, sameProcess } from '../../platform/processes.js';
-import type { ProcessInfo } from '../../platform/table.js';
 import type { Identity } from '../../platform/types.js';
-import { sight } from '../../sessions/describe.js';
 import { attempt } from '../../text/errors.js';
-import { familyOf } from '../family.js';
+import { claimOf } from '../claims.js';
 import type { Pool } from '../pool.js';
 import type { BrokerRecord } from '../record.js';
 import { FOREIGN_KINDS, kindNamed } from './kinds.js';
@@ -18,11 +23,11 @@ function isForeignBroker(argv: readonly string[]): boolean {
 /** A record for another tool's broker that Berth has none for. It rests on the live process, never on the tool's notes. */
 export function recordFor(pool: Pool, process: Identity): BrokerRecord | undefined {
   if (pool.live.some(({ record }) => sameProcess(record.process, process))) return undefined;
-  const sighting = sight(process.pid);
+  const line = readCommandLine(process.pid);
   const stat = processes.stat(process.pid);
   if (!stat || !sameProcess(stat, process) || !isNeighbour(process.pid)) return undefined;
   for (const kind of FOREIGN_KINDS) {
-    const found = kind.recognise(sighting.argv);
+    const found = kind.recognise(line.argv);
     // A child that has forked and not yet run its own program looks the same.
     if (!found || kind.recognise(processes.argv(stat.ppid))?.socket === found.socket) continue;
     const record = pool.newRecord({
@@ -30,7 +35,7 @@ export function recordFor(pool: Pool, process: Identity): BrokerRecord | undefin
       workspace: workspaceOf(found.directory),
       process,
       socket: found.socket,
-      command: pool.registry.describe(sighting),
+      command: storedCommand(line),
     });
     return { ...record, adopted: true, shutdown: kind.shutdown };
   }
@@ -38,9 +43,9 @@ export function recordFor(pool: Pool, process: Identity): BrokerRecord | undefin
 }
 
 /** Whether a session is about to hand it over, or it is the business of a Berth with another state root. */
-function isSpokenFor({ registry, paths }: Pool, pid: number): boolean {
+function isSpokenFor({ sessions, paths }: Pool, pid: number): boolean {
   const { BERTH_HOME: root } = processes.environment(pid, ['BERTH_HOME']);
-  return registry.sessions.has(processes.tag(pid)?.session ?? '') || (!!root && realPath(root) !== paths.root);
+  return !!sessions.get(sessionOf(readMark(processes, pid))) || (!!root && realPath(root) !== paths.root);
 }
 
 /** Other tools' brokers that no supervised session started. */
@@ -50,9 +55,12 @@ export function findOrphans(pool: Pool): { record: BrokerRecord; family: Process
     return (process && recordFor(pool, process)) ?? [];
   });
   if (records.length === 0) return [];
-  const since = Math.min(...[...records, ...pool.live.map(({ record }) => record)].map((record) => record.since));
-  const table = pool.table.scan({ since, reread: () => true });
-  return records.map((record) => ({ record: { ...record, state: 'running' }, family: familyOf(table, record) }));
+  const since = Math.min(...records.map((record) => record.since));
+  const { table } = pool.engine.census.survey({ thorough: true, since });
+  return records.map((record) => ({
+    record: { ...record, state: 'running' },
+    family: familyOf(table, claimOf(record, [], SPARE_LIST)),
+  }));
 }
 
 export function logOf({ name, socket }: BrokerRecord): string | null {

@@ -1,7 +1,8 @@
 import type { Socket } from 'node:net';
 import { readLines } from '../../client/protocol.js';
+import { readMark } from '../../ownership/marks.js';
+import { sessionOf } from '../../ownership/owner.js';
 import { processes } from '../../platform/processes.js';
-import { RELEASED } from '../../platform/tag.js';
 import type { BrokerMessage, ForeignKind, Turn } from './kind.js';
 import { readSessionEnded } from './relay-messages.js';
 
@@ -17,10 +18,9 @@ export interface ClientListener {
   sessionEnded(session: string): void;
 }
 
-function sessionOf(socket: Socket): string | undefined {
+function sessionBehind(socket: Socket): string | undefined {
   const pid = processes.peerPid(socket);
-  const session = pid === undefined ? undefined : processes.tag(pid)?.session;
-  return session === RELEASED ? undefined : session;
+  return pid === undefined ? undefined : sessionOf(readMark(processes, pid));
 }
 
 /** One connection through the relay, and the turns that were started on it. */
@@ -41,7 +41,7 @@ export class RelayClient {
     private readonly upstream: Socket,
     private readonly listener: ClientListener,
   ) {
-    this.session = sessionOf(socket);
+    this.session = sessionBehind(socket);
     upstream.pipe(socket);
     upstream.on('drain', () => socket.resume()).on('close', () => socket.destroySoon());
     socket.on('error', () => socket.destroy());

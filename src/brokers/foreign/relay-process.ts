@@ -1,5 +1,6 @@
 import { createConnection } from 'node:net';
 import { join } from 'node:path';
+import { killOwnProcess } from '../../ownership/reaper.js';
 import { HELPER_NAME } from '../../platform/anchor.js';
 import { startGated } from '../../platform/gate.js';
 import { removeSocket, socketAddress, socketExists } from '../../platform/local-sockets.js';
@@ -49,13 +50,13 @@ export function ensureRelay(pool: Pool, broker: Broker): string | undefined {
   record.relay = gated.process;
   pool.save(broker);
   gated.open();
-  void gated.ended.then(() => pool.poke());
+  void gated.ended.then(() => pool.requestRound());
   return undefined;
 }
 
 export function endRelay(pool: Pool, { record }: Broker): void {
   if (!record.relay) return;
-  processes.signal(record.relay, 'SIGKILL');
+  killOwnProcess(pool.engine.source, record.relay);
   removeSocket(addressOf(pool, record));
   record.relay = null;
 }

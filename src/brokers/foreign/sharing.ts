@@ -1,11 +1,11 @@
 import { socketExists } from '../../platform/local-sockets.js';
 import { isAlive } from '../../platform/processes.js';
-import type { Session } from '../../sessions/session.js';
 import { type Broker, keyOf } from '../broker.js';
+import type { SessionView } from '../holders.js';
 import { isIdle } from '../leases.js';
 import { isEnding } from '../lifecycle.js';
 import type { Pool } from '../pool.js';
-import { leaseToWorkspace, nameSparedBrokers, settleIn } from './adopt.js';
+import { leaseToWorkspace, settleIn } from './adopt.js';
 import type { ForeignKind } from './kind.js';
 import { FOREIGN_KINDS, kindNamed } from './kinds.js';
 import { Notes } from './notes.js';
@@ -23,7 +23,7 @@ const MOST_HURRIED = 200;
 /** Keeps one of another tool's brokers for each workspace, and all the tool's notes pointing at it. */
 export class Sharing {
   readonly #notes = new Map<string, Notes>();
-  readonly #met = new WeakSet<Session | Broker>();
+  readonly #met = new WeakSet<SessionView | Broker>();
   readonly #watch: PathWatch;
   readonly #upkeep: Upkeep;
   /** The sessions, the brokers or the notes have changed. */
@@ -33,24 +33,17 @@ export class Sharing {
   /** Rounds in a row that have left something waiting. */
   #hurried = 0;
 
-  /** `look` has the sessions' processes surveyed now. */
-  constructor(
-    private readonly pool: Pool,
-    private readonly look: () => void,
-  ) {
-    const stir = (): void => {
+  constructor(private readonly pool: Pool) {
+    const markStale = (): void => {
       this.#stale = true;
-      pool.poke();
+      pool.requestRound();
     };
-    pool.listeners.add(stir);
-    pool.registry.listeners.add((session) => {
-      nameSparedBrokers(pool, session);
-      stir();
-    });
+    pool.listeners.add(markStale);
+    pool.sessions.onChange(markStale);
     this.#upkeep = new Upkeep(pool);
     this.#watch = new PathWatch(() => {
       this.#noteChanged = true;
-      stir();
+      markStale();
     });
   }
 
@@ -58,11 +51,11 @@ export class Sharing {
   tend(): number {
     const { pool } = this;
     // A new note may name a broker that nobody has seen yet.
-    if (this.#noteChanged) this.look();
+    if (this.#noteChanged) pool.engine.passNow();
     this.#noteChanged = false;
     const adopted = pool.live.filter(({ record }) => record.adopted);
     for (const broker of adopted) this.#upkeep.check(broker);
-    const sessions = [...pool.registry.sessions.values()].filter(({ record }) => record.state !== 'starting');
+    const sessions = pool.sessions.all().filter(({ state }) => state !== 'starting');
     const due = adopted.length > 0 && performance.now() - this.#reviewedAt > REVIEW_MS;
     const review = this.#stale || due || [...adopted, ...sessions].some((one) => !this.#met.has(one));
     this.#stale = false;
@@ -70,11 +63,11 @@ export class Sharing {
     for (const notes of this.#notes.values()) this.#share(notes, review);
     if (review && this.#watch.follow([...this.#notes.values()].flatMap(({ watched }) => watched))) this.#stale = true;
     this.#hurried = this.#stale ? this.#hurried + 1 : 0;
-    // A relay that will not start is left to the loop's own pace.
+    // A relay that will not start is left to the ordinary pace of rounds.
     return this.#stale && this.#hurried < MOST_HURRIED ? RELAY_WAIT_MS : Number.POSITIVE_INFINITY;
   }
 
-  #meet(sessions: Session[], adopted: Broker[]): void {
+  #meet(sessions: SessionView[], adopted: Broker[]): void {
     const { pool } = this;
     this.#reviewedAt = performance.now();
     const wanted = new Set<Notes>();
@@ -86,7 +79,7 @@ export class Sharing {
       if (pid !== undefined) notes.learnFrom(pid);
     };
     for (const session of sessions) {
-      const { agent, workspace } = session.record;
+      const { agent, workspace } = session;
       const fresh = !this.#met.has(session) && isAlive(agent);
       for (const kind of FOREIGN_KINDS) learn(kind, workspace, fresh ? agent.pid : undefined);
       this.#met.add(session);

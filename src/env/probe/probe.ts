@@ -9,8 +9,8 @@ import { recogniseShell } from '../shells/index.js';
 import { sh } from '../shells/sh.js';
 import { type Shell, SYSTEM_PATH_FILES } from '../shells/shell.js';
 import { nothingExported } from './answer.js';
+import type { Probes } from './probes.js';
 import { type Outcome, type Run, runShell } from './run.js';
-import type { Strays } from './strays.js';
 
 /** File times advance in ticks of up to 10 ms. After this pause, any edit is dated later than the pause's start. */
 const CLOCK_TICK_MS = 15;
@@ -76,11 +76,11 @@ async function probeOnce(run: Run, known: Dependency[], second: boolean): Promis
 }
 
 /** Asks the user's shell. A probe that an edit overtook is run once more, and is not kept if that happens again. */
-export function shellSource(strays: Strays): Source {
+export function shellSource(probes: Probes): Source {
   return async (target, signal, previous) => {
     const shell = recogniseShell(target.shell);
     const asked = shell ? target : { ...target, shell: '/bin/sh' };
-    const run: Run = { target: asked, shell: shell ?? sh, rescue: false, strays, signal };
+    const run: Run = { target: asked, shell: shell ?? sh, rescue: false, probes, signal };
     let answer = await probeOnce(run, [...(previous?.stamps.keys() ?? [])], false);
     if (answer.overtaken && !answer.failure && !signal.aborted) {
       const again = await probeOnce(run, [...answer.stamps.keys()], true);

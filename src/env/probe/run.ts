@@ -10,7 +10,7 @@ import type { Variables } from '../request.js';
 import { END, type Shell } from '../shells/shell.js';
 import { AnswerReader, type Exported } from './answer.js';
 import { makePipes, readPipe, removePipes } from './pipes.js';
-import type { Strays } from './strays.js';
+import type { Probes } from './probes.js';
 import type { Target } from './target.js';
 
 /** What runs at the first prompt may wait for a terminal that it never gets. The start-up files' answer then stands. */
@@ -20,7 +20,7 @@ export interface Run {
   target: Target;
   shell: Shell;
   rescue: boolean;
-  strays: Strays;
+  probes: Probes;
   /** Aborts at the deadline. */
   signal: AbortSignal;
 }
@@ -49,9 +49,9 @@ function startShell({ target, shell, rescue }: Run, marks: Variables, answer: st
 
 /** Starts the shell once. It returns at the end marker, not when the shell's children let go of the pipes. */
 export async function runShell(run: Run): Promise<Outcome> {
-  const { target, strays, signal } = run;
-  const owner = strays.begin();
-  const directory = join(strays.directory, owner.id);
+  const { target, probes, signal } = run;
+  const probe = probes.begin();
+  const directory = join(probes.directory, probe.id);
   const answerPath = join(directory, 'answer');
   const tracePath = join(directory, 'trace');
   const answer = new AnswerReader();
@@ -72,7 +72,7 @@ export async function runShell(run: Run): Promise<Outcome> {
       stopReading.push(readPipe(answerPath, take));
       stopReading.push(readPipe(tracePath, (chunk) => trace.push(chunk)));
       signal.addEventListener('abort', () => settle({ cause: 'timeout' }));
-      const child = owner.start((marks) => startShell(run, marks, answerPath, tracePath));
+      const child = probe.start((marks) => startShell(run, marks, answerPath, tracePath));
       child.on('error', (error) => settle({ cause: 'start', code: errorCode(error) }));
       child.on('exit', (status, killedBy) => settle({ cause: 'left', code: killedBy ?? `status ${status}` }));
     });
@@ -83,7 +83,7 @@ export async function runShell(run: Run): Promise<Outcome> {
   for (const stop of stopReading) stop();
   clearTimeout(promptTimer);
   removePipes(directory);
-  owner.stop(answer.exported?.values);
+  probe.stop(answer.exported?.values);
   if (answer.overflowed) failure = { cause: 'overflow' };
   const { exported, final, beforePrompt } = answer;
   return { exported, trace, failure: final || beforePrompt ? undefined : failure, defersLoading: beforePrompt };

@@ -1,12 +1,7 @@
 import { join } from 'node:path';
-import type { Breach, Usage } from '../breach.js';
+import type { Breach } from '../breach.js';
+import type { Account } from '../containment.js';
 import { readCounter, readNumber } from './files.js';
-
-export interface Account extends Usage {
-  cpuMs: number;
-  peakMemory: number;
-  peakTasks: number;
-}
 
 /** Nothing if the group is not there. */
 export function readAccount(group: string): Account | undefined {

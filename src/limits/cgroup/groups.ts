@@ -1,13 +1,29 @@
 import { join } from 'node:path';
+import { KEPT, sessionOwner } from '../../ownership/owner.js';
+import type { Group } from '../../ownership/table.js';
 import { processes, sameProcess } from '../../platform/processes.js';
-import type { Identity } from '../../platform/types.js';
-import type { Usage } from '../breach.js';
+import type { Identity, Usage } from '../../platform/types.js';
 import { limitGroup, makeBranch, makeGroup, put, removeGroup, subgroups } from './files.js';
 import { attach } from './systemd.js';
 
 export interface Placed {
   id: string;
   tree: string;
+}
+
+interface NamedBroker {
+  name: string;
+  mark: number;
+}
+
+/** Whose group a process's cgroup path names. */
+export function groupNamedBy(path: string | undefined): Group | undefined {
+  const [, area, session, call] =
+    /\/(kept|agents|work\/tree-\w+)\/session-(\w{7})(?:\/call-(\d+))?/.exec(path ?? '') ?? [];
+  if (area === 'kept') return { owner: KEPT, capped: false };
+  if (session) return { owner: sessionOwner(session, call ? Number(call) : undefined), capped: area !== 'agents' };
+  const mark = /\/brokers\/broker-[^/]*-(\d{7})(?:\/|$)/.exec(path ?? '')?.[1];
+  return mark ? { owner: { kind: 'broker', mark: Number(mark) }, capped: true } : undefined;
 }
 
 /** The delegated subtree: `{supervisor, brokers/*, kept/*, agents/session-*, work/tree-* /session-* /{call-*, other}}`. */
@@ -30,9 +46,17 @@ export class Groups {
     return join(this.tree(session), `session-${session.id}`);
   }
 
-  /** Call 0 is the group of the session's processes that no call started. */
   call(session: Placed, call: number): string {
-    return join(this.session(session), call === 0 ? 'other' : `call-${call}`);
+    return join(this.session(session), `call-${call}`);
+  }
+
+  /** The group of the session's processes that no call started. */
+  helpers(session: Placed): string {
+    return join(this.session(session), 'other');
+  }
+
+  broker({ name, mark }: NamedBroker): string {
+    return join(this.root, 'brokers', `broker-${name}-${mark}`);
   }
 
   /** Outside every limit, for a nested agent too: no cap may pick an agent as its victim. */
@@ -50,13 +74,16 @@ export class Groups {
       makeBranch(this.tree(session)) &&
       limitGroup(this.tree(session), ceiling.memory, ceiling.tasks) &&
       makeBranch(this.session(session));
-    for (const leaf of [this.agent(session), this.kept(session), this.call(session, 0)]) makeGroup(leaf);
+    for (const leaf of [this.agent(session), this.kept(session), this.helpers(session)]) makeGroup(leaf);
     return made;
   }
 
-  /** Whether a path as `/proc` gives it lies in the subtree. */
-  holds(cgroup: string | undefined): boolean {
-    return cgroup !== undefined && `${join('/sys/fs/cgroup', cgroup)}/`.startsWith(`${this.root}/`);
+  createBroker(broker: NamedBroker, caps: Usage): boolean {
+    if (!makeBranch(join(this.root, 'brokers'))) return false;
+    makeGroup(this.broker(broker));
+    // Half a broker is of no use to its clients.
+    put(this.broker(broker), 'memory.oom.group', 1);
+    return limitGroup(this.broker(broker), caps.memory, caps.tasks);
   }
 
   move(target: Identity, group: string): boolean {

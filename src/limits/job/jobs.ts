@@ -1,5 +1,10 @@
-import type { Job, Windows } from '../../platform/systems.js';
-import type { Usage } from '../breach.js';
+import { tagOf } from '../../ownership/marks.js';
+import { sessionOwner } from '../../ownership/owner.js';
+import type { JobObjects } from '../../platform/kernel-limits.js';
+import type { Usage } from '../../platform/types.js';
+import type { ContainedSession } from '../containment.js';
+
+export type Job = JobObjects['Job']['prototype'];
 
 /**
  * An agent can't be outside the job that its commands are born in, and a job refuses whoever asks last. The watchdog
@@ -7,44 +12,43 @@ import type { Usage } from '../breach.js';
  */
 export const RESERVE: Usage = { memory: 1024 ** 3, tasks: 32 };
 
-export interface Placed {
-  id: string;
-  since: number;
-}
-
-/** The Job Objects of sessions and of their calls. Call 0 stands for the session's own. */
+/** The Job Objects of sessions and of their calls. Without a call's number, each method means the session's own job. */
 export class Jobs {
-  readonly #open = new Map<string, Map<number, Job>>();
+  readonly #open = new Map<string, Map<number | undefined, Job>>();
 
-  constructor(private readonly windows: Windows) {}
+  constructor(private readonly system: JobObjects) {}
 
   /** Makes the job, or takes over the one that an earlier supervisor made. */
-  open({ id, since }: Placed, call: number): Job | undefined {
-    const jobs = this.#open.get(id) ?? new Map<number, Job>();
+  open({ id, since }: ContainedSession, call?: number): Job | undefined {
+    const jobs = this.#open.get(id) ?? new Map<number | undefined, Job>();
     this.#open.set(id, jobs);
     if (!jobs.has(call)) {
-      const job = this.windows.Job.open({ session: id, call }, since);
+      const job = this.system.Job.open(tagOf(sessionOwner(id, call)), since);
       if (job) jobs.set(call, job);
-      if (call !== 0) job?.listen();
+      if (call !== undefined) job?.listen();
     }
     return jobs.get(call);
   }
 
-  of({ id }: Placed): ReadonlyMap<number, Job> {
-    return this.#open.get(id) ?? new Map();
+  find({ id }: ContainedSession, call?: number): Job | undefined {
+    return this.#open.get(id)?.get(call);
   }
 
   /** Whether a process only serves the others' console, and so is no reason to change a limit. */
   isIncidental(name: string): boolean {
-    return this.windows.isConsoleHost(name);
+    return this.system.isConsoleHost(name);
   }
 
-  /** What is still in the job was kept, and is no longer bound by its limits. */
-  close({ id }: Placed, call: number): void {
-    const jobs = this.#open.get(id);
-    jobs?.get(call)?.limit();
-    jobs?.get(call)?.close();
-    jobs?.delete(call);
-    if (jobs?.size === 0) this.#open.delete(id);
+  /** Closes one call's job, or all of the session's. What is still in them was kept, and loses their limits. */
+  close({ id }: ContainedSession, call?: number): Job[] {
+    const jobs = this.#open.get(id) ?? new Map<number | undefined, Job>();
+    const closing = [...jobs].filter(([number]) => call === undefined || number === call);
+    for (const [number, job] of closing) {
+      job.limit();
+      job.close();
+      jobs.delete(number);
+    }
+    if (jobs.size === 0) this.#open.delete(id);
+    return closing.map(([, job]) => job);
   }
 }

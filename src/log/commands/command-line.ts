@@ -1,4 +1,5 @@
 import { processes } from '../../platform/processes.js';
+import type { ProcessSource } from '../../platform/types.js';
 import { workingDirectoryOf } from '../../platform/working-directory.js';
 
 /** Takes the agent's own command out of a script that an agent built around it. Nothing if the script is not one. */
@@ -17,8 +18,8 @@ export interface CommandLine {
 export const ELLIPSIS = '…';
 const LONGEST = 200;
 
-export function readCommandLine(pid: number): CommandLine {
-  return { argv: processes.argv(pid), env: processes.environment(pid), cwd: workingDirectoryOf(pid), isRunning: true };
+export function readCommandLine(pid: number, source: ProcessSource = processes): CommandLine {
+  return { argv: source.argv(pid), env: source.environment(pid), cwd: workingDirectoryOf(pid), isRunning: true };
 }
 
 /** The script that a shell was given, followed by the script's arguments. Nothing if the command runs no script. */

@@ -2,8 +2,9 @@ import { existsSync } from 'node:fs';
 import { readText } from '../files.js';
 import { killByPid } from '../kill.js';
 import type { ProcessSource } from '../types.js';
+import { watchExit } from './exit-watch.js';
 import * as proc from './proc.js';
-import * as syscalls from './syscalls.js';
+import { peerPid, setTag, signal } from './syscalls.js';
 
 /** A failed read is not death: `hidepid` hides a process that changed its user, and descriptors can run out. */
 function gone(pid: number): boolean {
@@ -11,4 +12,4 @@ function gone(pid: number): boolean {
   return existsSync(`/proc/${pid}`) && /\) [ZX] /.test(readText(`/proc/${pid}/stat`) ?? '');
 }
 
-export const linux: ProcessSource = { ...proc, ...syscalls, gone };
+export const linux: ProcessSource = { ...proc, peerPid, setTag, signal, gone, watchExit };

@@ -18,16 +18,22 @@ const RLIMIT_LOCKS = 10;
 const SOL_SOCKET = 1;
 const SO_PEERCRED: number = process.arch === 'ppc64' ? 21 : 17;
 
+/** Nothing if the process has gone, or the kernel is older than 5.3. */
+export function openPidfd(pid: number): number | undefined {
+  const pidfd = attempt(() => Number(syscall(PIDFD_OPEN, pid, 0, 0, 0))) ?? -1;
+  return pidfd < 0 ? undefined : pidfd;
+}
+
 export function signal(target: Identity, name: NodeJS.Signals): Delivery {
-  const pidfd = attempt(() => Number(syscall(PIDFD_OPEN, target.pid, 0, 0, 0))) ?? -1;
+  const pidfd = openPidfd(target.pid);
   try {
     // Checked after the open: the descriptor then names this very process, whatever becomes of its pid.
     if (stat(target.pid)?.start !== target.start) return 'gone';
-    if (pidfd < 0) return killByPid(target.pid, name);
+    if (pidfd === undefined) return killByPid(target.pid, name);
     if (Number(syscall(PIDFD_SEND_SIGNAL, pidfd, constants.signals[name], 0, 0)) === 0) return 'sent';
     return koffi().errno() === constants.errno.ESRCH ? 'gone' : 'denied';
   } finally {
-    if (pidfd >= 0) closeSync(pidfd);
+    if (pidfd !== undefined) closeSync(pidfd);
   }
 }
 

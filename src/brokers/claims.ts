@@ -1,0 +1,28 @@
+import type { DaemonClaim } from '../ownership/claims.js';
+import type { DaemonOwner } from '../ownership/owner.js';
+import { matchSpare } from '../ownership/spare.js';
+import type { SpareRule } from '../ownership/spare-list.js';
+import type { Identity } from '../platform/types.js';
+import type { BrokerRecord } from './record.js';
+
+export function ownerOf({ mark }: Pick<BrokerRecord, 'mark'>): DaemonOwner {
+  return { kind: 'broker', mark };
+}
+
+/** A daemon that a broker started for everybody, such as a key agent, has left its kernel session and is not claimed. */
+export function claimOf(
+  record: Pick<BrokerRecord, 'mark' | 'process' | 'since' | 'adopted'>,
+  known: readonly Identity[],
+  rules: readonly SpareRule[],
+): DaemonClaim {
+  const { process: leader, since, adopted } = record;
+  return {
+    kind: 'daemon',
+    owner: ownerOf(record),
+    leader,
+    since,
+    known,
+    adopted,
+    spares: (candidate): boolean => candidate.sid !== leader.pid && !!matchSpare(candidate, rules),
+  };
+}

@@ -1,0 +1,136 @@
+import type { Enclosure } from '../../ownership/reaper.js';
+import type { Group, ProcessInfo } from '../../ownership/table.js';
+import type { Identity, ProcessSource, Usage } from '../../platform/types.js';
+import { leastOf, UNLIMITED } from '../breach.js';
+import type {
+  Account,
+  ContainedBroker,
+  ContainedSession,
+  Containment,
+  EncloseOptions,
+  Inspection,
+  Level,
+  Role,
+  Unit,
+  Workload,
+} from '../containment.js';
+import { findBreaches } from './breaches.js';
+import { shareReader } from './confirm-memory.js';
+import { yieldCpu } from './priority.js';
+
+function capOf({ caps }: ContainedSession): Usage {
+  return { memory: caps.callMemory, tasks: caps.callTasks };
+}
+
+export function ceilingOf({ caps }: ContainedSession): Usage {
+  return { memory: caps.treeMemory, tasks: caps.treeTasks };
+}
+
+/**
+ * Enforces caps by polling, and so works everywhere. It holds no process, which makes most of its operations empty. The
+ * kernel's back ends extend it, because they fall back on it for whatever the kernel does not cover.
+ */
+export class Watchdog implements Containment {
+  readonly level: Level = 'watchdog';
+  /** The calls whose priority has been lowered, as `SESSION.CALL`. */
+  #yielded = new Set<string>();
+
+  constructor(protected readonly source: ProcessSource) {}
+
+  levelOf(_session: ContainedSession): Level {
+    return 'watchdog';
+  }
+
+  inspect({ sessions, units, totalMemory }: Workload): Inspection {
+    const watched = units
+      .filter((unit) => !unit.stopping && unit.processes.length > 0)
+      .map((unit) => {
+        const { session, call, processes } = unit;
+        const cap = call === undefined ? undefined : capOf(session);
+        return { unit, tree: session.tree, processes, cap, ceiling: ceilingOf(session) };
+      });
+    const { usage, breaches, headroom } = findBreaches(watched, totalMemory, shareReader(this.source));
+    const accounts = new Map<Unit, Account>();
+    for (const [{ unit }, { memory, tasks }] of usage) {
+      const cpuMs = unit.processes.reduce((total, member) => total + member.cpuMs, 0);
+      accounts.set(unit, { memory, tasks, cpuMs, peakMemory: memory, peakTasks: tasks });
+    }
+    this.#lowerBusyCalls(accounts);
+    return {
+      accounts,
+      findings: [...breaches].map(([{ unit }, breach]) => ({ session: unit.session, unit, breach, mustStop: true })),
+      // A call that starts before the next pass has all of its cap to itself, and no more.
+      headroom: leastOf([headroom, ...sessions.flatMap((session) => [capOf(session), ceilingOf(session)])]),
+    };
+  }
+
+  inspectBroker({ terms }: ContainedBroker, family: readonly ProcessInfo[]): { passed?: keyof Usage; headroom: Usage } {
+    const unit = { tree: '', processes: family, cap: terms, ceiling: terms };
+    const { breaches, headroom } = findBreaches([unit], UNLIMITED.memory, shareReader(this.source));
+    return { passed: breaches.get(unit)?.kind, headroom };
+  }
+
+  #lowerBusyCalls(accounts: ReadonlyMap<Unit, Account>): void {
+    const yielded = new Set<string>();
+    for (const [{ session, call, processes }, { cpuMs }] of accounts) {
+      if (call === undefined || this.levelOf(session) === 'cgroup') continue;
+      const key = `${session.id}.${call}`;
+      if (this.#yielded.has(key) || yieldCpu(this.source, processes, cpuMs)) yielded.add(key);
+    }
+    this.#yielded = yielded;
+  }
+
+  groupOf(_pid: number): Group | undefined {
+    return undefined;
+  }
+
+  adopt(_session: ContainedSession): void {}
+
+  async enclose(
+    _session: ContainedSession,
+    _first: readonly Identity[],
+    _options: EncloseOptions,
+  ): Promise<'grouped' | 'ungrouped' | 'failed'> {
+    return 'ungrouped';
+  }
+
+  marksProcesses(_session: ContainedSession): boolean {
+    return false;
+  }
+
+  place(_session: ContainedSession, _member: ProcessInfo, _role: Role): boolean {
+    return false;
+  }
+
+  moveToTree(_session: ContainedSession, _members: readonly ProcessInfo[], _totalMemory: number): void {}
+
+  stuckInside<Freed extends Identity>(_session: ContainedSession, _freed: readonly Freed[]): Freed[] {
+    return [];
+  }
+
+  callSite(_session: ContainedSession): string | undefined {
+    return undefined;
+  }
+
+  anchors(_session: ContainedSession): string[] {
+    return [];
+  }
+
+  enclosure(_session: ContainedSession, _call?: number): Enclosure | undefined {
+    return undefined;
+  }
+
+  release(_session: ContainedSession, _call?: number): void {}
+
+  sweep(_live: readonly ContainedSession[]): void {}
+
+  encloseBroker(_broker: ContainedBroker, _members: readonly Identity[]): boolean {
+    return false;
+  }
+
+  capEnforcedOn(_broker: ContainedBroker): keyof Usage | undefined {
+    return undefined;
+  }
+
+  releaseBroker(_broker: ContainedBroker): void {}
+}

@@ -1,0 +1,182 @@
+// Every signal that Berth sends in order to end something is sent from this file.
+import { trace } from '../log/trace.js';
+import type { Clock } from '../platform/clock.js';
+import { identityKey } from '../platform/processes.js';
+import type { Delivery, Identity, ProcessSource } from '../platform/types.js';
+import type { Survey } from './census.js';
+import { Escalation, type Step } from './escalation.js';
+import type { Target } from './judge.js';
+import { callOf, includes, type Owner, ownerKey, sessionOf } from './owner.js';
+import { oldestFirst, type ProcessInfo, parentIn } from './table.js';
+
+/** A fork storm must not fill the log. */
+const MOST_DESCRIBED = 25;
+/** After this many passes that find nothing in an occupied group, what it holds is too quick for a scan. */
+const MOST_EMPTY_PASSES = 10;
+
+/** The kernel's group around an owner's processes. */
+export interface Enclosure {
+  isOccupied(): boolean;
+  killAll(): void;
+}
+
+export interface Outcome {
+  /** `command` is absent beyond the first few. */
+  stopped: { process: ProcessInfo; signal: 'TERM' | 'KILL'; command?: string }[];
+  survivors: { process: ProcessInfo; cause: 'denied' | 'unresponsive'; command?: string }[];
+}
+
+export interface Order {
+  owner: Owner;
+  graceMs: number;
+  /** Limits the stop to these processes of the owner, and what they start outside any other call. */
+  only?: readonly Identity[];
+  enclosure?: Enclosure;
+  /** Called before a process's first signal, while it can still be read. */
+  describe?(target: ProcessInfo): string;
+  /** While this is true the stop goes on, even with nothing left to signal. */
+  mustWait?(): boolean;
+  /** Called once, within the pass that finds nothing left. */
+  onDone(outcome: Outcome): void;
+}
+
+interface Stop {
+  order: Order;
+  only: Set<string> | undefined;
+  /** Absent until a fresh reading lets the stop begin. */
+  escalation?: Escalation;
+  commands: Map<string, string>;
+  /** Passes in a row that found nothing to signal. */
+  emptyPasses: number;
+  waiting: ((outcome: Outcome) => void)[];
+}
+
+/** Ends one process that Berth itself started, such as a relay or a supervisor. Its record is the proof of ownership. */
+export function killOwnProcess(source: ProcessSource, target: Identity): Delivery {
+  return source.signal(target, 'SIGKILL');
+}
+
+function targetsOf({ order, only }: Stop, { judgement, table }: Survey): Target[] {
+  const condemned = judgement.condemned(order.owner);
+  if (!only) return condemned;
+  const all = condemned.filter(({ call }) => call === callOf(order.owner));
+  for (const target of all.map((one) => one.process).sort(oldestFirst)) {
+    const parent = parentIn(table, target);
+    if (parent && only.has(identityKey(parent))) only.add(identityKey(target));
+  }
+  return all.filter((target) => only.has(identityKey(target.process)));
+}
+
+/** Whether the owner's group also holds a process that is not condemned, such as one that is about to be spared. */
+function hasBystander(owner: Owner, targets: readonly Target[], { table }: Survey): boolean {
+  const condemned = new Set(targets.filter((target) => !target.process.midExec).map((target) => target.process.pid));
+  return [...table.values()].some(
+    ({ pid, group }) => group?.capped && includes(owner, group.owner) && !condemned.has(pid),
+  );
+}
+
+function outcomeOf({ commands }: Stop, escalation: Escalation, remaining: readonly Target[]): Outcome {
+  const left = new Set(remaining.map((target) => identityKey(target.process)));
+  const outcome: Outcome = { stopped: [], survivors: [] };
+  for (const [key, { target, outcome: signal }] of escalation.signalled) {
+    const entry = { process: target, command: commands.get(key) };
+    if (left.has(key)) outcome.survivors.push({ ...entry, cause: signal === 'denied' ? 'denied' : 'unresponsive' });
+    else if (signal !== 'denied') outcome.stopped.push({ ...entry, signal });
+  }
+  return outcome;
+}
+
+/** Carries out stops, one step in each pass. It signals only what the judge condemns with the stop's owner. */
+export class Reaper {
+  readonly #stops = new Set<Stop>();
+
+  constructor(
+    private readonly source: ProcessSource,
+    private readonly clock: Clock,
+  ) {}
+
+  get busy(): boolean {
+    return this.#stops.size > 0;
+  }
+
+  /** The owners whose stop is about to send its first signals, and so needs a fresh reading. */
+  get beginning(): Owner[] {
+    return [...this.#stops].filter((stop) => !stop.escalation).map(({ order }) => order.owner);
+  }
+
+  /** Whether a stop under way takes in all of this owner, or at least this one of its processes. */
+  isStopping(owner: Owner, member?: Identity): boolean {
+    for (const { order, only } of this.#stops) {
+      if (includes(order.owner, owner) && (!only || (member && only.has(identityKey(member))))) return true;
+    }
+    return false;
+  }
+
+  /** Resolves when nothing is left. An order for an owner that is being stopped already only waits for that stop. */
+  stop(order: Order): Promise<Outcome> {
+    const key = ownerKey(order.owner);
+    const same = [...this.#stops].find((other) => !other.only && ownerKey(other.order.owner) === key);
+    const only = order.only && new Set(order.only.map(identityKey));
+    const stop: Stop = same ?? { order, only, commands: new Map(), emptyPasses: 0, waiting: [] };
+    this.#stops.add(stop);
+    return new Promise((resolve) => stop.waiting.push(resolve));
+  }
+
+  /** Takes each stop one step further. A fault in one is handed to `onFault`, and does not hold up the others. */
+  advance(survey: Survey, onFault: (error: unknown) => void): void {
+    for (const stop of this.#stops) {
+      try {
+        this.#advance(stop, survey);
+      } catch (error) {
+        onFault(error);
+      }
+    }
+  }
+
+  /** Kills at once what a fresh survey condemns with this owner, because the supervisor is about to exit. */
+  killNow(owner: Owner, { judgement }: Survey): void {
+    for (const target of judgement.condemned(owner)) this.source.signal(target.process, 'SIGKILL');
+  }
+
+  #advance(stop: Stop, survey: Survey): void {
+    const { owner, graceMs, mustWait, onDone } = stop.order;
+    const isFresh = (read: Owner): boolean =>
+      includes(read, owner) || (!!sessionOf(read) && sessionOf(read) === sessionOf(owner));
+    if (!stop.escalation && !survey.fresh.some(isFresh)) return;
+    const now = this.clock.elapsed();
+    const escalation = stop.escalation ?? new Escalation(graceMs, now);
+    stop.escalation = escalation;
+    const targets = targetsOf(stop, survey);
+    for (const step of escalation.plan(targets, now)) this.#send(stop, escalation, step);
+    stop.emptyPasses = targets.length > 0 ? 0 : stop.emptyPasses + 1;
+    const stragglers =
+      !escalation.isOverdue(now) && this.#sweepEnclosure(stop, escalation.isKilling(now), targets, survey);
+    // A process that forks and exits can slip through one scan.
+    const unsure = stop.emptyPasses === 1 && !survey.still;
+    if (!escalation.isOver(targets, now) || stragglers || unsure || mustWait?.()) return;
+
+    this.#stops.delete(stop);
+    const outcome = outcomeOf(stop, escalation, targets);
+    for (const resolve of stop.waiting) resolve(outcome);
+    onDone(outcome);
+  }
+
+  #send({ order, commands }: Stop, escalation: Escalation, step: Step): void {
+    const { target, signal, reported } = step;
+    const key = identityKey(target);
+    if (reported && order.describe && !commands.has(key) && commands.size < MOST_DESCRIBED) {
+      commands.set(key, order.describe(target) || target.name);
+    }
+    const delivery = this.source.signal(target, `SIG${signal}`);
+    trace('signal', { owner: ownerKey(order.owner), pid: target.pid, signal, delivery });
+    escalation.record(step, delivery);
+  }
+
+  /** The kernel can kill a storm that forks faster than a scan runs. True while the group still holds something. */
+  #sweepEnclosure({ order, only, emptyPasses }: Stop, killing: boolean, targets: Target[], survey: Survey): boolean {
+    const { enclosure, owner } = order;
+    if (only || !enclosure?.isOccupied() || hasBystander(owner, targets, survey)) return false;
+    if (killing || emptyPasses > MOST_EMPTY_PASSES) enclosure.killAll();
+    return true;
+  }
+}

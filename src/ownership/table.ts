@@ -1,0 +1,134 @@
+import type { Clock } from '../platform/clock.js';
+import type { ProcessSource, ProcessStat } from '../platform/types.js';
+import { readMark } from './marks.js';
+import type { Owner } from './owner.js';
+
+/** One of Berth's kernel groups. `capped` is false for those that hold agents and kept processes. */
+export interface Group {
+  owner: Owner;
+  capped: boolean;
+}
+
+/** What is dear to read and seldom changes. */
+interface Details {
+  /** The words of the command line, cut short: enough to match a name. */
+  argv: string[];
+  /** The owner that its tag names. */
+  mark?: Owner;
+  group?: Group;
+  /** Only the variables that the table was asked to read. */
+  env: Record<string, string>;
+  /** It was read in the middle of an exec or an exit, when its name and arguments need not belong together. */
+  midExec?: boolean;
+}
+
+export type ProcessInfo = ProcessStat & Details;
+export type Table = ReadonlyMap<number, ProcessInfo>;
+
+interface Entry {
+  info: ProcessInfo;
+  /** `absent` for a process that is too old to be anyone's. `stale` details are read again by the next scan. */
+  details: 'absent' | 'stale' | 'settled';
+  /** Details stay stale until this time, since a new process is about to exec, retag or retitle itself. */
+  settlesAt?: number;
+  /** Since when every reading has been unclear. A reading that stays unclear is as good as it will get. */
+  unclearSince?: number;
+}
+
+export interface TableOptions {
+  source: ProcessSource;
+  clock: Clock;
+  /** The names of the variables to read from each process. */
+  variables: readonly string[];
+  /** Which of Berth's groups a process is in, if any. */
+  groupOf?(pid: number): Group | undefined;
+}
+
+export interface ScanOptions {
+  /** Details are read only for processes that started at or after this. */
+  since: number;
+  /** Whether a process seen before must be read again. Others are taken from the last scan. */
+  reread: (pid: number) => boolean;
+}
+
+const SETTLE_MS = 1000;
+const ARGV_CHARACTERS = 4096;
+
+function shorten(words: readonly string[]): string[] {
+  let room = ARGV_CHARACTERS;
+  return words.flatMap((word) => {
+    if (room <= 0) return [];
+    room -= word.length + 1;
+    // Copied, because a slice would keep a whole inlined script alive.
+    return [Buffer.from(word.slice(0, 1024)).toString()];
+  });
+}
+
+/** A parent that is younger than its child is a reused pid, and so is no parent. */
+export function parentIn(table: Table, child: ProcessInfo): ProcessInfo | undefined {
+  const parent = table.get(child.ppid);
+  return parent && parent !== child && parent.start <= child.start ? parent : undefined;
+}
+
+/** A sort order in which a parent comes before its children, unless pids wrapped around within one clock tick. */
+export function oldestFirst(a: ProcessStat, b: ProcessStat): number {
+  return a.start - b.start || a.pid - b.pid;
+}
+
+/** The machine's processes, read incrementally. A scan never changes what an earlier one returned. */
+export class ProcessTable {
+  #entries = new Map<number, Entry>();
+
+  constructor(private readonly options: TableOptions) {}
+
+  scan({ since, reread }: ScanOptions): Table {
+    const now = this.options.clock.elapsed();
+    const entries = new Map<number, Entry>();
+    const table = new Map<number, ProcessInfo>();
+    for (const pid of this.options.source.pids()) {
+      const old = this.#entries.get(pid);
+      const complete = old?.details === 'settled' || (old?.details === 'absent' && old.info.start < since);
+      const entry = complete && !reread(pid) ? old : this.#read(pid, old, since, now);
+      if (!entry) continue;
+      entries.set(pid, entry);
+      table.set(pid, entry.info);
+    }
+    this.#entries = entries;
+    return table;
+  }
+
+  /** The next scan reads everything about this process afresh. */
+  forget(pid: number): void {
+    const entry = this.#entries.get(pid);
+    if (entry?.details === 'absent') this.#entries.delete(pid);
+    else if (entry) entry.details = 'stale';
+  }
+
+  #read(pid: number, old: Entry | undefined, since: number, now: number): Entry | undefined {
+    const { source, clock, variables, groupOf } = this.options;
+    const stat = source.stat(pid);
+    if (!stat) return undefined;
+    if (stat.start < since) return { info: { ...stat, argv: [], env: {} }, details: 'absent' };
+    const unchanged = old?.details !== 'absent' && old?.info.start === stat.start && old.info.name === stat.name;
+    const same = unchanged ? old : undefined;
+    if (same?.details === 'settled') return { ...same, info: { ...same.info, ...stat } };
+    const details: Details = {
+      argv: shorten(source.argv(pid)),
+      mark: readMark(source, pid),
+      group: groupOf?.(pid),
+      env: source.environment(pid, variables),
+    };
+    const after = source.stat(pid);
+    // The details could be a successor's if the pid changed hands between the reads.
+    if (after?.start !== stat.start) return undefined;
+    const unclear = details.argv.length === 0 || after.name !== stat.name;
+    const unclearSince = unclear ? (same?.unclearSince ?? now) : undefined;
+    const midExec = unclearSince !== undefined && now - unclearSince < SETTLE_MS;
+    // A large process has no arguments for the seconds that it takes to exit.
+    if (details.argv.length === 0 && same) details.argv = [...same.info.argv];
+    const age = Math.max(0, clock.now() - source.startedAt(stat.start));
+    const settlesAt = same?.settlesAt ?? now + SETTLE_MS - age;
+    const info = { ...stat, ...details, midExec };
+    return { info, details: settlesAt > now || midExec ? 'stale' : 'settled', settlesAt, unclearSince };
+  }
+}

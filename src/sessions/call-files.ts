@@ -1,0 +1,46 @@
+import { appendFileSync, readdirSync, statSync, unlinkSync, watch } from 'node:fs';
+import { join } from 'node:path';
+import { readText } from '../platform/files.js';
+import { attempt } from '../text/errors.js';
+
+const MAX_NOTICE_BYTES = 4096;
+
+/** The files through which one session's wrappers and the supervisor talk. A file that is not there reads as nothing. */
+export interface CallFiles {
+  list(): number[];
+  read(call: number): string | undefined;
+  times(call: number): { createdAt: number; changedAt: number } | undefined;
+  append(call: number, line: string): void;
+  remove(call: number): void;
+  /** Adds a line for the session's next call to print. */
+  appendNotice(line: string): void;
+  /** Returns what ends the watch, or nothing if no watch could be set. */
+  watch(onWrite: (call: number) => void): (() => void) | undefined;
+}
+
+export function callFilesIn(directory: string): CallFiles {
+  const folder = join(directory, 'calls');
+  const fileOf = (call: number): string => join(folder, String(call));
+  return {
+    list: (): number[] => attempt(() => readdirSync(folder).map(Number)) ?? [],
+    read: (call): string | undefined => readText(fileOf(call)),
+    times(call): ReturnType<CallFiles['times']> {
+      const found = attempt(() => statSync(fileOf(call)));
+      return found && { createdAt: found.birthtimeMs || found.mtimeMs, changedAt: found.mtimeMs };
+    },
+    append: (call, line): void => attempt(() => appendFileSync(fileOf(call), `${line}\n`)),
+    remove: (call): void => attempt(() => unlinkSync(fileOf(call))),
+    appendNotice(line): void {
+      const file = join(directory, 'notices');
+      if ((attempt(() => statSync(file).size) ?? 0) > MAX_NOTICE_BYTES) return;
+      attempt(() => appendFileSync(file, `${line}\n`, { mode: 0o600 }));
+    },
+    watch(onWrite): (() => void) | undefined {
+      const listener = (event: string, name: string | null): void => {
+        if (event === 'change') onWrite(Number(name));
+      };
+      const watcher = attempt(() => watch(folder, { persistent: false }, listener).on('error', () => {}));
+      return watcher && ((): void => watcher.close());
+    },
+  };
+}

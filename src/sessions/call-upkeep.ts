@@ -1,0 +1,75 @@
+import { describeBreach } from '../limits/breach.js';
+import type { Survey } from '../ownership/census.js';
+import { sessionOwner } from '../ownership/owner.js';
+import { plural, printable } from '../text/printable.js';
+import { formatDuration, formatSize } from '../text/units.js';
+import type { Call } from './calls.js';
+import type { SessionParts } from './parts.js';
+import { callId, type Session } from './session.js';
+import { stopCall } from './stops.js';
+
+const FINISHED_CALLS_LISTED = 5;
+
+function putIntoWords({ commands }: SessionParts, call: Call): void {
+  if (!call.commandLine) return;
+  const line = call.commandLine;
+  call.commandLine = undefined;
+  call.command = commands.stored(line) || undefined;
+  call.shownCommand = commands.shown(line) || undefined;
+}
+
+function reportBreach({ log }: SessionParts, session: Session, call: Call): void {
+  if (!call.breach) return;
+  const id = callId(session, call.number);
+  if (!call.logged) {
+    const message = `capped ${call.command ?? `call ${id}`}: ${describeBreach(call.breach)}`;
+    log({ event: 'capped', session: session.record.id, call: id, command: call.command, ...call.breach, message });
+    call.logged = true;
+  }
+  if (call.told || call.wrapper) return;
+  const which = call.command ? ` (${printable(call.command.slice(0, 60))})` : '';
+  session.calls.leaveNotice(`a background process of an earlier command${which}`, call.breach);
+  call.told = true;
+}
+
+/** Logs a call that has nothing running any more, and gives up its file and its group. */
+function retire({ log, containment, engine }: SessionParts, session: Session, call: Call): void {
+  const { number, command = null, status = null, cpuMs } = call;
+  // The watchdog never sampled a call that ended between two passes.
+  const [peakMemory, peakTasks] = call.peakTasks > 0 ? [call.peakMemory, call.peakTasks] : [null, null];
+  const durationMs = Math.max(0, Math.round((call.endedAt ?? engine.clock.now()) - call.startedAt));
+  const peaks = peakMemory === null ? '' : `, peak ${formatSize(peakMemory)} and ${plural(call.peakTasks, 'task')}`;
+  const ending = status === null ? 'was ended' : `exited with ${status}`;
+  const message = `${command ?? 'a short call'} ${ending} after ${formatDuration(durationMs)}, CPU ${formatDuration(cpuMs)}${peaks}`;
+  const account = { command, status, durationMs, cpuMs, peakMemory, peakTasks };
+  log({ event: 'call', session: session.record.id, call: callId(session, number), ...account, message });
+  containment.release(session.record, number);
+  session.calls.remove(call);
+  session.finished = [...session.finished.slice(1 - FINISHED_CALLS_LISTED), call];
+}
+
+/** Follows up each call after a survey: stops an interrupted one, tells of a cap, and accounts for one that is over. */
+export function followUpCalls(parts: SessionParts, session: Session, survey: Survey): void {
+  const { record } = session;
+  const occupied = new Set(survey.judgement.membersOf(record.id).map(({ call }) => call));
+  for (const call of session.calls.all.values()) {
+    putIntoWords(parts, call);
+    session.activeAt = Math.max(session.activeAt, call.endedAt ?? survey.at);
+    reportBreach(parts, session, call);
+    if (call.interrupted && record.state === 'running') {
+      void stopCall(parts, session, call.number, 'the agent stopped the call that started it');
+    }
+    call.interrupted = false;
+    if (call.endedAt === undefined || occupied.has(call.number)) continue;
+    if (!parts.engine.reaper.isStopping(sessionOwner(record.id, call.number))) retire(parts, session, call);
+  }
+}
+
+/** Accounts for every call that a session still has when it ends. */
+export function retireAllCalls(parts: SessionParts, session: Session): void {
+  for (const call of session.calls.all.values()) {
+    putIntoWords(parts, call);
+    reportBreach(parts, session, call);
+    retire(parts, session, call);
+  }
+}

@@ -1,0 +1,64 @@
+import { trace } from '../log/trace.js';
+import { identityOf } from '../platform/processes.js';
+import type { Identity } from '../platform/types.js';
+import { type LifeStep, nextLifeStep, type Situation } from './life-steps.js';
+import type { SessionParts } from './parts.js';
+import { releaseAll } from './release.js';
+import type { Session } from './session.js';
+
+/** More steps than any one pass can need, so that a mistake in the rules can't spin the supervisor. */
+const MOST_STEPS = 6;
+
+/** Names the agent of a session that `berth run` opened. */
+export function startAgent({ store }: SessionParts, session: Session, agent: Identity | undefined): void {
+  if (agent) store.apply(session, 'started', '', { agent: identityOf(agent) });
+}
+
+function handOver({ store, log }: SessionParts, session: Session, successor: Session): void {
+  const { id, parent } = session.record;
+  const heir = successor.record.id;
+  // A successor that started as one of this session's processes takes its place.
+  if (successor.record.parent?.session === id) store.update(successor, { parent });
+  store.apply(session, 'successor-found', '', { parent: { session: heir, call: 0 } });
+  const message = `session ${id} handed its processes to session ${heir}, and they end with that one`;
+  log({ event: 'handed-over', session: id, successor: heir, message });
+}
+
+function carryOut(parts: SessionParts, session: Session, step: LifeStep): void {
+  const { store, containment, engine } = parts;
+  switch (step.do) {
+    case 'apply':
+      store.apply(session, step.event, step.reason);
+      return;
+    case 'name-agent':
+      startAgent(parts, session, step.agent);
+      break;
+    case 'promote':
+      store.update(session, { starter: session.record.agent, agent: identityOf(step.agent) });
+      containment.place(session.record, step.agent, 'agent');
+      engine.census.forget(step.agent.pid);
+      break;
+    case 'return-to-starter':
+      store.update(session, { agent: step.starter, starter: null });
+      break;
+    case 'hand-over':
+      handOver(parts, session, step.successor);
+      return;
+    case 'spare-all':
+      releaseAll(parts, session, 'its agent moved on, and no session was seen to take it over');
+      store.apply(session, 'no-successor');
+      return;
+  }
+  // Another process is the agent now, and no cap may take it for a helper.
+  engine.census.rejudge();
+}
+
+/** Moves a session on as far as this pass's reading allows. */
+export function advanceLife(parts: SessionParts, session: Session, read: Omit<Situation, 'survey'>): void {
+  for (let steps = 0; steps < MOST_STEPS; steps++) {
+    const step = nextLifeStep(session, { ...read, survey: parts.engine.census.latest });
+    if (!step) return;
+    trace('move a session on', { session: session.record.id, step: step.do });
+    carryOut(parts, session, step);
+  }
+}

@@ -1,0 +1,23 @@
+import { readMark } from '../ownership/marks.js';
+import { sessionOf } from '../ownership/owner.js';
+import type { Verdict } from '../ownership/session-verdicts.js';
+import { lineage } from '../platform/processes.js';
+import type { SessionParts } from './parts.js';
+import type { Session } from './session.js';
+
+/** Whose a process is right now, judged from the process itself and never from what it says. */
+export function findOwner(
+  { engine, store }: SessionParts,
+  pid: number,
+): { session: Session; verdict: Verdict } | undefined {
+  const marked = sessionOf(readMark(engine.source, pid));
+  // A supervisor that lost its directory may have only just written the record.
+  if (marked && !store.has(marked)) store.recover();
+  if (store.size === 0) return undefined;
+  for (const ancestor of lineage(pid, engine.source)) engine.census.forget(ancestor.pid);
+  const verdict = engine.census.survey().judgement.verdicts.get(pid);
+  const session = store.get(verdict?.session);
+  return session && verdict && verdict.role !== 'spared' && verdict.role !== 'suspect'
+    ? { session, verdict }
+    : undefined;
+}

@@ -1,0 +1,145 @@
+import { containFault } from '../log/faults.js';
+import type { Survey } from '../ownership/census.js';
+import type { SessionClaim } from '../ownership/claims.js';
+import type { Participant, Wish } from '../ownership/engine.js';
+import { type Owner, sessionOf, sessionOwner } from '../ownership/owner.js';
+import { identityKey, isAlive } from '../platform/processes.js';
+import type { Usage } from '../platform/types.js';
+import { AgentWatch } from './agent-watch.js';
+import { followUpCalls } from './call-upkeep.js';
+import { enforceCaps } from './caps.js';
+import { followUpHelpers, sampleActivity } from './helper-upkeep.js';
+import { advanceLife } from './life.js';
+import { vitalProcesses } from './life-steps.js';
+import { hasAgent } from './lifecycle.js';
+import type { SessionParts } from './parts.js';
+import { release, reportSuspect } from './release.js';
+import { callsResource, containerResource } from './resources.js';
+import { firstTime, type Session } from './session.js';
+import { dueReleases, stillKept, topSuspects, unmarkedMembers } from './sparing.js';
+import { orderStop } from './stops.js';
+
+function claimOf({ record, rules, calls }: Session): SessionClaim {
+  const { id, agent, launcher, starter, since, tagged, gates: multiplexers, kept, known } = record;
+  const wrappers = new Map(
+    [...calls.all.values()].flatMap(({ wrapper, number }) => (wrapper ? [[wrapper.pid, number]] : [])),
+  );
+  return { kind: 'session', id, agent, launcher, starter, since, tagged, multiplexers, kept, known, rules, wrappers };
+}
+
+/** The sessions' part in a pass. */
+export class SessionsParticipant implements Participant {
+  readonly #agents: AgentWatch;
+  /** What `read` found, for `act`. */
+  #ended = new Set<string>();
+  #abandoned = new Set<string>();
+  /** The identity keys of the processes last reported for having no record. */
+  #unrecorded = new Set<string>();
+
+  constructor(private readonly parts: SessionParts) {
+    this.#agents = new AgentWatch(parts.engine);
+    parts.store.addResource(callsResource(parts));
+    parts.store.addResource(containerResource(parts));
+  }
+
+  claims(): SessionClaim[] {
+    return this.parts.store.all.map(claimOf);
+  }
+
+  poll(): Wish {
+    const { store } = this.parts;
+    const sessions = store.all;
+    this.#agents.follow(sessions.flatMap(({ record }) => (hasAgent(record.state) ? [record.agent] : [])));
+    const { pollInMs } = this.#agents;
+    if (this.#agents.hasNews()) return { urgency: 'now' };
+    if (sessions.some(({ record }) => record.state === 'stopping')) return { urgency: 'stopping', pollInMs };
+    const isAtWork = ({ calls, record }: Session): boolean => calls.all.size > 0 || record.state === 'handing-over';
+    if (sessions.some(isAtWork)) return { urgency: 'working', pollInMs };
+    return { urgency: store.busy ? 'resting' : 'none', pollInMs };
+  }
+
+  read(): Owner[] {
+    const { store, engine } = this.parts;
+    const sessions = store.all;
+    // An end is read before the table, so that the table holds all that the agent ever started.
+    this.#ended = new Set(
+      sessions
+        .flatMap(vitalProcesses)
+        .filter((one) => !isAlive(one, engine.source))
+        .map(identityKey),
+    );
+    const hungUp = sessions.filter(
+      ({ record, launcherLine }) => record.state === 'starting' && launcherLine?.connected() === false,
+    );
+    this.#abandoned = new Set(hungUp.map(({ record }) => record.id));
+    this.#orderStops();
+    this.#forEach('reading the calls of a session', ({ calls }) => calls.refresh());
+    const ending = sessions.filter(({ record }) => this.#ended.has(identityKey(record.agent)));
+    return ending.map(({ record }) => sessionOwner(record.id));
+  }
+
+  act(first: Survey): Usage | undefined {
+    const { parts } = this;
+    const { store, engine } = parts;
+    this.#forEach('sparing processes', (session) => this.#settleSpared(session, first));
+    this.#reportSuspects(first);
+    const read = { sessions: store.all, ended: this.#ended, abandoned: this.#abandoned };
+    this.#forEach('moving a session on', (session) => advanceLife(parts, session, read));
+
+    const survey = engine.census.latest;
+    this.#forEach('finding the calls of a session', ({ record, calls }) => {
+      for (const { call } of survey.judgement.membersOf(record.id)) if (call !== undefined) calls.find(call);
+    });
+    const headroom = containFault('enforcing caps', () => enforceCaps(parts, survey));
+    this.#forEach('following up a session', (session) => {
+      store.update(session, { known: unmarkedMembers(session, survey) });
+      if (session.record.state === 'running') followUpHelpers(parts, session, survey);
+      if (session.record.state === 'running') sampleActivity(session, survey);
+      followUpCalls(parts, session, survey);
+    });
+    this.#orderStops();
+    store.flush();
+    return headroom;
+  }
+
+  /** Gives up the groups of ended sessions, and reports processes whose record is lost. */
+  tidy(survey: Survey): void {
+    const { parts } = this;
+    parts.containment.sweep(parts.store.all.map(({ record }) => record));
+    const reported = this.#unrecorded;
+    this.#unrecorded = new Set();
+    for (const { session, process: suspect, why } of topSuspects(survey)) {
+      // It may be another user's, or another state directory's.
+      if (sessionOf(suspect.mark) !== session || suspect.env.BERTH_STATE !== parts.state) continue;
+      this.#unrecorded.add(identityKey(suspect));
+      if (!reported.has(identityKey(suspect))) reportSuspect(parts, session, suspect, why);
+    }
+  }
+
+  /** A fault in one session must not hold up the others. */
+  #forEach(doing: string, work: (session: Session) => void): void {
+    for (const session of this.parts.store.all) containFault(doing, () => work(session), session.record.id);
+  }
+
+  #settleSpared(session: Session, survey: Survey): void {
+    if (session.record.kept.length > 0) this.parts.store.update(session, { kept: stillKept(session, survey) });
+    const releases = dueReleases(session, survey);
+    if (releases.length > 0) release(this.parts, session, releases);
+  }
+
+  #reportSuspects(survey: Survey): void {
+    for (const { session: id, process: suspect, why } of topSuspects(survey)) {
+      const session = this.parts.store.get(id);
+      if (session && firstTime(session, identityKey(suspect))) reportSuspect(this.parts, id, suspect, why);
+    }
+  }
+
+  #orderStops(): void {
+    const { parts } = this;
+    for (const session of parts.store.all) {
+      const { id, state, reason } = session.record;
+      if (state === 'stopping' && !parts.engine.reaper.isStopping(sessionOwner(id)))
+        void orderStop(parts, session, { reason });
+    }
+  }
+}

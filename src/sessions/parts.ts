@@ -1,0 +1,25 @@
+import type { Containment } from '../limits/containment.js';
+import type { CommandLine } from '../log/commands/command-line.js';
+import type { LogEvent } from '../log/events.js';
+import type { Engine } from '../ownership/engine.js';
+import type { SessionStore } from './store.js';
+
+/** Reads commands, and words them for the disk or for the screen. */
+export interface Commands {
+  read(pid: number): CommandLine;
+  stored(line: CommandLine): string;
+  shown(line: CommandLine): string;
+}
+
+/** What the code that acts on sessions works with. The code that decides is given values instead. */
+export interface SessionParts {
+  readonly engine: Engine;
+  readonly store: SessionStore;
+  readonly containment: Containment;
+  readonly commands: Commands;
+  /** The state directory, as sessions have it in BERTH_STATE. */
+  readonly state: string;
+  log(event: LogEvent): void;
+  /** The ceiling for all trees together. */
+  totalMemory(): number;
+}

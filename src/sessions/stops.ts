@@ -1,0 +1,87 @@
+import { sessionOwner } from '../ownership/owner.js';
+import type { Outcome } from '../ownership/reaper.js';
+import type { Identity } from '../platform/types.js';
+import { plural } from '../text/printable.js';
+import type { SessionParts } from './parts.js';
+import { callId, type Named, type Session } from './session.js';
+
+/** What of a session is to be stopped, and why. */
+export interface StopRequest {
+  reason: string;
+  /** One call. With neither this nor `helper`, the whole session. */
+  call?: number;
+  /** The processes of one helper, which no call started. */
+  helper?: readonly Identity[];
+  graceMs?: number;
+}
+
+function namesIn({ stopped }: Outcome): Named[] {
+  return stopped.map(({ process: { pid, name } }) => ({ pid, name }));
+}
+
+function logOutcome({ log }: SessionParts, session: Session, { call, reason }: StopRequest, outcome: Outcome): void {
+  const whose = { session: session.record.id, ...(call !== undefined && { call: callId(session, call) }), reason };
+  for (const { process: survivor, cause, command = survivor.name } of outcome.survivors) {
+    const { pid, name } = survivor;
+    session.report.survived.push({ pid, name });
+    const why = cause === 'denied' ? "it is another user's" : 'it does not respond to KILL';
+    log({ event: 'survived', ...whose, pid, command, message: `could not stop ${command} (pid ${pid}): ${why}` });
+  }
+  const named = outcome.stopped.filter(({ command }) => command !== undefined);
+  for (const {
+    process: { pid },
+    signal,
+    command,
+  } of named) {
+    const message = `stopped ${command} (pid ${pid}) with ${signal}: ${reason}`;
+    log({ event: 'stopped', ...whose, pid, command, signal, message });
+  }
+  const count = outcome.stopped.length - named.length;
+  if (count === 0) return;
+  log({
+    event: 'stopped',
+    ...whose,
+    count,
+    message: `stopped ${plural(count, 'more process', 'more processes')}: ${reason}`,
+  });
+}
+
+/** A session that ends with its parent adds to the parent's closing line, since nobody waits for its own. */
+function closeReport({ store }: SessionParts, session: Session, stopped: readonly Named[]): void {
+  const parent = store.parentOf(session);
+  if (parent?.record.state === 'stopping') parent.report.stopped.push(...session.report.stopped.splice(0), ...stopped);
+  else session.report.stopped.push(...stopped.filter(({ pid }) => pid !== session.record.agent.pid));
+}
+
+/** Hands the stop to the reaper. It resolves, with what was stopped, when nothing is left. */
+export async function orderStop(parts: SessionParts, session: Session, request: StopRequest): Promise<Named[]> {
+  const { engine, store, containment, commands } = parts;
+  const { record } = session;
+  const { call, helper, graceMs = record.graceMs } = request;
+  const isWhole = call === undefined && !helper;
+  const done = engine.reaper.stop({
+    owner: sessionOwner(record.id, call),
+    graceMs,
+    only: helper,
+    enclosure: containment.enclosure(record, call),
+    describe: ({ pid }): string => commands.stored(commands.read(pid)),
+    // A session's record must outlast those nested in it, or a crash would leave them with no parent to end with.
+    mustWait: (): boolean => isWhole && store.childrenOf(session).length > 0,
+    onDone(outcome): void {
+      logOutcome(parts, session, request, outcome);
+      if (!isWhole) return;
+      closeReport(parts, session, namesIn(outcome));
+      store.apply(session, 'swept');
+    },
+  });
+  engine.wake();
+  return namesIn(await done);
+}
+
+/** Stops one call, and the agents that it started. */
+export function stopCall(parts: SessionParts, session: Session, call: number, reason: string): Promise<Named[]> {
+  for (const child of parts.store.childrenOf(session)) {
+    if (child.record.parent?.call === call) parts.store.apply(child, 'stop', 'the call that started it was stopped');
+  }
+  return orderStop(parts, session, { call, reason });
+}

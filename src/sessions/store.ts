@@ -1,0 +1,184 @@
+import { containFault } from '../log/faults.js';
+import { trace } from '../log/trace.js';
+import type { Engine } from '../ownership/engine.js';
+import type { SpareRule } from '../ownership/spare-list.js';
+import { Calls } from './calls.js';
+import type { Ledger } from './ledger.js';
+import { type LifeEvent, nextState } from './lifecycle.js';
+import type { AgentProfile } from './profile.js';
+import type { SessionRecord } from './record.js';
+import type { RecordView, Session } from './session.js';
+
+/** Long enough for a quick command to finish before the supervisor competes with it. */
+const CALL_SETTLE_MS = 40;
+
+/** Something that a session holds outside its record, such as a kernel group or a file that shims read. */
+export interface Resource {
+  /** Called when the session is opened or taken over. */
+  acquire?(session: Session): void;
+  /** Called whenever the record is on disk as it is in memory. `rewrite` is true if the disk has lost everything. */
+  follow?(session: Session, rewrite: boolean): void;
+  /** True once it is released. It is called again until then, and again after a crash, so it must be safe to repeat. */
+  release(session: Session): boolean;
+}
+
+export interface StoreOptions {
+  engine: Pick<Engine, 'source' | 'clock' | 'wake'>;
+  ledger: Ledger;
+  profileOf(kind: string): AgentProfile;
+  rulesOf(record: RecordView): readonly SpareRule[];
+}
+
+/** The state changes only through `apply`. */
+export type Changes = Partial<Omit<RecordView, 'id' | 'version' | 'realm' | 'state' | 'changedAt' | 'reason'>>;
+
+/** The sessions. Nothing else changes a record, and every change goes to the disk at once. */
+export class SessionStore {
+  readonly ledger: Ledger;
+  readonly #live = new Map<string, Session>();
+  /** Sessions that have ended, and whose record stays until their resources are released. */
+  readonly #ending = new Map<string, Session>();
+  /** Sessions whose record the disk has refused, or has not been given yet. */
+  readonly #unsaved = new WeakSet<Session>();
+  readonly #resources: Resource[] = [];
+  readonly #listeners: ((session: Session) => void)[] = [];
+
+  constructor(private readonly options: StoreOptions) {
+    this.ledger = options.ledger;
+  }
+
+  get all(): Session[] {
+    return [...this.#live.values()];
+  }
+
+  get size(): number {
+    return this.#live.size;
+  }
+
+  /** Whether anything is left to do, for a live session or for one that has ended. */
+  get busy(): boolean {
+    return this.#live.size + this.#ending.size > 0;
+  }
+
+  get(id: string | undefined): Session | undefined {
+    return id === undefined ? undefined : this.#live.get(id);
+  }
+
+  has(id: string | undefined): boolean {
+    return !!this.get(id);
+  }
+
+  parentOf({ record }: Session): Session | undefined {
+    return this.get(record.parent?.session);
+  }
+
+  childrenOf({ record }: Session): Session[] {
+    return this.all.filter((other) => other.record.parent?.session === record.id);
+  }
+
+  /** Resources are released in the order in which they were added. */
+  addResource(resource: Resource): void {
+    this.#resources.push(resource);
+  }
+
+  /** The listener is called after each change of state. */
+  onChange(listener: (session: Session) => void): void {
+    this.#listeners.push(listener);
+  }
+
+  add(record: SessionRecord): Session {
+    const { engine, ledger, profileOf, rulesOf } = this.options;
+    const calls = new Calls(record, ledger.callFiles(record.id), engine, () => engine.wake(CALL_SETTLE_MS));
+    const session: Session = {
+      record,
+      profile: profileOf(record.kind),
+      rules: rulesOf(record),
+      calls,
+      report: { stopped: [], spared: [], survived: [], notices: [] },
+      said: new Set(),
+      finished: [],
+      activeAt: engine.clock.now(),
+    };
+    (record.state === 'ended' ? this.#ending : this.#live).set(record.id, session);
+    for (const resource of this.#resources) resource.acquire?.(session);
+    this.#unsaved.add(session);
+    if (record.state === 'ended') this.#finishEnding(session);
+    else this.save(session);
+    engine.wake();
+    return session;
+  }
+
+  /** Takes over the records that another supervisor left. */
+  recover(records?: SessionRecord[]): void {
+    const isKnown = (id: string): boolean => this.#live.has(id) || this.#ending.has(id);
+    for (const record of records ?? this.ledger.load(isKnown)) {
+      if (record.realm === this.ledger.realm && !isKnown(record.id)) this.add(record);
+    }
+  }
+
+  /** False if the disk refused. The session then lives on in memory, and `flush` tries again. */
+  update(session: Session, changes: Changes): boolean {
+    const differs = ([key, value]: [string, unknown]): boolean =>
+      JSON.stringify(value) !== JSON.stringify(session.record[key as keyof Changes]);
+    if (!Object.entries(changes).some(differs)) return !this.#unsaved.has(session) || this.save(session);
+    Object.assign(session.record, changes);
+    this.#unsaved.add(session);
+    return this.save(session);
+  }
+
+  /** Moves a session along its life cycle. Those nested in it end with it. */
+  apply(session: Session, event: LifeEvent, reason: string = '', changes: Changes = {}): void {
+    const { record } = session;
+    const state = nextState(record.state, event);
+    if (state === record.state) return;
+    trace('change the state of a session', { session: record.id, from: record.state, on: event, to: state });
+    Object.assign(record, changes, { state, changedAt: this.options.engine.clock.now(), reason });
+    this.#unsaved.add(session);
+    if (state === 'ended') this.#end(session);
+    else this.save(session);
+    if (state === 'stopping') {
+      const inherited = `it is nested in session ${record.id}, which ended`;
+      for (const child of this.childrenOf(session)) this.apply(child, 'stop', inherited);
+    }
+    for (const listener of this.#listeners) listener(session);
+    this.options.engine.wake();
+  }
+
+  /** Writes the record if the disk lacks it, and lets the resources follow. */
+  save(session: Session, rewrite: boolean = false): boolean {
+    if (!this.#live.has(session.record.id)) return true;
+    if (rewrite || this.#unsaved.has(session)) {
+      this.#unsaved.add(session);
+      if (!this.ledger.save(session.record)) return false;
+      this.#unsaved.delete(session);
+      session.calls.watch(rewrite);
+    }
+    for (const resource of this.#resources) resource.follow?.(session, rewrite);
+    return true;
+  }
+
+  /** Tries again whatever the disk or a resource has refused. With `rewrite`, it writes everything anew. */
+  flush(rewrite: boolean = false): void {
+    for (const session of this.all) this.save(session, rewrite);
+    for (const session of [...this.#ending.values()]) this.#finishEnding(session);
+  }
+
+  /** The one way in which a session ends. The record says so first, so that after a crash the next supervisor goes on. */
+  #end(session: Session): void {
+    this.#live.delete(session.record.id);
+    this.#ending.set(session.record.id, session);
+    this.ledger.save(session.record);
+    this.#finishEnding(session);
+  }
+
+  #finishEnding(session: Session): void {
+    const { id } = session.record;
+    session.calls.close();
+    // A resource that keeps failing must not keep the record, and with it the supervisor, for ever.
+    const release = (resource: Resource): boolean =>
+      containFault('releasing what a session held', () => resource.release(session), id) ?? true;
+    if (this.#resources.map(release).includes(false)) return;
+    this.ledger.remove(id);
+    this.#ending.delete(id);
+  }
+}

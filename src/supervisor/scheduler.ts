@@ -1,0 +1,98 @@
+import { containFault } from '../log/faults.js';
+import { Census } from '../ownership/census.js';
+import type { Engine, Participant } from '../ownership/engine.js';
+import { Reaper } from '../ownership/reaper.js';
+import type { TableOptions } from '../ownership/table.js';
+import type { Clock } from '../platform/clock.js';
+import type { ProcessSource } from '../platform/types.js';
+import { Pace } from './pace.js';
+import { runPass } from './pass.js';
+
+const WAKE_DELAY_MS = 15;
+const RETRY_MS = 500;
+const TIDY_MS = 10_000;
+
+export interface SchedulerOptions extends TableOptions {
+  /** False while another supervisor has the lock, since that one may know of sessions that this one does not. */
+  mayAct?(): boolean;
+}
+
+/** The engine on the real clock: one timer that polls the participants, and runs a pass when one is worth its cost. */
+export class Scheduler implements Engine {
+  readonly source: ProcessSource;
+  readonly clock: Clock;
+  readonly census: Census;
+  readonly reaper: Reaper;
+  readonly #participants: Participant[] = [];
+  readonly #pace: Pace;
+  #timer: { handle: NodeJS.Timeout; at: number } | undefined;
+  #woken = false;
+  #tidiedAt: number;
+
+  constructor(private readonly options: SchedulerOptions) {
+    this.source = options.source;
+    this.clock = options.clock;
+    this.census = new Census(options);
+    this.reaper = new Reaper(options.source, options.clock);
+    this.#pace = new Pace(options.clock);
+    this.#tidiedAt = options.clock.elapsed();
+  }
+
+  join(participant: Participant): void {
+    this.#participants.push(participant);
+    this.census.addClaimant(participant);
+  }
+
+  wake(delayMs: number = WAKE_DELAY_MS): void {
+    this.#woken = true;
+    this.pollIn(delayMs);
+  }
+
+  pollIn(ms: number): void {
+    const at = this.clock.elapsed() + ms;
+    if (at >= (this.#timer?.at ?? Number.POSITIVE_INFINITY)) return;
+    clearTimeout(this.#timer?.handle);
+    const handle = setTimeout(() => {
+      this.#timer = undefined;
+      this.pollIn(containFault('watching the machine', () => this.#tick()) ?? RETRY_MS);
+    }, ms);
+    this.#timer = { handle: handle.unref(), at };
+  }
+
+  passNow(): void {
+    if (this.options.mayAct?.() === false) {
+      this.pollIn(RETRY_MS);
+      return;
+    }
+    const tidy = this.clock.elapsed() - this.#tidiedAt > TIDY_MS;
+    if (tidy) this.#tidiedAt = this.clock.elapsed();
+    // The cost is not taken from the wall clock, or a runaway that starves the supervisor would also slow its watch.
+    const cpuBefore = process.cpuUsage();
+    const { survey, headroom } = runPass(this, this.#participants, tidy);
+    const { user, system } = process.cpuUsage(cpuBefore);
+    this.#woken = false;
+    this.#pace.passed(survey.pulse, (user + system) / 1000, headroom);
+    this.pollIn(this.reaper.busy ? WAKE_DELAY_MS : this.#pace.pulseMs);
+  }
+
+  /** Lets the participants clear up. With `since`, it first reads every process that started from then on. */
+  tidyNow(since?: number): void {
+    const survey = since === undefined ? this.census.latest : this.census.survey({ thorough: true, since });
+    for (const one of this.#participants) containFault('tidying', () => one.tidy?.(survey));
+  }
+
+  /** Returns how long until the next tick, which is for ever when nobody has anything to watch. */
+  #tick(): number {
+    const wishes = this.#participants.flatMap((one) => containFault('polling', () => one.poll?.()) ?? []);
+    const asked = Math.min(...wishes.map(({ pollInMs }) => pollInMs ?? Number.POSITIVE_INFINITY));
+    const urgencies = new Set(wishes.map(({ urgency }) => urgency).filter((urgency) => urgency !== 'none'));
+    if (this.reaper.busy) urgencies.add('stopping');
+    if (urgencies.size === 0) return asked;
+    const working = urgencies.has('working');
+    const circumstances = { stopping: urgencies.has('stopping'), woken: this.#woken, working };
+    const wait = urgencies.has('now') ? 0 : this.#pace.wait(this.source.pulse(), circumstances);
+    if (wait > 0) return Math.min(asked, wait, working ? this.#pace.pulseMs : this.#pace.restingPulseMs);
+    this.passNow();
+    return asked;
+  }
+}

@@ -1,0 +1,18 @@
+import type { Sessions, SessionView } from '../brokers/holders.js';
+import { findOwner } from '../sessions/lookup.js';
+import type { SessionParts } from '../sessions/parts.js';
+import { keepSession } from '../sessions/release.js';
+
+export function sessionsForBrokers(parts: SessionParts): Sessions {
+  const { store } = parts;
+  return {
+    all: (): SessionView[] => store.all.map(({ record }) => record),
+    get: (id): SessionView | undefined => store.get(id)?.record,
+    of: (pid): SessionView | undefined => findOwner(parts, pid)?.session.record,
+    detach({ id }): void {
+      const session = store.get(id);
+      if (session?.record.parent) keepSession(parts, session, session.record.agent.pid);
+    },
+    onChange: (listener): void => store.onChange(({ record }) => listener(record)),
+  };
+}
