@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { ask } from '../client/connect.js';
-import { joinLater, joinSession, ownEnvironment } from '../client/join.js';
-import type { EnvChanges } from '../client/session-replies.js';
-import { sessionVariables } from '../launch/variables.js';
+import type { EnvChanges } from '../client/messages/sessions.js';
 import { readText } from '../platform/files.js';
 import { berthPaths, currentDirectory, workspaceOf } from '../platform/paths.js';
 import { lineage, processes } from '../platform/processes.js';
 import { newSessionId } from '../platform/tag.js';
+import { joinLater, joinSession, ownEnvironment } from '../sessions/joining/join.js';
+import { sessionVariables } from '../sessions/variables.js';
 import { BerthError, errorCode, errorMessage } from '../text/errors.js';
 import type { Hook } from './adapter.js';
 
@@ -30,7 +30,7 @@ export function pluginHook(kind: string): Hook {
       if (launched) return JSON.stringify({ joined: true });
       const [env, cwd] = [ownEnvironment(), currentDirectory()];
       const place = { kind, cwd, workspace: workspaceOf(cwd), env };
-      const login = await ask<EnvChanges>('session.environment', place, { timeoutMs: ENVIRONMENT_TIMEOUT_MS }).catch(
+      const login = await ask('session.environment', place, { timeoutMs: ENVIRONMENT_TIMEOUT_MS }).catch(
         (error: unknown): EnvChanges => {
           return {
             set: {},

@@ -1,6 +1,6 @@
-import type { Check } from '../doctor/finding.js';
 import type { Trial } from '../doctor/trial.js';
 import { claudeChecks } from './claude/checks.js';
+import type { Check } from './finding.js';
 
 /** What `berth doctor` knows about one agent. */
 export interface AgentChecks {

@@ -1,5 +1,4 @@
 import { text } from 'node:stream/consumers';
-import { joinWhenPossible, type LateJoin } from '../client/join.js';
 import { logFault } from '../log/faults.js';
 import { setMark } from '../ownership/marks.js';
 import { KEPT } from '../ownership/owner.js';
@@ -7,6 +6,7 @@ import { HELPER_NAME } from '../platform/anchor.js';
 import { closeInheritedDescriptors } from '../platform/lock.js';
 import { identify, processes } from '../platform/processes.js';
 import { retitle } from '../platform/title.js';
+import { joinWhenPossible, type LateJoin } from '../sessions/joining/join.js';
 
 async function main(): Promise<void> {
   const self = identify(process.pid);

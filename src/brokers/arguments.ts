@@ -1,7 +1,7 @@
+import type { EnsureOptions } from '../client/messages/brokers.js';
 import { type OptionDescription, parseLeadingOptions } from '../text/options.js';
 import { DURATION_FORMS, parseDuration } from '../text/units.js';
 import { misuse } from './rules.js';
-import type { EnsureOptions } from './types.js';
 
 interface Option extends OptionDescription {
   read(value: string, flag: string): Partial<EnsureOptions>;

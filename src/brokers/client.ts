@@ -1,12 +1,13 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { ask } from '../client/connect.js';
+import type { EnsureRequest } from '../client/messages/broker-requests.js';
+import type { BrokerInfo, Ensured, EnsureOptions, StoppedBroker } from '../client/messages/brokers.js';
 import { currentDirectory, workspaceOf } from '../platform/paths.js';
 import { attempt, errorCode } from '../text/errors.js';
-import type { EnsureRequest } from './request.js';
-import { checkOptions, misuse } from './rules.js';
-import type { Ensured, EnsureOptions } from './types.js';
+import { checkName, checkOptions, misuse } from './rules.js';
 
+const STOPPING = { timeoutMs: 120_000 };
 const RECONNECTIONS = 5;
 /** A burst of callers on a loaded machine can keep the supervisor from starting for a while. */
 const ANSWER_MS = 20_000;
@@ -38,10 +39,30 @@ export async function ensureBroker(options: EnsureOptions): Promise<Ensured> {
   // Each state that the supervisor waits in has a deadline, so this ends.
   for (let lost = 0; ; ) {
     try {
-      const ensured = await ask<Ensured | null>('broker.ensure', request, { timeoutMs: ANSWER_MS });
+      const ensured = await ask('broker.ensure', request, { timeoutMs: ANSWER_MS });
       if (ensured) return ensured;
     } catch (error) {
       if (errorCode(error) !== 'disconnected' || ++lost > RECONNECTIONS) throw error;
     }
   }
+}
+
+/** What `berth broker ls --json` prints: every broker of this user, oldest first. */
+export function listBrokers(): Promise<BrokerInfo[]> {
+  return ask('broker.list', {});
+}
+
+/** Stops a broker by its name or pid, whoever holds it, and resolves when nothing of it is left. */
+export async function stopBroker(
+  broker: string | number,
+  { workspace = currentDirectory() }: { workspace?: string } = {},
+): Promise<StoppedBroker[]> {
+  if (typeof broker === 'number') return ask('broker.stop', { pid: broker }, STOPPING);
+  checkName(broker);
+  return ask('broker.stop', { name: broker, workspace: workspaceOf(workspace) }, STOPPING);
+}
+
+/** Stops every orphan that has no client. */
+export function stopOrphans(): Promise<StoppedBroker[]> {
+  return ask('broker.stop', { orphans: true }, STOPPING);
 }

@@ -1,3 +1,5 @@
+import type { EnsureRequest } from '../client/messages/broker-requests.js';
+import type { Ensured } from '../client/messages/brokers.js';
 import { probeSocket } from '../platform/local-sockets.js';
 import { isAlive } from '../platform/processes.js';
 import { isSandboxed } from '../platform/sandbox.js';
@@ -7,9 +9,7 @@ import { backoffMs, failureError } from './failure.js';
 import type { SessionView } from './holders.js';
 import { hold, rememberCaller } from './leases.js';
 import type { Pool } from './pool.js';
-import type { EnsureRequest } from './request.js';
 import { commandOf, startBroker } from './start.js';
-import type { Ensured } from './types.js';
 
 /** After this long the caller is told to ask again, so that it can tell a slow broker from a hung supervisor. */
 const ANSWER_MS = 2000;

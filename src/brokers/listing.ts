@@ -1,3 +1,4 @@
+import type { BrokerInfo } from '../client/messages/brokers.js';
 import type { ProcessInfo } from '../ownership/table.js';
 import { countClients } from '../platform/socket-clients.js';
 import { findOrphans, logOf } from './foreign/orphans.js';
@@ -5,7 +6,6 @@ import { hasProcesses, isEnding } from './lifecycle.js';
 import { logPath } from './output.js';
 import type { Pool } from './pool.js';
 import type { BrokerRecord } from './record.js';
-import type { BrokerInfo } from './types.js';
 
 function stateOf({ state }: BrokerRecord): BrokerInfo['state'] {
   if (state === 'starting' || state === 'running' || state === 'draining') return state;

@@ -1,9 +1,9 @@
+import type { SpareEntry } from '../config/sections/cleanup.js';
 import type { Settings } from '../config/sections.js';
 import type { Containment } from '../limits/containment.js';
 import { type LogEvent, logEvent } from '../log/events.js';
 import type { Engine } from '../ownership/engine.js';
 import { newMark } from '../ownership/marks.js';
-import type { SpareEntry } from '../ownership/settings.js';
 import type { SpareRule } from '../ownership/spare-list.js';
 import type { Paths } from '../platform/paths.js';
 import { identityOf } from '../platform/processes.js';

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { IdentitySchema } from '../client/identity.js';
+import { IdentitySchema } from '../client/messages/identity.js';
 import { HIGHEST_MARK, LOWEST_MARK } from '../ownership/marks.js';
 import { STATES } from './lifecycle.js';
 

@@ -1,3 +1,4 @@
+import { BROKER_NAME } from '../client/messages/brokers.js';
 import { readCommandLine } from '../log/commands/command-line.js';
 import { storedCommand } from '../log/commands/stored.js';
 import { readMark } from '../ownership/marks.js';
@@ -9,7 +10,6 @@ import { hasProcesses } from './lifecycle.js';
 import { logPath } from './output.js';
 import type { Pool } from './pool.js';
 import type { BrokerRecord } from './record.js';
-import { NAME } from './rules.js';
 import { addressOf } from './start.js';
 
 /** The starter of a broker whose record was made up from its process. */
@@ -52,7 +52,7 @@ function rebuild(pool: Pool, process: ProcessStat, mark: number): void {
   const { BERTH_BROKER_NAME: name = '', BERTH_BROKER_WORKSPACE: workspace = '' } = line.env;
   const socket = addressOf(pool, { name, workspace });
   // Any other address is another state directory's.
-  if (!NAME.test(name) || line.env.BERTH_BROKER_SOCKET !== socket) return;
+  if (!BROKER_NAME.test(name) || line.env.BERTH_BROKER_SOCKET !== socket) return;
   // What a broker started and its stop spared still has the tag.
   if (line.env[GATE_PID] !== String(process.pid)) return;
   const record = pool.newRecord({ name, workspace, process, socket, command: storedCommand(line) });

@@ -1,12 +1,12 @@
+import type { Target } from '../client/messages/broker-requests.js';
+import type { StoppedBroker } from '../client/messages/brokers.js';
 import { countClients } from '../platform/socket-clients.js';
 import { BerthError } from '../text/errors.js';
 import { findOrphans } from './foreign/orphans.js';
 import { hasProcesses } from './lifecycle.js';
 import type { Pool } from './pool.js';
 import type { BrokerRecord } from './record.js';
-import type { Target } from './request.js';
 import { retire } from './tend.js';
-import type { StoppedBroker } from './types.js';
 
 /** Resolves when nothing of the brokers is left. */
 export async function stopOnRequest(pool: Pool, { name, workspace, pid, orphans }: Target): Promise<StoppedBroker[]> {

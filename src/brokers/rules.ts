@@ -1,8 +1,6 @@
+import { BROKER_NAME, type EnsureOptions } from '../client/messages/brokers.js';
 import { BerthError } from '../text/errors.js';
-import type { EnsureOptions } from './types.js';
 
-/** Digits alone would be a pid. */
-export const NAME = /^(?!\d+$)\w[\w.-]{0,63}$/;
 const LONGEST_VERSION = 200;
 const LONGEST_SHUTDOWN = 4096;
 
@@ -11,7 +9,7 @@ export function misuse(message: string): never {
 }
 
 export function checkName(name: unknown): void {
-  if (typeof name === 'string' && NAME.test(name)) return;
+  if (typeof name === 'string' && BROKER_NAME.test(name)) return;
   const given = String(name).slice(0, 80);
   misuse(
     `a broker can't be named "${given}". Use up to 64 letters, digits, dots, dashes and underscores, such as my-index.`,

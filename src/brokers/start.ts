@@ -1,4 +1,5 @@
 import { closeSync } from 'node:fs';
+import type { EnsureRequest } from '../client/messages/broker-requests.js';
 import { storedCommand } from '../log/commands/stored.js';
 import { isHarmlessMessage } from '../log/commands/vocabulary.js';
 import { type Gated, startGated } from '../platform/gate.js';
@@ -11,7 +12,6 @@ import { brokerEnvironment } from './environment.js';
 import { logPath, openLog } from './output.js';
 import type { Pool } from './pool.js';
 import type { BrokerRecord } from './record.js';
-import type { EnsureRequest } from './request.js';
 
 const VERSIONS_REMEMBERED = 16;
 

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { ENSURE_OPTIONS } from '../brokers/arguments.js';
 import { misuse } from '../brokers/rules.js';
-import type { BrokerInfo } from '../brokers/types.js';
+import type { BrokerInfo } from '../client/messages/brokers.js';
 import { listBrokers, stopBroker, stopOrphans } from '../library/brokers.js';
 import { plural, printable, say } from '../text/printable.js';
 import { withProgress } from '../text/progress.js';

@@ -1,25 +1,25 @@
 import type { Command } from 'commander';
 import { connectIfRunning } from '../client/connect.js';
-import type { SupervisorStatus } from '../client/protocol.js';
-import { hasExited, killSupervisor } from '../client/replace.js';
+import type { Result } from '../client/operations.js';
 import { recordedSupervisor } from '../client/supervisor-record.js';
+import { hasExited, killSupervisor } from '../ownership/supervisor/replace.js';
 import { berthPaths } from '../platform/paths.js';
 import { plural, printable, say } from '../text/printable.js';
 import { print, printJson } from './output.js';
 
 const ANSWER_MS = 5000;
 
-async function tell<Result>(op: string): Promise<Result | undefined> {
+async function tell<Name extends 'daemon.status' | 'daemon.stop'>(op: Name): Promise<Result<Name> | undefined> {
   const connection = recordedSupervisor(berthPaths())?.stopped ? undefined : await connectIfRunning();
   return connection
-    ?.request<Result>(op, {}, ANSWER_MS)
+    ?.request(op, {}, ANSWER_MS)
     .catch(() => undefined)
     .finally(() => connection.close());
 }
 
 async function showStatus({ json }: { json?: boolean }): Promise<void> {
   const paths = berthPaths();
-  const status = await tell<SupervisorStatus>('daemon.status');
+  const status = await tell('daemon.status');
   const pid = status?.pid ?? recordedSupervisor(paths)?.pid ?? null;
   if (json)
     printJson({
@@ -43,7 +43,7 @@ async function showStatus({ json }: { json?: boolean }): Promise<void> {
 async function stop(): Promise<void> {
   const paths = berthPaths();
   const supervisor = recordedSupervisor(paths);
-  const asked = await tell<boolean>('daemon.stop');
+  const asked = await tell('daemon.stop');
   if (supervisor && !(await hasExited(supervisor, asked ? ANSWER_MS : 0)))
     await killSupervisor(paths, supervisor, 'did not obey `berth daemon stop`');
   say(

@@ -2,14 +2,13 @@ import type { Command } from 'commander';
 import { ask } from '../client/connect.js';
 import { startKept } from '../launch/kept.js';
 import { stopHint } from '../platform/hints.js';
-import type { Kept } from '../sessions/release.js';
 import { BerthError } from '../text/errors.js';
 import { say } from '../text/printable.js';
 import { printJson } from './output.js';
 
 async function keepRunning(pids: number[], json: boolean): Promise<void> {
   for (const pid of pids) {
-    const kept = await ask<Kept>('process.keep', { pid });
+    const kept = await ask('process.keep', { pid });
     if (json) printJson(kept);
     else if (kept.session)
       say(`process ${pid} will outlive session ${kept.session}. Stop it with \`${stopHint(pid)}\`.`);

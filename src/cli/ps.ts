@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Overview } from '../client/messages/listing.js';
 import { portHint } from '../platform/hints.js';
-import type { Overview } from '../sessions/listing-types.js';
 import { printable, say } from '../text/printable.js';
 import { withProgress } from '../text/progress.js';
 import { DURATION_FORMS, parseDuration } from '../text/units.js';

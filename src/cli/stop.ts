@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
 import { ask } from '../client/connect.js';
-import type { Named } from '../sessions/session.js';
 import { plural, say } from '../text/printable.js';
 import { withProgress } from '../text/progress.js';
 import { printJson } from './output.js';
@@ -15,7 +14,7 @@ export function registerStop(program: Command): void {
     .argument('<id>', "from `berth ps`; a tree has its root session's id")
     .option('--json', 'print what was stopped as JSON')
     .action(async (id: string, { json }: { json?: boolean }) => {
-      const stopping = ask<{ id: string; stopped: Named[] }>('session.stop', { id }, { timeoutMs: TIMEOUT_MS });
+      const stopping = ask('session.stop', { id }, { timeoutMs: TIMEOUT_MS });
       const result = await withProgress(`stopping ${id}`, stopping);
       if (json) printJson(result);
       else say(`stopped ${result.id} (${plural(result.stopped.length, 'process', 'processes')}). See \`berth log\`.`);

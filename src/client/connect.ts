@@ -4,6 +4,7 @@ import { assertOwnDirectory, berthPaths, type Paths } from '../platform/paths.js
 import { BerthError, errorCode, errorMessage } from '../text/errors.js';
 import { Connection, DEFAULT_TIMEOUT_MS } from './connection.js';
 import { helperArguments, helperOptions } from './helper-process.js';
+import type { OperationName, Params, Result } from './operations.js';
 
 export interface AskOptions {
   paths?: Paths;
@@ -92,10 +93,10 @@ function unavailable(reason: string): BerthError {
  * too old and agrees to make way. An old one with work in hand stays, and a newer one is never asked to go, so two
  * installed versions can't restart each other in a loop.
  */
-export async function withSupervisor<Result>(
-  work: (connection: Connection) => Promise<Result>,
+export async function withSupervisor<Outcome>(
+  work: (connection: Connection) => Promise<Outcome>,
   options: AskOptions = {},
-): Promise<Result> {
+): Promise<Outcome> {
   for (let tries = 1; ; tries++) {
     const connection = await connect(options);
     try {
@@ -113,13 +114,17 @@ export async function withSupervisor<Result>(
 }
 
 async function makeWay(connection: Connection): Promise<boolean> {
-  return connection.request<boolean>('daemon.stop', { ifIdle: true }, 2000).catch(() => false);
+  return connection.request('daemon.stop', { ifIdle: true }, 2000).catch(() => false);
 }
 
 /** One request to the supervisor, which is started if need be. */
-export function ask<Result>(op: string, params: object = {}, options: AskOptions = {}): Promise<Result> {
+export function ask<Name extends OperationName>(
+  op: Name,
+  params: Params<Name>,
+  options: AskOptions = {},
+): Promise<Result<Name>> {
   return withSupervisor(async (connection) => {
-    const result = await connection.request<Result>(op, params, options.timeoutMs);
+    const result = await connection.request(op, params, options.timeoutMs);
     connection.close();
     return result;
   }, options);

@@ -1,6 +1,7 @@
 import type { Socket } from 'node:net';
 import { DEBUG_REQUESTED } from '../log/trace.js';
 import { attempt, BerthError } from '../text/errors.js';
+import type { OperationName, Params, Result } from './operations.js';
 import { PROTOCOL_VERSION, type Reply, type Request, readLines } from './protocol.js';
 
 const MAX_REPLY_BYTES = 256 * 1024 * 1024;
@@ -31,7 +32,11 @@ export class Connection {
   }
 
   /** Rejects with a BerthError: the supervisor's own, `timeout` or `disconnected`. */
-  request<Result>(op: string, params: object = {}, timeoutMs: number = DEFAULT_TIMEOUT_MS): Promise<Result> {
+  request<Name extends OperationName>(
+    op: Name,
+    params: Params<Name>,
+    timeoutMs: number = DEFAULT_TIMEOUT_MS,
+  ): Promise<Result<Name>> {
     const request: Request = { v: PROTOCOL_VERSION, id: this.#nextId++, op, pid: process.pid, params };
     if (DEBUG_REQUESTED) request.debug = true;
     return new Promise((resolve, reject) => {
@@ -40,7 +45,7 @@ export class Connection {
         clearTimeout(timer);
         this.#waiting.delete(request.id);
         if (error) reject(new BerthError(error.code, error.message));
-        else resolve(result as Result);
+        else resolve(result as Result<Name>);
       };
       this.#waiting.set(request.id, settle);
       if (this.socket.destroyed) settle(DISCONNECTED);

@@ -1,8 +1,8 @@
 import * as v from 'valibot';
-import { BROKER_SETTINGS } from '../brokers/settings.js';
-import { ENV_SETTINGS } from '../env/settings.js';
-import { LIMIT_SETTINGS } from '../limits/settings.js';
-import { CLEANUP_SETTINGS } from '../ownership/settings.js';
+import { BROKER_SETTINGS } from './sections/brokers.js';
+import { CLEANUP_SETTINGS } from './sections/cleanup.js';
+import { ENV_SETTINGS } from './sections/env.js';
+import { LIMIT_SETTINGS } from './sections/limits.js';
 import { choice, duration, type Section, type Setting, type Values } from './setting.js';
 
 const cgroup: Setting<string> = {

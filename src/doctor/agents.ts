@@ -1,11 +1,11 @@
 import { AGENT_CHECKS } from '../agents/checks.js';
+import type { Finding, Scene } from '../agents/finding.js';
 import { SETUPS } from '../agents/setups.js';
 import { isExecutable } from '../platform/programs.js';
 import { type SetupContext, type SetupTarget, setupContext } from '../setup/description.js';
 import { launcherDirectory } from '../setup/scripts.js';
 import { type SetupStatus, setupStatus } from '../setup/status.js';
 import { plural } from '../text/printable.js';
-import type { Finding, Scene } from './finding.js';
 import { OWN_COMMAND, runLine, type Trial, tryWrapper } from './trial.js';
 
 const PLAIN_TRIAL: Trial = { script: '"$BERTH_SHELL" -c "$BERTH_TRIAL_COMMAND"' };

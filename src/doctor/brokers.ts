@@ -1,9 +1,9 @@
-import type { ListedBroker } from '../sessions/listing-types.js';
+import type { Finding, Scene } from '../agents/finding.js';
+import type { ListedBroker } from '../client/messages/listing.js';
 import { plural, shellQuote } from '../text/printable.js';
 import { formatDuration, formatSize } from '../text/units.js';
 import { shortPath } from '../view/format.js';
 import { sum } from '../view/listing.js';
-import type { Finding, Scene } from './finding.js';
 
 const check = 'brokers';
 

@@ -1,11 +1,11 @@
 import { AGENT_CHECKS } from '../agents/checks.js';
+import type { Check, Finding, Scene } from '../agents/finding.js';
 import { logEvent } from '../log/events.js';
 import { berthPaths } from '../platform/paths.js';
 import { errorMessage } from '../text/errors.js';
 import { readListing } from '../view/listing.js';
 import { checkAgents } from './agents.js';
 import { checkBrokers } from './brokers.js';
-import type { Check, Finding, Scene } from './finding.js';
 import { Machine } from './machine.js';
 import { checkOutsiders, checkSessions } from './residents.js';
 import { checkShell } from './shell.js';

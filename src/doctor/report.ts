@@ -1,7 +1,7 @@
+import type { Finding } from '../agents/finding.js';
 import { plural, printable } from '../text/printable.js';
 import type { Paint, Tone } from '../view/format.js';
 import type { Examination } from './examine.js';
-import type { Finding } from './finding.js';
 
 const ITEMS_SHOWN = 8;
 const TONES: Record<Finding['level'], Tone> = { ok: 'good', note: 'warning', problem: 'bad' };

@@ -1,13 +1,13 @@
+import type { Finding } from '../agents/finding.js';
+import type { Overview } from '../client/messages/listing.js';
 import type { ProcessInfo } from '../ownership/table.js';
 import { stopHint } from '../platform/hints.js';
 import { hasLostTerminal } from '../platform/terminal.js';
-import type { Overview } from '../sessions/listing-types.js';
 import { plural } from '../text/printable.js';
 import { formatDuration, formatSize } from '../text/units.js';
 import { shortPath } from '../view/format.js';
 import { sum } from '../view/listing.js';
 import { LONG_IDLE_MS } from '../view/rows.js';
-import type { Finding } from './finding.js';
 import { agentNameOf, isDaemon, type Machine } from './machine.js';
 
 function describeClosed(pid: number, who: string, cpuMs: number, command: string): Finding {

@@ -1,8 +1,8 @@
-import { refreshEnvironment } from '../library/environment.js';
+import type { Finding, Scene } from '../agents/finding.js';
+import { refreshEnvironment } from '../env/client.js';
 import { berthPaths } from '../platform/paths.js';
 import { plural } from '../text/printable.js';
 import { formatDuration } from '../text/units.js';
-import type { Finding, Scene } from './finding.js';
 
 const SLOW_MS = 2000;
 

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Finding } from '../agents/finding.js';
 import { AGENT_NAMES } from '../agents/index.js';
 import { ConfigFile } from '../config/file.js';
 import { settingsFor } from '../config/parse.js';
@@ -8,7 +9,6 @@ import { berthPaths, currentDirectory, workspaceOf } from '../platform/paths.js'
 import { attempt, errorCode } from '../text/errors.js';
 import { plural, shellQuote } from '../text/printable.js';
 import { formatSize } from '../text/units.js';
-import type { Finding } from './finding.js';
 
 const DAY_MS = 24 * 3600_000;
 

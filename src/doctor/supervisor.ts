@@ -1,13 +1,13 @@
+import type { Finding, Repairs } from '../agents/finding.js';
 import { connect } from '../client/connect.js';
 import type { SupervisorStatus } from '../client/protocol.js';
-import { killSupervisor } from '../client/replace.js';
 import { recordedSupervisor } from '../client/supervisor-record.js';
+import { killSupervisor } from '../ownership/supervisor/replace.js';
 import { berthPaths } from '../platform/paths.js';
 import type { Identity } from '../platform/types.js';
 import { errorCode, errorMessage } from '../text/errors.js';
 import { plural } from '../text/printable.js';
 import { VERSION } from '../version.js';
-import type { Finding, Repairs } from './finding.js';
 
 const ANSWER_MS = 10_000;
 /** Doctor is often run on a machine that is thrashing. A start that fails is reported at once. */
@@ -71,7 +71,7 @@ function describeHung(supervisor: Identity, how: string): Finding {
 
 async function askStatus(): Promise<SupervisorStatus> {
   const connection = await connect({ timeoutMs: START_MS });
-  return connection.request<SupervisorStatus>('daemon.status', {}, ANSWER_MS).finally(() => connection.close());
+  return connection.request('daemon.status', {}, ANSWER_MS).finally(() => connection.close());
 }
 
 /** Starts the supervisor if need be, since only it can find out what the machine allows. */

@@ -1,4 +1,6 @@
 import { AGENT_CHECKS } from '../agents/checks.js';
+import type { Finding } from '../agents/finding.js';
+import type { Overview } from '../client/messages/listing.js';
 import { isSessionOwner, sessionOf } from '../ownership/owner.js';
 import { matchSpare } from '../ownership/spare.js';
 import { SPARE_LIST } from '../ownership/spare-list.js';
@@ -7,11 +9,9 @@ import { isOwnHelper } from '../platform/anchor.js';
 import { stopHint } from '../platform/hints.js';
 import { berthPaths } from '../platform/paths.js';
 import { lineage, processes } from '../platform/processes.js';
-import type { Overview } from '../sessions/listing-types.js';
 import { plural } from '../text/printable.js';
 import { formatSize } from '../text/units.js';
 import { processesOf, sum } from '../view/listing.js';
-import type { Finding } from './finding.js';
 import { agentNameOf, DAEMONS, isDaemon, type Machine } from './machine.js';
 
 const WANTED = [...DAEMONS, ...SPARE_LIST];

@@ -1,10 +1,10 @@
 import { dirname } from 'node:path';
 import * as v from 'valibot';
+import type { Decision } from '../client/messages/env-rules.js';
 import { ensureDirectory, readText, replaceFile } from '../platform/files.js';
 import { attempt } from '../text/errors.js';
 import { looksSecret } from './names.js';
 import { listNames } from './notices.js';
-import type { Decision } from './rules.js';
 
 const MAX_REMEMBERED = 2000;
 const Stored = v.object({ version: v.literal(1), told: v.array(v.string()) });

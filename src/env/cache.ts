@@ -1,8 +1,8 @@
+import type { EnvSettings } from '../config/sections/env.js';
 import type { Answer, Source } from './answer.js';
 import { stillHold } from './freshness/stamps.js';
 import { watchFiles } from './freshness/watch.js';
 import type { Target } from './probe/target.js';
-import type { EnvSettings } from './settings.js';
 
 const MAX_ENTRIES = 32;
 const FIRST_PAUSE_MS = 30_000;

@@ -1,8 +1,8 @@
+import type { EnvReport } from '../client/messages/env-report.js';
+import { type Decision, RULES, type Rule } from '../client/messages/env-rules.js';
 import { plural } from '../text/printable.js';
 import { formatDuration } from '../text/units.js';
 import { isInternal, nameKey } from './names.js';
-import type { EnvReport } from './report.js';
-import { type Decision, RULES, type Rule } from './rules.js';
 
 const WIDTH = 100;
 const SOURCES: Record<NonNullable<Decision['source']>, string> = {

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { EnvReport, Origin } from '../client/messages/env-report.js';
 import type { Engine } from '../ownership/engine.js';
 import { readAccountVariables } from '../platform/login-variables.js';
 import { errorCode } from '../text/errors.js';
@@ -17,7 +18,6 @@ import { Probes } from './probe/probes.js';
 import { targetOf } from './probe/target.js';
 import { askProject } from './project.js';
 import { registrySource } from './registry.js';
-import type { EnvReport, Origin } from './report.js';
 import type { EnvRequest, EnvResult } from './request.js';
 import { Terminals } from './terminal/terminals.js';
 

@@ -1,9 +1,9 @@
+import { type Decision, RULES, type Rule } from '../client/messages/env-rules.js';
 import { formatDuration } from '../text/units.js';
 import type { Answer, Failure } from './answer.js';
 import { includesName } from './names.js';
 import type { Target } from './probe/target.js';
 import type { EnvRequest } from './request.js';
-import { type Decision, RULES, type Rule } from './rules.js';
 
 const MAX_NAMED = 20;
 const SKIP = 'when BERTH_PROBE is set';

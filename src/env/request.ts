@@ -1,5 +1,5 @@
-import type { EnvRecord } from './record.js';
-import type { EnvSettings } from './settings.js';
+import type { EnvRecord } from '../client/messages/env-record.js';
+import type { EnvSettings } from '../config/sections/env.js';
 
 export type Variables = Record<string, string>;
 

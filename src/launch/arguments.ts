@@ -1,7 +1,7 @@
 import type { Adapter } from '../agents/adapter.js';
 import { AGENT_NAMES, adapterFor, adapterNamed } from '../agents/index.js';
+import type { Caps } from '../client/messages/session-requests.js';
 import { machineMemory } from '../platform/memory.js';
-import type { Caps } from '../sessions/record.js';
 import { BerthError } from '../text/errors.js';
 import { type OptionDescription, parseLeadingOptions } from '../text/options.js';
 import { parseSize, SIZE_FORMS } from '../text/units.js';

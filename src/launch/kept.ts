@@ -4,6 +4,7 @@ import { fstatSync, openSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { isatty } from 'node:tty';
 import { ask } from '../client/connect.js';
+import type { Kept } from '../client/messages/sessions.js';
 import { storedCommand } from '../log/commands/stored.js';
 import { logEvent } from '../log/events.js';
 import { setMark } from '../ownership/marks.js';
@@ -12,7 +13,6 @@ import { ensureDirectory } from '../platform/files.js';
 import { berthPaths, currentDirectory } from '../platform/paths.js';
 import { identify, processes } from '../platform/processes.js';
 import { spawnDetached } from '../platform/spawn.js';
-import type { Kept } from '../sessions/release.js';
 import { attempt, BerthError, errorCode, errorMessage } from '../text/errors.js';
 import { say } from '../text/printable.js';
 
@@ -40,7 +40,7 @@ async function leaveSession(): Promise<string | null> {
   // Done even after an answer, since the caller may be a broker's child and no session's.
   const mark = (): boolean => !!self && setMark(processes, self, KEPT);
   try {
-    const { session } = await ask<Kept>('process.leave', {}, { timeoutMs: 5000 });
+    const { session } = await ask('process.leave', {}, { timeoutMs: 5000 });
     mark();
     return session;
   } catch (error) {

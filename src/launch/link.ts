@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import { connect, pause, withSupervisor } from '../client/connect.js';
 import { type Connection, DEFAULT_TIMEOUT_MS } from '../client/connection.js';
-import { forgetJoiner, keepTrying, mayPass, noteJoiner } from '../client/late.js';
-import { replaceIfHung } from '../client/replace.js';
-import type { Joined, Opened } from '../client/session-replies.js';
+import type { Joined, Opened, Report } from '../client/messages/sessions.js';
+import type { Params } from '../client/operations.js';
 import { recordedSupervisor } from '../client/supervisor-record.js';
 import { logFault } from '../log/faults.js';
 import { trace } from '../log/trace.js';
 import { readMark, setMark } from '../ownership/marks.js';
 import { isSessionOwner, sessionOwner } from '../ownership/owner.js';
+import { replaceIfHung } from '../ownership/supervisor/replace.js';
 import { startAnchor } from '../platform/anchor.js';
 import { ensureDirectory } from '../platform/files.js';
 import { berthPaths } from '../platform/paths.js';
@@ -16,7 +16,7 @@ import { identify, processes } from '../platform/processes.js';
 import { HAS_SH } from '../platform/programs.js';
 import { newSessionId } from '../platform/tag.js';
 import type { Identity } from '../platform/types.js';
-import type { Report } from '../sessions/session.js';
+import { forgetJoiner, keepTrying, mayPass, noteJoiner } from '../sessions/joining/late.js';
 import { attempt, BerthError, errorCode, errorMessage } from '../text/errors.js';
 
 const ANSWER_MS = 5000;
@@ -77,7 +77,7 @@ function openAlone(id: string, launcher: Identity, error: unknown): Opened {
 type State =
   | { name: 'joined'; connection: Connection }
   /** The agent runs, or is about to, and no supervisor knows of it. */
-  | { name: 'alone'; params: object; launcher: Identity; failure: unknown; joining?: Promise<void> };
+  | { name: 'alone'; params: Params<'session.open'>; launcher: Identity; failure: unknown; joining?: Promise<void> };
 
 /** A running session's line to the supervisor. If the supervisor crashes, this starts the next one. */
 export class Link {
@@ -95,7 +95,7 @@ export class Link {
    * Opens a session, by itself if the supervisor can't do so now. `onAnswer` is called whenever the supervisor shows
    * that it is well, and that the wait is therefore for something else.
    */
-  static async open(params: object, onAnswer: () => void): Promise<Link> {
+  static async open(params: Params<'session.open'>, onAnswer: () => void): Promise<Link> {
     let id = newSessionId();
     const open = async (connection: Connection): Promise<Link> => {
       // A supervisor that died in an earlier try may have recorded that try's id.
@@ -103,7 +103,7 @@ export class Link {
       const opened = await withAnchor(() =>
         whileAnswering(
           connection,
-          connection.request<Opened>('session.open', { ...params, id }, OPEN_MS),
+          connection.request('session.open', { ...params, id }, OPEN_MS),
           PATIENCE_MS,
           onAnswer,
         ),
@@ -127,7 +127,7 @@ export class Link {
     const { state } = this;
     if (state.name === 'joined') this.#announce(state.connection);
     else {
-      state.joining = this.#joinLate(state.params, state.launcher)
+      state.joining = this.#joinLate(state.params, state.launcher, agent)
         .catch((error: unknown) => logFault('joining a session late', error))
         .finally(() => forgetJoiner(berthPaths(), state.launcher));
     }
@@ -144,10 +144,7 @@ export class Link {
       return null;
     }
     const ask = (connection: Connection): Promise<Report | null> =>
-      whileAnswering(
-        connection,
-        connection.request<Report | null>('session.finish', { id: this.opened.id }, FINISH_MS),
-      );
+      whileAnswering(connection, connection.request('session.finish', { id: this.opened.id }, FINISH_MS));
     return ask(this.state.connection).catch((error: BerthError) => {
       if (error.code !== 'disconnected') throw error;
       return withSupervisor((connection) => {
@@ -157,11 +154,11 @@ export class Link {
     });
   }
 
-  async #joinLate(params: object, launcher: Identity): Promise<void> {
+  async #joinLate(params: Params<'session.open'>, launcher: Identity, agent: Identity): Promise<void> {
     const paths = berthPaths();
-    const request = { ...params, id: this.opened.id, agent: this.#agent };
+    const request = { ...params, id: this.opened.id, agent };
     const joinOn = async (connection: Connection): Promise<Connection> => {
-      await withAnchor(() => whileAnswering(connection, connection.request<Joined>('session.open-late', request)));
+      await withAnchor(() => whileAnswering(connection, connection.request('session.open-late', request)));
       return connection;
     };
     const tryOnce = (): Promise<Connection> => {

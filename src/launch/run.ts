@@ -1,10 +1,11 @@
 import type { Launch } from '../agents/adapter.js';
-import { ownEnvironment } from '../client/join.js';
 import { inheritedDescriptors } from '../platform/inheritance.js';
 import { currentDirectory, workspaceOf } from '../platform/paths.js';
 import { processes } from '../platform/processes.js';
 import { HAS_SH } from '../platform/programs.js';
 import { retitle } from '../platform/title.js';
+import { ownEnvironment } from '../sessions/joining/join.js';
+import { sessionVariables } from '../sessions/variables.js';
 import { skipLauncher } from '../setup/past-launchers.js';
 import { attempt, errorCode, errorMessage } from '../text/errors.js';
 import { say } from '../text/printable.js';
@@ -14,7 +15,6 @@ import type { RunOptions } from './arguments.js';
 import { Link } from './link.js';
 import { restoreBytes } from './raw-bytes.js';
 import { summarise } from './summary.js';
-import { sessionVariables } from './variables.js';
 
 const SILENCE_MS = 1000;
 

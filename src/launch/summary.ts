@@ -1,4 +1,4 @@
-import type { Named, Report } from '../sessions/session.js';
+import type { Named, Report } from '../client/messages/sessions.js';
 import { plural } from '../text/printable.js';
 
 const NAMES_SHOWN = 4;

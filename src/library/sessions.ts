@@ -1,18 +1,9 @@
-import { ask } from '../client/connect.js';
-import type { Overview } from '../sessions/listing-types.js';
+import type { Overview } from '../client/messages/listing.js';
 import { readListing } from '../view/listing.js';
+
+export { keep, stop } from '../sessions/client.js';
 
 /** What `berth ps --json` prints. */
 export function list(): Promise<Overview> {
   return readListing();
-}
-
-/** Stops a tree, a session or a call, and resolves when nothing of it is left. */
-export function stop(id: string): Promise<{ id: string; stopped: { pid: number; name: string }[] }> {
-  return ask('session.stop', { id }, { timeoutMs: 120_000 });
-}
-
-/** Lets a process and its children outlive their session. `session` is null if it had none. */
-export function keep(pid: number): Promise<{ pid: number; session: string | null }> {
-  return ask('process.keep', { pid });
 }

@@ -1,5 +1,5 @@
+import type { SpareEntry } from '../config/sections/cleanup.js';
 import { shortHash } from '../text/hash.js';
-import type { SpareEntry } from './settings.js';
 import { MULTIPLEXER_VARIABLES, type SpareRule } from './spare-list.js';
 
 interface Named {

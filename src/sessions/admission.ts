@@ -1,3 +1,4 @@
+import type { Caps } from '../client/messages/session-requests.js';
 import type { Settings } from '../config/sections.js';
 import type { CommandLine } from '../log/commands/command-line.js';
 import { trace } from '../log/trace.js';
@@ -13,7 +14,7 @@ import { startAgent } from './life.js';
 import { findOwner } from './lookup.js';
 import { findNesting, isFalseStart, type Nesting } from './nesting.js';
 import type { SessionParts } from './parts.js';
-import { type Caps, LEDGER_VERSION, type SessionRecord } from './record.js';
+import { LEDGER_VERSION, type SessionRecord } from './record.js';
 import type { Session } from './session.js';
 
 export interface Applicant {

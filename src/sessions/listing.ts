@@ -1,9 +1,9 @@
+import type { ListedCall, ListedProcess, ListedSession } from '../client/messages/listing.js';
 import { namesOf } from '../ownership/spare.js';
 import type { ProcessInfo } from '../ownership/table.js';
 import { processes, sameProcess } from '../platform/processes.js';
 import { hasLostTerminal } from '../platform/terminal.js';
 import type { Call } from './calls.js';
-import type { ListedCall, ListedProcess, ListedSession } from './listing-types.js';
 import type { SessionParts } from './parts.js';
 import { callId, type Session } from './session.js';
 

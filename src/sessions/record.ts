@@ -1,7 +1,8 @@
 import * as v from 'valibot';
-import { IdentitySchema } from '../client/identity.js';
-import { EnvRecordSchema } from '../env/record.js';
-import { SpareEntrySchema } from '../ownership/settings.js';
+import { EnvRecordSchema } from '../client/messages/env-record.js';
+import { IdentitySchema } from '../client/messages/identity.js';
+import { CapsSchema } from '../client/messages/session-requests.js';
+import { SpareEntrySchema } from '../config/sections/cleanup.js';
 import { STATES } from './lifecycle.js';
 
 export const LEDGER_VERSION = 1;
@@ -9,14 +10,6 @@ export const LEDGER_VERSION = 1;
 const whole = v.pipe(v.number(), v.integer(), v.minValue(0));
 const positive = v.pipe(whole, v.minValue(1));
 export const SessionIdSchema = v.pipe(v.string(), v.regex(/^[0-9a-z]{7}$/));
-
-export const CapsSchema = v.object({
-  callMemory: positive,
-  callTasks: positive,
-  treeMemory: positive,
-  treeTasks: positive,
-});
-export type Caps = v.InferOutput<typeof CapsSchema>;
 
 export const SessionRecordSchema = v.object({
   version: v.literal(LEDGER_VERSION),

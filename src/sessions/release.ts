@@ -1,3 +1,4 @@
+import type { Kept } from '../client/messages/sessions.js';
 import { parseStoredCall, readMark, setMark, storedCall } from '../ownership/marks.js';
 import { isSessionOwner, KEPT, sessionOf } from '../ownership/owner.js';
 import type { ProcessInfo } from '../ownership/table.js';
@@ -78,12 +79,6 @@ function releaseUnrecorded(source: ProcessSource, pid: number): string | null {
     if (found && descendsFrom(source, other, pid)) setMark(source, found, KEPT);
   }
   return session;
-}
-
-export interface Kept {
-  pid: number;
-  /** The session that it would have ended with. Null if there was none. */
-  session: string | null;
 }
 
 const ON_REQUEST = 'kept on request';

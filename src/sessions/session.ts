@@ -1,21 +1,8 @@
+import type { Report } from '../client/messages/sessions.js';
 import type { SpareRule } from '../ownership/spare-list.js';
 import type { Call, Calls } from './calls.js';
 import type { AgentProfile } from './profile.js';
 import type { SessionRecord } from './record.js';
-
-export interface Named {
-  pid: number;
-  name: string;
-}
-
-/** What `berth run` prints when the agent has ended. */
-export interface Report {
-  stopped: Named[];
-  spared: Named[];
-  /** Processes that could not be stopped. */
-  survived: Named[];
-  notices: string[];
-}
 
 type DeepReadonly<Value> = Value extends object ? { readonly [Key in keyof Value]: DeepReadonly<Value[Key]> } : Value;
 

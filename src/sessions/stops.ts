@@ -1,9 +1,10 @@
+import type { Named } from '../client/messages/sessions.js';
 import { sessionOwner } from '../ownership/owner.js';
 import type { Outcome } from '../ownership/reaper.js';
 import type { Identity } from '../platform/types.js';
 import { plural } from '../text/printable.js';
 import type { SessionParts } from './parts.js';
-import { callId, type Named, type Session } from './session.js';
+import { callId, type Session } from './session.js';
 
 /** What of a session is to be stopped, and why. */
 export interface StopRequest {

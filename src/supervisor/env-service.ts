@@ -1,32 +1,24 @@
-import * as v from 'valibot';
 import { AGENT_NAMES } from '../agents/index.js';
+import type { EnvReport } from '../client/messages/env-report.js';
+import type { EnvQuery } from '../client/messages/session-requests.js';
 import { settingsFor } from '../config/parse.js';
 import type { Purpose } from '../env/environments.js';
 import { policyOf } from '../env/merge/policy.js';
-import type { EnvReport } from '../env/report.js';
 import type { EnvRequest } from '../env/request.js';
 import { findOwner } from '../sessions/lookup.js';
 import { BerthError } from '../text/errors.js';
 import { profileOf } from './context.js';
 import { probeRefusal } from './sandboxed.js';
-import { type Caller, type Context, operation, type Service } from './service.js';
-
-const short = v.pipe(v.string(), v.maxLength(4096));
-const QuerySchema = v.object({
-  env: v.record(v.string(), v.string()),
-  cwd: short,
-  workspace: short,
-  agent: v.optional(short),
-  without: v.optional(v.array(short), []),
-  /** Whether `env` is the caller's own environment, and not one that it has put together. */
-  isOwn: v.optional(v.boolean(), false),
-});
-type Query = v.InferOutput<typeof QuerySchema>;
+import type { Caller, Context, Service } from './service.js';
 
 /** The environment for callers that are not launching a session: `berth env` and the library. */
-export function envService({ environments, sessions, config }: Context): Service {
+export function envService({
+  environments,
+  sessions,
+  config,
+}: Context): Service<'env.get' | 'env.report' | 'env.refresh'> {
   /** A caller inside a session is held to that session's policy, as a nested agent would be. */
-  function requestOf({ agent: named, isOwn, ...query }: Query, caller: Caller): EnvRequest {
+  function requestOf({ agent: named, isOwn, ...query }: EnvQuery, caller: Caller): EnvRequest {
     if (named !== undefined && !AGENT_NAMES.includes(named)) {
       throw new BerthError('usage', `there is no agent "${named}". Use one of ${AGENT_NAMES.join(', ')}.`);
     }
@@ -48,7 +40,7 @@ export function envService({ environments, sessions, config }: Context): Service
     return { agent, withheld: [...profileOf(agent).withheld], settings };
   }
 
-  async function report(query: Query, caller: Caller, purpose: Purpose): Promise<EnvReport> {
+  async function report(query: EnvQuery, caller: Caller, purpose: Purpose): Promise<EnvReport> {
     const request = requestOf(query, caller);
     const { report } = await environments.inspect(request, purpose);
     const absent = report.variables.filter(({ rule, source }) => rule === 'filled' || (rule === 'withheld' && !source));
@@ -61,15 +53,15 @@ export function envService({ environments, sessions, config }: Context): Service
 
   return {
     operations: {
-      'env.get': operation(QuerySchema, async (query, caller) => {
+      'env.get': async (query, caller) => {
         const { set, unset, report } = await environments.inspect(requestOf(query, caller), 'use');
         return { set, unset, notices: [...config().problems, ...report.notices] };
-      }),
-      'env.report': operation(QuerySchema, (query, caller) => report(query, caller, 'report')),
-      'env.refresh': operation(QuerySchema, (query, caller) => {
+      },
+      'env.report': (query, caller) => report(query, caller, 'report'),
+      'env.refresh': (query, caller) => {
         environments.forget();
         return report(query, caller, 'refresh');
-      }),
+      },
     },
     recover: (): void => environments.recover(),
   };

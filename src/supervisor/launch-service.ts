@@ -1,50 +1,26 @@
-import * as v from 'valibot';
 import { adoptedName } from '../brokers/foreign/adopt.js';
-import { IdentitySchema } from '../client/identity.js';
-import { joinerOf } from '../client/late.js';
-import type { EnvChanges, Joined, Opened } from '../client/session-replies.js';
+import type { EnvChanges, Joined, Opened, Report } from '../client/messages/sessions.js';
 import { settingsFor } from '../config/parse.js';
 import { trace } from '../log/trace.js';
 import { identify, isAlive, lineage, processes, sameProcess } from '../platform/processes.js';
-import { isSessionId } from '../platform/tag.js';
 import type { Identity } from '../platform/types.js';
 import { type Applicant, admit, sessionOfAgent } from '../sessions/admission.js';
+import { joinerOf } from '../sessions/joining/late.js';
 import { startAgent } from '../sessions/life.js';
 import { findOwner } from '../sessions/lookup.js';
 import { findNesting } from '../sessions/nesting.js';
-import { CapsSchema } from '../sessions/record.js';
-import type { Report, Session } from '../sessions/session.js';
+import type { Session } from '../sessions/session.js';
 import { indexAgent } from '../sessions/wrapper-files.js';
 import { BerthError, errorCode, errorMessage } from '../text/errors.js';
-import { type Context, operation, type Service } from './service.js';
-import { PlaceSchema, resolveEnvironment } from './session-environment.js';
+import type { Context, Service } from './service.js';
+import { resolveEnvironment } from './session-environment.js';
 
 const REPORTS_REMEMBERED = 256;
 
-const short = v.pipe(v.string(), v.maxLength(4096));
-const SessionIdSchema = v.pipe(v.string(), v.check(isSessionId));
-const applying = {
-  ...PlaceSchema.entries,
-  id: v.optional(SessionIdSchema),
-  realm: short,
-  ownCgroups: v.optional(v.boolean(), false),
-};
-const OpenSchema = v.object({
-  ...applying,
-  argv: v.array(v.string()),
-  flags: v.partial(CapsSchema),
-  noEnv: v.boolean(),
-  without: v.array(v.string()),
-});
-const LateOpenSchema = v.object({ ...OpenSchema.entries, id: SessionIdSchema, agent: IdentitySchema });
-const JoinSchema = v.object({
-  ...applying,
-  pid: v.number(),
-  notes: v.optional(v.pipe(v.record(short, short), v.maxEntries(32)), {}),
-});
+type LaunchOperation = `session.${'open' | 'open-late' | 'started' | 'finish' | 'join' | 'environment'}`;
 
 /** The operations by which a session begins and ends: those of `berth run`, and those of an agent's hooks. */
-export function launchService(context: Context): Service {
+export function launchService(context: Context): Service<LaunchOperation> {
   const { engine, sessions, pool, config, paths } = context;
   const { store, containment } = sessions;
   const reports = new Map<string, Report>();
@@ -114,57 +90,49 @@ export function launchService(context: Context): Service {
 
   return {
     operations: {
-      'session.open': operation(
-        OpenSchema,
-        async ({ argv, noEnv, without, realm, ...place }, caller): Promise<Opened> => {
-          const launcher = requireOwnRealm(realm, caller.pid);
-          const parent = findNesting(sessions, caller.pid)?.parent;
-          const { set, unset, record, notices, answered } = await resolveEnvironment(context, place, caller, parent, {
-            noEnv,
-            without,
-          });
-          // A launcher that gave up waiting has started its agent, and will join late.
-          if (!caller.connected()) throw new BerthError('disconnected', 'the caller has gone.');
-          const commandLine = { argv, env: { ...place.env, ...set }, cwd: place.cwd };
-          const [session, joined] = await create({
-            ...place,
-            process: launcher,
-            role: 'launcher',
-            commandLine,
-            imported: record,
-          });
-          session.launcherLine = caller;
-          return { ...joined, set, unset, answered, notices: [...joined.notices, ...notices] };
-        },
-      ),
+      'session.open': async ({ argv, noEnv, without, realm, ...place }, caller): Promise<Opened> => {
+        const launcher = requireOwnRealm(realm, caller.pid);
+        const parent = findNesting(sessions, caller.pid)?.parent;
+        const { set, unset, record, notices, answered } = await resolveEnvironment(context, place, caller, parent, {
+          noEnv,
+          without,
+        });
+        // A launcher that gave up waiting has started its agent, and will join late.
+        if (!caller.connected()) throw new BerthError('disconnected', 'the caller has gone.');
+        const commandLine = { argv, env: { ...place.env, ...set }, cwd: place.cwd };
+        const [session, joined] = await create({
+          ...place,
+          process: launcher,
+          role: 'launcher',
+          commandLine,
+          imported: record,
+        });
+        session.launcherLine = caller;
+        return { ...joined, set, unset, answered, notices: [...joined.notices, ...notices] };
+      },
 
-      /** For a launcher whose agent runs already, with the session's id among its variables. It may be sent again. */
-      'session.open-late': operation(
-        LateOpenSchema,
-        async ({ argv, realm, agent, ...place }, caller): Promise<Joined> => {
-          const launcher = requireOwnRealm(realm, caller.pid);
-          // The supervisor may have served the first request after all, or died before it answered this one.
-          const recorded = launchedBy(place.id, caller.pid);
-          if (!recorded && store.has(place.id))
-            throw new BerthError('invalid', 'another session has this id. Start the agent again.');
-          const commandLine = { argv, env: place.env, cwd: place.cwd };
-          const [session, joined] = recorded
-            ? [recorded, describeSession(recorded, false, [])]
-            : await create({ ...place, process: launcher, role: 'launcher', started: agent, commandLine });
-          startAgent(sessions, session, agent);
-          logLateJoin(session);
-          return joined;
-        },
-      ),
+      'session.open-late': async ({ argv, realm, agent, ...place }, caller): Promise<Joined> => {
+        const launcher = requireOwnRealm(realm, caller.pid);
+        // The supervisor may have served the first request after all, or died before it answered this one.
+        const recorded = launchedBy(place.id, caller.pid);
+        if (!recorded && store.has(place.id))
+          throw new BerthError('invalid', 'another session has this id. Start the agent again.');
+        const commandLine = { argv, env: place.env, cwd: place.cwd };
+        const [session, joined] = recorded
+          ? [recorded, describeSession(recorded, false, [])]
+          : await create({ ...place, process: launcher, role: 'launcher', started: agent, commandLine });
+        startAgent(sessions, session, agent);
+        logLateJoin(session);
+        return joined;
+      },
 
-      'session.started': operation(v.object({ id: short, agent: IdentitySchema }), ({ id, agent }, caller): boolean => {
+      'session.started': ({ id, agent }, caller): boolean => {
         const session = launchedBy(id, caller.pid);
         if (session) startAgent(sessions, session, agent);
         return !!session;
-      }),
+      },
 
-      /** Answers once the clean-up is over. It decides nothing: only the agent's death ends a session. */
-      'session.finish': operation(v.object({ id: short }), async ({ id }, caller): Promise<Report | null> => {
+      'session.finish': async ({ id }, caller): Promise<Report | null> => {
         const session = launchedBy(id, caller.pid);
         // The command could not be started, so the launcher stands in for no agent.
         if (session?.record.state === 'starting') store.apply(session, 'agent-ended', 'its agent never started');
@@ -175,9 +143,9 @@ export function launchService(context: Context): Service {
           await new Promise<void>((resolve) => waiting.set(id, [...(waiting.get(id) ?? []), resolve]));
         }
         return reports.get(id) ?? null;
-      }),
+      },
 
-      'session.join': operation(JoinSchema, async ({ pid, notes, realm, ...place }, caller): Promise<Joined> => {
+      'session.join': async ({ pid, notes, realm, ...place }, caller): Promise<Joined> => {
         const agent = requireOwnRealm(realm, pid);
         const late = sameProcess(joinerOf(paths, agent), identify(caller.pid));
         if (!late && !lineage(caller.pid).some((ancestor) => sameProcess(ancestor, agent))) {
@@ -204,16 +172,15 @@ export function launchService(context: Context): Service {
         store.update(session, { notes: { ...session.record.notes, ...notes } });
         indexAgent(paths.state, pid, session.record.id);
         return joined;
-      }),
+      },
 
-      /** The login environment for an agent that `berth run` did not start. The session is the caller's, if any. */
-      'session.environment': operation(PlaceSchema, async (place, caller): Promise<EnvChanges> => {
+      'session.environment': async (place, caller): Promise<EnvChanges> => {
         const session = findOwner(sessions, caller.pid)?.session;
         const parent = session && store.parentOf(session);
         const { set, unset, record, notices } = await resolveEnvironment(context, place, caller, parent);
         if (session && !session.record.launcher) store.update(session, { env: record });
         return { set, unset, notices };
-      }),
+      },
     },
   };
 }

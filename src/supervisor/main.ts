@@ -1,4 +1,3 @@
-import * as v from 'valibot';
 import { connect } from '../client/connect.js';
 import { PROTOCOL_VERSION, type SupervisorStatus } from '../client/protocol.js';
 import { recordSupervisor } from '../client/supervisor-record.js';
@@ -17,8 +16,7 @@ import { VERSION } from '../version.js';
 import { createContext } from './context.js';
 import { trimHeap } from './heap.js';
 import { Listener } from './server.js';
-import { type Operation, operation } from './service.js';
-import { SERVICES } from './services.js';
+import { createServices } from './services.js';
 import { startWatcher } from './watcher.js';
 
 const CHECK_MS = 1000;
@@ -41,11 +39,35 @@ export async function supervise(paths: Paths): Promise<void> {
   const { level: protection, reason } = context.protection;
   // The watcher starts only now, since this process may just have moved to another cgroup.
   const heartbeat = startWatcher(paths);
-  const services = SERVICES.map((create) => create(context));
+  const { services, handlers } = createServices(context);
   const busy = (): boolean => services.some((service) => service.busy?.());
   const startedAt = new Date().toISOString();
-  const operations = new Map<string, Operation>(services.flatMap((service) => Object.entries(service.operations)));
-  const listener = new Listener(paths.socket, operations);
+  const listener: Listener = new Listener(paths.socket, {
+    ...handlers,
+    'daemon.status'(): SupervisorStatus {
+      const sessions = context.sessions.store.size;
+      return {
+        pid: process.pid,
+        version: VERSION,
+        protocol: PROTOCOL_VERSION,
+        startedAt,
+        sessions,
+        protection,
+        reason,
+      };
+    },
+    'daemon.stop'({ ifIdle }): boolean {
+      if (ifIdle && (busy() || listener.pending > 1)) return false;
+      // After any other exit, a stray TERM included, live sessions start the next supervisor.
+      listener.sayGoodbye();
+      setImmediate(exit);
+      return true;
+    },
+    'daemon.recover'(): null {
+      recover();
+      return null;
+    },
+  });
 
   function recover(): void {
     for (const service of services) containFault('taking over records', () => service.recover?.());
@@ -56,22 +78,6 @@ export async function supervise(paths: Paths): Promise<void> {
     for (const service of [...services, context.environments]) attempt(() => service.close?.());
     process.exit(0);
   }
-
-  operations.set('daemon.recover', recover);
-  operations.set('daemon.status', (): SupervisorStatus => {
-    const sessions = context.sessions.store.size;
-    return { pid: process.pid, version: VERSION, protocol: PROTOCOL_VERSION, startedAt, sessions, protection, reason };
-  });
-  operations.set(
-    'daemon.stop',
-    operation(v.object({ ifIdle: v.optional(v.boolean()) }), ({ ifIdle }): boolean => {
-      if (ifIdle && (busy() || listener.pending > 1)) return false;
-      // After any other exit, a stray TERM included, live sessions start the next supervisor.
-      listener.sayGoodbye();
-      setImmediate(exit);
-      return true;
-    }),
-  );
 
   function regainLock(): boolean {
     if (lock?.held()) return true;
@@ -91,7 +97,7 @@ export async function supervise(paths: Paths): Promise<void> {
     // Over the socket, since the disk may be full or lose them again.
     const records = context.sessions.store.all.map(({ record }) => record);
     await newcomer.request('session.inherit', { records });
-    await newcomer.request('daemon.recover');
+    await newcomer.request('daemon.recover', {});
     process.exit(0);
   }
 

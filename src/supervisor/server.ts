@@ -6,7 +6,8 @@ import { trace, traceForClient } from '../log/trace.js';
 import { listenPrivately } from '../platform/local-sockets.js';
 import { processes } from '../platform/processes.js';
 import { attempt, BerthError } from '../text/errors.js';
-import type { Operation } from './service.js';
+import { dispatch, isOperation } from './dispatch.js';
+import type { Handlers } from './service.js';
 
 const RequestSchema = v.object({
   v: v.number(),
@@ -33,7 +34,7 @@ export class Listener {
 
   constructor(
     private readonly path: string,
-    private readonly operations: ReadonlyMap<string, Operation>,
+    private readonly handlers: Handlers,
   ) {}
 
   /** Only the lock's holder may call this, since it removes whatever socket is there. */
@@ -92,15 +93,14 @@ export class Listener {
       this.#debugging.add(socket);
       socket.on('close', traceForClient());
     }
-    const operation = version <= PROTOCOL_VERSION ? this.operations.get(op) : undefined;
-    if (!operation) {
+    if (version > PROTOCOL_VERSION || !isOperation(op)) {
       const message =
         'the running supervisor is older than this command. Run `berth daemon stop`; sessions carry on under the next one.';
       return { id, error: { code: 'unsupported', message } };
     }
     try {
       const caller = { pid: processes.peerPid(socket) ?? pid, connected: (): boolean => !socket.destroyed };
-      return { id, result: (await operation(params, caller)) ?? null };
+      return { id, result: (await dispatch(this.handlers, op, params, caller)) ?? null };
     } catch (error) {
       if (error instanceof BerthError) {
         trace('turn down a request', { op, code: error.code });

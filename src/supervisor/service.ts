@@ -1,11 +1,10 @@
-import * as v from 'valibot';
 import type { Pool } from '../brokers/pool.js';
+import type { Checked, OperationName, Result } from '../client/operations.js';
 import type { Config } from '../config/parse.js';
 import type { Environments } from '../env/environments.js';
 import type { Level } from '../limits/containment.js';
 import type { Paths } from '../platform/paths.js';
 import type { SessionParts } from '../sessions/parts.js';
-import { BerthError } from '../text/errors.js';
 import type { Scheduler } from './scheduler.js';
 
 /** What the services share. */
@@ -27,11 +26,13 @@ export interface Caller {
   connected(): boolean;
 }
 
-export type Operation = (params: unknown, caller: Caller) => unknown;
+export type Handlers = {
+  [Name in OperationName]: (params: Checked<Name>, caller: Caller) => Result<Name> | Promise<Result<Name>>;
+};
 
 /** One capability's part of the protocol. */
-export interface Service {
-  operations: Record<string, Operation>;
+export interface Service<Name extends OperationName = never> {
+  operations: Pick<Handlers, Name>;
   /** While true, the supervisor does not exit for being idle. */
   busy?(): boolean;
   /** Writes all its records again, because the state directory was deleted. */
@@ -40,17 +41,4 @@ export interface Service {
   recover?(): void;
   /** Before an orderly exit. Nothing may depend on it, since kill -9 skips it. */
   close?(): void;
-}
-
-/** An error names the field but never its value, which could be a secret. */
-export function operation<Params>(
-  schema: v.GenericSchema<unknown, Params>,
-  handle: (params: Params, caller: Caller) => unknown,
-): Operation {
-  return (params, caller): unknown => {
-    const parsed = v.safeParse(schema, params, { abortEarly: true });
-    if (parsed.success) return handle(parsed.output, caller);
-    const field = String(parsed.issues[0].path?.[0]?.key ?? 'params');
-    throw new BerthError('invalid', `the request's ${field} is not valid. Check it against Berth's docs.`);
-  };
 }

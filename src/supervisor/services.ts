@@ -1,12 +1,20 @@
 import { brokerService } from './broker-service.js';
 import { envService } from './env-service.js';
 import { launchService } from './launch-service.js';
-import type { Context, Service } from './service.js';
+import type { Context, Handlers, Service } from './service.js';
 import { sessionService } from './session-service.js';
 
-export const SERVICES: readonly ((context: Context) => Service)[] = [
-  sessionService,
-  launchService,
-  envService,
-  brokerService,
-];
+/** The compiler checks that every operation has a handler. Those about the supervisor itself are in main.ts. */
+export function createServices(context: Context): {
+  services: Service[];
+  handlers: Omit<Handlers, `daemon.${string}`>;
+} {
+  const sessions = sessionService(context);
+  const launches = launchService(context);
+  const environments = envService(context);
+  const brokers = brokerService(context);
+  return {
+    services: [sessions, launches, environments, brokers],
+    handlers: { ...sessions.operations, ...launches.operations, ...environments.operations, ...brokers.operations },
+  };
+}

@@ -1,4 +1,4 @@
-import * as v from 'valibot';
+import type { Place } from '../client/messages/session-requests.js';
 import { settingsFor } from '../config/parse.js';
 import type { EnvResult } from '../env/request.js';
 import { findOwner } from '../sessions/lookup.js';
@@ -6,16 +6,6 @@ import type { Session } from '../sessions/session.js';
 import { profileOf } from './context.js';
 import { probeRefusal } from './sandboxed.js';
 import type { Caller, Context } from './service.js';
-
-const short = v.pipe(v.string(), v.maxLength(4096));
-/** Which agent starts where, and with what variables. */
-export const PlaceSchema = v.object({
-  kind: short,
-  cwd: short,
-  workspace: short,
-  env: v.record(v.string(), v.string()),
-});
-type Place = v.InferOutput<typeof PlaceSchema>;
 
 /** The changes that give a session its environment. `parent` is the session that it is nested in. */
 export async function resolveEnvironment(

@@ -1,19 +1,23 @@
 import * as v from 'valibot';
+import type { Listing } from '../client/messages/listing.js';
+import type { Kept, Named } from '../client/messages/sessions.js';
 import { isSandboxed } from '../platform/sandbox.js';
 import { listSession } from '../sessions/listing.js';
-import type { Listing } from '../sessions/listing-types.js';
 import { SessionRecordSchema } from '../sessions/record.js';
-import { type Kept, keep } from '../sessions/release.js';
-import type { Named, Session } from '../sessions/session.js';
+import { keep } from '../sessions/release.js';
+import type { Session } from '../sessions/session.js';
 import { orderStop, stopCall } from '../sessions/stops.js';
 import { sweepAgentIndex } from '../sessions/wrapper-files.js';
 import { BerthError } from '../text/errors.js';
-import { type Context, operation, type Service } from './service.js';
+import { checkParams } from './dispatch.js';
+import type { Context, Service } from './service.js';
+
+type SessionOperation = `session.${'list' | 'stop' | 'inherit'}` | `process.${'keep' | 'leave'}`;
 
 const REASON = 'the user ran `berth stop`';
 
 /** The operations by which a user sees and steers sessions. */
-export function sessionService({ engine, sessions, paths }: Context): Service {
+export function sessionService({ engine, sessions, paths }: Context): Service<SessionOperation> {
   const { store } = sessions;
 
   /** By its id, the start of its id, or its agent's pid. */
@@ -52,16 +56,13 @@ export function sessionService({ engine, sessions, paths }: Context): Service {
         if (store.size > 0) engine.passNow();
         return { sessions: store.all.map((session) => listSession(sessions, session)) };
       },
-      'session.stop': operation(v.object({ id: v.pipe(v.string(), v.maxLength(100)) }), ({ id }) => stop(id)),
-      'process.keep': operation(
-        v.object({ pid: v.pipe(v.number(), v.integer()) }),
-        ({ pid }): Kept => keep(sessions, pid),
-      ),
-      /** From a supervisor that has lost its lock. A record says whom to signal, so no sandbox may send one. */
-      'session.inherit': operation(v.object({ records: v.array(SessionRecordSchema) }), ({ records }, caller): void => {
-        if (!isSandboxed(caller.pid)) store.recover(records);
-      }),
-      /** Frees the caller, so that what it starts next is free from its first instruction. */
+      'session.stop': ({ id }) => stop(id),
+      'process.keep': ({ pid }): Kept => keep(sessions, pid),
+      'session.inherit': ({ records }, caller): null => {
+        // A record says whom to signal, so no sandbox may send one.
+        if (!isSandboxed(caller.pid)) store.recover(checkParams(v.array(SessionRecordSchema), records));
+        return null;
+      },
       'process.leave': (_, caller): Kept => keep(sessions, caller.pid, true),
     },
     busy: (): boolean => store.busy,

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { ListedBroker } from '../sessions/listing-types.js';
+import type { ListedBroker } from '../client/messages/listing.js';
 import { plural } from '../text/printable.js';
 import { shortPath } from './format.js';
 import type { Row } from './tree.js';

@@ -1,8 +1,7 @@
-import type { BrokerInfo } from '../brokers/types.js';
 import { type AskOptions, withSupervisor } from '../client/connect.js';
+import type { ListedProcess, ListedSession, ListedTree, Overview } from '../client/messages/listing.js';
 import { listeningPorts } from '../platform/ports.js';
 import { processes } from '../platform/processes.js';
-import type { ListedProcess, ListedSession, ListedTree, Listing, Overview } from '../sessions/listing-types.js';
 
 export function mergePorts(holders: readonly { ports: readonly number[] }[]): number[] {
   return [...new Set(holders.flatMap(({ ports }) => ports))].sort((a, b) => a - b);
@@ -54,8 +53,8 @@ function addPorts({ sessions, brokers }: Omit<Overview, 'trees'>): void {
 export async function readListing(options: AskOptions = {}): Promise<Overview> {
   const [{ sessions }, found] = await withSupervisor(async (connection) => {
     const answers = await Promise.all([
-      connection.request<Listing>('session.list', {}, options.timeoutMs),
-      connection.request<BrokerInfo[]>('broker.list', {}, options.timeoutMs),
+      connection.request('session.list', {}, options.timeoutMs),
+      connection.request('broker.list', {}, options.timeoutMs),
     ]);
     connection.close();
     return answers;

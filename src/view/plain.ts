@@ -1,4 +1,4 @@
-import type { Overview } from '../sessions/listing-types.js';
+import type { Overview } from '../client/messages/listing.js';
 import { formatDuration } from '../text/units.js';
 import { painter } from './format.js';
 import { LONG_IDLE_MS, type Order, rowsOf, summarise } from './rows.js';

@@ -1,7 +1,7 @@
+import type { Overview } from '../client/messages/listing.js';
 import { stopHint } from '../platform/hints.js';
 import { listeningPorts } from '../platform/ports.js';
 import { lineage, processes } from '../platform/processes.js';
-import type { Overview } from '../sessions/listing-types.js';
 import { shortPath } from './format.js';
 import { processesOf } from './listing.js';
 import { processLabel } from './rows.js';

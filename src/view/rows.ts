@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { ListedCall, ListedProcess, ListedSession, Overview } from '../sessions/listing-types.js';
+import type { ListedCall, ListedProcess, ListedSession, Overview } from '../client/messages/listing.js';
 import { plural } from '../text/printable.js';
 import { formatDuration, formatSize } from '../text/units.js';
 import { brokerRow } from './broker-rows.js';

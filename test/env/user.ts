@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
+import { ENV_SETTINGS } from '../../src/config/sections/env.js';
 import { Environments } from '../../src/env/environments.js';
-import { ENV_SETTINGS } from '../../src/env/settings.js';
 import { readLog } from '../../src/log/events.js';
 import { Box, need, which } from '../support/box.js';
 import { realEngine } from '../support/engine.js';

@@ -1,6 +1,6 @@
 import { availableParallelism, getPriority } from 'node:os';
 import { describe, expect, test } from 'vitest';
-import { defaultCallMemory } from '../../src/limits/settings.js';
+import { defaultCallMemory } from '../../src/config/sections/limits.js';
 import { findBreaches } from '../../src/limits/watchdog/breaches.js';
 import { until } from '../support/box.js';
 import { LIMIT_SCENARIOS, LOADS, sections } from '../support/limits.js';

@@ -1,4 +1,4 @@
-import type { EnvChanges } from '../../client/session-replies.js';
+import type { EnvChanges } from '../../client/messages/sessions.js';
 import { shellQuote } from '../../text/printable.js';
 import type { Variables } from '../adapter.js';
 

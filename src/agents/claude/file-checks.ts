@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
-import { type Finding, type Repairs, RUN_FIX } from '../../doctor/finding.js';
 import { inspectEnvFiles } from '../../envfile/budget.js';
 import { reportFitting } from '../../envfile/report.js';
 import { plural, shellQuote } from '../../text/printable.js';
 import { formatSize } from '../../text/units.js';
 import { RELOAD_ADVICE, repairAndReload } from '../env-files.js';
+import { type Finding, type Repairs, RUN_FIX } from '../finding.js';
 import { collectSessionDirectories, inspectSessionDirectories, type SessionDirectory } from './collect.js';
 import { configDirectory, envFilesIn, sessionsRoot } from './layout.js';
 import { faultOf, repairSessionDirectory } from './session-dirs.js';

@@ -1,7 +1,7 @@
-import { joinSession } from '../../client/join.js';
 import { logEvent } from '../../log/events.js';
 import { berthPaths } from '../../platform/paths.js';
 import { identify, processes } from '../../platform/processes.js';
+import { joinSession } from '../../sessions/joining/join.js';
 import { attempt } from '../../text/errors.js';
 import { printable } from '../../text/printable.js';
 import type { HookInput } from '../adapter.js';

@@ -1,15 +1,15 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ask, connect } from '../../client/connect.js';
-import { joinLater, joinSession, ownEnvironment } from '../../client/join.js';
-import type { EnvChanges, Joined } from '../../client/session-replies.js';
+import type { Joined } from '../../client/messages/sessions.js';
 import { setInEnvFile } from '../../envfile/set.js';
-import { sessionVariables } from '../../launch/variables.js';
 import { ensureDirectory, replaceFile } from '../../platform/files.js';
 import { berthPaths, currentDirectory, packagePath, workspaceOf } from '../../platform/paths.js';
 import { lineage, processes } from '../../platform/processes.js';
 import { HAS_SH } from '../../platform/programs.js';
 import { hasEnvironment, storeEnvironment } from '../../sessions/environment-file.js';
+import { joinLater, joinSession, ownEnvironment } from '../../sessions/joining/join.js';
+import { sessionVariables } from '../../sessions/variables.js';
 import { indexAgent } from '../../sessions/wrapper-files.js';
 import { attempt, errorCode, errorMessage } from '../../text/errors.js';
 import { shellQuote } from '../../text/printable.js';
@@ -92,7 +92,7 @@ async function provideEnvironment({ directory }: Joined, pid: number, timeoutMs:
   const env = Object.keys(own).length > 0 ? own : ownEnvironment();
   const cwd = currentDirectory();
   const place = { kind: claude.name, cwd, workspace: workspaceOf(cwd), env };
-  const { set, unset, notices } = await ask<EnvChanges>('session.environment', place, { timeoutMs });
+  const { set, unset, notices } = await ask('session.environment', place, { timeoutMs });
   // The prefix in the settings has displaced one that the user exported.
   const theirs = env[PREFIX] ?? set[PREFIX];
   if (theirs && !OWN_PREFIX.test(theirs)) set[USER_PREFIX] = theirs;

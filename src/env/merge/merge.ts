@@ -1,9 +1,9 @@
 import { delimiter } from 'node:path';
+import type { Decision, Layer, Rule } from '../../client/messages/env-rules.js';
 import { execBytes, MAX_TOTAL_BYTES, tooLarge } from '../limits.js';
 import { isLibraryPath, isPath, nameKey } from '../names.js';
 import type { Exported } from '../probe/answer.js';
 import type { Variables } from '../request.js';
-import type { Decision, Layer, Rule } from '../rules.js';
 import { appendMissing, mergePath, spelledAs, splitPath } from './path.js';
 import type { Policy } from './policy.js';
 

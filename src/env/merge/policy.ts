@@ -1,6 +1,6 @@
+import type { Rule } from '../../client/messages/env-rules.js';
 import { includesName, isInternal, isLibraryPath, isNeverImported, isPath, matchesAny, nameKey } from '../names.js';
 import type { EnvRequest } from '../request.js';
-import type { Rule } from '../rules.js';
 
 export interface Policy {
   /** The rule that keeps Berth from supplying this name, if there is one. */

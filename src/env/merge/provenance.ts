@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
+import type { EnvRecord } from '../../client/messages/env-record.js';
 import { isPath, nameKey } from '../names.js';
-import type { EnvRecord } from '../record.js';
 import { isSupplied, type Merged } from './merge.js';
 import type { Policy } from './policy.js';
 

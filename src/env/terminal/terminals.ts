@@ -1,11 +1,11 @@
 import { stat } from 'node:fs/promises';
+import type { Origin } from '../../client/messages/env-report.js';
 import { identityKey } from '../../platform/processes.js';
 import type { Answer } from '../answer.js';
 import { expandGlob } from '../freshness/glob.js';
 import { scanStartupFiles } from '../freshness/scan.js';
 import { type Dependency, pathOf, touchedSince } from '../freshness/stamps.js';
 import type { Target } from '../probe/target.js';
-import type { Origin } from '../report.js';
 import type { EnvRequest, Variables } from '../request.js';
 import { recogniseShell } from '../shells/index.js';
 import { type Shell, SYSTEM_PATH_FILES } from '../shells/shell.js';

@@ -1,8 +1,8 @@
 import { AGENT_NAMES } from '../../agents/index.js';
-import type { BrokerInfo } from '../../brokers/types.js';
 import { connectIfRunning } from '../../client/connect.js';
+import type { ListedSession } from '../../client/messages/listing.js';
+import type { Result } from '../../client/operations.js';
 import { currentDirectory, workspaceOf } from '../../platform/paths.js';
-import type { ListedSession, Listing } from '../../sessions/listing-types.js';
 import { shortPath } from '../format.js';
 import { processLabel } from '../rows.js';
 import type { Offer } from './resolve.js';
@@ -10,16 +10,16 @@ import type { Offer } from './resolve.js';
 const ANSWER_MS = 2000;
 
 /** A press of Tab starts no supervisor, and does not wait long for one. */
-async function askIfRunning<Result>(op: string): Promise<Result | undefined> {
+async function askIfRunning<Name extends 'session.list' | 'broker.list'>(op: Name): Promise<Result<Name> | undefined> {
   const connection = await connectIfRunning().catch(() => undefined);
   return connection
-    ?.request<Result>(op, {}, ANSWER_MS)
+    ?.request(op, {}, ANSWER_MS)
     .catch(() => undefined)
     .finally(() => connection.close());
 }
 
 async function fromSessions(offers: (session: ListedSession) => Offer[]): Promise<Offer[]> {
-  return (await askIfRunning<Listing>('session.list'))?.sessions.flatMap(offers) ?? [];
+  return (await askIfRunning('session.list'))?.sessions.flatMap(offers) ?? [];
 }
 
 function sessionId({ id, agent, cwd }: ListedSession): Offer[] {
@@ -36,7 +36,7 @@ function pids({ calls, processes }: ListedSession): Offer[] {
 
 async function brokerNames(): Promise<Offer[]> {
   const here = workspaceOf(currentDirectory());
-  const brokers = (await askIfRunning<BrokerInfo[]>('broker.list')) ?? [];
+  const brokers = (await askIfRunning('broker.list')) ?? [];
   return brokers.filter(({ workspace }) => workspace === here).map(({ name, state }) => [name, state]);
 }
 

@@ -1,6 +1,6 @@
-import { stopBroker } from '../../library/brokers.js';
-import { keep, stop } from '../../library/sessions.js';
+import { stopBroker } from '../../brokers/client.js';
 import { stopHint } from '../../platform/hints.js';
+import { keep, stop } from '../../sessions/client.js';
 import { plural } from '../../text/printable.js';
 import type { Row } from '../tree.js';
 

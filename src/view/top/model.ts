@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
+import type { Overview } from '../../client/messages/listing.js';
 import type { LogEntry } from '../../log/events.js';
-import type { Overview } from '../../sessions/listing-types.js';
 import { LONG_IDLE_MS, type Order, rowsOf } from '../rows.js';
 import type { Row } from '../tree.js';
 import type { Question } from './actions.js';

@@ -1,4 +1,4 @@
-import type { ProcessStat } from '../platform/types.js';
+import type { ProcessStat } from '../../platform/types.js';
 
 /** How a supervisor that does not answer was found to be hung, as opposed to slow. */
 export type Hang = 'suspended' | 'spinning' | 'blocked';

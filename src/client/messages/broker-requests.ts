@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { NAME } from './rules.js';
+import { BROKER_NAME } from './brokers.js';
 
 const text = v.pipe(v.string(), v.excludes('\0'));
 const milliseconds = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
@@ -9,7 +9,7 @@ export const EnsureRequestSchema = v.object({
   id: v.pipe(v.string(), v.maxLength(40)),
   /** When the caller first asked. */
   since: milliseconds,
-  name: v.pipe(v.string(), v.regex(NAME)),
+  name: v.pipe(v.string(), v.regex(BROKER_NAME)),
   workspace: text,
   cwd: text,
   command: v.pipe(v.array(text), v.minLength(1)),

@@ -1,6 +1,6 @@
-import { count, duration, flag, type Section, size } from '../config/setting.js';
-import { defaultCallMemory } from '../limits/settings.js';
-import { machineMemory } from '../platform/memory.js';
+import { machineMemory } from '../../platform/memory.js';
+import { count, duration, flag, type Section, size } from '../setting.js';
+import { defaultCallMemory } from './limits.js';
 
 export const BROKER_SETTINGS = {
   memory: size(defaultCallMemory(machineMemory())),

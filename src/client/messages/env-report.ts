@@ -1,4 +1,4 @@
-import type { Decision } from './rules.js';
+import type { Decision } from './env-rules.js';
 
 /**
  * Where a launch comes from. `terminal`: a shell that has run the current start-up files, and whose variables stand.

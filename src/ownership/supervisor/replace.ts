@@ -1,15 +1,15 @@
 import { join } from 'node:path';
-import { logEvent, readLog } from '../log/events.js';
-import { trace } from '../log/trace.js';
-import { tryLock } from '../platform/lock.js';
-import type { Paths } from '../platform/paths.js';
-import { isAlive, processes, sameProcess } from '../platform/processes.js';
-import type { Identity, ProcessStat } from '../platform/types.js';
-import { attempt, BerthError, errorCode } from '../text/errors.js';
-import { connect, connectIfRunning, pause } from './connect.js';
-import type { Connection } from './connection.js';
+import { connect, connectIfRunning, pause } from '../../client/connect.js';
+import type { Connection } from '../../client/connection.js';
+import { recordedSupervisor } from '../../client/supervisor-record.js';
+import { logEvent, readLog } from '../../log/events.js';
+import { trace } from '../../log/trace.js';
+import { tryLock } from '../../platform/lock.js';
+import type { Paths } from '../../platform/paths.js';
+import { isAlive, processes, sameProcess } from '../../platform/processes.js';
+import type { Identity, ProcessStat } from '../../platform/types.js';
+import { attempt, BerthError, errorCode } from '../../text/errors.js';
 import { addSample, diagnose, type Hang, SAMPLE_MS, type Silence } from './hang.js';
-import { recordedSupervisor } from './supervisor-record.js';
 
 const EXIT_MS = 10_000;
 const RECENT_MS = 3600_000;

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { choice, duration, flag, list, type Section, type Setting, type Values } from '../config/setting.js';
+import { choice, duration, flag, list, type Section, type Setting, type Values } from '../setting.js';
 
 const NAME = v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/));
 const PATTERN = v.pipe(v.string(), v.regex(/^[A-Za-z_*][\w*]*$/));

@@ -1,15 +1,16 @@
 import { spawn } from 'node:child_process';
-import { DEBUG_REQUESTED, trace } from '../log/trace.js';
-import { startAnchor } from '../platform/anchor.js';
-import { berthPaths, currentDirectory, workspaceOf } from '../platform/paths.js';
-import { identify, isAlive, processes } from '../platform/processes.js';
-import type { Identity } from '../platform/types.js';
-import { ownVariables } from '../platform/variables.js';
-import { attempt, errorCode } from '../text/errors.js';
-import { ask } from './connect.js';
-import { helperArguments, helperOptions } from './helper-process.js';
+import { ask } from '../../client/connect.js';
+import { helperArguments, helperOptions } from '../../client/helper-process.js';
+import type { Joined } from '../../client/messages/sessions.js';
+import type { Params } from '../../client/operations.js';
+import { DEBUG_REQUESTED, trace } from '../../log/trace.js';
+import { startAnchor } from '../../platform/anchor.js';
+import { berthPaths, currentDirectory, workspaceOf } from '../../platform/paths.js';
+import { identify, isAlive, processes } from '../../platform/processes.js';
+import type { Identity } from '../../platform/types.js';
+import { ownVariables } from '../../platform/variables.js';
+import { attempt, errorCode } from '../../text/errors.js';
 import { forgetJoiner, joinerOf, keepTrying, mayPass, noteJoiner } from './late.js';
-import type { Joined } from './session-replies.js';
 
 const JOIN_MS = 3000;
 
@@ -29,23 +30,23 @@ export interface JoinOptions {
 /** What a hook hands to the process that goes on trying for it. */
 export interface LateJoin {
   agent: Identity;
-  request: object;
+  request: Params<'session.join'>;
 }
 
 export function ownEnvironment(): Record<string, string> {
   return ownVariables();
 }
 
-function joinRequest({ timeoutMs: _, ...params }: JoinOptions): object {
+function joinRequest({ timeoutMs: _, ...params }: JoinOptions): Params<'session.join'> {
   const cwd = currentDirectory();
   return { ...params, realm: processes.realm(), cwd, workspace: workspaceOf(cwd), env: ownEnvironment() };
 }
 
-async function sendJoin(request: object, timeoutMs: number): Promise<Joined> {
+async function sendJoin(request: Params<'session.join'>, timeoutMs: number): Promise<Joined> {
   const anchor = startAnchor();
   let joined: Joined | undefined;
   try {
-    joined = await ask<Joined>('session.join', request, { timeoutMs });
+    joined = await ask('session.join', request, { timeoutMs });
     return joined;
   } finally {
     anchor?.hold(joined?.anchors ?? []);

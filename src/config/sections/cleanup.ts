@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { duration, list, type Section } from '../config/setting.js';
+import { duration, list, type Section } from '../setting.js';
 
 const text = v.pipe(v.string(), v.nonEmpty());
 

@@ -1,4 +1,4 @@
-import type { Overview } from '../sessions/listing-types.js';
+import type { Overview } from '../client/messages/listing.js';
 
 export interface Repairs {
   done: string[];

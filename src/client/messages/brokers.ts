@@ -1,3 +1,6 @@
+/** Digits alone would be a pid. */
+export const BROKER_NAME = /^(?!\d+$)\w[\w.-]{0,63}$/;
+
 export interface EnsureOptions {
   /** Up to 64 letters, digits, dots, dashes and underscores. */
   name: string;

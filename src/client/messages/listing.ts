@@ -1,4 +1,4 @@
-import type { BrokerInfo } from '../brokers/types.js';
+import type { BrokerInfo } from './brokers.js';
 
 export interface ListedProcess {
   pid: number;

@@ -1,5 +1,5 @@
-import { count, type Section, size } from '../config/setting.js';
-import { machineMemory } from '../platform/memory.js';
+import { machineMemory } from '../../platform/memory.js';
+import { count, type Section, size } from '../setting.js';
 
 const GIB = 1024 ** 3;
 

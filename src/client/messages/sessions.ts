@@ -20,3 +20,23 @@ export interface EnvChanges {
 }
 
 export type Opened = Joined & EnvChanges & { answered?: boolean };
+
+export interface Named {
+  pid: number;
+  name: string;
+}
+
+/** What `berth run` prints when the agent has ended. */
+export interface Report {
+  stopped: Named[];
+  spared: Named[];
+  /** Processes that could not be stopped. */
+  survived: Named[];
+  notices: string[];
+}
+
+export interface Kept {
+  pid: number;
+  /** The session that it would have ended with. Null if there was none. */
+  session: string | null;
+}

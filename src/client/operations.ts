@@ -1,0 +1,64 @@
+// The protocol's one map of operations. Clients import only its types, so that no validation code is in their bundles.
+import * as v from 'valibot';
+import { EnsureRequestSchema, TargetSchema } from './messages/broker-requests.js';
+import type { BrokerInfo, Ensured, StoppedBroker } from './messages/brokers.js';
+import type { EnvReport } from './messages/env-report.js';
+import { IdentitySchema } from './messages/identity.js';
+import type { Listing } from './messages/listing.js';
+import { EnvQuerySchema, JoinSchema, LateOpenSchema, OpenSchema, PlaceSchema } from './messages/session-requests.js';
+import type { EnvChanges, Joined, Kept, Named, Opened, Report } from './messages/sessions.js';
+import type { SupervisorStatus } from './protocol.js';
+
+interface Operation<Schema, Reply> {
+  takes: Schema;
+  /** Never set. It only carries the type. */
+  reply?: { value: Reply };
+}
+
+function takes<Schema extends v.GenericSchema>(schema: Schema): { gives<Reply>(): Operation<Schema, Reply> } {
+  return { gives: <Reply>(): Operation<Schema, Reply> => ({ takes: schema }) };
+}
+
+const nothing = v.unknown();
+const id = v.pipe(v.string(), v.maxLength(4096));
+
+export const OPERATIONS = {
+  'daemon.status': takes(nothing).gives<SupervisorStatus>(),
+  /** False if it stays, because it was asked to go only if idle. */
+  'daemon.stop': takes(v.object({ ifIdle: v.optional(v.boolean()) })).gives<boolean>(),
+  'daemon.recover': takes(nothing).gives<null>(),
+
+  'session.open': takes(OpenSchema).gives<Opened>(),
+  /** For a launcher whose agent runs already, with the session's id among its variables. It may be sent again. */
+  'session.open-late': takes(LateOpenSchema).gives<Joined>(),
+  'session.started': takes(v.object({ id, agent: IdentitySchema })).gives<boolean>(),
+  /** Answers once the clean-up is over. It decides nothing: only the agent's death ends a session. */
+  'session.finish': takes(v.object({ id })).gives<Report | null>(),
+  'session.join': takes(JoinSchema).gives<Joined>(),
+  /** The login environment for an agent that `berth run` did not start. The session is the caller's, if any. */
+  'session.environment': takes(PlaceSchema).gives<EnvChanges>(),
+
+  'session.list': takes(nothing).gives<Listing>(),
+  'session.stop': takes(v.object({ id })).gives<{ id: string; stopped: Named[] }>(),
+  /** The records of a supervisor that has lost its lock. */
+  'session.inherit': takes(v.object({ records: v.array(v.unknown()) })).gives<null>(),
+  'process.keep': takes(v.object({ pid: v.pipe(v.number(), v.integer()) })).gives<Kept>(),
+  /** Frees the caller, so that what it starts next is free from its first instruction. */
+  'process.leave': takes(nothing).gives<Kept>(),
+
+  'env.get': takes(EnvQuerySchema).gives<EnvChanges>(),
+  'env.report': takes(EnvQuerySchema).gives<EnvReport>(),
+  'env.refresh': takes(EnvQuerySchema).gives<EnvReport>(),
+
+  /** Null if the broker is not ready yet. The caller then asks again. */
+  'broker.ensure': takes(EnsureRequestSchema).gives<Ensured | null>(),
+  'broker.list': takes(nothing).gives<BrokerInfo[]>(),
+  'broker.stop': takes(TargetSchema).gives<StoppedBroker[]>(),
+};
+
+export type OperationName = keyof typeof OPERATIONS;
+/** What a client sends. */
+export type Params<Name extends OperationName> = v.InferInput<(typeof OPERATIONS)[Name]['takes']>;
+/** The same once it has been checked, with its defaults filled in. */
+export type Checked<Name extends OperationName> = v.InferOutput<(typeof OPERATIONS)[Name]['takes']>;
+export type Result<Name extends OperationName> = NonNullable<(typeof OPERATIONS)[Name]['reply']>['value'];

@@ -1,0 +1,88 @@
+import { resolve } from 'node:path';
+import { ask } from '../client/connect.js';
+import type { EnvReport } from '../client/messages/env-report.js';
+import type { EnvChanges } from '../client/messages/sessions.js';
+import type { Params } from '../client/operations.js';
+import { currentDirectory, workspaceOf } from '../platform/paths.js';
+import { BerthError, errorCode, errorMessage } from '../text/errors.js';
+import { nameKey } from './names.js';
+
+/** The shell's own deadline, and time for a busy machine. */
+const TIMEOUT_MS = 15_000;
+
+export interface EnvironmentOptions {
+  /** Whose policy to apply, such as `claude`. The default is that of the session this runs in, or else `generic`. */
+  agent?: string | undefined;
+  /** Where the agent will run. The default is the current directory. */
+  cwd?: string | undefined;
+  /** The environment to add to, which also gives SHELL and HOME. The default is `process.env`. Any other is always filled in. */
+  env?: Readonly<Record<string, string | undefined>> | undefined;
+  /** Names to leave out. */
+  without?: readonly string[] | undefined;
+}
+
+export interface Environment<Variables = Record<string, string>> {
+  /** The caller's own copy, ready for `spawn`. */
+  env: Variables;
+  /** What the user should be told, each a sentence with its remedy. */
+  notices: string[];
+}
+
+function checkNames(option: string, names: unknown): void {
+  if (
+    names === undefined ||
+    (Array.isArray(names) && names.every((name) => /^[^=]+$/.test(name) && typeof name === 'string'))
+  )
+    return;
+  throw new BerthError('usage', `\`${option}\` is not a list of variable names. Pass one such as ['PATH'].`);
+}
+
+function queryOf({ agent, cwd, env = process.env, without }: EnvironmentOptions): Params<'env.get'> {
+  checkNames('without', without);
+  const directory = cwd === undefined ? currentDirectory() : resolve(cwd);
+  const entries = Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]));
+  return {
+    agent,
+    without: without && [...without],
+    cwd: directory,
+    workspace: workspaceOf(directory),
+    env: Object.fromEntries(entries),
+    isOwn: env === process.env,
+  };
+}
+
+/**
+ * The environment that `berth run` would give an agent, or only the `names` of it. It rejects only for a wrong option:
+ * when the shell or the supervisor fails, it gives the caller's environment and a notice.
+ */
+export function getEnvironment<const Name extends string>(
+  options: EnvironmentOptions & { names: readonly Name[] },
+): Promise<Environment<Partial<Record<Name, string>>>>;
+export function getEnvironment(options?: EnvironmentOptions): Promise<Environment>;
+export async function getEnvironment(
+  options: EnvironmentOptions & { names?: readonly string[] } = {},
+): Promise<Environment> {
+  checkNames('names', options.names);
+  const query = queryOf(options);
+  const { set, unset, notices } = await ask('env.get', query, { timeoutMs: TIMEOUT_MS }).catch((error): EnvChanges => {
+    if (['usage', 'invalid'].includes(errorCode(error) ?? '')) throw error;
+    const notice = `the login environment is missing, because ${errorMessage(error)}`;
+    return { set: {}, unset: query.without ?? [], notices: [notice] };
+  });
+  const removed = new Set(unset.map(nameKey));
+  const entries = Object.entries({ ...query.env, ...set }).filter(([name]) => !removed.has(nameKey(name)));
+  const named = options.names?.flatMap((wanted) =>
+    entries.filter(([name]) => nameKey(name) === nameKey(wanted)).map(([, value]) => [wanted, value]),
+  );
+  return { env: Object.fromEntries(named ?? entries), notices };
+}
+
+/** What `berth env --json` prints: where each name comes from, and no value. */
+export async function explainEnvironment(options: EnvironmentOptions = {}): Promise<EnvReport> {
+  return ask('env.report', queryOf(options), { timeoutMs: TIMEOUT_MS });
+}
+
+/** Forgets every answer and asks the shell again. The report's `status` is `failed` if the shell did not answer. */
+export async function refreshEnvironment(options: EnvironmentOptions = {}): Promise<EnvReport> {
+  return ask('env.refresh', queryOf(options), { timeoutMs: TIMEOUT_MS });
+}
