@@ -28,10 +28,21 @@ const commonjs = {
 // Each file in src/bin is a bundle of its own, so that a quick command never parses a slow one's code.
 const programs = readdirSync('src/bin').map((file) => `src/bin/${file}`);
 
+/** An agent's descriptor loads some parts on demand, and a bundle that never asks for them should not have to parse them. */
+function withoutAgentParts(...parts) {
+  const filter = new RegExp(`^\\./(${parts.join('|')})\\.js$`);
+  const resolve = ({ kind, path }) => (kind === 'dynamic-import' ? { path, external: true } : undefined);
+  return { plugins: [{ name: 'without-agent-parts', setup: (bundle) => bundle.onResolve({ filter }, resolve) }] };
+}
+const [cli, hook] = ['src/bin/cli.ts', 'src/bin/hook.ts'];
+const light = withoutAgentParts('hook', 'setup', 'checks');
+
 const results = await Promise.all([
-  build({ ...commonjs, entryPoints: programs }),
-  build({ ...commonjs, entryPoints: ['src/index.ts'] }),
-  build({ ...shared, format: 'esm', entryPoints: ['src/index.ts'], outdir: 'dist' }),
+  build({ ...commonjs, ...withoutAgentParts('hook'), entryPoints: [cli] }),
+  build({ ...commonjs, ...withoutAgentParts('setup', 'checks'), entryPoints: [hook] }),
+  build({ ...commonjs, ...light, entryPoints: programs.filter((program) => program !== cli && program !== hook) }),
+  build({ ...commonjs, ...light, entryPoints: ['src/index.ts'] }),
+  build({ ...shared, ...light, format: 'esm', entryPoints: ['src/index.ts'], outdir: 'dist' }),
 ]);
 chmodSync('dist/berth.cjs', 0o755);
 

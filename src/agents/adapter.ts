@@ -1,4 +1,6 @@
 import type { AgentProfile } from '../sessions/profile.js';
+import type { SetupTarget } from '../setup/description.js';
+import type { AgentChecks } from './checks.js';
 
 export type Variables = Record<string, string>;
 
@@ -16,7 +18,7 @@ export interface Launch {
   notices: string[];
 }
 
-/** All that Berth knows about one agent. This much is loaded on every launch, so keep it light. */
+/** What a launch and the supervisor need of one agent, or of any other command. Keep it light. */
 export interface Adapter extends AgentProfile {
   /** File names of its command, without `.exe`, `.cmd` or `.js`. */
   programs: readonly string[];
@@ -26,6 +28,27 @@ export interface Adapter extends AgentProfile {
   prepare?(launch: Launch): void;
   /** Takes the place of `prepare` where a program can't be a shell script. */
   prepareWithoutSh?(launch: Launch): void;
+}
+
+/** The variables that tie a process to one session of an agent. A broker, which serves others too, gets none of them. */
+export interface SessionVariables {
+  /** The names that the agent and its plugins set. A `*` stands for any text. */
+  agent: readonly string[];
+  /** The names that Berth sets in order to wrap the agent's calls. */
+  wrapping: readonly string[];
+  /** Puts back the user's own values that `prepare` changed. It runs before the names above are removed. */
+  restore?(env: Variables): void;
+}
+
+/**
+ * The descriptor: all that Berth knows about one agent. The last three parts are loaded on demand, and the build leaves
+ * them out of the bundles that never ask for them. It knows them by their file names: hook, setup and checks.
+ */
+export interface Agent extends Adapter {
+  variables: SessionVariables;
+  loadHook(): Promise<Hook>;
+  loadSetup(): Promise<SetupTarget>;
+  loadChecks(): Promise<AgentChecks>;
 }
 
 export interface HookInput {

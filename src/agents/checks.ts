@@ -1,6 +1,14 @@
-import type { Trial } from '../doctor/trial.js';
-import { claudeChecks } from './claude/checks.js';
 import type { Check } from './finding.js';
+
+/** How an agent starts a command, imitated closely enough to take the same way to the call wrapper. */
+export interface Trial {
+  /** sh, run as the agent. It must run the text of `$BERTH_TRIAL_COMMAND`. */
+  script: string;
+  /** The agent's arguments. */
+  args?: string[];
+  /** What the trial does not reach. */
+  caveat?: string;
+}
 
 /** What `berth doctor` knows about one agent. */
 export interface AgentChecks {
@@ -14,35 +22,3 @@ export interface AgentChecks {
   directTrial?(): Trial | string;
   files?: readonly Check[];
 }
-
-const OPENCODE_CALL = `
-const { Berth } = await import(JSON.parse(process.env.OPENCODE_CONFIG_CONTENT).plugin.at(-1));
-const [hooks, config, env] = [await Berth({}), { shell: "/bin/sh" }, { ...process.env }];
-await hooks.config(config);
-await hooks["shell.env"]({}, { env });
-const { spawnSync } = await import("node:child_process");
-spawnSync(config.shell, ["-c", env.BERTH_TRIAL_COMMAND], { env, stdio: "inherit" });`;
-
-export const AGENT_CHECKS: Record<string, AgentChecks> = {
-  claude: claudeChecks,
-  codex: {
-    markers: ['CODEX_THREAD_ID'],
-    trial: (): Trial => ({ args: ['exec'], script: 'CODEX_TOOL_CALL_ID=trial bash -c "$BERTH_TRIAL_COMMAND"' }),
-  },
-  opencode: {
-    markers: ['OPENCODE_PID'],
-    markedPid: ({ OPENCODE_PID }): string | undefined => OPENCODE_PID,
-    trial: (): Trial => ({ script: `exec "$BERTH_NODE" --input-type=module -e '${OPENCODE_CALL}'` }),
-  },
-  pi: {
-    markers: ['PI_SESSION_ID'],
-    trial: (): Trial => ({
-      script: '[ -r "$2" ] && "$BERTH_SHELL" -c "$BERTH_TRIAL_COMMAND"',
-      caveat: 'its extension is in place, but only pi itself can load it',
-    }),
-  },
-  gemini: {
-    markers: ['GEMINI_CLI'],
-    trial: (): Trial => ({ script: 'bash -c "shopt -u promptvars; $BERTH_TRIAL_COMMAND"' }),
-  },
-};

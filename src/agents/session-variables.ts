@@ -1,7 +1,33 @@
-/** Variables by which agents and their plugins tell a process which session it is in. */
-export const SESSION_VARIABLES: readonly RegExp[] = [
-  /^(CLAUDECODE|AI_AGENT|CLAUDE_(PID|ENV_FILE|EFFORT|JOB_DIR))$/,
-  /^CLAUDE_CODE_(.*SESSION.*|CHILD_.*|MESSAGING_.*|ENTRYPOINT|SSE_PORT|SHELL_PREFIX)$/,
-  /^CODEX_(THREAD_ID|SESSION_ID|SANDBOX.*|COMPANION_(SESSION_ID|TRANSCRIPT_PATH))$/,
-  /^(PI_SESSION_.*|GEMINI_(CLI|SESSION_ID)|OPENCODE(_PID|_SESSION_ID)?)$/,
-];
+import { delimiter, join, sep } from 'node:path';
+import { packagePath } from '../platform/paths.js';
+import type { Variables } from './adapter.js';
+import { AGENTS } from './index.js';
+
+const OWN_NAMES = ['SESSION', 'CALL', 'STATE', 'SHELL', 'REAL_SHELL', 'NODE', 'STARTED', 'BROKER_*'].map(
+  (name) => `BERTH_${name}`,
+);
+
+function patternOf(names: readonly string[]): RegExp {
+  return new RegExp(`^(${names.map((name) => name.replaceAll('*', '.*')).join('|')})$`);
+}
+
+/** An environment without what ties it to a session of any agent, and without the paths that lead to Berth's wrappers. */
+export function withoutSession(original: Readonly<Variables>, state: string): Variables {
+  const env = { ...original };
+  for (const { variables } of AGENTS) variables.restore?.(env);
+  const declared = patternOf([
+    ...OWN_NAMES,
+    ...AGENTS.flatMap(({ variables }) => [...variables.agent, ...variables.wrapping]),
+  ]);
+  const wrappers = [join(state, 'sessions'), packagePath('shell'), packagePath('integrations')];
+  const leadsToWrapper = (path: string): boolean => wrappers.some((directory) => path.startsWith(directory + sep));
+  for (const [name, value] of Object.entries(env)) {
+    if (name.toUpperCase() === 'PATH') {
+      env[name] = value
+        .split(delimiter)
+        .filter((entry) => !leadsToWrapper(entry + sep))
+        .join(delimiter);
+    } else if (declared.test(name) || leadsToWrapper(value)) delete env[name];
+  }
+  return env;
+}

@@ -1,4 +1,4 @@
-import { HOOKS } from '../agents/hooks.js';
+import { AGENTS } from '../agents/index.js';
 import { errorMessage } from '../text/errors.js';
 import { say } from '../text/printable.js';
 
@@ -27,9 +27,10 @@ function input(): Promise<string> {
 
 async function main(): Promise<void> {
   const [agent = '', ...args] = process.argv.slice(3);
-  const load = Object.hasOwn(HOOKS, agent) ? HOOKS[agent] : undefined;
-  if (!load) throw new Error(`there is no hook for "${agent}". Use one of ${Object.keys(HOOKS).join(', ')}.`);
-  const output = await (await load())({ args, input });
+  const found = AGENTS.find(({ name }) => name === agent);
+  if (!found)
+    throw new Error(`there is no hook for "${agent}". Use one of ${AGENTS.map(({ name }) => name).join(', ')}.`);
+  const output = await (await found.loadHook())({ args, input });
   if (output) process.stdout.on('error', () => {}).write(output);
 }
 

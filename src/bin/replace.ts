@@ -1,5 +1,5 @@
 import { logFault } from '../log/faults.js';
-import { replaceIfHung } from '../ownership/supervisor/replace.js';
+import { replaceIfHung } from '../ownership/hung-supervisor/replace.js';
 import { HELPER_NAME } from '../platform/anchor.js';
 import { berthPaths } from '../platform/paths.js';
 import { retitle } from '../platform/title.js';

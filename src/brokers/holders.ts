@@ -17,6 +17,8 @@ export interface Sessions {
   of(pid: number): SessionView | undefined;
   /** Makes a nested session the root of a tree of its own. */
   detach(session: SessionView): void;
+  /** A caller's environment without what ties it to the caller's session, since a broker serves others too. */
+  untie(env: Readonly<Record<string, string>>): Record<string, string>;
   /** The listener is called after each change of a session's state. */
   onChange(listener: (session: SessionView) => void): void;
 }

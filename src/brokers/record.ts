@@ -40,7 +40,7 @@ export const BrokerRecordSchema = v.object({
   /** Whether the kernel enforces its caps. */
   grouped: v.boolean(),
   shutdown: optionalText,
-  /** The request that started it. */
+  /** The request that started it or, for an adopted broker, the session. */
   starter: v.string(),
   holders: v.array(v.object({ session: v.string(), agent: IdentitySchema })),
   /** Its last holder has ended, so it stays only for the clients that it has. */

@@ -8,7 +8,6 @@ import { BerthError, errorCode } from '../text/errors.js';
 import { shortHash } from '../text/hash.js';
 import { type Broker, keyOf, type Subject, titleOf } from './broker.js';
 import { confine } from './caps.js';
-import { brokerEnvironment } from './environment.js';
 import { logPath, openLog } from './output.js';
 import type { Pool } from './pool.js';
 import type { BrokerRecord } from './record.js';
@@ -66,7 +65,8 @@ function makeProcess({ name, command, cwd }: EnsureRequest, env: Record<string, 
 export function startBroker(pool: Pool, request: EnsureRequest, previous: Broker | undefined): Broker {
   const { name, workspace, shutdown = null } = request;
   const socket = addressOf(pool, request);
-  const env = brokerEnvironment(request.env, { name, workspace, socket }, pool.paths);
+  const own = { BERTH_BROKER_SOCKET: socket, BERTH_BROKER_NAME: name, BERTH_BROKER_WORKSPACE: workspace };
+  const env = { ...pool.sessions.untie(request.env), ...own };
   removeSocket(socket);
   const log = openLog(logPath(pool.paths.state, request));
   const gated = makeProcess(request, env, log);

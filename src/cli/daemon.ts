@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { connectIfRunning } from '../client/connect.js';
 import type { Result } from '../client/operations.js';
 import { recordedSupervisor } from '../client/supervisor-record.js';
-import { hasExited, killSupervisor } from '../ownership/supervisor/replace.js';
+import { hasExited, killSupervisor } from '../ownership/hung-supervisor/replace.js';
 import { berthPaths } from '../platform/paths.js';
 import { plural, printable, say } from '../text/printable.js';
 import { print, printJson } from './output.js';

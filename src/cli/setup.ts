@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import type { Command } from 'commander';
-import { SETUPS } from '../agents/setups.js';
+import { AGENTS } from '../agents/index.js';
 import { howToLeadPath } from '../platform/user-commands.js';
 import { setupContext } from '../setup/description.js';
 import { chooseTargets, runSetup, type SetupOptions, type SetupResult } from '../setup/run.js';
@@ -20,9 +20,10 @@ export function registerSetup(program: Command): void {
     .action(setup);
 }
 
-function setup(names: string[], options: SetupOptions & { json?: boolean }): void {
+async function setup(names: string[], options: SetupOptions & { json?: boolean }): Promise<void> {
+  const targets = await Promise.all(AGENTS.map((agent) => agent.loadSetup()));
   const context = setupContext();
-  const results = runSetup(chooseTargets(SETUPS, names, !!options.undo, context), options, context);
+  const results = runSetup(chooseTargets(targets, names, !!options.undo, context), options, context);
   if (options.json) printJson(results);
   else if (results.length === 0) printLines(['No agent is set up.']);
   for (const result of options.json ? [] : results) {

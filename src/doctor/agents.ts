@@ -1,12 +1,12 @@
-import { AGENT_CHECKS } from '../agents/checks.js';
+import type { AgentChecks, Trial } from '../agents/checks.js';
 import type { Finding, Scene } from '../agents/finding.js';
-import { SETUPS } from '../agents/setups.js';
+import { AGENTS } from '../agents/index.js';
 import { isExecutable } from '../platform/programs.js';
 import { type SetupContext, type SetupTarget, setupContext } from '../setup/description.js';
 import { launcherDirectory } from '../setup/scripts.js';
 import { type SetupStatus, setupStatus } from '../setup/status.js';
 import { plural } from '../text/printable.js';
-import { OWN_COMMAND, runLine, type Trial, tryWrapper } from './trial.js';
+import { OWN_COMMAND, runLine, tryWrapper } from './trial.js';
 
 const PLAIN_TRIAL: Trial = { script: '"$BERTH_SHELL" -c "$BERTH_TRIAL_COMMAND"' };
 
@@ -36,14 +36,14 @@ function describeSetup(target: SetupTarget, context: SetupContext, status: Setup
 
 async function checkWrapper(
   { agent, state }: SetupStatus,
+  checks: AgentChecks,
   context: SetupContext,
   { listing }: Scene,
 ): Promise<Finding> {
   const found = { check: 'wrapper', agent };
-  const checks = AGENT_CHECKS[agent];
   const isSetUp = state !== 'none';
-  const direct = isSetUp ? checks?.directTrial?.() : undefined;
-  const trial = direct ?? checks?.trial?.() ?? PLAIN_TRIAL;
+  const direct = isSetUp ? checks.directTrial?.() : undefined;
+  const trial = direct ?? checks.trial?.() ?? PLAIN_TRIAL;
   const launcher = direct ? [] : runLine(isSetUp ? [context.berth] : OWN_COMMAND, agent);
   const failure = typeof trial === 'string' ? trial : await tryWrapper(launcher, trial);
   if (failure !== undefined) {
@@ -76,12 +76,13 @@ export async function checkAgents(scene: Scene): Promise<Finding[]> {
   const findings = canTry ? [await checkOwnWrapper()] : [];
   const absent: string[] = [];
   // One at a time, since doctor is often run on a machine that is already short of memory.
-  for (const target of SETUPS) {
+  for (const agent of AGENTS) {
+    const target = await agent.loadSetup();
     const status = setupStatus(target, context);
     if (!status.installed && status.state === 'none') absent.push(target.name);
     else {
       findings.push(describeSetup(target, context, status));
-      if (canTry) findings.push(await checkWrapper(status, context, scene));
+      if (canTry) findings.push(await checkWrapper(status, await agent.loadChecks(), context, scene));
     }
   }
   if (absent.length > 0) findings.push({ check: 'setup', level: 'ok', message: `not installed: ${absent.join(', ')}` });

@@ -1,9 +1,9 @@
-import { AGENT_CHECKS } from '../agents/checks.js';
 import type { Check, Finding, Scene } from '../agents/finding.js';
 import { logEvent } from '../log/events.js';
 import { berthPaths } from '../platform/paths.js';
 import { errorMessage } from '../text/errors.js';
 import { readListing } from '../view/listing.js';
+import { loadAgentChecks } from './agent-checks.js';
 import { checkAgents } from './agents.js';
 import { checkBrokers } from './brokers.js';
 import { Machine } from './machine.js';
@@ -24,7 +24,7 @@ const PATIENT = { timeoutMs: 30_000 };
 
 /** The table is read before the listing, so that a session which starts in between is not taken for a lost one. */
 async function checkProcesses(scene: Scene): Promise<Finding[]> {
-  const machine = new Machine();
+  const machine = new Machine(await loadAgentChecks());
   const listing = scene.listing && (await readListing(PATIENT));
   return [
     ...(listing ? checkSessions(listing) : []),
@@ -33,16 +33,10 @@ async function checkProcesses(scene: Scene): Promise<Finding[]> {
   ];
 }
 
-const CHECKS: readonly Check[] = [
-  checkState,
-  checkConfig,
-  checkShell,
-  checkAgents,
-  ...Object.values(AGENT_CHECKS).flatMap(({ files = [] }) => files),
-  checkBrokers,
-  checkProcesses,
-  checkLog,
-];
+async function allChecks(): Promise<Check[]> {
+  const agentsFiles = [...(await loadAgentChecks()).values()].flatMap(({ files = [] }) => files);
+  return [checkState, checkConfig, checkShell, checkAgents, ...agentsFiles, checkBrokers, checkProcesses, checkLog];
+}
 
 async function runChecks(): Promise<Finding[]> {
   const { answers, findings } = await checkSupervisor();
@@ -51,7 +45,7 @@ async function runChecks(): Promise<Finding[]> {
     if (answers) scene.listing = await readListing(PATIENT);
     return [];
   };
-  for (const check of [look, ...CHECKS]) {
+  for (const check of [look, ...(await allChecks())]) {
     try {
       findings.push(...(await check(scene)));
     } catch (error) {

@@ -1,4 +1,3 @@
-import { AGENT_CHECKS } from '../agents/checks.js';
 import { ADAPTERS, adapterFor } from '../agents/index.js';
 import { matchSpare, namesOf } from '../ownership/spare.js';
 import { MULTIPLEXER_VARIABLES } from '../ownership/spare-list.js';
@@ -9,6 +8,7 @@ import { processes } from '../platform/processes.js';
 import { formatDuration, formatSize } from '../text/units.js';
 import { sum } from '../view/listing.js';
 import { processLabel } from '../view/rows.js';
+import type { ChecksByAgent } from './agent-checks.js';
 
 export const DAEMONS = ADAPTERS.flatMap(({ daemons = [] }) => daemons);
 
@@ -18,8 +18,8 @@ export class Machine {
   readonly #table: ReadonlyMap<number, ProcessInfo>;
   readonly #children = new Map<number, ProcessInfo[]>();
 
-  constructor() {
-    const markers = Object.values(AGENT_CHECKS).flatMap((checks) => checks.markers);
+  constructor(readonly agentChecks: ChecksByAgent) {
+    const markers = [...agentChecks.values()].flatMap((checks) => checks.markers);
     const table = new ProcessTable({
       source: processes,
       clock: systemClock,

@@ -2,7 +2,7 @@ import type { Finding, Repairs } from '../agents/finding.js';
 import { connect } from '../client/connect.js';
 import type { SupervisorStatus } from '../client/protocol.js';
 import { recordedSupervisor } from '../client/supervisor-record.js';
-import { killSupervisor } from '../ownership/supervisor/replace.js';
+import { killSupervisor } from '../ownership/hung-supervisor/replace.js';
 import { berthPaths } from '../platform/paths.js';
 import type { Identity } from '../platform/types.js';
 import { errorCode, errorMessage } from '../text/errors.js';

@@ -1,4 +1,3 @@
-import { AGENT_CHECKS } from '../agents/checks.js';
 import type { Finding } from '../agents/finding.js';
 import type { Overview } from '../client/messages/listing.js';
 import { isSessionOwner, sessionOf } from '../ownership/owner.js';
@@ -27,7 +26,7 @@ function findMarked(machine: Machine, listing: Overview | undefined): Map<Proces
   const { state } = berthPaths();
 
   function hasLostAgent(process: ProcessInfo, name: string): boolean {
-    const checks = AGENT_CHECKS[name];
+    const checks = machine.agentChecks.get(name);
     if (!checks?.markers.some((marker) => process.env[marker])) return false;
     const pid = Number(checks.markedPid?.(process.env));
     // Where the markers name no pid, any agent of that kind which is old enough might be the one.
@@ -38,7 +37,7 @@ function findMarked(machine: Machine, listing: Overview | undefined): Map<Proces
   }
 
   function deadOwner(process: ProcessInfo): string | undefined {
-    const agent = Object.keys(AGENT_CHECKS).find((name) => hasLostAgent(process, name));
+    const agent = [...machine.agentChecks.keys()].find((name) => hasLostAgent(process, name));
     const session = sessionOf(process.mark);
     const lost = listing && session && process.env.BERTH_STATE === state && !sessions.has(session);
     return agent ?? (lost ? 'session' : undefined);

@@ -1,15 +1,7 @@
 import { spawn } from 'node:child_process';
+import type { Trial } from '../agents/checks.js';
+import { killOwnChild } from '../ownership/reaper.js';
 import { packagePath } from '../platform/paths.js';
-
-/** How an agent starts a command, imitated closely enough to take the same way to the call wrapper. */
-export interface Trial {
-  /** sh, run as the agent. It must run the text of `$BERTH_TRIAL_COMMAND`. */
-  script: string;
-  /** The agent's arguments. */
-  args?: string[];
-  /** What the trial does not reach. */
-  caveat?: string;
-}
 
 /** Long enough for a slow shell probe, which joining a session waits for. */
 const TIMEOUT_MS = 30_000;
@@ -37,7 +29,7 @@ export function tryWrapper(launcher: readonly string[], { script, args = [] }: T
   return new Promise((resolve) => {
     const finish = (failure: string): void => {
       clearTimeout(timer);
-      child.kill('SIGKILL');
+      killOwnChild(child);
       for (const stream of [child.stdout, child.stderr]) stream.destroy();
       resolve(/made call \d+/.test(output) ? undefined : (/^berth: (.*?)\.?$/m.exec(output)?.[1] ?? failure));
     };

@@ -1,4 +1,5 @@
 import { type ChildProcess, spawn } from 'node:child_process';
+import { killOwnChild } from '../ownership/reaper.js';
 import { HELPER_NAME } from '../platform/anchor.js';
 import { processes } from '../platform/processes.js';
 import { attempt } from '../text/errors.js';
@@ -57,7 +58,7 @@ class Witness {
   }
 
   dismiss(): void {
-    this.#shell?.kill('SIGKILL');
+    killOwnChild(this.#shell);
   }
 }
 

@@ -1,4 +1,5 @@
 // Every signal that Berth sends in order to end something is sent from this file.
+import type { ChildProcess } from 'node:child_process';
 import { trace } from '../log/trace.js';
 import type { Clock } from '../platform/clock.js';
 import { identityKey } from '../platform/processes.js';
@@ -54,6 +55,11 @@ interface Stop {
 /** Ends one process that Berth itself started, such as a relay or a supervisor. Its record is the proof of ownership. */
 export function killOwnProcess(source: ProcessSource, target: Identity): Delivery {
   return source.signal(target, 'SIGKILL');
+}
+
+/** The same for a child that has not been waited for, whose pid therefore can't have passed to anyone else. */
+export function killOwnChild(child: ChildProcess | undefined): void {
+  child?.kill('SIGKILL');
 }
 
 function targetsOf({ order, only }: Stop, { judgement, table }: Survey): Target[] {

@@ -11,7 +11,7 @@ import { closeInheritedDescriptors, type Lock, tryLock } from '../platform/lock.
 import { ensureStateDirectories, type Paths } from '../platform/paths.js';
 import { identify, processes } from '../platform/processes.js';
 import { retitle, SUPERVISOR_TITLE } from '../platform/title.js';
-import { attempt, errorCode } from '../text/errors.js';
+import { attempt, errorCode, onSwallowedFault } from '../text/errors.js';
 import { VERSION } from '../version.js';
 import { createContext } from './context.js';
 import { trimHeap } from './heap.js';
@@ -27,6 +27,7 @@ export async function supervise(paths: Paths): Promise<void> {
   // It was started from inside some session, and must not end with that one.
   const self = identify(process.pid);
   if (self) setMark(processes, self, KEPT);
+  onSwallowedFault((error) => logFault('trying something that may fail', error));
   retitle(SUPERVISOR_TITLE);
   closeInheritedDescriptors();
   ensureStateDirectories(paths);

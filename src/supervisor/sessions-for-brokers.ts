@@ -1,3 +1,4 @@
+import { withoutSession } from '../agents/session-variables.js';
 import type { Sessions, SessionView } from '../brokers/holders.js';
 import { findOwner } from '../sessions/lookup.js';
 import type { SessionParts } from '../sessions/parts.js';
@@ -13,6 +14,7 @@ export function sessionsForBrokers(parts: SessionParts): Sessions {
       const session = store.get(id);
       if (session?.record.parent) keepSession(parts, session, session.record.agent.pid);
     },
+    untie: (env): Record<string, string> => withoutSession(env, parts.state),
     onChange: (listener): void => store.onChange(({ record }) => listener(record)),
   };
 }

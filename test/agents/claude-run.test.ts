@@ -67,7 +67,7 @@ test.for(['environment', 'settings'])(
     expect([theirs, after]).toEqual(['+', 'sub']);
     expect(capped).toMatch(/\nberth: this command was stopped at the call's memory limit of 100 MiB .*$/);
     const calls = (await box.json(['log'])).filter(({ event }) => event === 'capped');
-    expect(calls.map(({ command }) => command)).toEqual([`${LOADS}/hog 300`]);
+    expect(calls.map(({ command }) => command)).toEqual(['hog …']);
   },
 );
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { addSample, diagnose, SAMPLE_MS } from '../../src/ownership/supervisor/hang.js';
+import { addSample, diagnose, SAMPLE_MS } from '../../src/ownership/hung-supervisor/hang.js';
 import { processes } from '../../src/platform/processes.js';
 import { alive, Box, until } from '../support/box.js';
 import { allGone, living, sleeper, startSession } from '../support/scenario.js';

@@ -1,5 +1,5 @@
 import { packagePath } from '../../platform/paths.js';
-import type { Adapter, Launch } from '../adapter.js';
+import type { Agent, Launch, Variables } from '../adapter.js';
 import { handover } from './handover.js';
 import {
   AGENT_NAME,
@@ -40,9 +40,38 @@ function prepare(launch: Launch): void {
   argv.splice(argv[1]?.endsWith('/cli.js') && /\bnode$/.test(argv[0] ?? '') ? 2 : 1, 0, ...flags);
 }
 
-export const claude: Adapter = {
+/** Takes Berth's prefix out, and puts back the one of the user's that it ran. */
+function restore(env: Variables): void {
+  const theirs = env[USER_PREFIX];
+  if (!OWN_PREFIX.test(env[PREFIX] ?? '')) return;
+  if (theirs) env[PREFIX] = theirs;
+  else delete env[PREFIX];
+}
+
+export const claude: Agent = {
   name: 'claude',
   programs: ['claude'],
+  variables: {
+    agent: [
+      'CLAUDECODE',
+      'AI_AGENT',
+      'CLAUDE_PID',
+      'CLAUDE_ENV_FILE',
+      'CLAUDE_EFFORT',
+      'CLAUDE_JOB_DIR',
+      'CLAUDE_CODE_*SESSION*',
+      'CLAUDE_CODE_CHILD_*',
+      'CLAUDE_CODE_MESSAGING_*',
+      'CLAUDE_CODE_ENTRYPOINT',
+      'CLAUDE_CODE_SSE_PORT',
+      'CLAUDE_CODE_STARTER_*',
+    ],
+    wrapping: ['BERTH_CLAUDE_*', 'BERTH_PLAIN_PATH', 'BERTH_LOGIN_PATH'],
+    restore,
+  },
+  loadHook: async () => (await import('./hook.js')).claudeHook,
+  loadSetup: async () => (await import('./setup.js')).claudeSetup,
+  loadChecks: async () => (await import('./checks.js')).claudeChecks,
   withheld: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'],
   daemons: [
     {

@@ -1,7 +1,6 @@
-import type { Trial } from '../../doctor/trial.js';
 import { currentDirectory } from '../../platform/paths.js';
 import { shellQuote } from '../../text/printable.js';
-import type { AgentChecks } from '../checks.js';
+import type { AgentChecks, Trial } from '../checks.js';
 import { checkDirectories, checkEnvFiles } from './file-checks.js';
 import { OWN_PREFIX, PREFIX, settingsVariable } from './settings.js';
 

@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readText } from '../../platform/files.js';
 import { berthPaths, packagePath } from '../../platform/paths.js';
-import { findProgram } from '../../platform/programs.js';
-import type { Entry, Json, SetupContext, SetupDescription } from '../../setup/description.js';
+import { findProgram, HAS_SH } from '../../platform/programs.js';
+import type { Entry, Json, SetupContext, SetupDescription, SetupTarget } from '../../setup/description.js';
 import { fillScript } from '../../setup/scripts.js';
 import { readSetting } from '../../setup/user-files.js';
 import { configDirectory } from './layout.js';
@@ -11,7 +11,7 @@ import { findLive } from './live.js';
 import { OWN_PREFIX, PREFIX, parseSettings, USER_PREFIX } from './settings.js';
 import { nodeHooks } from './without-sh.js';
 
-export function claudeSetup({ env, directory, berth }: SetupContext): SetupDescription {
+function setupWithSh({ env, directory, berth }: SetupContext): SetupDescription {
   const config = configDirectory(env);
   const file = join(config, 'settings.json');
   const [prefix, hook] = [join(directory, 'claude', 'berth-prefix'), join(directory, 'claude', 'berth-hook')];
@@ -45,7 +45,7 @@ export function claudeSetup({ env, directory, berth }: SetupContext): SetupDescr
   };
 }
 
-export function claudeSetupWithoutSh({ env, directory }: SetupContext): SetupDescription {
+function setupWithoutSh({ env, directory }: SetupContext): SetupDescription {
   const config = configDirectory(env);
   const script = join(directory, 'claude', 'berth-hook.cjs');
   const body = readFileSync(packagePath('integrations', 'claude', 'berth-hook.cjs'), 'utf8');
@@ -82,3 +82,5 @@ function hookEntries(command: string): Entry[] {
   const { hooks } = JSON.parse(text, (key, value) => (key === 'command' ? command : value));
   return Object.entries<[Json]>(hooks).map(([event, [group]]) => ({ at: ['hooks', event], append: group }));
 }
+
+export const claudeSetup: SetupTarget = { name: 'claude', setup: HAS_SH ? setupWithSh : setupWithoutSh };

@@ -1,5 +1,5 @@
 import type { SpareRule } from '../../ownership/spare-list.js';
-import type { Adapter } from '../adapter.js';
+import type { Agent, Variables } from '../adapter.js';
 import { describeGap, hasHadTimeToBeWrapped, isUnwrappedCall } from '../unwrapped.js';
 import { prepare } from './prepare.js';
 
@@ -17,9 +17,34 @@ function unwrap(script: string): string | undefined {
   return quoted.slice(0, Math.max(0, quoted.lastIndexOf("'"))).replaceAll(`'"'"'`, "'");
 }
 
-export const codex: Adapter = {
+function restore(env: Variables): void {
+  if (!env.BERTH_CODEX) return;
+  for (const name of ['BASH_ENV', 'ZDOTDIR']) {
+    const theirs = env[`BERTH_CODEX_${name}`];
+    const isBerths = !!env[name]?.startsWith('$BERTH_CODEX/') || !!env[name]?.startsWith(env.BERTH_CODEX ?? '');
+    if (isBerths && theirs !== undefined) env[name] = theirs;
+    else if (isBerths) delete env[name];
+  }
+}
+
+export const codex: Agent = {
   name: 'codex',
   programs: ['codex'],
+  variables: {
+    agent: [
+      'CODEX_THREAD_ID',
+      'CODEX_SESSION_ID',
+      'CODEX_TOOL_CALL_ID',
+      'CODEX_SANDBOX*',
+      'CODEX_COMPANION_SESSION_ID',
+      'CODEX_COMPANION_TRANSCRIPT_PATH',
+    ],
+    wrapping: ['BERTH_CODEX*'],
+    restore,
+  },
+  loadHook: async () => (await import('./hook.js')).codexHook,
+  loadSetup: async () => (await import('./setup.js')).codexSetup,
+  loadChecks: async () => (await import('./checks.js')).codexChecks,
   withheld: ['CODEX_API_KEY'],
   daemons: [DAEMON],
   unwrap,

@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import type { SetupDescription, SetupTarget } from '../../setup/description.js';
+import { needingSh } from '../launcher-only.js';
 import { startHook } from '../start-hook.js';
 import { codexHome } from './prepare.js';
 
-export const codexSetup: SetupTarget = {
+export const codexSetup: SetupTarget = needingSh({
   name: 'codex',
   setup(context): SetupDescription {
     const home = codexHome(context.env);
@@ -20,4 +21,4 @@ export const codexSetup: SetupTarget = {
       signs: [home],
     };
   },
-};
+});

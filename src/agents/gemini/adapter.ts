@@ -2,7 +2,7 @@ import { delimiter } from 'node:path';
 import type { ProcessInfo } from '../../ownership/table.js';
 import { packagePath } from '../../platform/paths.js';
 import { processes } from '../../platform/processes.js';
-import type { Adapter, Launch } from '../adapter.js';
+import type { Agent, Launch } from '../adapter.js';
 import { describeGap, isUnwrappedCall } from '../unwrapped.js';
 
 const RELAUNCHED = 'GEMINI_CLI_NO_RELAUNCH';
@@ -30,9 +30,16 @@ function unwrap(script: string): string | undefined {
   return script.slice(script.indexOf(';') + 1).trim();
 }
 
-export const gemini: Adapter = {
+export const gemini: Agent = {
   name: 'gemini',
   programs: ['gemini'],
+  variables: {
+    agent: ['GEMINI_CLI', 'GEMINI_SESSION_ID', RELAUNCHED],
+    wrapping: ['GEMINI_CLI_BERTH_*'],
+  },
+  loadHook: async () => (await import('./hook.js')).geminiHook,
+  loadSetup: async () => (await import('./setup.js')).geminiSetup,
+  loadChecks: async () => (await import('./checks.js')).geminiChecks,
   // A saved sign-in wins over any key in the environment.
   withheld: [],
   prepare,

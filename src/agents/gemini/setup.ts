@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import type { SetupDescription, SetupTarget } from '../../setup/description.js';
+import { needingSh } from '../launcher-only.js';
 import { startHook } from '../start-hook.js';
 
-export const geminiSetup: SetupTarget = {
+export const geminiSetup: SetupTarget = needingSh({
   name: 'gemini',
   setup(context): SetupDescription {
     const settings = join(context.env.GEMINI_CLI_HOME || context.home, '.gemini', 'settings.json');
@@ -14,4 +15,4 @@ export const geminiSetup: SetupTarget = {
       signs: [settings],
     };
   },
-};
+});

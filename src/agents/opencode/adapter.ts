@@ -1,8 +1,8 @@
 import { pathToFileURL } from 'node:url';
 import { packagePath } from '../../platform/paths.js';
 import { attempt } from '../../text/errors.js';
-import type { Adapter, Launch } from '../adapter.js';
-import { pluginVariables } from '../plugins.js';
+import type { Agent, Launch, Variables } from '../adapter.js';
+import { PLUGIN_VARIABLES, pluginVariables } from '../plugins.js';
 import { describeGap, isUnwrappedCall } from '../unwrapped.js';
 
 /** opencode adds the plugins named in this variable to those in its files. */
@@ -27,9 +27,29 @@ function unwrap(script: string): string | undefined {
   return quoted && attempt(() => JSON.parse(quoted) as string);
 }
 
-export const opencode: Adapter = {
+/** Takes Berth's plugin out of the variable again. opencode also sets AGENT, a name that only then is known to be its own. */
+function restore(env: Variables): void {
+  if (env.OPENCODE && env.AGENT === '1') delete env.AGENT;
+  const config = attempt(() => JSON.parse(env.OPENCODE_CONFIG_CONTENT ?? '') as { plugin?: unknown } | null);
+  const plugins: unknown[] = Array.isArray(config?.plugin) ? config.plugin : [];
+  const theirs = plugins.filter((plugin) => !/\/integrations\/opencode\/plugin\.js$/.test(String(plugin)));
+  if (theirs.length === plugins.length) return;
+  const text = JSON.stringify({ ...config, plugin: theirs.length > 0 ? theirs : undefined });
+  if (text === '{}') delete env.OPENCODE_CONFIG_CONTENT;
+  else env.OPENCODE_CONFIG_CONTENT = text;
+}
+
+export const opencode: Agent = {
   name: 'opencode',
   programs: ['opencode'],
+  variables: {
+    agent: ['OPENCODE', 'OPENCODE_PID', 'OPENCODE_SESSION_ID'],
+    wrapping: [...PLUGIN_VARIABLES, 'BERTH_OPENCODE_*'],
+    restore,
+  },
+  loadHook: async () => (await import('./hook.js')).opencodeHook,
+  loadSetup: async () => (await import('./setup.js')).opencodeSetup,
+  loadChecks: async () => (await import('./checks.js')).opencodeChecks,
   // A saved sign-in wins over any key in the environment.
   withheld: [],
   prepare,

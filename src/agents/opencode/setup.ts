@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import type { SetupDescription, SetupTarget } from '../../setup/description.js';
+import { needingSh } from '../launcher-only.js';
 import { standalonePlugin } from '../plugin-setup.js';
 
-export const opencodeSetup: SetupTarget = {
+export const opencodeSetup: SetupTarget = needingSh({
   name: 'opencode',
   setup(context): SetupDescription {
     const home = join(context.env.XDG_CONFIG_HOME || join(context.home, '.config'), 'opencode');
@@ -12,4 +13,4 @@ export const opencodeSetup: SetupTarget = {
       signs: [home],
     };
   },
-};
+});

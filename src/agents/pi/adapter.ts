@@ -1,6 +1,6 @@
 import { packagePath } from '../../platform/paths.js';
-import type { Adapter, Launch } from '../adapter.js';
-import { pluginVariables } from '../plugins.js';
+import type { Agent, Launch } from '../adapter.js';
+import { PLUGIN_VARIABLES, pluginVariables } from '../plugins.js';
 import { describeGap, isUnwrappedCall } from '../unwrapped.js';
 
 /** pi knows these only as its first argument, and none of them runs the model's commands. */
@@ -12,9 +12,16 @@ function prepare({ argv, env }: Launch): void {
   Object.assign(env, pluginVariables());
 }
 
-export const pi: Adapter = {
+export const pi: Agent = {
   name: 'pi',
   programs: ['pi'],
+  variables: {
+    agent: ['PI_SESSION_*'],
+    wrapping: PLUGIN_VARIABLES,
+  },
+  loadHook: async () => (await import('./hook.js')).piHook,
+  loadSetup: async () => (await import('./setup.js')).piSetup,
+  loadChecks: async () => (await import('./checks.js')).piChecks,
   // A saved sign-in wins over any key in the environment.
   withheld: [],
   prepare,

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import type { SetupDescription, SetupTarget } from '../../setup/description.js';
+import { needingSh } from '../launcher-only.js';
 import { standalonePlugin } from '../plugin-setup.js';
 
-export const piSetup: SetupTarget = {
+export const piSetup: SetupTarget = needingSh({
   name: 'pi',
   setup(context): SetupDescription {
     const home =
@@ -13,4 +14,4 @@ export const piSetup: SetupTarget = {
       signs: [home],
     };
   },
-};
+});

@@ -69,7 +69,11 @@ function leftovers(socket: string): ReturnType<ForeignKind['leftovers']> {
 /** OpenAI's Codex plugin for Claude Code, as of its version 1.0.5. */
 export const codexPlugin: ForeignKind = {
   name: 'codex-plugin-cc',
-  spare: { label: "codex-plugin-cc's broker, which its workspace shares", name: SCRIPT, args: / serve .*--endpoint / },
+  spare: {
+    label: "codex-plugin-cc's broker, which its workspace shares",
+    name: SCRIPT,
+    args: /^(?=.* serve ).*--endpoint /,
+  },
   recognise,
   roots,
   notePath,

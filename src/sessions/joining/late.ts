@@ -3,7 +3,7 @@ import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pause } from '../../client/connect.js';
 import { trace } from '../../log/trace.js';
-import { replaceIfHung } from '../../ownership/supervisor/replace.js';
+import { replaceIfHung } from '../../ownership/hung-supervisor/replace.js';
 import { ensureDirectory, readText, replaceFile } from '../../platform/files.js';
 import type { Paths } from '../../platform/paths.js';
 import { identify, identityKey } from '../../platform/processes.js';

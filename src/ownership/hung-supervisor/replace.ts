@@ -9,6 +9,7 @@ import type { Paths } from '../../platform/paths.js';
 import { isAlive, processes, sameProcess } from '../../platform/processes.js';
 import type { Identity, ProcessStat } from '../../platform/types.js';
 import { attempt, BerthError, errorCode } from '../../text/errors.js';
+import { killOwnProcess } from '../reaper.js';
 import { addSample, diagnose, type Hang, SAMPLE_MS, type Silence } from './hang.js';
 
 const EXIT_MS = 10_000;
@@ -27,12 +28,12 @@ export async function hasExited(supervisor: Identity, waitMs: number): Promise<b
 }
 
 /**
- * The only place that signals a supervisor. `supervisor` must be the identity on record, which proves whose the
+ * Ends a supervisor. `supervisor` must be the identity on record, which proves whose the
  * process is. It is built to be killed at any point, and a hung one could not act on TERM.
  */
 export async function killSupervisor(paths: Paths, supervisor: Identity, why: string, hang?: Hang): Promise<void> {
   const { pid } = supervisor;
-  if (processes.signal(supervisor, 'SIGKILL') === 'sent') {
+  if (killOwnProcess(processes, supervisor) === 'sent') {
     const message = `ended the supervisor (pid ${pid}), which ${why}. The next one takes over its sessions`;
     logEvent(paths.state, { event: 'replaced', pid, hang, message });
   }

@@ -1,0 +1,9 @@
+import { HAS_SH } from '../platform/programs.js';
+import type { SetupTarget } from '../setup/description.js';
+
+/** For an agent whose hook or plugin needs sh. Where there is none, setup installs only its launcher. */
+export function needingSh(target: SetupTarget): SetupTarget {
+  if (HAS_SH) return target;
+  const launcher = { without: 'it is not supervised' };
+  return { ...target, setup: (context) => ({ launcher, signs: target.setup(context).signs }) };
+}

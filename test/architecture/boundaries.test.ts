@@ -1,0 +1,27 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { CHECKOUT } from '../support/box.js';
+
+// The linter enforces which folder imports which. These are the boundaries that no import shows.
+const SOURCE = join(CHECKOUT, 'src');
+const files = readdirSync(SOURCE, { recursive: true }).filter((file) => file.endsWith('.ts'));
+const outsidePlatform = (pattern: RegExp) =>
+  files
+    .filter((file) => !file.startsWith('platform/') && pattern.test(readFileSync(join(SOURCE, file), 'utf8')))
+    .sort();
+
+test('only src/platform asks which system this is', () => {
+  expect(files.length).toBeGreaterThan(100);
+  expect(outsidePlatform(/process\.platform|\b(platform|type)\b[^\n]* from 'node:os'/)).toEqual([]);
+});
+
+test('only the reaper signals a process in order to end it', () => {
+  expect(outsidePlatform(/\.signal\(|\.killAll\(|killByPid|kill\('SIG(KILL|TERM)/)).toEqual(['ownership/reaper.ts']);
+});
+
+test('every folder of src has a layer rule', () => {
+  const rules = readFileSync(join(CHECKOUT, 'layers.jsonc'), 'utf8');
+  const folders = readdirSync(SOURCE).filter((name) => !name.endsWith('.ts') && name !== 'bin');
+  expect(folders.filter((folder) => !rules.includes(`"src/${folder}/**"`))).toEqual([]);
+});
