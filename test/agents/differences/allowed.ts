@@ -57,8 +57,8 @@ export const ALLOWED: Allowance[] = [
     ],
   },
   {
-    what: "`berth setup` writes `~/.local/share/berth`, and its entries in each agent's settings",
+    what: "`berth setup` writes `~/.local/share/berth`, and its entries in each agent's settings. opencode then makes `~/.bun`",
     why: 'They supervise an agent however it is started. `berth setup --undo` takes them out',
-    rules: [{ aspect: /^home: \.local\/share\/berth$/ }],
+    rules: [{ aspect: /^home: (\.local\/share\/berth|\.bun)$/ }],
   },
 ];

@@ -119,7 +119,11 @@ export const INHERITANCE: Probe[] = [
   },
   { name: 'a shell that replaces itself', call: "exec sh -c 'echo replaced; exit 9'", shows: /replaced/ },
   { name: 'a lock on descriptor 9', call: '(flock -n 9 && echo locked) 9>lock; ls /dev/fd/', shows: /locked/ },
-  { name: 'output through /dev/stdout', call: 'echo by name >>/dev/stdout; echo "echo gave $?"', shows: /echo gave/ },
+  {
+    name: 'output through /dev/stdout',
+    call: 'echo by name 2>&1 >>/dev/stdout; echo "echo gave $?"',
+    shows: /echo gave/,
+  },
   { name: 'a cleared environment', call: 'env -i bash -c \'echo "bare $#"\'', shows: /bare 0/ },
   {
     name: 'a pseudo-terminal',
