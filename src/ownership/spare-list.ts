@@ -64,8 +64,9 @@ export const SPARE_LIST: readonly SpareRule[] = [
   {
     label: 'desktop app',
     name: /./,
-    // Xcode and its kin keep command-line tools in nested bundles, which this does not reach.
-    args: /^(\/System|\/Users\/[^/]+)?\/Applications\/(Utilities\/)?[^/]+\.app\/Contents\/MacOS\//,
+    // An app may lie in subfolders, or like Simulator in Xcode's own Applications. Xcode's command-line tools lie in other
+    // nested bundles, which this does not reach.
+    args: /^(\/System|\/Users\/[^/]+)?\/Applications\/([^/]+(?<!\.app)\/){0,5}([^/]+\.app\/Contents\/(Developer\/)?Applications\/)?[^/]+\.app\/Contents\/MacOS\//,
     unless: DRIVEN_BROWSER,
   },
 ];

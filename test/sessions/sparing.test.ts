@@ -39,6 +39,9 @@ test.each([
   '/opt/google/chrome/chrome --profile-directory=Default https://example.com',
   'firefox|-profile|/home/u/.mozilla/work',
   '/Applications/Preview.app/Contents/MacOS/Preview',
+  '/Applications/Setapp/TablePlus.app/Contents/MacOS/TablePlus',
+  '/Applications/Unity/Hub/Editor/6000.0/Unity.app/Contents/MacOS/Unity',
+  '/Applications/Xcode.app/Contents/Developer/Applications/Simulator.app/Contents/MacOS/Simulator',
 ])('%s is spared', (line) => expect(matchSpare(processOf(line), SPARE_LIST)).toBeDefined());
 
 test.each([
