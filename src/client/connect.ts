@@ -3,7 +3,7 @@ import { dial } from '../platform/local-sockets.js';
 import { assertOwnDirectory, berthPaths, type Paths } from '../platform/paths.js';
 import { BerthError, errorCode, errorMessage } from '../text/errors.js';
 import { Connection, DEFAULT_TIMEOUT_MS } from './connection.js';
-import { helperArguments, helperOptions } from './helper-process.js';
+import { helperArguments, helperOptions, reportSilence } from './helper-process.js';
 import type { OperationName, Params, Result } from './operations.js';
 
 export interface AskOptions {
@@ -13,6 +13,8 @@ export interface AskOptions {
 }
 
 const RESPAWN_MS = 500;
+/** A hook gives up sooner than this, and on a loaded machine that says nothing about the supervisor. */
+const TELLING_SILENCE_MS = 5000;
 
 export function pause(ms: number): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve, ms));
@@ -127,5 +129,9 @@ export function ask<Name extends OperationName>(
     const result = await connection.request(op, params, options.timeoutMs);
     connection.close();
     return result;
-  }, options);
+  }, options).catch((error: unknown) => {
+    const { paths = berthPaths(), timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+    if (errorCode(error) === 'timeout' && timeoutMs >= TELLING_SILENCE_MS) reportSilence(paths);
+    throw error;
+  });
 }

@@ -1,6 +1,8 @@
+import { spawn } from 'node:child_process';
 import { HELPER_NAME } from '../platform/anchor.js';
 import { type Paths, packagePath } from '../platform/paths.js';
 import { SYSTEM_PATH } from '../platform/programs.js';
+import { attempt } from '../text/errors.js';
 
 // The work of these processes is small, so they trade speed of collection for memory.
 const NODE_FLAGS = ['--max-semi-space-size=1', '--expose-gc', '--no-warnings'];
@@ -19,4 +21,14 @@ export function helperOptions(paths: Paths): {
 } {
   const env = { PATH: SYSTEM_PATH, ELECTRON_RUN_AS_NODE: '1', ...(paths.moved && { BERTH_HOME: paths.root }) };
   return { cwd: '/', env, detached: true, windowsHide: true };
+}
+
+/**
+ * Has a supervisor that gave no answer examined, and replaced if it is hung, without waiting for that. Its own watcher
+ * does the same, but that one may have been killed, and a supervisor of an earlier release has none.
+ */
+export function reportSilence(paths: Paths): void {
+  attempt(() => spawn(process.execPath, helperArguments('replace.cjs'), { ...helperOptions(paths), stdio: 'ignore' }))
+    ?.on('error', () => {})
+    .unref();
 }

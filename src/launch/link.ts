@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { connect, pause, withSupervisor } from '../client/connect.js';
 import { type Connection, DEFAULT_TIMEOUT_MS } from '../client/connection.js';
+import { reportSilence } from '../client/helper-process.js';
 import type { Joined, Opened, Report } from '../client/messages/sessions.js';
 import type { Params } from '../client/operations.js';
 import { recordedSupervisor } from '../client/supervisor-record.js';
@@ -146,6 +147,7 @@ export class Link {
     const ask = (connection: Connection): Promise<Report | null> =>
       whileAnswering(connection, connection.request('session.finish', { id: this.opened.id }, FINISH_MS));
     return ask(this.state.connection).catch((error: BerthError) => {
+      if (error.code === 'timeout') reportSilence(berthPaths());
       if (error.code !== 'disconnected') throw error;
       return withSupervisor((connection) => {
         this.#announce(connection);

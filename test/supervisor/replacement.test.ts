@@ -8,6 +8,7 @@ import { logged, plantInSupervisor, startHookedAgent } from './planted.js';
 const block = (ms) => `Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ${ms})`;
 const onSignal = (code) => `process.on('SIGUSR2', () => { ${code} });`;
 const supervisorPid = async (box) => (await box.json(['daemon', 'status'])).pid;
+const watcherOf = (pid) => processes.pids().find((one) => processes.stat(one)?.ppid === pid);
 
 test.for([
   ['suspended', 'SIGSTOP', ''],
@@ -74,11 +75,23 @@ test('each replacement gives the next supervisor four times as long', () => {
   expect(verdictAfter(10, () => ({ stopped: true }), 5)).toBe('suspended');
 });
 
+test("a supervisor that has lost its watcher too is replaced when a session's end goes unanswered", async () => {
+  const box = new Box();
+  const session = await startSession(box, `${sleeper('left')} &`);
+  const pid = await supervisorPid(box);
+  const watcher = await until(() => watcherOf(pid));
+  process.kill(pid, 'SIGSTOP');
+  process.kill(watcher, 'SIGKILL');
+  await session.end();
+  await allGone(box, ['left']);
+  expect(await logged(box, 'replaced')).toMatchObject([{ pid }]);
+});
+
 test('the watcher ends with its supervisor, and is started again if it is killed', async () => {
   const box = new Box();
   const session = await startSession(box);
   const pid = await supervisorPid(box);
-  const watcher = () => processes.pids().find((one) => processes.stat(one)?.ppid === pid);
+  const watcher = () => watcherOf(pid);
   const first = await until(watcher);
   process.kill(first, 'SIGKILL');
   const second = await until(() => watcher() !== first && watcher());
