@@ -1,4 +1,4 @@
-import { cpSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { shellLine } from '../support/agents.js';
@@ -43,6 +43,38 @@ test.for(Object.keys(IGNORED))(
     expect(await played).toContain('ran a command outside the call wrapper');
     expect(agents.results().at(-1)).toContain('carried on, call=.');
     expect(await trial.log('capped')).toMatchObject([{ scope: 'tree', kind: 'memory' }]);
+    await trial.ended();
+  },
+);
+
+test.for([
+  ['claude', 'run'],
+  ['claude', 'direct'],
+  ['codex', 'run'],
+  ['gemini', 'run'],
+  ['opencode', 'run'],
+])(
+  '%s (%s) that starts without a supervisor has caps per call and clean-up once one can start',
+  async ([name, mode], context) => {
+    const trial = await Trial.open(context, mode, name);
+    const { box, agents } = trial;
+    box.config('[limits]\ncall_memory = "150M"\n');
+    await trial.install();
+    await box.berth(['daemon', 'stop']);
+    // No supervisor can take a lock that is a directory.
+    const lock = join((await box.json(['daemon', 'status'])).state, 'supervisor.lock');
+    rmSync(lock, { force: true });
+    mkdirSync(lock, { recursive: true });
+    agents.steps(['echo $$ >waiting; until [ -e told ]; do sleep 0.1; done', hog(300), trial.leftovers]);
+
+    const played = trial.play(name);
+    await until(() => box.read('waiting'), 120_000);
+    rmSync(lock, { recursive: true });
+    await until(async () => (await trial.log('joined-late')).length > 0, 60_000);
+    expect(await trial.sessions()).toHaveLength(1);
+    box.write('told', '');
+    await played;
+    expect(agents.results().join()).toContain("stopped at the call's memory limit");
     await trial.ended();
   },
 );
