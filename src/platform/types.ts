@@ -38,6 +38,22 @@ export interface Pulse extends Usage {
   lastPid: number;
 }
 
+/** What one process serves, over TCP and over Unix sockets. */
+export interface Serving {
+  /** The TCP ports that it listens on. It is empty for a process that listens only on a Unix socket. */
+  ports: number[];
+  /** Who is connected to it: one of the processes that were asked about, or somebody else. */
+  clients: (number | 'outside')[];
+}
+
+/** One of a process's three standard streams, where that is a pipe or a socket. */
+export interface Stream {
+  fd: 0 | 1 | 2;
+  kind: 'pipe' | 'socket';
+  /** Equal for the two ends of one pipe. */
+  id: string;
+}
+
 export type Delivery = 'sent' | 'gone' | 'denied';
 
 /** One operating system's view of processes. A read of a process that has gone gives nothing and never throws. */
@@ -65,6 +81,13 @@ export interface ProcessSource {
   signal(process: Identity, signal: NodeJS.Signals): Delivery;
   /** Calls back when the process exits, and returns what ends the watch. Nothing where the caller has to poll. */
   watchExit?(process: Identity, onExit: () => void): (() => void) | undefined;
+  /**
+   * Those of these processes that listen for connections, or hold a connection that a listener accepted. A connection
+   * whose client has hung up does not count. It reads every socket table once, so ask for all processes together.
+   */
+  servers?(pids: readonly number[]): Map<number, Serving>;
+  /** The standard streams of these processes that lead to another process. */
+  streams?(pids: readonly number[]): Map<number, Stream[]>;
   /** The process at the other end of a local socket, as the kernel tells it. */
   peerPid(socket: Socket): number | undefined;
 }
