@@ -129,14 +129,14 @@ export function judgeSessions(table: Table, claims: readonly SessionClaim[]): Ma
     }
     if (candidate.start < claim.since || isLaunchersHelper(candidate, parent, claim)) return undefined;
     const subject = { process: candidate, session: claim.id };
-    const spared = (why?: string): Verdict => ({ ...subject, role: 'spared', why, settled: false });
+    const spared = (why?: string): Verdict => ({ role: 'spared', why, settled: false, ...subject });
     // A released parent that is older than the session is only the subreaper that adopted an orphan.
     if (parent && parent.start >= claim.since && (above ? above.role === 'spared' : isReleased(parent)))
       return spared();
 
     const byMarker = evidence.proof === 'marker';
     // An editor or a service manager can pass a copy of the environment on to processes of the user's own.
-    if (byMarker && claim.tagged) return { ...subject, role: 'suspect', why: 'only its environment names the session' };
+    if (byMarker && claim.tagged) return { role: 'suspect', why: 'only its environment names the session', ...subject };
     if (byMarker && parent && parent.pid !== 1 && above?.role !== 'launcher') {
       return spared('started by a process outside the session');
     }
@@ -146,7 +146,7 @@ export function judgeSessions(table: Table, claims: readonly SessionClaim[]): Ma
       return spared('it may come from a kept or spared process');
     const wrapped = claim.wrappers.get(candidate.pid);
     const relays = wrapped !== undefined || sameProcess(candidate, claim.starter);
-    return { ...subject, role: 'member', call: wrapped ?? evidence.call, proof: evidence.proof, relays };
+    return { role: 'member', call: wrapped ?? evidence.call, proof: evidence.proof, relays, ...subject };
   }
 
   const decided = new Set(verdicts.keys());

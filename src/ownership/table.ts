@@ -108,7 +108,7 @@ export class ProcessTable {
     const { source, clock, variables, groupOf } = this.options;
     const stat = source.stat(pid);
     if (!stat) return undefined;
-    if (stat.start < since) return { info: { ...stat, argv: [], env: {} }, details: 'absent' };
+    if (stat.start < since) return { info: { argv: [], env: {}, ...stat }, details: 'absent' };
     const unchanged = old?.details !== 'absent' && old?.info.start === stat.start && old.info.name === stat.name;
     const same = unchanged ? old : undefined;
     if (same?.details === 'settled') return { ...same, info: { ...same.info, ...stat } };
@@ -128,7 +128,8 @@ export class ProcessTable {
     if (details.argv.length === 0 && same) details.argv = [...same.info.argv];
     const age = Math.max(0, clock.now() - source.startedAt(stat.start));
     const settlesAt = same?.settlesAt ?? now + SETTLE_MS - age;
-    const info = { ...stat, ...details, midExec };
+    // Node 20 builds an object ten times slower if it begins with a spread and then gains keys.
+    const info = { midExec, ...stat, ...details };
     return { info, details: settlesAt > now || midExec ? 'stale' : 'settled', settlesAt, unclearSince };
   }
 }
