@@ -84,16 +84,16 @@ export class ProcessTable {
   scan({ since, reread }: ScanOptions): Table {
     const now = this.options.clock.elapsed();
     const entries = new Map<number, Entry>();
-    const table = new Map<number, ProcessInfo>();
     for (const pid of this.options.source.pids()) {
       const old = this.#entries.get(pid);
       const complete = old?.details === 'settled' || (old?.details === 'absent' && old.info.start < since);
       const entry = complete && !reread(pid) ? old : this.#read(pid, old, since, now);
-      if (!entry) continue;
-      entries.set(pid, entry);
-      table.set(pid, entry.info);
+      if (entry) entries.set(pid, entry);
     }
+    this.#confirmParents(entries, since, now);
     this.#entries = entries;
+    const table = new Map<number, ProcessInfo>();
+    for (const [pid, { info }] of entries) table.set(pid, info);
     return table;
   }
 
@@ -102,6 +102,20 @@ export class ProcessTable {
     const entry = this.#entries.get(pid);
     if (entry?.details === 'absent') this.#entries.delete(pid);
     else if (entry) entry.details = 'stale';
+  }
+
+  /** A new process is judged by its parent. A row from an earlier scan may be that of the last holder of the parent's pid. */
+  #confirmParents(entries: Map<number, Entry>, since: number, now: number): void {
+    const isNew = ({ info }: Entry): boolean => this.#entries.get(info.pid)?.info.start !== info.start;
+    const newcomers = [...entries.values()].filter(isNew);
+    for (const { info } of newcomers) {
+      const old = entries.get(info.ppid);
+      if (!old || old !== this.#entries.get(info.ppid)) continue;
+      const parent = this.#read(info.ppid, old, since, now);
+      if (parent) entries.set(info.ppid, parent);
+      else entries.delete(info.ppid);
+      if (parent && isNew(parent)) newcomers.push(parent);
+    }
   }
 
   #read(pid: number, old: Entry | undefined, since: number, now: number): Entry | undefined {
