@@ -11,6 +11,18 @@ import type { Session } from './session.js';
 import type { Release } from './sparing.js';
 
 /**
+ * Without tags, what a nested agent started outside any call may bear the marker of the session around it. That session
+ * must know that the process is free, or it would claim the process once the nested one's record has gone.
+ */
+function tellMarkedSession({ store }: SessionParts, from: Session, { pid, start, env }: ProcessInfo): void {
+  const named = store.get(env.BERTH_SESSION);
+  if (!named || named === from || named.record.tagged) return;
+  const entry = { pid, start, call: storedCall(parseStoredCall(env.BERTH_CALL)) };
+  const { kept } = named.record;
+  if (!kept.some((other) => sameProcess(other, entry))) store.update(named, { kept: [...kept, entry] });
+}
+
+/**
  * Takes processes out of their session for good. The mark goes on each process itself, so that it holds whatever
  * becomes of the ledger, and so that all it starts from now on is free too.
  */
@@ -24,6 +36,7 @@ export function release(parts: SessionParts, session: Session, releases: readonl
     // A broker that Berth has adopted stays in the group of its own.
     if (freed.group?.owner.kind !== 'broker') containment.place(record, freed, 'kept');
     engine.census.forget(pid);
+    if (!marked) tellMarkedSession(parts, session, freed);
     const entry = kept.find((other) => sameProcess(other, freed));
     if (entry) entry.why ??= why;
     else if (!marked) kept.push({ pid, start, why, call: storedCall(parseStoredCall(env.BERTH_CALL)) });
