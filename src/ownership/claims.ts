@@ -22,8 +22,8 @@ export interface SessionClaim {
   kept: readonly (Identity & { call?: number; after?: number })[];
   /** Processes seen to be the session's that carry no mark of it. */
   known: readonly (Identity & { call: number })[];
-  /** The call that each running wrapper serves, by pid. */
-  wrappers: ReadonlyMap<number, number>;
+  /** The call that each running wrapper serves, by the wrapper's identity key. */
+  wrappers: ReadonlyMap<string, number>;
   rules: readonly SpareRule[];
 }
 

@@ -1,5 +1,5 @@
 import { isOwnHelper } from '../platform/anchor.js';
-import { sameProcess } from '../platform/processes.js';
+import { identityKey, sameProcess } from '../platform/processes.js';
 import { SUPERVISOR_TITLE } from '../platform/title.js';
 import type { Identity } from '../platform/types.js';
 import type { SessionClaim } from './claims.js';
@@ -144,7 +144,7 @@ export function judgeSessions(table: Table, claims: readonly SessionClaim[]): Ma
     if (why) return spared(why);
     if (byMarker && mayComeFromFreed(candidate, evidence, claim))
       return spared('it may come from a kept or spared process');
-    const wrapped = claim.wrappers.get(candidate.pid);
+    const wrapped = claim.wrappers.get(identityKey(candidate));
     const relays = wrapped !== undefined || sameProcess(candidate, claim.starter);
     return { role: 'member', call: wrapped ?? evidence.call, proof: evidence.proof, relays, ...subject };
   }

@@ -22,7 +22,7 @@ import { orderStop } from './stops.js';
 function claimOf({ record, rules, calls }: Session): SessionClaim {
   const { id, agent, launcher, starter, since, tagged, gates: multiplexers, kept, known } = record;
   const wrappers = new Map(
-    [...calls.all.values()].flatMap(({ wrapper, number }) => (wrapper ? [[wrapper.pid, number]] : [])),
+    [...calls.all.values()].flatMap(({ wrapper, number }) => (wrapper ? [[identityKey(wrapper), number]] : [])),
   );
   return { kind: 'session', id, agent, launcher, starter, since, tagged, multiplexers, kept, known, rules, wrappers };
 }
