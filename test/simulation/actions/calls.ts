@@ -1,0 +1,67 @@
+// Calls, as their wrappers mark and report them.
+import { tagOf } from '../../../src/ownership/marks.js';
+import { sessionOwner } from '../../../src/ownership/owner.js';
+import { stopCall } from '../../../src/sessions/stops.js';
+import type { Driver } from '../driver.js';
+import { allowStop, NEVER, type TrueCall } from '../model/truth.js';
+import type { World } from '../model/world.js';
+import type { MachineAction, Request } from './action.js';
+
+function startCall(world: World): void {
+  const { disk, machine, marks } = world;
+  const agent = world.pickProcess(({ role }) => role === 'agent');
+  const session = agent?.truth;
+  if (!agent || session?.kind !== 'session' || !disk.resources.files.has(session.id) || !world.hasRoom) return;
+  const { id } = session;
+  const number = ++session.calls;
+  const call: TrueCall = { kind: 'call', session, number, label: `${id}.${number}`, stoppableAt: NEVER, owed: false };
+  const owner = sessionOwner(id, number);
+  const wrapper = world.fork('call', agent, {
+    argv: ['wrapper'],
+    role: 'wrapper',
+    truth: call,
+    env: { ...agent.env, BERTH_SESSION: id, BERTH_CALL: String(number) },
+    tag: marks === 'portable' ? undefined : tagOf(owner),
+    group: disk.records.get(id)?.includes('"grouped":true') ? { owner, capped: true } : agent.group,
+  });
+  disk.appendToCall(id, number, `start ${wrapper.pid}`, machine.now);
+  const onExit = () => {
+    if (wrapper.alive) disk.appendToCall(id, number, 'end 0', machine.now);
+    world.exit(wrapper);
+  };
+  const command = world.fork('fork', wrapper, { onExit });
+  if (world.random.chance(0.5)) world.fork('fork', command, { onTerm: world.random.pick(['exit', 'ignore']) });
+}
+
+/** The agent stops a call. A wrapper that gets TERM says so in its file, and one that gets KILL can't. */
+function interruptCall(world: World): void {
+  const wrapper = world.pickProcess(({ role }) => role === 'wrapper');
+  const call = wrapper?.truth;
+  if (!wrapper || call?.kind !== 'call') return;
+  world.note('interrupt', wrapper);
+  allowStop(call, world.machine.now);
+  call.owed = world.random.chance(0.5);
+  if (call.owed) world.disk.appendToCall(call.session.id, call.number, 'end 143 stopped', world.machine.now);
+  world.exit(wrapper);
+}
+
+async function stop(world: World, driver: Driver): Promise<void> {
+  const call = world.pickProcess(({ truth }) => truth.kind === 'call')?.truth;
+  if (call?.kind !== 'call') return;
+  allowStop(call, world.machine.now);
+  await driver.operate('berth stop of a call', async ({ parts, promises }) => {
+    parts.engine.passNow();
+    const session = parts.store.get(call.session.id);
+    if (!session?.calls.all.has(call.number)) return;
+    void stopCall(parts, session, call.number, 'the user asked');
+    if (!call.owed) promises.push({ owner: sessionOwner(call.session.id, call.number), truth: call });
+    call.owed = true;
+  });
+}
+
+export const CALL_ACTIONS: MachineAction[] = [
+  { weight: 8, run: startCall },
+  { weight: 1, run: interruptCall },
+];
+
+export const CALL_REQUESTS: Request[] = [{ weight: 1, run: stop }];

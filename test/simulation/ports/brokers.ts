@@ -1,0 +1,30 @@
+import { claimOf, ownerOf } from '../../../src/brokers/claims.js';
+import type { Engine, Participant } from '../../../src/ownership/engine.js';
+import { SPARE_LIST } from '../../../src/ownership/spare-list.js';
+import { isAlive } from '../../../src/platform/processes.js';
+import type { Identity } from '../../../src/platform/types.js';
+import { GRACE_MS } from '../model/world.js';
+import type { Port } from './step.js';
+
+/** The real pool waits on sockets, so this stands in for its life cycle. The claims and the stops are the real ones. */
+export function modelBrokers({ world, step }: Port, { source, reaper }: Engine): Participant {
+  const { brokers } = world.disk;
+  const families = new Map<number, readonly Identity[]>();
+  return {
+    claims: () => [...brokers.values()].map((record) => claimOf(record, families.get(record.mark) ?? [], SPARE_LIST)),
+    remember({ judgement }) {
+      for (const record of brokers.values()) families.set(record.mark, judgement.familyOf(ownerOf(record)));
+    },
+    read() {
+      for (const record of brokers.values()) {
+        if (!record.stopping && isAlive(record.process, source)) continue;
+        const onDone = () => {
+          step();
+          brokers.delete(record.mark);
+        };
+        void reaper.stop({ owner: ownerOf(record), graceMs: GRACE_MS, onDone });
+      }
+      return [];
+    },
+  };
+}

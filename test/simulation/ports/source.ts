@@ -1,0 +1,65 @@
+import type { Identity, ProcessSource, ProcessStat } from '../../../src/platform/types.js';
+import { checkSignal } from '../invariants/signals.js';
+import { type Process, TICK_MS } from '../model/machine.js';
+import type { World } from '../model/world.js';
+import { type Port, stepped } from './step.js';
+
+export const REALM = 'model';
+
+export function findProcess({ machine }: World, { pid, start }: Identity): Process | undefined {
+  const found = machine.processes.get(pid);
+  return found?.start === start ? found : undefined;
+}
+
+export function deliver(world: World, target: Process, signal: NodeJS.Signals | 'cgroup.kill'): void {
+  world.note(signal, target);
+  checkSignal(world, target, signal);
+  if (signal === 'SIGCONT' || (signal === 'SIGTERM' && target.onTerm === 'ignore')) return;
+  if (signal === 'SIGTERM' && target.onTerm === 'clean-up') world.fork('clean-up', target);
+  else world.exit(target);
+}
+
+function statOf({ pid, start, ppid, sid, argv }: Process): ProcessStat {
+  return { pid, start, ppid, sid, name: argv[0], stopped: false, terminal: 'none', threads: 1, rss: 0, cpuMs: 0 };
+}
+
+/** The model machine as the engine reads it. */
+export function modelSource(port: Port): ProcessSource {
+  const { world } = port;
+  const { machine } = world;
+  const { processes } = machine;
+  const hasTags = world.marks !== 'portable';
+  const readable = (pid: number) => {
+    const found = processes.get(pid);
+    return found && found.execEndsAt <= machine.now ? found : undefined;
+  };
+  return {
+    realm: () => REALM,
+    startedAt: (start) => start * TICK_MS,
+    cgroup: () => undefined,
+    proportionalMemory: () => undefined,
+    peerPid: () => undefined,
+    ...stepped(port, {
+      pids: () => [...processes.keys()].sort((a, b) => a - b),
+      stat(pid: number) {
+        const found = processes.get(pid);
+        return found && statOf(found);
+      },
+      gone: (pid: number) => !processes.has(pid),
+      argv: (pid: number) => readable(pid)?.argv ?? [],
+      environment: (pid: number) => readable(pid)?.env ?? {},
+      tag: (pid: number) => processes.get(pid)?.tag,
+      setTag(identity: Identity, tag: Process['tag']) {
+        const found = hasTags && findProcess(world, identity);
+        if (found) found.tag = tag;
+        return !!found;
+      },
+      pulse: () => (hasTags ? { lastPid: machine.lastPid, memory: 0, tasks: processes.size } : undefined),
+      signal(identity: Identity, signal: NodeJS.Signals) {
+        const found = findProcess(world, identity);
+        if (found) deliver(world, found, signal);
+        return found ? 'sent' : 'gone';
+      },
+    }),
+  };
+}

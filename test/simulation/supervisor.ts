@@ -1,0 +1,76 @@
+import { PROBE_ID_VARIABLE, Probes } from '../../src/env/probe/probes.js';
+import { Census } from '../../src/ownership/census.js';
+import type { Engine, Participant } from '../../src/ownership/engine.js';
+import { tagOf } from '../../src/ownership/marks.js';
+import { KEPT, type Owner } from '../../src/ownership/owner.js';
+import { Reaper } from '../../src/ownership/reaper.js';
+import { SPARE_LIST } from '../../src/ownership/spare-list.js';
+import { SUPERVISOR_TITLE } from '../../src/platform/title.js';
+import { SessionsParticipant } from '../../src/sessions/participant.js';
+import type { SessionParts } from '../../src/sessions/parts.js';
+import { SessionStore } from '../../src/sessions/store.js';
+import { runPass } from '../../src/supervisor/pass.js';
+import { type Process, SUPERVISOR_PID } from './model/machine.js';
+import { modelBrokers } from './ports/brokers.js';
+import { modelContainment } from './ports/containment.js';
+import { modelFiles, modelLedger } from './ports/ledger.js';
+import { modelSource } from './ports/source.js';
+import type { Port } from './ports/step.js';
+
+const VARIABLES = ['BERTH_SESSION', 'BERTH_CALL', 'TMUX', PROBE_ID_VARIABLE];
+
+/** One life of the supervisor: the real engine, wired as src/supervisor/context.ts does it, on the model's ports. */
+export class Supervisor {
+  readonly process: Process;
+  readonly parts: SessionParts;
+  readonly probes: Probes;
+  /** The stops that it was asked for and keeps only in memory, so that a crash may lose them. */
+  readonly promises: { owner: Owner; truth: { owed: boolean } }[] = [];
+  readonly #participants: Participant[] = [];
+
+  constructor(port: Port) {
+    const { machine, marks } = port.world;
+    this.process = machine.fork(machine.init, {
+      pid: SUPERVISOR_PID,
+      sid: SUPERVISOR_PID,
+      argv: [SUPERVISOR_TITLE],
+      role: 'system',
+      tag: marks === 'portable' ? undefined : tagOf(KEPT),
+    });
+    const source = modelSource(port);
+    const clock = { now: () => machine.now, elapsed: () => machine.now };
+    const containment = modelContainment(port);
+    const census = new Census({ source, clock, variables: VARIABLES, groupOf: containment.groupOf });
+    const engine: Engine = {
+      source,
+      clock,
+      census,
+      reaper: new Reaper(source, clock),
+      join: (participant) => {
+        this.#participants.push(participant);
+        census.addClaimant(participant);
+      },
+      // The round decides when a pass runs.
+      wake() {},
+      pollIn() {},
+      passNow: () => this.pass(false),
+    };
+    const store = new SessionStore({
+      engine,
+      ledger: modelLedger(port),
+      profileOf: (name) => ({ name, withheld: [] }),
+      rulesOf: () => SPARE_LIST,
+    });
+    const commands = { read: () => ({ argv: [], env: {} }), stored: () => '', shown: () => '' };
+    this.parts = { engine, store, containment, commands, state: '/state', log() {}, totalMemory: () => 1 };
+    this.probes = new Probes('/state', engine);
+    engine.join(modelBrokers(port, engine));
+    engine.join(new SessionsParticipant(this.parts));
+    engine.join(this.probes);
+    store.addResource(modelFiles(port));
+  }
+
+  pass(tidy: boolean): void {
+    runPass(this.parts.engine, this.#participants, tidy);
+  }
+}
