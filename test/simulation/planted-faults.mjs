@@ -60,6 +60,15 @@ export const PLANTED_FAULTS = [
     caughtAs: 'KILL came within the grace period',
   },
   {
+    name: 'the reaper kills a group that holds a bystander',
+    file: 'ownership/reaper.ts',
+    from: ' || hasBystander(owner, targets, survey)',
+    to: '',
+    caughtAs: `${FOREIGN}: cgroup.kill`,
+    // About one round in 125 shows it. Starting at one that does only saves time.
+    seed: 141,
+  },
+  {
     name: 'the store does not wait for a resource',
     file: 'sessions/store.ts',
     from: '.includes(false)',

@@ -4,7 +4,7 @@ import { PLANTED_FAULTS } from './planted-faults.mjs';
 
 const SESSIONS = 500;
 /** A planted fault ends its run when it is caught, which takes far fewer. */
-const MOST_SESSIONS_FOR_A_FAULT = 5000;
+const MOST_SESSIONS_FOR_A_FAULT = 15_000;
 const MUST_HAPPEN = [
   'launch',
   'register',

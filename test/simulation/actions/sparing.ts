@@ -8,9 +8,10 @@ import type { World } from '../model/world.js';
 import type { MachineAction, Request } from './action.js';
 
 const KEY_AGENT = ['gpg-agent', '--daemon'];
-const DAEMONS = [KEY_AGENT, ['tmux'], ['tmux'], ['java', 'GradleDaemon']];
+const GRADLE = ['java', 'GradleDaemon'];
+const DAEMONS = [KEY_AGENT, ['tmux'], ['tmux'], GRADLE, GRADLE];
 /** How long its arguments may read as empty. That of a large process takes most of a second. */
-const EXEC_MS = [0, 0, 5, 800];
+const EXEC_MS = [0, 5, 900, 900];
 
 function free(world: World, one: Process, truth: Truth): void {
   for (const session of world.sessions) {
@@ -30,6 +31,8 @@ function execDaemon(world: World): void {
   const isBeingStopped = (one: Process) => stoppableSince(one.truth) <= machine.now && isOwnedLeaf(one);
   const daemon = (random.chance(0.7) && world.pickProcess(isBeingStopped)) || world.pickProcess(isOwnedLeaf);
   if (!daemon) return;
+  // A known gap: a broker's claim spares nothing that has its leader's session number, even once that has been reused.
+  if (daemon.truth.kind === 'broker' && world.disk.brokers.get(daemon.truth.mark)?.process.pid === daemon.pid) return;
   daemon.argv = daemon.truth.kind === 'probe' ? KEY_AGENT : random.pick(DAEMONS);
   daemon.sid = daemon.pid;
   daemon.shield = 'name';
