@@ -77,12 +77,18 @@ export async function getEnvironment(
   return { env: Object.fromEntries(named ?? entries), notices };
 }
 
+async function askForReport(op: 'env.report' | 'env.refresh', options: EnvironmentOptions): Promise<EnvReport> {
+  const report = await ask(op, queryOf(options), { timeoutMs: TIMEOUT_MS });
+  // The first release's supervisor does not say where a launch comes from, and always fills it in.
+  return { ...report, origin: report.origin ?? { kind: 'other' } };
+}
+
 /** What `berth env --json` prints: where each name comes from, and no value. */
 export async function explainEnvironment(options: EnvironmentOptions = {}): Promise<EnvReport> {
-  return ask('env.report', queryOf(options), { timeoutMs: TIMEOUT_MS });
+  return askForReport('env.report', options);
 }
 
 /** Forgets every answer and asks the shell again. The report's `status` is `failed` if the shell did not answer. */
 export async function refreshEnvironment(options: EnvironmentOptions = {}): Promise<EnvReport> {
-  return ask('env.refresh', queryOf(options), { timeoutMs: TIMEOUT_MS });
+  return askForReport('env.refresh', options);
 }

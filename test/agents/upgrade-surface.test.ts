@@ -8,12 +8,6 @@ import { awaitFiles, sleeper, startSession } from '../support/scenario.js';
 import { hog } from './trial.js';
 import { ensureArguments, FIRST_RELEASE, Installation } from './upgrade-machine.js';
 
-/**
- * A known fault: these read the report's `origin`, which the first release's supervisor does not send, and print
- * nothing. The test expects exactly these to fail, so the fix must empty this list.
- */
-const BROKEN_WITH_OLD_SUPERVISOR = ['env', 'env refresh', 'env explain'];
-
 const missing = (old: string[], now: string[]) => old.filter((item) => !now.includes(item));
 
 /** Every command and flag in the help, as in `broker logs` and `broker logs --lines VALUE`. */
@@ -151,8 +145,7 @@ test('every command, flag, export and JSON field of the first release is still t
     const lostFields = Object.keys(reports).flatMap((command) =>
       missing([...new Set(fieldsOf(oldReports[command], command))], fieldsOf(reports[command], command)),
     );
-    const expected = { silent: supervisor === 'old' ? BROKEN_WITH_OLD_SUPERVISOR : [], lostFields: [] };
-    expect.soft({ silent, lostFields }, `with the ${supervisor} supervisor`).toEqual(expected);
+    expect.soft({ silent, lostFields }, `with the ${supervisor} supervisor`).toEqual({ silent: [], lostFields: [] });
   }
 });
 

@@ -26,7 +26,7 @@ test.each([
 test('at a ceiling the largest call goes, and only as many as it takes', () => {
   const unit = (rss) => ({
     tree: 't',
-    processes: [{ rss, threads: 1 }],
+    processes: [{ pid: rss, ppid: 1, rss, threads: 1, cpuMs: 0 }],
     cap: { memory: 100, tasks: 9 },
     ceiling: { memory: 200, tasks: 9 },
   });
