@@ -1,10 +1,11 @@
-import { closeSync, openSync, readSync, rmSync, statSync, truncateSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readSync, rmSync, statSync, truncateSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ensureDirectory, replaceFile } from '../platform/files.js';
 import { attempt } from '../text/errors.js';
 import { keyOf, type Subject } from './broker.js';
 
 export const LOG_LIMIT: number = 1024 * 1024;
+const STRAY_FILE_MS = 7 * 24 * 3600_000;
 const LAST_LINES = 10;
 const LAST_BYTES = 2000;
 
@@ -60,4 +61,13 @@ export function lastLines(log: string): string[] {
 
 export function removeLog(log: string): void {
   for (const file of [log, `${log}.1`]) attempt(() => rmSync(file, { force: true }));
+}
+
+/** Removes what a reboot or a crash left, such as a log without a record. */
+export function removeStrayFiles(state: string, wanted: readonly string[]): void {
+  const directory = join(state, 'brokers');
+  for (const file of (attempt(() => readdirSync(directory)) ?? []).map((name) => join(directory, name))) {
+    if (file.endsWith('.json') || wanted.some((path) => file.startsWith(path))) continue;
+    attempt(() => Date.now() - statSync(file).mtimeMs > STRAY_FILE_MS && rmSync(file));
+  }
 }

@@ -1,17 +1,18 @@
+import { join } from 'node:path';
 import type { SpareEntry } from '../config/sections/cleanup.js';
 import type { Settings } from '../config/sections.js';
 import type { Containment } from '../limits/containment.js';
 import { type LogEvent, logEvent } from '../log/events.js';
 import type { Engine } from '../ownership/engine.js';
 import { newMark } from '../ownership/marks.js';
+import { RecordFiles } from '../ownership/record-files.js';
 import type { SpareRule } from '../ownership/spare-list.js';
 import type { Paths } from '../platform/paths.js';
 import { identityOf } from '../platform/processes.js';
 import type { Broker, Subject } from './broker.js';
 import type { Sessions } from './holders.js';
 import { hasProcesses, type LifeEvent, nextState } from './lifecycle.js';
-import { type BrokerRecord, RECORD_VERSION } from './record.js';
-import { Store } from './store.js';
+import { type BrokerRecord, BrokerRecordSchema, RECORD_VERSION } from './record.js';
 
 type Essentials = Pick<BrokerRecord, 'name' | 'workspace' | 'process' | 'socket' | 'command'>;
 
@@ -28,7 +29,7 @@ export interface PoolOptions {
 /** The brokers and their records. */
 export class Pool {
   readonly brokers = new Map<number, Broker>();
-  readonly store: Store;
+  readonly store: RecordFiles<BrokerRecord>;
   readonly paths: Paths;
   readonly engine: Engine;
   readonly containment: Containment;
@@ -42,7 +43,13 @@ export class Pool {
     this.engine = options.engine;
     this.containment = options.containment;
     this.sessions = options.sessions;
-    this.store = new Store(options.paths.state);
+    const { state } = options.paths;
+    this.store = new RecordFiles({
+      state,
+      directory: join(state, 'brokers'),
+      schema: BrokerRecordSchema,
+      subject: 'a broker',
+    });
   }
 
   get wantsRound(): boolean {

@@ -7,7 +7,7 @@ import { processes } from '../platform/processes.js';
 import type { ProcessStat } from '../platform/types.js';
 import { type Broker, titleOf } from './broker.js';
 import { hasProcesses } from './lifecycle.js';
-import { logPath } from './output.js';
+import { logPath, removeStrayFiles } from './output.js';
 import type { Pool } from './pool.js';
 import type { BrokerRecord } from './record.js';
 import { addressOf } from './start.js';
@@ -72,5 +72,8 @@ export function recoverProcesses(pool: Pool): void {
   for (const { mark, process } of tagged) {
     if (!pool.brokers.has(mark)) rebuild(pool, process, mark);
   }
-  pool.store.tidy([...pool.brokers.values()].map(({ record }) => logPath(pool.paths.state, record)));
+  removeStrayFiles(
+    pool.paths.state,
+    [...pool.brokers.values()].map(({ record }) => logPath(pool.paths.state, record)),
+  );
 }

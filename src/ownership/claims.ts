@@ -27,11 +27,11 @@ export interface SessionClaim {
   rules: readonly SpareRule[];
 }
 
-/** What is known of one broker or probe: a process that leads a kernel session, with all that it starts. */
+/** What is known of one broker, probe or kept process, with all that it starts. */
 export interface DaemonClaim {
   kind: 'daemon';
   owner: DaemonOwner;
-  /** Absent for a probe that an earlier supervisor started. */
+  /** The process that leads its kernel session, where that is known and holds nothing else. */
   leader: Identity | undefined;
   since: number;
   /** Processes seen to be its own before. */
@@ -45,6 +45,8 @@ export interface DaemonClaim {
   outlastsLeader?: boolean;
   /** Whether its processes were freed from a session, and so may carry the mark of `berth keep`. */
   adopted?: boolean;
+  /** The session that its processes were taken from, and which must therefore spare them. */
+  takenFrom?: string;
   /** Whether one of its processes serves others too. That process is left out, with all below it. */
   spares(candidate: ProcessInfo): boolean;
 }

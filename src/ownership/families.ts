@@ -12,11 +12,12 @@ function kernelSessionOf(table: Table, { leader, outlastsLeader }: DaemonClaim):
 
 /** Whether a process that descends from the daemon has since been given to somebody else. */
 function belongsElsewhere({ mark, argv }: ProcessInfo, { owner, adopted }: DaemonClaim): boolean {
-  if (mark?.kind === 'kept' && !adopted) return true;
-  return (mark?.kind === 'broker' && !includes(owner, mark)) || isOwnHelper(argv);
+  if (isOwnHelper(argv)) return true;
+  if (mark?.kind === 'kept' && mark.mark === undefined) return !adopted;
+  return (mark?.kind === 'broker' || mark?.kind === 'kept') && !includes(owner, mark);
 }
 
-/** The processes that go with a broker or a probe, oldest first. Each proof covers a way to shed the others. */
+/** The processes that go with a broker, a probe or a kept process, oldest first. Each proof covers a way to shed the others. */
 export function familyOf(table: Table, claim: DaemonClaim): ProcessInfo[] {
   const { owner, leader, since, known, secret } = claim;
   const seen = new Set(known.map(identityKey));

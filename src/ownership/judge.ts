@@ -21,19 +21,28 @@ export class Judgement {
   readonly #inFamilies = new Set<number>();
 
   constructor(table: Table, claims: readonly Claim[]) {
-    const sessions = claims.filter((claim) => claim.kind === 'session');
-    this.verdicts = judgeSessions(table, sessions);
-    for (const { id } of sessions) this.#bySession.set(id, []);
-    for (const verdict of this.verdicts.values()) this.#bySession.get(verdict.session)?.push(verdict);
+    const takenFrom = new Map<number, string>();
     for (const claim of claims.filter((one) => one.kind === 'daemon')) {
       const family = familyOf(table, claim);
       this.#families.set(ownerKey(claim.owner), family);
-      for (const { pid } of family) this.#inFamilies.add(pid);
+      for (const { pid } of family) {
+        this.#inFamilies.add(pid);
+        if (claim.takenFrom) takenFrom.set(pid, claim.takenFrom);
+      }
     }
+    const sessions = claims.filter((claim) => claim.kind === 'session');
+    this.verdicts = judgeSessions(table, sessions, takenFrom);
+    for (const { id } of sessions) this.#bySession.set(id, []);
+    for (const verdict of this.verdicts.values()) this.#bySession.get(verdict.session)?.push(verdict);
   }
 
   concerns(pid: number): boolean {
-    return this.verdicts.has(pid) || this.#inFamilies.has(pid);
+    return this.verdicts.has(pid) || this.inFamily(pid);
+  }
+
+  /** Whether the process goes with some broker, probe or kept process. */
+  inFamily(pid: number): boolean {
+    return this.#inFamilies.has(pid);
   }
 
   verdictsOf(session: string): readonly Verdict[] {
@@ -58,11 +67,9 @@ export class Judgement {
         });
       case 'call':
         return this.membersOf(owner.session).filter(({ call }) => call === owner.call);
-      case 'broker':
-      case 'probe':
+      default:
+        if (owner.mark === undefined) return [];
         return this.familyOf(owner).map((member) => ({ process: member, relays: false }));
-      case 'kept':
-        return [];
     }
   }
 }

@@ -4,7 +4,11 @@ import { RELEASED, reservedId } from '../platform/tag.js';
 import type { Identity, ProcessSource, Tag } from '../platform/types.js';
 import { callOf, type DaemonOwner, isSessionOwner, KEPT, type Owner, sessionOwner } from './owner.js';
 
-const DAEMON_IDS: Record<DaemonOwner['kind'], string> = { broker: reservedId(1), probe: reservedId(2) };
+const DAEMON_IDS: Record<DaemonOwner['kind'], string> = {
+  broker: reservedId(1),
+  probe: reservedId(2),
+  kept: reservedId(3),
+};
 
 /** The marks of daemons have seven digits, as the records and group names of brokers always had. */
 export const LOWEST_MARK = 1_000_000;
@@ -25,7 +29,9 @@ export function parseStoredCall(stored: number | string | undefined): number | u
 
 export function tagOf(owner: Owner): Tag {
   if (isSessionOwner(owner)) return { session: owner.session, call: storedCall(callOf(owner)) };
-  return owner.kind === 'kept' ? { session: RELEASED, call: 0 } : { session: DAEMON_IDS[owner.kind], call: owner.mark };
+  return owner.mark === undefined
+    ? { session: RELEASED, call: 0 }
+    : { session: DAEMON_IDS[owner.kind], call: owner.mark };
 }
 
 export function ownerOfTag(tag: Tag | undefined): Owner | undefined {
@@ -33,6 +39,7 @@ export function ownerOfTag(tag: Tag | undefined): Owner | undefined {
   const { session, call: number } = tag;
   if (session === DAEMON_IDS.broker) return { kind: 'broker', mark: number };
   if (session === DAEMON_IDS.probe) return { kind: 'probe', mark: number };
+  if (session === DAEMON_IDS.kept) return { kind: 'kept', mark: number };
   if (session !== RELEASED) return sessionOwner(session, parseStoredCall(number));
   // The first release wrote brokers and probes under the id for kept processes, and told them apart by size.
   return number === 0 ? KEPT : { kind: number >= LOWEST_MARK ? 'broker' : 'probe', mark: number };

@@ -1,11 +1,11 @@
 /** A session, for its processes that no call started; or one call of it. */
 export type SessionOwner = { kind: 'session'; session: string } | { kind: 'call'; session: string; call: number };
 
-/** One run of a broker, or of the user's shell being asked for its environment. `mark` names that run. */
-export type DaemonOwner = { kind: 'broker'; mark: number } | { kind: 'probe'; mark: number };
+/** One run of a broker, of a shell that is asked for its environment, or of a kept process. `mark` names that run. */
+export type DaemonOwner = { kind: 'broker' | 'probe' | 'kept'; mark: number };
 
-/** Whose a process is. A `kept` process belongs to no session any more: it was kept, spared, or is Berth's own. */
-export type Owner = SessionOwner | DaemonOwner | { kind: 'kept' };
+/** Whose a process is. One that is `kept` without a mark is nobody's: it was spared, or is Berth's own. */
+export type Owner = SessionOwner | DaemonOwner | { kind: 'kept'; mark?: undefined };
 
 export const KEPT: Owner = { kind: 'kept' };
 
@@ -28,7 +28,7 @@ export function callOf(owner: Owner | undefined): number | undefined {
 /** Equal for equal owners, for use in maps and traces. */
 export function ownerKey(owner: Owner): string {
   if (isSessionOwner(owner)) return owner.kind === 'call' ? `${owner.session}.${owner.call}` : owner.session;
-  return owner.kind === 'kept' ? owner.kind : `${owner.kind} ${owner.mark}`;
+  return owner.mark === undefined ? owner.kind : `${owner.kind} ${owner.mark}`;
 }
 
 /** Whether all that `inner` owns is also `outer`'s. A session includes its calls. */

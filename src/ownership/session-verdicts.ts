@@ -62,8 +62,15 @@ function mayComeFromFreed(candidate: ProcessInfo, { call }: Evidence, claim: Ses
   );
 }
 
-/** Decides which session each process has to do with, and in what role. A process without a verdict is no session's. */
-export function judgeSessions(table: Table, claims: readonly SessionClaim[]): Map<number, Verdict> {
+/**
+ * Decides which session each process has to do with, and in what role. A process without a verdict is no session's.
+ * `takenFrom` names, by pid, the session that a kept process has been taken from.
+ */
+export function judgeSessions(
+  table: Table,
+  claims: readonly SessionClaim[],
+  takenFrom: ReadonlyMap<number, string>,
+): Map<number, Verdict> {
   const claimsById = new Map(claims.map((claim) => [claim.id, claim]));
   const claimNamed = (id: string | undefined): SessionClaim | undefined => claimsById.get(id ?? '');
   const verdicts = new Map<number, Verdict>();
@@ -130,6 +137,7 @@ export function judgeSessions(table: Table, claims: readonly SessionClaim[]): Ma
     if (candidate.start < claim.since || isLaunchersHelper(candidate, parent, claim)) return undefined;
     const subject = { process: candidate, session: claim.id };
     const spared = (why?: string): Verdict => ({ role: 'spared', why, settled: false, ...subject });
+    if (takenFrom.get(candidate.pid) === claim.id) return spared();
     // A released parent that is older than the session is only the subreaper that adopted an orphan.
     if (parent && parent.start >= claim.since && (above ? above.role === 'spared' : isReleased(parent)))
       return spared();

@@ -87,6 +87,9 @@ function newRecord(parts: SessionParts, applicant: Applicant, nesting: Nesting |
     maxDepth: above?.maxDepth ?? limits.max_depth,
     maxAgents: above?.maxAgents ?? limits.max_agents,
     graceMs: cleanup.grace,
+    lingerMs: cleanup.linger,
+    finishMs: cleanup.finish,
+    onRequest: false,
     // This is a guess from the supervisor's own tag, until the session's has been set.
     tagged: !!engine.source.tag(process.pid),
     grouped: false,

@@ -16,8 +16,10 @@ import type { SessionParts } from './parts.js';
 import { release, reportSuspect } from './release.js';
 import { callsResource, containerResource } from './resources.js';
 import { firstTime, type Session } from './session.js';
+import { sparedResource } from './spared-resource.js';
 import { dueReleases, stillKept, topSuspects, unmarkedMembers } from './sparing.js';
 import { orderStop } from './stops.js';
+import { weighLeftovers } from './weighing.js';
 
 function claimOf({ record, rules, calls }: Session): SessionClaim {
   const { id, agent, launcher, starter, since, tagged, gates: multiplexers, kept, known } = record;
@@ -39,6 +41,7 @@ export class SessionsParticipant implements Participant {
   constructor(private readonly parts: SessionParts) {
     this.#agents = new AgentWatch(parts.engine);
     parts.store.addResource(callsResource(parts));
+    parts.store.addResource(sparedResource(parts));
     parts.store.addResource(containerResource(parts));
   }
 
@@ -74,8 +77,11 @@ export class SessionsParticipant implements Participant {
     this.#abandoned = new Set(hungUp.map(({ record }) => record.id));
     this.#orderStops();
     this.#forEach('reading the calls of a session', ({ calls }) => calls.refresh());
-    const ending = sessions.filter(({ record }) => this.#ended.has(identityKey(record.agent)));
-    return ending.map(({ record }) => sessionOwner(record.id));
+    const isEnding = ({ record, weighed }: Session): boolean =>
+      this.#ended.has(identityKey(record.agent)) || (record.state === 'stopping' && !weighed);
+    const ending = new Set(sessions.filter(isEnding));
+    for (const session of ending) for (const child of store.childrenOf(session)) ending.add(child);
+    return [...ending].map(({ record }) => sessionOwner(record.id));
   }
 
   act(first: Survey): Usage | undefined {
@@ -85,6 +91,7 @@ export class SessionsParticipant implements Participant {
     this.#reportSuspects(first);
     const read = { sessions: store.all, ended: this.#ended, abandoned: this.#abandoned };
     this.#forEach('moving a session on', (session) => advanceLife(parts, session, read));
+    this.#weighEnded();
 
     const survey = engine.census.latest;
     this.#forEach('finding the calls of a session', ({ record, calls }) => {
@@ -134,11 +141,22 @@ export class SessionsParticipant implements Participant {
     }
   }
 
+  /** A session's stop is ordered only after a fresh reading of its leftovers has been weighed. */
+  #weighEnded(): void {
+    const { store, engine } = this.parts;
+    const survey = engine.census.latest;
+    const isFresh = ({ record }: Session): boolean => survey.fresh.some((owner) => sessionOf(owner) === record.id);
+    const ended = store.all.filter(
+      (session) => session.record.state === 'stopping' && (session.weighed || isFresh(session)),
+    );
+    if (ended.length > 0) containFault('weighing leftovers', () => weighLeftovers(this.parts, ended, survey));
+  }
+
   #orderStops(): void {
     const { parts } = this;
     for (const session of parts.store.all) {
       const { id, state, reason } = session.record;
-      if (state === 'stopping' && !parts.engine.reaper.isStopping(sessionOwner(id)))
+      if (state === 'stopping' && session.weighed && !parts.engine.reaper.isStopping(sessionOwner(id)))
         void orderStop(parts, session, { reason });
     }
   }

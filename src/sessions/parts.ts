@@ -1,3 +1,4 @@
+import type { KeptStore } from '../kept/store.js';
 import type { Containment } from '../limits/containment.js';
 import type { CommandLine } from '../log/commands/command-line.js';
 import type { LogEvent } from '../log/events.js';
@@ -15,6 +16,7 @@ export interface Commands {
 export interface SessionParts {
   readonly engine: Engine;
   readonly store: SessionStore;
+  readonly kept: KeptStore;
   readonly containment: Containment;
   readonly commands: Commands;
   /** The state directory, as sessions have it in BERTH_STATE. */

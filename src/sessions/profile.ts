@@ -14,6 +14,17 @@ export interface SessionFacts {
   processes: readonly ProcessInfo[];
 }
 
+/** What started a process that no call did. `hook` is for an agent that does not say which of its hooks it was. */
+export type Origin = 'start-hook' | 'later-hook' | 'hook' | 'mcp';
+
+export interface OriginFacts {
+  agentPid: number;
+  /** It started within seconds of the session's end. */
+  justStarted: boolean;
+  /** Its standard input is a pipe or a socket, as an MCP server's is. */
+  hasInput: boolean;
+}
+
 /** What the supervisor needs to know about one kind of agent. */
 export interface AgentProfile {
   name: string;
@@ -26,6 +37,8 @@ export interface AgentProfile {
   isRealAgent?(child: ProcessInfo, launched: ProcessInfo | undefined): boolean;
   /** Says what is not protected, if this process that no call started shows a gap. It is reported once. */
   gap?(process: ProcessInfo, agentPid?: number): string | undefined;
+  /** Tells from a leftover's variables what started it. Nothing if it is none of these. */
+  originOf?(env: Readonly<Record<string, string>>, facts: OriginFacts): Origin | undefined;
   /** For an agent that can end and leave its tasks to another. */
   handover?: {
     /** Asked when the agent has ended. If so, nothing is stopped. */

@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { EnvRecordSchema } from '../client/messages/env-record.js';
 import { IdentitySchema } from '../client/messages/identity.js';
 import { CapsSchema } from '../client/messages/session-requests.js';
-import { SpareEntrySchema } from '../config/sections/cleanup.js';
+import { CLEANUP_SETTINGS, SpareEntrySchema } from '../config/sections/cleanup.js';
 import { STATES } from './lifecycle.js';
 
 export const LEDGER_VERSION = 1;
@@ -42,6 +42,11 @@ export const SessionRecordSchema = v.object({
   maxDepth: positive,
   maxAgents: positive,
   graceMs: whole,
+  /** The first release wrote none of the next three. */
+  lingerMs: v.optional(whole, CLEANUP_SETTINGS.linger.fallback),
+  finishMs: v.optional(whole, CLEANUP_SETTINGS.finish.fallback),
+  /** The user asked for it to be stopped, so nothing of it lingers. */
+  onRequest: v.optional(v.boolean(), false),
   tagged: v.boolean(),
   /** Whether the kernel enforces its caps. */
   grouped: v.boolean(),

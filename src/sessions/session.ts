@@ -26,6 +26,8 @@ export interface Session {
   activeAt: number;
   /** The agent's CPU time when it was last sampled for that. */
   sample?: { at: number; cpuMs: number };
+  /** The identity keys of the leftovers that have been weighed. It is absent until the session's end has been. */
+  weighed?: Set<string>;
   /** The connection on which `berth run` opened this session. */
   launcherLine?: { connected(): boolean };
 }

@@ -1,6 +1,8 @@
 import type { Named } from '../client/messages/sessions.js';
+import { knownName } from '../ownership/names.js';
 import { sessionOwner } from '../ownership/owner.js';
 import type { Outcome } from '../ownership/reaper.js';
+import { HAS_POLITE_STOP } from '../platform/processes.js';
 import type { Identity } from '../platform/types.js';
 import { plural } from '../text/printable.js';
 import type { SessionParts } from './parts.js';
@@ -48,10 +50,21 @@ function logOutcome({ log }: SessionParts, session: Session, { call, reason }: S
 }
 
 /** A session that ends with its parent adds to the parent's closing line, since nobody waits for its own. */
-function closeReport({ store }: SessionParts, session: Session, stopped: readonly Named[]): void {
+function closeReport({ store }: SessionParts, session: Session, outcome: Outcome): void {
+  const stopped = namesIn(outcome);
+  // Where the system has no TERM, a KILL says nothing about the process.
+  const killed = outcome.stopped.filter(({ signal }) => signal === 'KILL' && HAS_POLITE_STOP);
+  session.report.killed.push(...killed.map((one) => ({ pid: one.process.pid, name: knownName(one.process) })));
   const parent = store.parentOf(session);
-  if (parent?.record.state === 'stopping') parent.report.stopped.push(...session.report.stopped.splice(0), ...stopped);
-  else session.report.stopped.push(...stopped.filter(({ pid }) => pid !== session.record.agent.pid));
+  if (parent?.record.state !== 'stopping') {
+    session.report.stopped.push(...stopped.filter(({ pid }) => pid !== session.record.agent.pid));
+    return;
+  }
+  const [own, above] = [session.report, parent.report];
+  above.stopped.push(...own.stopped.splice(0), ...stopped);
+  above.killed.push(...own.killed.splice(0));
+  above.servers.push(...own.servers.splice(0));
+  above.staying.push(...own.staying.splice(0));
 }
 
 /** Hands the stop to the reaper. It resolves, with what was stopped, when nothing is left. */
@@ -71,7 +84,7 @@ export async function orderStop(parts: SessionParts, session: Session, request: 
     onDone(outcome): void {
       logOutcome(parts, session, request, outcome);
       if (!isWhole) return;
-      closeReport(parts, session, namesIn(outcome));
+      closeReport(parts, session, outcome);
       store.apply(session, 'swept');
     },
   });

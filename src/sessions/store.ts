@@ -94,7 +94,7 @@ export class SessionStore {
       profile: profileOf(record.kind),
       rules: rulesOf(record),
       calls,
-      report: { stopped: [], spared: [], survived: [], notices: [] },
+      report: { stopped: [], spared: [], survived: [], killed: [], servers: [], staying: [], notices: [] },
       said: new Set(),
       finished: [],
       activeAt: engine.clock.now(),
@@ -138,7 +138,8 @@ export class SessionStore {
     else this.save(session);
     if (state === 'stopping') {
       const inherited = `it is nested in session ${record.id}, which ended`;
-      for (const child of this.childrenOf(session)) this.apply(child, 'stop', inherited);
+      for (const child of this.childrenOf(session))
+        this.apply(child, 'stop', inherited, { onRequest: record.onRequest });
     }
     for (const listener of this.#listeners) listener(session);
     this.options.engine.wake();

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { ADAPTERS, AGENT_NAMES } from '../agents/index.js';
 import { FOREIGN_KINDS } from '../brokers/foreign/kinds.js';
 import { BrokersParticipant } from '../brokers/participant.js';
@@ -5,14 +6,19 @@ import { Pool } from '../brokers/pool.js';
 import { ConfigFile } from '../config/file.js';
 import { type Config, settingsFor } from '../config/parse.js';
 import type { SpareEntry } from '../config/sections/cleanup.js';
+import type { Settings } from '../config/sections.js';
 import { Environments } from '../env/environments.js';
 import { PROBE_ID_VARIABLE } from '../env/probe/probes.js';
+import { KeptParticipant } from '../kept/participant.js';
+import { KeptRecordSchema } from '../kept/record.js';
+import { KeptStore } from '../kept/store.js';
 import { probeCallMode } from '../limits/call-mode.js';
 import { chooseContainment } from '../limits/choose.js';
 import { readCommandLine, type Unwrap } from '../log/commands/command-line.js';
 import { shownCommand } from '../log/commands/shown.js';
 import { storedCommand } from '../log/commands/stored.js';
-import { logEvent } from '../log/events.js';
+import { type LogEvent, logEvent } from '../log/events.js';
+import { RecordFiles } from '../ownership/record-files.js';
 import { ruleFromConfig } from '../ownership/spare.js';
 import { MULTIPLEXER_VARIABLES, SPARE_LIST, type SpareRule } from '../ownership/spare-list.js';
 import { systemClock } from '../platform/clock.js';
@@ -24,6 +30,7 @@ import { SessionsParticipant } from '../sessions/participant.js';
 import type { Commands, SessionParts } from '../sessions/parts.js';
 import type { AgentProfile } from '../sessions/profile.js';
 import { SessionStore } from '../sessions/store.js';
+import { presences } from '../sessions/weighing.js';
 import { wrapperFilesResource } from '../sessions/wrapper-files.js';
 import { shortHash } from '../text/hash.js';
 import { Scheduler } from './scheduler.js';
@@ -87,13 +94,28 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
     profileOf,
     rulesOf: ({ spare }) => spareRules(spare),
   });
+  const log = (event: LogEvent): void => logEvent(state, event);
+  const settingsIn = (workspace: string): Settings => settingsFor(config(), undefined, workspace);
+  const kept = new KeptStore({
+    engine,
+    containment,
+    records: new RecordFiles({
+      state,
+      directory: join(state, 'kept', 'records'),
+      schema: KeptRecordSchema,
+      subject: 'a kept process',
+    }),
+    log,
+    rulesFor: (workspace) => spareRules(settingsIn(workspace).cleanup.spare),
+  });
   const sessions: SessionParts = {
     engine,
     store,
+    kept,
     containment,
     commands,
     state,
-    log: (event): void => logEvent(state, event),
+    log,
     totalMemory: (): number => totalMemory,
   };
   const pool = new Pool({
@@ -101,12 +123,13 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
     engine,
     containment,
     sessions: sessionsForBrokers(sessions),
-    settings: (workspace) => settingsFor(config(), undefined, workspace),
+    settings: settingsIn,
     spareRules,
   });
   // Brokers come first, because they adopt a plugin's daemon in the moment before its session lets go of it.
   engine.join(new BrokersParticipant(pool));
   engine.join(new SessionsParticipant(sessions));
+  engine.join(new KeptParticipant(kept, () => presences(store)));
   store.addResource(wrapperFilesResource(sessions, await probeCallMode(containment.level === 'cgroup')));
   const environments = new Environments({ stateDir: state, engine });
   return { paths, config, engine, sessions, pool, environments, protection: { level: containment.level, reason } };

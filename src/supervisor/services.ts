@@ -1,5 +1,6 @@
 import { brokerService } from './broker-service.js';
 import { envService } from './env-service.js';
+import { keptService } from './kept-service.js';
 import { launchService } from './launch-service.js';
 import type { Context, Handlers, Service } from './service.js';
 import { sessionService } from './session-service.js';
@@ -9,12 +10,20 @@ export function createServices(context: Context): {
   services: Service[];
   handlers: Omit<Handlers, `daemon.${string}`>;
 } {
+  const kept = keptService(context);
   const sessions = sessionService(context);
   const launches = launchService(context);
   const environments = envService(context);
   const brokers = brokerService(context);
   return {
-    services: [sessions, launches, environments, brokers],
-    handlers: { ...sessions.operations, ...launches.operations, ...environments.operations, ...brokers.operations },
+    // What was taken from a session must be on record again before that session's stop goes on.
+    services: [kept, sessions, launches, environments, brokers],
+    handlers: {
+      ...kept.operations,
+      ...sessions.operations,
+      ...launches.operations,
+      ...environments.operations,
+      ...brokers.operations,
+    },
   };
 }

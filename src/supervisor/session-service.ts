@@ -37,7 +37,7 @@ export function sessionService({ engine, sessions, paths }: Context): Service<Se
     engine.passNow();
     const session = findSession(name);
     if (number === undefined) {
-      store.apply(session, 'stop', REASON);
+      store.apply(session, 'stop', REASON, { onRequest: true });
       const stopped = await orderStop(sessions, session, { reason: session.record.reason });
       return {
         id: session.record.id,

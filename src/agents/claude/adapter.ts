@@ -1,4 +1,5 @@
 import { packagePath } from '../../platform/paths.js';
+import type { Origin } from '../../sessions/profile.js';
 import type { Agent, Launch, Variables } from '../adapter.js';
 import { handover } from './handover.js';
 import {
@@ -68,6 +69,12 @@ export const claude: Agent = {
     ],
     wrapping: ['BERTH_CLAUDE_*', 'BERTH_PLAIN_PATH', 'BERTH_LOGIN_PATH'],
     restore,
+  },
+  originOf(env, { agentPid }): Origin | undefined {
+    // An MCP server has no CLAUDE_PID, or an outer agent's. A call that missed the wrapper is no hook either.
+    if (env.AI_AGENT?.endsWith('_agent') && !env.CLAUDE_PROJECT_DIR) return undefined;
+    if (env.CLAUDE_PID !== String(agentPid)) return env.CLAUDE_CODE_LAUNCHED_BY_SESSION_IDS ? 'mcp' : undefined;
+    return /sessionstart-hook-\d+\.sh$/i.test(env.CLAUDE_ENV_FILE ?? '') ? 'start-hook' : 'later-hook';
   },
   loadHook: async () => (await import('./hook.js')).claudeHook,
   loadSetup: async () => (await import('./setup.js')).claudeSetup,

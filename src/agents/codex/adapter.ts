@@ -1,4 +1,5 @@
 import type { SpareRule } from '../../ownership/spare-list.js';
+import type { Origin } from '../../sessions/profile.js';
 import type { Agent, Variables } from '../adapter.js';
 import { describeGap, hasHadTimeToBeWrapped, isUnwrappedCall } from '../unwrapped.js';
 import { prepare } from './prepare.js';
@@ -41,6 +42,11 @@ export const codex: Agent = {
     ],
     wrapping: ['BERTH_CODEX*'],
     restore,
+  },
+  originOf(env): Origin | undefined {
+    // Hooks and the notify program get all of Codex's variables, and an MCP server gets a handful.
+    if (env.CODEX_TOOL_CALL_ID || env.CODEX_THREAD_ID) return undefined;
+    return env.BERTH_SESSION || env.CODEX_MANAGED_BY_NPM || env.TERM_PROGRAM || env.XDG_RUNTIME_DIR ? 'hook' : 'mcp';
   },
   loadHook: async () => (await import('./hook.js')).codexHook,
   loadSetup: async () => (await import('./setup.js')).codexSetup,

@@ -2,6 +2,7 @@ import { delimiter } from 'node:path';
 import type { ProcessInfo } from '../../ownership/table.js';
 import { packagePath } from '../../platform/paths.js';
 import { processes } from '../../platform/processes.js';
+import type { Origin } from '../../sessions/profile.js';
 import type { Agent, Launch } from '../adapter.js';
 import { describeGap, isUnwrappedCall } from '../unwrapped.js';
 
@@ -37,6 +38,7 @@ export const gemini: Agent = {
     agent: ['GEMINI_CLI', 'GEMINI_SESSION_ID', RELAUNCHED],
     wrapping: ['GEMINI_CLI_BERTH_*'],
   },
+  originOf: (env, { hasInput }): Origin | undefined => (env.GEMINI_SESSION_ID ? 'hook' : hasInput ? 'mcp' : undefined),
   loadHook: async () => (await import('./hook.js')).geminiHook,
   loadSetup: async () => (await import('./setup.js')).geminiSetup,
   loadChecks: async () => (await import('./checks.js')).geminiChecks,

@@ -2,6 +2,7 @@ import { pathToFileURL } from 'node:url';
 import { packagePath } from '../../platform/paths.js';
 import { attempt } from '../../text/errors.js';
 import type { Agent, Launch, Variables } from '../adapter.js';
+import { originByTiming } from '../origins.js';
 import { PLUGIN_VARIABLES, pluginVariables } from '../plugins.js';
 import { describeGap, isUnwrappedCall } from '../unwrapped.js';
 
@@ -47,6 +48,7 @@ export const opencode: Agent = {
     wrapping: [...PLUGIN_VARIABLES, 'BERTH_OPENCODE_*'],
     restore,
   },
+  originOf: originByTiming,
   loadHook: async () => (await import('./hook.js')).opencodeHook,
   loadSetup: async () => (await import('./setup.js')).opencodeSetup,
   loadChecks: async () => (await import('./checks.js')).opencodeChecks,

@@ -1,5 +1,6 @@
 import { packagePath } from '../../platform/paths.js';
 import type { Agent, Launch } from '../adapter.js';
+import { originByTiming } from '../origins.js';
 import { PLUGIN_VARIABLES, pluginVariables } from '../plugins.js';
 import { describeGap, isUnwrappedCall } from '../unwrapped.js';
 
@@ -19,6 +20,7 @@ export const pi: Agent = {
     agent: ['PI_SESSION_*'],
     wrapping: PLUGIN_VARIABLES,
   },
+  originOf: originByTiming,
   loadHook: async () => (await import('./hook.js')).piHook,
   loadSetup: async () => (await import('./setup.js')).piSetup,
   loadChecks: async () => (await import('./checks.js')).piChecks,

@@ -32,6 +32,12 @@ export interface Report {
   spared: Named[];
   /** Processes that could not be stopped. */
   survived: Named[];
+  /** The next three are absent from the first release's supervisor. Those of `stopped` that needed KILL. */
+  killed: Named[];
+  /** The servers among the leftovers, by the names that people know, each with its processes. */
+  servers: { name: string; ports: number[]; pids: number[] }[];
+  /** What lingers or is finishing. `reason` follows the name in a sentence. */
+  staying: (Named & { ports: number[]; reason: string })[];
   notices: string[];
 }
 

@@ -9,5 +9,7 @@ export type SpareEntry = v.InferOutput<typeof SpareEntrySchema>;
 
 export const CLEANUP_SETTINGS = {
   grace: duration(2000),
+  linger: duration(10 * 60_000),
+  finish: duration(5 * 60_000),
   spare: list(SpareEntrySchema, 'a list of names or tables, such as ["postgres", { name = "java", args = "my.jar" }]'),
 } satisfies Section;

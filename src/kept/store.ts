@@ -1,0 +1,156 @@
+import type { ContainedBroker, Containment } from '../limits/containment.js';
+import type { LogEvent } from '../log/events.js';
+import type { Engine } from '../ownership/engine.js';
+import { newMark, setMark } from '../ownership/marks.js';
+import type { DaemonOwner } from '../ownership/owner.js';
+import type { Records } from '../ownership/record-files.js';
+import type { SpareRule } from '../ownership/spare-list.js';
+import type { ProcessInfo } from '../ownership/table.js';
+import { identityOf, sameProcess } from '../platform/processes.js';
+import type { Identity } from '../platform/types.js';
+import { KEPT_RECORD_VERSION, type KeptRecord } from './record.js';
+
+/** A kept, lingering, finishing or spared process with all that it runs, in the supervisor's memory. */
+export interface KeptEntry {
+  readonly record: Readonly<KeptRecord>;
+  readonly rules: readonly SpareRule[];
+  /** Its processes at the last survey, oldest first. */
+  family: readonly ProcessInfo[];
+  /** Passes in a row that found none of its processes. */
+  emptyPasses: number;
+  /** What is on disk, to skip writes that would change nothing. */
+  written?: string;
+}
+
+export interface KeptStoreOptions {
+  engine: Engine;
+  containment: Containment;
+  records: Records<KeptRecord>;
+  log(event: LogEvent): void;
+  /** What a stop in this workspace must spare. */
+  rulesFor(workspace: string): readonly SpareRule[];
+}
+
+/** What the caller says of a new entry. A name that is taken gets a number. */
+export type NewKept = Pick<KeptRecord, 'name' | 'workspace' | 'session' | 'command' | 'stay' | 'reason' | 'graceMs'> &
+  Partial<Pick<KeptRecord, 'caps' | 'output' | 'detached'>> & { process: Identity };
+
+export function ownerOf({ mark }: Pick<KeptRecord, 'mark'>): DaemonOwner {
+  return { kind: 'kept', mark };
+}
+
+/**
+ * A capped entry is held as a broker is. Its memory stays charged to the group that it came from, so the kernel's cap
+ * covers only what it adds, and the watchdog is always asked too.
+ */
+export function containedAs({ mark, caps }: Pick<KeptRecord, 'mark' | 'caps'>): ContainedBroker | undefined {
+  return caps ? { name: 'kept', mark, grouped: false, terms: caps } : undefined;
+}
+
+/** The processes that outlive their session. Nothing else changes their records. */
+export class KeptStore {
+  readonly #entries = new Map<number, KeptEntry>();
+
+  constructor(readonly options: KeptStoreOptions) {}
+
+  get all(): KeptEntry[] {
+    return [...this.#entries.values()];
+  }
+
+  named(name: string, workspace: string): KeptEntry | undefined {
+    return this.all.find(({ record }) => record.name === name && record.workspace === workspace);
+  }
+
+  holding(member: Identity): KeptEntry | undefined {
+    const has = (list: readonly Identity[]): boolean => list.some((one) => sameProcess(one, member));
+    return this.all.find(({ record, family }) => has([record.process]) || has(family) || has(record.known));
+  }
+
+  /** Puts these processes on record. The caller frees them from their session, and then calls `confine`. */
+  add(fields: NewKept, family: readonly ProcessInfo[]): KeptEntry {
+    const { engine, records } = this.options;
+    let mark = newMark();
+    while (this.#entries.has(mark)) mark = newMark();
+    const members = [fields.process, ...family];
+    const record: KeptRecord = {
+      version: KEPT_RECORD_VERSION,
+      realm: records.realm,
+      mark,
+      caps: null,
+      output: null,
+      detached: false,
+      ...fields,
+      name: this.#unusedName(fields.name, fields.workspace),
+      process: identityOf(fields.process),
+      known: (family.length > 0 ? family : members).map(identityOf),
+      since: members.reduce((earliest, { start }) => Math.min(earliest, start), fields.process.start),
+      startedAt: Math.round(engine.source.startedAt(fields.process.start)),
+      state: 'staying',
+    };
+    const entry = this.#enter(record);
+    entry.family = family;
+    return entry;
+  }
+
+  /** Marks its processes, so that all they start is known too, and puts them under its caps. */
+  confine({ record }: KeptEntry, members: readonly Identity[]): void {
+    const { engine, containment } = this.options;
+    for (const member of members) {
+      setMark(engine.source, member, ownerOf(record));
+      engine.census.forget(member.pid);
+    }
+    const contained = containedAs(record);
+    if (contained) containment.encloseBroker(contained, members);
+  }
+
+  update(entry: KeptEntry, changes: Partial<Omit<KeptRecord, 'version' | 'realm' | 'mark'>>): void {
+    Object.assign(entry.record, changes);
+    this.save(entry);
+  }
+
+  /** What the disk refuses is tried again at the next call. */
+  save(entry: KeptEntry): void {
+    const text = JSON.stringify(entry.record);
+    if (!this.#entries.has(entry.record.mark) || text === entry.written) return;
+    if (this.options.records.save(entry.record.mark, text)) entry.written = text;
+  }
+
+  /** For an entry none of whose processes is left. Its group goes before its record. */
+  remove({ record }: KeptEntry): void {
+    const contained = containedAs(record);
+    if (contained) this.options.containment.releaseBroker(contained);
+    this.options.records.remove(record.mark);
+    this.#entries.delete(record.mark);
+  }
+
+  /** Takes over the records that another supervisor left. */
+  recover(): void {
+    for (const record of this.options.records.load((mark) => this.#entries.has(mark))) this.#enter(record);
+  }
+
+  /** Writes every record again, because the state directory was deleted. */
+  rewrite(): void {
+    for (const entry of this.all) {
+      entry.written = undefined;
+      this.save(entry);
+    }
+  }
+
+  log({ name, workspace, session, process: { pid }, command }: KeptRecord, event: LogEvent): void {
+    this.options.log({ kept: name, workspace, session: session ?? undefined, pid, command, ...event });
+  }
+
+  #enter(record: KeptRecord): KeptEntry {
+    const entry: KeptEntry = { record, rules: this.options.rulesFor(record.workspace), family: [], emptyPasses: 0 };
+    this.#entries.set(record.mark, entry);
+    this.save(entry);
+    this.options.engine.wake();
+    return entry;
+  }
+
+  #unusedName(wanted: string, workspace: string): string {
+    let name = wanted;
+    for (let number = 2; this.named(name, workspace); number++) name = `${wanted}-${number}`;
+    return name;
+  }
+}
