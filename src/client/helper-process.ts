@@ -4,8 +4,9 @@ import { type Paths, packagePath } from '../platform/paths.js';
 import { SYSTEM_PATH } from '../platform/programs.js';
 import { attempt } from '../text/errors.js';
 
-// The work of these processes is small, so they trade speed of collection for memory.
-const NODE_FLAGS = ['--max-semi-space-size=1', '--expose-gc', '--no-warnings'];
+// The work of these processes is small, so they trade speed of collection for memory. V8's own collection while idle
+// would cost the supervisor more than a minute of watching does, and it trims its heap itself.
+const NODE_FLAGS = ['--max-semi-space-size=1', '--expose-gc', '--no-memory-reducer', '--no-warnings'];
 
 /** Node's arguments for one of Berth's background programs in dist/. */
 export function helperArguments(bundle: string): string[] {

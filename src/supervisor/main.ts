@@ -19,7 +19,8 @@ import { Listener } from './server.js';
 import { createServices } from './services.js';
 import { startWatcher } from './watcher.js';
 
-const CHECK_MS = 1000;
+const CHECK_MS = 2000;
+const FIRST_SURVEY_MS = 500;
 const CHECKS_PER_RECOVERY = 5;
 
 /** Runs the supervisor. Returns at once if another holds the lock. */
@@ -151,5 +152,5 @@ export async function supervise(paths: Paths): Promise<void> {
     );
   checkSoon();
   // One survey of every process, however old, for those whose record has been lost.
-  setTimeout(() => context.engine.tidyNow(0), CHECK_MS / 2);
+  setTimeout(() => context.engine.tidyNow(0), FIRST_SURVEY_MS);
 }

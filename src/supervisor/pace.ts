@@ -8,10 +8,14 @@ const WAITS = {
   growth: { least: 20, costs: 3, most: 500 },
   /** A call started or ended. */
   woken: { least: 30, costs: 20, most: 1000 },
-  working: { least: 250, costs: 50, most: 2000 },
+  /** A call runs, and the machine's counters would show any growth. The pass only samples it and notices its end. */
+  working: { least: 250, costs: 150, most: 5000 },
+  /** A call runs on a system without such counters, so only a pass can find a runaway. */
+  blind: { least: 250, costs: 50, most: 2000 },
   /** No call runs, but something on the machine forked. */
   idle: { least: 1000, costs: 400, most: 10_000 },
-  quiet: { least: 10_000, costs: 400, most: 30_000 },
+  /** Nothing forked and nothing grew, so a pass can only find that a process has exited. */
+  quiet: { least: 30_000, costs: 400, most: 60_000 },
 } as const;
 
 /** About the fastest that a runaway grows, per millisecond. */
@@ -64,7 +68,7 @@ export class Pace {
       grew = pulse.memory - floor.memory > this.#headroom.memory || pulse.tasks - floor.tasks > this.#headroom.tasks;
     }
     const forked = !pulse || pulse.lastPid !== floor?.lastPid;
-    const reasons = { stopping, growth: grew, woken, working, idle: forked, quiet: true };
+    const reasons = { stopping, growth: grew, woken, working, blind: working && !pulse, idle: forked, quiet: true };
     const waits = Object.entries(WAITS).filter(([reason]) => reasons[reason as keyof typeof WAITS]);
     return (
       this.#passedAt +
