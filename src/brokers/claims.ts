@@ -23,6 +23,8 @@ export function claimOf(
     since,
     known,
     adopted,
-    spares: (candidate): boolean => candidate.sid !== leader.pid && !!matchSpare(candidate, rules),
+    // A daemon that was given the dead leader's pid leads a session of that same number.
+    spares: (candidate): boolean =>
+      (candidate.sid !== leader.pid || candidate.pid === leader.pid) && !!matchSpare(candidate, rules),
   };
 }
