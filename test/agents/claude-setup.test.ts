@@ -1,7 +1,7 @@
 import { cpSync, existsSync, readdirSync, readFileSync, realpathSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { alive, type Box, PACKAGE, until } from '../support/box.js';
+import { alive, type Box, dispose, PACKAGE, until } from '../support/box.js';
 import { Terminal } from '../support/terminal.js';
 import { claudeMachine, hook } from './claude-plain.js';
 
@@ -190,12 +190,11 @@ test('calls succeed with the supervisor frozen or killed, and with the package r
 
   const { pid } = await box.json(['daemon', 'status']);
   process.kill(pid, 'SIGSTOP');
-  let frozen = true;
-  onTestFinished(() => void (frozen && process.kill(pid, 'SIGCONT')));
+  // It is replaced unasked, unless these calls are quicker.
+  onTestFinished(() => dispose(pid));
   expect(await play(['rc-tool'], talk)).toEqual(withEnvironment);
   expect(await play(['echo new session'])).toEqual(['new session']);
-  process.kill(pid, 'SIGKILL');
-  frozen = false;
+  dispose(pid);
   expect(await play(['rc-tool'], talk)).toEqual(withEnvironment);
 
   await box.berth(['daemon', 'stop']);
