@@ -99,13 +99,16 @@ export function judgeSessions(
 
   function evidenceFor(candidate: ProcessInfo, above: Verdict | undefined): Evidence | undefined {
     const { mark, group, env } = candidate;
+    const hasOwnedParent = above?.role === 'member' || above?.role === 'agent';
+    // A crash in the middle of an admission leaves an agent's children with the marks of the session that started it.
+    const parentsClaim = hasOwnedParent ? claimNamed(above.session) : undefined;
+    const isCurrent = (named: SessionClaim): boolean => !parentsClaim || named.since >= parentsClaim.since;
     const tagged = claimNamed(sessionOf(mark));
-    if (tagged) return { session: tagged.id, call: callOf(mark), proof: 'tag' };
+    if (tagged && isCurrent(tagged)) return { session: tagged.id, call: callOf(mark), proof: 'tag' };
     const grouped = claimNamed(sessionOf(group?.owner));
-    if (grouped) return { session: grouped.id, call: callOf(group?.owner), proof: 'cgroup' };
+    if (grouped && isCurrent(grouped)) return { session: grouped.id, call: callOf(group?.owner), proof: 'cgroup' };
     const markedCall = parseStoredCall(env.BERTH_CALL);
     let seen = remembered.get(candidate.pid);
-    const hasOwnedParent = above?.role === 'member' || above?.role === 'agent';
     if (hasOwnedParent && (seen?.session !== above.session || seen.call === undefined)) {
       seen = { session: above.session, call: above.role === 'member' ? above.call : undefined, proof: 'ancestry' };
     }
