@@ -62,6 +62,7 @@ export class Driver {
     const supervisor = new Supervisor({ world: this.world, step: () => this.#step() });
     this.#supervisor = supervisor;
     supervisor.parts.store.recover();
+    supervisor.parts.kept.recover();
     recoverProbes(this.world, supervisor);
     return supervisor;
   }

@@ -1,4 +1,6 @@
 import { PROBE_ID_VARIABLE, Probes } from '../../src/env/probe/probes.js';
+import { KeptParticipant } from '../../src/kept/participant.js';
+import { KeptStore } from '../../src/kept/store.js';
 import { Census } from '../../src/ownership/census.js';
 import type { Engine, Participant } from '../../src/ownership/engine.js';
 import { tagOf } from '../../src/ownership/marks.js';
@@ -9,10 +11,12 @@ import { SUPERVISOR_TITLE } from '../../src/platform/title.js';
 import { SessionsParticipant } from '../../src/sessions/participant.js';
 import type { SessionParts } from '../../src/sessions/parts.js';
 import { SessionStore } from '../../src/sessions/store.js';
+import { presences } from '../../src/sessions/weighing.js';
 import { runPass } from '../../src/supervisor/pass.js';
 import { type Process, SUPERVISOR_PID } from './model/machine.js';
 import { modelBrokers } from './ports/brokers.js';
 import { modelContainment } from './ports/containment.js';
+import { modelKeptRecords } from './ports/kept.js';
 import { modelFiles, modelLedger } from './ports/ledger.js';
 import { modelSource } from './ports/source.js';
 import type { Port } from './ports/step.js';
@@ -62,10 +66,13 @@ export class Supervisor {
       rulesOf: () => SPARE_LIST,
     });
     const commands = { read: () => ({ argv: [], env: {} }), stored: () => '', shown: () => '' };
-    this.parts = { engine, store, containment, commands, state: '/state', log() {}, totalMemory: () => 1 };
+    const records = modelKeptRecords(port);
+    const kept = new KeptStore({ engine, containment, records, log() {}, rulesFor: () => SPARE_LIST });
+    this.parts = { engine, store, kept, containment, commands, state: '/state', log() {}, totalMemory: () => 1 };
     this.probes = new Probes('/state', engine);
     engine.join(modelBrokers(port, engine));
     engine.join(new SessionsParticipant(this.parts));
+    engine.join(new KeptParticipant(kept, () => presences(store)));
     engine.join(this.probes);
     store.addResource(modelFiles(port));
   }

@@ -29,7 +29,10 @@ function applicant(world: World, { pid, start, env }: Process, role: Applicant['
     workspace: '/',
     flags: {},
     ownCgroups: world.random.chance(0.1),
-    settings: { limits: LIMITS, cleanup: { grace: GRACE_MS, spare: [] } } as Applicant['settings'],
+    settings: {
+      limits: LIMITS,
+      cleanup: { grace: GRACE_MS, linger: 0, finish: 0, spare: [] },
+    } as Applicant['settings'],
   };
 }
 

@@ -6,6 +6,8 @@ export type StoredBroker = Pick<BrokerRecord, 'mark' | 'process' | 'since' | 'ad
 export class Disk {
   /** Sessions' records as JSON, by id. */
   readonly records = new Map<string, string>();
+  /** The records of what has outlived its session, as JSON, by mark. */
+  readonly kept = new Map<number, string>();
   readonly brokers = new Map<number, StoredBroker>();
   /** The ids of the probes that are running. */
   readonly probes = new Set<string>();

@@ -1,0 +1,16 @@
+import type { KeptRecord } from '../../../src/kept/record.js';
+import type { Records } from '../../../src/ownership/record-files.js';
+import { REALM } from './source.js';
+import { type Port, stepped } from './step.js';
+
+export function modelKeptRecords(port: Port): Records<KeptRecord> {
+  const { kept } = port.world.disk;
+  return {
+    realm: REALM,
+    ...stepped<Omit<Records<KeptRecord>, 'realm'>>(port, {
+      save: (mark, text) => !!kept.set(mark, text),
+      remove: (mark) => void kept.delete(mark),
+      load: (has) => [...kept].flatMap(([mark, text]) => (has(mark) ? [] : JSON.parse(text))),
+    }),
+  };
+}
