@@ -20,5 +20,5 @@ export function usePortableMarks(): void {
     strings: (pid): Buffer | undefined => attempt(() => strings(pid)),
     callFile: (pid): string | undefined => attempt(() => readlinkSync(`/proc/${pid}/fd/${CALL_DESCRIPTOR}`)),
   });
-  Object.assign(processes, marks, { watchExit: undefined });
+  Object.assign(processes, marks, { watchExit: undefined, ranProgramBy: undefined });
 }

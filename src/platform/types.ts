@@ -54,6 +54,28 @@ export interface Stream {
   id: string;
 }
 
+/** One end of a pipe or a socket, at any descriptor. */
+export interface Channel {
+  fd: number;
+  kind: Stream['kind'];
+  /** Equal for all who hold this end. */
+  end: string;
+  /** The `end` of whoever holds the other end. It is absent where that can't be told. */
+  farEnd?: string;
+}
+
+/** What a process has written so far. The counters mean something only beside an earlier reading. */
+export interface Writes {
+  /** Bytes that are bound for a disk. They miss files in memory, and small additions to a page that is not yet stored. */
+  toDisk: number;
+  /** Bytes to anything, pipes and terminals included. */
+  toAnything: number;
+  /** Whether it is waiting for a disk just now, as it does while it flushes a file. */
+  awaitsDisk: boolean;
+  /** Whether a file that it could be writing has changed since this wall-clock time. This is the dear part. */
+  changedFileSince(time: number): boolean;
+}
+
 export type Delivery = 'sent' | 'gone' | 'denied';
 
 /** One operating system's view of processes. A read of a process that has gone gives nothing and never throws. */
@@ -88,6 +110,11 @@ export interface ProcessSource {
   servers?(pids: readonly number[]): Map<number, Serving>;
   /** The standard streams of these processes that lead to another process. */
   streams?(pids: readonly number[]): Map<number, Stream[]>;
+  /** Every pipe and socket that these processes hold. */
+  channels?(pids: readonly number[]): Map<number, Channel[]>;
+  writes?(pid: number): Writes | undefined;
+  /** A `start` by which the process was running its present program, and not the shell that it may have been before. */
+  ranProgramBy?(pid: number): number | undefined;
   /** The process at the other end of a local socket, as the kernel tells it. */
   peerPid(socket: Socket): number | undefined;
 }

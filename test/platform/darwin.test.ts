@@ -56,6 +56,13 @@ const RusageV1 = koffi.struct({
   ...fields('uint64_t', 'user system idle_wkups interrupt_wkups pageins wired resident phys_footprint start exit'),
   ...fields('uint64_t', 'child_user child_system child_idle child_interrupt child_pageins child_elapsed'),
 });
+const RusageV4 = koffi.struct({
+  v1: RusageV1,
+  ...fields('uint64_t', 'diskio_bytesread diskio_byteswritten'),
+  cpu_time_qos: koffi.array('uint64_t', 7),
+  ...fields('uint64_t', 'billed_system_time serviced_system_time logical_writes lifetime_max_phys_footprint'),
+  ...fields('uint64_t', 'instructions cycles billed_energy serviced_energy interval_max_phys_footprint runnable_time'),
+});
 const VnodeWithPath = koffi.struct({
   pfi: koffi.struct({ openflags: 'int', status: 'int', offset: 'int64_t', type: 'int', guardflags: 'int' }),
   stat: koffi.struct({
@@ -111,6 +118,8 @@ const LIBRARY = {
   proc_pidinfo: (pid, flavor, _, into) =>
     own(pid) && flavor === 4 ? give(pack(TaskInfo, { threadnum: 11 }), into) : 0,
   proc_pid_rusage(pid, flavor, into) {
+    const written = { diskio_bytesread: 1, diskio_byteswritten: 20, logical_writes: 300 };
+    if (own(pid) && flavor === 4) return give(pack(RusageV4, written), into) && 0;
     const usage = { user: 24e6, system: 12e6, child_user: 6e6, child_system: 6e6, resident: 1, phys_footprint: 5e9 };
     return own(pid) && flavor === 1 && give(pack(RusageV1, usage), into) ? 0 : -1;
   },
@@ -145,6 +154,7 @@ test("a process is read, with CPU time in Apple silicon's ticks", () => {
   const start = 1_700_000_000_250_000;
   const read = { pid: 50, start, ppid: 7, sid: 40, name: 'node', stopped: false, terminal: 'none' };
   expect(processes.stat(50)).toEqual({ ...read, threads: 11, rss: 5e9, cpuMs: 2000 });
+  expect([processes.writes(50).toDisk, processes.writes(49)]).toEqual([320, undefined]);
   expect(processes.startedAt(start)).toBe(1_700_000_000_250);
   expect(processes.pids()).toEqual([8, 50]);
   expect([processes.realm(), machineId()]).toEqual(['darwin BOOT', 'ab'.repeat(16)]);

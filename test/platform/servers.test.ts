@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { channelsAmong, openFilesOf, parseOpenFiles, serversAmong } from '../../src/platform/darwin/connections.js';
 import { servers } from '../../src/platform/linux/servers.js';
 import { processes } from '../../src/platform/processes.js';
 import { Box, dispose, need, until, which } from '../support/box.js';
@@ -112,4 +113,37 @@ test('the two ends of a pipe, and of a socketpair, have one id', async () => {
   await once(second, 'spawn');
   expect(at(second.pid, 0)).toEqual({ ...at(first.pid, 1), fd: 0, kind: 'socket' });
   expect(at(first.pid, 0).id).not.toBe(at(first.pid, 1).id);
+});
+
+test.for(['127.0.0.1', '::'])("macOS's way of finding the TCP clients of a listener on %s", async (host, context) => {
+  need(context, which('lsof'), 'lsof');
+  const box = new Box();
+  const read = (...pids: number[]) => serversAmong(openFilesOf(pids).filter(({ type }) => type !== 'unix'));
+  const server = await perl(box, `${listenOn(host)}; ${ACCEPT}`);
+  const client = await perl(box, dial(server.line));
+  const ports = [Number(server.line)];
+  await until(() => read(server.pid).get(server.pid).clients[0] === 'outside');
+  await until(() => read(server.pid, client.pid).get(server.pid).clients[0] === client.pid);
+  client.child.stdin.end();
+  expect(await until(() => read(server.pid).get(server.pid).clients.length === 0 && read(server.pid))).toEqual(
+    new Map([[server.pid, { ports, clients: [] }]]),
+  );
+});
+
+test("Unix sockets and pipes, as macOS's lsof names them", () => {
+  const parse = (...processes: string[]) => parseOpenFiles(processes.join(' ').split(' '));
+  const listener = 'p1 fcwd tDIR n/ f3 tunix d0xa0 n/tmp/s';
+  const worker = 'p2 f4 tunix d0xa1 n/tmp/s';
+  const client = 'p3 f0 tPIPE d0xc0 n->0xc1 f1 tunix d0xd0 n->(none) f5 tunix d0xb1 n->0xa1';
+  const clientsOf = (...processes: string[]) => serversAmong(parse(...processes)).get(1).clients;
+  expect(clientsOf(listener)).toEqual([]);
+  expect(clientsOf(listener, listener.replace('p1', 'p4'))).toEqual([]);
+  expect(clientsOf(listener, worker)).toEqual(['outside']);
+  expect(clientsOf(listener, worker, client)).toEqual([3]);
+  expect(serversAmong(parse(client))).toEqual(new Map());
+  expect(channelsAmong(parse(client)).get(3)).toEqual([
+    { fd: 0, kind: 'pipe', end: '0xc0', farEnd: '0xc1' },
+    { fd: 1, kind: 'socket', end: '0xd0', farEnd: undefined },
+    { fd: 5, kind: 'socket', end: '0xb1', farEnd: '0xa1' },
+  ]);
 });

@@ -8,6 +8,8 @@ export interface Kernel {
   task(pid: number): Buffer | undefined;
   /** `struct rusage_info_v1`. */
   usage(pid: number): Buffer | undefined;
+  /** `struct rusage_info_v4`. */
+  writes(pid: number): Buffer | undefined;
   /** KERN_PROCARGS2. The next call may overwrite the answer. */
   strings(pid: number): Buffer | undefined;
   /** `struct vnode_fdinfowithpath`. */
@@ -36,6 +38,7 @@ export const KINFO_PROC = {
 } as const;
 export const TASK_INFO = { size: 96, threads: 84 } as const;
 export const USAGE = { size: 144, user: 16, system: 24, footprint: 72, childUser: 96, childSystem: 104 } as const;
+export const WRITES = { size: 296, stored: 152, logical: 232 } as const;
 export const DESCRIPTOR = { size: 1200, path: 176 } as const;
 
 export function cString(bytes: Buffer, offset: number = 0): string {

@@ -1,7 +1,7 @@
 // The only code that needs a Mac to run: each function makes one call and decodes nothing.
 import { attempt } from '../../text/errors.js';
 import { libc } from '../native.js';
-import { cString, DESCRIPTOR, type Kernel, KINFO_PROC, TASK_INFO, USAGE } from './kernel.js';
+import { cString, DESCRIPTOR, type Kernel, KINFO_PROC, TASK_INFO, USAGE, WRITES } from './kernel.js';
 
 const sysctl = libc('int sysctl(void *name, uint32_t words, void *old, void *size, void *wanted, size_t length)');
 const sysctlbyname = libc('int sysctlbyname(const char *name, void *old, void *size, void *wanted, size_t length)');
@@ -15,7 +15,7 @@ const timebase = libc('int mach_timebase_info(void *fraction)');
 const gethostuuid = libc('int gethostuuid(void *id, void *wait)');
 
 const [CTL_KERN, KERN_PROC, KERN_PROC_PID, KERN_PROCARGS2] = [1, 14, 1, 49];
-const [PROC_PIDTASKINFO, PROC_PIDFDVNODEPATHINFO, RUSAGE_INFO_V1] = [4, 2, 1];
+const [PROC_PIDTASKINFO, PROC_PIDFDVNODEPATHINFO, RUSAGE_INFO_V1, RUSAGE_INFO_V4] = [4, 2, 1, 4];
 const [SOL_LOCAL, LOCAL_PEERPID] = [0, 2];
 const PID_MAX = 99_999;
 
@@ -46,6 +46,7 @@ export const kernel: Kernel = {
   process: (pid) => read([CTL_KERN, KERN_PROC, KERN_PROC_PID, pid], Buffer.alloc(KINFO_PROC.size)),
   task: (pid) => fill(TASK_INFO.size, (into) => pidInfo(pid, PROC_PIDTASKINFO, 0, into, into.length) > 0),
   usage: (pid) => fill(USAGE.size, (into) => pidRusage(pid, RUSAGE_INFO_V1, into) === 0),
+  writes: (pid) => fill(WRITES.size, (into) => pidRusage(pid, RUSAGE_INFO_V4, into) === 0),
   strings(pid): Buffer | undefined {
     // A smaller buffer gets the end of the strings without their start, and a larger one is refused.
     strings ??= Buffer.alloc(read('kern.argmax', Buffer.alloc(4))?.readInt32LE() ?? 256 * 1024);

@@ -1,7 +1,7 @@
 // Sockets, from lsof's output for programs: one field a line, named by its first character.
 import { spawnSync } from 'node:child_process';
 
-function lsof(...args: string[]): string[] | undefined {
+export function lsof(...args: string[]): string[] | undefined {
   // In the C locale it would escape the accents in a path.
   const options = {
     env: { PATH: '/usr/sbin:/usr/bin:/sbin:/bin', LC_CTYPE: 'UTF-8' },

@@ -1,7 +1,9 @@
 import type { Socket } from 'node:net';
 import { killByPid } from '../kill.js';
-import type { Delivery, ProcessSource, ProcessStat } from '../types.js';
-import { cString, DESCRIPTOR, type Kernel, KINFO_PROC, TASK_INFO, USAGE } from './kernel.js';
+import { streamsAmong } from '../streams.js';
+import type { Channel, Delivery, ProcessSource, ProcessStat, Serving, Stream, Writes } from '../types.js';
+import { channelsAmong, openFilesOf, serversAmong } from './connections.js';
+import { cString, DESCRIPTOR, type Kernel, KINFO_PROC, TASK_INFO, USAGE, WRITES } from './kernel.js';
 import { CALL_DESCRIPTOR, portableMarks } from './marks.js';
 
 const [SSTOP, SZOMB] = [4, 5];
@@ -56,6 +58,16 @@ export function darwinSource(kernel: Kernel): ProcessSource {
     proportionalMemory: (pid): number | undefined => stat(pid)?.rss,
     signal: (target, name): Delivery =>
       stat(target.pid)?.start === target.start ? killByPid(target.pid, name) : 'gone',
+    servers: (pids): Map<number, Serving> => serversAmong(openFilesOf(pids)),
+    channels: (pids): Map<number, Channel[]> => channelsAmong(openFilesOf(pids)),
+    streams: (pids): Map<number, Stream[]> => streamsAmong(channelsAmong(openFilesOf(pids))),
+    writes(pid): Writes | undefined {
+      const usage = kernel.writes(pid);
+      if (!usage) return undefined;
+      // Logical writes are counted as a file's pages change, and the others as a flush stores them.
+      const toDisk = Number(usage.readBigUInt64LE(WRITES.logical) + usage.readBigUInt64LE(WRITES.stored));
+      return { toDisk, toAnything: toDisk, awaitsDisk: false, changedFileSince: (): boolean => false };
+    },
     peerPid(socket): number | undefined {
       const fd = (socket as Socket & { _handle?: { fd?: number } })._handle?.fd;
       return (fd !== undefined && kernel.peer(fd)) || undefined;

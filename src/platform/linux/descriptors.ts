@@ -1,7 +1,8 @@
 // What processes have open, from /proc/PID/fd.
-import { readdirSync, readlinkSync } from 'node:fs';
+import { constants, lstatSync, readdirSync, readlinkSync } from 'node:fs';
 import { attempt } from '../../text/errors.js';
-import type { Stream } from '../types.js';
+import { STANDARD_DESCRIPTORS, streamsAmong } from '../streams.js';
+import type { Channel, Stream } from '../types.js';
 import { readUnixLinks } from './unix-diag.js';
 
 export function descriptorsOf(pid: number): number[] {
@@ -25,19 +26,37 @@ export function socketHolders(pids: readonly number[]): Map<number, number[]> {
   return holders;
 }
 
-export function streams(pids: readonly number[]): Map<number, Stream[]> {
+/** The link's own permissions say how the descriptor was opened. */
+export function isOpenForWriting(pid: number, fd: number): boolean {
+  return !!attempt(() => lstatSync(`/proc/${pid}/fd/${fd}`).mode & constants.S_IWUSR);
+}
+
+function channelsAt(pids: readonly number[], descriptors: (pid: number) => readonly number[]): Map<number, Channel[]> {
   const open = pids.flatMap((pid) =>
-    ([0, 1, 2] as const).flatMap((fd) => {
+    descriptors(pid).flatMap((fd) => {
       const channel = channelAt(pid, fd);
       return channel ? [{ pid, fd, ...channel }] : [];
     }),
   );
   const links = open.some(({ kind }) => kind === 'socket') ? readUnixLinks() : undefined;
-  const found = new Map<number, Stream[]>();
+  const found = new Map<number, Channel[]>(pids.map((pid) => [pid, []]));
   for (const { pid, fd, kind, inode } of open) {
-    // The ends of a pipe share an inode. Those of a socket have one each, so the lower stands for both.
-    const peer = kind === 'socket' ? links?.get(inode)?.peer : undefined;
-    found.set(pid, [...(found.get(pid) ?? []), { fd, kind, id: `${kind}:${Math.min(inode, peer ?? inode)}` }]);
+    // The ends of a pipe share an inode, and those of a socket have one each.
+    if (kind === 'pipe') {
+      const [near, far] = isOpenForWriting(pid, fd) ? ['write', 'read'] : ['read', 'write'];
+      found.get(pid)?.push({ fd, kind, end: `pipe:${inode}:${near}`, farEnd: `pipe:${inode}:${far}` });
+    } else {
+      const peer = links?.get(inode)?.peer;
+      found.get(pid)?.push({ fd, kind, end: `socket:${inode}`, farEnd: peer ? `socket:${peer}` : undefined });
+    }
   }
   return found;
+}
+
+export function channels(pids: readonly number[]): Map<number, Channel[]> {
+  return channelsAt(pids, descriptorsOf);
+}
+
+export function streams(pids: readonly number[]): Map<number, Stream[]> {
+  return streamsAmong(channelsAt(pids, () => STANDARD_DESCRIPTORS));
 }

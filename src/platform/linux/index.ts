@@ -2,11 +2,13 @@ import { existsSync } from 'node:fs';
 import { readText } from '../files.js';
 import { killByPid } from '../kill.js';
 import type { ProcessSource } from '../types.js';
-import { streams } from './descriptors.js';
+import { channels, streams } from './descriptors.js';
 import { watchExit } from './exit-watch.js';
 import * as proc from './proc.js';
 import { servers } from './servers.js';
 import { peerPid, setTag, signal } from './syscalls.js';
+import { ranProgramBy } from './threads.js';
+import { writes } from './writes.js';
 
 /** A failed read is not death: `hidepid` hides a process that changed its user, and descriptors can run out. */
 function gone(pid: number): boolean {
@@ -14,4 +16,16 @@ function gone(pid: number): boolean {
   return existsSync(`/proc/${pid}`) && /\) [ZX] /.test(readText(`/proc/${pid}/stat`) ?? '');
 }
 
-export const linux: ProcessSource = { ...proc, peerPid, setTag, signal, gone, watchExit, servers, streams };
+export const linux: ProcessSource = {
+  ...proc,
+  peerPid,
+  setTag,
+  signal,
+  gone,
+  watchExit,
+  servers,
+  streams,
+  channels,
+  writes,
+  ranProgramBy,
+};

@@ -1,21 +1,69 @@
+import { type Endpoint, hostOf, ServerList, type TcpSocket } from '../serving.js';
+import type { Serving } from '../types.js';
 import { library } from './api.js';
 
 const getTable = library('iphlpapi.dll')(
   'uint32_t GetExtendedTcpTable(void *into, void *size, int sorted, uint32_t family, int kind, uint32_t reserved)',
 );
 
-const LISTENERS_WITH_OWNERS = 3;
-/** MIB_TCPROW_OWNER_PID and MIB_TCP6ROW_OWNER_PID. */
-const ROWS = [
-  { family: 2, size: 24, port: 8, pid: 20 },
-  { family: 23, size: 56, port: 20, pid: 52 },
-];
+const [LISTENERS_WITH_OWNERS, ALL_WITH_OWNERS] = [3, 5];
+const [LISTENING, ESTABLISHED] = [2, 5];
+const INSUFFICIENT_BUFFER = 122;
+/** MIB_TCPROW_OWNER_PID and MIB_TCP6ROW_OWNER_PID. An endpoint is given as the offsets of its address and its port. */
+const LAYOUTS = [
+  { family: 2, size: 24, addressSize: 4, state: 0, local: [4, 8], remote: [12, 16], pid: 20 },
+  { family: 23, size: 56, addressSize: 16, state: 48, local: [0, 20], remote: [24, 44], pid: 52 },
+] as const;
+
+interface Row {
+  pid: number;
+  state: number;
+  local: Endpoint;
+  remote: Endpoint;
+}
+
+function readTable(family: number, kind: number): Buffer | undefined {
+  for (let size = 1024 * 1024; size <= 64 * 1024 * 1024; size *= 4) {
+    const table = Buffer.alloc(size);
+    const status = getTable(table, Uint32Array.of(size), 0, family, kind, 0);
+    if (status !== INSUFFICIENT_BUFFER) return status === 0 ? table : undefined;
+  }
+  return undefined;
+}
+
+function readRows(kind: number): Row[] {
+  return LAYOUTS.flatMap(({ family, size, addressSize, state, local, remote, pid }) => {
+    const table = readTable(family, kind);
+    if (!table) return [];
+    return Array.from({ length: table.readUInt32LE() }, (_, index): Row => {
+      const row = table.subarray(4 + index * size);
+      const endpoint = ([address, port]: readonly [number, number]): Endpoint => ({
+        host: hostOf(row.subarray(address, address + addressSize)),
+        port: row.readUInt16BE(port),
+      });
+      return {
+        pid: row.readUInt32LE(pid),
+        state: row.readUInt32LE(state),
+        local: endpoint(local),
+        remote: endpoint(remote),
+      };
+    });
+  });
+}
 
 export function listeningPorts(): { pid: number; port: number }[] {
-  const table = Buffer.alloc(1024 * 1024);
-  return ROWS.flatMap(({ family, size, port, pid }) => {
-    if (getTable(table, Uint32Array.of(table.length), 0, family, LISTENERS_WITH_OWNERS, 0) !== 0) return [];
-    const rows = Array.from({ length: table.readUInt32LE() }, (_, index) => 4 + index * size);
-    return rows.map((row) => ({ pid: table.readUInt32LE(row + pid), port: table.readUInt16BE(row + port) }));
-  });
+  return readRows(LISTENERS_WITH_OWNERS).map(({ pid, local }) => ({ pid, port: local.port }));
+}
+
+/** TCP only: Windows has no table of who is connected to a named pipe or a Unix socket. */
+export function servers(pids: readonly number[]): Map<number, Serving> {
+  const list = new ServerList();
+  list.addTcp(
+    readRows(ALL_WITH_OWNERS).flatMap(({ pid, state, local, remote }): TcpSocket[] => {
+      const holders = pids.includes(pid) ? [pid] : [];
+      if (state === LISTENING) return [{ state: 'listening', local, holders }];
+      return state === ESTABLISHED ? [{ state: 'established', local, remote, holders }] : [];
+    }),
+  );
+  return list.servers;
 }

@@ -6,6 +6,7 @@ import { type Handle, kernel32, PROCESS, SYNCHRONIZE, withProcess } from './api.
 import { splitCommandLine } from './command-line.js';
 import { hasExited, listProcesses, programName, readCommandLine, readStat, readVariables } from './inspect.js';
 import { Job } from './job.js';
+import { servers } from './ports.js';
 import { decodeBlock } from './variables.js';
 
 const terminate = kernel32('int TerminateProcess(intptr_t process, uint32_t status)');
@@ -94,5 +95,6 @@ export const processes: ProcessSource = {
   proportionalMemory: (pid): number | undefined => stat(pid)?.rss,
   pulse: (): undefined => undefined,
   signal,
+  servers,
   peerPid: (): undefined => undefined,
 };
