@@ -53,6 +53,10 @@ function handToReaper(pool: Pool, broker: Broker, wasAsked: boolean): void {
   void pool.engine.reaper.stop({
     owner: ownerOf(record),
     graceMs: record.terms.graceMs,
+    // A broker that has failed, as at its cap, gets no extra time.
+    timeToSave: record.failure
+      ? undefined
+      : { memoryCap: record.terms.memory, onPutOff: (entry): void => pool.log(record, entry) },
     onDone(outcome): void {
       report(pool, broker, outcome, wasAsked);
       pool.containment.releaseBroker(record);

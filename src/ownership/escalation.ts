@@ -9,6 +9,12 @@ const GIVE_UP_MS = 5000;
 const GIVE_UP_PASSES = 5;
 /** A killed process of many gigabytes leaves the table seconds before its parent hears of it. */
 const PATIENCE_MS = 10_000;
+/** How long after TERM a process that keeps writing files can put off KILL. */
+export const MOST_SAVING_MS = 60_000;
+/** A save may pause for the grace period, or for this long if that is shorter. */
+const LEAST_PAUSE_MS = 2000;
+/** One line in a log at TERM delays KILL by a moment, and that is no save. */
+const NOTABLE_DELAY_MS = 500;
 
 export interface Step {
   target: ProcessInfo;
@@ -23,6 +29,15 @@ export interface Signalled {
   outcome: 'TERM' | 'KILL' | 'denied';
 }
 
+/** The pids of these writers' families: the topmost target above each, with all below it. A relay joins nobody. */
+function familiesOf(writers: readonly ProcessInfo[], targets: readonly Target[]): Set<number> {
+  const founders = new Map<number, number>();
+  const working = targets.filter(({ relays }) => !relays).map((target) => target.process);
+  for (const { pid, ppid } of working.sort(oldestFirst)) founders.set(pid, founders.get(ppid) ?? pid);
+  const saving = new Set(writers.map(({ pid }) => founders.get(pid)));
+  return new Set([...founders].filter(([, founder]) => saving.has(founder)).map(([pid]) => pid));
+}
+
 /**
  * Plans TERM, and KILL after the grace period, for a set of processes that may change from one pass to the next. It sends
  * nothing itself. Times are in milliseconds on a clock that never jumps.
@@ -35,27 +50,52 @@ export class Escalation {
   #killingPasses = 0;
   /** When the relaying targets last had something to wait for. */
   #workingAt: number;
+  readonly #pauseMs: number;
+  readonly #savingEndsAt: number;
+  /** When each target was last seen to be in a family that wrote files, by identity key. */
+  readonly #wroteAt = new Map<string, number>();
+  /** The targets that the last plan took to be saving, and when a plan last found any. */
+  #savers: ProcessInfo[] = [];
+  #savingAt: number;
 
   constructor(graceMs: number, now: number) {
     this.#killAt = now + graceMs;
     this.#workingAt = now;
+    this.#pauseMs = Math.max(graceMs, LEAST_PAUSE_MS);
+    this.#savingEndsAt = now + MOST_SAVING_MS;
+    this.#savingAt = now;
   }
 
+  /** Whether everything that is left may be killed. */
   isKilling(now: number): boolean {
-    return now >= this.#killAt;
+    return now >= this.#killAt && this.#savers.length === 0;
+  }
+
+  /** The oldest process that a save keeps from KILL, once the delay is worth a mention. */
+  putOffBy(now: number): ProcessInfo | undefined {
+    return now >= this.#killAt + NOTABLE_DELAY_MS ? this.#savers.sort(oldestFirst)[0] : undefined;
+  }
+
+  /** These targets have just written files. The note goes on the whole family, since a writer may be one of a series. */
+  noteWrites(writers: readonly ProcessInfo[], targets: readonly Target[], now: number): void {
+    if (writers.length === 0) return;
+    const family = familiesOf(writers, targets);
+    for (const { process: one } of targets) if (family.has(one.pid)) this.#wroteAt.set(identityKey(one), now);
   }
 
   isOverdue(now: number): boolean {
-    return this.#killingPasses > GIVE_UP_PASSES && now >= this.#killAt + GIVE_UP_MS;
+    return this.#killingPasses > GIVE_UP_PASSES && now >= Math.max(this.#killAt, this.#savingAt) + GIVE_UP_MS;
   }
 
   /** The signals that are due now. A target that relays gets no TERM, since it must pass on its child's status. */
   plan(targets: readonly Target[], now: number): Step[] {
     // Even with no grace period, TERM comes first.
-    const killing = !!this.#original && this.isKilling(now);
+    const killing = !!this.#original && now >= this.#killAt;
+    const saving = this.#findSaving(targets, now);
     const original = this.#original ?? new Set(targets.map(({ process: target }) => identityKey(target)));
     this.#original = original;
-    if (killing) this.#killingPasses++;
+    if (saving.size > 0) this.#killingPasses = 0;
+    else if (killing) this.#killingPasses++;
     const working = new Set(targets.filter(({ relays }) => !relays).map(({ process: target }) => target.pid));
     if (working.size > 0) this.#workingAt = now;
 
@@ -74,8 +114,9 @@ export class Escalation {
       if (!working.has(target.pid)) {
         if (killing && now - this.#workingAt > PATIENCE_MS) steps.push({ target, signal: 'KILL', reported: false });
         else steps.push(...resume);
-      } else if (killing || !HAS_POLITE_STOP) steps.push({ target, signal: 'KILL', reported: true });
-      else if (!cleansUp && !this.signalled.has(identityKey(target))) {
+      } else if ((killing && !saving.has(target.pid)) || !HAS_POLITE_STOP) {
+        steps.push({ target, signal: 'KILL', reported: true });
+      } else if (!cleansUp && !this.signalled.has(identityKey(target))) {
         steps.push({ target, signal: 'TERM', reported: true }, ...resume);
       }
     }
@@ -92,5 +133,17 @@ export class Escalation {
     if (targets.every(({ process: one }) => this.signalled.get(identityKey(one))?.outcome === 'denied')) return true;
     const awaitsRelays = targets.every(({ relays }) => relays) && now - this.#workingAt < PATIENCE_MS + GIVE_UP_MS;
     return !awaitsRelays && this.isOverdue(now);
+  }
+
+  /** The pids that must not be killed yet. A save is lost as surely by the death of its parent or a helper. */
+  #findSaving(targets: readonly Target[], now: number): Set<number> {
+    const isSaving = (target: ProcessInfo): boolean => {
+      const wroteAt = this.#wroteAt.get(identityKey(target));
+      return wroteAt !== undefined && now < Math.min(wroteAt + this.#pauseMs, this.#savingEndsAt);
+    };
+    this.#savers = this.#wroteAt.size > 0 ? targets.map((target) => target.process).filter(isSaving) : [];
+    if (this.#savers.length === 0) return new Set();
+    this.#savingAt = now;
+    return familiesOf(this.#savers, targets);
   }
 }

@@ -5,10 +5,11 @@ import type { Clock } from '../platform/clock.js';
 import { identityKey } from '../platform/processes.js';
 import type { Delivery, Identity, ProcessSource } from '../platform/types.js';
 import type { Survey } from './census.js';
-import { Escalation, type Step } from './escalation.js';
+import { Escalation, MOST_SAVING_MS, type Step } from './escalation.js';
 import type { Target } from './judge.js';
 import { callOf, includes, type Owner, ownerKey, sessionOf } from './owner.js';
 import { oldestFirst, type ProcessInfo, parentIn } from './table.js';
+import { WriteWatch } from './write-watch.js';
 
 /** A fork storm must not fill the log. */
 const MOST_DESCRIBED = 25;
@@ -27,12 +28,22 @@ export interface Outcome {
   survivors: { process: ProcessInfo; cause: 'denied' | 'unresponsive'; command?: string }[];
 }
 
+/** The terms on which KILL waits for a process that is writing files. */
+export interface TimeToSave {
+  /** A process that holds more bytes than this is past its cap, and its writes earn no time. */
+  memoryCap: number;
+  /** Called once, with an entry for the log, if KILL is put off. */
+  onPutOff(entry: { event: 'saving'; pid: number; command: string; message: string }): void;
+}
+
 export interface Order {
   owner: Owner;
   graceMs: number;
   /** Limits the stop to these processes of the owner, and what they start outside any other call. */
   only?: readonly Identity[];
   enclosure?: Enclosure;
+  /** Without this, KILL comes after the grace period whatever the processes are doing. */
+  timeToSave?: TimeToSave;
   /** Called before a process's first signal, while it can still be read. */
   describe?(target: ProcessInfo): string;
   /** While this is true the stop goes on, even with nothing left to signal. */
@@ -46,6 +57,8 @@ interface Stop {
   only: Set<string> | undefined;
   /** Absent until a fresh reading lets the stop begin. */
   escalation?: Escalation;
+  writeWatch?: WriteWatch;
+  wasPutOff?: boolean;
   commands: Map<string, string>;
   /** Passes in a row that found nothing to signal. */
   emptyPasses: number;
@@ -90,6 +103,15 @@ function outcomeOf({ commands }: Stop, escalation: Escalation, remaining: readon
     else if (signal !== 'denied') outcome.stopped.push({ ...entry, signal });
   }
   return outcome;
+}
+
+function reportDelay(stop: Stop, saver: ProcessInfo | undefined): void {
+  if (!saver || stop.wasPutOff) return;
+  stop.wasPutOff = true;
+  const { pid, name } = saver;
+  const command = stop.commands.get(identityKey(saver)) ?? name;
+  const message = `put off KILL for ${command} (pid ${pid}): it is still writing files, and has up to ${MOST_SAVING_MS / 1000} s to finish`;
+  stop.order.timeToSave?.onPutOff({ event: 'saving', pid, command, message });
 }
 
 /** Carries out stops, one step in each pass. It signals only what the judge condemns with the stop's owner. */
@@ -153,7 +175,9 @@ export class Reaper {
     const escalation = stop.escalation ?? new Escalation(graceMs, now);
     stop.escalation = escalation;
     const targets = targetsOf(stop, survey);
+    escalation.noteWrites(this.#findWriters(stop, targets), targets, now);
     for (const step of escalation.plan(targets, now)) this.#send(stop, escalation, step);
+    reportDelay(stop, escalation.putOffBy(now));
     stop.emptyPasses = targets.length > 0 ? 0 : stop.emptyPasses + 1;
     const stragglers =
       !escalation.isOverdue(now) && this.#sweepEnclosure(stop, escalation.isKilling(now), targets, survey);
@@ -165,6 +189,14 @@ export class Reaper {
     const outcome = outcomeOf(stop, escalation, targets);
     for (const resolve of stop.waiting) resolve(outcome);
     onDone(outcome);
+  }
+
+  #findWriters(stop: Stop, targets: readonly Target[]): ProcessInfo[] {
+    const { timeToSave } = stop.order;
+    if (!timeToSave) return [];
+    stop.writeWatch ??= new WriteWatch(this.source, this.clock);
+    const working = targets.filter(({ relays }) => !relays).map((target) => target.process);
+    return stop.writeWatch.writersAmong(working).filter(({ rss }) => rss <= timeToSave.memoryCap);
   }
 
   #send({ order, commands }: Stop, escalation: Escalation, step: Step): void {

@@ -77,6 +77,11 @@ export async function orderStop(parts: SessionParts, session: Session, request: 
     owner: sessionOwner(record.id, call),
     graceMs,
     only: helper,
+    // A cap gives a grace period of its own, and no more.
+    timeToSave:
+      request.graceMs === undefined
+        ? { memoryCap: record.caps.callMemory, onPutOff: (entry): void => parts.log({ ...entry, session: record.id }) }
+        : undefined,
     enclosure: containment.enclosure(record, call),
     describe: ({ pid }): string => commands.stored(commands.read(pid)),
     // A session's record must outlast those nested in it, or a crash would leave them with no parent to end with.
