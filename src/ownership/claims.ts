@@ -25,6 +25,8 @@ export interface SessionClaim {
   /** The call that each running wrapper serves, by the wrapper's identity key. */
   wrappers: ReadonlyMap<string, number>;
   rules: readonly SpareRule[];
+  /** An everyday name does not spare a program that was built here. */
+  workspace?: string;
 }
 
 /** What is known of one broker, probe or kept process, with all that it starts. */

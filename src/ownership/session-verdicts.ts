@@ -4,6 +4,7 @@ import { SUPERVISOR_TITLE } from '../platform/title.js';
 import type { Identity } from '../platform/types.js';
 import type { SessionClaim } from './claims.js';
 import { parseStoredCall, storedCall } from './marks.js';
+import { rulesFor } from './own-programs.js';
 import { callOf, isSessionOwner, sessionOf } from './owner.js';
 import { matchSpare, multiplexersOf } from './spare.js';
 import type { SpareRule } from './spare-list.js';
@@ -35,7 +36,7 @@ const matches = new WeakMap<readonly string[], { rules: readonly SpareRule[]; la
 function reasonToSpare(candidate: ProcessInfo, claim: SessionClaim): string | undefined {
   let match = matches.get(candidate.argv);
   if (match?.rules !== claim.rules) {
-    match = { rules: claim.rules, label: matchSpare(candidate, claim.rules)?.label };
+    match = { rules: claim.rules, label: matchSpare(candidate, rulesFor(candidate, claim))?.label };
     matches.set(candidate.argv, match);
   }
   if (match.label) return match.label;

@@ -1,3 +1,5 @@
+import { asksForMaster } from './ssh-master.js';
+
 /** Recognises a process that serves more than the session that happened to start it. */
 export interface SpareRule {
   /** What to call it in a report. */
@@ -6,6 +8,8 @@ export interface SpareRule {
   name: RegExp;
   /** Must match the whole command line too. */
   args?: RegExp;
+  /** Must hold too. It is for a program whose arguments a pattern can't tell apart. */
+  accepts?(argv: readonly string[]): boolean;
   /** Must not match the whole command line. */
   unless?: RegExp;
 }
@@ -19,11 +23,13 @@ export const SPARE_LIST: readonly SpareRule[] = [
   { label: 'terminal multiplexer', name: /^(tmux(: .*)?|screen|zellij|dtach|abduco|mosh-server|wezterm-mux-server)$/i },
   { label: 'key agent', name: /^(ssh-agent|gpg-agent|dirmngr|keyboxd|scdaemon|gnome-keyring-daemon)$/ },
   { label: 'key agent', name: /^op$/, args: / daemon\b/ },
-  {
-    label: 'ssh control master',
-    name: /^ssh\b/,
-    args: /\[mux\]| -[46AaCfGgKkNnqsTtVvXxYy]*M|Control(Master[= ]?(yes|auto)|Persist)/i,
-  },
+  // A master that has gone into the background takes this title.
+  { label: 'ssh control master', name: /^ssh\b/, args: /^ssh: .*\[mux\]/ },
+  { label: 'ssh control master', name: /^ssh$/, accepts: asksForMaster },
+  // These run jobs for whoever asks, so a job may be the user's. pm2's daemon takes its title only once it has loaded.
+  { label: 'process manager', name: /^PM2\b/, args: /^PM2 v\S+ God Daemon/ },
+  { label: 'process manager', name: /^Daemon\.js$/, args: /[\\/]pm2[\\/]lib[\\/]Daemon\.js/ },
+  { label: 'process manager', name: /^(supervisord|pueued|circusd|runsvdir|s6-svscan|immortaldir|tsp)$/ },
   { label: 'Gradle daemon', name: /^java$/, args: /GradleDaemon|KotlinCompileDaemon/ },
   { label: 'Maven daemon', name: /^java$/, args: /org\.mvndaemon\./ },
   { label: 'Bazel server', name: /^(bazel|blaze)\(.*\)$/ },
@@ -70,6 +76,10 @@ export const SPARE_LIST: readonly SpareRule[] = [
     unless: DRIVEN_BROWSER,
   },
 ];
+
+/** Names on the list that a project could as well give to a program of its own. */
+export const EVERYDAY_WORDS: RegExp =
+  /^(screen|emulator|firecracker|pasta|watchman|tsp|code|cursor|windsurf|zed|kate|idea|rider|studio|notepad|kitty|foot|nautilus|dolphin|explorer|evince|loupe|meld|slack|discord|obsidian|thunderbird|spotify|chrome|brave|opera|vivaldi|epiphany|safari)(64|\.sh)?$/i;
 
 /** Variables that a multiplexer sets for its jobs. They still tell when the job has detached and the server has gone. */
 export const MULTIPLEXER_VARIABLES: readonly string[] = ['TMUX', 'STY', 'ZELLIJ_SESSION_NAME'];

@@ -2,7 +2,7 @@ import type { SpareEntry } from '../config/sections/cleanup.js';
 import { shortHash } from '../text/hash.js';
 import { MULTIPLEXER_VARIABLES, type SpareRule } from './spare-list.js';
 
-interface Named {
+export interface Named {
   name: string;
   argv: readonly string[];
   midExec?: boolean;
@@ -14,14 +14,20 @@ function baseName(word: string): string {
   return word.slice(Math.max(word.lastIndexOf('/'), word.lastIndexOf('\\')) + 1).replace(/\.exe$/i, '');
 }
 
+/** The script that an interpreter was given as its first argument. */
+export function scriptOf([first = '', second]: readonly string[]): string | undefined {
+  return second && !second.startsWith('-') && INTERPRETER.test(baseName(first)) ? second : undefined;
+}
+
 /** Every name that a person might know the process by. */
 export function namesOf({ name, argv }: Named): string[] {
-  const [first = '', second] = argv;
+  const [first = ''] = argv;
   // A process that rewrites its title leaves the whole line in one word.
   const program = argv.length === 1 ? (first.split(/ -/)[0] ?? '') : first;
   const names = [baseName(name), baseName(program)];
   if (argv.length === 1 && !first.startsWith('/')) names.push(first.split(' ')[0] ?? '');
-  if (second && !second.startsWith('-') && INTERPRETER.test(baseName(first))) names.push(baseName(second));
+  const script = scriptOf(argv);
+  if (script) names.push(baseName(script));
   return names;
 }
 
@@ -31,7 +37,11 @@ export function matchSpare(process: Named, rules: readonly SpareRule[]): SpareRu
   // Sparing is for good, so an exception that can't be checked yet waits for the next reading.
   const excepted = (unless: RegExp | undefined): boolean => !!unless && (!!process.midExec || unless.test(line));
   return rules.find(
-    ({ name, args, unless }) => names.some((one) => name.test(one)) && (args?.test(line) ?? true) && !excepted(unless),
+    ({ name, args, accepts, unless }) =>
+      names.some((one) => name.test(one)) &&
+      (args?.test(line) ?? true) &&
+      (accepts?.(process.argv) ?? true) &&
+      !excepted(unless),
   );
 }
 

@@ -1,6 +1,7 @@
 import type { Clock } from '../platform/clock.js';
 import type { ProcessSource, ProcessStat } from '../platform/types.js';
 import { readMark } from './marks.js';
+import { findEverydayProgram } from './own-programs.js';
 import type { Owner } from './owner.js';
 
 /** One of Berth's kernel groups. `capped` is false for those that hold agents and kept processes. */
@@ -13,6 +14,8 @@ export interface Group {
 interface Details {
   /** The words of the command line, cut short: enough to match a name. */
   argv: string[];
+  /** The file that it runs, only if it goes by a name that a project could give to a program of its own. */
+  everydayProgram?: string;
   /** The owner that its tag names. */
   mark?: Owner;
   group?: Group;
@@ -126,8 +129,10 @@ export class ProcessTable {
     const unchanged = old?.details !== 'absent' && old?.info.start === stat.start && old.info.name === stat.name;
     const same = unchanged ? old : undefined;
     if (same?.details === 'settled') return { ...same, info: { ...same.info, ...stat } };
+    const argv = shorten(source.argv(pid));
     const details: Details = {
-      argv: shorten(source.argv(pid)),
+      argv,
+      everydayProgram: findEverydayProgram(pid, { name: stat.name, argv }) ?? same?.info.everydayProgram,
       mark: readMark(source, pid),
       group: groupOf?.(pid),
       env: source.environment(pid, variables),

@@ -16,6 +16,7 @@ import { findNesting, isFalseStart, type Nesting } from './nesting.js';
 import type { SessionParts } from './parts.js';
 import { LEDGER_VERSION, type SessionRecord } from './record.js';
 import type { Session } from './session.js';
+import { findShellJobs } from './shell-jobs.js';
 
 export interface Applicant {
   /** `berth run` before it starts the agent, or an agent that is already running. */
@@ -103,7 +104,7 @@ function newRecord(parts: SessionParts, applicant: Applicant, nesting: Nesting |
 }
 
 /** What an agent started before it registered, such as its MCP servers, leaving out what was released. */
-function earlierChildren({ engine }: SessionParts, agent: Identity, since: number, nesting?: Nesting): Identity[] {
+function earlierChildren({ engine }: SessionParts, agent: Identity, since: number, nesting?: Nesting): ProcessInfo[] {
   const { table, judgement } = engine.census.survey();
   const inherited = readMark(engine.source, agent.pid);
   const isAgents = ({ pid, mark }: ProcessInfo): boolean => {
@@ -114,21 +115,33 @@ function earlierChildren({ engine }: SessionParts, agent: Identity, since: numbe
     const sharesMark = mark ? mark.session === sessionOf(inherited) : !inherited;
     return sharesMark || verdict?.session === nesting?.parent.record.id;
   };
-  const family = new Map([[agent.pid, agent]]);
+  const family = new Map<number, ProcessInfo>();
   for (const one of [...table.values()].sort(oldestFirst)) {
-    if (family.has(one.ppid) && one.start >= since && !isOwnHelper(one.argv) && isAgents(one))
-      family.set(one.pid, identityOf(one));
+    const descends = one.ppid === agent.pid || family.has(one.ppid);
+    if (descends && one.start >= since && !isOwnHelper(one.argv) && isAgents(one)) family.set(one.pid, one);
   }
-  return [...family.values()].slice(1);
+  return [...family.values()];
+}
+
+/** Takes out of an agent's family, which is oldest first, what its shell started before it became the agent. */
+function withoutShellJobs({ engine, store }: SessionParts, session: Session, family: ProcessInfo[]): ProcessInfo[] {
+  const { id, agent } = session.record;
+  const jobs = new Set(findShellJobs(engine.source, engine.census.latest.table, agent, id).map(({ pid }) => pid));
+  for (const { pid, ppid } of family) if (jobs.has(ppid)) jobs.add(pid);
+  // The record must name them, or they would be the session's by ancestry. An outer session's tag outweighs that.
+  const unmarked = family.filter(({ pid, mark }) => jobs.has(pid) && !store.has(sessionOf(mark) ?? ''));
+  if (unmarked.length > 0) store.update(session, { kept: unmarked.map(identityOf) });
+  return family.filter(({ pid }) => !jobs.has(pid));
 }
 
 /** The processes besides the applicant that are running already, and so can't inherit its marks. */
-function runningMembers(parts: SessionParts, applicant: Applicant, nesting: Nesting | undefined): Identity[] {
+function runningMembers(parts: SessionParts, session: Session, applicant: Applicant, nesting?: Nesting): Identity[] {
   const { process: first, role, started } = applicant;
-  if (role === 'agent') return earlierChildren(parts, first, first.start, nesting);
+  if (role === 'agent')
+    return withoutShellJobs(parts, session, earlierChildren(parts, first, first.start, nesting)).map(identityOf);
   const agent = started && parts.engine.source.stat(started.pid);
   if (!started || !sameProcess(agent, started) || agent?.ppid !== first.pid) return [];
-  return [started, ...earlierChildren(parts, started, first.start, nesting)];
+  return [started, ...earlierChildren(parts, started, first.start, nesting).map(identityOf)];
 }
 
 function markFirstProcesses(parts: SessionParts, session: Session, first: Identity, others: readonly Identity[]): void {
@@ -158,7 +171,7 @@ export async function admit(
   const session = store.add(newRecord(parts, applicant, nesting));
   const { record } = session;
   session.shownCommand = parts.commands.shown(applicant.commandLine);
-  const others = runningMembers(parts, applicant, nesting);
+  const others = runningMembers(parts, session, applicant, nesting);
   markFirstProcesses(parts, session, first, others);
 
   const notices: string[] = [];

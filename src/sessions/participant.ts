@@ -6,6 +6,7 @@ import { type Owner, sessionOf, sessionOwner } from '../ownership/owner.js';
 import { identityKey, isAlive } from '../platform/processes.js';
 import type { Usage } from '../platform/types.js';
 import { AgentWatch } from './agent-watch.js';
+import { spareAttachments } from './attachments.js';
 import { followUpCalls } from './call-upkeep.js';
 import { enforceCaps } from './caps.js';
 import { followUpHelpers, sampleActivity } from './helper-upkeep.js';
@@ -22,11 +23,25 @@ import { orderStop } from './stops.js';
 import { weighLeftovers } from './weighing.js';
 
 function claimOf({ record, rules, calls }: Session): SessionClaim {
-  const { id, agent, launcher, starter, since, tagged, gates: multiplexers, kept, known } = record;
+  const { id, agent, launcher, starter, since, tagged, gates: multiplexers, kept, known, workspace } = record;
   const wrappers = new Map(
     [...calls.all.values()].flatMap(({ wrapper, number }) => (wrapper ? [[identityKey(wrapper), number]] : [])),
   );
-  return { kind: 'session', id, agent, launcher, starter, since, tagged, multiplexers, kept, known, rules, wrappers };
+  return {
+    kind: 'session',
+    id,
+    agent,
+    launcher,
+    starter,
+    since,
+    tagged,
+    multiplexers,
+    kept,
+    known,
+    rules,
+    wrappers,
+    workspace,
+  };
 }
 
 /** The sessions' part in a pass. */
@@ -130,7 +145,7 @@ export class SessionsParticipant implements Participant {
 
   #settleSpared(session: Session, survey: Survey): void {
     if (session.record.kept.length > 0) this.parts.store.update(session, { kept: stillKept(session, survey) });
-    const releases = dueReleases(session, survey);
+    const releases = dueReleases(session, spareAttachments(this.parts, session));
     if (releases.length > 0) release(this.parts, session, releases);
   }
 

@@ -1,0 +1,73 @@
+// A process whose input and output both lead to something spared is a part of it, as an ssh master's proxy is. Ancestry
+// does not show this, because the master goes into the background and leaves its proxy behind.
+import type { Survey } from '../ownership/census.js';
+import { rulesFor } from '../ownership/own-programs.js';
+import { matchSpare } from '../ownership/spare.js';
+import type { ProcessInfo } from '../ownership/table.js';
+import { identityKey } from '../platform/processes.js';
+import type { Channel } from '../platform/types.js';
+import type { SessionParts } from './parts.js';
+import { release } from './release.js';
+import type { Session } from './session.js';
+import type { Release } from './sparing.js';
+
+interface Host {
+  process: ProcessInfo;
+  label: string;
+}
+
+/** What has been looked at for each session, since every look runs lsof on macOS. */
+interface Examined {
+  /** A process's argv array is replaced whenever it is read again. */
+  readings: WeakSet<readonly string[]>;
+  hosts: Set<string>;
+}
+
+const examined = new WeakMap<Session, Examined>();
+
+/** Spared processes that are new since the last look. One need not be the session's: a new title can wipe its marker. */
+function newHosts(session: Session, { table, judgement }: Survey): Host[] {
+  const { record, rules } = session;
+  const seen = examined.get(session) ?? { readings: new WeakSet(), hosts: new Set() };
+  examined.set(session, seen);
+  const hosts: Host[] = [];
+  for (const one of table.values()) {
+    // What is older than the session may be the editor that runs the agent, and holds the far end of all that inherits from it.
+    if (one.start < record.since || seen.readings.has(one.argv)) continue;
+    seen.readings.add(one.argv);
+    const verdict = judgement.verdicts.get(one.pid);
+    if ((verdict && verdict.role !== 'spared') || seen.hosts.has(identityKey(one))) continue;
+    const label = matchSpare(one, rulesFor(one, { rules, workspace: record.workspace }))?.label;
+    if (!label) continue;
+    seen.hosts.add(identityKey(one));
+    hosts.push({ process: one, label });
+  }
+  return hosts;
+}
+
+function isAttached(own: readonly Channel[], hosts: readonly Channel[]): boolean {
+  const leadsToHost = (fd: number): boolean => {
+    const { end, farEnd } = own.find((channel) => channel.fd === fd) ?? {};
+    // A host that holds this same end has only inherited it, or was lent it as a master is by its clients.
+    return hosts.some((held) => held.end === farEnd) && !hosts.some((held) => held.end === end);
+  };
+  return leadsToHost(0) && leadsToHost(1);
+}
+
+/** Frees the members that are part of something spared. It returns the survey as it stands after that. */
+export function spareAttachments(parts: SessionParts, session: Session): Survey {
+  const { census, source } = parts.engine;
+  const survey = census.latest;
+  const members = survey.judgement.membersOf(session.record.id).filter(({ relays }) => !relays);
+  const hosts = members.length > 0 ? newHosts(session, survey) : [];
+  if (hosts.length === 0) return survey;
+  const channels = source.channels?.([...hosts, ...members].map((one) => one.process.pid));
+  const channelsOf = (one: { process: ProcessInfo }): Channel[] => channels?.get(one.process.pid) ?? [];
+  const releases = members.flatMap((member): Release[] => {
+    const host = hosts.find((one) => isAttached(channelsOf(member), channelsOf(one)));
+    return host ? [{ process: member.process, why: `part of spared process ${host.process.pid} (${host.label})` }] : [];
+  });
+  if (releases.length === 0) return survey;
+  release(parts, session, releases);
+  return census.rejudge();
+}
