@@ -10,3 +10,8 @@ export function kernelLimits(): KernelLimits {
   if (windows) return { kind: 'jobs', jobObjects: windows, reason: 'Windows has Job Objects' };
   return macos ? { kind: 'none', reason: 'macOS has no cgroups' } : { kind: 'cgroups' };
 }
+
+/** How many processes a user may have, on a system where that is low enough to matter. */
+export function processesPerUser(): number | undefined {
+  return macos?.processesPerUser();
+}

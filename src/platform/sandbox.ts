@@ -1,6 +1,7 @@
 import { readlinkSync } from 'node:fs';
 import { attempt } from '../text/errors.js';
 import { readText } from './files.js';
+import { macos } from './systems.js';
 
 function confinement(pid: number): { locked: boolean; filters: number; mounts: string | undefined } | undefined {
   const status = readText(`/proc/${pid}/status`);
@@ -18,6 +19,7 @@ function confinement(pid: number): { locked: boolean; filters: number; mounts: s
  * but some editors leave that set in their terminals, so it is not enough alone. False where the system can't tell.
  */
 export function isSandboxed(pid: number): boolean {
+  if (macos) return macos.isInSandbox(pid) && !macos.isInSandbox(process.pid);
   const [ours, theirs] = [confinement(process.pid), confinement(pid)];
   if (!ours || !theirs) return !!ours;
   return theirs.locked && (theirs.mounts !== ours.mounts || theirs.filters > ours.filters);

@@ -4,7 +4,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import koffi from 'koffi';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { machineId, processes } from '../../src/platform/darwin/index.js';
+import { isInSandbox, machineId, processes, processesPerUser } from '../../src/platform/darwin/index.js';
 import { parseArguments, parseVariables } from '../../src/platform/darwin/marks.js';
 
 const fields = (type: unknown, names: string) => Object.fromEntries(names.split(' ').map((name) => [name, type]));
@@ -93,7 +93,14 @@ function strings(count: number, rest: string): Buffer {
 
 const STARTED = { tv_sec: 1_700_000_000, tv_usec: 250_000 };
 const running = { p_starttime: STARTED, p_stat: 2, p_comm: 'node', e_ppid: 7, e_pgid: 40, e_tdev: -1 };
-const machine = new Map<number, { kinfo: object; foreign?: boolean; strings?: Buffer; fd9?: string }>();
+const machine = new Map<number, { kinfo: object; foreign?: boolean; strings?: Buffer; fd9?: string; ids?: object }>();
+const UniqueIds = koffi.struct({
+  uuid: bytes(16),
+  ...fields('uint64_t', 'uniqueid puniqueid'),
+  ...fields('int', 'idversion reserve2'),
+  ...fields('uint64_t', 'reserve3 reserve4'),
+});
+const signalled: number[][] = [];
 
 /** The whole answer must fit, as the kernel demands. */
 function give(answer: Buffer, into: Buffer): number {
@@ -110,13 +117,21 @@ const LIBRARY = {
     return answer ? 0 : -1;
   },
   sysctlbyname(name, into, size) {
-    const answers = { 'kern.argmax': Buffer.from([0, 0, 16, 0]), 'kern.bootsessionuuid': Buffer.from('BOOT\0') };
+    const answers = {
+      'kern.maxprocperuid': Buffer.from(Int32Array.of(1333).buffer),
+      'kern.argmax': Buffer.from([0, 0, 16, 0]),
+      'kern.bootsessionuuid': Buffer.from('BOOT\0'),
+    };
     size[0] = BigInt(give(answers[name], into));
     return 0;
   },
   proc_listallpids: (into) => [...machine.keys()].map((pid, index) => into.fill(pid, index, index + 1)).length,
-  proc_pidinfo: (pid, flavor, _, into) =>
-    own(pid) && flavor === 4 ? give(pack(TaskInfo, { threadnum: 11 }), into) : 0,
+  proc_pidinfo(pid, flavor, _, into) {
+    if (flavor === 17 && machine.get(pid)?.ids) return give(pack(UniqueIds, machine.get(pid).ids), into);
+    return own(pid) && flavor === 4 ? give(pack(TaskInfo, { threadnum: 11 }), into) : 0;
+  },
+  proc_signal_with_audittoken: (token, signal) => signalled.push([token[5], token[7], signal]) && 0,
+  sandbox_check: (pid, operation, filter) => Number(pid === 70 && operation === null && filter === 0),
   proc_pid_rusage(pid, flavor, into) {
     const written = { diskio_bytesread: 1, diskio_byteswritten: 20, logical_writes: 300 };
     if (own(pid) && flavor === 4) return give(pack(RusageV4, written), into) && 0;
@@ -192,6 +207,27 @@ test("the call's open file stands in for variables that the system hides, and ne
     { BERTH_SESSION: 'nested1' },
     {},
   ]);
+});
+
+test('where the system numbers the versions of a pid, the signal names that version', () => {
+  machine.set(63, { kinfo: running, ids: { idversion: 9 } });
+  expect(processes.signal(processes.stat(63), 'SIGTERM')).toBe('sent');
+  expect(signalled).toEqual([[63, 9, 15]]);
+});
+
+test("a sandboxed command is its session's, and an orphan with no marks is its first parent's", () => {
+  const [bare, orphaned] = [strings(1, 'sleep\0'), { ...running, e_ppid: 1 }];
+  const sessionOf = (pid: number) => processes.environment(pid, ['BERTH_SESSION', 'BERTH_CALL']);
+  machine.set(64, { kinfo: running, strings: bare, fd9: '/state/sessions/abc1234/calls', ids: { uniqueid: 640 } });
+  expect(sessionOf(64)).toEqual({ BERTH_SESSION: 'abc1234' });
+  machine.delete(64);
+  machine.set(65, { kinfo: orphaned, strings: bare, ids: { uniqueid: 650, puniqueid: 640 } });
+  machine.set(66, { kinfo: orphaned, strings: bare, ids: { uniqueid: 660, puniqueid: 1 } });
+  expect([65, 66].map(sessionOf)).toEqual([{ BERTH_SESSION: 'abc1234' }, {}]);
+});
+
+test("Seatbelt and the user's limit on processes are read", () => {
+  expect([isInSandbox(70), isInSandbox(71), processesPerUser()]).toEqual([true, false, 1333]);
 });
 
 test.each([

@@ -14,6 +14,10 @@ export interface Kernel {
   strings(pid: number): Buffer | undefined;
   /** `struct vnode_fdinfowithpath`. */
   descriptor(pid: number, fd: number): Buffer | undefined;
+  /** `struct proc_uniqidentifierinfo`, which is a private interface. */
+  uniqueIds(pid: number): Buffer | undefined;
+  /** proc_signal_with_audittoken, which older systems lack. True if it reached that very version of the pid. */
+  signalVersion(pid: number, version: number, signal: number): boolean;
   /** getsid. */
   session(pid: number): number;
   /** LOCAL_PEERPID. */
@@ -39,6 +43,7 @@ export const KINFO_PROC = {
 export const TASK_INFO = { size: 96, threads: 84 } as const;
 export const USAGE = { size: 144, user: 16, system: 24, footprint: 72, childUser: 96, childSystem: 104 } as const;
 export const WRITES = { size: 296, stored: 152, logical: 232 } as const;
+export const UNIQUE_IDS = { size: 56, own: 16, parent: 24, version: 32 } as const;
 export const DESCRIPTOR = { size: 1200, path: 176 } as const;
 
 export function cString(bytes: Buffer, offset: number = 0): string {

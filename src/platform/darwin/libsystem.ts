@@ -1,7 +1,7 @@
 // The only code that needs a Mac to run: each function makes one call and decodes nothing.
 import { attempt } from '../../text/errors.js';
 import { libc } from '../native.js';
-import { cString, DESCRIPTOR, type Kernel, KINFO_PROC, TASK_INFO, USAGE, WRITES } from './kernel.js';
+import { cString, DESCRIPTOR, type Kernel, KINFO_PROC, TASK_INFO, UNIQUE_IDS, USAGE, WRITES } from './kernel.js';
 
 const sysctl = libc('int sysctl(void *name, uint32_t words, void *old, void *size, void *wanted, size_t length)');
 const sysctlbyname = libc('int sysctlbyname(const char *name, void *old, void *size, void *wanted, size_t length)');
@@ -13,10 +13,14 @@ const getsid = libc('int getsid(int pid)');
 const getsockopt = libc('int getsockopt(int fd, int level, int name, void *value, void *length)');
 const timebase = libc('int mach_timebase_info(void *fraction)');
 const gethostuuid = libc('int gethostuuid(void *id, void *wait)');
+const signalWithToken = libc('int proc_signal_with_audittoken(void *token, int signal)');
+// It is variadic, but takes no further arguments for this question.
+const sandboxCheck = libc('int sandbox_check(int pid, const char *operation, int filter)');
 
 const [CTL_KERN, KERN_PROC, KERN_PROC_PID, KERN_PROCARGS2] = [1, 14, 1, 49];
 const [PROC_PIDTASKINFO, PROC_PIDFDVNODEPATHINFO, RUSAGE_INFO_V1, RUSAGE_INFO_V4] = [4, 2, 1, 4];
 const [SOL_LOCAL, LOCAL_PEERPID] = [0, 2];
+const PROC_PIDUNIQIDENTIFIERINFO = 17;
 const PID_MAX = 99_999;
 
 let pidList: Int32Array | undefined;
@@ -54,6 +58,11 @@ export const kernel: Kernel = {
   },
   descriptor: (pid, fd) =>
     fill(DESCRIPTOR.size, (into) => pidFdInfo(pid, fd, PROC_PIDFDVNODEPATHINFO, into, into.length) > 0),
+  uniqueIds: (pid) =>
+    fill(UNIQUE_IDS.size, (into) => pidInfo(pid, PROC_PIDUNIQIDENTIFIERINFO, 0, into, into.length) === into.length),
+  // An audit token is eight words, of which the kernel reads only the pid and its version here.
+  signalVersion: (pid, version, signal) =>
+    attempt(() => signalWithToken(Int32Array.of(0, 0, 0, 0, 0, pid, 0, version), signal)) === 0,
   session: (pid) => getsid(pid),
   peer: (fd) =>
     fill(4, (into) => getsockopt(fd, SOL_LOCAL, LOCAL_PEERPID, into, Uint32Array.of(4)) === 0)?.readInt32LE(),
@@ -63,6 +72,16 @@ export const kernel: Kernel = {
     return fraction ? fraction.readUInt32LE(0) / fraction.readUInt32LE(4) : 1;
   },
 };
+
+/** Whether Seatbelt confines a process. */
+export function isInSandbox(pid: number): boolean {
+  return attempt(() => sandboxCheck(pid, null, 0)) === 1;
+}
+
+/** How many processes one user may have: 1,333 on a Mac with 8 GB. */
+export function processesPerUser(): number | undefined {
+  return read('kern.maxprocperuid', Buffer.alloc(4))?.readInt32LE();
+}
 
 /** The hardware's id. A Mac's host name changes with the network that it is on. */
 export function machineId(): string | undefined {

@@ -1,7 +1,7 @@
 import type { ProcessSource } from '../types.js';
 import { cString } from './kernel.js';
 
-/** shell/call.sh leaves its call's file open here, for every process of the call to inherit. */
+/** The call helper leaves its call's file open here, for every process of the call to inherit. */
 export const CALL_DESCRIPTOR = 9;
 
 export interface MarkReader {
@@ -64,8 +64,9 @@ export function portableMarks(
     environment(pid, names): Record<string, string> {
       const found = parseVariables(strings(pid), names);
       if (found.BERTH_SESSION || !names?.includes('BERTH_SESSION')) return found;
-      const [, session, call] = /\/sessions\/(\w{7})\/calls\/(\d+)/.exec(reader.callFile(pid) ?? '') ?? [];
-      return session && call ? { ...found, BERTH_SESSION: session, BERTH_CALL: call } : found;
+      // A sandboxed command can't make a call's file, so it holds the folder of those files instead.
+      const [, session, call] = /\/sessions\/(\w{7})\/calls(?:\/(\d+)|$)/.exec(reader.callFile(pid) ?? '') ?? [];
+      return session ? { ...found, BERTH_SESSION: session, ...(call && { BERTH_CALL: call }) } : found;
     },
     tag: (): undefined => undefined,
     setTag: (): boolean => false,

@@ -1,10 +1,12 @@
 import type { Socket } from 'node:net';
+import { constants } from 'node:os';
 import { killByPid } from '../kill.js';
 import { streamsAmong } from '../streams.js';
 import type { Channel, Delivery, ProcessSource, ProcessStat, Serving, Stream, Writes } from '../types.js';
 import { channelsAmong, openFilesOf, serversAmong } from './connections.js';
-import { cString, DESCRIPTOR, type Kernel, KINFO_PROC, TASK_INFO, USAGE, WRITES } from './kernel.js';
+import { cString, DESCRIPTOR, type Kernel, KINFO_PROC, TASK_INFO, UNIQUE_IDS, USAGE, WRITES } from './kernel.js';
 import { CALL_DESCRIPTOR, portableMarks } from './marks.js';
+import { withMarksOfBirthParent } from './orphans.js';
 
 const [SSTOP, SZOMB] = [4, 5];
 const NO_DEVICE = -1;
@@ -41,14 +43,17 @@ export function darwinSource(kernel: Kernel): ProcessSource {
     };
   }
 
+  const marks = portableMarks({
+    strings: (pid): Buffer | undefined => kernel.strings(pid),
+    callFile(pid): string | undefined {
+      const open = kernel.descriptor(pid, CALL_DESCRIPTOR);
+      return open && cString(open, DESCRIPTOR.path);
+    },
+  });
+
   return {
-    ...portableMarks({
-      strings: (pid): Buffer | undefined => kernel.strings(pid),
-      callFile(pid): string | undefined {
-        const open = kernel.descriptor(pid, CALL_DESCRIPTOR);
-        return open && cString(open, DESCRIPTOR.path);
-      },
-    }),
+    ...marks,
+    environment: withMarksOfBirthParent(kernel, marks.environment),
     realm: (): string => `darwin ${kernel.boot()}`,
     pids: (): number[] => kernel.pids().sort((a, b) => a - b),
     stat,
@@ -56,8 +61,15 @@ export function darwinSource(kernel: Kernel): ProcessSource {
     startedAt: (start): number => Math.round(start / 1000),
     // The footprint leaves out clean file pages, and charges shared memory to its owner alone.
     proportionalMemory: (pid): number | undefined => stat(pid)?.rss,
-    signal: (target, name): Delivery =>
-      stat(target.pid)?.start === target.start ? killByPid(target.pid, name) : 'gone',
+    signal({ pid, start }, name): Delivery {
+      // The version is read before the start time is checked, so it can't be that of a later process with this pid.
+      const version = kernel.uniqueIds(pid)?.readInt32LE(UNIQUE_IDS.version);
+      const isSame = (): boolean => stat(pid)?.start === start;
+      if (!isSame()) return 'gone';
+      if (version !== undefined && kernel.signalVersion(pid, version, constants.signals[name])) return 'sent';
+      // An exec changes the version too, and older systems have no such call.
+      return isSame() ? killByPid(pid, name) : 'gone';
+    },
     servers: (pids): Map<number, Serving> => serversAmong(openFilesOf(pids)),
     channels: (pids): Map<number, Channel[]> => channelsAmong(openFilesOf(pids)),
     streams: (pids): Map<number, Stream[]> => streamsAmong(channelsAmong(openFilesOf(pids))),
