@@ -18,7 +18,7 @@ export default async function () {
       value: wrapped,
       unit: 'ms',
       baseline: { name: '`bash -c true`', value: bare },
-      target: 3,
+      target: 1.6,
     },
   ];
 }

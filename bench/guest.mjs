@@ -7,5 +7,5 @@ berth run --no-env bash -c '"$BERTH_SHELL" -c "grep /call- /proc/self/cgroup" &&
 export default async function () {
   const { bare, wrapped, systemd } = callTimes(inGuest(SCRIPT, { GUEST_ICOUNT: '1', GUEST_TIMEOUT: '900' }));
   const baseline = { name: 'what `systemd-run --user --scope` adds', value: systemd - bare };
-  return [{ name: 'Added to a call, with cgroups (guest)', value: wrapped - bare, unit: 'ms', baseline, target: 0.2 }];
+  return [{ name: 'Added to a call, with cgroups (guest)', value: wrapped - bare, unit: 'ms', baseline, target: 0.05 }];
 }

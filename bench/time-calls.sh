@@ -1,5 +1,6 @@
 #!/bin/bash
 # time-calls.sh ROUNDS [systemd]: runs as an agent, and prints "WAY MICROSECONDS" for each call, half a second apart.
+# A wrapped call's time includes the supervisor's answer to it.
 # shellcheck disable=SC2016
 set -e
 timed() {

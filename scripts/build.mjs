@@ -1,8 +1,9 @@
-// Bundles src/ into dist/. With --types it also writes the library's declarations.
+// Bundles src/ and compiles the call helper into dist/. With --types it also writes the library's declarations.
 import { execFileSync } from 'node:child_process';
 import { chmodSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { buildHelper } from './build-helper.mjs';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
@@ -45,6 +46,7 @@ const results = await Promise.all([
   build({ ...shared, ...light, format: 'esm', entryPoints: ['src/index.ts'], outdir: 'dist' }),
 ]);
 chmodSync('dist/berth.cjs', 0o755);
+buildHelper();
 
 // The bundles hold copies of libraries whose licences must travel with them.
 const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));

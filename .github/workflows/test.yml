@@ -40,6 +40,11 @@ jobs:
       - run: npm ci
       # The other suites need /proc, setsid or the lab.
       - run: npm test -- test/platform test/text test/sessions/verdicts test/sessions/describe test/env/merge
+      - name: Make a wrapped call
+        run: |
+          # shellcheck disable=SC2016
+          BERTH_HOME=$RUNNER_TEMP/berth node dist/berth.cjs run -- sh -c '"$BERTH_SHELL" -c "printenv BERTH_CALL"'
+          BERTH_HOME=$RUNNER_TEMP/berth node dist/berth.cjs log | grep 'printenv.* exited with 0'
 
   windows:
     runs-on: windows-2025

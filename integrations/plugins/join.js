@@ -6,7 +6,10 @@ const JOIN_TIMEOUT_MS = 20_000;
 
 function askBerth(agent, [program, ...args]) {
   return new Promise((resolve) => {
-    const options = { env: process.env, timeout: JOIN_TIMEOUT_MS, maxBuffer: 16 * 1024 * 1024 };
+    // NODE_OPTIONS is meant for the user's programs, and may crash Berth's Node.
+    const { NODE_OPTIONS, ...others } = process.env;
+    const env = NODE_OPTIONS === undefined ? others : { ...others, BERTH_NODE_OPTIONS: NODE_OPTIONS };
+    const options = { env, timeout: JOIN_TIMEOUT_MS, maxBuffer: 16 * 1024 * 1024 };
     execFile(program, [...args, 'hook', agent, String(process.pid)], options, (_, stdout, stderr) => {
       try {
         resolve(JSON.parse(stdout));

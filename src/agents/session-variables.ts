@@ -1,5 +1,5 @@
 import { delimiter, join, sep } from 'node:path';
-import { packagePath } from '../platform/paths.js';
+import { integrationRoots } from '../platform/call-helper.js';
 import type { Variables } from './adapter.js';
 import { AGENTS } from './index.js';
 
@@ -19,7 +19,7 @@ export function withoutSession(original: Readonly<Variables>, state: string): Va
     ...OWN_NAMES,
     ...AGENTS.flatMap(({ variables }) => [...variables.agent, ...variables.wrapping]),
   ]);
-  const wrappers = [join(state, 'sessions'), packagePath('shell'), packagePath('integrations')];
+  const wrappers = [join(state, 'sessions'), ...integrationRoots()];
   const leadsToWrapper = (path: string): boolean => wrappers.some((directory) => path.startsWith(directory + sep));
   for (const [name, value] of Object.entries(env)) {
     if (name.toUpperCase() === 'PATH') {

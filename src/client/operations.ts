@@ -20,6 +20,7 @@ function takes<Schema extends v.GenericSchema>(schema: Schema): { gives<Reply>()
 }
 
 const nothing = v.unknown();
+const strings = v.array(v.string());
 const id = v.pipe(v.string(), v.maxLength(4096));
 
 export const OPERATIONS = {
@@ -45,6 +46,20 @@ export const OPERATIONS = {
   'process.keep': takes(v.object({ pid: v.pipe(v.number(), v.integer()) })).gives<Kept>(),
   /** Frees the caller, so that what it starts next is free from its first instruction. */
   'process.leave': takes(nothing).gives<Kept>(),
+
+  /** From the call helper. Both give statements for it to follow. */
+  'call.start': takes(v.object({ session: id, call: v.number(), argv: strings, env: strings })).gives<string>(),
+  /** `populated` is the cgroup's own word for it, if there is one. The command comes again if its start went unanswered. */
+  'call.end': takes(
+    v.object({
+      session: id,
+      call: v.number(),
+      cap: v.string(),
+      populated: v.string(),
+      argv: v.optional(strings),
+      env: v.optional(strings),
+    }),
+  ).gives<string>(),
 
   'env.get': takes(EnvQuerySchema).gives<EnvChanges>(),
   'env.report': takes(EnvQuerySchema).gives<EnvReport>(),

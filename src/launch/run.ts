@@ -1,8 +1,9 @@
 import type { Launch } from '../agents/adapter.js';
+import { NO_HELPER, packagedHelper } from '../platform/call-helper.js';
 import { inheritedDescriptors } from '../platform/inheritance.js';
 import { currentDirectory, workspaceOf } from '../platform/paths.js';
 import { processes } from '../platform/processes.js';
-import { HAS_SH } from '../platform/programs.js';
+import { HAS_SH, transparentShell } from '../platform/programs.js';
 import { retitle } from '../platform/title.js';
 import { ownEnvironment } from '../sessions/joining/join.js';
 import { sessionVariables } from '../sessions/variables.js';
@@ -56,6 +57,7 @@ function prepareLaunch({ adapter, without }: RunOptions, plain: Launch, link: Li
     directory,
     notices: [...plain.notices, ...notices],
   };
+  if (link && !packagedHelper()) launch.notices.push(NO_HELPER);
   try {
     const prepared = structuredClone(launch);
     if (link) adapter[HAS_SH ? 'prepare' : 'prepareWithoutSh']?.(prepared);
@@ -81,6 +83,7 @@ export async function runSession(options: RunOptions): Promise<never> {
   for (const notice of launch.notices) say(notice);
 
   const exact = restoreBytes(launch);
+  if (exact !== launch) exact.argv.splice(0, 1, ...transparentShell());
   retitle('berth run');
   const ending = await runAgent(exact, descriptors, (agent) => link?.started(agent));
   try {

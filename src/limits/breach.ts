@@ -19,7 +19,7 @@ export interface Breach {
   peak: number;
 }
 
-/** As the call wrapper reads and writes it. shell/explain.sh has the wording that the agent sees. */
+/** As the call wrapper reads and writes it. explanation.ts has the wording that the agent sees. */
 export function encodeBreach({ kind, scope, limit, peak }: Breach): string {
   return `${kind} ${scope} ${Math.round(limit)} ${Math.round(peak)}`;
 }

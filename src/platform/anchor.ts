@@ -12,7 +12,7 @@ export function isOwnHelper(argv: readonly string[]): boolean {
   if (position <= 0) return position === 0;
   const isShellScript = position === 3 && argv[0] === '/bin/sh' && argv[1] === '-c';
   const isOwnProgram = (word: string): boolean =>
-    /[\\/](dist[\\/](supervisor|relay|replace|join-late)\.cjs|shell\/environment\.pl)$/.test(word);
+    /[\\/](dist[\\/](supervisor|relay|replace|join-late|explain)\.cjs|shell\/environment\.pl)$/.test(word);
   return isShellScript || argv.slice(0, position).some(isOwnProgram);
 }
 

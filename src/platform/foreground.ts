@@ -2,6 +2,7 @@ import { type ChildProcess, type StdioOptions, spawn } from 'node:child_process'
 import { runOnWindows } from './foreground-on-windows.js';
 import { hangupWasIgnored } from './inheritance.js';
 import { identify } from './processes.js';
+import { transparentShell } from './programs.js';
 import { windows } from './systems.js';
 import type { Identity } from './types.js';
 
@@ -24,7 +25,9 @@ function runOnPosix({ argv, env, descriptors, onStart, relaySignals }: Foregroun
   for (let fd = 3; fd <= Math.max(...descriptors); fd++) stdio.push(descriptors.includes(fd) ? fd : 'ignore');
   const nohup = hangupWasIgnored();
   // Node can't start a child with a signal ignored.
-  const [program = '', ...args] = nohup ? ['/bin/sh', '-c', 'trap "" HUP; exec "$@"', 'berth', ...argv] : argv;
+  const [program = '', ...args] = nohup
+    ? [...transparentShell(), '-c', 'trap "" HUP; exec "$@"', 'berth', ...argv]
+    : argv;
   if (nohup) process.on('SIGHUP', () => {});
   let child: ChildProcess | undefined;
   const stopRelaying = relaySignals(() => child);

@@ -1,4 +1,4 @@
-import { accessSync, constants, statSync } from 'node:fs';
+import { accessSync, constants, realpathSync, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { attempt } from '../text/errors.js';
 import { windows } from './systems.js';
@@ -25,4 +25,13 @@ export function findProgram(name: string, searchPath: string = SYSTEM_PATH): str
     .filter((directory) => isAbsolute(directory))
     .map((directory) => join(directory, name))
     .find(isExecutable);
+}
+
+/**
+ * The sh for a script that ends by becoming somebody else's program. dash would drop exported functions, and variables
+ * whose names it could not use itself. With -p, bash passes them on and reads no start-up file.
+ */
+export function transparentShell(): string[] {
+  const isDash = attempt(() => realpathSync('/bin/sh'))?.endsWith('/dash');
+  return isDash && isExecutable('/bin/bash') ? ['/bin/bash', '-p'] : ['/bin/sh'];
 }

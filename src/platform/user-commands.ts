@@ -1,6 +1,8 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
+import { attempt } from '../text/errors.js';
 import { shellQuote } from '../text/printable.js';
-import { packagePath } from './package.js';
 import { findProgram, isExecutable } from './programs.js';
 import { windows } from './systems.js';
 
@@ -8,7 +10,8 @@ import { windows } from './systems.js';
 export function findPosixShell({ SHELL = '', PATH }: Record<string, string | undefined>): string {
   // The wrapper is itself run by Git Bash there, and a bash.exe on PATH may be WSL's.
   if (windows) return '/bin/bash';
-  if (/^(bash|zsh)$/.test(basename(SHELL)) && isExecutable(SHELL) && !SHELL.startsWith(packagePath())) return SHELL;
+  const isStandIn = existsSync(`${SHELL}.route`);
+  if (/^(bash|zsh)$/.test(basename(SHELL)) && isExecutable(SHELL) && !isStandIn) return SHELL;
   return findProgram('bash') ?? findProgram('bash', PATH) ?? '/bin/sh';
 }
 
@@ -27,4 +30,14 @@ export function howToLeadPath(directory: string): { step: string; text: string }
   const quoted = shellQuote(directory);
   const text = process.env.SHELL?.endsWith('fish') ? `set -gx PATH ${quoted} $PATH` : `export PATH=${quoted}:"$PATH"`;
   return { step: "end your shell's rc file with", text };
+}
+
+/** What a command that the user could type prints, which on Windows may be a batch file. Empty if it can't be run. */
+export function outputOf([program = '', ...args]: string[], env: Record<string, string>, timeout: number): string {
+  const options = { env, timeout, encoding: 'utf8' } as const;
+  if (!windows) return spawnSync(program, args, options).stdout ?? '';
+  const command = attempt(() => windows?.resolveCommand([program, ...args], env));
+  if (!command) return '';
+  const verbatim = { ...options, argv0: `"${command.file}"`, windowsVerbatimArguments: true, windowsHide: true };
+  return spawnSync(command.file, command.words, verbatim).stdout ?? '';
 }

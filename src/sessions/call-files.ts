@@ -31,7 +31,7 @@ export function callFilesIn(directory: string): CallFiles {
     append: (call, line): void => attempt(() => appendFileSync(fileOf(call), `${line}\n`)),
     remove: (call): void => attempt(() => unlinkSync(fileOf(call))),
     appendNotice(line): void {
-      const file = join(directory, 'notices');
+      const file = join(directory, 'messages');
       if ((attempt(() => statSync(file).size) ?? 0) > MAX_NOTICE_BYTES) return;
       attempt(() => appendFileSync(file, `${line}\n`, { mode: 0o600 }));
     },

@@ -1,6 +1,9 @@
 import { describeBreach } from '../limits/breach.js';
+import { readCommandLine } from '../log/commands/command-line.js';
 import type { Survey } from '../ownership/census.js';
 import { sessionOwner } from '../ownership/owner.js';
+import { isOwnHelper } from '../platform/anchor.js';
+import { isCallHelper } from '../platform/call-helper.js';
 import { plural, printable } from '../text/printable.js';
 import { formatDuration, formatSize } from '../text/units.js';
 import type { Call } from './calls.js';
@@ -16,6 +19,15 @@ function putIntoWords({ commands }: SessionParts, call: Call): void {
   call.commandLine = undefined;
   call.command = commands.stored(line) || undefined;
   call.shownCommand = commands.shown(line) || undefined;
+}
+
+/** A call that started while no supervisor listened was not announced, so it is named after its helper's child. */
+function readFromChild({ engine }: SessionParts, call: Call, { table }: Survey): void {
+  if (!call.wrapper || call.commandLine || call.shownCommand !== undefined) return;
+  for (const { pid, ppid, argv } of table.values()) {
+    if (ppid === call.wrapper.pid && !isCallHelper(argv) && !isOwnHelper(argv))
+      call.commandLine = readCommandLine(pid, engine.source);
+  }
 }
 
 function reportBreach({ log }: SessionParts, session: Session, call: Call): void {
@@ -53,6 +65,7 @@ export function followUpCalls(parts: SessionParts, session: Session, survey: Sur
   const { record } = session;
   const occupied = new Set(survey.judgement.membersOf(record.id).map(({ call }) => call));
   for (const call of session.calls.all.values()) {
+    readFromChild(parts, call, survey);
     putIntoWords(parts, call);
     session.activeAt = Math.max(session.activeAt, call.endedAt ?? survey.at);
     reportBreach(parts, session, call);

@@ -1,9 +1,11 @@
 import { type Breach, decodeBreach, encodeBreach } from '../limits/breach.js';
 import type { Account } from '../limits/containment.js';
+import { explainBreach } from '../limits/explanation.js';
 import { type CommandLine, readCommandLine } from '../log/commands/command-line.js';
 import type { Engine } from '../ownership/engine.js';
 import { readMark } from '../ownership/marks.js';
 import { sessionOf } from '../ownership/owner.js';
+import { isCallHelper } from '../platform/call-helper.js';
 import { identify, isAlive } from '../platform/processes.js';
 import type { Identity } from '../platform/types.js';
 import type { CallFiles } from './call-files.js';
@@ -15,7 +17,7 @@ export interface Call extends Account {
   startedAt: number;
   endedAt?: number;
   status?: number;
-  /** Held only until it has been put into words. A call of a few milliseconds can end unseen. */
+  /** Held only until it has been put into words. */
   commandLine?: CommandLine;
   /** The harmless words, which may be logged. */
   command?: string;
@@ -27,6 +29,18 @@ export interface Call extends Account {
   /** Whether the breach is in the log, and whether the agent has been or will be told. */
   logged: boolean;
   told: boolean;
+}
+
+/** A call's command and variables, as its helper sends them. They stay in memory. */
+export interface Announcement {
+  argv: string[];
+  /** Each is `NAME=value`. */
+  env: string[];
+}
+
+function commandLineOf({ argv, env }: Announcement): CommandLine {
+  const entries = env.map((entry) => [entry.slice(0, entry.indexOf('=')), entry.slice(entry.indexOf('=') + 1)]);
+  return { argv, env: Object.fromEntries(entries), isRunning: true };
 }
 
 /** An empty file is about to be written. One that stays empty for this long was made on a full disk. */
@@ -45,10 +59,12 @@ function childrenCpuMs(text: string): number {
   );
 }
 
-/** One session's calls, as their wrappers report them in files. shell/call.sh has the format. */
+/** One session's calls, as their wrappers report them in files. native/record.h has the format. */
 export class Calls {
   readonly all = new Map<number, Call>();
   #stopWatching: (() => void) | undefined;
+  /** The commands that helpers have announced since the last refresh. Absent until one has. */
+  #announced: Map<number, Announcement> | undefined;
 
   /** `onChange` must only schedule work: it runs while a command is starting. */
   constructor(
@@ -62,8 +78,16 @@ export class Calls {
     return [...this.all.values()].filter((call) => call.wrapper);
   }
 
-  /** Polling finds the calls anyway, so running out of watches costs only the commands of short ones. */
+  /** Takes a helper's word for its call's command. That command is waiting, so the work is left to `refresh`. */
+  announce(number: number, announcement: Announcement): void {
+    this.close();
+    this.#announced ??= new Map();
+    this.#announced.set(number, announcement);
+  }
+
+  /** For wrappers that do not announce their calls. Polling finds those anyway, so running out of watches is harmless. */
   watch(afresh: boolean): void {
+    if (this.#announced) return;
     if (afresh) this.close();
     this.#stopWatching ??= this.files.watch((number) => {
       if (!this.all.has(number)) this.#discover(number);
@@ -76,7 +100,10 @@ export class Calls {
     for (const number of new Set([...this.files.list(), ...this.all.keys()])) {
       const call = this.all.get(number) ?? this.#discover(number);
       if (call && call.endedAt === undefined) this.#readEnd(call);
+      const announcement = this.#announced?.get(number);
+      if (call && announcement) call.commandLine = commandLineOf(announcement);
     }
+    this.#announced?.clear();
   }
 
   /** The call that a process names. It may have only just started, or been retired because a scan missed the process. */
@@ -90,12 +117,12 @@ export class Calls {
   /** Leaves the reason where the call's wrapper looks for it. */
   recordBreach(call: Call, breach: Breach): void {
     call.breach = breach;
-    if (call.wrapper) this.files.append(call.number, `cap ${encodeBreach(breach)}`);
+    if (call.wrapper) this.files.append(call.number, `cap ${encodeBreach(breach)}\nsay ${explainBreach(breach)}`);
   }
 
   /** Has the session's next call print the reason. */
   leaveNotice(subject: string, breach: Breach): void {
-    this.files.appendNotice(`${encodeBreach(breach)} ${subject}`);
+    this.files.appendNotice(explainBreach(breach, subject));
   }
 
   remove(call: Call): void {
@@ -138,7 +165,7 @@ export class Calls {
       const commandLine = readCommandLine(pid, source);
       const isOurs = !this.session.tagged || sessionOf(readMark(source, pid)) === this.session.id;
       call.wrapper = isOurs ? identify(pid, source) : undefined;
-      if (call.wrapper) call.commandLine = commandLine;
+      if (call.wrapper && !isCallHelper(commandLine.argv)) call.commandLine = commandLine;
     }
     this.all.set(number, call);
     return call;

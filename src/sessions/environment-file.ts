@@ -1,21 +1,22 @@
 // An agent that Berth did not launch lacks the login environment, so its shims fetch it for each call, without Node
-// and without the supervisor. They find it at `environment` in the session's folder, and shell/environment.sh reads it.
+// and without the supervisor. The call helper finds it at `variables` in the session's folder.
 import { spawn } from 'node:child_process';
 import { existsSync, readdirSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { HELPER_NAME } from '../platform/anchor.js';
+import { packagedHelper } from '../platform/call-helper.js';
 import { replaceFile } from '../platform/files.js';
 import { memoryDirectory } from '../platform/memory-files.js';
-import { packagePath } from '../platform/paths.js';
 import { processes } from '../platform/processes.js';
-import { findProgram } from '../platform/programs.js';
 import { attempt, BerthError } from '../text/errors.js';
 import { shortHash } from '../text/hash.js';
 
 const HOLDER_START_MS = 3000;
+const ENTRY = 'variables';
+/** The first release kept a shell script under this name. */
+const OLD_ENTRY = 'environment';
 
 function entryIn(directory: string): string {
-  return join(directory, 'environment');
+  return join(directory, ENTRY);
 }
 
 export function hasEnvironment(directory: string): boolean {
@@ -33,8 +34,10 @@ export async function storeEnvironment(directory: string, script: string, agent:
 }
 
 export function forgetEnvironment(directory: string): void {
-  const file = attempt(() => readlinkSync(entryIn(directory)));
-  if (file && basename(dirname(file)).startsWith('berth-memory')) attempt(() => rmSync(file));
+  for (const entry of [ENTRY, OLD_ENTRY]) {
+    const file = attempt(() => readlinkSync(join(directory, entry)));
+    if (file && basename(dirname(file)).startsWith('berth-memory')) attempt(() => rmSync(file));
+  }
 }
 
 function linkFile(directory: string, script: string, agent: number, memory: string): void {
@@ -51,10 +54,10 @@ function linkFile(directory: string, script: string, agent: number, memory: stri
 }
 
 function startHolder(directory: string, script: string, agent: number): Promise<void> {
-  const perl = findProgram('perl');
-  if (!perl) return Promise.resolve();
-  const argv = [packagePath('shell', 'environment.pl'), 'hold', directory, String(agent), HELPER_NAME];
-  const holder = spawn(perl, argv, { cwd: '/', env: {}, detached: true, stdio: ['pipe', 'pipe', 'ignore'] });
+  const helper = packagedHelper();
+  if (!helper) return Promise.resolve();
+  const argv = ['hold', directory, ENTRY, String(agent)];
+  const holder = spawn(helper, argv, { cwd: '/', env: {}, detached: true, stdio: ['pipe', 'pipe', 'ignore'] });
   holder.unref();
   holder.stdin.on('error', () => {}).end(script);
   return new Promise((resolve) => {

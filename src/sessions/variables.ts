@@ -1,5 +1,6 @@
 import { sep } from 'node:path';
-import { berthPaths, packagePath } from '../platform/paths.js';
+import { integrationPath } from '../platform/call-helper.js';
+import { berthPaths } from '../platform/paths.js';
 import { findPosixShell } from '../platform/user-commands.js';
 
 /** Berth's own variables. Without a session the wrapper is still there, and only passes its command on. */
@@ -8,8 +9,8 @@ export function sessionVariables(
   id: string | undefined,
 ): Record<string, string> {
   return {
-    // The wrapper finds its folder by the last slash.
-    BERTH_SHELL: packagePath('shell', 'berth-shell').replaceAll(sep, '/'),
+    // On Windows this is a script, which finds its folder by the last slash.
+    BERTH_SHELL: integrationPath('shell', 'berth-shell').replaceAll(sep, '/'),
     BERTH_REAL_SHELL: findPosixShell(env),
     BERTH_NODE: process.execPath,
     ...(id && { BERTH_SESSION: id, BERTH_STATE: berthPaths().state }),

@@ -1,24 +1,35 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { CallMode } from '../limits/call-mode.js';
+import { callEndingStatements } from '../limits/cgroup/call-ending.js';
 import { ensureDirectory, readText, replaceFile } from '../platform/files.js';
 import { processes } from '../platform/processes.js';
 import { sessionDigits } from '../platform/tag.js';
 import { attempt } from '../text/errors.js';
+import { shellQuote } from '../text/printable.js';
 import { hasAgent } from './lifecycle.js';
 import type { SessionParts } from './parts.js';
 import type { RecordView, Session } from './session.js';
 import type { Resource } from './store.js';
 
-/** The three lines that shell/call.sh reads. Installed wrappers read them too, so add only further lines. */
-function wrapperSettings(record: RecordView, mode: CallMode, group: string | undefined): string {
+/** With the helper's own start, a supervisor that does not answer holds a command up for well under 100 ms. */
+const ANSWER_MS = 50;
+
+function linkStatements(socket: string, state: string): string[] {
+  const link = `berth_socket=${shellQuote(socket)} berth_patience=${ANSWER_MS}`;
+  // A sandboxed command may be able to replace a socket in /tmp, and its answer would apply outside the sandbox.
+  return socket.startsWith(state) ? [link] : [link, 'if "${berth_guards_sandbox}" yes berth_patience=0'];
+}
+
+/** What the call helper reads, as native/README.md describes it. Older helpers read it too, so only add statements. */
+function wrapperSettings(record: RecordView, group: string | undefined, link: string[]): string {
   const { agent, caps } = record;
   const tag = record.tagged ? sessionDigits(record.id) : '-';
   const witness = record.tagged && existsSync(`/proc/${agent.pid}`) ? `${agent.pid} ${agent.start}` : '- -';
-  return `1 ${tag} ${witness} ${mode.name} ${caps.callMemory} ${caps.callTasks}\n${mode.helper}\n${group ?? ''}\n`;
+  const statements = group ? [...link, ...callEndingStatements(group, caps.treeTasks)] : link;
+  return [`1 ${tag} ${witness} sh ${caps.callMemory} ${caps.callTasks}`, '', group ?? '', ...statements, ''].join('\n');
 }
 
-/** `agents/PID` lets a shim find its agent's session without Node. shell/session.sh reads it. */
+/** `agents/PID` lets a shim find its agent's session without Node. The call helper reads it. */
 export function indexAgent(state: string, pid: number, line: string): boolean {
   return !!attempt(() => {
     ensureDirectory(join(state, 'agents'));
@@ -39,7 +50,8 @@ export function sweepAgentIndex(state: string): void {
 }
 
 /** Keeps the files that wrappers and shims read in step with each record. What the disk refuses is tried again. */
-export function wrapperFilesResource({ store, containment, state }: SessionParts, mode: CallMode): Resource {
+export function wrapperFilesResource({ store, containment, state }: SessionParts, socket: string): Resource {
+  const link = linkStatements(socket, state);
   const writtenFor = new WeakMap<Session, { settings?: string; agent?: number }>();
   return {
     follow(session, rewrite): void {
@@ -47,7 +59,7 @@ export function wrapperFilesResource({ store, containment, state }: SessionParts
       const written = (rewrite ? undefined : writtenFor.get(session)) ?? {};
       writtenFor.set(session, written);
       const tagged = record.tagged && !containment.marksProcesses(record);
-      const settings = wrapperSettings({ ...record, tagged }, mode, containment.callSite(record));
+      const settings = wrapperSettings({ ...record, tagged }, containment.callSite(record), link);
       if (settings !== written.settings && hasAgent(record.state)) {
         attempt(() => {
           replaceFile(join(store.ledger.directory(record.id), 'wrapper'), settings);

@@ -1,4 +1,6 @@
-import { lstatSync, rmdirSync, rmSync } from 'node:fs';
+import { lstatSync, readFileSync, rmdirSync, rmSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { ensureDirectory, replaceFile } from '../platform/files.js';
 import { attempt, BerthError, errorMessage } from '../text/errors.js';
 import type { SetupContext } from './description.js';
 import type { Change, Plan } from './plan.js';
@@ -25,9 +27,13 @@ export function applyPlan(plan: Plan, context: SetupContext): void {
   for (const directory of deepestFirst) attempt(() => rmdirSync(directory));
 }
 
-function applyChange({ file, before, after, mode }: Change): void {
+function applyChange({ file, before, after, copyOf, mode }: Change): void {
   if (readUserFile(file) !== before) throw new BerthError('changed', `${file} has just changed. Run setup again.`);
-  if (after !== undefined) writeUserFile(file, after, mode);
+  if (copyOf !== undefined) {
+    // A program that is running can be replaced, but not overwritten.
+    ensureDirectory(dirname(file));
+    replaceFile(file, readFileSync(copyOf), mode);
+  } else if (after !== undefined) writeUserFile(file, after, mode);
   // A link that someone has put in place of the file is theirs to keep.
   else if (lstatSync(file).isSymbolicLink() && file.endsWith('.json')) writeUserFile(file, '{}\n');
   else rmSync(file);

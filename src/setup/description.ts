@@ -20,6 +20,8 @@ export interface InstalledFile {
   file: string;
   /** Outside `SetupContext.directory` it must hold the words "berth setup": a file without them is never replaced. */
   content: string;
+  /** A program to copy. `content` is then what `readUserFile` gives for it. */
+  copyOf?: string;
   executable?: boolean;
   /** Undo leaves it in place, because running sessions would fail without it. */
   inUse?: boolean;

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { basename, sep } from 'node:path';
 import { isExecutable } from '../platform/programs.js';
 import { attempt } from '../text/errors.js';
@@ -16,6 +16,8 @@ export interface Change {
   kind: 'settings' | 'installed';
   before?: string;
   after?: string;
+  /** The program that `after` stands for. */
+  copyOf?: string;
   mode?: number;
 }
 
@@ -43,11 +45,11 @@ export function planSetup(target: SetupTarget, context: SetupContext): Plan {
   const plan = emptyPlan(target, context, false);
   const { receipt, description } = plan;
   const files = [berthCommand(context), ...ownFiles(target, description, context)];
-  for (const { file, content, executable } of files) {
+  for (const { file, content, copyOf, executable } of files) {
     consider(plan, file, content, (before) => {
       if (before !== undefined && !isOwn(file, before, context)) throw new Unusable('was not written by Berth');
       if (before === content && (!executable || isExecutable(file))) return undefined;
-      return { kind: 'installed', after: content, mode: executable ? 0o755 : 0o644 };
+      return { kind: 'installed', after: content, copyOf, mode: executable ? 0o755 : 0o644 };
     });
   }
   for (const { file, entries } of description.settings ?? []) {
@@ -82,7 +84,7 @@ export function planUndo(target: SetupTarget, context: SetupContext, alsoUndone:
   if (plan.obstacles.length > 0 || Object.keys(receipt.settings).length > 0) return plan;
 
   const described = ownFiles(target, description, context);
-  plan.kept = described.filter(({ file, inUse }) => inUse && isExecutable(file)).map(({ file }) => file);
+  plan.kept = described.filter(({ file, inUse }) => inUse && existsSync(file)).map(({ file }) => file);
   const others = (attempt(() => readdirSync(receiptsDirectory(context))) ?? []).filter(
     (name) => name.endsWith('.json') && ![target.name, ...alsoUndone].includes(basename(name, '.json')),
   );

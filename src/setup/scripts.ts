@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { packagePath } from '../platform/paths.js';
+import { transparentShell } from '../platform/programs.js';
 import { commandScript } from '../platform/user-commands.js';
 import { shellQuote } from '../text/printable.js';
 import { batchLauncher } from './batch-launcher.js';
@@ -11,7 +12,7 @@ import { findPastLaunchers } from './past-launchers.js';
 export function fillScript(template: string, variables: Record<string, string>): string {
   const assignments = Object.entries(variables).map(([name, value]) => `${name}=${shellQuote(value)}\n`);
   const body = readFileSync(packagePath('integrations', template), 'utf8').replace(/^#!.*\n/, '');
-  return `#!/bin/sh\n# Written by berth setup, which will overwrite any change.\n${assignments.join('')}\n${body}`;
+  return `#!${transparentShell().join(' ')}\n# Written by berth setup, which will overwrite any change.\n${assignments.join('')}\n${body}`;
 }
 
 export function berthCommand(context: SetupContext): InstalledFile {

@@ -2,6 +2,7 @@ import { accessSync, constants, existsSync, lstatSync, readFileSync, realpathSyn
 import { dirname } from 'node:path';
 import { ensureDirectory, replaceFile } from '../platform/files.js';
 import { attempt, errorCode } from '../text/errors.js';
+import { shortHash } from '../text/hash.js';
 import type { Json } from './description.js';
 import { jsonOf } from './entries.js';
 import { JsonText, Unusable } from './json-text.js';
@@ -9,7 +10,10 @@ import { overwriteFile } from './overwrite.js';
 
 const MAX_BYTES = 4 * 1024 ** 2;
 
-/** Undefined when there is no such file. */
+/** How ELF and Mach-O files start. */
+const PROGRAM_MAGIC = ['7f454c46', 'cffaedfe'];
+
+/** Undefined when there is no such file. A program, such as the call helper, is given as a line with its hash. */
 export function readUserFile(file: string): string | undefined {
   if (!attempt(() => lstatSync(file))) return undefined;
   const found = attempt(() => statSync(file));
@@ -18,6 +22,7 @@ export function readUserFile(file: string): string | undefined {
   if (found.size > MAX_BYTES) throw new Unusable('is larger than 4 MiB');
   const bytes = attempt(() => readFileSync(file));
   if (!bytes) throw new Unusable("can't be read");
+  if (PROGRAM_MAGIC.includes(bytes.toString('hex', 0, 4))) return `program ${shortHash(bytes.toString('latin1'))}`;
   const text = bytes.toString();
   if (!Buffer.from(text).equals(bytes) || text.includes('\0')) throw new Unusable('is not UTF-8 text');
   return text;

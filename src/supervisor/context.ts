@@ -12,7 +12,6 @@ import { PROBE_ID_VARIABLE } from '../env/probe/probes.js';
 import { KeptParticipant } from '../kept/participant.js';
 import { KeptRecordSchema } from '../kept/record.js';
 import { KeptStore } from '../kept/store.js';
-import { probeCallMode } from '../limits/call-mode.js';
 import { chooseContainment } from '../limits/choose.js';
 import { readCommandLine, type Unwrap } from '../log/commands/command-line.js';
 import { shownCommand } from '../log/commands/shown.js';
@@ -130,7 +129,7 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
   engine.join(new BrokersParticipant(pool));
   engine.join(new SessionsParticipant(sessions));
   engine.join(new KeptParticipant(kept, () => presences(store)));
-  store.addResource(wrapperFilesResource(sessions, await probeCallMode(containment.level === 'cgroup')));
+  store.addResource(wrapperFilesResource(sessions, paths.socket));
   const environments = new Environments({ stateDir: state, engine });
   return { paths, config, engine, sessions, pool, environments, protection: { level: containment.level, reason } };
 }

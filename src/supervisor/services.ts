@@ -1,4 +1,5 @@
 import { brokerService } from './broker-service.js';
+import { callService } from './call-service.js';
 import { envService } from './env-service.js';
 import { keptService } from './kept-service.js';
 import { launchService } from './launch-service.js';
@@ -15,15 +16,17 @@ export function createServices(context: Context): {
   const launches = launchService(context);
   const environments = envService(context);
   const brokers = brokerService(context);
+  const calls = callService(context);
   return {
     // What was taken from a session must be on record again before that session's stop goes on.
-    services: [kept, sessions, launches, environments, brokers],
+    services: [kept, sessions, launches, environments, brokers, calls],
     handlers: {
       ...kept.operations,
       ...sessions.operations,
       ...launches.operations,
       ...environments.operations,
       ...brokers.operations,
+      ...calls.operations,
     },
   };
 }

@@ -13,7 +13,7 @@ const SCENARIOS = {
     'in_call is gone\nhelper is gone\nnested is gone\nkeys lives\nfree lives\ncgroup\nsupervisor is in supervisor\n',
   ],
   endings: ['exit: 4 gone\nTERM: 4 gone\nHUP: 4 gone\nKILL: 4 gone\n'],
-  passing: ['input\n-Mnonesuch \nstatus 201\ngot INT\nstatus 9\ngot TERM\nstatus 9\nperl\n'],
+  passing: ['input\n-Mnonesuch \nstatus 201\ngot INT\nstatus 9\ngot TERM\nstatus 9\n'],
   takeover: [CAPPED, 'status 137\nsupervisor is in supervisor\nold is gone\nbefore lives\n', 'before is gone\n'],
   escaped: [CAPPED, "it reached the call's memory limit of 60 MiB"],
   tidy: ['no call groups\nno session groups\n'],

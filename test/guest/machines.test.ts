@@ -30,5 +30,5 @@ test('a named subtree, a machine without perl, a group that is merely writable, 
   expect(logout).toContain('1\n/home/dev/agent lives\nthe login has closed\n');
   expect(writable).toMatch(/caps: watchdog[\s\S]*\n0\n$/);
   expect(memory).toContain("\nberth: this command was stopped at the call's memory limit of 60 MiB");
-  expect(memory).toMatch(/status 137\nenv\ncgroup\n$/);
+  expect(memory).toMatch(/status 137\ncgroup\n$/);
 });

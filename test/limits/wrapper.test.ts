@@ -4,21 +4,17 @@ import { Box, need, PACKAGE, until, which } from '../support/box.js';
 import { LOADS } from '../support/limits.js';
 import { startSession } from '../support/scenario.js';
 
-// The supervisor chooses perl only with cgroups, so here the session's settings are rewritten to ask for it.
-const USE_PERL = `berth ps >/dev/null; file=$BERTH_STATE/sessions/$BERTH_SESSION/wrapper
-  perl -pi -e 's/ (env|sh) / perl / if $. == 1; $_ = "$^X\\n" if $. == 2' "$file"; grep -q ' perl ' "$file" || exit;`;
+const BRIDGE = `${PACKAGE}/shell/berth-shell`;
 
+// Sessions that the first release started have the package's script as their $BERTH_SHELL.
 describe.each([
-  ['dash', ''],
-  ['busybox sh', ''],
-  ['bash --posix', ''],
-  ['sh', USE_PERL],
-])('under %s', (shell, prelude) => {
-  const wrapper = `${shell} "$BERTH_SHELL"`;
+  ['the helper itself', 'sh', '"$BERTH_SHELL"'],
+  ...['dash', 'busybox sh', 'bash --posix'].map((shell) => [`the bridge under ${shell}`, shell, `${shell} ${BRIDGE}`]),
+])('%s', (_, shell, wrapper) => {
   const inSession = (context, script: string, flags = []) => {
     need(context, which(shell.split(' ')[0]), shell);
     const box = new Box();
-    return { box, done: box.berth(['run', '--no-env', ...flags, 'bash', '-c', prelude + script], { input: 'input' }) };
+    return { box, done: box.berth(['run', '--no-env', ...flags, 'bash', '-c', script], { input: 'input' }) };
   };
 
   test('any argv, input, descriptor and status pass through, and the environment gains only the call', async (context) => {
@@ -84,4 +80,39 @@ test('calls leave no files behind as the session goes on', async () => {
     (await box.json(['log', '-n', '1000'])).filter(({ event, status }) => event === 'call' && status === 0),
   ).toHaveLength(200);
   await session.end();
+});
+
+test('a call of a few milliseconds is logged by name', async () => {
+  const box = new Box();
+  // A supervisor that is busy with the session's start or end may see the call's file before it reads the request.
+  const settle = 'berth ps >/dev/null';
+  await box.berth(['run', '--no-env', 'sh', '-c', `${settle}; "$BERTH_SHELL" -c uname; ${settle}`]);
+  const calls = (await box.json(['log'])).filter(({ event }) => event === 'call');
+  expect(calls).toMatchObject([{ command: 'uname', status: 0 }]);
+});
+
+test('a call that starts under a frozen supervisor is marked, and the next supervisor lists it', async () => {
+  const box = new Box();
+  const session = await startSession(box, 'true');
+  const { pid } = await box.json(['daemon', 'status']);
+  process.kill(pid, 'SIGSTOP');
+  session.send(`"$BERTH_SHELL" -c 'echo $BERTH_CALL >call; sleep 300; :' &`);
+  const call = await box.pid('call');
+  process.kill(pid, 'SIGKILL');
+  const listed = await until(async () => (await box.json(['ps'])).sessions[0].calls.find(({ command }) => command));
+  expect(listed).toMatchObject({
+    id: expect.stringContaining(String(call)),
+    command: expect.stringContaining('sleep'),
+  });
+  await session.end();
+});
+
+test('no path that an agent is given has "node" in it, even under /home/node', async () => {
+  const box = new Box();
+  const env = { BERTH_HOME: box.path('node/berth') };
+  const agent = box.write('pi', '#!/bin/sh\necho "$BERTH_SHELL $*"; "$BERTH_SHELL" -c "printenv BERTH_CALL"', 0o755);
+  const { stdout } = await box.berth(['run', '--no-env', agent], { env });
+  await box.berth(['daemon', 'stop'], { env });
+  expect(stdout).toMatch(/berth-shell --extension \S+\n\d+\n$/);
+  expect(stdout).not.toContain('node');
 });

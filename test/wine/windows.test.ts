@@ -1,6 +1,16 @@
 // Runs the suites in suites/ with Windows Node under Wine. On Windows itself, Node's own test runner runs them.
 import { spawnSync } from 'node:child_process';
-import { closeSync, cpSync, existsSync, mkdtempSync, openSync, readdirSync, readFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  closeSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+} from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -59,3 +69,18 @@ for (const suite of readdirSync(SUITES).filter((name) => name.endsWith('.suite.m
     expect(output).toMatch(/^# pass [1-9][\s\S]*^# fail 0[\s\S]*^# skipped 0/m);
   });
 }
+
+test("the call helper keeps a call's file, and prints what the supervisor left", (context) => {
+  const helper = join(PACKAGE, 'dist/native/Windows_NT-x86_64/berth-call.exe');
+  need(context, which('wine') && existsSync(helper), 'wine, and a build with BERTH_ZIG set');
+  const folder = join(root, 'é/sessions/abcdefg');
+  mkdirSync(join(folder, 'calls'), { recursive: true });
+  const session = [`BERTH_STATE=${onDriveZ(join(root, 'é'))}`, 'BERTH_SESSION=abcdefg'];
+  const call = (...args: string[]) => run('env', ...session, 'wine', helper, ...args);
+  expect([call('start', '40').output, call('start', '40').output]).toEqual([expect.stringMatching(/40$/), '41']);
+  appendFileSync(join(folder, 'calls/41'), 'cap memory call 1 2\nsay berth: why\n');
+  appendFileSync(join(folder, 'messages'), 'berth: earlier\n');
+  expect(call('end', '41', '137')).toEqual({ status: 0, output: '\nberth: earlier\nberth: why\n' });
+  expect(readFileSync(join(folder, 'calls/41'), 'utf8')).toMatch(/^start 40\n.*\nend 137 told\n$/s);
+  expect(call('end', '40', '0')).toEqual({ status: 0, output: '' });
+});

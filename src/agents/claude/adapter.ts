@@ -1,7 +1,9 @@
-import { packagePath } from '../../platform/paths.js';
+import { integrationPath } from '../../platform/call-helper.js';
 import type { Origin } from '../../sessions/profile.js';
 import type { Agent, Launch, Variables } from '../adapter.js';
 import { handover } from './handover.js';
+import { renewInstalledPrefix } from './installed-prefix.js';
+import { restoreShell, standInForShell } from './own-shell.js';
 import {
   AGENT_NAME,
   hasInstalledHooks,
@@ -16,14 +18,18 @@ import { prepareWithoutSh } from './without-sh.js';
 
 function prepare(launch: Launch): void {
   const { env, argv, notices } = launch;
-  const prefix = packagePath('integrations', 'claude', 'berth-prefix');
+  const prefix = integrationPath('integrations', 'claude', 'berth-prefix');
   const configured = settingsVariable(PREFIX, launch);
   const isInstalled = configured !== undefined && OWN_PREFIX.test(configured);
-  const flags = hasInstalledHooks(launch) ? [] : ['--plugin-dir', packagePath('integrations', 'claude', 'plugin')];
+  const flags = hasInstalledHooks(launch) ? [] : ['--plugin-dir', integrationPath('integrations', 'claude', 'plugin')];
   const theirs = isInstalled ? env[PREFIX] : (configured ?? env[PREFIX]);
   const overrides = configured !== undefined && !isInstalled;
+  renewInstalledPrefix();
+  restoreShell(env);
   // Claude Code takes what follows " -" in a prefix for a flag.
-  if (prefix.includes(' -') && !isInstalled) {
+  if (configured === undefined && !theirs && standInForShell(launch)) {
+    delete env[USER_PREFIX];
+  } else if (prefix.includes(' -') && !isInstalled) {
     notices.push(
       `Claude Code can't use ${prefix} as its shell prefix, so the caps per call are off. Run \`berth setup claude\`.`,
     );
@@ -41,8 +47,9 @@ function prepare(launch: Launch): void {
   argv.splice(argv[1]?.endsWith('/cli.js') && /\bnode$/.test(argv[0] ?? '') ? 2 : 1, 0, ...flags);
 }
 
-/** Takes Berth's prefix out, and puts back the one of the user's that it ran. */
+/** Takes Berth's shell or prefix out, and puts back the one of the user's that it ran. */
 function restore(env: Variables): void {
+  restoreShell(env);
   const theirs = env[USER_PREFIX];
   if (!OWN_PREFIX.test(env[PREFIX] ?? '')) return;
   if (theirs) env[PREFIX] = theirs;

@@ -2,6 +2,7 @@ import { currentDirectory } from '../../platform/paths.js';
 import { shellQuote } from '../../text/printable.js';
 import type { AgentChecks, Trial } from '../checks.js';
 import { checkDirectories, checkEnvFiles } from './file-checks.js';
+import { REAL_SHELL, SHELL_SETTING } from './own-shell.js';
 import { OWN_PREFIX, PREFIX, settingsVariable } from './settings.js';
 
 const SOCKET = 'CLAUDE_CODE_MESSAGING_SOCKET';
@@ -30,7 +31,9 @@ export const claudeChecks: AgentChecks = {
     /[\\/](\d+)\.sock$/.exec(markers[SOCKET] ?? '')?.[1] ?? markers.CLAUDE_PID,
   trial(): Trial {
     const prefix = configuredPrefix();
-    return callThrough(prefix && OWN_PREFIX.test(prefix) ? shellQuote(prefix) : `"$${PREFIX}"`);
+    if (prefix && OWN_PREFIX.test(prefix)) return callThrough(shellQuote(prefix));
+    const [byPrefix, byShell] = [`"$${PREFIX}"`, `"$${SHELL_SETTING}" -c`].map((way) => callThrough(way).script);
+    return { script: `if [ -n "$${REAL_SHELL}" ]; then ${byShell}; else ${byPrefix}; fi` };
   },
   directTrial,
   files: [checkDirectories, checkEnvFiles],

@@ -16,6 +16,7 @@ import { shellQuote } from '../../text/printable.js';
 import type { Variables } from '../adapter.js';
 import { claude } from './adapter.js';
 import { exportScript } from './exports.js';
+import { renewInstalledPrefix } from './installed-prefix.js';
 import { isHookFile } from './layout.js';
 import { AGENT_NAME, OWN_PREFIX, PREFIX, USER_PREFIX } from './settings.js';
 
@@ -45,6 +46,7 @@ export function findAgent(): number {
 
 /** Gives a Claude Code that was started in any way its session and login environment. */
 export async function adopt(pid: number, caller: keyof typeof PATIENCE, notes: Variables = {}): Promise<Adoption> {
+  renewInstalledPrefix();
   const { joinMs, environmentMs } = PATIENCE[caller];
   const cwd = currentDirectory();
   const ownCgroups = attempt(() => claude.ownCgroups?.({ argv: processes.argv(pid), env: ownEnvironment(), cwd }));
@@ -111,10 +113,12 @@ export function writePointer(key: string, pid: number): void {
     ...variables.map(([name, value]) => `export ${name}=${shellQuote(value)}`),
   ];
   ensureDirectory(directory);
-  if (/^[\w-]+\.\d+$/.test(key)) replaceFile(join(directory, key), `${lines.join('\n')}\n`);
+  // The first release's prefix reads the first name. A file that it wrote there must not pass for this release's.
+  const names = /^[\w-]+\.\d+$/.test(key) ? [key, `${key}.helper`] : [];
+  for (const name of names) replaceFile(join(directory, name), `${lines.join('\n')}\n`);
   // One that is removed by mistake is written again by the next call.
   for (const name of readdirSync(directory)) {
     const owner = Number(name.split('.')[1]);
-    if (owner > 0 && name !== key && !processes.stat(owner)) rmSync(join(directory, name), { force: true });
+    if (owner > 0 && !names.includes(name) && !processes.stat(owner)) rmSync(join(directory, name), { force: true });
   }
 }

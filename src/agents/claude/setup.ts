@@ -1,28 +1,49 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { NO_HELPER, packagedHelper } from '../../platform/call-helper.js';
 import { readText } from '../../platform/files.js';
-import { berthPaths, packagePath } from '../../platform/paths.js';
+import { packagePath } from '../../platform/paths.js';
 import { findProgram, HAS_SH } from '../../platform/programs.js';
-import type { Entry, Json, SetupContext, SetupDescription, SetupTarget } from '../../setup/description.js';
+import type {
+  Entry,
+  InstalledFile,
+  Json,
+  SetupContext,
+  SetupDescription,
+  SetupTarget,
+} from '../../setup/description.js';
 import { fillScript } from '../../setup/scripts.js';
-import { readSetting } from '../../setup/user-files.js';
+import { readSetting, readUserFile } from '../../setup/user-files.js';
+import { installedPrefix, installedRoute } from './installed-prefix.js';
 import { configDirectory } from './layout.js';
 import { findLive } from './live.js';
 import { OWN_PREFIX, PREFIX, parseSettings, USER_PREFIX } from './settings.js';
 import { nodeHooks } from './without-sh.js';
 
-function setupWithSh({ env, directory, berth }: SetupContext): SetupDescription {
+/** Without a helper, the prefix is a script that only passes its command on. */
+function prefixFiles(context: SetupContext, inUse: boolean): InstalledFile[] {
+  const file = installedPrefix(context);
+  const copyOf = packagedHelper();
+  const content = (copyOf && readUserFile(copyOf)) ?? fillScript('claude/berth-prefix', {});
+  return [
+    { file: `${file}.route`, content: installedRoute(context), inUse },
+    { file, content, copyOf, executable: true, inUse },
+  ];
+}
+
+function setupWithSh(context: SetupContext): SetupDescription {
+  const { env, directory, berth } = context;
   const config = configDirectory(env);
   const file = join(config, 'settings.json');
-  const [prefix, hook] = [join(directory, 'claude', 'berth-prefix'), join(directory, 'claude', 'berth-hook')];
+  const [prefix, hook] = [installedPrefix(context), join(directory, 'claude', 'berth-hook')];
   // Claude Code takes what follows " -" in a prefix for a flag.
   const usable = !prefix.includes(' -');
   // A running session keeps its prefix when the setting goes, and without the script its every call would fail.
   const inUse = findLive(config).pids.size > 0;
-  const variables = { berth_command: berth, berth_root: berthPaths('').root };
   const notes = usable
     ? []
     : [`Claude Code can't use ${prefix} as its shell prefix, so start it through the launcher.`];
+  if (!packagedHelper()) notes.push(`For now ${NO_HELPER}`);
   const text = readText(file);
   if (text?.trim() && !parseSettings(text)) {
     notes.push(
@@ -33,7 +54,7 @@ function setupWithSh({ env, directory, berth }: SetupContext): SetupDescription 
   return {
     settings: [{ file, entries: [...(usable ? prefixEntries(file, prefix) : []), ...hookEntries(hook)] }],
     files: [
-      { file: prefix, content: fillScript('claude/berth-prefix', variables), executable: true, inUse },
+      ...prefixFiles(context, inUse),
       { file: hook, content: fillScript('claude/berth-hook', { berth_command: berth }), executable: true },
     ],
     launcher: {

@@ -2,7 +2,7 @@ import type { SpareRule } from '../../ownership/spare-list.js';
 import type { Origin } from '../../sessions/profile.js';
 import type { Agent, Variables } from '../adapter.js';
 import { describeGap, hasHadTimeToBeWrapped, isUnwrappedCall } from '../unwrapped.js';
-import { prepare } from './prepare.js';
+import { prepare, prepareWithoutSh } from './prepare.js';
 
 export const DAEMON: SpareRule = {
   label: "Codex's shared daemon",
@@ -55,6 +55,7 @@ export const codex: Agent = {
   daemons: [DAEMON],
   unwrap,
   prepare,
+  prepareWithoutSh,
   // Before Node 22.15, npm's launcher can't replace itself with the native program.
   isRealAgent: (child, launched): boolean =>
     child.ppid === launched?.pid &&

@@ -1,8 +1,8 @@
-import { spawnSync } from 'node:child_process';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
+import { integrationPath } from '../../platform/call-helper.js';
 import { readText } from '../../platform/files.js';
-import { packagePath } from '../../platform/paths.js';
+import { outputOf } from '../../platform/user-commands.js';
 import type { Launch, Variables } from '../adapter.js';
 import { venueOf } from './arguments.js';
 import { findBubblewrap } from './bubblewrap.js';
@@ -15,7 +15,7 @@ export function codexHome(env: Record<string, string | undefined>): string {
 
 /** Codex refuses to start with a flag that it does not know, and its flags come and go. */
 function helpOf({ argv: [program = ''], env }: Launch): string {
-  return spawnSync(program, ['--help'], { env, encoding: 'utf8', timeout: HELP_TIMEOUT_MS }).stdout ?? '';
+  return outputOf([program, '--help'], env, HELP_TIMEOUT_MS);
 }
 
 /** Whether `shell_environment_policy` keeps inherited variables from calls, and leaves the shells' hooks to Berth. */
@@ -28,7 +28,7 @@ function needsOverrides({ argv, env }: Launch): boolean {
 /** Returns the variables without which a call can't reach the wrapper. None holds a value of the user's. */
 function installHooks(launch: Launch): Variables {
   const { env } = launch;
-  const folder = packagePath('integrations', 'codex');
+  const folder = integrationPath('integrations', 'codex');
   const shims = join(folder, 'bin');
   // A Codex that was started by another's hook or MCP server has the other's changes already.
   env.PATH = (env.PATH ?? '')
@@ -59,18 +59,29 @@ function installHooks(launch: Launch): Variables {
   return needed;
 }
 
+/** The flags that keep a terminal's commands out of the shared daemon. Nothing, with a notice, if there are none. */
+function flagsAgainstDaemon(launch: Launch, help: string): string[] | undefined {
+  if (help.includes('--no-daemon')) return ['--no-daemon'];
+  if (help && !/daemon|background server/.test(help)) return [];
+  launch.notices.push(
+    "this Codex does not list --no-daemon, so its commands may run in its shared daemon, where Berth can't cap or stop them. Update Berth.",
+  );
+  return undefined;
+}
+
+/** No call is wrapped there, but the daemon would run the commands outside the session's job. */
+export function prepareWithoutSh(launch: Launch): void {
+  if (venueOf(launch.argv) !== 'terminal') return;
+  launch.argv.splice(1, 0, ...(flagsAgainstDaemon(launch, helpOf(launch)) ?? []));
+}
+
 export function prepare(launch: Launch): void {
   const venue = venueOf(launch.argv);
   if (venue === 'elsewhere') return;
   const overrides = needsOverrides(launch);
   const help = venue === 'terminal' || overrides ? helpOf(launch) : '';
-  const flags = venue === 'terminal' && help.includes('--no-daemon') ? ['--no-daemon'] : [];
-  if (venue === 'terminal' && flags.length === 0 && (!help || /daemon|background server/.test(help))) {
-    launch.notices.push(
-      "this Codex does not list --no-daemon, so its commands may run in its shared daemon, where Berth can't cap or stop them. Update Berth.",
-    );
-    return;
-  }
+  const flags = venue === 'terminal' ? flagsAgainstDaemon(launch, help) : [];
+  if (!flags) return;
   const needed = installHooks(launch);
   for (const [name, value] of overrides && help.includes('--config') ? Object.entries(needed) : []) {
     flags.push('--config', `shell_environment_policy.set.${name}=${JSON.stringify(value)}`);

@@ -1,6 +1,6 @@
 import { delimiter } from 'node:path';
 import type { ProcessInfo } from '../../ownership/table.js';
-import { packagePath } from '../../platform/paths.js';
+import { integrationPath } from '../../platform/call-helper.js';
 import { processes } from '../../platform/processes.js';
 import type { Origin } from '../../sessions/profile.js';
 import type { Agent, Launch } from '../adapter.js';
@@ -9,7 +9,7 @@ import { describeGap, isUnwrappedCall } from '../unwrapped.js';
 const RELAUNCHED = 'GEMINI_CLI_NO_RELAUNCH';
 
 function prepare({ env }: Launch): void {
-  env.PATH = [packagePath('integrations', 'gemini', 'bin'), env.PATH].filter(Boolean).join(delimiter);
+  env.PATH = [integrationPath('integrations', 'gemini', 'bin'), env.PATH].filter(Boolean).join(delimiter);
   // Names with this prefix are the ones that Gemini CLI never keeps from a command.
   env.GEMINI_CLI_BERTH_SESSION = env.BERTH_SESSION ?? '';
   env.GEMINI_CLI_BERTH_STATE = env.BERTH_STATE ?? '';

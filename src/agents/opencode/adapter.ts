@@ -1,5 +1,5 @@
 import { pathToFileURL } from 'node:url';
-import { packagePath } from '../../platform/paths.js';
+import { integrationPath } from '../../platform/call-helper.js';
 import { attempt } from '../../text/errors.js';
 import type { Agent, Launch, Variables } from '../adapter.js';
 import { originByTiming } from '../origins.js';
@@ -16,7 +16,7 @@ function prepare({ argv, env, notices }: Launch): void {
   if (!config || typeof config !== 'object' || !Array.isArray(config.plugin ?? [])) {
     throw new Error('OPENCODE_CONFIG_CONTENT is not a plain JSON object');
   }
-  const plugin = pathToFileURL(packagePath('integrations', 'opencode', 'plugin.js')).href;
+  const plugin = pathToFileURL(integrationPath('integrations', 'opencode', 'plugin.js')).href;
   const plugins = new Set([...((config.plugin ?? []) as unknown[]), plugin]);
   env.OPENCODE_CONFIG_CONTENT = JSON.stringify({ ...config, plugin: [...plugins] });
   Object.assign(env, pluginVariables());

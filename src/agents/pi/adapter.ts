@@ -1,4 +1,4 @@
-import { packagePath } from '../../platform/paths.js';
+import { integrationPath } from '../../platform/call-helper.js';
 import type { Agent, Launch } from '../adapter.js';
 import { originByTiming } from '../origins.js';
 import { PLUGIN_VARIABLES, pluginVariables } from '../plugins.js';
@@ -9,7 +9,7 @@ const COMMANDS = ['install', 'remove', 'uninstall', 'update', 'list', 'config', 
 
 function prepare({ argv, env }: Launch): void {
   if (COMMANDS.includes(argv[1] ?? '')) return;
-  argv.splice(1, 0, '--extension', packagePath('integrations', 'pi', 'extension.js'));
+  argv.splice(1, 0, '--extension', integrationPath('integrations', 'pi', 'extension.js'));
   Object.assign(env, pluginVariables());
 }
 

@@ -2,6 +2,7 @@ import { machineMemory } from '../../platform/memory.js';
 import { count, type Section, size } from '../setting.js';
 
 const GIB = 1024 ** 3;
+export const DEFAULT_CALL_TASKS = 8192;
 
 export function defaultCallMemory(total: number): number {
   return Math.floor(Math.max(0.25 * total, Math.min(6 * GIB, 0.6 * total)));
@@ -9,7 +10,7 @@ export function defaultCallMemory(total: number): number {
 
 export const LIMIT_SETTINGS = {
   call_memory: size(defaultCallMemory(machineMemory())),
-  call_tasks: count(8192),
+  call_tasks: count(DEFAULT_CALL_TASKS),
   tree_memory: size(Math.floor(0.7 * machineMemory())),
   tree_tasks: count(32_768),
   total_memory: size(Math.floor(0.8 * machineMemory())),

@@ -4,6 +4,8 @@ export interface Allowance {
   why: string;
   /** With `part`, only that much of the aspect may differ. */
   rules: { aspect: RegExp; part?: RegExp }[];
+  /** Set if it holds for one agent alone, and only once that agent is set up. */
+  afterSetupOf?: string;
 }
 
 export const ALLOWED: Allowance[] = [
@@ -13,9 +15,15 @@ export const ALLOWED: Allowance[] = [
     rules: [{ aspect: /: variable (GEMINI_CLI_)?BERTH_\w+$/ }],
   },
   {
-    what: '`CLAUDE_CODE_SHELL_PREFIX` is set for Claude Code, and `OPENCODE_CONFIG_CONTENT` for opencode',
+    what: '`CLAUDE_CODE_SHELL` or `CLAUDE_CODE_SHELL_PREFIX` is set for Claude Code, and `OPENCODE_CONFIG_CONTENT` for opencode',
     why: 'Through these the agent starts each call under the wrapper',
-    rules: [{ aspect: /: variable (CLAUDE_CODE_SHELL_PREFIX|OPENCODE_CONFIG_CONTENT)$/ }],
+    rules: [{ aspect: /: variable (CLAUDE_CODE_SHELL(_PREFIX)?|OPENCODE_CONFIG_CONTENT)$/ }],
+  },
+  {
+    what: 'After `berth setup`, a Claude Code command that is full of single quotes must be shorter: 22 KB with 7,200 of them fails with E2BIG, where 38 KB would run',
+    why: 'Claude Code quotes a command a second time for the prefix, and only the prefix also reaches hooks and MCP servers. `berth run` without setup needs no prefix',
+    rules: [{ aspect: /^(result: a heredoc with 7,200 quotes|file: quotes)$/ }],
+    afterSetupOf: 'claude',
   },
   {
     what: "PATH can hold Berth's launchers, and its shim for Codex or Gemini CLI",

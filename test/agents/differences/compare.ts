@@ -23,9 +23,12 @@ function isAllowed(difference: Difference, allowances: Allowance[]): boolean {
 
 /** Both lists are empty when a run with Berth is as good as the manual says, and no better than the tests say. */
 export function compare(plain: Observations, other: Observations, subject: Subject, way: Way) {
+  const allowed = ALLOWED.filter(
+    ({ afterSetupOf }) => !afterSetupOf || (afterSetupOf === subject.name && way !== 'run'),
+  );
   const differences = [...new Set([...plain.keys(), ...other.keys()])]
     .map((aspect): Difference => ({ aspect, without: plain.get(aspect), with: other.get(aspect) }))
-    .filter((difference) => difference.without !== difference.with && !isAllowed(difference, ALLOWED));
+    .filter((difference) => difference.without !== difference.with && !isAllowed(difference, allowed));
   const expected = EXPECTED_FAILURES.filter(
     (failure) => appliesTo(failure, subject) && (failure.ways?.includes(way) ?? true),
   );

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, type TestContext } from 'vitest';
 import { startIsland } from '../../doctor/island.js';
 import { Agents, type Step, shellLine } from '../../support/agents.js';
-import { Box, until } from '../../support/box.js';
+import { BERTH, Box, until } from '../../support/box.js';
 import { type Subject, sandboxCodex } from '../subjects.js';
 import type { Mode } from '../trial.js';
 import { normalize, normalizeInherited } from './normalize.js';
@@ -66,6 +66,9 @@ function* writtenFiles(box: Box): Iterable<[string, string]> {
 /** Installs Berth as its manual says, and gives the words that go in front of the agent's command. */
 async function install(box: Box, terminal: Terminal, way: Way): Promise<string[]> {
   if (way === 'plain') return [];
+  // As npm installs it. The sh script that other tests use would drop variables by itself.
+  rmSync(box.path('../bin/berth'));
+  symlinkSync(BERTH, box.path('../bin/berth'));
   if (way === 'run') return ['berth', 'run', '--'];
   expect(await terminal.sh('berth setup')).toMatchObject({ status: 0 });
   const rc = join(box.home, '.bashrc');

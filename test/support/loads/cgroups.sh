@@ -64,7 +64,6 @@ passing_agent() {
     wait $! 2>/dev/null
     echo "status $?"
   done 2>/dev/null
-  cut -d' ' -f5 "$BERTH_STATE/sessions/$BERTH_SESSION/wrapper" | head -n 1
 }
 
 escaped() { agent --call-memory 60M escaped_agent && berth log | grep -o 'capped .*(peak [0-9]* MiB)'; }
@@ -95,7 +94,7 @@ tidy_agent() {
 }
 
 memory() { agent --call-memory 60M memory_agent && field protection; }
-memory_agent() { call 'hog 200' && cut -d' ' -f5 "$BERTH_STATE/sessions/$BERTH_SESSION/wrapper" | head -n 1; }
+memory_agent() { call 'hog 200'; }
 
 if [[ $1 == *_agent ]]; then
   "$1"

@@ -19,7 +19,7 @@ const STEPS = {
   /** With no variables, so that only a job can tell whose it is. */
   bare: (argv) => detach(argv, {}),
   run: ([program, ...args]) => spawnSync(program, args, { stdio: 'inherit' }),
-  /** Does what shell/call.sh does under Git Bash before it starts its command. */
+  /** Does what shell/git-bash.sh does under Git Bash before it starts its command. */
   call(number) {
     const { BERTH_STATE, BERTH_SESSION } = process.env;
     writeFileSync(join(BERTH_STATE, 'sessions', BERTH_SESSION, 'calls', String(number)), `start ${process.pid}\n`);

@@ -1,0 +1,155 @@
+#include "call.h"
+#include "command.h"
+#include "group.h"
+#include "link.h"
+#include "process-group.h"
+#include "record.h"
+#include "relay.h"
+#include "statements.h"
+#include "upgrade.h"
+#include "variables.h"
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// How long a supervisor that does not answer can hold up a cap's explanation.
+enum { END_MS = 500 };
+
+typedef struct {
+  char **command;
+  Session session;
+  Record record;
+  const char *group;
+  Link link;
+  bool answered;
+  Child child;
+} Call;
+
+// Follows the answer to `call.start`. One that sets ${berth_wait} is followed by another within that many milliseconds.
+static void await_start(Call *call, Deadline deadline) {
+  for (const char *answer; (answer = next_answer(&call->link, deadline));) {
+    call->answered = true;
+    set_variable("berth_wait", "");
+    run_statements(answer, NULL);
+    if (!number_variable("berth_wait")) return;
+    deadline = deadline_in(number_variable("berth_wait"));
+  }
+}
+
+static void resume(const Call *call) {
+  thaw_group(call->group);
+  char *pids = JOIN(variable("berth_paused"));
+  for (const char *pid = strsep(&pids, " "); pid; pid = strsep(&pids, " ")) {
+    if ((pid_t)to_number(pid) > 0) kill((pid_t)to_number(pid), SIGCONT);
+  }
+  set_variable("berth_pause", "");
+}
+
+// Meanwhile the supervisor may set ${berth_pause}, to say that it has paused the call for at most that many
+// milliseconds. Nobody else would resume the call if that supervisor died.
+static int await_end(Call *call) {
+  Deadline resume_at = 0;
+  int ending = 0;
+  while (!has_ended(&call->child, &ending)) {
+    for (const char *answer; (answer = next_answer(&call->link, 0));) {
+      // An answer to `call.start` that came too late has nothing left to change.
+      if (!starts_with(answer, "berth_pause=")) continue;
+      run_statements(answer, NULL);
+      resume_at = deadline_in(number_variable("berth_pause"));
+    }
+    if (number_variable("berth_pause") && (call->link.fd < 0 || !milliseconds_until(resume_at))) resume(call);
+    struct pollfd events[] = {{.fd = call->child.wake_fd, .events = POLLIN}, {.fd = call->link.fd, .events = POLLIN}};
+    poll(events, 2, number_variable("berth_pause") ? milliseconds_until(resume_at) : -1);
+  }
+  // What the command left running must not stay paused with nobody to watch over it.
+  if (number_variable("berth_pause")) resume(call);
+  return ending;
+}
+
+static bool report_end(Call *call, int status, Deadline deadline) {
+  // A supervisor that missed the start has never seen the command.
+  const char *command = call->answered ? "" : command_fields(call->command);
+  const char *fields = JOIN(",\"status\":", decimal(status), string_field("cap", variable("berth_cap")),
+                            string_field("populated", variable("berth_populated")), command);
+  return send_request(&call->link, "call.end", fields, deadline);
+}
+
+static void run_block(char **operands) { run_statements(operands[0], NULL); }
+static const Action ENDING_ACTIONS[] = {{"run", 1, run_block}, {0}};
+
+// Whether a cap fired. The supervisor notes in the call's file one that it applied. For those that the kernel applies,
+// the session's settings have statements that read the group's counters. Either way ${berth_explanation} is set.
+static bool find_cap(const Call *call) {
+  const char *record = read_file(call->record.path);
+  const char *noted = line_after(record, "cap ");
+  if (noted) {
+    set_variable("berth_cap", noted);
+    const char *explanation = line_after(record, "say ");
+    set_variable("berth_explanation", explanation ? explanation : "");
+    return true;
+  }
+  if (*call->group) run_statements(variable("berth_ending"), ENDING_ACTIONS);
+  if (!*variable("berth_cap")) return false;
+  write_file(call->record.path, O_APPEND, JOIN("cap ", variable("berth_cap"), "\n"));
+  return true;
+}
+
+// Returns whether the agent was told of a cap.
+static bool finish(Call *call, int status) {
+  set_variable("berth_status", decimal(status));
+  bool capped = find_cap(call);
+  if (capped) {
+    // A supervisor that answers may word it better. A new connection has no earlier answers to be confused with.
+    hang_up(&call->link);
+    Deadline deadline = deadline_in(END_MS);
+    const char *answer = report_end(call, status, deadline) ? next_answer(&call->link, deadline) : NULL;
+    if (answer) run_statements(answer, NULL);
+  }
+  bool told = explain_for_first_release(&call->session, &call->record, call->group, status);
+  const char *explanation = told ? "" : variable("berth_explanation");
+  const char *lines = JOIN(take_messages(&call->session), explanation, *explanation ? "\n" : "");
+  told = told || *explanation;
+  // The command's last line may be unfinished.
+  if (*lines) print(JOIN("\n", lines));
+  end_record(&call->record, status, told, was_stopped());
+  if (!capped) report_end(call, status, 0);
+  return told;
+}
+
+void run_call(char **command) {
+  Call call = {.command = command, .link.fd = -1, .group = ""};
+  if (!open_session(&call.session)) exec_command(command);
+  if (!start_record(&call.session, &call.record)) {
+    mark_session(&call.session);
+    exec_command(command);
+  }
+  set_variable("berth_session", variable("BERTH_SESSION"));
+  set_variable("berth_call", decimal(call.record.number));
+  mark_call(&call.session, call.record.number, call.record.path);
+
+  Deadline deadline = deadline_in(number_variable("berth_patience"));
+  send_request(&call.link, "call.start", command_fields(command), deadline);
+  const char *group = JOIN(call.session.group, "/call-", variable("berth_call"));
+  if (*call.session.group && mkdir(group, 0755) == 0) call.group = group;
+  set_variable("berth_group", call.group);
+  if (number_variable("berth_patience")) await_start(&call, deadline);
+  limit_group(call.group);
+
+  if (!start_child(command, call.group, &call.child)) {
+    unlink(call.record.path);
+    exec_command(command);
+  }
+  close_inherited(*variable("berth_marked"));
+  // Where the kernel's means are off, as they are in the portable tests, the helper does as it would on macOS.
+  if (call.child.leads_group) tie_group(call.child.pid, call.session.tag != 0);
+  int ending = await_end(&call);
+  untie_group();
+  int status = WIFSIGNALED(ending) ? 128 + WTERMSIG(ending) : WEXITSTATUS(ending);
+  // Some agents drop the output of a shell that a signal ended, and the explanation with it.
+  if (!finish(&call, status) && WIFSIGNALED(ending)) die_by(WTERMSIG(ending));
+  _exit(status);
+}

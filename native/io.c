@@ -1,0 +1,129 @@
+#include "io.h"
+#include "text.h"
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { LONGEST_TEXT = 16 << 20, PRINT_MS = 2000 };
+
+Deadline deadline_in(long long milliseconds) {
+  struct timespec now = {0};
+  (void)clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000LL + now.tv_nsec / 1000000 + (milliseconds < INT_MAX ? milliseconds : INT_MAX);
+}
+
+int milliseconds_until(Deadline deadline) {
+  long long left = deadline - deadline_in(0);
+  return left > 0 ? (int)left : 0;
+}
+
+int own_descriptor(int fd) {
+  if (fd < 0) return -1;
+  if (fd > STDERR_FILENO && fd != MARK_DESCRIPTOR) {
+    fcntl(fd, F_SETFD, FD_CLOEXEC);
+    return fd;
+  }
+  int moved = fcntl(fd, F_DUPFD_CLOEXEC, MARK_DESCRIPTOR + 1);
+  close(fd);
+  return moved;
+}
+
+void close_inherited(bool keep_mark) {
+  close(STDIN_FILENO);
+  close(STDOUT_FILENO);
+  DIR *listing = opendir("/dev/fd");
+  if (!listing) return;
+  for (const struct dirent *entry; (entry = readdir(listing));) {
+    int fd = (int)to_number(entry->d_name);
+    // One that closes on exec can't have been inherited.
+    if (fd > STDERR_FILENO && !(keep_mark && fd == MARK_DESCRIPTOR) && fcntl(fd, F_GETFD) == 0) close(fd);
+  }
+  closedir(listing);
+}
+
+bool await_descriptor(int fd, short events, Deadline deadline) {
+  struct pollfd wanted = {.fd = fd, .events = events};
+  for (;;) {
+    int ready = poll(&wanted, 1, milliseconds_until(deadline));
+    if (ready >= 0 || errno != EINTR) return ready > 0;
+  }
+}
+
+static bool may_retry(int fd, short events, Deadline deadline) {
+  return errno == EINTR || (errno == EAGAIN && await_descriptor(fd, events, deadline));
+}
+
+char *read_all(int fd, Deadline deadline) {
+  Text text = {0};
+  char chunk[4096];
+  while (text.length < LONGEST_TEXT) {
+    ssize_t count = read(fd, chunk, sizeof chunk);
+    if (count == 0) return text_string(&text);
+    if (count > 0) text_add(&text, chunk, (size_t)count);
+    else if (!may_retry(fd, POLLIN, deadline)) break;
+  }
+  return NULL;
+}
+
+bool write_all(int fd, const char *bytes, size_t length, Deadline deadline) {
+  for (size_t done = 0; done < length;) {
+    ssize_t count = write(fd, bytes + done, length - done);
+    if (count > 0) done += (size_t)count;
+    else if (count == 0 || !may_retry(fd, POLLOUT, deadline)) return false;
+  }
+  return true;
+}
+
+char *read_file(const char *path) {
+  // Without O_NONBLOCK, a named pipe in the file's place would hold up the call for good.
+  int fd = open(path, O_RDONLY | O_NONBLOCK);
+  if (fd < 0) return "";
+  char *text = read_all(fd, 0);
+  close(fd);
+  return text ? text : "";
+}
+
+bool write_file(const char *path, int flags, const char *text) {
+  int fd = open(path, O_WRONLY | O_NONBLOCK | flags, 0600);
+  if (fd < 0) return false;
+  bool written = write_all(fd, text, strlen(text), 0);
+  close(fd);
+  return written;
+}
+
+void print(const char *text) { write_all(STDERR_FILENO, text, strlen(text), deadline_in(PRINT_MS)); }
+
+static bool connect_directly(int fd, const char *path) {
+  struct sockaddr_un address = {.sun_family = AF_UNIX};
+  if (strlen(path) >= sizeof address.sun_path) return false;
+  memcpy(address.sun_path, path, strlen(path));
+  return connect(fd, (struct sockaddr *)&address, sizeof address) == 0;
+}
+
+// A path that is too long for an address is reached from its folder. A child goes there, because this process might
+// not be able to come back to the command's working directory.
+static bool connect_from_folder(int fd, const char *path) {
+  const char *slash = strrchr(path, '/');
+  pid_t child = slash ? fork() : -1;
+  if (child == 0) _exit(chdir(copy(path, (size_t)(slash - path))) != 0 || !connect_directly(fd, slash + 1));
+  int status = 1;
+  return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+int connect_to(const char *path) {
+  int fd = own_descriptor(socket(AF_UNIX, SOCK_STREAM, 0));
+  if (fd < 0) return -1;
+  fcntl(fd, F_SETFL, O_NONBLOCK);
+  bool fits = strlen(path) < sizeof((struct sockaddr_un){0}.sun_path);
+  if (fits ? connect_directly(fd, path) : connect_from_folder(fd, path)) return fd;
+  close(fd);
+  return -1;
+}

@@ -1,0 +1,108 @@
+#include "route.h"
+#include "call.h"
+#include "command.h"
+#include "holder.h"
+#include "io.h"
+#include "session.h"
+#include "statements.h"
+#include "variables.h"
+#include "words.h"
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// Makes the folders that lead to a file, and tells whether the file can be created there.
+static bool prepare_folder(const char *file) {
+  const char *folder = ".";
+  for (const char *slash = strchr(file, '/'); slash; slash = strchr(slash + 1, '/')) {
+    folder = copy(file, (size_t)(slash - file));
+    mkdir(folder, 0700);
+  }
+  return access(folder, W_OK) == 0;
+}
+
+static void load(char **operands) {
+  const char *file = operands[0];
+  if (access(file, F_OK) != 0 && prepare_folder(file)) {
+    run_quietly(operands + 1);
+    // If the command wrote nothing, an empty file keeps the next call from running it again.
+    write_file(file, O_CREAT, "");
+  }
+  run_statements(read_file(file), NULL);
+}
+
+static void find_session(char **operands) {
+  if (!*variable("BERTH_STATE") || !equal(operands[0], decimal(to_number(operands[0])))) return;
+  const char *file = JOIN(variable("BERTH_STATE"), "/agents/", operands[0]);
+  if (!*read_file(file) && write_file(file, O_CREAT | O_EXCL, "-\n")) run_quietly(operands + 1);
+  const char *entry = line_after(read_file(file), "");
+  const char *refusal = line_after(entry, "refused: ");
+  if (refusal) {
+    print(JOIN("berth: ", refusal, "\n"));
+    _exit(1);
+  }
+  if (*entry && !equal(entry, "-")) set_variable("BERTH_SESSION", entry);
+}
+
+static void load_held(char **operands) { run_statements(read_held(JOIN(session_folder(), "/", operands[0])), NULL); }
+
+static void leave_path(char **operands) {
+  if (!getenv("PATH")) return;
+  Text kept = {0};
+  char *rest = JOIN(variable("PATH"));
+  for (const char *entry = strsep(&rest, ":"); entry; entry = strsep(&rest, ":")) {
+    if (access(JOIN(entry, "/", operands[0]), F_OK) != 0) text_append(&kept, JOIN(":", entry));
+  }
+  set_variable("PATH", kept.length > 0 ? kept.bytes + 1 : "");
+}
+
+static void find_program(char **operands) {
+  set_variable(operands[0], operands[1]);
+  char *rest = JOIN(variable("PATH"));
+  for (const char *entry = strsep(&rest, ":"); entry; entry = strsep(&rest, ":")) {
+    const char *path = JOIN(*entry ? entry : ".", "/", operands[1]);
+    struct stat found;
+    if (stat(path, &found) != 0 || !S_ISREG(found.st_mode) || access(path, X_OK) != 0) continue;
+    set_variable(operands[0], path);
+    return;
+  }
+}
+
+static void replace_once(char **operands) {
+  const char *value = variable(operands[0]);
+  const char *found = strstr(value, operands[1]);
+  if (!found) return;
+  set_variable(operands[0], JOIN(copy(value, (size_t)(found - value)), operands[2], found + strlen(operands[1])));
+}
+
+static void exec_if_plain(char **operands) {
+  List words = {0};
+  if (read_plain_words(operands[0], &words)) try_exec(words.items);
+}
+
+static void follow(char **operands) { follow_route(operands[0]); }
+
+static const Action ROUTE_ACTIONS[] = {
+    {"follow", 1, follow},
+    {"load", 2, load},
+    {"session", 2, find_session},
+    {"load-held", 1, load_held},
+    {"leave-path", 1, leave_path},
+    {"which", 2, find_program},
+    {"replace", 3, replace_once},
+    {"exec-if-plain", 1, exec_if_plain},
+    {"exec", 1, exec_command},
+    {"call", 1, run_call},
+    {0},
+};
+
+void follow_route(const char *path) {
+  const char *slash = strrchr(path, '/');
+  set_variable("berth_here", slash ? copy(path, (size_t)(slash - path)) : ".");
+  set_variable("berth_parent", decimal(getppid()));
+  run_statements(read_file(path), ROUTE_ACTIONS);
+  print(JOIN("berth: ", path, " is missing or damaged. Run `berth setup`, and start the agent again.\n"));
+  _exit(127);
+}

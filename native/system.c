@@ -1,0 +1,116 @@
+#include "system.h"
+#include "io.h"
+#include <fcntl.h>
+#include <limits.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static char *argument_area;
+static size_t argument_size;
+
+void find_arguments(int count, char **words) {
+  argument_area = words[0];
+  for (int at = 0; at < count && words[at] == words[0] + argument_size; at++) argument_size += strlen(words[at]) + 1;
+}
+
+static void overwrite_arguments(const char *title) {
+  // strncpy fills the rest with zeros.
+  if (argument_size > 0) strncpy(argument_area, title, argument_size - 1);
+}
+
+#ifdef __linux__
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+// NOLINTNEXTLINE(performance-no-int-to-ptr): getauxval gives every kind of value as a number.
+const char *own_path(void) { return (const char *)getauxval(AT_EXECFN); }
+
+void retitle(const char *title) {
+  overwrite_arguments(title);
+  prctl(PR_SET_NAME, title);
+}
+
+// The tag is the soft limit on file locks, which Linux has not enforced since 2.4.
+long long read_tag(void) {
+  struct rlimit limit;
+  return getrlimit(RLIMIT_LOCKS, &limit) == 0 && limit.rlim_cur < LLONG_MAX ? (long long)limit.rlim_cur : 0;
+}
+
+void write_tag(long long tag) {
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_LOCKS, &limit) != 0) return;
+  limit.rlim_cur = (rlim_t)tag;
+  setrlimit(RLIMIT_LOCKS, &limit);
+}
+
+pid_t fork_into(const char *group) {
+  // This is `struct clone_args`, spelled out because the headers of older systems lack it or its last field.
+  enum { CLONE3 = 435, INTO_CGROUP_BIT = 33 };
+  struct {
+    uint64_t flags, pidfd, child_tid, parent_tid, exit_signal, stack, stack_size, tls, set_tid, set_tid_size, cgroup;
+  } request = {.flags = 1ULL << INTO_CGROUP_BIT, .exit_signal = SIGCHLD};
+  int fd = open(group, O_RDONLY);
+  if (fd < 0) return -1;
+  request.cgroup = (uint64_t)fd;
+  pid_t child = (pid_t)syscall(CLONE3, &request, sizeof request);
+  close(fd);
+  return child;
+}
+
+bool is_from_terminal(const siginfo_t *signal) { return signal->si_code == SI_KERNEL; }
+
+static int tripwire[2] = {-1, -1};
+
+// Each end of a pipe is set to announce its events with SIGKILL. The kernel closes one first, which is an event on the
+// other.
+bool kill_at_exit(pid_t process_group) {
+  bool armed = pipe(tripwire) == 0;
+  for (int end = 0; armed && end < 2; end++) {
+    int fd = tripwire[end] = own_descriptor(tripwire[end]);
+    armed = !fcntl(fd, F_SETOWN, -process_group) && !fcntl(fd, F_SETSIG, SIGKILL) && !fcntl(fd, F_SETFL, O_ASYNC);
+  }
+  return armed;
+}
+
+void cancel_kill_at_exit(void) {
+  for (int end = 0; end < 2; end++) fcntl(tripwire[end], F_SETFL, 0);
+}
+
+// A limit would not stop a dump that goes to a pipe, as systemd-coredump's does.
+void forbid_core_dump(void) { prctl(PR_SET_DUMPABLE, 0); }
+
+#else
+#include <mach-o/dyld.h>
+
+const char *own_path(void) {
+  static char path[PATH_MAX];
+  uint32_t size = sizeof path;
+  return _NSGetExecutablePath(path, &size) == 0 ? path : "";
+}
+
+void retitle(const char *title) { overwrite_arguments(title); }
+
+long long read_tag(void) { return 0; }
+
+void write_tag(long long tag) { (void)tag; }
+
+pid_t fork_into(const char *group) {
+  (void)group;
+  return -1;
+}
+
+// macOS names a sender for these too, so the helper goes by whether it is in a terminal's foreground.
+bool is_from_terminal(const siginfo_t *signal) { return signal->si_pid != getppid() && tcgetpgrp(0) == getpgrp(); }
+
+bool kill_at_exit(pid_t process_group) {
+  (void)process_group;
+  return false;
+}
+
+void cancel_kill_at_exit(void) {}
+
+void forbid_core_dump(void) { setrlimit(RLIMIT_CORE, &(struct rlimit){0}); }
+#endif

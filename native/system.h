@@ -1,0 +1,27 @@
+// All that differs between Linux and other systems. Elsewhere the helper makes only POSIX calls.
+#pragma once
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+#define HELPER_NAME "berth-call"
+// The supervisor leaves a process with this title alone, since it exits by itself.
+#define BYSTANDER_NAME "berth-helper"
+
+// The path by which this program was started.
+const char *own_path(void);
+// Takes note of where main's arguments lie, for `retitle`.
+void find_arguments(int count, char **words);
+// Replaces this process's name and arguments, so that no search for the command finds it.
+void retitle(const char *title);
+// Zero where there is no tag.
+long long read_tag(void);
+void write_tag(long long tag);
+// Like fork(), but the child starts inside the cgroup. -1 where the system can't do that.
+pid_t fork_into(const char *group);
+// Whether the terminal sent this signal, in which case the whole process group got it.
+bool is_from_terminal(const siginfo_t *signal);
+// Has the kernel kill a process group when this process ends. False where the system can't do that.
+bool kill_at_exit(pid_t process_group);
+void cancel_kill_at_exit(void);
+void forbid_core_dump(void);
