@@ -45,13 +45,13 @@ function newHosts(session: Session, { table, judgement }: Survey): Host[] {
   return hosts;
 }
 
+/** The output may be at any descriptor, since `ssh -W` moves it away from the standard one. */
 function isAttached(own: readonly Channel[], hosts: readonly Channel[]): boolean {
-  const leadsToHost = (fd: number): boolean => {
-    const { end, farEnd } = own.find((channel) => channel.fd === fd) ?? {};
-    // A host that holds this same end has only inherited it, or was lent it as a master is by its clients.
-    return hosts.some((held) => held.end === farEnd) && !hosts.some((held) => held.end === end);
-  };
-  return leadsToHost(0) && leadsToHost(1);
+  const held = new Set(hosts.map(({ end }) => end));
+  // A host that holds the near end too has only inherited it, or was lent it as a master is by its clients.
+  const lines = own.filter(({ end, farEnd }) => held.has(farEnd ?? '') && !held.has(end));
+  const input = lines.find(({ fd }) => fd === 0);
+  return !!input && (input.kind === 'socket' || lines.some(({ kind, end }) => kind === 'pipe' && end !== input.end));
 }
 
 /** Frees the members that are part of something spared. It returns the survey as it stands after that. */
