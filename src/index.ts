@@ -1,4 +1,5 @@
 export type * from './client/messages/brokers.js';
+export type { KeptUnderName, ListedKept } from './client/messages/kept.js';
 export type * from './client/messages/listing.js';
 export { ensureBroker, listBrokers, stopBroker } from './library/brokers.js';
 export * from './library/envfile.js';

@@ -1,42 +1,148 @@
-import type { Command } from 'commander';
+import { Command, InvalidArgumentError } from 'commander';
 import { ask } from '../client/connect.js';
-import { startKept } from '../launch/kept.js';
+import type { KeptUnderName } from '../client/messages/kept.js';
+import type { KeepTerms } from '../client/messages/kept-requests.js';
+import type { Kept } from '../client/messages/sessions.js';
+import { checkKeptName } from '../kept/terms.js';
+import { EarlyFailure, startKept } from '../launch/kept.js';
+import { knownName } from '../ownership/names.js';
+import { namesOf } from '../ownership/spare.js';
 import { stopHint } from '../platform/hints.js';
-import { BerthError } from '../text/errors.js';
-import { say } from '../text/printable.js';
+import { currentDirectory, workspaceOf } from '../platform/paths.js';
+import { lineage, processes } from '../platform/processes.js';
+import { findProgram } from '../platform/programs.js';
+import { keep } from '../sessions/client.js';
+import { BerthError, errorCode } from '../text/errors.js';
+import { say, shellQuote } from '../text/printable.js';
+import { withProgress } from '../text/progress.js';
+import { DURATION_FORMS, parseDuration } from '../text/units.js';
 import { printJson } from './output.js';
 
-async function keepRunning(pids: number[], json: boolean): Promise<void> {
-  for (const pid of pids) {
-    const kept = await ask('process.keep', { pid });
-    if (json) printJson(kept);
-    else if (kept.session)
-      say(`process ${pid} will outlive session ${kept.session}. Stop it with \`${stopHint(pid)}\`.`);
-    else say(`process ${pid} belongs to no session, so Berth will not stop it. Nothing to do.`);
+interface Options extends KeepTerms {
+  json?: boolean;
+}
+
+const PID = /^\d{1,10}$/;
+const CALL_ID = /^[0-9a-z]{7}\.\d+$/;
+const LONGEST_MS = 3650 * 24 * 3600_000;
+const LOOKUP_MS = 5000;
+
+function parseUntil(text: string): KeepTerms['until'] {
+  if (text === 'workspace') return text;
+  const ms = Math.round(parseDuration(text) ?? 0);
+  if (ms < 1 || ms > LONGEST_MS) throw new InvalidArgumentError(`Give \`workspace\`, or ${DURATION_FORMS}`);
+  return ms;
+}
+
+function addOptions(command: Command): Command {
+  return command
+    .option('--name <name>', 'what to call it; if a process of the workspace has that name, nothing is started')
+    .option('--until <end>', 'stop it after a duration, or with the last session of its `workspace`', parseUntil)
+    .option('--json', 'print what was kept as JSON');
+}
+
+/** Options end at the first word, since a command has its own. After something that runs already, they are Berth's. */
+function withLaterOptions(parent: Command, words: string[], earlier: Options): { targets: string[]; options: Options } {
+  const later = addOptions(new Command().copyInheritedSettings(parent));
+  const { operands, unknown } = later.parseOptions(words);
+  return { targets: [...operands, ...unknown], options: { ...earlier, ...later.opts() } };
+}
+
+function isProgram(word: string): boolean {
+  return !!findProgram(word, process.env.PATH);
+}
+
+/** A program such as python3.12 has the form of a call's id. */
+function namesRunning(word: string): boolean {
+  return PID.test(word) || word.startsWith(':') || (CALL_ID.test(word) && !isProgram(word));
+}
+
+function tellKept({ pid, session, name, reason }: Kept & Partial<KeptUnderName>): string {
+  if (name) return `${name} (pid ${pid}) stays: ${reason}. Stop it with \`berth stop ${shellQuote(name)}\`.`;
+  if (session) return `process ${pid} will outlive session ${session}. Stop it with \`${stopHint(pid)}\`.`;
+  return `process ${pid} belongs to no session, so Berth will not stop it. Nothing to do.`;
+}
+
+function report(kept: Kept, { json }: Options): void {
+  if (json) printJson(kept);
+  else say(tellKept(kept));
+}
+
+async function keepRunning(targets: string[], options: Options): Promise<void> {
+  if (!targets.every(namesRunning)) {
+    throw new BerthError('usage', 'give either pids or a command. Use `berth keep PID` or `berth keep -- CMD`.');
+  }
+  if (options.name !== undefined && targets.length > 1) {
+    throw new BerthError('usage', 'a name is for one process. Keep them one at a time.');
+  }
+  for (const target of targets) report(await keep(PID.test(target) ? Number(target) : target, options), options);
+}
+
+/** False if nothing is kept under the name. A program's name is looked for only in this workspace. */
+async function keepNamed(target: string, options: Options): Promise<boolean> {
+  const { name, until } = options;
+  const request = { target, name, until, workspace: workspaceOf(currentDirectory()), anywhere: !isProgram(target) };
+  try {
+    report(await ask('kept.keep', request, { timeoutMs: LOOKUP_MS }), options);
+    return true;
+  } catch (error) {
+    // Any other failure says that there is no such name, or no supervisor to know of one.
+    if (['ambiguous', 'taken', 'refused', 'stopping', 'usage'].includes(errorCode(error) ?? '')) throw error;
+    return false;
   }
 }
 
+function refuseIfRunning(word: string): void {
+  const own = new Set(lineage(process.pid).map(({ pid }) => pid));
+  const running = processes.pids().find((pid) => {
+    const found = own.has(pid) ? undefined : processes.stat(pid);
+    const named = found && { name: found.name, argv: processes.argv(pid) };
+    return named && [knownName(named), ...namesOf(named)].includes(word);
+  });
+  if (running === undefined) return;
+  throw new BerthError(
+    'usage',
+    `${word} is running already, so nothing was started. To keep that one, run \`berth keep ${running}\`. To start another, run \`berth keep -- ${shellQuote(word)}\`.`,
+  );
+}
+
+async function start(argv: string[], { json, name, until }: Options): Promise<void> {
+  const kept = await withProgress('starting it', startKept(argv, { name, until }, !!json)).catch((error: unknown) => {
+    if (error instanceof EarlyFailure) for (const line of error.lines) say(`| ${line}`);
+    throw error;
+  });
+  if (json) return printJson(kept);
+  const word = shellQuote(kept.name);
+  const what = kept.started
+    ? `kept process ${kept.pid} as ${kept.name}`
+    : `${kept.name} runs already, as process ${kept.pid}`;
+  const output = kept.output ? ` See its output with \`berth logs ${word}\`.` : '';
+  say(`${what}.${output} Stop it with \`${kept.managed ? `berth stop ${word}` : stopHint(kept.pid)}\`.`);
+}
+
+async function keepWords(words: string[], earlier: Options, command: Command): Promise<void> {
+  checkKeptName(earlier.name);
+  const [first = '', ...rest] = words;
+  // Commander leaves no trace of the `--` that it has read.
+  const isCommand = process.argv.at(-words.length - 1) === '--';
+  if (PID.test(first) || (!isCommand && namesRunning(first))) {
+    const { targets, options } = withLaterOptions(command, words, earlier);
+    return keepRunning(targets, options);
+  }
+  if (!isCommand && !/[\\/]/.test(first)) {
+    const isAlone = rest.every((word) => word === '--json');
+    const { targets, options } = isAlone || !isProgram(first) ? withLaterOptions(command, words, earlier) : {};
+    if (options && targets?.length === 1 && (await keepNamed(first, options))) return;
+    if (isAlone) refuseIfRunning(first);
+  }
+  return start(words, earlier);
+}
+
 export function registerKeep(program: Command): void {
-  program
-    .command('keep')
+  addOptions(program.command('keep'))
     .description('let a process and its children outlive the session, or start a command in the background that does')
-    .usage('[options] PID... | [options] -- CMD...')
+    .usage('[options] PID... | CALL-ID | :PORT | NAME | -- CMD...')
     .argument('<target...>')
-    .option('--json', 'print the pid as JSON')
     .passThroughOptions()
-    .action(async (words: string[], options: { json?: boolean }) => {
-      if (/^\d+$/.test(words[0] ?? '')) {
-        const pids = words.filter((word) => word !== '--json');
-        if (!pids.every((word) => /^\d{1,10}$/.test(word))) {
-          throw new BerthError('usage', 'give either pids or a command. Use `berth keep PID` or `berth keep -- CMD`.');
-        }
-        return keepRunning(pids.map(Number), !!options.json || pids.length < words.length);
-      }
-      const kept = await startKept(words);
-      if (options.json) printJson(kept);
-      else
-        say(
-          `kept process ${kept.pid}${kept.output ? `, with its output in ${kept.output}` : ''}. Stop it with \`${stopHint(kept.pid)}\`.`,
-        );
-    });
+    .action(keepWords);
 }

@@ -9,6 +9,7 @@ import { registerEnv } from './env.js';
 import { registerEnvfile } from './envfile.js';
 import { registerKeep } from './keep.js';
 import { registerLog } from './log.js';
+import { registerLogs } from './logs.js';
 import { registerPs } from './ps.js';
 import { registerRun } from './run.js';
 import { registerSetup } from './setup.js';
@@ -21,6 +22,7 @@ const COMMANDS: readonly ((program: Command) => void)[] = [
   registerTop,
   registerStop,
   registerKeep,
+  registerLogs,
   registerLog,
   registerEnvfile,
   registerSetup,

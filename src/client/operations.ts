@@ -4,6 +4,8 @@ import { EnsureRequestSchema, TargetSchema } from './messages/broker-requests.js
 import type { BrokerInfo, Ensured, StoppedBroker } from './messages/brokers.js';
 import type { EnvReport } from './messages/env-report.js';
 import { IdentitySchema } from './messages/identity.js';
+import type { KeptUnderName, Reservation, Stopped } from './messages/kept.js';
+import { KeepSchema, KeptTargetSchema, ReserveSchema } from './messages/kept-requests.js';
 import type { Listing } from './messages/listing.js';
 import { EnvQuerySchema, JoinSchema, LateOpenSchema, OpenSchema, PlaceSchema } from './messages/session-requests.js';
 import type { EnvChanges, Joined, Kept, Named, Opened, Report } from './messages/sessions.js';
@@ -69,6 +71,14 @@ export const OPERATIONS = {
   'broker.ensure': takes(EnsureRequestSchema).gives<Ensured | null>(),
   'broker.list': takes(nothing).gives<BrokerInfo[]>(),
   'broker.stop': takes(TargetSchema).gives<StoppedBroker[]>(),
+
+  /** Frees the caller and makes it stand for a new entry, so that the command it starts next is born the entry's. */
+  'kept.reserve': takes(ReserveSchema).gives<Reservation>(),
+  'kept.started': takes(v.object({ mark: v.number(), process: IdentitySchema })).gives<null>(),
+  /** The answer has no name if the target needs no entry: it is no session's, or is a nested agent. */
+  'kept.keep': takes(KeepSchema).gives<Kept | KeptUnderName>(),
+  /** Null if the target is no port and names nothing kept. It may then be a session or a call. */
+  'kept.stop': takes(KeptTargetSchema).gives<Stopped | null>(),
 };
 
 export type OperationName = keyof typeof OPERATIONS;

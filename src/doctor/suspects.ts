@@ -55,6 +55,7 @@ export function checkSuspects(machine: Machine, listing: Overview | undefined): 
   const accounted = new Set([
     ...lineage(process.pid).map(({ pid }) => pid),
     ...(listing?.brokers ?? []).map(({ pid }) => pid),
+    ...(listing?.kept ?? []).flatMap(({ pids }) => pids),
     ...(listing?.sessions ?? []).flatMap((session) => [session, ...processesOf(session)].map(({ pid }) => pid)),
   ]);
   const isWanted = (one: ProcessInfo): boolean =>

@@ -8,6 +8,7 @@ import type { Presence } from '../ownership/evidence.js';
 import { includes } from '../ownership/owner.js';
 import { matchSpare } from '../ownership/spare.js';
 import { identityOf, isAlive, sameProcess } from '../platform/processes.js';
+import { SUPERVISOR_TITLE } from '../platform/title.js';
 import type { Usage } from '../platform/types.js';
 import { formatSize } from '../text/units.js';
 import { deadlineOf, isWeighed, type Ruling, ruleOnKept, ruleOnLingering } from './review.js';
@@ -18,7 +19,7 @@ import { containedAs, type KeptEntry, type KeptStore, ownerOf } from './store.js
 const WEIGH_MS = { least: 100, most: 15_000 } as const;
 
 function claimOf({ record, family, rules }: KeptEntry): DaemonClaim {
-  const { process: first, detached, since, known, stay, session } = record;
+  const { process: first, detached, since, known, stay, session, secret } = record;
   const isSpared = stay.kind === 'spared';
   return {
     kind: 'daemon',
@@ -28,9 +29,15 @@ function claimOf({ record, family, rules }: KeptEntry): DaemonClaim {
     known: [first, ...known, ...family],
     adopted: true,
     takenFrom: isSpared ? undefined : (session ?? undefined),
-    // What it has started for everybody, such as a key agent, has left its kernel session.
-    spares: (candidate): boolean =>
-      !isSpared && !sameProcess(candidate, first) && candidate.sid === candidate.pid && !!matchSpare(candidate, rules),
+    secret,
+    spares(candidate): boolean {
+      if (sameProcess(candidate, first)) return false;
+      // Any `berth` command may have started the supervisor, and `berth keep` a command with an entry of its own.
+      if (candidate.argv[0] === SUPERVISOR_TITLE) return true;
+      if (secret && (candidate.env[secret.name] ?? secret.value) !== secret.value) return true;
+      // What it has started for everybody, such as a key agent, has left its kernel session.
+      return !isSpared && candidate.sid === candidate.pid && !!matchSpare(candidate, rules);
+    },
   };
 }
 

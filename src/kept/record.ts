@@ -57,5 +57,9 @@ export const KeptRecordSchema = v.object({
   graceMs: whole,
   /** The file of Berth's that its output goes to. */
   output: v.nullable(v.string()),
+  /** A variable that a command which `berth keep` started passes on. It finds the command's orphans where no tag does. */
+  secret: v.optional(v.object({ name: v.string(), value: v.string() })),
+  /** The id of the call that it was kept by, which goes on naming it. */
+  call: v.optional(v.string()),
 });
 export type KeptRecord = v.InferOutput<typeof KeptRecordSchema>;

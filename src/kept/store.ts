@@ -1,3 +1,4 @@
+import { UNLIMITED } from '../limits/breach.js';
 import type { ContainedBroker, Containment } from '../limits/containment.js';
 import type { LogEvent } from '../log/events.js';
 import type { Engine } from '../ownership/engine.js';
@@ -33,7 +34,7 @@ export interface KeptStoreOptions {
 
 /** What the caller says of a new entry. A name that is taken gets a number. */
 export type NewKept = Pick<KeptRecord, 'name' | 'workspace' | 'session' | 'command' | 'stay' | 'reason' | 'graceMs'> &
-  Partial<Pick<KeptRecord, 'caps' | 'output' | 'detached'>> & { process: Identity };
+  Partial<Pick<KeptRecord, 'caps' | 'output' | 'detached' | 'secret' | 'call'>> & { process: Identity };
 
 export function ownerOf({ mark }: Pick<KeptRecord, 'mark'>): DaemonOwner {
   return { kind: 'kept', mark };
@@ -117,7 +118,8 @@ export class KeptStore {
 
   /** For an entry none of whose processes is left. Its group goes before its record. */
   remove({ record }: KeptEntry): void {
-    const contained = containedAs(record);
+    // One that was kept after it had lingered has no caps, but still has its group.
+    const contained = containedAs({ mark: record.mark, caps: record.caps ?? UNLIMITED });
     if (contained) this.options.containment.releaseBroker(contained);
     this.options.records.remove(record.mark);
     this.#entries.delete(record.mark);

@@ -1,80 +1,160 @@
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { fstatSync, openSync, readdirSync, rmSync, statSync } from 'node:fs';
-import { join } from 'node:path';
-import { isatty } from 'node:tty';
-import { ask } from '../client/connect.js';
-import type { Kept } from '../client/messages/sessions.js';
+import { fstatSync } from 'node:fs';
+import { basename } from 'node:path';
+import { ask, pause } from '../client/connect.js';
+import type { KeptUnderName, Reservation } from '../client/messages/kept.js';
+import type { KeepTerms, ReserveRequest } from '../client/messages/kept-requests.js';
+import { outputPath } from '../kept/output.js';
+import { ON_REQUEST } from '../kept/terms.js';
 import { storedCommand } from '../log/commands/stored.js';
 import { logEvent } from '../log/events.js';
+import { lastLines, openLog } from '../log/output-files.js';
 import { setMark } from '../ownership/marks.js';
+import { knownName } from '../ownership/names.js';
 import { KEPT } from '../ownership/owner.js';
-import { ensureDirectory } from '../platform/files.js';
-import { berthPaths, currentDirectory } from '../platform/paths.js';
-import { identify, processes } from '../platform/processes.js';
+import { isOutputOf } from '../platform/output-of.js';
+import { berthPaths, currentDirectory, workspaceOf } from '../platform/paths.js';
+import { identify, lineage, processes } from '../platform/processes.js';
 import { spawnDetached } from '../platform/spawn.js';
 import { attempt, BerthError, errorCode, errorMessage } from '../text/errors.js';
 import { say } from '../text/printable.js';
+import { watchForEarlyFailure } from './early-failure.js';
 
-const OUTPUT_KEPT_MS = 14 * 24 * 3600_000;
-
-/** A pipe would hold up whoever reads this command's output, and a terminal may close under the kept process. */
-function outlastsCaller(fd: number): boolean {
-  const found = attempt(() => fstatSync(fd));
-  return !!found && (found.isFile() || (found.isCharacterDevice() && !isatty(fd)));
+export interface StartedKept extends KeptUnderName {
+  /** False if the name was that of a running process, which is then the answer. */
+  started: boolean;
+  /** False if no supervisor has it on record. It outlives the session all the same. */
+  managed: boolean;
 }
 
-function openOutput(state: string): { path: string; fd: number } {
-  const directory = join(state, 'kept');
-  ensureDirectory(directory);
-  for (const old of readdirSync(directory).map((name) => join(directory, name))) {
-    attempt(() => Date.now() - statSync(old).mtimeMs > OUTPUT_KEPT_MS && rmSync(old));
+/** A command that failed at once, with the end of its output. */
+export class EarlyFailure extends BerthError {
+  constructor(
+    message: string,
+    readonly lines: readonly string[],
+  ) {
+    super('failed', message);
   }
-  const path = join(directory, `${Date.now()}-${process.pid}.log`);
-  return { path, fd: openSync(path, 'a', 0o600) };
+}
+
+type Settled = Exclude<Reservation, { do: 'ask-again' }>;
+type Plan = Settled | { do: 'start-unmanaged'; kept: KeptUnderName };
+
+const ANSWER_MS = 5000;
+const NAME_WAIT_MS = 60_000;
+
+/**
+ * Whether the command line itself sends this stream to a file. An agent may collect a whole call's output in a file
+ * that it later deletes, and that file is then the output of the call's first process too.
+ */
+function isRedirected(fd: number): boolean {
+  const file = attempt(() => fstatSync(fd, { bigint: true }));
+  if (!file?.isFile()) return false;
+  if (!process.env.BERTH_SESSION && !process.env.AI_AGENT) return true;
+  const [self, ...ancestors] = lineage(process.pid);
+  const wrapper = ancestors.find(({ pid }) => String(pid) === process.env.BERTH_CALL);
+  const first = wrapper ?? ancestors.find(({ pid }) => pid === self?.sid);
+  return !!first && isOutputOf(first.pid, file) === false;
+}
+
+async function reserve(request: ReserveRequest): Promise<Settled> {
+  for (const deadline = Date.now() + NAME_WAIT_MS; Date.now() < deadline; await pause(100)) {
+    const reservation = await ask('kept.reserve', request, { timeoutMs: ANSWER_MS });
+    if (reservation.do !== 'ask-again') return reservation;
+  }
+  throw new BerthError(
+    'refused',
+    `${request.name} is still being started or stopped. See \`berth ps\`, and try again.`,
+  );
 }
 
 /** Frees this process. With the supervisor hung, the mark on the process itself is enough. */
-async function leaveSession(): Promise<string | null> {
+async function leaveSession(mayAsk: boolean): Promise<string | null> {
+  const answer = mayAsk ? await ask('process.leave', {}, { timeoutMs: ANSWER_MS }).catch(() => undefined) : undefined;
   const self = identify(process.pid);
   // Done even after an answer, since the caller may be a broker's child and no session's.
-  const mark = (): boolean => !!self && setMark(processes, self, KEPT);
+  const marked = !!self && setMark(processes, self, KEPT);
+  if (!answer && !marked) say('the command may end with the session.');
+  return answer?.session ?? null;
+}
+
+/** The command starts whatever is wrong with the supervisor, and the user is told what that costs. */
+async function plan(request: ReserveRequest): Promise<Plan> {
   try {
-    const { session } = await ask('process.leave', {}, { timeoutMs: 5000 });
-    mark();
-    return session;
+    return await reserve(request);
   } catch (error) {
-    if (!mark()) say(`the command may end with the session: ${errorMessage(error)}`);
-    return null;
+    const code = errorCode(error);
+    if (code === 'usage' || code === 'refused') throw error;
+    say(`the command will have no name, no end and no bound on its output, because ${errorMessage(error)}`);
+    const session = await leaveSession(code === 'unsupported');
+    const { workspace } = request;
+    // Its output must not take the place of a namesake's.
+    const name = `${request.name ?? request.defaultName}-${process.pid}`;
+    const output = outputPath(berthPaths().state, { name, workspace });
+    return { do: 'start-unmanaged', kept: { pid: process.pid, session, name, workspace, reason: ON_REQUEST, output } };
   }
 }
 
-/** Starts a command that belongs to no session, in a process session of its own so that the agent can't end it either. */
-export async function startKept([program = '', ...args]: string[]): Promise<Kept & { output: string | null }> {
-  const { state } = berthPaths();
-  const session = await leaveSession();
-  const output = [1, 2].every(outlastsCaller) ? undefined : attempt(() => openOutput(state));
-  const streams = [1, 2].map((fd) => (outlastsCaller(fd) ? fd : (output?.fd ?? 'ignore')));
-  const { BERTH_SESSION: _session, BERTH_CALL: _call, ...env } = process.env;
-  let child: ChildProcess;
+/** `dev` for `npm run dev`, and otherwise the program or its script. */
+function defaultNameOf(argv: string[], command: string): string {
+  const script = /^(?:npm|pnpm|yarn|bun) run ([A-Za-z][\w:.-]*)/.exec(command)?.[1];
+  return script ?? knownName({ name: basename(argv[0] ?? '').replace(/\.exe$/i, ''), argv });
+}
+
+async function spawnKept(
+  argv: string[],
+  env: NodeJS.ProcessEnv,
+  streams: (number | 'ignore')[],
+): Promise<ChildProcess> {
   try {
-    child = spawnDetached([program, ...args], { env, stdio: ['ignore', ...streams] });
+    const child = spawnDetached(argv, { env, stdio: ['ignore', ...streams] });
     await once(child, 'spawn');
+    return child;
   } catch (error) {
-    throw new BerthError('spawn', `can't start ${program} (${errorCode(error)}). Check the name and PATH.`);
+    throw new BerthError('spawn', `can't start ${argv[0]} (${errorCode(error)}). Check the name and PATH.`);
   }
-  child.unref();
+}
+
+/**
+ * Starts a command that belongs to no session, in a process session of its own so that the agent can't end it either.
+ * `ownsStdout` says that this process prints its answer there, so the command must not.
+ */
+export async function startKept(argv: string[], terms: KeepTerms, ownsStdout: boolean): Promise<StartedKept> {
+  const cwd = currentDirectory();
+  const { BERTH_SESSION: _session, BERTH_CALL: _call, ...env } = process.env;
+  const command = storedCommand({ argv, env, cwd });
+  const planned = await plan({
+    ...terms,
+    workspace: workspaceOf(cwd),
+    command,
+    defaultName: defaultNameOf(argv, command),
+  });
+  const { kept } = planned;
+  if (planned.do === 'reuse') return { ...kept, started: false, managed: true };
+
+  const redirected = [1, 2].filter((fd) => !(fd === 1 && ownsStdout) && isRedirected(fd));
+  const log = kept.output && redirected.length < 2 ? openLog(kept.output) : undefined;
+  const output = log === undefined ? null : kept.output;
+  const streams = [1, 2].map((fd) => (redirected.includes(fd) ? fd : (log ?? 'ignore')));
+  const child = await spawnKept(argv, { ...env, ...(planned.do === 'start' && planned.variables) }, streams);
   const pid = child.pid as number;
-  if (session) {
-    const command = storedCommand({ argv: [program, ...args], env, cwd: currentDirectory() });
-    logEvent(state, {
-      event: 'spared',
-      session,
-      pid,
-      command,
-      reason: 'kept on request',
-      message: `spared ${command} (pid ${pid}): kept on request`,
-    });
+  const identity = identify(pid);
+  const [failure] = await Promise.all([
+    watchForEarlyFailure(child),
+    // If this is lost, the command takes this process's place once this one has ended.
+    planned.do === 'start' &&
+      identity &&
+      ask('kept.started', { mark: planned.mark, process: identity }, { timeoutMs: ANSWER_MS }).catch(() => null),
+  ]);
+  child.unref();
+  if (failure) {
+    const next = output ? `See all of its output with \`berth logs ${kept.name}\`.` : 'See its output.';
+    throw new EarlyFailure(`${command} ${failure} as soon as it had started. ${next}`, output ? lastLines(output) : []);
   }
-  return { pid, session, output: output?.path ?? null };
+  if (kept.session) {
+    const message = `spared ${command} (pid ${pid}): ${ON_REQUEST}`;
+    logEvent(berthPaths().state, { event: 'spared', session: kept.session, pid, command, reason: ON_REQUEST, message });
+  }
+  return { ...kept, pid, output, started: true, managed: planned.do === 'start' };
 }

@@ -1,11 +1,43 @@
 import { ask } from '../client/connect.js';
+import type { KeptUnderName, Stopped } from '../client/messages/kept.js';
+import type { Kept } from '../client/messages/sessions.js';
+import { currentDirectory, workspaceOf } from '../platform/paths.js';
+import { errorCode } from '../text/errors.js';
 
-/** Stops a tree, a session or a call, and resolves when nothing of it is left. */
-export function stop(id: string): Promise<{ id: string; stopped: { pid: number; name: string }[] }> {
-  return ask('session.stop', { id }, { timeoutMs: 120_000 });
+/** Longer than any grace period that a person would sit through. */
+const STOP_MS = 120_000;
+
+export interface TargetOptions {
+  /** A directory in the workspace where a name is looked for first. The default is the current one. */
+  workspace?: string;
 }
 
-/** Lets a process and its children outlive their session. `session` is null if it had none. */
-export function keep(pid: number): Promise<{ pid: number; session: string | null }> {
-  return ask('process.keep', { pid });
+export interface KeepOptions extends TargetOptions {
+  name?: string;
+  /** Stops it with its workspace's last session, or after this many milliseconds. */
+  until?: 'workspace' | number;
+}
+
+function workspaceFor({ workspace = currentDirectory() }: TargetOptions): string {
+  return workspaceOf(workspace);
+}
+
+/** Stops a tree, a session, a call, a kept name or `:PORT`, and resolves when nothing of it is left. */
+export async function stop(id: string, options: TargetOptions = {}): Promise<Stopped> {
+  const patience = { timeoutMs: STOP_MS };
+  const kept = await ask('kept.stop', { target: id, workspace: workspaceFor(options) }, patience).catch((error) => {
+    // The first release's supervisor knows only sessions and calls.
+    if (errorCode(error) === 'unsupported' && !id.startsWith(':')) return null;
+    throw error;
+  });
+  return kept ?? ask('session.stop', { id }, patience);
+}
+
+/** Lets a pid, a call, `:PORT` or a lingering name outlive its session. `session` is null if it had none. */
+export function keep(target: number | string, options: KeepOptions = {}): Promise<Kept & Partial<KeptUnderName>> {
+  const { name, until } = options;
+  // The first release's supervisor understands this form.
+  if (typeof target === 'number' && name === undefined && until === undefined)
+    return ask('process.keep', { pid: target });
+  return ask('kept.keep', { target: String(target), workspace: workspaceFor(options), name, until });
 }

@@ -1,4 +1,5 @@
 import type { Kept } from '../client/messages/sessions.js';
+import { ON_REQUEST } from '../kept/terms.js';
 import { parseStoredCall, readMark, setMark, storedCall } from '../ownership/marks.js';
 import { isSessionOwner, KEPT, sessionOf } from '../ownership/owner.js';
 import type { ProcessInfo } from '../ownership/table.js';
@@ -79,7 +80,7 @@ export function releaseAll(parts: SessionParts, session: Session, why: string): 
   for (const child of parts.store.childrenOf(session)) detach(parts, child);
 }
 
-function descendsFrom(source: ProcessSource, pid: number, ancestor: number): boolean {
+export function descendsFrom(source: ProcessSource, pid: number, ancestor: number): boolean {
   return lineage(pid, source).some((one) => one.pid === ancestor);
 }
 
@@ -93,8 +94,6 @@ function releaseUnrecorded(source: ProcessSource, pid: number): string | null {
   }
   return session;
 }
-
-const ON_REQUEST = 'kept on request';
 
 /** Lets a nested session outlive its parent. `pid` is the process of it that was named. */
 export function keepSession(parts: SessionParts, session: Session, pid: number): Kept {

@@ -1,9 +1,43 @@
-import type { Context, Service } from './service.js';
+import type { Reservation } from '../client/messages/kept.js';
+import { settingsFor } from '../config/parse.js';
+import { PROBE_ID_VARIABLE } from '../env/probe/probes.js';
+import { outputTrimmer } from '../kept/output.js';
+import { identify } from '../platform/processes.js';
+import type { Identity } from '../platform/types.js';
+import { keepTarget } from '../sessions/keeping/keep-running.js';
+import { Reservations } from '../sessions/keeping/reservations.js';
+import { stopTarget } from '../sessions/keeping/stop-target.js';
+import { BerthError } from '../text/errors.js';
+import type { Caller, Context, Service } from './service.js';
+
+type KeptOperation = `kept.${'reserve' | 'started' | 'keep' | 'stop'}`;
+
+/** A caller that gave up waiting has started its command without an entry. */
+function requirePresent(caller: Caller): Identity {
+  const identity = caller.connected() ? identify(caller.pid) : undefined;
+  if (!identity) throw new BerthError('foreign', "the supervisor can't see this process. Run `berth doctor`.");
+  return identity;
+}
 
 /** What outlives its session. */
-export function keptService({ sessions: { kept } }: Context): Service {
+export function keptService({ sessions, engine, config }: Context): Service<KeptOperation> {
+  const { kept } = sessions;
+  // A process has one owner, so kept commands and probes can carry their secrets in the same variable.
+  const reservations = new Reservations(sessions, PROBE_ID_VARIABLE);
+  engine.join(outputTrimmer(kept));
   return {
-    operations: {},
+    operations: {
+      'kept.reserve': (request, caller): Reservation => {
+        const { grace } = settingsFor(config(), undefined, request.workspace).cleanup;
+        return reservations.reserve(request, requirePresent(caller), grace);
+      },
+      'kept.started': ({ mark, process: command }, caller): null => {
+        reservations.started(mark, requirePresent(caller), command);
+        return null;
+      },
+      'kept.keep': (request) => keepTarget(sessions, request),
+      'kept.stop': ({ target, workspace }) => stopTarget(sessions, target, workspace),
+    },
     // A spared daemon, or one that is kept for good with its output elsewhere, needs only its record.
     busy: (): boolean =>
       kept.all.some(({ record: { stay, state, output } }) => {

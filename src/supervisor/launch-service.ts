@@ -1,6 +1,8 @@
 import { adoptedName } from '../brokers/foreign/adopt.js';
 import type { EnvChanges, Joined, Opened, Report } from '../client/messages/sessions.js';
 import { settingsFor } from '../config/parse.js';
+import { closingLine } from '../kept/closing-line.js';
+import { saveClosingLine, takeClosingLines } from '../kept/untold.js';
 import { trace } from '../log/trace.js';
 import { identify, isAlive, lineage, processes, sameProcess } from '../platform/processes.js';
 import type { Identity } from '../platform/types.js';
@@ -12,7 +14,7 @@ import { findNesting } from '../sessions/nesting.js';
 import type { Session } from '../sessions/session.js';
 import { indexAgent } from '../sessions/wrapper-files.js';
 import { BerthError, errorCode, errorMessage } from '../text/errors.js';
-import type { Context, Service } from './service.js';
+import type { Caller, Context, Service } from './service.js';
 import { resolveEnvironment } from './session-environment.js';
 
 const REPORTS_REMEMBERED = 256;
@@ -35,6 +37,9 @@ export function launchService(context: Context): Service<LaunchOperation> {
     }));
     if (state === 'handing-over')
       session.report.notices.push('its running tasks were spared for the session that carries on. See `berth ps`.');
+    const { launcher, workspace, onRequest } = session.record;
+    const untold = state === 'ended' && !launcher && !onRequest ? closingLine(session.report) : undefined;
+    if (untold) saveClosingLine(paths.state, workspace, untold);
     reports.set(id, session.report);
     if (reports.size > REPORTS_REMEMBERED) reports.delete(reports.keys().next().value ?? '');
     for (const resolve of waiting.get(id) ?? []) resolve();
@@ -67,6 +72,11 @@ export function launchService(context: Context): Service<LaunchOperation> {
     const settings = settingsFor(current, applicant.kind, applicant.workspace);
     const { session, notices } = await admit(sessions, { ...applicant, settings });
     return [session, describeSession(session, true, [...current.problems, ...notices])];
+  }
+
+  /** Nobody reads what a nested agent is told, or a caller that has given up waiting. */
+  function closingLinesFor({ record }: Session, caller: Caller): string[] {
+    return record.parent || !caller.connected() ? [] : takeClosingLines(paths.state, record.workspace);
   }
 
   function launchedBy(id: string, pid: number): Session | undefined {
@@ -108,7 +118,13 @@ export function launchService(context: Context): Service<LaunchOperation> {
           imported: record,
         });
         session.launcherLine = caller;
-        return { ...joined, set, unset, answered, notices: [...joined.notices, ...notices] };
+        return {
+          ...joined,
+          set,
+          unset,
+          answered,
+          notices: [...closingLinesFor(session, caller), ...joined.notices, ...notices],
+        };
       },
 
       'session.open-late': async ({ argv, realm, agent, ...place }, caller): Promise<Joined> => {
@@ -168,6 +184,7 @@ export function launchService(context: Context): Service<LaunchOperation> {
             },
           );
           if (joinerOf(paths, agent)) logLateJoin(session);
+          if (!late) joined.notices.unshift(...closingLinesFor(session, caller));
         }
         store.update(session, { notes: { ...session.record.notes, ...notes } });
         indexAgent(paths.state, pid, session.record.id);

@@ -1,7 +1,10 @@
 import * as v from 'valibot';
 import type { Listing } from '../client/messages/listing.js';
 import type { Kept, Named } from '../client/messages/sessions.js';
+import { listKept } from '../kept/listing.js';
 import { isSandboxed } from '../platform/sandbox.js';
+import { keepProcess } from '../sessions/keeping/keep-running.js';
+import { STOPPED_ON_REQUEST } from '../sessions/keeping/stop-target.js';
 import { listSession } from '../sessions/listing.js';
 import { SessionRecordSchema } from '../sessions/record.js';
 import { keep } from '../sessions/release.js';
@@ -13,8 +16,6 @@ import { checkParams } from './dispatch.js';
 import type { Context, Service } from './service.js';
 
 type SessionOperation = `session.${'list' | 'stop' | 'inherit'}` | `process.${'keep' | 'leave'}`;
-
-const REASON = 'the user ran `berth stop`';
 
 /** The operations by which a user sees and steers sessions. */
 export function sessionService({ engine, sessions, paths }: Context): Service<SessionOperation> {
@@ -28,7 +29,10 @@ export function sessionService({ engine, sessions, paths }: Context): Service<Se
     const found =
       exact.length > 0 || !/^(?!\d+$).{3}/.test(name) ? exact : all.filter(({ record }) => record.id.startsWith(name));
     if (found[0] && found.length === 1) return found[0];
-    const fault = found.length > 1 ? `${name} is the start of several ids` : `there is no session ${name}`;
+    const fault =
+      found.length > 1
+        ? `${name} is the start of several ids`
+        : `there is no session ${name}, and nothing is kept under that name`;
     throw new BerthError('not-found', `${fault}. Find the id with \`berth ps\`.`);
   }
 
@@ -37,7 +41,7 @@ export function sessionService({ engine, sessions, paths }: Context): Service<Se
     engine.passNow();
     const session = findSession(name);
     if (number === undefined) {
-      store.apply(session, 'stop', REASON, { onRequest: true });
+      store.apply(session, 'stop', STOPPED_ON_REQUEST, { onRequest: true });
       const stopped = await orderStop(sessions, session, { reason: session.record.reason });
       return {
         id: session.record.id,
@@ -47,17 +51,17 @@ export function sessionService({ engine, sessions, paths }: Context): Service<Se
     if (!session.calls.all.has(Number(number))) {
       throw new BerthError('not-found', `nothing of call ${id} is running. Find the id with \`berth ps\`.`);
     }
-    return { id, stopped: await stopCall(sessions, session, Number(number), REASON) };
+    return { id, stopped: await stopCall(sessions, session, Number(number), STOPPED_ON_REQUEST) };
   }
 
   return {
     operations: {
       'session.list': (): Listing => {
-        if (store.size > 0) engine.passNow();
-        return { sessions: store.all.map((session) => listSession(sessions, session)) };
+        if (store.size > 0 || sessions.kept.all.length > 0) engine.passNow();
+        return { sessions: store.all.map((session) => listSession(sessions, session)), kept: listKept(sessions.kept) };
       },
       'session.stop': ({ id }) => stop(id),
-      'process.keep': ({ pid }): Kept => keep(sessions, pid),
+      'process.keep': ({ pid }): Kept => keepProcess(sessions, pid),
       'session.inherit': ({ records }, caller): null => {
         // A record says whom to signal, so no sandbox may send one.
         if (!isSandboxed(caller.pid)) store.recover(checkParams(v.array(SessionRecordSchema), records));

@@ -32,17 +32,19 @@ export function processesOf(session: ListedSession): ListedProcess[] {
   return [...session.calls.flatMap((call) => call.processes), ...session.processes, ...session.spared];
 }
 
-function addPorts({ sessions, brokers }: Omit<Overview, 'trees'>): void {
+function addPorts({ sessions, brokers, kept }: Omit<Overview, 'trees'>): void {
   const listed = sessions.flatMap(processesOf);
   // Parents are mostly older than their children, so a server's socket is credited to it and not to a worker.
   const pids = [...listed].sort((a, b) => (a.startedAt < b.startedAt ? -1 : a.startedAt > b.startedAt ? 1 : 0));
-  const { byPid } = listeningPorts([...brokers, ...sessions, ...pids].flatMap(({ pid }) => pid ?? []));
+  const owners = [...brokers, ...sessions, ...pids].flatMap(({ pid }) => pid ?? []);
+  const { byPid } = listeningPorts([...new Set([...owners, ...kept.flatMap((entry) => entry.pids)])]);
   const portsOf = (pid: number): number[] => [...(byPid.get(pid) ?? [])].sort((a, b) => a - b);
   for (const one of listed) {
     // In a sandbox's own pid namespace, the supervisor's pids name other processes.
     if (byPid.has(one.pid) && processes.stat(one.pid)?.name === one.name) one.ports = portsOf(one.pid);
   }
   for (const broker of brokers) broker.ports = portsOf(broker.pid ?? 0);
+  for (const entry of kept) entry.ports = mergePorts(entry.pids.map((pid) => ({ ports: portsOf(pid) })));
   for (const session of sessions) {
     for (const call of session.calls) call.ports = mergePorts(call.processes);
     session.ports = mergePorts([{ ports: portsOf(session.pid) }, ...session.calls, ...session.processes]);
@@ -51,7 +53,7 @@ function addPorts({ sessions, brokers }: Omit<Overview, 'trees'>): void {
 
 /** All that `ps` and `top` show. */
 export async function readListing(options: AskOptions = {}): Promise<Overview> {
-  const [{ sessions }, found] = await withSupervisor(async (connection) => {
+  const [{ sessions, kept = [] }, found] = await withSupervisor(async (connection) => {
     const answers = await Promise.all([
       connection.request('session.list', {}, options.timeoutMs),
       connection.request('broker.list', {}, options.timeoutMs),
@@ -60,12 +62,17 @@ export async function readListing(options: AskOptions = {}): Promise<Overview> {
     return answers;
   }, options);
   const brokers = found.map((broker) => ({ ...broker, ports: [] }));
-  if (sessions.length + brokers.length > 0) addPorts({ sessions, brokers });
-  return { trees: treesOf(sessions), sessions, brokers };
+  if (sessions.length + brokers.length + kept.length > 0) addPorts({ sessions, brokers, kept });
+  return { trees: treesOf(sessions), sessions, brokers, kept };
 }
 
 /** The trees in which nothing has happened for that long. */
 export function idleFor(listing: Overview, ms: number): Overview {
   const trees = listing.trees.filter(({ idleMs }) => idleMs >= ms);
-  return { trees, sessions: listing.sessions.filter(({ tree }) => trees.some(({ id }) => id === tree)), brokers: [] };
+  return {
+    trees,
+    sessions: listing.sessions.filter(({ tree }) => trees.some(({ id }) => id === tree)),
+    brokers: [],
+    kept: [],
+  };
 }

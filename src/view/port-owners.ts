@@ -1,7 +1,9 @@
 import type { Overview } from '../client/messages/listing.js';
+import { knownName } from '../ownership/names.js';
 import { stopHint } from '../platform/hints.js';
 import { listeningPorts } from '../platform/ports.js';
 import { lineage, processes } from '../platform/processes.js';
+import { shellQuote } from '../text/printable.js';
 import { shortPath } from './format.js';
 import { processesOf } from './listing.js';
 import { processLabel } from './rows.js';
@@ -13,6 +15,8 @@ export interface PortOwner {
   session: string | null;
   call: string | null;
   broker: string | null;
+  /** The name of the kept, lingering, finishing or spared process that it goes with. */
+  kept: string | null;
   /** The whole answer, for a person. */
   message: string;
 }
@@ -24,16 +28,24 @@ export interface PortAnswer {
   owners: PortOwner[];
 }
 
-function ownerOf({ sessions, brokers }: Overview, pid: number): PortOwner {
+function ownerOf({ sessions, brokers, kept }: Overview, pid: number): PortOwner {
   const session = sessions.find((one) => one.pid === pid || processesOf(one).some((process) => process.pid === pid));
   const listed = session && processesOf(session).find((process) => process.pid === pid);
   const name = processes.stat(pid)?.name ?? listed?.name ?? '';
-  const who = `${listed ? processLabel(listed) : name} (pid ${pid})`;
-  const nobody = { pid, name, session: null, call: null, broker: null };
+  const who = `${listed ? processLabel(listed) : knownName({ name, argv: processes.argv(pid) })} (pid ${pid})`;
+  const nobody = { pid, name, session: null, call: null, broker: null, kept: null };
   const broker = brokers.find((one) => lineage(pid).some((ancestor) => ancestor.pid === one.pid));
   if (broker) {
     const message = `${who}, of broker ${broker.name} in ${shortPath(broker.workspace)}. Stop it with \`berth broker stop ${broker.pid}\`.`;
     return { ...nobody, broker: broker.name, message };
+  }
+  const entry = kept.find(({ pids }) => pids.includes(pid));
+  // An agent that runs under an entry answers for its own ports.
+  if (entry && (!session || session.spared.some((process) => process.pid === pid))) {
+    const isJob = entry.state === 'spared' && entry.pid !== pid;
+    const next = isJob ? stopHint(pid) : `berth stop ${shellQuote(entry.name)}`;
+    const message = `${who}, of ${entry.name} in ${shortPath(entry.workspace)}: ${entry.reason}. Stop it with \`${next}\`.`;
+    return { ...nobody, kept: entry.name, message };
   }
   if (!session)
     return { ...nobody, message: `${who}, which belongs to no session. Stop it with \`${stopHint(pid)}\`.` };

@@ -4,6 +4,7 @@ import { plural } from '../text/printable.js';
 import { formatDuration, formatSize } from '../text/units.js';
 import { brokerRow } from './broker-rows.js';
 import { shortPath, type Tone } from './format.js';
+import { keptRow } from './kept-rows.js';
 import { addUp, sum } from './listing.js';
 import { type Branch, flatten, type Row } from './tree.js';
 
@@ -94,9 +95,9 @@ function sessionState(session: ListedSession, idleMs: number, longIdleMs: number
 }
 
 /** A session's figures include those of the sessions nested in it, since stopping it would free them too. */
-function sessionBranch(all: readonly ListedSession[], session: ListedSession, options: RowOptions): Branch {
+function sessionBranch(listing: Overview, session: ListedSession, options: RowOptions): Branch {
   const { id, pid, command, workspace, limits } = session;
-  const below = (one: ListedSession): ListedSession[] => all.filter(({ parent }) => parent === one.id);
+  const below = (one: ListedSession): ListedSession[] => listing.sessions.filter(({ parent }) => parent === one.id);
   const family = (one: ListedSession): ListedSession[] => [one, ...below(one).flatMap(family)];
   const { sessions, memory, tasks, cpuMs, ports, idleMs } = addUp(id, family(session));
   const text = `${basename(workspace) || workspace}: ${command.replace(/^\S*[\\/](?=\S)/, '') || session.agent}`;
@@ -110,33 +111,39 @@ function sessionBranch(all: readonly ListedSession[], session: ListedSession, op
     detail: `session ${id}, pid ${pid}, ${session.protection} caps, in ${shortPath(session.cwd)}`,
   };
   const calls = session.calls.filter(({ state }) => state !== 'finished' || options.finished(session));
+  const kept = listing.kept.filter((entry) => entry.session === id);
+  const spared = session.spared.filter((process) => !kept.some(({ pids }) => pids.includes(process.pid)));
   const children = [
     ...calls.map((call) => callBranch(session, call, options)),
     ...processBranches(session.processes, id, options.processes(id)),
-    ...session.spared.map((process) => processBranch(process, undefined)),
-    ...below(session).map((child) => sessionBranch(all, child, options)),
+    ...spared.map((process) => processBranch(process, undefined)),
+    ...kept.map((entry) => ({ row: keptRow(entry), children: [] })),
+    ...below(session).map((child) => sessionBranch(listing, child, options)),
   ];
   return { row, children };
 }
 
-export function rowsOf({ sessions, brokers }: Overview, options: RowOptions): Row[] {
+export function rowsOf(listing: Overview, options: RowOptions): Row[] {
+  const { sessions, brokers, kept } = listing;
   const ids = new Set(sessions.map(({ id }) => id));
   const rank = ORDERS[options.order];
   const trees = sessions
     .filter(({ parent }) => parent === null || !ids.has(parent))
-    .map((root) => sessionBranch(sessions, root, options))
+    .map((root) => sessionBranch(listing, root, options))
     .sort((a, b) => rank(b.row) - rank(a.row));
   const orphansLast = brokers.toSorted((a, b) => Number(a.origin === 'orphan') - Number(b.origin === 'orphan'));
-  return [...flatten(trees), ...orphansLast.map(brokerRow)];
+  const withoutSession = kept.filter(({ session }) => session === null || !ids.has(session));
+  return [...flatten(trees), ...withoutSession.map(keptRow), ...orphansLast.map(brokerRow)];
 }
 
 /** One line on the whole machine. */
-export function summarise({ trees, sessions, brokers }: Overview, longIdleMs: number): string {
+export function summarise({ trees, sessions, brokers, kept }: Overview, longIdleMs: number): string {
   const idle = trees.filter(({ idleMs }) => idleMs >= longIdleMs);
   const calls = sum(sessions, (session) => session.calls.filter(({ state }) => state !== 'finished').length);
-  const memory = formatSize(sum([...trees, ...brokers], (one) => one.memory));
+  const memory = formatSize(sum([...trees, ...brokers, ...kept], (one) => one.memory));
   const helpers = brokers.length > 0 ? ` ${plural(brokers.length, 'broker')},` : '';
-  const all = `${plural(sessions.length, 'session')}, ${plural(calls, 'call')},${helpers} ${memory}`;
+  const staying = kept.length > 0 ? ` ${kept.length} staying,` : '';
+  const all = `${plural(sessions.length, 'session')}, ${plural(calls, 'call')},${helpers}${staying} ${memory}`;
   const held = formatSize(sum(idle, (tree) => tree.memory));
   return idle.length > 0 ? `${all}; ${sum(idle, (tree) => tree.sessions.length)} long idle, holding ${held}` : all;
 }

@@ -24,7 +24,10 @@ function maybe(value: number | null | undefined, format: (value: number) => stri
 }
 
 const COLUMNS = {
-  id: { title: 'ID', cell: ({ kind, id }): string => (kind === 'session' || kind === 'call' ? id : '') },
+  id: {
+    title: 'ID',
+    cell: ({ kind, id, name = '' }): string => (kind === 'session' || kind === 'call' ? id : printable(name)),
+  },
   pid: { title: 'PID', right: true, cell: ({ pid }): string => maybe(pid, String) },
   state: { title: 'STATE', cell: ({ state = '' }): string => state, tone: ({ tone }): Tone | undefined => tone },
   age: { title: 'AGE', right: true, cell: (row): string => (row.kind === 'rest' ? '' : formatDuration(row.ageMs)) },

@@ -2,9 +2,11 @@ import type { Tone } from './format.js';
 
 /** One line of `ps` or `top`. Its text is not yet safe to print. */
 export interface Row {
-  kind: 'session' | 'call' | 'process' | 'broker' | 'rest';
+  kind: 'session' | 'call' | 'process' | 'broker' | 'kept' | 'rest';
   /** Unique in a listing, and the same from one listing to the next. */
   id: string;
+  /** What `berth stop` calls it, if not its id. */
+  name?: string;
   pid?: number;
   /** The lines that tie it to its parent. */
   branch?: string;

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { alive, Box, until, which } from '../support/box.js';
 import { startSession } from '../support/scenario.js';
 import { Terminal } from '../support/terminal.js';
+import { holdOffReplacement } from '../view/scene.js';
 import { startIsland } from './island.js';
 
 const AGENTS = ['claude', 'codex', 'opencode', 'pi', 'gemini'];
@@ -64,9 +65,11 @@ test('replaces a suspended supervisor only with --fix, and its sessions live on'
   const box = new Box();
   const session = await startSession(box);
   const { pid } = await box.json(['daemon', 'status']);
+  const lock = await holdOffReplacement(box);
   process.kill(pid, 'SIGSTOP');
   expect(await findingsOf(box)).toEqual(having({ check: 'supervisor', level: 'problem', pids: [pid], fixable: true }));
   expect(alive(pid)).toBe(true);
+  lock.release();
   expect(await findingsOf(box, ['--fix'])).toEqual(having({ check: 'supervisor', level: 'ok' }));
   expect([pid, session.pid].map(alive)).toEqual([false, true]);
   expect((await box.json(['ps'])).sessions.map(({ id }) => id)).toEqual([session.id]);

@@ -1,3 +1,5 @@
+import { onTestFinished } from 'vitest';
+import { tryLock } from '../../src/platform/lock.js';
 import { type Box, until } from '../support/box.js';
 
 /** `serve.js NAME [HOST]` listens on a free port, and writes it and its pid to NAME.port and NAME. */
@@ -23,4 +25,16 @@ export function listed(box: Box, wanted: (listing) => unknown, args: string[] = 
     const listing = await box.json(['ps', ...args]);
     return wanted(listing) && listing;
   });
+}
+
+/** A frozen supervisor is replaced unasked after some seconds, unless somebody has the lock for that. */
+export async function holdOffReplacement(box: Box) {
+  const { state } = await box.json(['daemon', 'status']);
+  let lock = await until(() => tryLock(`${state}/replace.lock`));
+  const release = () => {
+    lock?.release();
+    lock = undefined;
+  };
+  onTestFinished(release);
+  return { release };
 }

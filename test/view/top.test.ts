@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
+import { clientOf, call as inCall, peer } from '../kept/scene.js';
 import { alive, Box, until } from '../support/box.js';
 import { startSession } from '../support/scenario.js';
 import { Terminal } from '../support/terminal.js';
-import { listed, served, writeServer } from './scene.js';
+import { holdOffReplacement, listed, served, writeServer } from './scene.js';
 
 const TOP = ['berth', 'top', '--interval', '200ms'];
 const SIZE = { columns: 80, rows: 24 };
@@ -130,6 +131,7 @@ test('Ctrl-Z suspends it, and it carries on past a supervisor that hangs', async
   await shell.see('1 session');
 
   const { pid } = await box.json(['daemon', 'status']);
+  await holdOffReplacement(box);
   process.kill(pid, 'SIGSTOP');
   await shell.see(/1 session[\s\S]*Not up to date: the supervisor does not answer/);
   process.kill(pid, 'SIGCONT');
@@ -161,5 +163,21 @@ test('shows a broker with its port, and stops it', async (context) => {
   await top.see('Stop? y/n  broker index');
   top.press('y');
   await top.see('Stopped broker index');
+  expect(alive(pid)).toBe(false);
+});
+
+test('lists what lingers once its session has gone, keeps it, and stops it', async (context) => {
+  const box = new Box();
+  const session = await startSession(box, inCall(`${peer(box, 'db')} &`));
+  const [pid] = [await box.pid('db'), await clientOf(box, 'db')];
+  await session.end();
+  const top = new Terminal(context, box, TOP, { ...SIZE, columns: 140 });
+  await top.see(/db.cjs +work: .*stays while it is in use.* lingering /);
+  top.press('k', 'y');
+  await top.see(/kept on request.* kept /);
+  top.press('s');
+  await top.see('Stop? y/n  db.cjs (1 process)');
+  top.press('y');
+  await top.see('No sessions');
   expect(alive(pid)).toBe(false);
 });

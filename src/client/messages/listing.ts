@@ -1,4 +1,5 @@
 import type { BrokerInfo } from './brokers.js';
+import type { ListedKept } from './kept.js';
 
 export interface ListedProcess {
   pid: number;
@@ -88,10 +89,13 @@ export interface ListedBroker extends BrokerInfo {
 
 export interface Listing {
   sessions: ListedSession[];
+  /** Absent from the first release's supervisor. */
+  kept?: ListedKept[];
 }
 
 /** What `berth ps --json` prints. */
 export interface Overview extends Listing {
   trees: ListedTree[];
   brokers: ListedBroker[];
+  kept: ListedKept[];
 }

@@ -70,7 +70,9 @@ export async function resolveWords(program: Command, words: readonly string[], v
   }
   const taker = argument();
   if (!taker) return { kind: 'words', offers: [] };
-  // `keep` takes either pids or, after `--`, a command.
-  const pids = taker.name() === 'target' && !optionsEnded && /^\d*$/.test(current);
-  return startsCommand(current) && !pids ? { kind: 'command', at: words.length } : valuesOf(command, taker, values);
+  // `keep` takes something that runs, or else a command.
+  const running = taker.name() === 'target' && !optionsEnded ? await valuesOf(command, taker, values) : undefined;
+  const fits = running?.kind === 'words' && running.offers.some(([word]) => word.startsWith(current));
+  if (running && (fits || /^\d*$/.test(current))) return running;
+  return startsCommand(current) ? { kind: 'command', at: words.length } : valuesOf(command, taker, values);
 }

@@ -1,5 +1,6 @@
 import { AGENT_NAMES } from '../../agents/index.js';
 import { connectIfRunning } from '../../client/connect.js';
+import type { ListedKept } from '../../client/messages/kept.js';
 import type { ListedSession } from '../../client/messages/listing.js';
 import type { Result } from '../../client/operations.js';
 import { currentDirectory, workspaceOf } from '../../platform/paths.js';
@@ -18,8 +19,15 @@ async function askIfRunning<Name extends 'session.list' | 'broker.list'>(op: Nam
     .finally(() => connection.close());
 }
 
-async function fromSessions(offers: (session: ListedSession) => Offer[]): Promise<Offer[]> {
-  return (await askIfRunning('session.list'))?.sessions.flatMap(offers) ?? [];
+async function fromSessions(
+  offers: (session: ListedSession) => Offer[],
+  isOffered: (entry: ListedKept) => boolean = (): boolean => false,
+): Promise<Offer[]> {
+  const { sessions = [], kept = [] } = (await askIfRunning('session.list')) ?? {};
+  const names = kept
+    .filter(isOffered)
+    .map(({ name, state, workspace }): Offer => [name, `${state} in ${shortPath(workspace)}`]);
+  return [...sessions.flatMap(offers), ...names];
 }
 
 function sessionId({ id, agent, cwd }: ListedSession): Offer[] {
@@ -45,9 +53,23 @@ export async function offersFor(name: string): Promise<Offer[]> {
     return AGENT_NAMES.filter((agent) => agent !== 'generic' || name.includes('--')).map((agent) => [agent]);
   }
   if (name.endsWith(' --session')) return fromSessions(sessionId);
-  if (name === 'stop id') return fromSessions((session) => [...sessionId(session), ...callIds(session)]);
+  if (name === 'stop id')
+    return fromSessions(
+      (session) => [...sessionId(session), ...callIds(session)],
+      () => true,
+    );
+  if (name === 'logs name')
+    return fromSessions(
+      () => [],
+      ({ output }) => output !== null,
+    );
+  if (name === 'keep --until') return [['workspace', "with the workspace's last session"]];
   if (/^broker \w+ (name|broker)/.test(name)) return brokerNames();
-  if (name === 'keep target') return fromSessions(pids);
+  if (name === 'keep target')
+    return fromSessions(
+      (session) => [...pids(session), ...callIds(session)],
+      ({ state }) => state !== 'spared',
+    );
   if (name === 'env explain name' || name === 'run --without') return Object.keys(process.env).map((key) => [key]);
   return [];
 }

@@ -16,10 +16,11 @@ export interface Question {
 export function askToStop({ kind, pid, stop: target }: Row): Question | string {
   if (!target && kind === 'process' && pid)
     return `Berth stops sessions and calls. For this one, run \`${stopHint(pid)}\`.`;
-  if (!target) return 'Select a running session, call or broker to stop.';
+  if (!target) return 'Select a running session, call, broker or kept process to stop.';
   const act = async (): Promise<string> => {
     if (kind === 'broker') return `Stopped broker ${(await stopBroker(Number(target.id)))[0]?.name}.`;
-    return `Stopped ${target.id} (${plural((await stop(target.id)).stopped.length, 'process', 'processes')}).`;
+    const { id, stopped } = await stop(target.id);
+    return `Stopped ${id} (${plural(stopped.length, 'process', 'processes')}).`;
   };
   return { verb: 'Stop', subject: target.subject, act };
 }
@@ -27,11 +28,13 @@ export function askToStop({ kind, pid, stop: target }: Row): Question | string {
 /** Keeping can't be undone, and in other programs its key moves up. */
 export function askToKeep({ kind, text, keep: pids = [] }: Row): Question | string {
   if (pids.length === 0) {
-    return kind === 'process' ? 'It is kept already.' : 'Select a call, a process or a nested session to keep.';
+    return kind === 'process' || kind === 'kept'
+      ? 'It is kept already.'
+      : 'Select a call, a process or a nested session to keep.';
   }
   const act = async (): Promise<string> => {
     for (const pid of pids) await keep(pid);
-    return `Kept: pid ${pids.join(', ')} will outlive the session.`;
+    return `Kept: pid ${pids.join(', ')} will stay until it is stopped.`;
   };
   return { verb: 'Keep', subject: text, act };
 }

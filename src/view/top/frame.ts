@@ -13,7 +13,7 @@ const KEYS = '↑↓ select  enter processes  s stop  k keep  o order  ? help  q
 const HELP = [
   '↑ ↓ PgUp PgDn Home End   select a row',
   'Enter → ←                show or hide its processes',
-  's                        stop the session, call or broker, after a question',
+  's                        stop the session, call, broker or kept process, after a question',
   'k                        keep it, so that it outlives its session, after a question',
   'o                        order the trees by age, memory or idle time',
   'q                        quit',

@@ -1,0 +1,24 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { findOutput } from '../kept/output.js';
+import { berthPaths, currentDirectory, workspaceOf } from '../platform/paths.js';
+import { type LogOptions, showOutput } from './show-output.js';
+
+function lineCount(text: string): number {
+  if (/^\d{1,9}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a number of lines');
+}
+
+export function registerLogs(program: Command): void {
+  program
+    .command('logs')
+    .description('show the output of a command that `berth keep` started')
+    .argument('<name>', 'from `berth ps`')
+    .option('-f, --follow', 'go on printing new lines')
+    .option('-n, --lines <count>', 'how many lines', lineCount, 200)
+    .option('--workspace <directory>', 'where to look for the name first (default: the current directory)')
+    .option('--json', 'print a JSON array of lines, or with --follow one string a line')
+    .action((name: string, options: LogOptions) => {
+      const workspace = workspaceOf(options.workspace ?? currentDirectory());
+      showOutput(findOutput(berthPaths().state, { name, workspace }), options);
+    });
+}

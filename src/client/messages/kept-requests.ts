@@ -1,0 +1,28 @@
+import * as v from 'valibot';
+
+const short = v.pipe(v.string(), v.maxLength(4096));
+
+/** The end of the workspace's last session, or a number of milliseconds from now. */
+const UntilSchema = v.union([
+  v.literal('workspace'),
+  v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(10 * 365 * 24 * 3600_000)),
+]);
+
+const terms = { workspace: short, name: v.optional(short), until: v.optional(UntilSchema) };
+
+/** `target` is a name, a pid, a call's id or `:PORT`. `workspace` is the caller's. */
+export const KeptTargetSchema = v.object({ target: short, workspace: short });
+
+export const KeepSchema = v.object({
+  ...terms,
+  target: short,
+  /** Whether a name may be that of an entry in another workspace. */
+  anywhere: v.optional(v.boolean(), true),
+});
+export type KeepRequest = v.InferOutput<typeof KeepSchema>;
+
+/** `command` has the harmless words only. Without a `name`, the entry gets `defaultName` or a numbered form of it. */
+export const ReserveSchema = v.object({ ...terms, defaultName: short, command: short });
+export type ReserveRequest = v.InferOutput<typeof ReserveSchema>;
+
+export type KeepTerms = Pick<KeepRequest, 'name' | 'until'>;

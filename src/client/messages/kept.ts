@@ -1,0 +1,50 @@
+/** What the supervisor answers about processes that outlive their session. */
+import type { Kept, Named } from './sessions.js';
+
+/** A kept, lingering, finishing or spared process, with all that it runs. */
+export interface ListedKept {
+  /** Unique in its workspace. */
+  name: string;
+  workspace: string;
+  pid: number;
+  /** Those of all its processes, oldest first. */
+  pids: number[];
+  state: 'kept' | 'lingering' | 'finishing' | 'spared' | 'stopping';
+  /** Why it stays, in words. */
+  reason: string;
+  /** When its time is up if nothing changes. Null if no time is set. */
+  until: string | null;
+  /** The session that it would have ended with, if any. */
+  session: string | null;
+  /** The harmless words only. */
+  command: string;
+  startedAt: string;
+  memory: number;
+  /** Null unless it lingers or is finishing. */
+  memoryCap: number | null;
+  tasks: number;
+  cpuMs: number;
+  ports: number[];
+  /** The file that `berth logs` shows. */
+  output: string | null;
+}
+
+export interface KeptUnderName extends Kept {
+  name: string;
+  workspace: string;
+  reason: string;
+  output: string | null;
+}
+
+/** The answer to a caller that wants to start a command. */
+export type Reservation =
+  /** The caller now bears the entry's mark. It must give the command these variables, and report its start. */
+  | { do: 'start'; mark: number; variables: Record<string, string>; kept: KeptUnderName }
+  | { do: 'reuse'; kept: KeptUnderName }
+  /** Whatever has the name is being started or stopped just now. */
+  | { do: 'ask-again' };
+
+export interface Stopped {
+  id: string;
+  stopped: Named[];
+}

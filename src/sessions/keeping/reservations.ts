@@ -1,0 +1,80 @@
+import { randomUUID } from 'node:crypto';
+import type { Reservation } from '../../client/messages/kept.js';
+import type { ReserveRequest } from '../../client/messages/kept-requests.js';
+import { describeKept } from '../../kept/listing.js';
+import { outputPath, removeOldOutput } from '../../kept/output.js';
+import type { KeptEntry } from '../../kept/store.js';
+import { checkKeptName } from '../../kept/terms.js';
+import { setMark } from '../../ownership/marks.js';
+import { KEPT } from '../../ownership/owner.js';
+import { isAlive, sameProcess } from '../../platform/processes.js';
+import type { Identity } from '../../platform/types.js';
+import type { SessionParts } from '../parts.js';
+import { keep } from '../release.js';
+import { keepEntry, stayIn } from './keep-running.js';
+import { refreshKept } from './targets.js';
+
+function toStart(entry: KeptEntry): Reservation {
+  const { mark, secret } = entry.record;
+  return { do: 'start', mark, variables: secret ? { [secret.name]: secret.value } : {}, kept: describeKept(entry) };
+}
+
+/**
+ * The supervisor's half of `berth keep -- CMD`. The caller starts the command itself, so that the command stays in the
+ * caller's sandbox. Until it has, the caller stands for the entry, and so holds the name against a rival.
+ */
+export class Reservations {
+  /** Who started each entry. That one lives until it knows whether the command failed at once. */
+  readonly #starters = new WeakMap<KeptEntry, Identity>();
+
+  /** `secretVariable` must be one that the process table reads. */
+  constructor(
+    private readonly parts: SessionParts,
+    private readonly secretVariable: string,
+  ) {}
+
+  reserve(request: ReserveRequest, caller: Identity, graceMs: number): Reservation {
+    const { parts } = this;
+    const { kept, state } = parts;
+    const { name, defaultName, workspace, command, until } = request;
+    checkKeptName(name);
+    if (kept.all.length > 0) refreshKept(parts);
+    // The caller asks again if a supervisor died before it had answered.
+    const own = kept.all.find(({ record }) => record.secret && !record.detached && sameProcess(record.process, caller));
+    if (own?.record.command === command) return toStart(own);
+    const holder = name === undefined ? undefined : kept.named(name, workspace);
+    if (holder) return this.#reuse(holder, request);
+
+    const { session } = keep(parts, caller.pid, true);
+    const secret = { name: this.secretVariable, value: randomUUID() };
+    const fields = { name: name ?? defaultName, workspace, session, command, graceMs, secret, process: caller };
+    const entry = kept.add({ ...fields, ...stayIn(parts, workspace, until) }, []);
+    kept.update(entry, { output: outputPath(state, entry.record) });
+    kept.confine(entry, [caller]);
+    this.#starters.set(entry, caller);
+    removeOldOutput(state, kept);
+    return toStart(entry);
+  }
+
+  /** Puts the command in the caller's place. */
+  started(mark: number, caller: Identity, command: Identity): void {
+    const { kept, engine } = this.parts;
+    const { source, census } = engine;
+    const entry = kept.all.find(({ record }) => record.mark === mark && sameProcess(record.process, caller));
+    // A record says whom to signal, so a caller may name only its own child.
+    if (!entry || (isAlive(command, source) && source.stat(command.pid)?.ppid !== caller.pid)) return;
+    setMark(source, caller, KEPT);
+    census.forget(caller.pid);
+    const isOther = (member: Identity): boolean => !sameProcess(member, caller);
+    entry.family = entry.family.filter(isOther);
+    kept.update(entry, { process: command, detached: true, known: entry.record.known.filter(isOther) });
+    engine.wake();
+  }
+
+  #reuse(holder: KeptEntry, { until }: ReserveRequest): Reservation {
+    const starter = this.#starters.get(holder);
+    const isStarting = !!starter && isAlive(starter, this.parts.engine.source);
+    if (isStarting || holder.record.state === 'stopping' || holder.family.length === 0) return { do: 'ask-again' };
+    return { do: 'reuse', kept: keepEntry(this.parts, holder, { until }) };
+  }
+}

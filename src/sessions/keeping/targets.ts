@@ -1,0 +1,94 @@
+// Works out what a word given to `berth keep` or `berth stop` stands for.
+import type { KeptEntry } from '../../kept/store.js';
+import { inseparableSets } from '../../ownership/evidence.js';
+import { knownName } from '../../ownership/names.js';
+import type { Member } from '../../ownership/session-verdicts.js';
+import { oldestFirst, type ProcessInfo } from '../../ownership/table.js';
+import { stopHint } from '../../platform/hints.js';
+import { listeningPorts } from '../../platform/ports.js';
+import { BerthError } from '../../text/errors.js';
+import type { SessionParts } from '../parts.js';
+import type { Session } from '../session.js';
+
+/** Some of a live session's processes, oldest first. */
+export interface SessionTarget {
+  kind: 'members';
+  session: Session;
+  call: number | undefined;
+  processes: ProcessInfo[];
+}
+
+export type Target = SessionTarget | { kind: 'entry'; entry: KeptEntry };
+
+/** Runs passes until the entries are those that have a process. One that has just ended takes two to be forgotten. */
+export function refreshKept({ engine, kept }: SessionParts): void {
+  engine.passNow();
+  if (kept.all.some(({ family }) => family.length === 0)) engine.passNow();
+}
+
+/** A call's wrapper and an agent's starter only pass on an exit status, so nobody means them. */
+export function workersOf({ engine }: SessionParts, { record }: Session): Member[] {
+  return engine.census.latest.judgement.membersOf(record.id).filter(({ relays }) => !relays);
+}
+
+/** The entry of this name in the caller's workspace, or else the only one anywhere. */
+export function findNamed({ kept }: SessionParts, name: string, workspace: string): KeptEntry | undefined {
+  const own = kept.named(name, workspace);
+  const all = kept.all.filter(({ record }) => record.name === name || record.call === name);
+  if (own || all.length <= 1) return own ?? all[0];
+  const places = all.map(({ record }) => `pid ${record.process.pid} in ${record.workspace}`).join(', ');
+  throw new BerthError('ambiguous', `several other workspaces have a ${name}: ${places}. Give the pid instead.`);
+}
+
+export function findCall(parts: SessionParts, id: string): SessionTarget | undefined {
+  const [, sessionId, number] = /^(\w+)\.(\d+)$/.exec(id) ?? [];
+  const session = parts.store.get(sessionId);
+  const members = session ? workersOf(parts, session).filter(({ call }) => call === Number(number)) : [];
+  const processes = members.map((member) => member.process).sort(oldestFirst);
+  return session && processes.length > 0 ? { kind: 'members', session, call: Number(number), processes } : undefined;
+}
+
+function targetAround(parts: SessionParts, pid: number): Target | undefined {
+  const { engine, store, kept } = parts;
+  const { table, judgement } = engine.census.latest;
+  const verdict = judgement.verdicts.get(pid);
+  const session = store.get(verdict?.session);
+  if (session && verdict?.role === 'member') {
+    const { call } = verdict;
+    const members = workersOf(parts, session).flatMap((member) => (member.call === call ? member.process : []));
+    const streams = engine.source.streams?.(members.map((member) => member.pid)) ?? new Map();
+    const processes = inseparableSets(members, streams).find((set) => set.some((member) => member.pid === pid));
+    return processes && { kind: 'members', session, call, processes };
+  }
+  const listener = table.get(pid);
+  const entry = listener && verdict?.role !== 'agent' ? kept.holding(listener) : undefined;
+  // What runs under a spared daemon, as an app does under pm2, is the user's own job.
+  const isJob = entry?.record.stay.kind === 'spared' && entry.record.process.pid !== pid;
+  return entry && !isJob ? { kind: 'entry', entry } : undefined;
+}
+
+function describeStranger({ engine }: SessionParts, pid: number): string {
+  const { source, census } = engine;
+  const verdict = census.latest.judgement.verdicts.get(pid);
+  if (verdict?.role === 'agent') {
+    return `the agent of session ${verdict.session}. To end it, run \`berth stop ${verdict.session}\``;
+  }
+  const name = knownName({ name: source.stat(pid)?.name ?? '', argv: source.argv(pid) });
+  return `${name} (pid ${pid}), which is not Berth's to stop or keep. To end it, run \`${stopHint(pid)}\``;
+}
+
+/** The server that listens on `:PORT`, with what started it and all that it runs. */
+export function findServer(parts: SessionParts, word: string): Target {
+  const port = Number(/^:(\d{1,5})$/.exec(word)?.[1]);
+  if (!(port >= 1 && port <= 65_535)) throw new BerthError('usage', `${word} is no port. Give one from :1 to :65535.`);
+  const { all, byPid } = listeningPorts(parts.engine.source.pids(), port);
+  if (!all.has(port)) {
+    throw new BerthError('not-found', `nothing listens on TCP port ${port}. See the ports with \`berth ps\`.`);
+  }
+  const listeners = [...byPid.keys()];
+  const [target] = listeners.flatMap((pid) => targetAround(parts, pid) ?? []);
+  if (target) return target;
+  const holder =
+    listeners[0] === undefined ? 'a process of another user or container' : describeStranger(parts, listeners[0]);
+  throw new BerthError('refused', `port ${port} belongs to ${holder}. \`berth ps --port ${port}\` says more.`);
+}

@@ -1,0 +1,29 @@
+import { basename } from 'node:path';
+import type { ListedKept } from '../client/messages/kept.js';
+import { plural } from '../text/printable.js';
+import { formatDuration } from '../text/units.js';
+import { shortPath, type Tone } from './format.js';
+import type { Row } from './tree.js';
+
+const TONES: Record<ListedKept['state'], Tone> = {
+  kept: 'good',
+  lingering: 'accent',
+  finishing: 'accent',
+  spared: 'faint',
+  stopping: 'warning',
+};
+
+export function keptRow(entry: ListedKept): Row {
+  const { name, workspace, pid, pids, state, reason, until, command, memory, memoryCap, tasks, cpuMs, ports } = entry;
+  const left = until ? `, ${formatDuration(Math.max(0, Date.parse(until) - Date.now()))} left` : '';
+  const count = plural(pids.length, 'process', 'processes');
+  return {
+    ...{ kind: 'kept', id: `${name} in ${workspace}`, name, pid, state, tone: TONES[state] },
+    ...{ memory, cap: memoryCap ?? undefined, tasks, cpuMs, ports, ageMs: Date.now() - Date.parse(entry.startedAt) },
+    text: `${basename(workspace) || workspace}: ${command} (${reason}${left})`,
+    // The pid is meant for one process, where the name could pass to another while the question is open.
+    stop: { id: String(pid), subject: `${name} (${count})` },
+    keep: state === 'lingering' || state === 'finishing' ? [pid] : [],
+    detail: `${name}, pid ${pid}, ${count}, in ${shortPath(workspace)}`,
+  };
+}
