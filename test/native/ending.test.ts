@@ -1,0 +1,32 @@
+// What a call says of the kernel's caps while no supervisor runs. Plain files stand in for the cgroup's counters here,
+// and the guest's tests use the real ones.
+import { mkdirSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { decodeBreach } from '../../src/limits/breach.js';
+import { callEndingStatements } from '../../src/limits/cgroup/call-ending.js';
+import { explainBreach } from '../../src/limits/explanation.js';
+import { Rig, SHIPPED } from './rig.js';
+
+const KILLED = 'echo oom_kill 1 >memory.events; echo 62914560 >memory.peak';
+const hit = (group: string) => `echo oom 1 >${group}/memory.events.local; echo 2147483648 >${group}/memory.max`;
+const TREE_REFUSED = 'echo max 3 >../../pids.events.local; echo 100 >../../pids.max';
+
+test.for([
+  [`${KILLED}; ${hit('.')}; ${hit('../..')}`, 'memory call 2147483648 62914560'],
+  [`${KILLED}; ${hit('../..')}`, 'memory tree 2147483648 62914560'],
+  [`${KILLED}; ${hit('../../..')}`, 'memory total 2147483648 62914560'],
+  [KILLED, 'memory machine 0 62914560'],
+  ['echo max 1 >pids.events; echo 10 >pids.max; echo 10 >pids.peak', 'tasks call 10 10'],
+  [`${TREE_REFUSED}; echo max 1 >pids.events; echo 8 >pids.peak`, 'tasks tree 100 8'],
+  [`${TREE_REFUSED}; echo 60 >pids.peak`, 'tasks tree 100 60'],
+  [`${TREE_REFUSED}; echo 2 >pids.peak`, undefined],
+  ['true', undefined],
+])('after `%s` the cap is: %s', async ([counters, cap]) => {
+  const rig = new Rig(SHIPPED);
+  const site = rig.box.path('work/tree/session');
+  mkdirSync(site, { recursive: true });
+  rig.settings(callEndingStatements(site, 100).join('\n'), site);
+  const { stderr } = await rig.call(`cd ${site}/call-$BERTH_CALL || exit; ${counters}`);
+  expect(stderr).toBe(cap ? `\n${explainBreach(decodeBreach(cap))}\n` : '');
+  expect(/^cap (.*)/m.exec(rig.records()[0])?.[1]).toBe(cap);
+});
