@@ -2,7 +2,16 @@ import { readdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { alive, type Box, dispose, until } from '../support/box.js';
-import { allGone, awaitFiles, living, MARKS, scenarioBox, sleeper, startSession } from '../support/scenario.js';
+import {
+  allGone,
+  awaitFiles,
+  killAll,
+  living,
+  MARKS,
+  scenarioBox,
+  sleeper,
+  startSession,
+} from '../support/scenario.js';
 import { holdOffReplacement } from '../view/scene.js';
 import { addressOf, call, clientOf, peer } from './scene.js';
 
@@ -25,6 +34,27 @@ function writeProject(box: Box): void {
 }
 
 describe.each(MARKS)('with %s marks', (marks) => {
+  test('`berth keep` frees a process with its present and future children, a command, and a nested agent', async () => {
+    const box = scenarioBox(marks);
+    box.write('server.sh', `${sleeper('child')} & echo $$ >server; ${awaitFiles('go')}; ${sleeper('later')} & wait`);
+    box.write('nested.sh', `${sleeper('nestedleft')} & echo $$ >nested; exec sleep 300`);
+    box.write(
+      'call.sh',
+      `sh server.sh & ${sleeper('left')} & berth run --no-env sh nested.sh &
+      ${awaitFiles('server', 'child', 'nested', 'nestedleft')}
+      berth keep $(cat server) $(cat nested); echo go >go; berth keep -- ${sleeper('command')}`,
+    );
+    const session = await startSession(box, '"$BERTH_SHELL" call.sh >/dev/null 2>&1');
+    const kept = ['server', 'child', 'later', 'command', 'nested', 'nestedleft'];
+    await living(box, kept);
+    expect((await box.berth(['keep', String(session.pid)])).stderr).toContain('is the agent of session');
+    await session.end();
+    expect(await living(box, [...kept, 'left'])).toEqual(kept);
+    process.kill(await box.pid('nested'), 'SIGKILL');
+    await allGone(box, ['nestedleft']);
+    await killAll(box, kept);
+  });
+
   test('`npm run dev` stays in sight, has its output outlive the task file, and is stopped with its server', async () => {
     const box = keepingBox(marks);
     writeProject(box);

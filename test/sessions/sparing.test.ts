@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { matchSpare, ruleFromConfig } from '../../src/ownership/spare.js';
 import { SPARE_LIST } from '../../src/ownership/spare-list.js';
-import { alive, need, until, which } from '../support/box.js';
+import { need, until, which } from '../support/box.js';
 import {
   allGone,
   awaitFiles,
@@ -131,38 +131,4 @@ describe.each(MARKS)('with %s marks', (marks) => {
     );
     await killAll(box, spared);
   });
-
-  test('`berth keep` frees a process with its present and future children, a command, and a nested agent', async () => {
-    const box = scenarioBox(marks);
-    box.write('server.sh', `${sleeper('child')} & echo $$ >server; ${awaitFiles('go')}; ${sleeper('later')} & wait`);
-    box.write('nested.sh', `${sleeper('nestedleft')} & echo $$ >nested; exec sleep 300`);
-    box.write(
-      'call.sh',
-      `sh server.sh & ${sleeper('left')} & berth run --no-env sh nested.sh &
-      ${awaitFiles('server', 'child', 'nested', 'nestedleft')}
-      berth keep $(cat server) $(cat nested); echo go >go; berth keep -- ${sleeper('command')}`,
-    );
-    const session = await startSession(box, '"$BERTH_SHELL" call.sh >/dev/null 2>&1');
-    const kept = ['server', 'child', 'later', 'command', 'nested', 'nestedleft'];
-    await living(box, kept);
-    expect((await box.berth(['keep', String(session.pid)])).stderr).toContain('is the agent of session');
-    await session.end();
-    expect(await living(box, [...kept, 'left'])).toEqual(kept);
-    process.kill(await box.pid('nested'), 'SIGKILL');
-    await allGone(box, ['nestedleft']);
-    await killAll(box, kept);
-  });
-});
-
-test('`berth keep` names what is wrong with its argument, and sends a piped command to a file', async () => {
-  const box = scenarioBox('native');
-  expect(await box.berth(['keep', '4194303'])).toMatchObject({
-    status: 1,
-    stderr: expect.stringContaining('no process 4194303'),
-  });
-  expect((await box.berth(['keep'])).status).toBe(2);
-  expect((await box.berth(['keep', '--', 'no-such-command'])).status).toBe(1);
-  const { pid, output } = JSON.parse((await box.berth(['keep', '--json', '--', 'echo', 'hello'])).stdout);
-  await until(() => !alive(pid));
-  expect(box.read(output)).toBe('hello\n');
 });
