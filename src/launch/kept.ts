@@ -86,7 +86,9 @@ async function plan(request: ReserveRequest): Promise<Plan> {
   } catch (error) {
     const code = errorCode(error);
     if (code === 'usage' || code === 'refused') throw error;
-    say(`the command will have no name, no end and no bound on its output, because ${errorMessage(error)}`);
+    say(
+      `the command will not be listed, and will have no end and no bound on its output, because ${errorMessage(error)}`,
+    );
     const session = await leaveSession(code === 'unsupported');
     const { workspace } = request;
     // Its output must not take the place of a namesake's.
