@@ -49,7 +49,7 @@ test.for(['bash', 'zsh'])(
     expect(box.read('hook-session').trim()).toBe(session);
     expect(filesHolding(box.root, SENTINEL)).toEqual([]);
     const [state] = await play(['echo $BERTH_STATE'], talk);
-    const inMemory = realpathSync(join(state, 'sessions', session, 'environment'));
+    const inMemory = realpathSync(join(state, 'sessions', session, 'variables'));
     expect(statSync(inMemory).mode & 0o777).toBe(0o600);
 
     const leftover = await box.pid('leftover');

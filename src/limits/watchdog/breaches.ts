@@ -8,6 +8,8 @@ export interface Sampled {
   processes: readonly ProcessStat[];
   /** A helper has no cap of its own. */
   cap: Usage | undefined;
+  /** A cap on processes, without their threads. */
+  mostProcesses?: number;
   ceiling: Usage;
 }
 
@@ -72,6 +74,11 @@ export function findBreaches<U extends Sampled>(
     headroom[kind] = Math.min(headroom[kind], limit - used);
   }
 
+  for (const unit of units) {
+    const [limit, peak] = [unit.mostProcesses ?? UNLIMITED.tasks, unit.processes.length];
+    if (peak > limit) breaches.set(unit, { kind: 'tasks', scope: 'call', limit, peak });
+    else headroom.tasks = Math.min(headroom.tasks, limit - peak);
+  }
   for (const kind of ['tasks', 'memory'] as const) {
     for (const unit of units) if (unit.cap) apply([unit], kind, 'call', unit.cap[kind]);
   }

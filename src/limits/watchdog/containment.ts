@@ -17,6 +17,7 @@ import type {
 import { findBreaches } from './breaches.js';
 import { shareReader } from './confirm-memory.js';
 import { yieldCpu } from './priority.js';
+import { processCap } from './process-cap.js';
 
 function capOf({ caps }: ContainedSession): Usage {
   return { memory: caps.callMemory, tasks: caps.callTasks };
@@ -47,7 +48,8 @@ export class Watchdog implements Containment {
       .map((unit) => {
         const { session, call, processes } = unit;
         const cap = call === undefined ? undefined : capOf(session);
-        return { unit, tree: session.tree, processes, cap, ceiling: ceilingOf(session) };
+        const mostProcesses = cap && processCap(cap.tasks);
+        return { unit, tree: session.tree, processes, cap, mostProcesses, ceiling: ceilingOf(session) };
       });
     const { usage, breaches, headroom } = findBreaches(watched, totalMemory, shareReader(this.source));
     const accounts = new Map<Unit, Account>();
