@@ -35,7 +35,6 @@ export function compare(plain: Observations, other: Observations, subject: Subje
   return {
     unexpected: differences.filter(({ aspect }) => !expected.some((failure) => failure.aspect.test(aspect))),
     curedButStillListed: expected
-      .filter(({ unsteadyBy }) => unsteadyBy !== way)
       .filter((failure) => !differences.some(({ aspect }) => failure.aspect.test(aspect)))
       .map(({ fault, cure }) => `${fault} (${cure})`),
   };
