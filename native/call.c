@@ -18,6 +18,8 @@
 
 // How long a supervisor that does not answer can hold up a cap's explanation.
 enum { END_MS = 500 };
+// How long it can hold up the helper, while the command already runs, by not reading a long command.
+enum { ANNOUNCE_MS = 50 };
 
 typedef struct {
   char **command;
@@ -25,9 +27,14 @@ typedef struct {
   Record record;
   const char *group;
   Link link;
-  bool answered;
+  bool announced, answered;
   Child child;
 } Call;
+
+static void announce(Call *call, Deadline deadline) {
+  call->announced = true;
+  send_request(&call->link, "call.start", command_fields(call->command), deadline);
+}
 
 // Follows the answer to `call.start`. One that sets ${berth_wait} is followed by another within that many milliseconds.
 static void await_start(Call *call, Deadline deadline) {
@@ -52,10 +59,12 @@ static void resume(const Call *call) {
 // Meanwhile the supervisor may set ${berth_pause}, to say that it has paused the call for at most that many
 // milliseconds. Nobody else would resume the call if that supervisor died.
 static int await_end(Call *call) {
-  Deadline resume_at = 0;
+  Deadline resume_at = 0, announce_at = deadline_in(number_variable("berth_quiet"));
   int ending = 0;
   while (!has_ended(&call->child, &ending)) {
+    if (!call->announced && !milliseconds_until(announce_at)) announce(call, deadline_in(ANNOUNCE_MS));
     for (const char *answer; (answer = next_answer(&call->link, 0));) {
+      call->answered = true;
       // An answer to `call.start` that came too late has nothing left to change.
       if (!starts_with(answer, "berth_pause=")) continue;
       run_statements(answer, NULL);
@@ -63,7 +72,8 @@ static int await_end(Call *call) {
     }
     if (number_variable("berth_pause") && (call->link.fd < 0 || !milliseconds_until(resume_at))) resume(call);
     struct pollfd events[] = {{.fd = call->child.wake_fd, .events = POLLIN}, {.fd = call->link.fd, .events = POLLIN}};
-    poll(events, 2, number_variable("berth_pause") ? milliseconds_until(resume_at) : -1);
+    int wait_ms = number_variable("berth_pause") ? milliseconds_until(resume_at) : -1;
+    poll(events, 2, call->announced ? wait_ms : milliseconds_until(announce_at));
   }
   // What the command left running must not stay paused with nobody to watch over it.
   if (number_variable("berth_pause")) resume(call);
@@ -132,7 +142,7 @@ void run_call(char **command) {
   mark_call(&call.session, call.record.number, call.record.path);
 
   Deadline deadline = deadline_in(number_variable("berth_patience"));
-  send_request(&call.link, "call.start", command_fields(command), deadline);
+  if (number_variable("berth_patience") || !number_variable("berth_quiet")) announce(&call, deadline);
   const char *group = JOIN(call.session.group, "/call-", variable("berth_call"));
   if (*call.session.group && mkdir(group, 0755) == 0) call.group = group;
   set_variable("berth_group", call.group);

@@ -11,14 +11,11 @@ import type { SessionParts } from './parts.js';
 import type { RecordView, Session } from './session.js';
 import type { Resource } from './store.js';
 
-/** With the helper's own start, a supervisor that does not answer holds a command up for well under 100 ms. */
-const ANSWER_MS = 50;
-
-function linkStatements(socket: string, state: string): string[] {
-  const link = `berth_socket=${shellQuote(socket)} berth_patience=${ANSWER_MS}`;
-  // A sandboxed command may be able to replace a socket in /tmp, and its answer would apply outside the sandbox.
-  return socket.startsWith(state) ? [link] : [link, 'if "${berth_guards_sandbox}" yes berth_patience=0'];
-}
+/**
+ * These settings hold a call's current caps, so it need not wait for an answer. Waking the supervisor costs about as
+ * much as a quick command does, and one that ends within this time wakes it once and not twice.
+ */
+const QUIET_MS = 20;
 
 /** What the call helper reads, as native/README.md describes it. Older helpers read it too, so only add statements. */
 function wrapperSettings(record: RecordView, group: string | undefined, link: string[]): string {
@@ -51,7 +48,7 @@ export function sweepAgentIndex(state: string): void {
 
 /** Keeps the files that wrappers and shims read in step with each record. What the disk refuses is tried again. */
 export function wrapperFilesResource({ store, containment, state }: SessionParts, socket: string): Resource {
-  const link = linkStatements(socket, state);
+  const link = [`berth_socket=${shellQuote(socket)} berth_quiet=${QUIET_MS}`];
   const writtenFor = new WeakMap<Session, { settings?: string; agent?: number }>();
   return {
     follow(session, rewrite): void {

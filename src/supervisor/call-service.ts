@@ -4,10 +4,10 @@ import { shellQuote } from '../text/printable.js';
 import type { Context, Service } from './service.js';
 
 /** Long enough for a quick command to finish before the supervisor competes with it. */
-const SETTLE_MS = 40;
+const SETTLE_MS = 20;
 
 /**
- * What the call helper tells the supervisor. A command waits for each answer, so these only take note, and leave the
+ * What the call helper tells the supervisor. A command may be waiting for an answer, so these only take note, and leave the
  * work to a pass. An answer is statements for the helper, as native/README.md describes them.
  */
 export function callService({ engine, sessions: { store } }: Context): Service<'call.start' | 'call.end'> {
