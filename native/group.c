@@ -11,7 +11,6 @@ static void put(const char *group, const char *file, const char *value) {
 void limit_group(const char *group) {
   put(group, "memory.max", variable("berth_memory"));
   put(group, "memory.swap.max", "0");
-  put(group, "memory.oom.group", "1");
   put(group, "pids.max", variable("berth_tasks"));
 }
 

@@ -46,13 +46,14 @@ export class KernelWatch {
       accounts.set(unit, account);
       // The next call may be about to start, so a background victim can't wait for the next poll.
       if (account.tasks > 0) this.#watch(leaf);
-      if (!unit.breached && oomKills(leaf) > 0)
-        findings.push({ session, unit, breach: memoryBreach(leaf), mustStop: false });
+      // The kernel kills only the largest process, since the group may hold one that is about to be spared. Berth stops
+      // the rest, and so it does a storm at its cap, which only spins and holds its tasks against the whole tree.
+      const mustStop = !unit.stopping && unit.processes.length > 0;
+      if ((mustStop || !unit.breached) && oomKills(leaf) > 0)
+        findings.push({ session, unit, breach: memoryBreach(leaf), mustStop });
       if (!this.#rose(leaf, forkRefusals(leaf))) continue;
       const limit = session.caps.callTasks;
       const breach: Breach = { kind: 'tasks', scope: 'call', limit, peak: account.peakTasks };
-      // A storm at its cap only spins, and holds its tasks against the whole tree.
-      const mustStop = !unit.stopping && unit.processes.length > 0;
       if (account.peakTasks < limit) fullTrees.set(session.tree, session);
       else if (mustStop || !unit.breached) findings.push({ session, unit, breach, mustStop });
     }
