@@ -3,7 +3,7 @@ import { integrationRoots } from '../platform/call-helper.js';
 import type { Variables } from './adapter.js';
 import { AGENTS } from './index.js';
 
-const OWN_NAMES = ['SESSION', 'CALL', 'STATE', 'SHELL', 'REAL_SHELL', 'NODE', 'STARTED', 'BROKER_*'].map(
+const OWN_NAMES = ['SESSION', 'CALL', 'STATE', 'SHELL', 'REAL_SHELL', 'NODE', 'STARTED', 'PROBE_ID', 'BROKER_*'].map(
   (name) => `BERTH_${name}`,
 );
 

@@ -18,6 +18,9 @@ import { containedAs, type KeptEntry, type KeptStore, ownerOf } from './store.js
 /** Evidence is read ten times in a linger period, within these bounds. Where it comes from lsof, it is dear. */
 const WEIGH_MS = { least: 100, most: 15_000 } as const;
 
+/** An entry whose process lives and is never found has been given to another owner. */
+const MOST_EMPTY_PASSES = 20;
+
 function claimOf({ record, family, rules }: KeptEntry): DaemonClaim {
   const { process: first, detached, since, known, stay, session, secret } = record;
   const isSpared = stay.kind === 'spared';
@@ -148,7 +151,8 @@ export class KeptParticipant implements Participant {
     const { engine, containment } = store.options;
     const { record } = entry;
     // A process that forks and exits can slip through one scan, and one that has just started may not be in it yet.
-    if (isAlive(record.process, engine.source) || (entry.emptyPasses === 1 && !still)) {
+    const mayBeNew = entry.emptyPasses <= MOST_EMPTY_PASSES && isAlive(record.process, engine.source);
+    if (mayBeNew || (entry.emptyPasses === 1 && !still)) {
       engine.wake();
       return;
     }

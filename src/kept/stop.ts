@@ -32,6 +32,12 @@ export function stopKept(
   return engine.reaper.stop({
     owner: ownerOf(record),
     graceMs: forCap ? Math.min(CAP_GRACE_MS, record.graceMs) : record.graceMs,
+    timeToSave: forCap
+      ? undefined
+      : {
+          memoryCap: record.caps?.memory ?? Number.POSITIVE_INFINITY,
+          onPutOff: (event): void => store.log(record, event),
+        },
     onDone(outcome): void {
       logOutcome(store, entry, outcome);
       store.remove(entry);

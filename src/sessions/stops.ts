@@ -19,7 +19,10 @@ export interface StopRequest {
 }
 
 function namesIn({ stopped }: Outcome): Named[] {
-  return stopped.map(({ process: { pid, name } }) => ({ pid, name }));
+  return stopped.map(({ process: one }) => ({
+    pid: one.pid,
+    name: one.name === 'MainThread' ? knownName(one) : one.name,
+  }));
 }
 
 function logOutcome({ log }: SessionParts, session: Session, { call, reason }: StopRequest, outcome: Outcome): void {

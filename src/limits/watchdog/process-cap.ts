@@ -1,5 +1,5 @@
-import { processesPerUser } from '../../platform/kernel-limits.js';
 import { DEFAULT_CALL_TASKS } from '../../config/sections/limits.js';
+import { processesPerUser } from '../../platform/kernel-limits.js';
 
 const PER_USER: number | undefined = processesPerUser();
 
