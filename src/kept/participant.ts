@@ -5,7 +5,8 @@ import type { Survey } from '../ownership/census.js';
 import type { DaemonClaim } from '../ownership/claims.js';
 import type { Participant, Wish } from '../ownership/engine.js';
 import type { Presence } from '../ownership/evidence.js';
-import { includes } from '../ownership/owner.js';
+import { readMark } from '../ownership/marks.js';
+import { includes, type Owner } from '../ownership/owner.js';
 import { matchSpare } from '../ownership/spare.js';
 import { identityOf, isAlive, sameProcess } from '../platform/processes.js';
 import { SUPERVISOR_TITLE } from '../platform/title.js';
@@ -127,6 +128,7 @@ export class KeptParticipant implements Participant {
     entry.emptyPasses = family.length > 0 ? 0 : entry.emptyPasses + 1;
     if (family.length === 0) return void this.#forgetIfGone(entry, survey);
     this.#recordFamily(entry);
+    if (isWeighed(record.stay)) this.#confineStrays(entry);
     const ruling = ruleOnKept(record, sessions, survey.at);
     if (ruling) this.#carryOut(entry, ruling);
     const contained = containedAs(record);
@@ -144,6 +146,18 @@ export class KeptParticipant implements Participant {
     // A spared daemon's children are the user's jobs, which it does not stand for once it has gone.
     if (heir && record.stay.kind === 'spared') this.store.remove(entry);
     else this.store.update(entry, heir ? { known, process: identityOf(heir), detached: false } : { known });
+  }
+
+  /**
+   * A crash between the record and the marking, or a fork in that moment, leaves a process that is only marked as freed.
+   * What that process forks and leaves between two passes would be nobody's, and stay for ever.
+   */
+  #confineStrays(entry: KeptEntry): void {
+    const { source } = this.store.options.engine;
+    const isOnlyFreed = (mark: Owner | undefined): boolean => mark?.kind === 'kept' && mark.mark === undefined;
+    // The mark is read again, because `berth keep` may have given the process one of its own since the survey.
+    const strays = entry.family.filter(({ pid, mark }) => isOnlyFreed(mark) && isOnlyFreed(readMark(source, pid)));
+    if (strays.length > 0) this.store.confine(entry, strays);
   }
 
   #forgetIfGone(entry: KeptEntry, { still }: Survey): void {
