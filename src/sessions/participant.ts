@@ -3,8 +3,8 @@ import type { Survey } from '../ownership/census.js';
 import type { SessionClaim } from '../ownership/claims.js';
 import type { Participant, Wish } from '../ownership/engine.js';
 import { type Owner, sessionOf, sessionOwner } from '../ownership/owner.js';
-import { identityKey, isAlive } from '../platform/processes.js';
-import type { Usage } from '../platform/types.js';
+import { identityKey, isAlive, sameProcess } from '../platform/processes.js';
+import type { Identity, Usage } from '../platform/types.js';
 import { AgentWatch } from './agent-watch.js';
 import { spareAttachments } from './attachments.js';
 import { followUpCalls } from './call-upkeep.js';
@@ -144,7 +144,13 @@ export class SessionsParticipant implements Participant {
   }
 
   #settleSpared(session: Session, survey: Survey): void {
-    if (session.record.kept.length > 0) this.parts.store.update(session, { kept: stillKept(session, survey) });
+    const { kept, state } = session.record;
+    if (kept.length > 0) {
+      // A freed process that forks and exits during the stop must go on covering the orphan that it has left.
+      const isGone = (one: Identity): boolean => !sameProcess(survey.table.get(one.pid), one);
+      const covering = state === 'stopping' ? kept.filter((one) => one.after !== undefined && isGone(one)) : [];
+      this.parts.store.update(session, { kept: [...stillKept(session, survey), ...covering] });
+    }
     const releases = dueReleases(session, spareAttachments(this.parts, session));
     if (releases.length > 0) release(this.parts, session, releases);
   }

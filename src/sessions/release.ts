@@ -31,6 +31,9 @@ export function release(parts: SessionParts, session: Session, releases: readonl
   const { engine, store, containment, commands, log } = parts;
   const { record } = session;
   const kept = record.kept.map((entry) => ({ ...entry }));
+  // A stop does not wait for a call to return, so from now on an orphan with this call's marker may be a freed one's child.
+  const starts = record.state === 'stopping' ? [...engine.census.latest.table.values()].map(({ start }) => start) : [];
+  const after = starts.length > 0 ? starts.reduce((latest, start) => Math.max(latest, start)) : undefined;
   for (const { process: freed, why } of releases) {
     const { pid, start, mark, env } = freed;
     const marked = (mark && !isSessionOwner(mark)) || (record.tagged && setMark(engine.source, freed, KEPT));
@@ -40,7 +43,7 @@ export function release(parts: SessionParts, session: Session, releases: readonl
     if (!marked) tellMarkedSession(parts, session, freed);
     const entry = kept.find((other) => sameProcess(other, freed));
     if (entry) entry.why ??= why;
-    else if (!marked) kept.push({ pid, start, why, call: storedCall(parseStoredCall(env.BERTH_CALL)) });
+    else if (!marked) kept.push({ pid, start, why, call: storedCall(parseStoredCall(env.BERTH_CALL)), after });
     else if (why) kept.push({ pid, start, why });
   }
   store.update(session, { kept });
