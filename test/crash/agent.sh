@@ -7,28 +7,46 @@ call() { "$BERTH_SHELL" -c "$1" </dev/null; }
 servers=()
 serve() {
   local pid
-  pid=$(call "$1 >/dev/null 2>&1 & echo \$!") || note failed serve
-  servers+=("$pid")
+  if pid=$(call "$1 >/dev/null 2>&1 & echo \$!"); then servers+=("$pid"); else note failed serve $?; fi
 }
 
-note agent $$ "${BERTH_SESSION:--}"
+note agent $$ "${BERTH_SESSION:--}" $PPID
 for step; do
   case $step in
-    call) [[ $(call 'echo out; exit 3'; echo $?) == $'out\n3' ]] || note failed call ;;
+    call)
+      output=$(call 'echo out; exit 3')
+      status=$?
+      [[ $output:$status == out:3 ]] || note failed call $status
+      ;;
     server) serve "canary leftover $name" ;;
     escapee) serve "setsid env -i PATH=$PATH canary leftover $name" ;;
     stubborn) serve "canary stubborn $name" ;;
-    keep) call "berth keep -- canary kept $name" >/dev/null 2>&1 || note failed keep ;;
+    in-use)
+      pid=$(call "canary listener $name >/dev/null 2>&1 & echo \$!") || {
+        note failed in-use $?
+        continue
+      }
+      note awaits-client "$pid"
+      until grep -q "^$name in-use" "$JOURNAL"; do sleep 0.05; done
+      ;;
+    keep) call "berth keep -- canary kept $name" >/dev/null 2>&1 || note failed keep $? ;;
     keep-pid)
       # The supervisor must agree, so with two crashes in a row the user is told to try again.
-      pid=$(call "canary kept $name >/dev/null 2>&1 & echo \$!")
+      pid=$(call "canary kept $name >/dev/null 2>&1 & echo \$!") || {
+        note failed keep-pid $?
+        note withdrawn "$pid"
+        continue
+      }
       for _ in 1 2 3 4 5 6 7 8; do berth keep "$pid" 2>/dev/null && continue 2; done
       note withdrawn "$pid" && kill -KILL "$pid"
       ;;
     broker) call 'berth broker ensure shared -- canary broker' >/dev/null 2>&1 || note no-broker ;;
-    nest) call "berth run --no-env agent.sh $name.inner server call" 2>/dev/null || note failed nest ;;
+    nest) call "berth run --no-env agent.sh $name.inner server call" 2>/dev/null || note failed nest $? ;;
     nest-live)
-      call "berth run --no-env agent.sh $name.live escapee hold >/dev/null 2>&1 &"
+      call "berth run --no-env agent.sh $name.live escapee hold >/dev/null 2>&1 &" || {
+        note failed nest-live $?
+        continue
+      }
       until grep -q "^$name.live ready" "$JOURNAL"; do sleep 0.05; done
       ;;
     pause) sleep 0.3 ;;

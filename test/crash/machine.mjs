@@ -3,11 +3,12 @@
 import { execFileSync, spawn } from 'node:child_process';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { PACKAGE } from '../../bench/measure.mjs';
 import { commandOf, pids } from '../../bench/proc.mjs';
 
 const HERE = new URL('.', import.meta.url).pathname;
+export const LINGER_MS = 500;
 
 export function createMachine() {
   const root = fs.mkdtempSync(join(tmpdir(), 'c'));
@@ -22,7 +23,7 @@ export function createMachine() {
   execFileSync('mount', ['-t', 'tmpfs', '-o', 'size=8m', 'none', at('disk')]);
   const state = at('disk/berth');
   fs.mkdirSync(state);
-  fs.writeFileSync(join(state, 'config.toml'), '[cleanup]\ngrace = "200ms"\n');
+  fs.writeFileSync(join(state, 'config.toml'), `[cleanup]\ngrace = "200ms"\nlinger = "${LINGER_MS}ms"\n`);
   const env = {
     HOME: root,
     BERTH_HOME: state,
@@ -35,28 +36,57 @@ export function createMachine() {
       return action();
     } catch {}
   };
+  const list = (directory) => (quietly(() => fs.readdirSync(directory)) ?? []).map((name) => join(directory, name));
+  const read = (file) => quietly(() => fs.readFileSync(file, 'utf8')) ?? '';
+  const sessionFolders = () => list(state).flatMap((folder) => list(join(folder, 'sessions')));
+  const keptRecords = () => list(state).flatMap((folder) => list(join(folder, 'kept/records')));
+  const note = (...words) => fs.appendFileSync(env.JOURNAL, `${words.join(' ')}\n`);
 
   return {
+    note,
     start,
-    /** Of the round's root sessions. A nested one is a command of its parent, which would fail if it were killed. */
+    /** Of the round's root sessions. */
     launchers: [],
     berth: (...args) =>
       quietly(() => JSON.parse(execFileSync('berth', [...args, '--json'], { env, cwd: at('work'), stdio: 'pipe' }))),
     /** The namespace holds only this run's processes. */
     find: (pattern) => pids().filter((pid) => pattern.test(commandOf(pid))),
-    kill: (pid) => pid && quietly(() => process.kill(pid, 'SIGKILL')),
+    kill: (pid, signal = 'SIGKILL') => pid && quietly(() => process.kill(pid, signal)),
+    isFrozen: (pid) => /^State:\s+T/m.test(read(`/proc/${pid}/status`)),
     journal: () =>
-      (quietly(() => fs.readFileSync(env.JOURNAL, 'utf8')) ?? '')
+      read(env.JOURNAL)
         .split('\n')
         .filter(Boolean)
         .map((line) => line.split(' ')),
+    recordOf(session) {
+      const folder = sessionFolders().find((one) => basename(one) === session);
+      return quietly(() => JSON.parse(read(join(folder, 'session.json'))));
+    },
+    hasKeptRecord: (mark) => keptRecords().some((file) => basename(file) === `${mark}.json`),
+    socketOf: (name) => `${env.JOURNAL}.${name}`,
+    /** The wrappers of running calls, as their call files name them, each with the agent that waits for it. */
+    wrappers: () =>
+      sessionFolders()
+        .flatMap((folder) => list(join(folder, 'calls')).map(read))
+        .flatMap((text) => {
+          const pid = /^end /m.test(text) ? undefined : /^start (\d+)/.exec(text)?.[1];
+          // The pid in an old file may be another process's by now.
+          const parent = /^PPid:\s+(\d+)/m.exec(read(`/proc/${pid}/status`))?.[1];
+          const agent = parent && /^\S*bash \S*agent\.sh (\S+)/.exec(commandOf(parent))?.[1];
+          return agent && !/^\S*bash \S*agent\.sh|berth\S* keep \d|^sleep|^grep/.test(commandOf(pid))
+            ? [{ pid: Number(pid), agent }]
+            : [];
+        }),
     clearJournal: () => fs.writeFileSync(env.JOURNAL, ''),
     armTripwire: (writes) => fs.writeFileSync(at('tripwire'), String(writes)),
+    isTripwireArmed: () => fs.existsSync(at('tripwire')),
     /** True if it had not fired. */
     disarmTripwire: () => quietly(() => fs.rmSync(at('tripwire')) ?? true) ?? false,
     fillDisk: () => quietly(() => fs.writeFileSync(at('disk/filler'), Buffer.alloc(9 << 20))),
     freeDisk: () => fs.rmSync(at('disk/filler'), { force: true }),
     deleteState() {
+      for (const folder of sessionFolders()) note('record', 'deleted', basename(folder));
+      for (const file of keptRecords()) note('record', 'deleted', basename(file, '.json'));
       for (const name of fs.readdirSync(state).filter((name) => name !== 'config.toml')) {
         quietly(() => fs.rmSync(join(state, name), { recursive: true, force: true }));
       }

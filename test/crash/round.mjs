@@ -2,9 +2,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../../bench/measure.mjs';
 import { commandOf } from '../../bench/proc.mjs';
+import { serveAsClient } from './clients.mjs';
+import { LINGER_MS } from './machine.mjs';
+import { lostRecordOf } from './records.mjs';
 
 const RECOVERY_MS = 30_000;
 const LEFTOVER = /canary (leftover|stubborn) /;
+const LISTENER = /canary listener /;
+/** The end of a linger period takes about this many writes. */
+const LINGER_WRITES = 5;
 const VIOLATIONS = {
   signalled: 'wrongKills',
   'stopped-early': 'wrongKills',
@@ -12,9 +18,26 @@ const VIOLATIONS = {
   doubled: 'doubledBrokers',
   threw: 'internalErrors',
 };
+const KILLED = '137';
+
+/**
+ * The journal without what a killed wrapper or nested launcher must cause: one command of that agent ends with the
+ * status of KILL, and an agent that the command started may be stopped in the middle of its work.
+ */
+function withoutKilledCommands(journal) {
+  const rest = [...journal];
+  const stopped = new Set();
+  for (const [agent] of journal.filter(([, what]) => what === 'command-killed')) {
+    const at = rest.findIndex(([name, what, , status]) => name === agent && what === 'failed' && status === KILLED);
+    const step = at < 0 ? undefined : rest.splice(at, 1)[0][2];
+    if (step === 'nest') stopped.add(`${agent}.inner`);
+    if (step === 'nest-live') stopped.add(`${agent}.live`);
+  }
+  return rest.filter(([name]) => !stopped.has(name));
+}
 
 /** `plans` maps a session's name to its steps, and `faults` are `[afterMs, action]`. Adds what it finds to `totals`. */
-export async function playRound(machine, { label, plans, faults, mayLoseRecords }, totals) {
+export async function playRound(machine, { label, plans, faults }, totals) {
   const known = totals.details.length;
   const violate = (kind, detail) => {
     totals[kind]++;
@@ -23,6 +46,7 @@ export async function playRound(machine, { label, plans, faults, mayLoseRecords 
   const noted = (what) => machine.journal().filter((entry) => entry[1] === what);
   machine.clearJournal();
   machine.start(['canary', 'bystander', 'twin']);
+  const hangUp = serveAsClient(machine);
   machine.launchers = [...plans].map(([name, steps]) =>
     machine.start(['berth', 'run', '--no-env', 'agent.sh', name, ...steps]),
   );
@@ -65,20 +89,54 @@ export async function playRound(machine, { label, plans, faults, mayLoseRecords 
   const tripped = !machine.disarmTripwire();
   machine.freeDisk();
 
-  const settled = () => machine.berth('ps')?.sessions.length === 0 && machine.find(/berth run /).length === 0;
-  const clean = () => settled() && machine.find(LEFTOVER).length + machine.find(/canary broker/).length === 0;
-  await until(() => sleep(100).then(clean), mayLoseRecords ? 3000 : RECOVERY_MS).catch(() => {});
+  const frozen = () => machine.find(/^berth-supervisor/).filter(machine.isFrozen);
+  // A command makes the last check, in case the supervisor's watcher was killed too.
+  const thawed = () => until(() => sleep(100).then(() => frozen().length === 0), RECOVERY_MS);
+  await thawed().catch(() => {
+    if (noted('helper-killed').length === 0) violate('stuckSupervisors', `${frozen()} was not replaced unasked`);
+    machine.berth('ps');
+    return thawed().catch(() =>
+      violate('stuckSupervisors', `${frozen().filter((pid) => machine.kill(pid))} was never replaced`),
+    );
+  });
 
-  const unsupervised = new Set(
-    noted('agent').flatMap(([name, , , session]) => (session === '-' ? [name.split('.')[0]] : [])),
-  );
-  for (const pid of machine.find(LEFTOVER)) {
-    // With the record lost from both disk and memory, or never made, the rule is to spare.
-    if (mayLoseRecords || unsupervised.has(commandOf(pid).trim().split(' ').at(-1).split('.')[0])) totals.unprovable++;
+  const settled = () => machine.berth('ps')?.sessions.length === 0 && machine.find(/berth run /).length === 0;
+  const clean = () => {
+    const quiet = settled();
+    const survivors = machine.find(LEFTOVER);
+    return survivors.length === 0 ? quiet : survivors.every((pid) => lostRecordOf(machine, pid));
+  };
+  await until(() => sleep(100).then(clean), RECOVERY_MS).catch(() => {});
+  await until(() => machine.find(/canary broker/).length === 0, 3000).catch(() => {});
+
+  // A server must outlast a linger period while it has its client, and then go, through one more crash.
+  const inUse = noted('in-use');
+  if (inUse.length > 0) await sleep(2 * LINGER_MS);
+  for (const [name, , pid] of inUse) {
+    if (!LISTENER.test(commandOf(pid))) violate('wrongKills', `the server ${pid} of ${name} went while it was in use`);
+  }
+  if (inUse.length > 0) machine.armTripwire(1 + (totals.lingered % LINGER_WRITES));
+  totals.lingered += inUse.length;
+  hangUp();
+  const serversWent = () => {
+    // With no session left, only the next command replaces a supervisor that was killed.
+    if (inUse.length > 0 && !machine.isTripwireArmed() && machine.find(/^berth-supervisor/).length === 0)
+      machine.berth('ps');
+    return machine.find(LISTENER).every((pid) => lostRecordOf(machine, pid));
+  };
+  await until(() => sleep(100).then(serversWent), RECOVERY_MS).catch(() => {});
+  machine.disarmTripwire();
+
+  for (const pid of [...machine.find(LEFTOVER), ...machine.find(LISTENER)]) {
+    const loss = lostRecordOf(machine, pid);
+    if (loss) totals.lostRecords[loss] = (totals.lostRecords[loss] ?? 0) + 1;
     else violate('leftovers', `${pid} ${commandOf(pid)}`);
   }
-  for (const entry of machine.journal()) if (VIOLATIONS[entry[1]]) violate(VIOLATIONS[entry[1]], entry.join(' '));
   const withdrawn = new Set(noted('withdrawn').map(([, , pid]) => pid));
+  for (const entry of withoutKilledCommands(machine.journal())) {
+    if (entry[1] === 'signalled' && withdrawn.has(entry[2])) continue;
+    if (VIOLATIONS[entry[1]]) violate(VIOLATIONS[entry[1]], entry.join(' '));
+  }
   for (const [name, role, pid] of [...noted('kept'), ...noted('bystander')]) {
     if (!withdrawn.has(pid) && !commandOf(pid).includes(`canary ${role} ${name}`))
       violate('wrongKills', `${role} ${pid} of ${name} is gone`);
@@ -92,7 +150,9 @@ export async function playRound(machine, { label, plans, faults, mayLoseRecords 
   totals.brokers += noted('broker').length;
 
   await until(
-    () => machine.find(/canary (leftover|stubborn|kept|bystander) /).map(machine.kill).length === 0 && settled(),
+    () =>
+      machine.find(/canary (leftover|stubborn|listener|kept|bystander) /).map((pid) => machine.kill(pid)).length ===
+        0 && settled(),
   );
   return tripped;
 }

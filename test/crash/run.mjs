@@ -1,6 +1,9 @@
 // `npm run crash [-- SESSIONS [SEED [WRITE_STRIDE]]]`: sessions under faults. Prints its totals as JSON, and fails if an
 // invariant broke. The seed fixes the plans and the faults, though not how the kernel schedules them.
 import { spawnSync } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { until } from '../../bench/measure.mjs';
+import { commandOf } from '../../bench/proc.mjs';
 import { runIsolated } from '../../scripts/isolated.mjs';
 import { createMachine } from './machine.mjs';
 import { playRound } from './round.mjs';
@@ -13,6 +16,7 @@ const STEPS = [
   'server',
   'escapee',
   'stubborn',
+  'in-use',
   'keep',
   'keep-pid',
   'broker',
@@ -32,25 +36,64 @@ const pick = (items) => items[below(items.length)];
 
 async function crash() {
   const machine = createMachine();
-  const violations = { wrongKills: 0, leftovers: 0, doubledBrokers: 0, failedCommands: 0, internalErrors: 0 };
+  const violations = {
+    wrongKills: 0,
+    leftovers: 0,
+    stuckSupervisors: 0,
+    doubledBrokers: 0,
+    failedCommands: 0,
+    internalErrors: 0,
+  };
   const totals = {
     seed,
     sessions: 0,
     kept: 0,
+    lingered: 0,
     brokers: 0,
     reusedPids: 0,
     ledgerWrites: 0,
     faults: {},
     ...violations,
-    unprovable: 0,
+    hits: { freeze: 0, wrapper: 0, nestedLauncher: 0 },
+    lostRecords: {},
     details: [],
   };
-  const killOne = (pattern) => () => machine.kill(pick(machine.find(pattern)));
+  /** Wrappers and nested launchers are there only for moments, so a fault waits a little for its target. */
+  const awaitOne = async (candidates) => {
+    await until(() => sleep(2).then(() => candidates().length > 0), 2000).catch(() => {});
+    return pick(candidates());
+  };
+  const killLauncher = (pid) => {
+    if (pid) machine.note('fault', 'launcher-killed', pid);
+    machine.kill(pid);
+  };
   const FAULTS = {
-    supervisor: () => machine.find(/^berth-supervisor/).map(machine.kill),
+    async freeze() {
+      if (machine.kill(await awaitOne(() => machine.find(/^berth-supervisor/)), 'SIGSTOP')) totals.hits.freeze++;
+    },
+    async wrapper() {
+      const found = await awaitOne(machine.wrappers);
+      if (!found || !machine.kill(found.pid)) return;
+      machine.note(found.agent, 'command-killed');
+      totals.hits.wrapper++;
+    },
+    async nestedLauncher() {
+      const isNested = ([name, what, , , parent]) =>
+        what === 'agent' && name.includes('.') && commandOf(parent).startsWith('berth run');
+      const [name, , , , launcher] = (await awaitOne(() => machine.journal().filter(isNested))) ?? [];
+      if (!name) return;
+      killLauncher(Number(launcher));
+      // Only a launcher in the foreground is a command that the outer agent waits for.
+      if (name.endsWith('.inner')) machine.note(name.split('.')[0], 'command-killed');
+      totals.hits.nestedLauncher++;
+    },
+    supervisor: () => machine.find(/^berth-supervisor/).map((pid) => machine.kill(pid)),
     launcher: () =>
-      machine.kill(pick(machine.launchers.filter(({ exitCode, signalCode }) => exitCode === null && !signalCode))?.pid),
-    helper: killOne(/^\/bin\/sh -c [\s\S]* berth-helper $/),
+      killLauncher(pick(machine.launchers.filter(({ exitCode, signalCode }) => exitCode === null && !signalCode))?.pid),
+    helper() {
+      if (machine.kill(pick(machine.find(/^\/bin\/sh -c [\s\S]* berth-helper $/))))
+        machine.note('fault', 'helper-killed');
+    },
     tripwire: () => machine.armTripwire(1 + below(12)),
     fullDisk: machine.fillDisk,
     freeDisk: machine.freeDisk,
@@ -58,13 +101,15 @@ async function crash() {
   };
   const kills = ['supervisor', 'supervisor', 'tripwire', 'launcher', 'helper'];
   const disk = ['fullDisk', 'freeDisk', 'deleteState', 'launcher'];
-  const MIXES = [kills, disk, kills, [...kills, ...disk]];
+  const commands = ['wrapper', 'nestedLauncher', 'wrapper', 'nestedLauncher', 'supervisor'];
+  const freezes = ['freeze', 'freeze', 'launcher', 'wrapper'];
+  const MIXES = [kills, disk, commands, freezes, [...kills, ...disk, ...commands, 'freeze']];
 
   // One session's life, with the supervisor killed at its first write, then at its second, and so on to its last.
   for (let write = 1; ; write += stride) {
     machine.berth('ps');
     machine.armTripwire(write);
-    const plans = new Map([['s0', ['server', 'keep-pid', 'broker', 'nest-live', 'KILL']]]);
+    const plans = new Map([['s0', ['server', 'in-use', 'keep-pid', 'broker', 'nest-live', 'KILL']]]);
     if (!(await playRound(machine, { label: `write ${write}`, plans, faults: [] }, totals))) break;
     totals.ledgerWrites++;
   }
@@ -75,17 +120,7 @@ async function crash() {
     const names = Array.from({ length: 5 }, () => pick(mix));
     for (const name of names) totals.faults[name] = (totals.faults[name] ?? 0) + 1;
     const faults = names.map((name) => [below(500), FAULTS[name]]);
-    const some = (...wanted) => wanted.some((name) => names.includes(name));
-    await playRound(
-      machine,
-      {
-        label: `round ${round} (${names})`,
-        plans,
-        faults,
-        mayLoseRecords: some('supervisor', 'tripwire') && some('fullDisk', 'deleteState'),
-      },
-      totals,
-    );
+    await playRound(machine, { label: `round ${round} (${names})`, plans, faults }, totals);
   }
   console.log(JSON.stringify(totals));
   process.exit(totals.details.length > 0 ? 1 : 0);
