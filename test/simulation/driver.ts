@@ -1,6 +1,8 @@
-import { MACHINE_ACTIONS } from './actions/index.js';
+import { eventsOf } from './actions/index.js';
 import { recoverProbes } from './actions/probes.js';
 import { noteSeen } from './model/evidence.js';
+import { TICK_MS } from './model/machine.js';
+import { reviewWants } from './model/wants.js';
 import type { World } from './model/world.js';
 import { Crash } from './ports/step.js';
 import { Supervisor } from './supervisor.js';
@@ -24,6 +26,7 @@ export class Driver {
   async operate(event: string, work: (supervisor: Supervisor) => unknown): Promise<Ending> {
     const { world } = this;
     world.note(event);
+    reviewWants(world);
     world.operation = world.newNumber();
     this.#ending = 'calm';
     try {
@@ -32,6 +35,7 @@ export class Driver {
       if (!(error instanceof Crash)) throw error;
     }
     world.operation = undefined;
+    reviewWants(world);
     const ending = this.#ending as Ending;
     if (ending === 'crashed') this.#bury();
     return ending;
@@ -52,6 +56,9 @@ export class Driver {
     // A signal changes the machine too, and then the pass has not seen what is there now.
     const signalled = this.world.history.length > written + 1;
     if (tidy && readable && ending === 'calm' && !signalled) noteSeen(this.world);
+    if (ending === 'calm') reviewWants(this.world, true);
+    // Berth can tell by a start time that a process is younger than a pass, since a pass takes time.
+    if (this.world.lingers) machine.now += TICK_MS;
   }
 
   get isIdle(): boolean {
@@ -79,7 +86,7 @@ export class Driver {
     if (roll >= odds.crash + odds.change) return;
     this.#ending = 'disturbed';
     world.note('change between steps');
-    world.random.pickWeighted(MACHINE_ACTIONS).run(world);
+    world.random.pickWeighted(eventsOf(world).actions).run(world);
   }
 
   #bury(): void {

@@ -1,6 +1,8 @@
 // Mistakes that someone could make in the engine, and the invariant that must catch each. `from` must occur once in `file`.
+// A `seed` is that of a round which shows the fault. Starting there only saves time.
 const FOREIGN = 'a foreign process was signalled';
 const LEFTOVER = 'a provable leftover lives on';
+const WANTED = 'a wanted process was signalled';
 
 export const PLANTED_FAULTS = [
   {
@@ -46,9 +48,57 @@ export const PLANTED_FAULTS = [
     caughtAs: FOREIGN,
   },
   {
+    name: 'two leftovers that talk to each other keep each other alive',
+    file: 'ownership/evidence.ts',
+    from: '(other.stays || wanted.has(other))',
+    to: 'true',
+    caughtAs: LEFTOVER,
+    seed: 12,
+  },
+  {
+    name: 'a wanted server does not keep the server that it uses',
+    file: 'ownership/evidence.ts',
+    from: 'added = used.length > 0;',
+    to: 'added = false;',
+    caughtAs: WANTED,
+    seed: 16,
+  },
+  {
+    name: 'a pipe does not tie its reader to a server',
+    file: 'ownership/evidence.ts',
+    from: 'if (reader !== undefined) join(pid, reader);',
+    to: '',
+    caughtAs: WANTED,
+    seed: 4,
+  },
+  {
+    name: "an agent's other session does not keep its hook's daemon",
+    file: 'ownership/evidence.ts',
+    from: 'kind === hookOf',
+    to: 'false',
+    caughtAs: WANTED,
+    seed: 4,
+  },
+  {
+    name: 'the linger period is not waited for',
+    file: 'kept/review.ts',
+    from: 'now - stay.unwantedSince >= stay.lingerMs',
+    to: 'true',
+    caughtAs: WANTED,
+    seed: 4,
+  },
+  {
+    name: 'an end hook gets no time',
+    file: 'sessions/leftovers.ts',
+    from: 'until: now + finishMs',
+    to: 'until: now',
+    caughtAs: WANTED,
+    seed: 28,
+  },
+  {
     name: 'the reaper never goes on to KILL',
     file: 'ownership/escalation.ts',
-    from: 'killing || !HAS_POLITE_STOP',
+    from: '(killing && !saving.has(target.pid)) || !HAS_POLITE_STOP',
     to: 'false',
     caughtAs: LEFTOVER,
   },
@@ -65,8 +115,8 @@ export const PLANTED_FAULTS = [
     from: ' || hasBystander(owner, targets, survey)',
     to: '',
     caughtAs: `${FOREIGN}: cgroup.kill`,
-    // About one round in 125 shows it. Starting at one that does only saves time.
-    seed: 141,
+    // About one round in 125 shows it.
+    seed: 363,
   },
   {
     name: 'the store does not wait for a resource',

@@ -1,8 +1,10 @@
-import { MACHINE_ACTIONS, REQUESTS } from './actions/index.js';
+import { eventsOf } from './actions/index.js';
 import { finishProbes } from './actions/probes.js';
 import { endLaunchers } from './actions/sessions.js';
+import { hangUpOutsiders } from './actions/wants.js';
 import { Driver } from './driver.js';
 import { checkLeftovers } from './invariants/leftovers.js';
+import { FINISH_MS, LINGER_MS } from './model/wants.js';
 import { World } from './model/world.js';
 
 const EVENTS = 160;
@@ -22,8 +24,9 @@ export interface Failure {
 async function playEvent(world: World, driver: Driver): Promise<void> {
   const { random, machine } = world;
   const roll = random.next();
-  if (roll < 0.65) random.pickWeighted(MACHINE_ACTIONS).run(world);
-  else if (roll < 0.82) await random.pickWeighted(REQUESTS).run(world, driver);
+  const { actions, requests } = eventsOf(world);
+  if (roll < (world.lingers ? 0.5 : 0.65)) random.pickWeighted(actions).run(world);
+  else if (roll < 0.82) await random.pickWeighted(requests).run(world, driver);
   else {
     machine.now += random.pick(PAUSES_MS);
     await driver.pass(random.chance(0.3));
@@ -35,7 +38,9 @@ async function settle(world: World, driver: Driver): Promise<void> {
   driver.odds = { change: 0, crash: 0 };
   await finishProbes(world, driver);
   const isReleasing = () => [...world.disk.records.values()].some((text) => text.includes('"state":"ended"'));
-  for (let passes = 0, idle = 0; idle < IDLE_PASSES; passes++) {
+  // Whatever is going to go must begin to within these periods of the last stop, which may have taken its client.
+  const idlePasses = IDLE_PASSES + (world.lingers ? (FINISH_MS + LINGER_MS) / SETTLING_PAUSE_MS : 0);
+  for (let passes = 0, idle = 0; idle < idlePasses; passes++) {
     if (passes === MOST_SETTLING_PASSES) return world.violate('a stop never ended', `after ${passes} passes`);
     world.machine.now += SETTLING_PAUSE_MS;
     await driver.pass(false);
@@ -51,6 +56,9 @@ async function playRound(world: World): Promise<void> {
   for (let event = 0; event < EVENTS && !world.violation; event++) await playEvent(world, driver);
   await settle(world, driver);
   for (const { agent } of world.sessions) if (agent) world.exit(agent);
+  await settle(world, driver);
+  if (!world.lingers) return;
+  hangUpOutsiders(world);
   await settle(world, driver);
 }
 

@@ -10,10 +10,12 @@ import { SPARE_LIST } from '../../src/ownership/spare-list.js';
 import { SUPERVISOR_TITLE } from '../../src/platform/title.js';
 import { SessionsParticipant } from '../../src/sessions/participant.js';
 import type { SessionParts } from '../../src/sessions/parts.js';
+import type { Origin } from '../../src/sessions/profile.js';
 import { SessionStore } from '../../src/sessions/store.js';
 import { presences } from '../../src/sessions/weighing.js';
 import { runPass } from '../../src/supervisor/pass.js';
 import { type Process, SUPERVISOR_PID } from './model/machine.js';
+import { ORIGIN } from './model/wants.js';
 import { modelBrokers } from './ports/brokers.js';
 import { modelContainment } from './ports/containment.js';
 import { modelKeptRecords } from './ports/kept.js';
@@ -62,7 +64,7 @@ export class Supervisor {
     const store = new SessionStore({
       engine,
       ledger: modelLedger(port),
-      profileOf: (name) => ({ name, withheld: [] }),
+      profileOf: (name) => ({ name, withheld: [], originOf: (env) => env[ORIGIN] as Origin | undefined }),
       rulesOf: () => SPARE_LIST,
     });
     const commands = { read: () => ({ argv: [], env: {} }), stored: () => '', shown: () => '' };

@@ -7,7 +7,7 @@ import { allowStop, NEVER, type TrueCall } from '../model/truth.js';
 import type { World } from '../model/world.js';
 import type { MachineAction, Request } from './action.js';
 
-function startCall(world: World): void {
+export function startCall(world: World): void {
   const { disk, machine, marks } = world;
   const agent = world.pickProcess(({ role }) => role === 'agent');
   const session = agent?.truth;

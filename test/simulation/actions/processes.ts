@@ -56,3 +56,5 @@ export const PROCESS_ACTIONS: MachineAction[] = [
   { weight: 8, run: exit },
   { weight: 2, run: ({ machine, random }) => machine.skipPids(random.below(80)) },
 ];
+
+export const MARK_KEEPING_ACTIONS = PROCESS_ACTIONS.filter(({ run }) => run !== shedMarks && run !== copyVariables);

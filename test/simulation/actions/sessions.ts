@@ -6,6 +6,7 @@ import type { Driver } from '../driver.js';
 import { isProvable } from '../model/evidence.js';
 import type { Process } from '../model/machine.js';
 import { allowStop, NEVER, sessionIn, type TrueSession, UNDECIDABLE } from '../model/truth.js';
+import { FINISH_MS, hasEnded, LINGER_MS } from '../model/wants.js';
 import { GRACE_MS, type World } from '../model/world.js';
 import type { MachineAction, Request } from './action.js';
 
@@ -17,22 +18,25 @@ function newId(world: World): string {
   return `s${String(world.newNumber()).padStart(6, '0')}`;
 }
 
-function applicant(world: World, { pid, start, env }: Process, role: Applicant['role'], id: string): Applicant {
+function applicant(
+  world: World,
+  { pid, start, env }: Process,
+  role: Applicant['role'],
+  session: TrueSession,
+): Applicant {
+  const periods = world.lingers ? { linger: LINGER_MS, finish: FINISH_MS } : { linger: 0, finish: 0 };
   return {
     process: { pid, start },
     role,
-    id,
+    id: session.id,
     env,
-    kind: 'any',
+    kind: session.agentKind,
     commandLine: { argv: [], env },
     cwd: '/',
-    workspace: '/',
+    workspace: session.workspace,
     flags: {},
     ownCgroups: world.random.chance(0.1),
-    settings: {
-      limits: LIMITS,
-      cleanup: { grace: GRACE_MS, linger: 0, finish: 0, spare: [] },
-    } as Applicant['settings'],
+    settings: { limits: LIMITS, cleanup: { grace: GRACE_MS, ...periods, spare: [] } } as Applicant['settings'],
   };
 }
 
@@ -40,7 +44,8 @@ function applicant(world: World, { pid, start, env }: Process, role: Applicant['
 function pickHost(world: World): Process {
   const canHost = ({ role, truth, env }: Process) =>
     role === 'plain' && (truth.kind === 'call' || (truth.kind === 'foreign' && !!env.TMUX && !!env.BERTH_SESSION));
-  return (world.random.chance(0.6) && world.pickProcess(canHost)) || world.shell;
+  const isFit = (one: Process) => canHost(one) && !(world.lingers && hasEnded(world, one));
+  return (world.random.chance(0.6) && world.pickProcess(isFit)) || world.shell;
 }
 
 function newSession(world: World, first: Process): TrueSession {
@@ -54,7 +59,11 @@ function newSession(world: World, first: Process): TrueSession {
     owed: false,
     origin: first.truth,
     linked: !!parent && world.disk.records.has(parent.id) && isProvable(world, first),
-    hasFreed: false,
+    agentKind: world.lingers ? world.random.pick(['one', 'another', 'a third']) : 'any',
+    workspace: world.lingers ? world.random.pick(['/a', '/b', '/c', '/d']) : '/',
+    stoppedOnRequest: false,
+    // What stays keeps its session's variables.
+    hasFreed: world.lingers,
     calls: 0,
   };
   world.sessions.push(session);
@@ -78,7 +87,7 @@ async function launch(world: World, driver: Driver): Promise<void> {
   const ending = await driver.insist('open', ({ parts }) => {
     session.id = newId(world);
     session.label = session.id;
-    return launcher.alive && admit(parts, applicant(world, launcher, 'launcher', session.id));
+    return launcher.alive && admit(parts, applicant(world, launcher, 'launcher', session));
   });
   session.linked &&= ending === 'calm';
   session.origin = launcher.truth;
@@ -108,7 +117,7 @@ async function register(world: World, driver: Driver): Promise<void> {
   for (let helpers = world.random.below(3); helpers > 0; helpers--) world.fork('fork', agent);
   const ending = await driver.insist('join', async ({ parts }) => {
     if (!isAlive(agent, parts.engine.source) || sessionOfAgent(parts, agent.pid)) return;
-    await admit(parts, applicant(world, agent, 'agent', session.id));
+    await admit(parts, applicant(world, agent, 'agent', session));
   });
   session.linked &&= ending === 'calm';
   // Only its parent showed that the marks which it inherited are not its own.
@@ -119,9 +128,10 @@ async function stop(world: World, driver: Driver): Promise<void> {
   const session = world.random.pick(world.sessions.filter(({ agent }) => agent?.alive));
   if (!session) return;
   allowStop(session, world.machine.now);
+  session.stoppedOnRequest = true;
   await driver.operate('berth stop', ({ parts: { store } }) => {
     const found = store.get(session.id);
-    if (found) store.apply(found, 'stop', 'the user asked');
+    if (found) store.apply(found, 'stop', 'the user asked', { onRequest: true });
     session.owed ||= !!found;
   });
 }

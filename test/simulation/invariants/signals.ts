@@ -1,6 +1,7 @@
 // The first half: what is checked at each signal.
 import type { Process } from '../model/machine.js';
 import { stoppableSince } from '../model/truth.js';
+import { mustStay } from '../model/wants.js';
 import { GRACE_MS, name, type World } from '../model/world.js';
 
 export function checkSignal(world: World, target: Process, signal: string): void {
@@ -10,6 +11,7 @@ export function checkSignal(world: World, target: Process, signal: string): void
   const since = Math.min(stoppableSince(target.truth), stoppableSince(former ?? target.truth));
   const detail = `${signal} to ${name(target)}`;
   if (since > now) world.violate('a foreign process was signalled', detail);
+  if (mustStay(world, target)) world.violate('a wanted process was signalled', detail);
   // A probe's shell is killed at once, so that it runs no exit hooks.
   const isProbesShell = target.truth.kind === 'probe' && target.role === 'leader';
   if (signal === 'SIGKILL' && now < since + GRACE_MS && !isProbesShell) {

@@ -21,6 +21,7 @@ export function bearsProof(world: World, one: Process): boolean {
   if (truth.kind === 'broker') return ownerOfTag(one.tag)?.kind === 'broker';
   const session = sessionIn(truth);
   const named = markedOwner(world, one);
+  if (session && named?.kind === 'kept' && named.mark !== undefined) return true;
   if (!session || !named || !('session' in named) || named.session !== session.id) return false;
   return world.marks !== 'portable' || (one.ppid === INIT_PID && !session.hasFreed);
 }

@@ -2,6 +2,7 @@ import type { Group } from '../../../src/ownership/table.js';
 import type { Tag } from '../../../src/platform/types.js';
 import type { Random } from './random.js';
 import { type Truth, USERS } from './truth.js';
+import { FRESH_STANDING, type Standing } from './wants.js';
 
 export const INIT_PID = 1;
 /** Every supervisor has this pid, because the engine reads its own from `process.pid`. */
@@ -21,6 +22,10 @@ export interface Process {
   /** Until this time it is in the middle of an exec, and its arguments and variables read as empty. */
   execEndsAt: number;
   onTerm: 'exit' | 'ignore' | 'clean-up';
+  /** Who has connected to it, if it listens. */
+  clients?: Process[];
+  /** The process that reads its output. */
+  pipesTo?: Process;
   alive: boolean;
   onExit?(): void;
 
@@ -30,6 +35,9 @@ export interface Process {
   shield?: 'name' | 'variable';
   /** A pass that nothing disturbed has read it, together with what shows whose it is. */
   seen: boolean;
+  standing: Standing;
+  /** The user has stopped it by name, and Berth has agreed. */
+  mustGo?: boolean;
   /** How many forks in a row, ending with its own, fell within an operation of the supervisor. */
   hops: number;
   /** It stopped being this owner's during this operation, perhaps after the supervisor had read it. */
@@ -79,6 +87,7 @@ export class Machine {
       role: 'plain',
       shield: parent.shield === 'variable' ? 'variable' : undefined,
       seen: false,
+      standing: { ...(parent.standing ?? FRESH_STANDING) },
       hops,
       was,
     };

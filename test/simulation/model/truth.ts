@@ -16,6 +16,10 @@ export interface TrueSession extends Stoppable {
   kind: 'session';
   id: string;
   agent?: Process;
+  agentKind: string;
+  workspace: string;
+  /** The user has stopped it or something that it left, and then no evidence counts. */
+  stoppedOnRequest: boolean;
   /** Whose process started it. */
   origin: Truth;
   /** Whether Berth could prove that origin in an undisturbed admission, and so must end this session with that one. */

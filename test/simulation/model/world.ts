@@ -13,6 +13,8 @@ const MOST_PROCESSES = 40;
 export class World {
   readonly random: Random;
   readonly marks: (typeof MARKS)[number];
+  /** Whether this round is about what outlives its session. In the others, lingering and finishing are turned off. */
+  readonly lingers: boolean;
   readonly machine: Machine;
   readonly disk = new Disk();
   /** The user's terminal. */
@@ -33,6 +35,7 @@ export class World {
   ) {
     this.random = new Random(seed);
     this.marks = MARKS[seed % MARKS.length];
+    this.lingers = seed % 4 === 0;
     this.machine = new Machine(this.random, this.random.pick([50, 80, 30_000]));
     this.shell = this.machine.fork(this.machine.init, { argv: ['bash'], role: 'system' });
     this.shell.sid = this.shell.pid;

@@ -8,7 +8,11 @@ export function modelKeptRecords(port: Port): Records<KeptRecord> {
   return {
     realm: REALM,
     ...stepped<Omit<Records<KeptRecord>, 'realm'>>(port, {
-      save: (mark, text) => !!kept.set(mark, text),
+      save(mark, text) {
+        const { stay, reason, process: first } = JSON.parse(text);
+        if (!kept.get(mark)?.includes(reason)) port.world.note(stay.kind, `${first.pid} ${reason}`);
+        return !!kept.set(mark, text);
+      },
       remove: (mark) => void kept.delete(mark),
       load: (has) => [...kept].flatMap(([mark, text]) => (has(mark) ? [] : JSON.parse(text))),
     }),

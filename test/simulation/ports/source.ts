@@ -1,4 +1,4 @@
-import type { Identity, ProcessSource, ProcessStat } from '../../../src/platform/types.js';
+import type { Identity, ProcessSource, ProcessStat, Serving, Stream } from '../../../src/platform/types.js';
 import { checkSignal } from '../invariants/signals.js';
 import { type Process, TICK_MS } from '../model/machine.js';
 import type { World } from '../model/world.js';
@@ -21,6 +21,23 @@ export function deliver(world: World, target: Process, signal: NodeJS.Signals | 
 
 function statOf({ pid, start, ppid, sid, argv }: Process): ProcessStat {
   return { pid, start, ppid, sid, name: argv[0], stopped: false, terminal: 'none', threads: 1, rss: 0, cpuMs: 0 };
+}
+
+function serversAmong({ machine }: World, pids: readonly number[]): Map<number, Serving> {
+  const servers = machine.all.filter(({ pid, clients }) => clients && pids.includes(pid));
+  const clientsOf = ({ clients = [] }: Process) =>
+    clients.filter(({ alive }) => alive).map(({ pid }) => (pids.includes(pid) ? pid : 'outside'));
+  return new Map(servers.map((server) => [server.pid, { ports: [server.pid], clients: clientsOf(server) }]));
+}
+
+function streamsOf({ machine }: World, pids: readonly number[]): Map<number, Stream[]> {
+  const streams = new Map(pids.map((pid): [number, Stream[]] => [pid, []]));
+  for (const { pid, pipesTo } of machine.all) {
+    if (!pipesTo?.alive) continue;
+    streams.get(pid)?.push({ fd: 1, kind: 'pipe', id: String(pid) });
+    streams.get(pipesTo.pid)?.push({ fd: 0, kind: 'pipe', id: String(pid) });
+  }
+  return streams;
 }
 
 /** The model machine as the engine reads it. */
@@ -48,6 +65,8 @@ export function modelSource(port: Port): ProcessSource {
       gone: (pid: number) => !processes.has(pid),
       argv: (pid: number) => readable(pid)?.argv ?? [],
       environment: (pid: number) => readable(pid)?.env ?? {},
+      servers: (pids: readonly number[]) => serversAmong(world, pids),
+      streams: (pids: readonly number[]) => streamsOf(world, pids),
       tag: (pid: number) => processes.get(pid)?.tag,
       setTag(identity: Identity, tag: Process['tag']) {
         const found = hasTags && findProcess(world, identity);

@@ -1,0 +1,91 @@
+// What makes a process wanted: servers and their clients, pipes, and what hooks start.
+import { stopKept } from '../../../src/kept/stop.js';
+import type { Driver } from '../driver.js';
+import type { Process } from '../model/machine.js';
+import { sessionIn } from '../model/truth.js';
+import { ORIGIN } from '../model/wants.js';
+import type { World } from '../model/world.js';
+import { findProcess } from '../ports/source.js';
+import type { MachineAction, Request } from './action.js';
+
+const isWorker = ({ role, truth }: Process) => role === 'plain' && !!sessionIn(truth);
+
+/** The hook or MCP server exits or stays, and what it started goes on. */
+function startHelper(world: World): void {
+  const agent = world.hasRoom ? world.pickProcess(({ role }) => role === 'agent') : undefined;
+  if (!agent) return;
+  const origin = world.random.pick(['start-hook', 'later-hook', 'mcp']);
+  const helper = world.fork(origin, agent, { env: { ...agent.env, [ORIGIN]: origin } });
+  helper.standing.hookRanAt = world.machine.now;
+  world.fork('fork', helper);
+  if (world.random.chance(0.5)) world.exit(helper);
+}
+
+/** As `server | tee log &` does. Once the shell has gone, only the pipe ties the two. */
+async function startPipeline(world: World): Promise<void> {
+  const shell = world.hasRoom ? world.pickProcess(isWorker) : undefined;
+  if (!shell) return;
+  const reader = world.fork('pipeline', shell);
+  world.fork('fork', shell, { pipesTo: reader, clients: [] });
+  world.exit(shell);
+}
+
+async function listen(world: World): Promise<void> {
+  const server = world.pickProcess((one) => isWorker(one) && !one.clients);
+  if (!server) return;
+  server.clients = [];
+  world.note('listen', server);
+}
+
+async function connect(world: World): Promise<void> {
+  const server = world.pickProcess(({ clients }) => !!clients);
+  if (!server) return;
+  const isServerToo = (one: Process) => !!one.clients && one !== server;
+  const client = world.random.chance(0.3)
+    ? world.shell
+    : world.pickProcess(world.random.chance(0.5) ? isServerToo : isWorker);
+  if (!client) return;
+  server.clients?.push(client);
+  world.note('connect', `${client.pid} to ${server.pid}`);
+  if (!client.clients || world.random.chance(0.5)) return;
+  client.clients.push(server);
+  world.note('connect both ways');
+}
+
+function hangUp(world: World): void {
+  const server = world.pickProcess(({ clients }) => !!clients?.length);
+  if (server) world.note('hang up', `${server.clients?.shift()?.pid} from ${server.pid}`);
+}
+
+export function hangUpOutsiders(world: World): void {
+  for (const one of world.machine.all) one.clients &&= one.clients.filter((client) => client !== world.shell);
+}
+
+async function stop(world: World, driver: Driver): Promise<void> {
+  if (world.disk.kept.size === 0) return;
+  await driver.operate('berth stop of what stays', ({ parts: { kept, engine } }) => {
+    engine.passNow();
+    const entry = world.random.pick(kept.all);
+    const first = entry && findProcess(world, entry.record.process);
+    if (!first) return;
+    for (const member of entry.family) {
+      const session = sessionIn((findProcess(world, member) ?? first).truth);
+      if (session) session.stoppedOnRequest = true;
+    }
+    void stopKept(kept, entry, 'the user asked');
+    first.mustGo = true;
+  });
+}
+
+export const WANT_ACTIONS: MachineAction[] = [
+  { weight: 4, run: startHelper },
+  { weight: 2, run: hangUp },
+];
+
+/** These are no requests, but like requests they happen only between operations, so that no want begins within one. */
+export const WANT_REQUESTS: Request[] = [
+  { weight: 2, run: startPipeline },
+  { weight: 5, run: listen },
+  { weight: 8, run: connect },
+  { weight: 0.5, run: stop },
+];
