@@ -76,7 +76,11 @@ export async function playRound(machine, { label, plans, faults }, totals) {
     console.error(
       label,
       plans,
-      machine.journal().map((entry) => entry.join(' ')),
+      totals.details.slice(known),
+      machine
+        .journal()
+        .map((entry) => entry.join(' '))
+        .join('\n'),
       table,
       log,
     );
