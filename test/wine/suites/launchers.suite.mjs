@@ -1,0 +1,32 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { Box, NODE } from './box.mjs';
+
+test('NODE_OPTIONS reaches the agent through the launcher, and not Berth', async (t) => {
+  const box = new Box(t);
+  box.write('bin/claude.cmd', '@echo %BERTH_SESSION% %NODE_OPTIONS%\r\n');
+  box.env.Path = `${box.path('bin')};${box.env.Path}`;
+  await box.berth('setup', 'claude');
+  box.env.Path = `${box.path('home/.local/share/berth/bin')};${box.env.Path}`;
+  box.env.NODE_OPTIONS = '--require "gone away"';
+  const { stdout, stderr } = await box.start(['cmd', '/d', '/c', 'claude']).done;
+  delete box.env.NODE_OPTIONS;
+  assert.match(stdout.trim(), /^\w{7} --require "gone away"$/, stderr);
+});
+
+test("Codex's terminal UI is kept out of its daemon, if its help lists the flag", async (t) => {
+  const box = new Box(t);
+  const script = `console.log(process.argv[2] === '--help' ? process.env.HELP : JSON.stringify(process.argv.slice(2)))`;
+  box.write('bin/codex.js', script);
+  box.write('bin/codex.cmd', `@"${NODE}" "%~dp0codex.js" %*\r\n`);
+  box.env.Path = `${box.path('bin')};${box.env.Path}`;
+  box.env.HELP = '--no-daemon';
+  const received = async (...args) => JSON.parse((await box.berth('run', 'codex', ...args)).stdout);
+  assert.deepEqual(await received('a b'), ['--no-daemon', 'a b']);
+  assert.deepEqual(await received('exec', 'a b'), ['exec', 'a b']);
+
+  box.env.HELP = 'Runs in a shared daemon';
+  const { stdout, stderr } = await box.berth('run', 'codex', 'a b');
+  assert.deepEqual(JSON.parse(stdout), ['a b']);
+  assert.match(stderr, /does not list --no-daemon/);
+});
