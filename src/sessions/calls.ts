@@ -4,7 +4,7 @@ import { explainBreach } from '../limits/explanation.js';
 import { type CommandLine, readCommandLine } from '../log/commands/command-line.js';
 import type { Engine } from '../ownership/engine.js';
 import { readMark } from '../ownership/marks.js';
-import { sessionOf } from '../ownership/owner.js';
+import { callOf, sessionOf } from '../ownership/owner.js';
 import { isCallHelper } from '../platform/call-helper.js';
 import { identify, isAlive } from '../platform/processes.js';
 import type { Identity } from '../platform/types.js';
@@ -45,6 +45,9 @@ function commandLineOf({ argv, env }: Announcement): CommandLine {
 
 /** An empty file is about to be written. One that stays empty for this long was made on a full disk. */
 const EMPTY_FILE_MS = 10_000;
+
+/** A file's times and a process's start come from different clocks, each of which moves in steps. */
+const CLOCK_SLACK_MS = 50;
 
 function newCall(number: number, startedAt: number): Call {
   const account: Account = { memory: 0, tasks: 0, cpuMs: 0, peakMemory: 0, peakTasks: 0 };
@@ -153,6 +156,16 @@ export class Calls {
     call.interrupted = status === undefined ? killed : flags.includes('stopped');
   }
 
+  /** The file names only a pid, which may have passed to another process if the wrapper was killed. */
+  #identifyWrapper(pid: number, call: number, fileCreatedAt: number): Identity | undefined {
+    const { source } = this.machine;
+    const found = identify(pid, source);
+    const mark = readMark(source, pid);
+    if (!found || (this.session.tagged && sessionOf(mark) !== this.session.id)) return undefined;
+    // The mark settles it even where the clock has been set since. A wrapper marks itself just after making its file.
+    return callOf(mark) === call || source.startedAt(found.start) <= fileCreatedAt + CLOCK_SLACK_MS ? found : undefined;
+  }
+
   #discover(number: number): Call | undefined {
     if (!Number.isInteger(number) || number <= 0) return undefined;
     const { source, clock } = this.machine;
@@ -163,8 +176,7 @@ export class Calls {
     const pid = Number(/^start (\d+)\n/.exec(text)?.[1]);
     if (pid && !text.includes('\nend ')) {
       const commandLine = readCommandLine(pid, source);
-      const isOurs = !this.session.tagged || sessionOf(readMark(source, pid)) === this.session.id;
-      call.wrapper = isOurs ? identify(pid, source) : undefined;
+      call.wrapper = this.#identifyWrapper(pid, number, times.createdAt);
       if (call.wrapper && !isCallHelper(commandLine.argv)) call.commandLine = commandLine;
     }
     this.all.set(number, call);
