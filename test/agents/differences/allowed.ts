@@ -57,11 +57,11 @@ export const ALLOWED: Allowance[] = [
     ],
   },
   {
-    what: 'A process that a call left running, and that nobody uses, is stopped when the agent ends. One line says so',
+    what: 'A process that a call left running, and that nobody uses, is stopped when the agent ends. One line says so, and names what stays',
     why: 'This is the clean-up. `berth keep` exempts a process',
     rules: [
       { aspect: /^afterwards: an unused server after the session$/ },
-      { aspect: /^agent: messages from Berth$/, part: /^berth: stopped .*/ },
+      { aspect: /^agent: messages from Berth$/, part: /^berth: (stopped|\S+ (stays|has \w+ to finish)) .*/ },
     ],
   },
   {

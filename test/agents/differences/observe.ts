@@ -12,6 +12,17 @@ import type { Probe } from './probe.js';
 import { EXTRA_ARGUMENTS } from './settings.js';
 import { furnish } from './workspace.js';
 
+/** Gemini CLI lists its skills in the order in which they happened to load, so that tool's words are compared as a set. */
+function describeTool(tool): string {
+  const text = JSON.stringify(tool);
+  return tool.name === 'activate_skill'
+    ? text
+        .split(/[^\w-]+/)
+        .sort()
+        .join(' ')
+    : text;
+}
+
 export type Way = 'plain' | Mode;
 /** Each aspect of a run, such as "result: pytest" or "hook: variable PATH", with what was seen of it. */
 export type Observations = Map<string, string>;
@@ -124,7 +135,7 @@ export async function observe(
   for (const { step, output, isError } of agents.log) {
     seen.set(`result: ${calls[step].name}`, normalize(box, `${isError ? 'Error: ' : ''}${output}`));
   }
-  for (const tool of offeredTools(agents)) seen.set(`tool: ${tool.name}`, normalize(box, JSON.stringify(tool)));
+  for (const tool of offeredTools(agents)) seen.set(`tool: ${tool.name}`, normalize(box, describeTool(tool)));
   seen.set('agent: output', normalize(box, box.read('../stdout')));
   seen.set(
     'agent: messages from Berth',
