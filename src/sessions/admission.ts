@@ -7,7 +7,7 @@ import { callOf, isSessionOwner, ownerKey, sessionOf, sessionOwner } from '../ow
 import { multiplexersOf } from '../ownership/spare.js';
 import { oldestFirst, type ProcessInfo } from '../ownership/table.js';
 import { isOwnHelper } from '../platform/anchor.js';
-import { identify, identityOf, sameProcess } from '../platform/processes.js';
+import { identify, identityOf, lineage, sameProcess } from '../platform/processes.js';
 import { newSessionId } from '../platform/tag.js';
 import type { Identity } from '../platform/types.js';
 import { startAgent } from './life.js';
@@ -26,6 +26,8 @@ export interface Applicant {
   id?: string;
   /** The agent of a launcher that started it without waiting for the supervisor. */
   started?: Identity;
+  /** The pid of the hook that asks on a running agent's behalf. */
+  caller?: number;
   kind: string;
   commandLine: CommandLine;
   cwd: string;
@@ -124,9 +126,16 @@ function earlierChildren({ engine }: SessionParts, agent: Identity, since: numbe
 }
 
 /** Takes out of an agent's family, which is oldest first, what its shell started before it became the agent. */
-function withoutShellJobs({ engine, store }: SessionParts, session: Session, family: ProcessInfo[]): ProcessInfo[] {
+function withoutShellJobs(
+  { engine, store }: SessionParts,
+  session: Session,
+  family: ProcessInfo[],
+  caller?: number,
+): ProcessInfo[] {
   const { id, agent } = session.record;
   const jobs = new Set(findShellJobs(engine.source, engine.census.latest.table, agent, id).map(({ pid }) => pid));
+  // The hook or the call that asks for the session is the agent's, however its streams are connected.
+  for (const { pid } of caller === undefined ? [] : lineage(caller, engine.source)) jobs.delete(pid);
   for (const { pid, ppid } of family) if (jobs.has(ppid)) jobs.add(pid);
   // The record must name them, or they would be the session's by ancestry. An outer session's tag outweighs that.
   const unmarked = family.filter(({ pid, mark }) => jobs.has(pid) && !store.has(sessionOf(mark) ?? ''));
@@ -138,7 +147,9 @@ function withoutShellJobs({ engine, store }: SessionParts, session: Session, fam
 function runningMembers(parts: SessionParts, session: Session, applicant: Applicant, nesting?: Nesting): Identity[] {
   const { process: first, role, started } = applicant;
   if (role === 'agent')
-    return withoutShellJobs(parts, session, earlierChildren(parts, first, first.start, nesting)).map(identityOf);
+    return withoutShellJobs(parts, session, earlierChildren(parts, first, first.start, nesting), applicant.caller).map(
+      identityOf,
+    );
   const agent = started && parts.engine.source.stat(started.pid);
   if (!started || !sameProcess(agent, started) || agent?.ppid !== first.pid) return [];
   return [started, ...earlierChildren(parts, started, first.start, nesting).map(identityOf)];

@@ -176,13 +176,18 @@ export function launchService(context: Context): Service<LaunchOperation> {
         if (!session || !joined) {
           requireStarterJoined(agent);
           const commandLine = { argv: processes.argv(pid), env: place.env, cwd: place.cwd, isRunning: true };
-          [session, joined] = await create({ ...place, process: agent, role: 'agent', commandLine, flags: {} }).catch(
-            (error: unknown) => {
-              // Nothing can keep a running agent from starting, so its shims refuse its commands.
-              if (errorCode(error) === 'refused') indexAgent(paths.state, pid, `refused: ${errorMessage(error)}`);
-              throw error;
-            },
-          );
+          [session, joined] = await create({
+            ...place,
+            process: agent,
+            role: 'agent',
+            caller: caller.pid,
+            commandLine,
+            flags: {},
+          }).catch((error: unknown) => {
+            // Nothing can keep a running agent from starting, so its shims refuse its commands.
+            if (errorCode(error) === 'refused') indexAgent(paths.state, pid, `refused: ${errorMessage(error)}`);
+            throw error;
+          });
           if (joinerOf(paths, agent)) logLateJoin(session);
           if (!late) joined.notices.unshift(...closingLinesFor(session, caller));
         }

@@ -8,6 +8,8 @@ export interface Allowance {
   afterSetupOf?: string;
 }
 
+const PORTABLE = process.platform === 'darwin';
+
 export const ALLOWED: Allowance[] = [
   {
     what: 'Variables whose names start with `BERTH_` are set',
@@ -47,6 +49,11 @@ export const ALLOWED: Allowance[] = [
     what: 'On Linux, the soft limit on file locks (`ulimit -x`) is a large number',
     why: "The number marks a process as the session's, even after `setsid` and `env -i`. Linux does not enforce this limit",
     rules: [{ aspect: /: limit on file locks$/, part: /^(unlimited|\d{8,}) / }],
+  },
+  {
+    what: 'On macOS, a call has descriptor 9 open',
+    why: "The open file marks a process as the call's, even where its variables are cleared or hidden",
+    rules: PORTABLE ? [{ aspect: /^call: descriptor 9$/ }] : [],
   },
   {
     what: "The process list shows the supervisor, `berth run` above the agent, and a wrapper above each call's shell",

@@ -36,6 +36,6 @@ export function compare(plain: Observations, other: Observations, subject: Subje
     unexpected: differences.filter(({ aspect }) => !expected.some((failure) => failure.aspect.test(aspect))),
     curedButStillListed: expected
       .filter((failure) => !differences.some(({ aspect }) => failure.aspect.test(aspect)))
-      .map(({ fault, cure }) => `${fault} (${cure})`),
+      .map(({ fault }) => fault),
   };
 }
