@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { connect, pause, withSupervisor } from '../client/connect.js';
-import { type Connection, DEFAULT_TIMEOUT_MS } from '../client/connection.js';
+import type { Connection } from '../client/connection.js';
 import { reportSilence } from '../client/helper-process.js';
 import type { Joined, Opened, Report } from '../client/messages/sessions.js';
 import type { Params } from '../client/operations.js';
@@ -20,7 +20,6 @@ import type { Identity } from '../platform/types.js';
 import { forgetJoiner, keepTrying, mayPass, noteJoiner } from '../sessions/joining/late.js';
 import { attempt, BerthError, errorCode, errorMessage } from '../text/errors.js';
 
-const ANSWER_MS = 5000;
 /** The shell probe's deadline can be raised in the config, and the supervisor keeps it. */
 const OPEN_MS = 130_000;
 const FINISH_MS = 120_000;
@@ -30,7 +29,8 @@ const RESTART_MS = 500;
 const LAST_JOIN_MS = 5000;
 
 /** How long a launch waits for a silent supervisor. A machine that was slow to start this process gets more time. */
-const PATIENCE_MS = Math.min(DEFAULT_TIMEOUT_MS, 2000 + 20 * performance.now());
+const PATIENCE_MS = Math.min(30_000, 2000 + 20 * performance.now());
+const ANSWER_MS = Math.max(5000, PATIENCE_MS);
 
 /** Waits for a slow request for as long as the supervisor shows that it is not hung. */
 async function whileAnswering<Result>(
@@ -41,8 +41,16 @@ async function whileAnswering<Result>(
 ): Promise<Result> {
   let timer: NodeJS.Timeout | undefined;
   const hung = new Promise<never>((_, reject) => {
+    let isAsking = false;
     timer = setInterval(() => {
-      connection.request('daemon.status', {}, answerMs).then(onAnswer, reject);
+      // Questions that pile up would only slow a supervisor that is short of CPU already.
+      if (!isAsking) {
+        isAsking = true;
+        connection.request('daemon.status', {}, answerMs).then(() => {
+          isAsking = false;
+          onAnswer?.();
+        }, reject);
+      }
       if (!recordedSupervisor(berthPaths())?.stopped) return;
       reject(new BerthError('timeout', 'the supervisor is suspended. It will be replaced.'));
     }, HEARTBEAT_MS);

@@ -217,6 +217,30 @@ export async function admit(
   return { session, notices };
 }
 
+/**
+ * For a launcher that gave up waiting while its session was being opened. Its agent may have started before the launcher
+ * had its mark and its group, and then has neither.
+ */
+export async function admitStarted(
+  parts: SessionParts,
+  session: Session,
+  agent: Identity,
+  ownCgroups: boolean,
+): Promise<void> {
+  const { engine, store, containment } = parts;
+  const { record } = session;
+  const started = engine.census.survey({ fresh: [sessionOwner(record.id)] }).table.get(agent.pid);
+  if (!record.launcher || !started || !sameProcess(started, agent) || started.ppid !== record.launcher.pid) return;
+  const parent = store.parentOf(session);
+  const family = [started, ...earlierChildren(parts, agent, record.since, parent && { parent, call: undefined })];
+  for (const one of family.filter(({ mark }) => sessionOf(mark) !== record.id))
+    setMark(engine.source, one, sessionOwner(record.id));
+  const outside = family.filter(({ group }) => sessionOf(group?.owner) !== record.id);
+  const options = { parent: parent?.record, ownCgroups, totalMemory: parts.totalMemory() };
+  if (outside.length > 0) await containment.enclose(record, outside, options);
+  for (const { pid } of family) engine.census.forget(pid);
+}
+
 /** The session that a running agent already has, whoever registered it. */
 export function sessionOfAgent(parts: SessionParts, pid: number): Session | undefined {
   const owner = findOwner(parts, pid);

@@ -6,7 +6,7 @@ import { saveClosingLine, takeClosingLines } from '../kept/untold.js';
 import { trace } from '../log/trace.js';
 import { identify, isAlive, lineage, processes, sameProcess } from '../platform/processes.js';
 import type { Identity } from '../platform/types.js';
-import { type Applicant, admit, sessionOfAgent } from '../sessions/admission.js';
+import { type Applicant, admit, admitStarted, sessionOfAgent } from '../sessions/admission.js';
 import { joinerOf } from '../sessions/joining/late.js';
 import { startAgent } from '../sessions/life.js';
 import { findOwner } from '../sessions/lookup.js';
@@ -138,6 +138,7 @@ export function launchService(context: Context): Service<LaunchOperation> {
           ? [recorded, describeSession(recorded, false, [])]
           : await create({ ...place, process: launcher, role: 'launcher', started: agent, commandLine });
         startAgent(sessions, session, agent);
+        if (recorded) await admitStarted(sessions, recorded, agent, place.ownCgroups);
         logLateJoin(session);
         return joined;
       },

@@ -38,11 +38,12 @@ export function addSample(
 
 /**
  * Each recent replacement makes the next supervisor's allowance four times as long, so work that is only very slow
- * gets done in the end. A suspended process does no work, and gets no more time.
+ * gets done in the end. A suspended process does no work, and gets no more time. `slowness` is how many times longer
+ * than usual this machine's processor takes over the same work.
  */
-export function diagnose(silence: Silence, recentReplacements: number): Hang | undefined {
+export function diagnose(silence: Silence, recentReplacements: number, slowness: number = 1): Hang | undefined {
   const patience = 4 ** recentReplacements;
   if (silence.suspended >= SUSPENDED_SAMPLES) return 'suspended';
-  if (silence.lastCpuMs - silence.firstCpuMs >= SPINNING_CPU_MS * patience) return 'spinning';
+  if (silence.lastCpuMs - silence.firstCpuMs >= SPINNING_CPU_MS * patience * slowness) return 'spinning';
   return silence.motionless >= BLOCKED_SAMPLES * patience ? 'blocked' : undefined;
 }

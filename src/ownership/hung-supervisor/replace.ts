@@ -15,6 +15,9 @@ import { addSample, diagnose, type Hang, SAMPLE_MS, type Silence } from './hang.
 const EXIT_MS = 10_000;
 const RECENT_MS = 3600_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** Starting Node and one of Berth's programs takes less CPU time than this on an ordinary machine, but not an emulated one. */
+const USUAL_START_CPU_MS = 150;
+const SLOWNESS = Math.max(1, process.cpuUsage().user / 1000 / USUAL_START_CPU_MS);
 const SYMPTOMS: Record<Hang, string> = {
   suspended: 'was suspended',
   spinning: 'kept computing and did not answer',
@@ -71,7 +74,7 @@ async function findHang(paths: Paths, supervisor: ProcessStat, firstCpuMs: numbe
       const now = processes.stat(supervisor.pid);
       if (answered || !now || !sameProcess(now, supervisor)) return undefined;
       silence = addSample(silence, now, Date.now() - before);
-      const hang = diagnose(silence, recentReplacements);
+      const hang = diagnose(silence, recentReplacements, SLOWNESS);
       // CPU time from before the question is no reason to deny it a moment for the answer.
       if (hang && samples >= 4) return hang;
     }
