@@ -5,7 +5,10 @@ import { expect, test } from 'vitest';
 import { AGENT_NAMES } from '../../src/agents/index.js';
 import { BrokerRecordSchema } from '../../src/brokers/record.js';
 import { parseConfig, settingsFor } from '../../src/config/parse.js';
+import { KeptRecordSchema } from '../../src/kept/record.js';
+import { ownerOfTag, tagOf } from '../../src/ownership/marks.js';
 import { identify, processes } from '../../src/platform/processes.js';
+import { decodeTag, encodeTag } from '../../src/platform/tag.js';
 import { SessionRecordSchema } from '../../src/sessions/record.js';
 import { readReceipt } from '../../src/setup/receipt.js';
 import { Box } from '../support/box.js';
@@ -17,6 +20,26 @@ test('version 1 records and receipts open whole', () => {
   expect(v.parse(SessionRecordSchema, session)).toMatchObject(session);
   expect(v.parse(BrokerRecordSchema, broker)).toMatchObject(broker);
   expect(readReceipt(new Box().write('receipt.json', sample('receipt.json')))).toMatchObject(receipt);
+});
+
+test('version 1 records of kept and lingering processes open whole', () => {
+  const records = sample('kept.jsonl')
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  expect(records.map(({ stay }) => stay.kind).sort()).toEqual(['kept', 'lingering']);
+  for (const record of records) expect(v.parse(KeptRecordSchema, record)).toMatchObject(record);
+});
+
+test.each([
+  ['100000000000000000', { kind: 'kept' }],
+  ['100000000001234567', { kind: 'broker', mark: 1_234_567 }],
+  ['100000000000004242', { kind: 'probe', mark: 4242 }],
+  ['224533600000000000', { kind: 'session', session: (22_453_360_000).toString(36) }],
+  ['224533600000000077', { kind: 'call', session: (22_453_360_000).toString(36), call: 77 }],
+])("the first release's tag %s still names its owner, as does the tag that is written for it now", (digits, owner) => {
+  expect(ownerOfTag(decodeTag(digits))).toEqual(owner);
+  expect(ownerOfTag(decodeTag(encodeTag(tagOf(owner))))).toEqual(owner);
 });
 
 test('a version 1 config opens without a problem', () => {
