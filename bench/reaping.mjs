@@ -37,7 +37,7 @@ export default async function () {
   box.close();
   const worst = (index) => Math.max(...times.map((pair) => pair[index]));
   return [
-    { name: 'A leftover that obeys TERM is gone, at worst', value: worst(0), unit: 'ms', target: 1000 },
+    { name: 'A leftover that obeys TERM is gone, at worst', value: worst(0), unit: 'ms', target: 100 },
     { name: 'One that ignores TERM is gone, at worst', value: worst(1), unit: 'ms', target: 3000 },
   ];
 }

@@ -43,7 +43,7 @@ async function underLoad(each) {
   const supervisor = supervisorOf(box);
   const cpu = await cpuPercent(supervisor);
   const helpers = pids().filter(
-    (pid) => pid !== supervisor && /^berth run|berth-shell|berth-helper/.test(commandOf(pid)),
+    (pid) => pid !== supervisor && /^berth run|berth-call|berth-helper/.test(commandOf(pid)),
   );
   const helperMemory = helpers.reduce((total, pid) => total + mebibytes(pid, 'smaps_rollup', 'Pss'), 0) / SESSIONS;
   const times = await interleave(
@@ -71,8 +71,8 @@ export default async function () {
   const { cpu, memory, helperMemory, times, reapMs } = await underLoad(20);
   const tenth = (value) => ({ name: 'with 100 processes', value });
   return [
-    { name: "Supervisor's CPU, 5 idle sessions", value: idleCpu, unit: '%', target: 0.5 },
-    { name: "Supervisor's CPU, 50 sessions and 1,000 processes", value: cpu, unit: '%', target: 5 },
+    { name: "Supervisor's CPU, 5 idle sessions", value: idleCpu, unit: '%', target: 0.1 },
+    { name: "Supervisor's CPU, 50 sessions and 1,000 processes", value: cpu, unit: '%', target: 2 },
     {
       name: 'Its memory (RSS) then',
       value: memory,
