@@ -18,6 +18,8 @@ test.for([
   const box = new Box();
   plantInSupervisor(box, onSignal(code));
   const agent = await startHookedAgent(box);
+  // On a busy machine the hook gives up, and the agent joins a little later.
+  await until(async () => (await box.json(['ps'])).sessions.length === 1);
   agent.send(`${sleeper('left')} &`);
   await box.pid('left');
   const pid = await supervisorPid(box);
