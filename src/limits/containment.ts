@@ -59,6 +59,8 @@ export interface Finding {
   breach: Breach;
   /** False if the kernel has ended the offender already, so that there is only something to report. */
   mustStop: boolean;
+  /** The kernel has killed one of its processes. */
+  kernelKilled?: boolean;
 }
 
 export interface Inspection {

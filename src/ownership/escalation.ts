@@ -58,7 +58,11 @@ export class Escalation {
   #savers: ProcessInfo[] = [];
   #savingAt: number;
 
-  constructor(graceMs: number, now: number) {
+  constructor(
+    graceMs: number,
+    now: number,
+    private readonly skipsTerm: boolean = false,
+  ) {
     this.#killAt = now + graceMs;
     this.#workingAt = now;
     this.#pauseMs = Math.max(graceMs, LEAST_PAUSE_MS);
@@ -90,7 +94,7 @@ export class Escalation {
   /** The signals that are due now. A target that relays gets no TERM, since it must pass on its child's status. */
   plan(targets: readonly Target[], now: number): Step[] {
     // Even with no grace period, TERM comes first.
-    const killing = !!this.#original && now >= this.#killAt;
+    const killing = this.skipsTerm || (!!this.#original && now >= this.#killAt);
     const saving = this.#findSaving(targets, now);
     const original = this.#original ?? new Set(targets.map(({ process: target }) => identityKey(target)));
     this.#original = original;

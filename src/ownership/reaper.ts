@@ -39,6 +39,8 @@ export interface TimeToSave {
 export interface Order {
   owner: Owner;
   graceMs: number;
+  /** Set where the kernel has begun to kill the owner's processes, so that the rest end the same way. */
+  skipsTerm?: boolean;
   /** Limits the stop to these processes of the owner, and what they start outside any other call. */
   only?: readonly Identity[];
   enclosure?: Enclosure;
@@ -172,7 +174,7 @@ export class Reaper {
       includes(read, owner) || (!!sessionOf(read) && sessionOf(read) === sessionOf(owner));
     if (!stop.escalation && !survey.fresh.some(isFresh)) return;
     const now = this.clock.elapsed();
-    const escalation = stop.escalation ?? new Escalation(graceMs, now);
+    const escalation = stop.escalation ?? new Escalation(graceMs, now, stop.order.skipsTerm);
     stop.escalation = escalation;
     const targets = targetsOf(stop, survey);
     escalation.noteWrites(this.#findWriters(stop, targets), targets, now);

@@ -59,7 +59,7 @@ function reportHelper({ log }: SessionParts, session: Session, name: string | un
   log({ event: 'capped', session: session.record.id, ...breach, message });
 }
 
-function actOn(parts: SessionParts, session: Session, { unit, breach, mustStop }: Finding): void {
+function actOn(parts: SessionParts, session: Session, { unit, breach, mustStop, kernelKilled }: Finding): void {
   const call = unit?.call === undefined ? undefined : session.calls.find(unit.call);
   trace('apply a cap', { session: session.record.id, call: call?.number, ...breach, mustStop });
   if (call) session.calls.recordBreach(call, breach);
@@ -67,7 +67,7 @@ function actOn(parts: SessionParts, session: Session, { unit, breach, mustStop }
   if (!unit || !mustStop) return;
   const which = call ? { call: call.number } : { helper: unit.processes };
   const graceMs = Math.min(CAP_GRACE_MS, session.record.graceMs);
-  void orderStop(parts, session, { ...which, reason: describeBreach(breach), graceMs });
+  void orderStop(parts, session, { ...which, reason: describeBreach(breach), graceMs, skipsTerm: kernelKilled });
 }
 
 /** Accounts for every call and applies the caps. Returns how much the machine's use could grow before one is passed. */

@@ -16,6 +16,7 @@ export interface StopRequest {
   /** The processes of one helper, which no call started. */
   helper?: readonly Identity[];
   graceMs?: number;
+  skipsTerm?: boolean;
 }
 
 function namesIn({ stopped }: Outcome): Named[] {
@@ -79,6 +80,7 @@ export async function orderStop(parts: SessionParts, session: Session, request: 
   const done = engine.reaper.stop({
     owner: sessionOwner(record.id, call),
     graceMs,
+    skipsTerm: request.skipsTerm,
     only: helper,
     // A cap gives a grace period of its own, and no more.
     timeToSave:

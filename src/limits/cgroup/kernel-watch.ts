@@ -50,7 +50,7 @@ export class KernelWatch {
       // the rest, and so it does a storm at its cap, which only spins and holds its tasks against the whole tree.
       const mustStop = !unit.stopping && unit.processes.length > 0;
       if ((mustStop || !unit.breached) && oomKills(leaf) > 0)
-        findings.push({ session, unit, breach: memoryBreach(leaf), mustStop });
+        findings.push({ session, unit, breach: memoryBreach(leaf), mustStop, kernelKilled: true });
       if (!this.#rose(leaf, forkRefusals(leaf))) continue;
       const limit = session.caps.callTasks;
       const breach: Breach = { kind: 'tasks', scope: 'call', limit, peak: account.peakTasks };
