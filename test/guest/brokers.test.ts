@@ -8,7 +8,8 @@ export STARTS=/tmp/starts TERM=dumb
 mkdir -p ~/.config/berth
 printf '[brokers]\nmemory = "128M"\ntasks = 64\nstart_timeout = "5m"\n' > ~/.config/berth/config.toml
 field() { node -p "JSON.parse(process.argv[1])$1" "$2"; }
-await() { local end=$((SECONDS + 240)); until "$@" >/dev/null; do ((SECONDS < end)) || { echo "never: $*"; exit 1; }; sleep 1; done; }
+give_up() { echo "never: $*"; ps -u "$USER" -o pid,ppid,cgroup:150,args; berth broker ls --json; berth log; exit 1; }
+await() { local end=$((SECONDS + 240)); until "$@" >/dev/null; do ((SECONDS < end)) || give_up "$@"; sleep 1; done; }
 failed() { berth broker ls | grep -q failed; }
 group() { echo "/sys/fs/cgroup$(cut -d: -f3 "/proc/$1/cgroup")"; }
 

@@ -9,6 +9,8 @@ import type { Pool } from '../pool.js';
 import { FOREIGN_KINDS } from './kinds.js';
 import { recordFor } from './orphans.js';
 
+const MOST_LOOKS = 5;
+
 /** Records each broker that a session is about to spare. Afterwards nothing would show whose it was. */
 export function adoptSpared(pool: Pool, { judgement }: Survey): void {
   for (const session of pool.sessions.all()) {
@@ -30,11 +32,18 @@ export function adoptedName(pool: Pool, pid: number): string | undefined {
   return pool.live.find(({ record }) => record.adopted && record.process.pid === pid)?.record.name;
 }
 
-/** Moves it from the session's caps to its own. */
+/** Moves it from the session's caps to its own. A child that it starts meanwhile is left behind, so this looks again. */
 export function settleIn(pool: Pool, broker: Broker): void {
-  pool.engine.census.survey({ fresh: [ownerOf(broker.record)] });
-  const own = broker.family.filter(({ mark }) => !pool.sessions.get(sessionOf(mark)));
-  confine(pool, broker.record, own);
+  const { record } = broker;
+  const isNestedSession = (id: string | undefined): boolean => id !== record.starter && !!pool.sessions.get(id);
+  const moved = new Set<number>();
+  for (let look = 0; look < MOST_LOOKS; look++) {
+    pool.engine.census.survey({ fresh: [ownerOf(record)] });
+    const own = broker.family.filter(({ mark }) => !isNestedSession(sessionOf(mark)));
+    if (own.every(({ pid }) => moved.has(pid))) return;
+    confine(pool, record, own);
+    for (const { pid } of own) moved.add(pid);
+  }
 }
 
 /** Any session in its workspace could use it, and so holds it. An agent that it runs must not end with any of them. */
