@@ -114,7 +114,9 @@ export async function playRound(machine, { label, plans, faults }, totals) {
   await until(() => machine.find(/canary broker/).length === 0, 3000).catch(() => {});
 
   // A server must outlast a linger period while it has its client, and then go, through one more crash.
-  const inUse = noted('in-use');
+  // One whose own command was killed goes with that command, as it does when an agent stops a call.
+  const hadItsCommandKilled = ([name]) => noted('failed').some((entry) => entry[0] === name && entry[2] === 'in-use');
+  const inUse = noted('in-use').filter((entry) => !hadItsCommandKilled(entry));
   if (inUse.length > 0) await sleep(2 * LINGER_MS);
   for (const [name, , pid] of inUse) {
     if (!LISTENER.test(commandOf(pid))) violate('wrongKills', `the server ${pid} of ${name} went while it was in use`);
