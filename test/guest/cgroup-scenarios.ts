@@ -1,4 +1,6 @@
-import { expect, test } from 'vitest';
+// Each guest that plays these has a test file of its own, so that they run side by side.
+import { expect } from 'vitest';
+import type { GuestOptions } from '../support/guest.js';
 import { LIMIT_SCENARIOS, playInGuest } from '../support/limits.js';
 
 const PRELUDE =
@@ -19,14 +21,11 @@ const SCENARIOS = {
   tidy: ['no call groups\nno session groups\n'],
 };
 
-test.for([
-  ['login', 'trixie'],
-  ['desktop', 'bookworm'],
-])('from a %s session on %s, the kernel enforces the caps and owns the processes', async ([as, suite], context) => {
+export async function checkCgroupScenarios(context, options: GuestOptions): Promise<void> {
   const script = `${PRELUDE} loads=/job/loads
     $loads/cgroups.sh ${Object.keys(SCENARIOS).join(' ')}
     $loads/limits.sh ${Object.keys(LIMIT_SCENARIOS).join(' ')}`;
-  const output = await playInGuest(context, script, { as, suite });
+  const output = await playInGuest(context, script, options);
   for (const [name, parts] of Object.entries(SCENARIOS)) for (const part of parts) expect(output[name]).toContain(part);
   for (const [name, check] of Object.entries(LIMIT_SCENARIOS)) check(output[name]);
-});
+}
