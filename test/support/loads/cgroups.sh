@@ -1,5 +1,5 @@
 #!/bin/bash
-# Scenarios that need a delegated cgroup. test/guest/cgroups.test.ts has what they must print.
+# Scenarios that need a delegated cgroup. test/guest/cgroup-scenarios.ts has what they must print.
 #
 #   cgroups.sh NAME...
 # shellcheck disable=SC2016,SC2153
