@@ -31,7 +31,8 @@ test.for(Object.keys(IGNORED))(
     }
     IGNORED[name](join(copy, 'integrations', name));
     box.write('../bin/berth', `#!/bin/sh\nexec ${shellLine([process.execPath, join(copy, 'dist/berth.cjs')])} "$@"\n`);
-    box.config('[limits]\ntree_memory = "400M"\n');
+    // What pi and opencode start outside a call, just before their end, looks like an end hook's work.
+    box.config('[limits]\ntree_memory = "400M"\n[cleanup]\nfinish = "1s"\n');
     const wait = 'until [ -e told ]; do sleep 0.1; done';
     // opencode notices that a signal ended its shell only when the command's time is up.
     const runaway = { sh: hog(600), input: name === 'opencode' ? { timeout: 15_000 } : {} };
