@@ -10,13 +10,15 @@ const VENDOR = join(LAB, 'agents/node_modules/@openai/codex-linux-x64/vendor/x86
 test("the kernel caps a call in Codex's sandbox, from outside it", async (context) => {
   need(context, existsSync(VENDOR), 'Codex (run .ci/install)');
   const config = OFFLINE.codex('http://127.0.0.1:8099').files['.codex/config.toml'];
-  const steps = ['cat /proc/self/cgroup; touch ~/outside', 'head -c 300M /dev/zero | tail -c 300M', 'echo carried on'];
+  // Codex waits 30 s at most for a command, so the cap is low and the load is one that an emulator runs quickly.
+  const runaway = 'dd if=/dev/zero of=/dev/null bs=300M count=1';
+  const steps = ['cat /proc/self/cgroup; touch ~/outside', runaway, 'echo carried on'];
   const script = `mkdir ~/.codex ~/project && cp config.toml ~/.codex && cd ~/project || exit
 node /job/mock-model.mjs 8099 /job/steps.json /job/results >/job/ready &
 until [ -s /job/ready ]; do sleep 0.2; done
 # The first supervisor starts slowly under emulation.
 for _ in 1 2 3 4 5; do berth run true 2>/job/said && [ ! -s /job/said ] && break; done
-MOCK_KEY=dummy berth run --call-memory 100M /job/codex/bin/codex exec --skip-git-repo-check -s workspace-write RUN:go >/job/said 2>&1
+MOCK_KEY=dummy berth run --call-memory 40M /job/codex/bin/codex exec --skip-git-repo-check -s workspace-write RUN:go >/job/said 2>&1
 echo "status=$?"; cat /job/results; grep ^berth: /job/said; kill %1`;
   const { stdout, stderr } = await runInGuest(context, script, {
     memoryMiB: 2048,
@@ -34,6 +36,6 @@ echo "status=$?"; cat /job/results; grep ^berth: /job/said; kill %1`;
     },
   });
   expect(stdout, stderr).toMatch(
-    /status=0\n.*\/call-\d+.*Read-only file system.*\n.*the call's memory limit of 100 MiB.*\n.*carried on/,
+    /status=0\n.*\/call-\d+.*Read-only file system.*\n.*the call's memory limit of 40 MiB.*\n.*carried on/,
   );
 });
