@@ -16,6 +16,8 @@ test.for([
   ['blocked', 'SIGUSR2', block('Infinity')],
 ])('a %s supervisor is replaced unasked, though its only session has no launcher', async ([hang, signal, code]) => {
   const box = new Box();
+  // What pi starts outside a call, just before its end, looks like an end hook's work and gets this long.
+  box.config('[cleanup]\nfinish = "1s"\n');
   plantInSupervisor(box, onSignal(code));
   const agent = await startHookedAgent(box);
   // On a busy machine the hook gives up, and the agent joins a little later.
