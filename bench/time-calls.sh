@@ -1,6 +1,6 @@
 #!/bin/bash
 # time-calls.sh ROUNDS [systemd]: runs as an agent, and prints "WAY MICROSECONDS" for each call, half a second apart.
-# A wrapped call's time includes the supervisor's answer to it.
+# A wrapped call's time includes what the supervisor does during it, but a quick call waits for no answer.
 # shellcheck disable=SC2016
 set -e
 timed() {
