@@ -17,6 +17,36 @@ export interface ListedProcess {
   ports: number[];
 }
 
+/** Why a call that has begun is not running. */
+export interface ListedHold {
+  /** `waiting`: its command has not started. `paused`: it has, and is stopped until there is room. */
+  state: 'waiting' | 'paused';
+  since: string;
+  /** What it is held for, in a few words. */
+  reason: string;
+}
+
+/** A file on a file system in RAM, which a finished call or an ended session left there. */
+export interface ListedMemoryFile {
+  path: string;
+  size: number;
+  /** The session that wrote it. It may have ended. */
+  session: string;
+}
+
+export interface ListedContainer {
+  id: string;
+  name: string;
+  image: string;
+  engine: 'docker' | 'podman';
+  /** The session that created it. If that has ended, the container is listed with the kept. */
+  session: string;
+  workspace: string;
+  startedAt: string;
+  /** The ports that it publishes on the host. */
+  ports: number[];
+}
+
 export interface ListedCall {
   id: string;
   /** `background`: it returned, and something that it started is still running. */
@@ -34,6 +64,7 @@ export interface ListedCall {
   peakTasks: number | null;
   /** Whether a cap stopped it. */
   capped: boolean;
+  hold?: ListedHold;
   ports: number[];
   processes: ListedProcess[];
 }
@@ -55,6 +86,10 @@ export interface ListedSession {
   idleMs: number;
   /** The agent has outlived the terminal that it ran in. */
   terminalClosed: boolean;
+  /** What the agent itself last said that it was doing. Absent if it has not said. */
+  reported?: { activity: 'working' | 'waiting' | 'idle'; since: string };
+  /** The first of its work tree's ten ports. */
+  port?: number;
   /** What enforces its caps. */
   protection: string;
   limits: { callMemory: number; callTasks: number; treeMemory: number; treeTasks: number };
@@ -91,6 +126,8 @@ export interface Listing {
   sessions: ListedSession[];
   /** Absent from the first release's supervisor. */
   kept?: ListedKept[];
+  filesInMemory?: ListedMemoryFile[];
+  containers?: ListedContainer[];
 }
 
 /** What `berth ps --json` prints. */
