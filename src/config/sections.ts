@@ -3,6 +3,7 @@ import { BROKER_SETTINGS } from './sections/brokers.js';
 import { CLEANUP_SETTINGS } from './sections/cleanup.js';
 import { ENV_SETTINGS } from './sections/env.js';
 import { LIMIT_SETTINGS } from './sections/limits.js';
+import { PORT_SETTINGS } from './sections/ports.js';
 import { choice, duration, type Section, type Setting, type Values } from './setting.js';
 
 const cgroup: Setting<string> = {
@@ -15,6 +16,7 @@ export const SECTIONS = {
   limits: LIMIT_SETTINGS,
   cleanup: CLEANUP_SETTINGS,
   env: { ...ENV_SETTINGS, import: { ...ENV_SETTINGS.import, cautious: 'listed' } },
+  ports: PORT_SETTINGS,
   brokers: BROKER_SETTINGS,
   supervisor: { idle: duration(10 * 60_000), cgroup, marks: choice(['native', 'portable']) },
 } satisfies Record<string, Section>;

@@ -56,6 +56,7 @@ export function listSession({ engine, store, containment }: SessionParts, sessio
     command: session.shownCommand ?? record.command,
     cwd: record.cwd,
     workspace: record.workspace,
+    port: record.ports?.first,
     startedAt: new Date(record.startedAt).toISOString(),
     idleMs: Math.max(0, Math.round(Date.now() - session.activeAt)),
     terminalClosed: sameProcess(table.get(record.agent.pid), record.agent) && hasLostTerminal(record.agent.pid),

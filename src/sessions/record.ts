@@ -4,6 +4,7 @@ import { IdentitySchema } from '../client/messages/identity.js';
 import { CapsSchema } from '../client/messages/session-requests.js';
 import { CLEANUP_SETTINGS, SpareEntrySchema } from '../config/sections/cleanup.js';
 import { STATES } from './lifecycle.js';
+import { PortGrantSchema } from './ports/variables.js';
 
 export const LEDGER_VERSION = 1;
 
@@ -65,5 +66,6 @@ export const SessionRecordSchema = v.object({
   /** What the agent's hooks have said, such as its conversation id. */
   notes: v.record(v.string(), v.string()),
   env: v.optional(EnvRecordSchema),
+  ports: v.optional(PortGrantSchema),
 });
 export type SessionRecord = v.InferOutput<typeof SessionRecordSchema>;

@@ -8,6 +8,7 @@ import { attempt } from '../text/errors.js';
 import { shellQuote } from '../text/printable.js';
 import { hasAgent } from './lifecycle.js';
 import type { SessionParts } from './parts.js';
+import { portStatements } from './ports/variables.js';
 import type { RecordView, Session } from './session.js';
 import type { Resource } from './store.js';
 
@@ -22,8 +23,16 @@ function wrapperSettings(record: RecordView, group: string | undefined, link: st
   const { agent, caps } = record;
   const tag = record.tagged ? sessionDigits(record.id) : '-';
   const witness = record.tagged && existsSync(`/proc/${agent.pid}`) ? `${agent.pid} ${agent.start}` : '- -';
+  const port = record.ports ? portStatements(record.ports) : [];
   const statements = group ? [...link, ...callEndingStatements(group, caps.treeTasks)] : link;
-  return [`1 ${tag} ${witness} sh ${caps.callMemory} ${caps.callTasks}`, '', group ?? '', ...statements, ''].join('\n');
+  return [
+    `1 ${tag} ${witness} sh ${caps.callMemory} ${caps.callTasks}`,
+    '',
+    group ?? '',
+    ...statements,
+    ...port,
+    '',
+  ].join('\n');
 }
 
 /** `agents/PID` lets a shim find its agent's session without Node. The call helper reads it. */

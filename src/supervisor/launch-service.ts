@@ -16,6 +16,7 @@ import { indexAgent } from '../sessions/wrapper-files.js';
 import { BerthError, errorCode, errorMessage } from '../text/errors.js';
 import type { Caller, Context, Service } from './service.js';
 import { resolveEnvironment } from './session-environment.js';
+import { SessionPorts } from './session-ports.js';
 
 const REPORTS_REMEMBERED = 256;
 
@@ -25,6 +26,7 @@ type LaunchOperation = `session.${'open' | 'open-late' | 'started' | 'finish' | 
 export function launchService(context: Context): Service<LaunchOperation> {
   const { engine, sessions, pool, config, paths } = context;
   const { store, containment } = sessions;
+  const ports = new SessionPorts(context);
   const reports = new Map<string, Report>();
   const waiting = new Map<string, (() => void)[]>();
   store.onChange((session) => {
@@ -62,16 +64,22 @@ export function launchService(context: Context): Service<LaunchOperation> {
       created,
       launched: !!record.launcher,
       directory: store.ledger.directory(record.id),
+      port: record.ports?.first,
       anchors,
       notices,
     };
   }
 
-  async function create(applicant: Omit<Applicant, 'settings'>): Promise<[Session, Joined]> {
+  /** The last part of the result is the variables that carry the session's port. */
+  async function create(
+    applicant: Omit<Applicant, 'settings'>,
+    without: string[] = [],
+  ): Promise<[Session, Joined, EnvChanges['set']]> {
     const current = config();
     const settings = settingsFor(current, applicant.kind, applicant.workspace);
     const { session, notices } = await admit(sessions, { ...applicant, settings });
-    return [session, describeSession(session, true, [...current.problems, ...notices])];
+    const port = ports.grant(session, applicant.commandLine.env ?? applicant.env, without);
+    return [session, describeSession(session, true, [...current.problems, ...notices, ...port.notices]), port.set];
   }
 
   /** Nobody reads what a nested agent is told, or a caller that has given up waiting. */
@@ -110,17 +118,20 @@ export function launchService(context: Context): Service<LaunchOperation> {
         // A launcher that gave up waiting has started its agent, and will join late.
         if (!caller.connected()) throw new BerthError('disconnected', 'the caller has gone.');
         const commandLine = { argv, env: { ...place.env, ...set }, cwd: place.cwd };
-        const [session, joined] = await create({
-          ...place,
-          process: launcher,
-          role: 'launcher',
-          commandLine,
-          imported: record,
-        });
+        const [session, joined, portVariables] = await create(
+          {
+            ...place,
+            process: launcher,
+            role: 'launcher',
+            commandLine,
+            imported: record,
+          },
+          without,
+        );
         session.launcherLine = caller;
         return {
           ...joined,
-          set,
+          set: { ...set, ...portVariables },
           unset,
           answered,
           notices: [...closingLinesFor(session, caller), ...joined.notices, ...notices],
@@ -136,7 +147,7 @@ export function launchService(context: Context): Service<LaunchOperation> {
         const commandLine = { argv, env: place.env, cwd: place.cwd };
         const [session, joined] = recorded
           ? [recorded, describeSession(recorded, false, [])]
-          : await create({ ...place, process: launcher, role: 'launcher', started: agent, commandLine });
+          : await create({ ...place, process: launcher, role: 'launcher', started: agent, commandLine }, place.without);
         startAgent(sessions, session, agent);
         if (recorded) await admitStarted(sessions, recorded, agent, place.ownCgroups);
         logLateJoin(session);
@@ -172,6 +183,7 @@ export function launchService(context: Context): Service<LaunchOperation> {
           );
         }
         let session = sessionOfAgent(sessions, pid);
+        if (session) ports.followAgent(session);
         let joined = session && describeSession(session, false, []);
         trace(session ? 'join an existing session' : 'join a new session', { agent: pid, late });
         if (!session || !joined) {
@@ -202,8 +214,10 @@ export function launchService(context: Context): Service<LaunchOperation> {
         const parent = session && store.parentOf(session);
         const { set, unset, record, notices } = await resolveEnvironment(context, place, caller, parent);
         if (session && !session.record.launcher) store.update(session, { env: record });
-        return { set, unset, notices };
+        const port = session && ports.grant(session, { ...place.env, ...set });
+        return { set: { ...set, ...port?.set }, unset, notices: [...notices, ...(port?.notices ?? [])] };
       },
     },
+    restore: (): void => ports.restore(),
   };
 }

@@ -8,6 +8,8 @@ export interface Joined {
   launched: boolean;
   /** The session's folder. */
   directory: string;
+  /** The first of its work tree's ten ports. An earlier release's supervisor gives none. */
+  port?: number;
   /** The cgroups whose life must keep the user's login open. */
   anchors: string[];
   notices: string[];

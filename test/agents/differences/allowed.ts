@@ -13,7 +13,7 @@ const PORTABLE = process.platform === 'darwin';
 export const ALLOWED: Allowance[] = [
   {
     what: 'Variables whose names start with `BERTH_` are set',
-    why: 'They tell the wrapper, plugins and nested agents which session and call they belong to',
+    why: 'They tell the wrapper, plugins and nested agents which session and call they belong to. `BERTH_PORT` is the port of the work tree',
     rules: [{ aspect: /: variable (GEMINI_CLI_)?BERTH_\w+$/ }],
   },
   {
