@@ -17,6 +17,8 @@ export interface Survey {
   pulse: Pulse | undefined;
   /** True if nothing forked during the scan, so that no process can have slipped through it. */
   still: boolean;
+  /** True if every process was read. Otherwise a row that was nobody's may hide a newer process with the same pid. */
+  thorough: boolean;
 }
 
 /** Whoever has processes: the sessions, the brokers, the probes. */
@@ -52,7 +54,15 @@ export class Census {
     this.#clock = options.clock;
     const table: Table = new Map();
     const judgement = new Judgement(table, []);
-    this.#latest = { at: options.clock.now(), table, judgement, fresh: [], pulse: undefined, still: false };
+    this.#latest = {
+      at: options.clock.now(),
+      table,
+      judgement,
+      fresh: [],
+      pulse: undefined,
+      still: false,
+      thorough: false,
+    };
   }
 
   get latest(): Survey {
@@ -90,6 +100,7 @@ export class Census {
       fresh,
       pulse,
       still,
+      thorough,
     });
   }
 

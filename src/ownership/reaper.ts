@@ -62,7 +62,8 @@ interface Stop {
   writeWatch?: WriteWatch;
   wasPutOff?: boolean;
   commands: Map<string, string>;
-  /** Passes in a row that found nothing to signal. */
+  /** Whether the last pass found nothing to signal, and how many thorough passes in a row have. */
+  looksDone?: boolean;
   emptyPasses: number;
   waiting: ((outcome: Outcome) => void)[];
 }
@@ -134,6 +135,11 @@ export class Reaper {
     return [...this.#stops].filter((stop) => !stop.escalation).map(({ order }) => order.owner);
   }
 
+  /** Whether some stop seems to be over, which only a thorough survey can confirm. */
+  get isConcluding(): boolean {
+    return [...this.#stops].some((stop) => stop.looksDone);
+  }
+
   /** Whether a stop under way takes in all of this owner, or at least this one of its processes. */
   isStopping(owner: Owner, member?: Identity): boolean {
     for (const { order, only } of this.#stops) {
@@ -180,11 +186,13 @@ export class Reaper {
     escalation.noteWrites(this.#findWriters(stop, targets), targets, now);
     for (const step of escalation.plan(targets, now)) this.#send(stop, escalation, step);
     reportDelay(stop, escalation.putOffBy(now));
-    stop.emptyPasses = targets.length > 0 ? 0 : stop.emptyPasses + 1;
+    stop.looksDone = targets.length === 0;
+    if (!stop.looksDone) stop.emptyPasses = 0;
+    else if (survey.thorough) stop.emptyPasses++;
     const stragglers =
       !escalation.isOverdue(now) && this.#sweepEnclosure(stop, escalation.isKilling(now), targets, survey);
     // A process that forks and exits can slip through one scan.
-    const unsure = stop.emptyPasses === 1 && !survey.still;
+    const unsure = stop.looksDone && (!survey.thorough || (stop.emptyPasses === 1 && !survey.still));
     if (!escalation.isOver(targets, now) || stragglers || unsure || mustWait?.()) return;
 
     this.#stops.delete(stop);

@@ -22,7 +22,7 @@ export function runPass(
   const ending = participants.flatMap((one) => containFault('reading', () => one.read?.()) ?? []);
   // A signal rests on what a process is now, and not on what it was when it was first seen.
   const fresh = [...ending, ...reaper.beginning];
-  const survey = census.survey({ fresh, thorough: tidy || fresh.length > 0 });
+  const survey = census.survey({ fresh, thorough: tidy || fresh.length > 0 || reaper.isConcluding });
   const headrooms = participants.flatMap((one) => containFault('acting', () => one.act?.(census.latest)) ?? []);
   reaper.advance(census.latest, (error) => logFault('stopping processes', error));
   if (tidy) for (const one of participants) containFault('tidying', () => one.tidy?.(census.latest));

@@ -39,6 +39,12 @@ test('nothing foreign is signalled, everything provable goes, and records go las
   expect(Object.keys(counts)).toEqual(expect.arrayContaining(MUST_HAPPEN));
 });
 
+test('a stop finds a leftover that has taken the pid of a stranger since the last scan', async () => {
+  const simulate = await loadSimulation();
+  const { failure } = await simulate(1, 6630);
+  expect(failure && describeFailure(failure)).toBeUndefined();
+});
+
 test('a seed replays its round', async () => {
   const simulate = await loadSimulation();
   expect(await simulate(1, 7)).toEqual(await simulate(1, 7));
