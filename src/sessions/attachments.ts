@@ -25,18 +25,28 @@ interface Examined {
 
 const examined = new WeakMap<Session, Examined>();
 
+const possibleHosts = new WeakMap<Survey, ProcessInfo[]>();
+
+/** The processes that are spared or no session's. They are picked out once for all the sessions. */
+function possibleHostsIn(survey: Survey): ProcessInfo[] {
+  const mayHost = ({ pid }: ProcessInfo): boolean =>
+    (survey.judgement.verdicts.get(pid)?.role ?? 'spared') === 'spared';
+  const found = possibleHosts.get(survey) ?? [...survey.table.values()].filter(mayHost);
+  possibleHosts.set(survey, found);
+  return found;
+}
+
 /** Spared processes that are new since the last look. One need not be the session's: a new title can wipe its marker. */
-function newHosts(session: Session, { table, judgement }: Survey): Host[] {
+function newHosts(session: Session, survey: Survey): Host[] {
   const { record, rules } = session;
   const seen = examined.get(session) ?? { readings: new WeakSet(), hosts: new Set() };
   examined.set(session, seen);
   const hosts: Host[] = [];
-  for (const one of table.values()) {
+  for (const one of possibleHostsIn(survey)) {
     // What is older than the session may be the editor that runs the agent, and holds the far end of all that inherits from it.
     if (one.start < record.since || seen.readings.has(one.argv)) continue;
     seen.readings.add(one.argv);
-    const verdict = judgement.verdicts.get(one.pid);
-    if ((verdict && verdict.role !== 'spared') || seen.hosts.has(identityKey(one))) continue;
+    if (seen.hosts.has(identityKey(one))) continue;
     const label = matchSpare(one, rulesFor(one, { rules, workspace: record.workspace }))?.label;
     if (!label) continue;
     seen.hosts.add(identityKey(one));

@@ -9,7 +9,7 @@ const WAITS = {
   /** A call started or ended. */
   woken: { least: 30, costs: 20, most: 1000 },
   /** A call runs, and the machine's counters would show any growth. The pass only samples it and notices its end. */
-  working: { least: 250, costs: 150, most: 5000 },
+  working: { least: 250, costs: 150, most: 10_000 },
   /** A call runs on a system without such counters, so only a pass can find a runaway. */
   blind: { least: 250, costs: 50, most: 2000 },
   /** No call runs, but something on the machine forked. */
