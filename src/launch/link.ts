@@ -19,6 +19,7 @@ import { newSessionId } from '../platform/tag.js';
 import type { Identity } from '../platform/types.js';
 import { forgetJoiner, keepTrying, mayPass, noteJoiner } from '../sessions/joining/late.js';
 import { attempt, BerthError, errorCode, errorMessage } from '../text/errors.js';
+import { uptimeMs } from '../text/uptime.js';
 
 /** The shell probe's deadline can be raised in the config, and the supervisor keeps it. */
 const OPEN_MS = 130_000;
@@ -29,7 +30,7 @@ const RESTART_MS = 500;
 const LAST_JOIN_MS = 5000;
 
 /** How long a launch waits for a silent supervisor. A machine that was slow to start this process gets more time. */
-const PATIENCE_MS = Math.min(30_000, 2000 + 20 * performance.now());
+const PATIENCE_MS = Math.min(30_000, 2000 + 20 * uptimeMs());
 const ANSWER_MS = Math.max(5000, PATIENCE_MS);
 
 /** Waits for a slow request for as long as the supervisor shows that it is not hung. */

@@ -11,6 +11,7 @@ import { skipLauncher } from '../setup/past-launchers.js';
 import { attempt, errorCode, errorMessage } from '../text/errors.js';
 import { say } from '../text/printable.js';
 import { withProgress } from '../text/progress.js';
+import { uptimeMs } from '../text/uptime.js';
 import { exitAs, runAgent } from './agent-process.js';
 import type { RunOptions } from './arguments.js';
 import { Link } from './link.js';
@@ -26,11 +27,11 @@ async function openSession({ adapter, flags, noEnv, without }: RunOptions, launc
   if (ownCgroups) notices.push(ownCgroups);
   let answeredAt = Number.NEGATIVE_INFINITY;
   const noteAnswer = (): void => {
-    answeredAt = performance.now();
+    answeredAt = uptimeMs();
   };
   // The shell is to blame only while the supervisor shows that it is well.
   const doing = (): string => {
-    if (performance.now() - answeredAt > SILENCE_MS) return 'waiting for the supervisor';
+    if (uptimeMs() - answeredAt > SILENCE_MS) return 'waiting for the supervisor';
     return noEnv ? 'starting' : "reading your shell's environment";
   };
   try {

@@ -1,4 +1,5 @@
 import { berthPaths } from '../platform/paths.js';
+import { uptimeMs } from '../text/uptime.js';
 import { logEvent } from './events.js';
 
 /** Ids, pids, counts, codes and Berth's own words. Never a variable's value, or text that a user typed. */
@@ -13,7 +14,7 @@ let tracingUntil = 0;
 let state: string | undefined;
 
 export function isTracing(): boolean {
-  return DEBUG_REQUESTED || clients > 0 || performance.now() < tracingUntil;
+  return DEBUG_REQUESTED || clients > 0 || uptimeMs() < tracingUntil;
 }
 
 /** Makes the supervisor trace for a client that has BERTH_DEBUG set. Call the result when that client hangs up. */
@@ -21,7 +22,7 @@ export function traceForClient(): () => void {
   clients++;
   return (): void => {
     clients--;
-    tracingUntil = performance.now() + AFTERGLOW_MS;
+    tracingUntil = uptimeMs() + AFTERGLOW_MS;
   };
 }
 

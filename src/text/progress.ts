@@ -13,11 +13,11 @@ const [NO_WRAP, WRAP] = ['\x1b[?7l', '\x1b[?7h'];
  * Give a function where what is awaited changes on the way.
  */
 export async function withProgress<Result>(doing: string | (() => string), work: Promise<Result>): Promise<Result> {
-  const began = performance.now();
+  const began = Date.now();
   let shown = false;
   const timer = setInterval(() => {
     if (!isatty(2) || process.env.TERM === 'dumb') return clearInterval(timer);
-    const seconds = Math.floor((performance.now() - began) / 1000);
+    const seconds = Math.floor((Date.now() - began) / 1000);
     const text = typeof doing === 'string' ? doing : doing();
     shown = true;
     attempt(() =>
