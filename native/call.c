@@ -1,5 +1,6 @@
 #include "call.h"
 #include "command.h"
+#include "freshness.h"
 #include "group.h"
 #include "link.h"
 #include "process-group.h"
@@ -133,6 +134,7 @@ static bool finish(Call *call, int status) {
 void run_call(char **command) {
   Call call = {.command = command, .link.fd = -1, .group = ""};
   if (!open_session(&call.session)) exec_command(command);
+  if (renew_settings() && !open_session(&call.session)) exec_command(command);
   if (!start_record(&call.session, &call.record)) {
     mark_session(&call.session);
     exec_command(command);

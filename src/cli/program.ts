@@ -3,11 +3,13 @@ import { printable } from '../text/printable.js';
 import { VERSION } from '../version.js';
 import { registerBroker } from './broker.js';
 import { registerCompletion } from './completion.js';
+import { registerConfig } from './config.js';
 import { registerDaemon } from './daemon.js';
 import { registerDoctor } from './doctor.js';
 import { registerEnv } from './env.js';
 import { registerEnvfile } from './envfile.js';
 import { registerKeep } from './keep.js';
+import { registerLimit } from './limit.js';
 import { registerLog } from './log.js';
 import { registerLogs } from './logs.js';
 import { registerPs } from './ps.js';
@@ -22,10 +24,12 @@ const COMMANDS: readonly ((program: Command) => void)[] = [
   registerTop,
   registerStop,
   registerKeep,
+  registerLimit,
   registerLogs,
   registerLog,
   registerEnvfile,
   registerSetup,
+  registerConfig,
   registerEnv,
   registerDoctor,
   registerBroker,

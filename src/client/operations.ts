@@ -6,8 +6,16 @@ import type { EnvReport } from './messages/env-report.js';
 import { IdentitySchema } from './messages/identity.js';
 import type { KeptUnderName, Reservation, Stopped } from './messages/kept.js';
 import { KeepSchema, KeptTargetSchema, ReserveSchema } from './messages/kept-requests.js';
+import type { SessionLimits } from './messages/limits.js';
 import type { Listing } from './messages/listing.js';
-import { EnvQuerySchema, JoinSchema, LateOpenSchema, OpenSchema, PlaceSchema } from './messages/session-requests.js';
+import {
+  CapsSchema,
+  EnvQuerySchema,
+  JoinSchema,
+  LateOpenSchema,
+  OpenSchema,
+  PlaceSchema,
+} from './messages/session-requests.js';
 import type { EnvChanges, Joined, Kept, Named, Opened, Report } from './messages/sessions.js';
 import type { SupervisorStatus } from './protocol.js';
 
@@ -43,12 +51,16 @@ export const OPERATIONS = {
 
   'session.list': takes(nothing).gives<Listing>(),
   'session.stop': takes(v.object({ id })).gives<{ id: string; stopped: Named[] }>(),
+  /** Changes a running session's flags. With none, it only reports. */
+  'session.limit': takes(v.object({ id, flags: v.partial(CapsSchema) })).gives<SessionLimits>(),
   /** The records of a supervisor that has lost its lock. */
   'session.inherit': takes(v.object({ records: v.array(v.unknown()) })).gives<null>(),
   'process.keep': takes(v.object({ pid: v.pipe(v.number(), v.integer()) })).gives<Kept>(),
   /** Frees the caller, so that what it starts next is free from its first instruction. */
   'process.leave': takes(nothing).gives<Kept>(),
 
+  /** From a call helper that finds the config changed. It answers once the session's settings are up to date. */
+  'call.settings': takes(v.object({ session: id })).gives<null>(),
   /** From the call helper. Both give statements for it to follow. */
   'call.start': takes(v.object({ session: id, call: v.number(), argv: strings, env: strings })).gives<string>(),
   /** `populated` is the cgroup's own word for it, if there is one. The command comes again if its start went unanswered. */

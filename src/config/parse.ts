@@ -135,13 +135,22 @@ export function parseConfig(text: string, file: string, agentNames: readonly str
   return config;
 }
 
-/** The defaults, then the shared sections, the agent's, and those of each enclosing workspace from the outermost in. */
-export function settingsFor(config: Config, agent?: string, workspace?: string): Settings {
+/**
+ * The levels that apply, from the weakest on: the shared sections, the agent's, and those of each enclosing workspace
+ * from the outermost in. `prefix` is what comes before a section's name there.
+ */
+export function layersFor(config: Config, agent?: string, workspace?: string): { prefix: string; layer: Layer }[] {
   const enclosing = config.workspaces
-    .map(([path, layer]) => ({ path: join(realPath(path), sep), layer }))
-    .filter(({ path }) => workspace !== undefined && join(workspace, sep).startsWith(path))
-    .sort((a, b) => a.path.length - b.path.length);
-  const layers = [config.shared, config.agents.get(agent ?? '') ?? {}, ...enclosing.map(({ layer }) => layer)];
+    .map(([path, layer]) => ({ top: join(realPath(path), sep), prefix: `workspaces.${JSON.stringify(path)}.`, layer }))
+    .filter(({ top }) => workspace !== undefined && join(workspace, sep).startsWith(top))
+    .sort((a, b) => a.top.length - b.top.length);
+  const ofAgent = { prefix: `agents.${agent}.`, layer: config.agents.get(agent ?? '') ?? {} };
+  return [{ prefix: '', layer: config.shared }, ofAgent, ...enclosing];
+}
+
+/** The defaults, with each level that applies on top. */
+export function settingsFor(config: Config, agent?: string, workspace?: string): Settings {
+  const layers = layersFor(config, agent, workspace).map(({ layer }) => layer);
   const settings: Layer = {};
   for (const [name, section] of Object.entries<Section>(SECTIONS)) {
     const values: Table = {};

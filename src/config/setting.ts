@@ -8,6 +8,8 @@ export interface Setting<T> {
   /** Completes "must be …" in an error. */
   allowed: string;
   fallback: T;
+  /** What a number stands for, so that it can be shown as people write it. */
+  unit?: 'bytes' | 'milliseconds';
   /** Used in place of a value that is not valid, where the default would be the riskier guess. */
   cautious?: T;
   /** A list in an agent's or workspace's section adds to the shared one. Other values replace it. */
@@ -26,11 +28,11 @@ function quantity(parse: (text: string) => number | undefined): v.GenericSchema<
 }
 
 export function size(fallback: number): Setting<number> {
-  return { schema: quantity((text) => parseSize(text, machineMemory())), allowed: SIZE_FORMS, fallback };
+  return { schema: quantity((text) => parseSize(text, machineMemory())), allowed: SIZE_FORMS, fallback, unit: 'bytes' };
 }
 
 export function duration(fallback: number): Setting<number> {
-  return { schema: quantity(parseDuration), allowed: DURATION_FORMS, fallback };
+  return { schema: quantity(parseDuration), allowed: DURATION_FORMS, fallback, unit: 'milliseconds' };
 }
 
 export function count(fallback: number): Setting<number> {

@@ -14,9 +14,12 @@ function sentence(subject: string, { kind, scope }: Cap, limit: string, peak: st
       : ['ran into', `task limit of ${limit} processes and threads`];
   const [which, setting] =
     scope === 'total'
-      ? [`the ${what} for all trees together`, 'limits.total_memory']
-      : [`the ${scope}'s ${what}`, `\`berth run --${scope}-${kind}\`, or limits.${scope}_${kind}`];
-  return `berth: ${subject} ${verb} ${which} (peak ${peak}). The user can raise it with ${setting} in Berth's config.`;
+      ? [`the ${what} for all trees together`, "limits.total_memory in Berth's config"]
+      : [
+          `the ${scope}'s ${what}`,
+          `\`berth limit --${scope}-${kind} ${kind === 'memory' ? 'SIZE' : 'COUNT'}\`, or limits.${scope}_${kind} in Berth's config if no flag set it`,
+        ];
+  return `berth: ${subject} ${verb} ${which} (peak ${peak}). The user can raise it with ${setting}. No restart is needed.`;
 }
 
 export function explainBreach(breach: Breach, subject: string = 'this command'): string {

@@ -37,6 +37,8 @@ export interface Applicant {
   flags: Partial<Caps>;
   /** The agent manages cgroups of its own, which Berth must not fight. */
   ownCgroups: boolean;
+  /** Of the config file that `settings` come from. */
+  configStamp?: string;
   settings: Pick<Settings, 'limits' | 'cleanup'>;
 }
 
@@ -87,6 +89,7 @@ function newRecord(parts: SessionParts, applicant: Applicant, nesting: Nesting |
       treeTasks: above?.caps.treeTasks ?? flags.treeTasks ?? limits.tree_tasks,
     },
     flags,
+    configStamp: applicant.configStamp,
     maxDepth: above?.maxDepth ?? limits.max_depth,
     maxAgents: above?.maxAgents ?? limits.max_agents,
     graceMs: cleanup.grace,

@@ -9,6 +9,7 @@ import { sameProcess } from '../platform/processes.js';
 import type { Usage } from '../platform/types.js';
 import { printable } from '../text/printable.js';
 import type { Call } from './calls.js';
+import { recordForCall } from './live-limits.js';
 import type { SessionParts } from './parts.js';
 import type { Session } from './session.js';
 import { orderStop } from './stops.js';
@@ -31,7 +32,7 @@ function unitsOf({ record, calls }: Session, { judgement }: Survey, reaper: Pick
     } else if (!sameProcess(member, calls.all.get(call)?.wrapper)) inCall.get(call)?.push(member);
   }
   const unit = (processes: ProcessInfo[], call?: Call): Unit => ({
-    session: record,
+    session: recordForCall(record, call),
     call: call?.number,
     wrapper: call?.wrapper,
     processes,

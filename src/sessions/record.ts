@@ -40,6 +40,12 @@ export const SessionRecordSchema = v.object({
   caps: CapsSchema,
   /** The caps that were given as flags, which nested sessions inherit. */
   flags: v.partial(CapsSchema),
+  /** The config file that its limits were last taken from, as `stampOf` gives it. */
+  configStamp: v.optional(v.string()),
+  /** The caps of the calls that had started by `until`, when `caps` last changed. */
+  earlierCaps: v.optional(
+    v.array(v.object({ call: whole, until: v.number(), callMemory: positive, callTasks: positive })),
+  ),
   maxDepth: positive,
   maxAgents: positive,
   graceMs: whole,

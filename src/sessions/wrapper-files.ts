@@ -2,11 +2,13 @@ import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { callEndingStatements } from '../limits/cgroup/call-ending.js';
 import { ensureDirectory, readText, replaceFile } from '../platform/files.js';
+import type { Paths } from '../platform/paths.js';
 import { processes } from '../platform/processes.js';
 import { sessionDigits } from '../platform/tag.js';
 import { attempt } from '../text/errors.js';
 import { shellQuote } from '../text/printable.js';
 import { hasAgent } from './lifecycle.js';
+import { freshnessStatement } from './live-limits.js';
 import type { SessionParts } from './parts.js';
 import { portStatements } from './ports/variables.js';
 import type { RecordView, Session } from './session.js';
@@ -56,7 +58,7 @@ export function sweepAgentIndex(state: string): void {
 }
 
 /** Keeps the files that wrappers and shims read in step with each record. What the disk refuses is tried again. */
-export function wrapperFilesResource({ store, containment, state }: SessionParts, socket: string): Resource {
+export function wrapperFilesResource({ store, containment, state }: SessionParts, { socket, config }: Paths): Resource {
   const link = [`berth_socket=${shellQuote(socket)} berth_quiet=${QUIET_MS}`];
   const writtenFor = new WeakMap<Session, { settings?: string; agent?: number }>();
   return {
@@ -65,7 +67,10 @@ export function wrapperFilesResource({ store, containment, state }: SessionParts
       const written = (rewrite ? undefined : writtenFor.get(session)) ?? {};
       writtenFor.set(session, written);
       const tagged = record.tagged && !containment.marksProcesses(record);
-      const settings = wrapperSettings({ ...record, tagged }, containment.callSite(record), link);
+      const settings = wrapperSettings({ ...record, tagged }, containment.callSite(record), [
+        ...link,
+        freshnessStatement(record, config),
+      ]);
       if (settings !== written.settings && hasAgent(record.state)) {
         attempt(() => {
           replaceFile(join(store.ledger.directory(record.id), 'wrapper'), settings);

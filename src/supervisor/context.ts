@@ -4,6 +4,7 @@ import { FOREIGN_KINDS } from '../brokers/foreign/kinds.js';
 import { BrokersParticipant } from '../brokers/participant.js';
 import { Pool } from '../brokers/pool.js';
 import { ConfigFile } from '../config/file.js';
+import { dependableLimits } from '../config/in-force.js';
 import { type Config, settingsFor } from '../config/parse.js';
 import type { SpareEntry } from '../config/sections/cleanup.js';
 import type { Settings } from '../config/sections.js';
@@ -68,7 +69,7 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
   // A pass runs many times a second, so it takes the value from the config's last use.
   const config = (): Config => {
     const current = file.read();
-    totalMemory = settingsFor(current).limits.total_memory;
+    totalMemory = dependableLimits(current).total_memory ?? (totalMemory || settingsFor(current).limits.total_memory);
     return current;
   };
   const { cgroup, marks } = settingsFor(config()).supervisor;
@@ -129,7 +130,7 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
   engine.join(new BrokersParticipant(pool));
   engine.join(new SessionsParticipant(sessions));
   engine.join(new KeptParticipant(kept, () => presences(store)));
-  store.addResource(wrapperFilesResource(sessions, paths.socket));
+  store.addResource(wrapperFilesResource(sessions, paths));
   const environments = new Environments({ stateDir: state, engine });
   return { paths, config, engine, sessions, pool, environments, protection: { level: containment.level, reason } };
 }

@@ -1,6 +1,7 @@
 import { adoptedName } from '../brokers/foreign/adopt.js';
 import type { EnvChanges, Joined, Opened, Report } from '../client/messages/sessions.js';
 import { settingsFor } from '../config/parse.js';
+import { stampOf } from '../config/stamp.js';
 import { closingLine } from '../kept/closing-line.js';
 import { saveClosingLine, takeClosingLines } from '../kept/untold.js';
 import { trace } from '../log/trace.js';
@@ -75,9 +76,10 @@ export function launchService(context: Context): Service<LaunchOperation> {
     applicant: Omit<Applicant, 'settings'>,
     without: string[] = [],
   ): Promise<[Session, Joined, EnvChanges['set']]> {
+    const configStamp = stampOf(paths.config);
     const current = config();
     const settings = settingsFor(current, applicant.kind, applicant.workspace);
-    const { session, notices } = await admit(sessions, { ...applicant, settings });
+    const { session, notices } = await admit(sessions, { ...applicant, settings, configStamp });
     const port = ports.grant(session, applicant.commandLine.env ?? applicant.env, without);
     return [session, describeSession(session, true, [...current.problems, ...notices, ...port.notices]), port.set];
   }

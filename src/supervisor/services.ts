@@ -3,6 +3,7 @@ import { callService } from './call-service.js';
 import { envService } from './env-service.js';
 import { keptService } from './kept-service.js';
 import { launchService } from './launch-service.js';
+import { limitsService } from './limits-service.js';
 import type { Context, Handlers, Service } from './service.js';
 import { sessionService } from './session-service.js';
 
@@ -27,6 +28,7 @@ export function createServices(context: Context): {
       ...environments.operations,
       ...brokers.operations,
       ...calls.operations,
+      ...limitsService(context).operations,
     },
   };
 }

@@ -39,6 +39,14 @@ export const LIMIT_SCENARIOS: Record<string, (output: string) => void> = {
   unwrapped: matches(
     `next\n${explained("a helper of the agent.* the tree's memory limit of 80 MiB", '--tree-memory')}status 0\n`,
   ),
+  live(output) {
+    const memory = explained(
+      "this command was stopped at the call's memory limit of 50 MiB",
+      'berth limit --call-memory',
+    );
+    const tasks = explained("this command ran into the call's task limit of 30 processes and threads", '--call-tasks');
+    matches(`^status 0\n[^]*${memory}[^]*${tasks}[^]*${memory}${FAILED}status 0\nserver lives\nraised lives\n`)(output);
+  },
   shared_pages: matches('^status 0\nfamily lives\n'),
   large_agents: matches('^status 0\nnested lives\n'),
   kept: matches('free lives\n'),

@@ -10,6 +10,7 @@ const timeout: Setting<number> = {
   schema: v.pipe(duration(0).schema, v.minValue(100), v.maxValue(10_000)),
   allowed: 'a duration from 100ms to 10s',
   fallback: 10_000,
+  unit: 'milliseconds',
 };
 
 export const ENV_SETTINGS = {

@@ -117,6 +117,31 @@ kept_agent() {
   berth ps >/dev/null
 }
 
+# Keys that come first in the file can't fall into one of the tables that it had.
+edit() { { echo "$1" && cat original; } >"$BERTH_HOME/config.toml"; }
+live() {
+  cat "$BERTH_HOME/config.toml" >original 2>/dev/null
+  edit 'limits = { call_memory = "200M", tree_memory = "60M" }'
+  agent --call-tasks 30 live_agent
+  cat original >"$BERTH_HOME/config.toml"
+}
+live_agent() {
+  edit 'limits = { call_memory = "200M", tree_memory = "900M" }'
+  call 'hog 100 server >/dev/null 2>&1 &'
+  await test -s server
+  edit 'limits = { call_memory = "50M", tree_memory = "900M", call_tasks = 500 }'
+  call 'hog 80'
+  edit 'limits = { call_memory = "4" }'
+  call 'storm 100'
+  edit '[limits'
+  call 'hog 80'
+  berth limit --call-memory 200M >/dev/null
+  call 'hog 80 raised >/dev/null 2>&1 &'
+  await test -s raised
+  berth ps >/dev/null
+  show server raised
+}
+
 account() { agent account_agent >/dev/null && berth log --json --session "$(<session)"; }
 account_agent() {
   echo "$BERTH_SESSION" >session

@@ -1,0 +1,120 @@
+import { existsSync, lstatSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { Command } from 'commander';
+import { AGENT_NAMES } from '../agents/index.js';
+import { connectIfRunning } from '../client/connect.js';
+import type { SessionLimits } from '../client/messages/limits.js';
+import { ConfigFile } from '../config/file.js';
+import { type InForce, settingsInForce } from '../config/in-force.js';
+import { starterConfig } from '../config/starter.js';
+import { writeValue } from '../config/write.js';
+import { ensureDirectory } from '../platform/files.js';
+import { berthPaths, currentDirectory, workspaceOf } from '../platform/paths.js';
+import { attempt, BerthError, errorCode } from '../text/errors.js';
+import { printable, say } from '../text/printable.js';
+import { CAP_FLAGS } from './limit.js';
+import { print, printJson } from './output.js';
+
+const ANSWER_MS = 3000;
+/** A long list does not push every other row's source to the right. */
+const WIDEST_COLUMN = 48;
+
+interface Options {
+  agent?: string;
+  json?: boolean;
+}
+
+interface Row {
+  key: string;
+  value: unknown;
+  /** The value as the file would have it. */
+  text: string;
+  sources: string[];
+}
+
+/** The session that this command runs in, if any. No supervisor is started for it. */
+async function ownSession(): Promise<SessionLimits | undefined> {
+  const id = process.env.BERTH_SESSION;
+  const connection = id ? await connectIfRunning().catch(() => undefined) : undefined;
+  return connection
+    ?.request('session.limit', { id: id ?? '', flags: {} }, ANSWER_MS)
+    .catch(() => undefined)
+    .finally(() => connection.close());
+}
+
+function rowOf({ section, name, setting, value, tables }: InForce, session: SessionLimits | undefined): Row {
+  const row = (shown: unknown, sources: string[]): Row => ({
+    key: `${section}.${name}`,
+    value: shown ?? null,
+    text: writeValue(setting, shown) ?? 'not set',
+    sources,
+  });
+  const [cap, flag] = CAP_FLAGS.find(([, one]) => section === 'limits' && one === `--${name.replace('_', '-')}`) ?? [];
+  if (session && cap && flag) {
+    const actual = session.limits[cap];
+    if (actual === session.flags[cap]) return row(actual, [flag]);
+    // The session has its tree's ceiling, or has kept a value while the file has a mistake.
+    if (actual !== value) return row(actual, ['this session']);
+  }
+  return row(value, tables.length > 0 ? tables : ['default']);
+}
+
+async function show({ agent: named, json }: Options): Promise<void> {
+  if (named !== undefined && !AGENT_NAMES.includes(named))
+    throw new BerthError('usage', `there is no agent "${named}". Use one of ${AGENT_NAMES.join(', ')}.`);
+  const { config: path } = berthPaths();
+  const session = named === undefined ? await ownSession() : undefined;
+  const agent = named ?? session?.agent;
+  const workspace = session?.workspace ?? workspaceOf(currentDirectory());
+  const config = new ConfigFile(path, AGENT_NAMES).read();
+  const settings = settingsInForce(config, agent, workspace).map((one) => rowOf(one, session));
+  const { problems } = config;
+  const exists = existsSync(path);
+  if (problems.length > 0) process.exitCode = 1;
+  if (json) return printJson({ path, exists, agent: agent ?? null, workspace, settings, problems });
+
+  const assignments = settings.map(({ key, text }) => printable(`${key} = ${text}`));
+  const width = Math.min(WIDEST_COLUMN, Math.max(...assignments.map(({ length }) => length)));
+  print(printable(exists ? path : `${path} does not exist. \`berth config init\` writes a starter file.`));
+  print(printable(`In force for ${session ? `session ${session.id}` : (agent ?? 'any agent')} in ${workspace}:`));
+  print('');
+  for (const [at, { sources }] of settings.entries())
+    print(`${assignments[at]?.padEnd(width)}  ${printable(sources.join(' + '))}`);
+  if (agent === undefined && config.agents.size > 0)
+    print(`\nAdd --agent to see the settings of ${[...config.agents.keys()].join(' or ')}.`);
+  for (const problem of problems) say(problem);
+  if (config.broken) say('a running supervisor keeps the last content that it could read. Correct the file.');
+}
+
+function writeStarter({ json }: Options): void {
+  const { config: path } = berthPaths();
+  try {
+    ensureDirectory(dirname(path));
+    writeFileSync(path, starterConfig(), { flag: 'wx' });
+  } catch (error) {
+    if (errorCode(error) === undefined) throw error;
+    if (errorCode(error) === 'EEXIST' && attempt(() => lstatSync(path)))
+      throw new BerthError('exists', `${path} exists, and is left as it is. See \`berth config init --print\`.`);
+    throw new BerthError('unavailable', `${path} can't be written (${errorCode(error)}). Check its folder.`);
+  }
+  if (json) printJson({ path });
+  else say(`wrote ${path}. Remove the "# " before a key to change it.`);
+}
+
+export function registerConfig(program: Command): void {
+  program
+    .command('config')
+    .description("show the config file's path, and each setting in force with where it comes from")
+    .option('--agent <name>', "apply this agent's sections")
+    .option('--json', 'print JSON')
+    .action(show)
+    .command('init')
+    .description('write a commented starter file, unless there is a config file')
+    .option('--print', 'print the starter file, and write nothing')
+    .option('--json', 'print its path as JSON')
+    .action((_: Options, command: Command) => {
+      const options = command.optsWithGlobals<Options & { print?: boolean }>();
+      if (options.print) process.stdout.write(starterConfig());
+      else writeStarter(options);
+    });
+}

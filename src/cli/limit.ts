@@ -1,0 +1,51 @@
+import type { Command } from 'commander';
+import { ask } from '../client/connect.js';
+import type { ListedSession } from '../client/messages/listing.js';
+import type { Caps } from '../client/messages/session-requests.js';
+import { parseRunArguments, RUN_OPTIONS } from '../launch/arguments.js';
+import { currentDirectory, workspaceOf } from '../platform/paths.js';
+import { BerthError } from '../text/errors.js';
+import { formatSize } from '../text/units.js';
+import { print, printJson } from './output.js';
+
+/** Commander names each option's value as the cap is named. */
+export const CAP_FLAGS: readonly [keyof Caps, string][] = [
+  ['callMemory', '--call-memory'],
+  ['callTasks', '--call-tasks'],
+  ['treeMemory', '--tree-memory'],
+  ['treeTasks', '--tree-tasks'],
+];
+
+type Options = Partial<Record<keyof Caps, string>> & { json?: boolean };
+
+/** Without a name, it is the session that this runs in, or else the one of this workspace. */
+function chooseSession(all: ListedSession[], name: string | undefined): string {
+  const own = all.find(({ id }) => id === (name ?? process.env.BERTH_SESSION));
+  if (own) return own.id;
+  const here = workspaceOf(currentDirectory());
+  const found = all.filter(({ id, parent, workspace }) => (name ? id.startsWith(name) : !parent && workspace === here));
+  if (found[0] && found.length === 1) return found[0].id;
+  const fault = found.length > 1 ? 'more than one session fits' : 'no session fits';
+  throw new BerthError('not-found', `${fault}. Give an id from \`berth ps\`.`);
+}
+
+export function registerLimit(program: Command): void {
+  const command = program
+    .command('limit')
+    .description("show or change a running session's limits, from its next command on")
+    .argument('[session]', "an id or a name from `berth ps` (default: this session, or else this workspace's)");
+  for (const [, flag] of CAP_FLAGS) command.option(`${flag} <${RUN_OPTIONS[flag]?.value}>`, RUN_OPTIONS[flag]?.help);
+  command.option('--json', 'print JSON').action(async (name: string | undefined, options: Options) => {
+    const words = CAP_FLAGS.flatMap(([key, flag]) => (options[key] === undefined ? [] : `${flag}=${options[key]}`));
+    // The values are read as `berth run` reads them, which needs some command to follow.
+    const { flags } = parseRunArguments([...words, '--', 'true']);
+    const id = chooseSession((await ask('session.list', {})).sessions, name);
+    const result = await ask('session.limit', { id, flags });
+    if (options.json) return printJson(result);
+    print(`Session ${id} (${result.agent})`);
+    for (const [key, flag] of CAP_FLAGS) {
+      const amount = key.endsWith('Memory') ? formatSize(result.limits[key]) : String(result.limits[key]);
+      print(`${flag.padEnd(15)}${amount.padEnd(11)}${key in result.flags ? 'set for this session' : ''}`.trimEnd());
+    }
+  });
+}

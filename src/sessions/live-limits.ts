@@ -1,0 +1,66 @@
+// Changes to the limits of a session that is running.
+import type { Caps } from '../client/messages/session-requests.js';
+import type { Settings } from '../config/sections.js';
+import { shellQuote } from '../text/printable.js';
+import type { Call } from './calls.js';
+import type { SessionParts } from './parts.js';
+import type { RecordView, Session } from './session.js';
+
+/** How long a supervisor that does not answer can hold up a call after an edit of the config. */
+const PATIENCE_MS = 2000;
+
+/** Has the call helper ask for new settings if the config file is not the one that the record was made from. */
+export function freshnessStatement(record: RecordView, configPath: string): string {
+  const stamp = shellQuote(record.configStamp ?? 'unknown');
+  return `berth_source=${shellQuote(configPath)} berth_source_stamp=${stamp} berth_source_patience=${PATIENCE_MS}`;
+}
+
+/** The record with the caps that this call started with. A lowered cap must not stop a server that is running. */
+export function recordForCall(record: RecordView, call: Call | undefined): RecordView {
+  // A call's number is a pid, which a later call may have again.
+  const earlier = call && record.earlierCaps?.find((one) => one.call === call.number && call.startedAt <= one.until);
+  if (!earlier) return record;
+  return { ...record, caps: { ...record.caps, callMemory: earlier.callMemory, callTasks: earlier.callTasks } };
+}
+
+function capsOfPresentCalls({ engine }: SessionParts, { record, calls }: Session): RecordView['earlierCaps'] {
+  calls.refresh();
+  return [...calls.all.values()].map((call) => {
+    const { callMemory, callTasks } = recordForCall(record, call).caps;
+    return { call: call.number, until: Math.max(engine.clock.now(), call.startedAt), callMemory, callTasks };
+  });
+}
+
+/**
+ * Gives a session these limits, except where its flags say otherwise. One that is missing stays as it is. A nested
+ * session takes the tree's from its parent, so the parent's turn must come first.
+ */
+export function applyLimits(
+  parts: SessionParts,
+  session: Session,
+  limits: Partial<Settings['limits']>,
+  changes: Partial<Pick<RecordView, 'flags' | 'configStamp'>>,
+): void {
+  const { store, containment, engine } = parts;
+  const { record } = session;
+  const { caps: before } = record;
+  const { flags = record.flags } = changes;
+  const above = store.parentOf(session)?.record;
+  const caps: Caps = {
+    callMemory: flags.callMemory ?? limits.call_memory ?? before.callMemory,
+    callTasks: flags.callTasks ?? limits.call_tasks ?? before.callTasks,
+    treeMemory: above?.caps.treeMemory ?? flags.treeMemory ?? limits.tree_memory ?? before.treeMemory,
+    treeTasks: above?.caps.treeTasks ?? flags.treeTasks ?? limits.tree_tasks ?? before.treeTasks,
+  };
+  const callCapsChange = caps.callMemory !== before.callMemory || caps.callTasks !== before.callTasks;
+  store.update(session, {
+    ...changes,
+    caps,
+    maxDepth: above?.maxDepth ?? limits.max_depth ?? record.maxDepth,
+    maxAgents: above?.maxAgents ?? limits.max_agents ?? record.maxAgents,
+    ...(callCapsChange && { earlierCaps: capsOfPresentCalls(parts, session) }),
+  });
+  // With no member to move, this only sets the ceilings of the tree and of all trees.
+  if (!above) containment.moveToTree(record, [], parts.totalMemory());
+  engine.wake();
+}

@@ -1,0 +1,81 @@
+import type { SessionLimits } from '../client/messages/limits.js';
+import type { Caps } from '../client/messages/session-requests.js';
+import { dependableLimits } from '../config/in-force.js';
+import { restingStampOf, stampOf } from '../config/stamp.js';
+import { isSandboxed } from '../platform/sandbox.js';
+import { hasAgent } from '../sessions/lifecycle.js';
+import { applyLimits } from '../sessions/live-limits.js';
+import type { Session } from '../sessions/session.js';
+import { BerthError } from '../text/errors.js';
+import type { Context, Service } from './service.js';
+
+/** Brings the limits of running sessions up to date, after an edit of the config or on `berth limit`. */
+export function limitsService({ sessions, config, paths }: Context): Service<'call.settings' | 'session.limit'> {
+  const { store } = sessions;
+  /** The calls that start together after an edit share one reading of it. */
+  let reading: Promise<void> | undefined;
+
+  /** Each session comes ahead of those that are nested in it. */
+  function familyOf(session: Session): Session[] {
+    return [session, ...store.childrenOf(session).flatMap(familyOf)];
+  }
+
+  async function applyConfig(): Promise<void> {
+    const configStamp = await restingStampOf(paths.config);
+    if (configStamp === undefined) return;
+    const current = config();
+    const roots = store.all.filter((session) => !store.parentOf(session));
+    for (const session of roots.flatMap(familyOf).filter(({ record }) => hasAgent(record.state))) {
+      const { kind, workspace } = session.record;
+      applyLimits(sessions, session, dependableLimits(current, kind, workspace), { configStamp });
+    }
+    for (const message of current.problems) sessions.log({ event: 'problem', message });
+  }
+
+  async function catchUp(session: Session | undefined): Promise<void> {
+    if (!session || session.record.configStamp === stampOf(paths.config)) return;
+    reading ??= applyConfig().finally(() => {
+      reading = undefined;
+    });
+    await reading;
+  }
+
+  /** Nested sessions take the new flags as they took the old ones, unless they were given their own. */
+  function setFlags(session: Session, given: Partial<Caps>): void {
+    const before = session.record.flags;
+    applyLimits(sessions, session, {}, { flags: { ...before, ...given } });
+    for (const child of store.childrenOf(session)) {
+      const isInherited = ([key]: [string, unknown]): boolean =>
+        child.record.flags[key as keyof Caps] === before[key as keyof Caps];
+      setFlags(child, Object.fromEntries(Object.entries(given).filter(isInherited)));
+    }
+  }
+
+  return {
+    operations: {
+      'call.settings': async ({ session: id }): Promise<null> => {
+        await catchUp(store.get(id));
+        return null;
+      },
+      'session.limit': async ({ id, flags }, caller): Promise<SessionLimits> => {
+        await catchUp(store.get(id));
+        const session = store.get(id);
+        if (!session) throw new BerthError('not-found', `there is no session ${id}. Find the id with \`berth ps\`.`);
+        if (Object.keys(flags).length > 0) {
+          if (isSandboxed(caller.pid))
+            throw new BerthError(
+              'sandboxed',
+              "a sandboxed command can't change a limit. Run this outside the sandbox.",
+            );
+          if (store.parentOf(session) && (flags.treeMemory ?? flags.treeTasks)) {
+            const next = `Name its root session, ${session.record.tree}.`;
+            throw new BerthError('usage', `session ${id} is nested, and shares its tree's ceiling. ${next}`);
+          }
+          setFlags(session, flags);
+        }
+        const { kind: agent, workspace, caps: limits } = session.record;
+        return { id, agent, workspace, limits, flags: session.record.flags };
+      },
+    },
+  };
+}
