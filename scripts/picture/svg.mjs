@@ -1,7 +1,7 @@
 const CELL = { width: 8.4, height: 18 };
 const MARGIN = 14;
 const [PAPER, INK, FAINT] = ['#16191f', '#d5dae2', '#858d9a'];
-const COLOURS = { 31: '#f47067', 32: '#6bc46d', 33: '#e3b341', 36: '#56c8d8' };
+const COLOURS = { 31: '#f47067', 32: '#6bc46d', 33: '#e3b341', 35: '#dc8cf0', 36: '#56c8d8' };
 
 function restyle(style, code) {
   if (code === 0) return {};

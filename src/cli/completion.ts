@@ -6,7 +6,7 @@ import { offersFor } from '../view/completion/values.js';
 import { print } from './output.js';
 
 /** bash puts an offer on the command line unquoted. */
-const SAFE_WORD = /^[\w.,@+=-]+$/;
+const SAFE_WORD = /^[\p{L}\p{M}\p{N}_.,@+=-]+$/u;
 
 async function complete(program: Command, shell: string, words: string[]): Promise<void> {
   const wanted = await resolveWords(program, words, offersFor);

@@ -56,8 +56,8 @@ export function registerPs(program: Command): void {
   const port = new Option('--port <number>', 'say whose TCP port this is').argParser(portNumber);
   program
     .command('ps')
-    .description('list trees, sessions, calls, processes, ports, brokers and what is kept')
-    .option('-a, --all', 'list every process, and the last calls of long-idle sessions too')
+    .description('list sessions and what each is doing, with their calls, servers and ports, and what is kept')
+    .option('-a, --all', 'list every process and the last finished calls too, with pids, caps and peaks')
     .option('-w, --wide', 'print every column and whole commands, as in a pipe')
     .option('--idle <duration>', 'only the trees that have been idle for this long', duration)
     .addOption(sortOption())

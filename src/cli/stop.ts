@@ -1,8 +1,75 @@
 import type { Command } from 'commander';
+import type { Stopped } from '../client/messages/kept.js';
+import type { ListedSession, Overview } from '../client/messages/listing.js';
+import { currentDirectory } from '../platform/paths.js';
+import { lineage } from '../platform/processes.js';
+import { findSession, noSession } from '../sessions/by-name.js';
 import { stop } from '../sessions/client.js';
+import { BerthError, errorCode } from '../text/errors.js';
 import { plural, say } from '../text/printable.js';
 import { withProgress } from '../text/progress.js';
-import { printJson } from './output.js';
+import { familyOf, readListing } from '../view/listing.js';
+import { stopServers } from '../view/stop-servers.js';
+import { fail, printJson } from './output.js';
+
+interface Options {
+  all?: boolean;
+  servers?: boolean;
+  json?: boolean;
+}
+
+function tell({ id, stopped }: Stopped): void {
+  say(`stopped ${id} (${plural(stopped.length, 'process', 'processes')}). See \`berth log\`.`);
+}
+
+/** One stop that fails does not keep the others from being made or reported. What has ended meanwhile is no failure. */
+async function settle(stops: Promise<Stopped | Stopped[]>[]): Promise<Stopped[]> {
+  const outcomes = await withProgress('stopping', Promise.allSettled(stops));
+  for (const outcome of outcomes)
+    if (outcome.status === 'rejected' && errorCode(outcome.reason) !== 'not-found') fail(outcome.reason);
+  return outcomes.flatMap((outcome) => (outcome.status === 'fulfilled' ? outcome.value : []));
+}
+
+/** The tree that this command runs in comes last, since the command ends with it. */
+async function stopEverySession({ sessions }: Overview): Promise<Stopped[]> {
+  const ancestors = new Set(lineage(process.pid).map(({ pid }) => pid));
+  const isOwn = ({ id, pid }: ListedSession): boolean => ancestors.has(pid) || id === process.env.BERTH_SESSION;
+  const ownTrees = new Set(sessions.filter(isOwn).map(({ tree }) => tree));
+  const roots = sessions.filter(({ parent }) => !sessions.some(({ id }) => id === parent));
+  const others = await settle(roots.filter(({ tree }) => !ownTrees.has(tree)).map(({ id }) => stop(id)));
+  return [...others, ...(await settle(roots.filter(({ tree }) => ownTrees.has(tree)).map(({ id }) => stop(id))))];
+}
+
+function sessionsMeant(listing: Overview, word: string | undefined): ListedSession[] {
+  if (word === undefined) return listing.sessions;
+  const session = findSession(word, listing, currentDirectory());
+  if (!session) throw noSession(word, currentDirectory());
+  return familyOf(listing, session);
+}
+
+async function stopSeveral(word: string | undefined, { servers, json }: Options): Promise<void> {
+  const listing = await withProgress('waiting for the supervisor', readListing());
+  const results = await (servers
+    ? settle(stopServers(listing, sessionsMeant(listing, word)))
+    : stopEverySession(listing));
+  if (json) return printJson(results);
+  for (const result of results) tell(result);
+  if (results.length === 0 && !process.exitCode)
+    say(`there is no ${servers ? 'server' : 'session'} to stop. See \`berth ps\`.`);
+  const staying = listing.kept.map(({ name }) => name);
+  if (word === undefined && staying.length > 0)
+    say(`what is kept stays: ${staying.join(', ')}. Stop each with \`berth stop NAME\`.`);
+}
+
+async function stopWord(word: string | undefined, options: Options): Promise<void> {
+  if ((word === undefined) === !options.all) {
+    throw new BerthError('usage', "give either an id, a workspace's folder name, `.` or --all. See `berth ps`.");
+  }
+  if (word === undefined || options.servers) return stopSeveral(word, options);
+  const result = await withProgress(`stopping ${word}`, stop(word));
+  if (options.json) printJson(result);
+  else tell(result);
+}
 
 export function registerStop(program: Command): void {
   program
@@ -10,11 +77,9 @@ export function registerStop(program: Command): void {
     .description(
       'stop a tree, a session, a call or what is kept, with all that it runs: TERM, then KILL after the grace period',
     )
-    .argument('<id>', "an id or a name from `berth ps`, or :PORT; a tree has its root session's id")
+    .argument('[id]', "an id or a name from `berth ps`, a workspace's folder name, `.` for this workspace, or :PORT")
+    .option('--all', 'stop every session; what is kept stays')
+    .option('--servers', "stop only the session's servers, and leave its agent")
     .option('--json', 'print what was stopped as JSON')
-    .action(async (id: string, { json }: { json?: boolean }) => {
-      const result = await withProgress(`stopping ${id}`, stop(id));
-      if (json) printJson(result);
-      else say(`stopped ${result.id} (${plural(result.stopped.length, 'process', 'processes')}). See \`berth log\`.`);
-    });
+    .action(stopWord);
 }

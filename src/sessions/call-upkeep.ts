@@ -54,7 +54,8 @@ function retire({ log, containment, engine }: SessionParts, session: Session, ca
   const ending = status === null ? 'was ended' : `exited with ${status}`;
   const message = `${command ?? 'a short call'} ${ending} after ${formatDuration(durationMs)}, CPU ${formatDuration(cpuMs)}${peaks}`;
   const account = { command, status, durationMs, cpuMs, peakMemory, peakTasks };
-  log({ event: 'call', session: session.record.id, call: callId(session, number), ...account, message });
+  if (!session.isTrial)
+    log({ event: 'call', session: session.record.id, call: callId(session, number), ...account, message });
   containment.release(session.record, number);
   session.calls.remove(call);
   session.finished = [...session.finished.slice(1 - FINISHED_CALLS_LISTED), call];

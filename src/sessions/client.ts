@@ -3,6 +3,7 @@ import type { KeptUnderName, Stopped } from '../client/messages/kept.js';
 import type { Kept } from '../client/messages/sessions.js';
 import { currentDirectory, workspaceOf } from '../platform/paths.js';
 import { errorCode } from '../text/errors.js';
+import { idFor } from './by-name.js';
 
 /** Longer than any grace period that a person would sit through. */
 const STOP_MS = 120_000;
@@ -22,9 +23,14 @@ function workspaceFor({ workspace = currentDirectory() }: TargetOptions): string
   return workspaceOf(workspace);
 }
 
-/** Stops a tree, a session, a call, a kept name or `:PORT`, and resolves when nothing of it is left. */
-export async function stop(id: string, options: TargetOptions = {}): Promise<Stopped> {
+/**
+ * Stops a tree, a session, a call, a kept name or `:PORT`, and resolves when nothing of it is left. A session may be
+ * given by its workspace's folder name, or by a path such as `.`.
+ */
+export async function stop(target: string, options: TargetOptions = {}): Promise<Stopped> {
   const patience = { timeoutMs: STOP_MS };
+  const directory = options.workspace ?? currentDirectory();
+  const id = target.startsWith(':') ? target : idFor(target, await ask('session.list', {}, patience), directory);
   const kept = await ask('kept.stop', { target: id, workspace: workspaceFor(options) }, patience).catch((error) => {
     // The first release's supervisor knows only sessions and calls.
     if (errorCode(error) === 'unsupported' && !id.startsWith(':')) return null;

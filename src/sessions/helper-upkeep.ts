@@ -24,6 +24,9 @@ export function sampleActivity(session: Session, { table, at }: Survey): void {
   const { sample } = session;
   const cpuMs = table.get(session.record.agent.pid)?.cpuMs;
   if (cpuMs === undefined || (sample && at - sample.at < ACTIVITY_WINDOW_MS)) return;
-  if (sample && cpuMs - sample.cpuMs > WORKING_CPU_SHARE * (at - sample.at)) session.activeAt = at;
+  if (sample && cpuMs - sample.cpuMs > WORKING_CPU_SHARE * (at - sample.at)) {
+    session.activeAt = at;
+    session.agentActiveAt = at;
+  }
   session.sample = { at, cpuMs };
 }

@@ -1,4 +1,5 @@
 import type { ListedCall, ListedProcess, ListedSession } from '../client/messages/listing.js';
+import { knownName } from '../ownership/names.js';
 import { namesOf } from '../ownership/spare.js';
 import type { ProcessInfo } from '../ownership/table.js';
 import { processes, sameProcess } from '../platform/processes.js';
@@ -11,7 +12,8 @@ function listProcess(process: ProcessInfo): ListedProcess {
   const { pid, ppid, name, argv, start, rss, threads, cpuMs } = process;
   const script = (argv.length > 1 && namesOf(process)[2]?.slice(0, 60)) || null;
   const startedAt = new Date(processes.startedAt(start)).toISOString();
-  return { pid, ppid, name, script, startedAt, memory: rss, tasks: threads, cpuMs, ports: [] };
+  const knownAs = knownName(process);
+  return { pid, ppid, name, script, knownAs, startedAt, memory: rss, tasks: threads, cpuMs, ports: [] };
 }
 
 function listCall(session: Session, call: Call, members: ProcessInfo[]): ListedCall {
@@ -35,6 +37,13 @@ function listCall(session: Session, call: Call, members: ProcessInfo[]): ListedC
   };
 }
 
+function readTmux(agentPid: number): ListedSession['tmux'] {
+  const { TMUX = '', TMUX_PANE: pane = '' } = processes.environment(agentPid, ['TMUX', 'TMUX_PANE']);
+  // The socket's path is followed by the server's pid and a session's number.
+  const socket = /^(.+),\d+,-?\d+$/.exec(TMUX)?.[1];
+  return socket && /^%\d+$/.test(pane) ? { pane, socket } : null;
+}
+
 /** A session as of the last pass. The client fills in the ports, so that finding them never delays the watchdog. */
 export function listSession({ engine, store, containment }: SessionParts, session: Session): ListedSession {
   const { record } = session;
@@ -46,6 +55,8 @@ export function listSession({ engine, store, containment }: SessionParts, sessio
     .verdictsOf(record.id)
     .filter(({ role }) => role === 'agent' || role === 'member')
     .map(({ process }) => process);
+  const agent = table.get(record.agent.pid);
+  const isAgentAlive = sameProcess(agent, record.agent);
   return {
     id: record.id,
     tree: record.tree,
@@ -59,7 +70,10 @@ export function listSession({ engine, store, containment }: SessionParts, sessio
     port: record.ports?.first,
     startedAt: new Date(record.startedAt).toISOString(),
     idleMs: Math.max(0, Math.round(Date.now() - session.activeAt)),
-    terminalClosed: sameProcess(table.get(record.agent.pid), record.agent) && hasLostTerminal(record.agent.pid),
+    terminalClosed: isAgentAlive && hasLostTerminal(record.agent.pid),
+    suspended: isAgentAlive && !!agent?.stopped,
+    agentIdleMs: Math.max(0, Math.round(Date.now() - session.agentActiveAt)),
+    tmux: isAgentAlive ? readTmux(record.agent.pid) : null,
     protection: containment.levelOf(record),
     limits: record.caps,
     memory: owned.reduce((total, { rss }) => total + rss, 0),

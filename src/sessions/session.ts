@@ -20,10 +20,14 @@ export interface Session {
   readonly said: Set<string>;
   /** The agent's command in its fuller form. A session that was taken over has only the stored one. */
   shownCommand?: string;
+  /** Doctor started it to try a call wrapper, so its call is not worth an entry in the log. */
+  isTrial?: boolean;
   /** The last few calls that left nothing running. */
   finished: Call[];
   /** When a call last ran or the agent last worked. */
   activeAt: number;
+  /** When the agent itself last worked. A call that runs for hours does not move it. */
+  agentActiveAt: number;
   /** The agent's CPU time when it was last sampled for that. */
   sample?: { at: number; cpuMs: number };
   /** The identity keys of the leftovers that have been weighed. It is absent until the session's end has been. */

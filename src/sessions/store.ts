@@ -98,6 +98,7 @@ export class SessionStore {
       said: new Set(),
       finished: [],
       activeAt: engine.clock.now(),
+      agentActiveAt: engine.clock.now(),
     };
     (record.state === 'ended' ? this.#ending : this.#live).set(record.id, session);
     for (const resource of this.#resources) resource.acquire?.(session);
@@ -106,6 +107,11 @@ export class SessionStore {
     else this.save(session);
     engine.wake();
     return session;
+  }
+
+  /** It also knows a session that has ended and is still giving up what it held. */
+  workspaceOf(id: string): string | undefined {
+    return (this.#live.get(id) ?? this.#ending.get(id))?.record.workspace;
   }
 
   /** Takes over the records that another supervisor left. */

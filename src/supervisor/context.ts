@@ -94,7 +94,8 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
     profileOf,
     rulesOf: ({ spare }) => spareRules(spare),
   });
-  const log = (event: LogEvent): void => logEvent(state, event);
+  const log = (event: LogEvent): void =>
+    logEvent(state, { workspace: event.session && store.workspaceOf(event.session), ...event });
   const settingsIn = (workspace: string): Settings => settingsFor(config(), undefined, workspace);
   const kept = new KeptStore({
     engine,

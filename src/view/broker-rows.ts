@@ -1,14 +1,13 @@
-import { basename } from 'node:path';
 import type { ListedBroker } from '../client/messages/listing.js';
 import { plural } from '../text/printable.js';
-import { shortPath } from './format.js';
+import { folderName, shortPath } from './format.js';
 import type { Row } from './tree.js';
 
 export function brokerRow(broker: ListedBroker): Row {
   const { name, workspace, origin, pid, memory, memoryCap, tasks, cpuMs, ageMs, ports, holders, clients, reason } =
     broker;
   const state = origin === 'orphan' ? origin : broker.state;
-  const text = `${basename(workspace) || workspace}: broker ${name}`;
+  const text = `${folderName(workspace)}: broker ${name}`;
   const users = [plural(holders.length, 'holder'), ...(clients === null ? [] : [plural(clients, 'client')])].join(', ');
   const tone = state === 'running' ? 'good' : state === 'failed' ? 'bad' : 'warning';
   return {

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
-import { sep } from 'node:path';
+import { basename, sep } from 'node:path';
 
-export type Tone = 'plain' | 'strong' | 'faint' | 'good' | 'warning' | 'bad' | 'accent' | 'selected';
+export type Tone = 'plain' | 'strong' | 'faint' | 'good' | 'warning' | 'urgent' | 'bad' | 'accent' | 'selected';
 export type Paint = (tone: Tone, text: string) => string;
 
 const CODES: Record<Tone, string> = {
@@ -10,6 +10,7 @@ const CODES: Record<Tone, string> = {
   faint: '2',
   good: '32',
   warning: '33',
+  urgent: '1;35',
   bad: '31',
   accent: '36',
   selected: '7',
@@ -38,6 +39,11 @@ export function shortPaths(text: string): string {
   return homedir() === sep ? text : text.replaceAll(` ${homedir()}${sep}`, ` ~${sep}`);
 }
 
-export function shortPorts(ports: readonly number[]): string {
-  return ports.length > 2 ? `${ports[0]},+${ports.length - 1}` : ports.join(',');
+/** What people call a workspace. */
+export function folderName(workspace: string): string {
+  return basename(workspace) || workspace;
+}
+
+export function ageOf(time: string): number {
+  return Date.now() - Date.parse(time);
 }

@@ -1,8 +1,7 @@
-import { basename } from 'node:path';
 import type { ListedKept } from '../client/messages/kept.js';
 import { plural } from '../text/printable.js';
 import { formatDuration } from '../text/units.js';
-import { shortPath, type Tone } from './format.js';
+import { ageOf, folderName, shortPath, type Tone } from './format.js';
 import type { Row } from './tree.js';
 
 const TONES: Record<ListedKept['state'], Tone> = {
@@ -19,8 +18,8 @@ export function keptRow(entry: ListedKept): Row {
   const count = plural(pids.length, 'process', 'processes');
   return {
     ...{ kind: 'kept', id: `${name} in ${workspace}`, name, pid, state, tone: TONES[state] },
-    ...{ memory, cap: memoryCap ?? undefined, tasks, cpuMs, ports, ageMs: Date.now() - Date.parse(entry.startedAt) },
-    text: `${basename(workspace) || workspace}: ${command} (${reason}${left})`,
+    ...{ memory, cap: memoryCap ?? undefined, tasks, cpuMs, ports, ageMs: ageOf(entry.startedAt) },
+    text: `${folderName(workspace)}: ${command} (${reason}${left})`,
     // The pid is meant for one process, where the name could pass to another while the question is open.
     stop: { id: String(pid), subject: `${name} (${count})` },
     keep: state === 'lingering' || state === 'finishing' ? [pid] : [],

@@ -1,7 +1,10 @@
 import { type AskOptions, withSupervisor } from '../client/connect.js';
-import type { ListedProcess, ListedSession, ListedTree, Overview } from '../client/messages/listing.js';
+import type { ListedProcess, ListedSession, ListedTree, Listing, Overview } from '../client/messages/listing.js';
 import { listeningPorts } from '../platform/ports.js';
 import { processes } from '../platform/processes.js';
+import { activityOf } from './activity.js';
+import { readBranch } from './branch.js';
+import { findPanes } from './panes.js';
 
 export function mergePorts(holders: readonly { ports: readonly number[] }[]): number[] {
   return [...new Set(holders.flatMap(({ ports }) => ports))].sort((a, b) => a - b);
@@ -28,11 +31,17 @@ export function treesOf(sessions: readonly ListedSession[]): ListedTree[] {
   return [...new Set(sessions.map(({ tree }) => tree))].map((id) => addUp(id, members(id)));
 }
 
+/** A session and all that are nested in it. */
+export function familyOf(listing: Listing, session: ListedSession): ListedSession[] {
+  const children = listing.sessions.filter(({ parent }) => parent === session.id);
+  return [session, ...children.flatMap((child) => familyOf(listing, child))];
+}
+
 export function processesOf(session: ListedSession): ListedProcess[] {
   return [...session.calls.flatMap((call) => call.processes), ...session.processes, ...session.spared];
 }
 
-function addPorts({ sessions, brokers, kept }: Omit<Overview, 'trees'>): void {
+function addPorts(sessions: readonly ListedSession[], { brokers, kept }: Pick<Overview, 'brokers' | 'kept'>): void {
   const listed = sessions.flatMap(processesOf);
   // Parents are mostly older than their children, so a server's socket is credited to it and not to a worker.
   const pids = [...listed].sort((a, b) => (a.startedAt < b.startedAt ? -1 : a.startedAt > b.startedAt ? 1 : 0));
@@ -53,7 +62,7 @@ function addPorts({ sessions, brokers, kept }: Omit<Overview, 'trees'>): void {
 
 /** All that `ps` and `top` show. */
 export async function readListing(options: AskOptions = {}): Promise<Overview> {
-  const [{ sessions, kept = [] }, found] = await withSupervisor(async (connection) => {
+  const [listing, found] = await withSupervisor(async (connection) => {
     const answers = await Promise.all([
       connection.request('session.list', {}, options.timeoutMs),
       connection.request('broker.list', {}, options.timeoutMs),
@@ -61,18 +70,30 @@ export async function readListing(options: AskOptions = {}): Promise<Overview> {
     connection.close();
     return answers;
   }, options);
+  const { sessions, kept = [] } = listing;
   const brokers = found.map((broker) => ({ ...broker, ports: [] }));
-  if (sessions.length + brokers.length + kept.length > 0) addPorts({ sessions, brokers, kept });
-  return { trees: treesOf(sessions), sessions, brokers, kept };
+  if (sessions.length + brokers.length + kept.length > 0) addPorts(sessions, { brokers, kept });
+  const panes = await findPanes(sessions);
+  const shown = sessions.map((session) => ({
+    ...session,
+    ...activityOf(session, Date.now()),
+    branch: readBranch(session.workspace),
+    pane: panes.get(session.id) ?? null,
+  }));
+  return { trees: treesOf(sessions), ...listing, sessions: shown, brokers, kept };
 }
 
 /** The trees in which nothing has happened for that long. */
 export function idleFor(listing: Overview, ms: number): Overview {
   const trees = listing.trees.filter(({ idleMs }) => idleMs >= ms);
+  const sessions = listing.sessions.filter(({ tree }) => trees.some(({ id }) => id === tree));
+  const isTheirs = ({ session }: { session: string }): boolean => sessions.some(({ id }) => id === session);
   return {
     trees,
-    sessions: listing.sessions.filter(({ tree }) => trees.some(({ id }) => id === tree)),
+    sessions,
     brokers: [],
     kept: [],
+    containers: listing.containers?.filter(isTheirs),
+    filesInMemory: listing.filesInMemory?.filter(isTheirs),
   };
 }

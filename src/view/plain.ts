@@ -1,8 +1,11 @@
 import type { Overview } from '../client/messages/listing.js';
+import { printable } from '../text/printable.js';
 import { formatDuration } from '../text/units.js';
 import { painter } from './format.js';
-import { LONG_IDLE_MS, type Order, rowsOf, summarise } from './rows.js';
-import { layOut } from './table.js';
+import { LONG_IDLE_MS, rowsOf } from './rows.js';
+import { summarise, whoWaits } from './summary.js';
+import { type Layout, layOut } from './table.js';
+import type { Order } from './tree.js';
 
 export interface PlainOptions {
   all?: boolean;
@@ -13,32 +16,45 @@ export interface PlainOptions {
 
 const PROCESSES_LISTED = 6;
 
-/** The lines of `berth ps`. They are fitted to a terminal, and whole in a pipe. */
+const AT_A_GLANCE: Omit<Layout, 'width'> = {
+  columns: ['id', 'command', 'state', 'branch', 'pane', 'memory', 'age', 'ports'],
+  optional: ['age', 'memory', 'branch', 'id', 'pane'],
+  snug: true,
+};
+/** Programs read these columns from a pipe, so they stay as the first release had them. */
+const IN_FULL: Omit<Layout, 'width'> = {
+  columns: ['id', 'pid', 'state', 'age', 'cpu', 'memory', 'cap', 'tasks', 'peak', 'ports', 'command'],
+  optional: ['tasks', 'cap', 'peak', 'cpu', 'pid', 'ports', 'age', 'state'],
+};
+
+/** The lines of `berth ps`. They are few and fitted on a terminal, and whole in a pipe. */
 export function plainListing(listing: Overview, { all, wide, idle, sort = 'age' }: PlainOptions = {}): string[] {
   const longIdleMs = idle ?? LONG_IDLE_MS;
+  const isFitted = !wide && process.stdout.isTTY;
+  const isGlance = isFitted && !all;
   const rows = rowsOf(listing, {
+    reader: isFitted ? 'person' : 'program',
     order: sort,
     longIdleMs,
-    finished: ({ idleMs }): boolean => !!all || idleMs < longIdleMs,
-    processes: (): number => (all ? Number.POSITIVE_INFINITY : PROCESSES_LISTED),
+    finished: ({ idleMs }): boolean => !isGlance && (!!all || idleMs < longIdleMs),
+    processes: (): number => (all ? Number.POSITIVE_INFINITY : isGlance ? 0 : PROCESSES_LISTED),
   });
   if (rows.length === 0) {
     if (idle !== undefined) return [`No session has been idle for ${formatDuration(idle)}.`];
     return ['No sessions. Start one with `berth run -- CMD`.'];
   }
   const paint = painter();
-  const table = layOut(rows, {
-    columns: ['id', 'pid', 'state', 'age', 'cpu', 'memory', 'cap', 'tasks', 'peak', 'ports', 'command'],
-    optional: ['tasks', 'cap', 'peak', 'cpu', 'pid', 'ports', 'age', 'state'],
-    width: (!wide && process.stdout.isTTY && process.stdout.columns) || Number.POSITIVE_INFINITY,
-  });
+  const width = (isFitted && process.stdout.columns) || Number.POSITIVE_INFINITY;
+  const table = layOut(rows, { ...(isGlance ? AT_A_GLANCE : IN_FULL), width });
   const unused =
     listing.trees.some(({ idleMs }) => idleMs >= longIdleMs) || listing.sessions.some((one) => one.terminalClosed);
+  const waiting = whoWaits(listing);
   return [
     paint('faint', table.heading),
     ...rows.map((row) => table.line(row, paint)),
     '',
     summarise(listing, longIdleMs),
     ...(unused ? ['Berth never stops a live agent unasked. To end one, run `berth stop ID`.'] : []),
+    ...(waiting ? [paint('urgent', printable(waiting))] : []),
   ];
 }

@@ -6,7 +6,7 @@ import { lineage, processes } from '../platform/processes.js';
 import { shellQuote } from '../text/printable.js';
 import { shortPath } from './format.js';
 import { processesOf } from './listing.js';
-import { processLabel } from './rows.js';
+import { processLabel } from './process-rows.js';
 
 export interface PortOwner {
   pid: number;

@@ -1,12 +1,16 @@
 import stringWidth from 'string-width';
 import { printable } from '../text/printable.js';
 import { formatDuration } from '../text/units.js';
-import { type Paint, shortPorts, shortSize, type Tone } from './format.js';
+import { type Paint, shortSize, type Tone } from './format.js';
 import type { Row } from './tree.js';
 
 interface Column {
   title: string;
   right?: boolean;
+  /** A longer cell is cut. */
+  widest?: number;
+  /** The column is left out when no row has anything in it. */
+  hidesEmpty?: boolean;
   cell(row: Row): string;
   tone?(row: Row): Tone | undefined;
 }
@@ -23,6 +27,10 @@ function maybe(value: number | null | undefined, format: (value: number) => stri
   return value === undefined || value === null ? '' : format(value);
 }
 
+function portsCell({ ports, firstPort }: Row): string {
+  return [ports.join(','), maybe(firstPort, (port) => `${port}+`)].filter(Boolean).join(' ');
+}
+
 const COLUMNS = {
   id: {
     title: 'ID',
@@ -30,7 +38,13 @@ const COLUMNS = {
   },
   pid: { title: 'PID', right: true, cell: ({ pid }): string => maybe(pid, String) },
   state: { title: 'STATE', cell: ({ state = '' }): string => state, tone: ({ tone }): Tone | undefined => tone },
-  age: { title: 'AGE', right: true, cell: (row): string => (row.kind === 'rest' ? '' : formatDuration(row.ageMs)) },
+  branch: { title: 'BRANCH', widest: 18, hidesEmpty: true, cell: ({ branch = '' }): string => printable(branch) },
+  pane: { title: 'PANE', hidesEmpty: true, cell: ({ pane = '' }): string => printable(pane) },
+  age: {
+    title: 'AGE',
+    right: true,
+    cell: ({ kind, ageMs }): string => (kind === 'rest' || kind === 'file' ? '' : formatDuration(ageMs)),
+  },
   cpu: { title: 'CPU', right: true, cell: ({ cpuMs }): string => maybe(cpuMs, formatDuration) },
   load: { title: 'CPU', right: true, cell: (row): string => maybe(row.cpuShare, (one) => `${Math.round(100 * one)}%`) },
   memory: { title: 'MEM', right: true, cell: ({ memory }): string => maybe(memory, shortSize), tone: pressure },
@@ -41,10 +55,10 @@ const COLUMNS = {
     right: true,
     cell: ({ peakMemory, peakTasks }): string => maybe(peakMemory, (bytes) => `${shortSize(bytes)}/${peakTasks}`),
   },
-  ports: { title: 'PORTS', cell: ({ ports }): string => shortPorts(ports), tone: (): Tone => 'accent' },
+  ports: { title: 'PORTS', cell: portsCell, tone: ({ ports }): Tone => (ports.length > 0 ? 'accent' : 'faint') },
   command: {
     title: 'COMMAND',
-    cell: ({ branch = '', text }): string => branch + printable(text),
+    cell: ({ twig = '', text }): string => twig + printable(text),
     tone: ({ kind, tone }): Tone | undefined =>
       kind === 'session' ? 'strong' : kind === 'call' && tone === 'faint' ? tone : undefined,
   },
@@ -57,6 +71,8 @@ export interface Layout {
   optional: readonly ColumnName[];
   /** Infinite for a pipe. */
   width: number;
+  /** The command takes only the room that it needs, so that the columns after it stay near. */
+  snug?: boolean;
 }
 
 export interface Table {
@@ -82,13 +98,19 @@ export function pad(text: string, width: number): string {
 }
 
 /** Sizes the columns to the rows. The command takes what is left. */
-export function layOut(rows: readonly Row[], { columns, optional, width }: Layout): Table {
-  const natural = (name: ColumnName): number =>
-    rows.reduce((most, row) => Math.max(most, COLUMNS[name].cell(row).length), COLUMNS[name].title.length);
-  const widths = new Map(columns.map((name) => [name, name === 'command' ? 0 : natural(name)]));
+export function layOut(rows: readonly Row[], { columns, optional, width, snug }: Layout): Table {
+  const widths = new Map<ColumnName, number>();
+  let commandNeeds = 0;
+  for (const name of columns) {
+    const { title, cell, hidesEmpty, widest = Number.POSITIVE_INFINITY }: Column = COLUMNS[name];
+    const longest = rows.reduce((most, row) => Math.max(most, stringWidth(cell(row))), 0);
+    const natural = Math.max(title.length, Math.min(widest, longest));
+    if (name === 'command') commandNeeds = natural;
+    if (longest > 0 || !hidesEmpty) widths.set(name, name === 'command' ? 0 : natural);
+  }
   const spare = (): number => width - [...widths.values()].reduce((total, one) => total + one + 1, -1);
   for (const name of optional) if (spare() < COMMAND_WIDTH) widths.delete(name);
-  widths.set('command', Math.max(0, spare()));
+  widths.set('command', Math.max(0, Math.min(spare(), snug ? commandNeeds : Number.POSITIVE_INFINITY)));
   const last = [...widths.keys()].at(-1);
 
   function join(text: (column: Column) => string, colour: (column: Column, cell: string) => string): string {

@@ -36,6 +36,7 @@ test.for(Object.keys(SHELLS))('Tab completes in %s', async (shell, context) => {
     ['run cat hook-f', 'run cat hook-file.sh'],
     ['envfile repair hook-f', 'envfile repair hook-file.sh'],
     [`stop ${session.id.slice(0, 3)}`, `stop ${session.id}`],
+    ['stop --servers wor', 'stop --servers work'],
   ]) {
     terminal.tmux('send-keys', '-l', `berth ${typed}\t`);
     await terminal.see(`ready> berth ${completed}`, 30_000);

@@ -41,7 +41,15 @@ test('lists a tree with its nested session, calls, processes and ports', async (
 
   const terminal = new Terminal(context, box, ['sh', '-c', 'berth ps; read line'], { columns: 80 });
   const screen = await terminal.see('2 sessions');
-  expect(screen).toContain('$ node serve.js web');
+  // At a glance: two sessions, the live call and the helper that listens, and neither processes nor finished calls.
+  expect(screen.split('\n\n')[0].split('\n').slice(1)).toEqual([
+    expect.stringMatching(`^${root.id} +work: .* (working|idle) `),
+    expect.stringMatching(`^${call.id} +├ \\$ node serve.js web +running .* ${web.port} *$`),
+    expect.stringMatching(`^ +├ serve.js .* ${helper.port} *$`),
+    expect.stringMatching(`^${sessions[1].id} +└ work: `),
+  ]);
+  const inFull = new Terminal(context, box, ['sh', '-c', 'berth ps -a; read line']);
+  expect(await inFull.see('2 sessions')).toMatch(new RegExp(` exit 3 [^]* ${helper.pid} .*node serve.js`));
   expect(screen.split('\n').filter((line) => line.length > 80)).toEqual([]);
   await root.end();
 });

@@ -7,6 +7,8 @@ export interface ListedProcess {
   name: string;
   /** The file name of the script, if the program is an interpreter. Arguments are never listed. */
   script: string | null;
+  /** What people call it: vite, and not node. Absent from an older supervisor. */
+  knownAs?: string;
   startedAt: string;
   /** Resident bytes. */
   memory: number;
@@ -86,6 +88,12 @@ export interface ListedSession {
   idleMs: number;
   /** The agent has outlived the terminal that it ran in. */
   terminalClosed: boolean;
+  /** The agent is stopped, as by Ctrl-Z. This and the next two are absent from an older supervisor. */
+  suspended?: boolean;
+  /** Since the agent's own process last worked, whatever its calls do. */
+  agentIdleMs?: number;
+  /** The tmux pane that the agent's variables name, such as `%3`, and the socket of its server. */
+  tmux?: { pane: string; socket: string } | null;
   /** What the agent itself last said that it was doing. Absent if it has not said. */
   reported?: { activity: 'working' | 'waiting' | 'idle'; since: string };
   /** The first of its work tree's ten ports. */
@@ -102,6 +110,20 @@ export interface ListedSession {
   /** Those that no call started: the agent's MCP servers, hooks and the like. */
   processes: ListedProcess[];
   spared: (ListedProcess & { reason: string })[];
+}
+
+/** `waiting` is for the user, at a permission prompt or a question. */
+export type Activity = 'working' | 'waiting' | 'suspended' | 'idle';
+
+/** A session with what the client works out about it. */
+export interface ShownSession extends ListedSession {
+  activity: Activity;
+  /** When it began to wait or to be idle. Null while it works or is suspended. */
+  activitySince: string | null;
+  /** The branch of its work tree, or the start of the commit's hash if it is on none. */
+  branch: string | null;
+  /** Its tmux pane, in a form that tmux takes as a target, such as `main:2.0`. */
+  pane: string | null;
 }
 
 /** A root session and all that are nested in it, added up. */
@@ -133,6 +155,7 @@ export interface Listing {
 /** What `berth ps --json` prints. */
 export interface Overview extends Listing {
   trees: ListedTree[];
+  sessions: ShownSession[];
   brokers: ListedBroker[];
   kept: ListedKept[];
 }

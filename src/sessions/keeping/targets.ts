@@ -1,4 +1,5 @@
 // Works out what a word given to `berth keep` or `berth stop` stands for.
+import { basename } from 'node:path';
 import type { KeptEntry } from '../../kept/store.js';
 import { inseparableSets } from '../../ownership/evidence.js';
 import { knownName } from '../../ownership/names.js';
@@ -41,8 +42,10 @@ export function findNamed({ kept }: SessionParts, name: string, workspace: strin
 }
 
 export function findCall(parts: SessionParts, id: string): SessionTarget | undefined {
-  const [, sessionId, number] = /^(\w+)\.(\d+)$/.exec(id) ?? [];
-  const session = parts.store.get(sessionId);
+  const [, name, number] = /^(.+)\.(\d+)$/.exec(id) ?? [];
+  const session =
+    parts.store.get(name) ??
+    parts.store.all.find(({ record, calls }) => basename(record.workspace) === name && calls.all.has(Number(number)));
   const members = session ? workersOf(parts, session).filter(({ call }) => call === Number(number)) : [];
   const processes = members.map((member) => member.process).sort(oldestFirst);
   return session && processes.length > 0 ? { kind: 'members', session, call: Number(number), processes } : undefined;

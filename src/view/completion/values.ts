@@ -4,8 +4,8 @@ import type { ListedKept } from '../../client/messages/kept.js';
 import type { ListedSession } from '../../client/messages/listing.js';
 import type { Result } from '../../client/operations.js';
 import { currentDirectory, workspaceOf } from '../../platform/paths.js';
-import { shortPath } from '../format.js';
-import { processLabel } from '../rows.js';
+import { folderName, shortPath } from '../format.js';
+import { processLabel } from '../process-rows.js';
 import type { Offer } from './resolve.js';
 
 const ANSWER_MS = 2000;
@@ -27,11 +27,18 @@ async function fromSessions(
   const names = kept
     .filter(isOffered)
     .map(({ name, state, workspace }): Offer => [name, `${state} in ${shortPath(workspace)}`]);
-  return [...sessions.flatMap(offers), ...names];
+  return [
+    ...new Map<string, Offer>([...sessions.flatMap(offers), ...names].map((offer) => [offer[0], offer])).values(),
+  ];
 }
 
 function sessionId({ id, agent, cwd }: ListedSession): Offer[] {
   return [[id, `${agent} in ${shortPath(cwd)}`]];
+}
+
+/** A folder name is offered beside the id. Whether it is ambiguous is for the command to say. */
+function sessionNames(session: ListedSession): Offer[] {
+  return [...sessionId(session), [folderName(session.workspace), shortPath(session.workspace)]];
 }
 
 function callIds({ calls }: ListedSession): Offer[] {
@@ -52,10 +59,10 @@ export async function offersFor(name: string): Promise<Offer[]> {
   if (/ (--)?agents?$/.test(name)) {
     return AGENT_NAMES.filter((agent) => agent !== 'generic' || name.includes('--')).map((agent) => [agent]);
   }
-  if (name.endsWith(' --session')) return fromSessions(sessionId);
+  if (name.endsWith(' --session')) return fromSessions(sessionNames);
   if (name === 'stop id')
     return fromSessions(
-      (session) => [...sessionId(session), ...callIds(session)],
+      (session) => [...sessionNames(session), ...callIds(session)],
       () => true,
     );
   if (name === 'logs name')

@@ -16,10 +16,11 @@ export interface Question {
 export function askToStop({ kind, pid, stop: target }: Row): Question | string {
   if (!target && kind === 'process' && pid)
     return `Berth stops sessions and calls. For this one, run \`${stopHint(pid)}\`.`;
-  if (!target) return 'Select a running session, call, broker or kept process to stop.';
+  if (!target) return 'Select a running session, call, broker, container or kept process to stop.';
   const act = async (): Promise<string> => {
     if (kind === 'broker') return `Stopped broker ${(await stopBroker(Number(target.id)))[0]?.name}.`;
     const { id, stopped } = await stop(target.id);
+    if (kind === 'container') return `Stopped ${target.subject}.`;
     return `Stopped ${id} (${plural(stopped.length, 'process', 'processes')}).`;
   };
   return { verb: 'Stop', subject: target.subject, act };

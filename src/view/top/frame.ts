@@ -2,22 +2,29 @@ import type { LogEntry } from '../../log/events.js';
 import { printable } from '../../text/printable.js';
 import { formatDuration } from '../../text/units.js';
 import { type Paint, shortPaths, type Tone } from '../format.js';
-import { LONG_IDLE_MS, summarise } from '../rows.js';
+import { placeOf } from '../log-lines.js';
+import { LONG_IDLE_MS } from '../rows.js';
+import { summarise, whoWaits } from '../summary.js';
 import { cut, layOut, pad } from '../table.js';
 import type { Model } from './model.js';
 import type { Size } from './screen.js';
 
 export const EVENTS_SHOWN = 4;
 const SMALLEST: Size = { width: 24, height: 4 };
+/** The title, the heading, the selected row's three lines, the rule above the events, and the keys. */
+const FIXED_LINES = 7;
 const KEYS = '↑↓ select  enter processes  s stop  k keep  o order  ? help  q quit';
 const HELP = [
   '↑ ↓ PgUp PgDn Home End   select a row',
   'Enter → ←                show or hide its processes',
-  's                        stop the session, call, broker or kept process, after a question',
+  's                        stop the session, call, broker, container or kept process, after a question',
   'k                        keep it, so that it outlives its session, after a question',
   'o                        order the trees by age, memory or idle time',
   'q                        quit',
   '',
+  'An agent that "needs you" is at a permission prompt or a question.',
+  'A call that is "waiting" or "paused" goes on by itself when there is room.',
+  "A port with a + is the first of the ten that are the work tree's own.",
   'MEM, CPU and TASKS include all that is below a row.',
   "CAP is a call's memory cap, or a tree's ceiling.",
   `IDLE marks a session that has done nothing for ${formatDuration(LONG_IDLE_MS)}.`,
@@ -29,8 +36,8 @@ function listLines(model: Model, { width, height }: Size, paint: Paint): string[
   if (rows.length === 0)
     return model.listing ? ['', cut('No sessions. Start one with `berth run -- CMD`.', width)] : [];
   const table = layOut(rows, {
-    columns: ['id', 'command', 'state', 'memory', 'cap', 'load', 'tasks', 'age', 'ports'],
-    optional: ['id', 'tasks', 'age', 'cap', 'ports', 'load', 'state'],
+    columns: ['id', 'command', 'state', 'branch', 'pane', 'memory', 'cap', 'load', 'tasks', 'age', 'ports'],
+    optional: ['id', 'tasks', 'age', 'cap', 'load', 'memory', 'branch', 'pane', 'ports', 'state'],
     width: width - 2,
   });
   const room = height - 1;
@@ -42,8 +49,11 @@ function listLines(model: Model, { width, height }: Size, paint: Paint): string[
   return [paint('faint', `  ${table.heading}`), ...lines];
 }
 
-function eventText({ time, session = '', message }: LogEntry): string {
-  return [new Date(time).toTimeString().slice(0, 5), session, shortPaths(message)].filter(Boolean).join(' ');
+function eventText(entry: LogEntry): string {
+  const { time, message } = entry;
+  return [new Date(time).toTimeString().slice(0, 5), placeOf(entry) ?? entry.session, shortPaths(message)]
+    .filter(Boolean)
+    .join(' ');
 }
 
 /** The question comes before what it names, so that a long command can't push it off the line. */
@@ -60,7 +70,9 @@ export function drawFrame(model: Model, { width, height }: Size, paint: Paint): 
   if (width < SMALLEST.width || height < SMALLEST.height) return fill([line('plain', 'Too small')], height);
 
   const { listing, rows, selected } = model;
-  const events = height >= 16 ? model.events : [];
+  // The events give way before the rows have to scroll.
+  const roomForEvents = height >= 16 ? height - FIXED_LINES - rows.length : 0;
+  const events = roomForEvents > 0 ? model.events.slice(-roomForEvents) : [];
   const foot = [
     ...(height >= 10
       ? [line('faint', '─'.repeat(width)), line('plain', selected?.text ?? ''), line('faint', selected?.detail ?? '')]
@@ -74,6 +86,7 @@ export function drawFrame(model: Model, { width, height }: Size, paint: Paint): 
     ? HELP.map((text) => line('plain', text))
     : listLines(model, { width, height: room }, paint);
   const place = rows.length >= room ? ` (row ${model.index + 1} of ${rows.length})` : '';
+  const waiting = listing && whoWaits(listing);
   const title = listing ? `berth: ${summarise(listing, LONG_IDLE_MS)}${place}` : 'berth: waiting for the supervisor';
-  return [line('strong', title), ...fill(body, room), ...foot];
+  return [line('strong', waiting ? `${title}. ${waiting}` : title), ...fill(body, room), ...foot];
 }

@@ -1,8 +1,8 @@
 import { availableParallelism } from 'node:os';
 import type { Overview } from '../../client/messages/listing.js';
 import type { LogEntry } from '../../log/events.js';
-import { LONG_IDLE_MS, type Order, rowsOf } from '../rows.js';
-import type { Row } from '../tree.js';
+import { LONG_IDLE_MS, rowsOf } from '../rows.js';
+import type { Order, Row } from '../tree.js';
 import type { Question } from './actions.js';
 
 const PROCESSES_LISTED = 50;
@@ -78,6 +78,7 @@ export class Model {
   }
 
   #rows(listing: Overview, processes: (id: string) => number): Row[] {
-    return rowsOf(listing, { order: this.order, longIdleMs: LONG_IDLE_MS, finished: (): boolean => false, processes });
+    const finished = (): boolean => false;
+    return rowsOf(listing, { reader: 'person', order: this.order, longIdleMs: LONG_IDLE_MS, finished, processes });
   }
 }

@@ -1,0 +1,101 @@
+import { mkdirSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { alive, Box, until } from '../support/box.js';
+import { sleeper } from '../support/scenario.js';
+import { Terminal } from '../support/terminal.js';
+import { listed, served, writeServer } from './scene.js';
+
+/** Starts a session in a folder below the box's. The script runs in the box's own, where the pid files are. */
+async function startIn(box: Box, folder: string, name: string, script = '') {
+  mkdirSync(box.path(folder), { recursive: true });
+  const body = `cd "$0"; ${script}\necho $BERTH_SESSION >${name}.id; echo $$ >${name}; exec sleep 300`;
+  box.start(['berth', 'run', '--no-env', 'sh', '-c', body, box.cwd], { cwd: box.path(folder) });
+  return { pid: await box.pid(name), id: box.read(`${name}.id`).trim() };
+}
+
+test('a folder name or a path stands for its session, unless it is ambiguous', async () => {
+  const box = new Box();
+  box.write('blog/.git/HEAD', 'ref: refs/heads/main\n');
+  box.write('blog/src/file', '');
+  const [one, two, blog] = await Promise.all([
+    startIn(box, 'a/shop', 'one'),
+    startIn(box, 'b/shop', 'two'),
+    startIn(box, 'blog', 'blogger', `$BERTH_SHELL -c "exit 7"; berth run --no-env ${sleeper('nested')} &`),
+  ]);
+  const inBlog = (...words: string[]) => box.run(['berth', ...words], { cwd: box.path('blog/src') });
+
+  const refusal = await box.berth(['stop', 'shop']);
+  expect(refusal.status).toBe(1);
+  for (const { id } of [one, two]) expect(refusal.stderr).toContain(id);
+  expect((await inBlog('stop', './typo')).stderr).toContain('no session runs in');
+  for (const words of [[], ['--all', 'blog']]) expect((await box.berth(['stop', ...words])).status).toBe(2);
+
+  // A server that is named after its project answers to that name first.
+  const kept = JSON.parse((await inBlog('keep', '--json', '--name', 'blog', '--', 'sleep', '300')).stdout);
+  await box.berth(['stop', 'blog']);
+  expect([kept.pid, blog.pid, one.pid, two.pid].map(alive)).toEqual([false, true, true, true]);
+
+  const nested = await box.pid('nested');
+  await Promise.all([inBlog('stop', '.'), box.berth(['stop', 'a/shop'])]);
+  expect([blog.pid, nested, one.pid, two.pid].map(alive)).toEqual([false, false, false, true]);
+  expect(await box.json(['stop', 'shop'])).toMatchObject({ id: two.id });
+
+  const { stdout } = await inBlog('log', '--session', '.');
+  expect(stdout).toMatch(new RegExp(`${blog.id} +blog +.*exited with 7`));
+  expect(stdout).not.toContain('shop');
+  expect((await box.berth(['log', '--session', 'blog'])).stdout).toBe(stdout);
+  expect((await box.berth(['log', '--session', 'shop'])).stderr).toContain('could mean');
+});
+
+test('--servers leaves the agent and its other work, and --all leaves what is kept', async () => {
+  const box = new Box();
+  writeServer(box);
+  box.write('both.sh', `node serve.js web & ${sleeper('job')} &`);
+  const [shop, blog] = await Promise.all([
+    startIn(box, 'shop', 'shopper', 'node serve.js mcp & $BERTH_SHELL both.sh &'),
+    startIn(box, 'blog', 'blogger', `$BERTH_SHELL -c 'node serve.js other' &`),
+  ]);
+  const [web, mcp, other] = await Promise.all(['web', 'mcp', 'other'].map((name) => served(box, name)));
+  const job = await box.pid('job');
+
+  expect(await box.json(['stop', '--servers', 'shop'])).toMatchObject([{ id: `:${web.port}` }]);
+  expect([web.pid, job, mcp.pid, shop.pid, other.pid].map(alive)).toEqual([false, true, true, true, true]);
+
+  const { calls } = (await box.json(['ps'])).sessions.find(({ id }) => id === blog.id);
+  expect((await box.berth(['keep', calls[0].id.replace(blog.id, 'blog'), '--name', 'site'])).status).toBe(0);
+  // The caller's own session is the last to go, or the others would be left.
+  await box.berth(['run', '--no-env', 'sh', '-c', 'berth stop --all; sleep 300']);
+  expect([shop.pid, blog.pid, job, other.pid].map(alive)).toEqual([false, false, false, true]);
+  expect((await box.berth(['stop', '--all'])).stderr).toContain('what is kept stays: site');
+  await box.berth(['stop', 'site']);
+});
+
+test('ps gives the branch and the tmux pane, and sees Ctrl-Z', async (context) => {
+  const box = new Box();
+  box.write('.git', 'gitdir: ../main/.git/worktrees/work\n');
+  box.write('../main/.git/worktrees/work/HEAD', 'ref: refs/heads/feat/cart\n');
+  const shell = new Terminal(context, box, ['bash', '--norc']);
+  shell.tmux('rename-session', 'dev');
+  await shell.enter(`berth run --no-env sh -c 'echo $$ >agent; exec sleep 300'`);
+  const pid = await box.pid('agent');
+  const isAgent = (activity: string) => (listing) =>
+    listing.sessions.some((one) => one.pid === pid && (one.activity === 'suspended') === (activity === 'suspended'));
+  await listed(box, isAgent('running'));
+  shell.press('C-z');
+  const { sessions } = await listed(box, isAgent('suspended'));
+  expect(sessions).toMatchObject([{ state: 'running', branch: 'feat/cart', pane: 'dev:0.0' }]);
+  await shell.enter('berth ps');
+  await shell.see(/work: .* suspended +feat\/cart +dev:0.0 /);
+  await shell.enter('fg');
+  await listed(box, isAgent('running'));
+  shell.press('C-c');
+  await until(() => !alive(pid));
+});
+
+test("the log leaves out doctor's trial calls", async () => {
+  const box = new Box();
+  const { findings } = await box.json(['doctor']);
+  expect(findings).toContainEqual(expect.objectContaining({ check: 'wrapper', level: 'ok' }));
+  await listed(box, ({ sessions }) => sessions.length === 0);
+  expect((await box.json(['log'])).filter(({ event }) => event === 'call')).toEqual([]);
+});

@@ -1,0 +1,98 @@
+import { expect, test } from 'vitest';
+import { activityOf } from '../../src/view/activity.js';
+import { treesOf } from '../../src/view/listing.js';
+import { drawFrame } from '../../src/view/top/frame.js';
+import { Model } from '../../src/view/top/model.js';
+
+const NOW = Date.now();
+const ago = (seconds: number) => new Date(NOW - seconds * 1000).toISOString();
+const usage = { memory: 200 << 20, tasks: 12, cpuMs: 1000 };
+
+function call(startedAgo: number, more = {}) {
+  const times = { startedAt: ago(startedAgo), durationMs: startedAgo * 1000 };
+  const account = { ...usage, peakMemory: null, peakTasks: null };
+  const id = `a000000.${1_000_000 + startedAgo}`;
+  return { id, state: 'running', command: 'npm test', ports: [], processes: [], ...times, ...account, ...more };
+}
+
+function server(...ports: number[]) {
+  const vite = { pid: 9, ppid: 8, name: 'node', script: 'vite.js', knownAs: 'vite', startedAt: ago(900), ports };
+  return call(900, { command: 'npm run dev', ports, processes: [{ ...vite, ...usage }] });
+}
+
+function session(more = {}) {
+  const place = { workspace: '/src/shop', cwd: '/src/shop', branch: null, pane: null };
+  const agent = { id: 'a000000', tree: 'a000000', parent: null, pid: 7, command: 'claude', state: 'running' };
+  const times = { startedAt: ago(3000), idleMs: 0, agentIdleMs: 2_000_000 };
+  const limits = { callMemory: 4 * 2 ** 30, treeMemory: 8 * 2 ** 30 };
+  const one = {
+    ...agent,
+    ...place,
+    ...times,
+    ...usage,
+    limits,
+    ports: [],
+    calls: [],
+    processes: [],
+    spared: [],
+    ...more,
+  };
+  return { ...one, ...activityOf(one, NOW) };
+}
+
+/** What `top` draws on a terminal of 100 columns and 30 rows. */
+function screenOf(sessions, more = {}): string {
+  const model = new Model('age');
+  model.events = Array(4).fill({ time: ago(5), event: 'stopped', workspace: '/src/blog', message: 'stopped sleep' });
+  model.update({ sessions, trees: treesOf(sessions), brokers: [], kept: [], ...more }, 0);
+  return drawFrame(model, { width: 99, height: 29 }, (_, text) => text).join('\n');
+}
+
+const said = (activity: string, secondsAgo: number) => ({ reported: { activity, since: ago(secondsAgo) } });
+
+test.for([
+  ['a server alone', { calls: [server(5173)] }, 'idle'],
+  ['a call that returned and left something', { calls: [call(99, { state: 'background', durationMs: 5 })] }, 'idle'],
+  ['a command beside a server', { calls: [server(5173), call(300)] }, 'working'],
+  ['a call that has just returned', { calls: [call(300, { state: 'finished' })] }, 'working'],
+  ['an agent that uses its CPU', { calls: [server(5173)], agentIdleMs: 3000 }, 'working'],
+  ['an agent that says it thinks', said('working', 120), 'working'],
+  ['one that said so long ago and has done nothing since', said('working', 1500), 'idle'],
+  ['a watcher from before the turn ended', { ...said('idle', 60), calls: [call(300)] }, 'idle'],
+  ['a prompt', { ...said('waiting', 1500), calls: [server(5173)], agentIdleMs: 0 }, 'waiting'],
+  ['a command that began after the prompt', { ...said('waiting', 60), calls: [call(30)] }, 'working'],
+  ['Ctrl-Z at a prompt', { ...said('waiting', 60), suspended: true }, 'suspended'],
+])('%s: %j is %s', ([, facts, activity]) => {
+  expect(session(facts).activity).toBe(activity);
+});
+
+test('eight sessions with a dev server each fit, with their states, branches, panes and ports', () => {
+  const sessions = [0, 1, 2, 3, 4, 5, 6, 7].map((at) => {
+    const [id, port] = [`a00000${at}`, 21_000 + 10 * at];
+    const place = { workspace: `/src/shop-${at}`, branch: `feature/a-long-name-${at}`, pane: `dev:${at}.0`, port };
+    return session({ id, tree: id, ...place, ...said(at ? 'idle' : 'waiting', 600), calls: [server(port)] });
+  });
+  const screen = screenOf(sessions);
+  expect(screen).toMatch(/^berth: 8 sessions.* Needs you: shop-0 \(dev:0.0\)$/m);
+  expect(screen).toMatch(/shop-0: claude +needs you 10m +feature\/a-long\S+ +dev:0.0 .* 21000\+/);
+  expect(screen.match(/└ vite \$ npm run dev +running .* 210\d0$/gm)).toHaveLength(8);
+  expect(screen.match(/ blog stopped sleep/g)).toHaveLength(4);
+});
+
+test('shows held calls, containers, files in RAM, and every port whole', () => {
+  const hold = (state: string) => ({ hold: { state, since: ago(4), reason: 'for 2G' } });
+  const ports = [3001, 3002, 3003, 3004, 3005, 3006];
+  const container = { image: 'postgres:16', engine: 'docker', workspace: '/src/blog', startedAt: ago(60) };
+  const screen = screenOf([session({ calls: [call(5, hold('waiting')), call(9, hold('paused')), server(...ports)] })], {
+    containers: [
+      { ...container, id: 'c1', name: 'db', session: 'a000000', ports: [5432] },
+      { ...container, id: 'c2', name: 'old', session: 'ended00', ports: [5433] },
+    ],
+    filesInMemory: [1, 3].map((size) => ({ path: `/dev/shm/f${size}`, size: size << 20, session: 'ended00' })),
+  });
+  expect(screen).toMatch(/shop: claude +working .*\n.*npm test \(for 2G\) +waiting .*\n.*npm test \(for 2G\) +paused /);
+  expect(screen).not.toMatch(/needs you/i);
+  expect(screen).toMatch(/ 3001,3002,3003,3004\n.* 3005,3006\n/);
+  expect(screen).toMatch(/└ postgres:16 \(docker\) +container .* 5432\n.* blog: postgres:16 .* 5433\n/);
+  expect(screen).toMatch(/\/dev\/shm\/f3 and 1 more file +in RAM +4M/);
+});
