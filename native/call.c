@@ -34,7 +34,9 @@ typedef struct {
 
 static void announce(Call *call, Deadline deadline) {
   call->announced = true;
-  send_request(&call->link, "call.start", command_fields(call->command), deadline);
+  const char *fields = JOIN(command_fields(call->command), string_field("patience", variable("berth_patience")),
+                            string_field("outer", variable("berth_outer")));
+  send_request(&call->link, "call.start", fields, deadline);
 }
 
 // Follows the answer to `call.start`. One that sets ${berth_wait} is followed by another within that many milliseconds.
@@ -71,7 +73,9 @@ static int await_end(Call *call) {
       run_statements(answer, NULL);
       resume_at = deadline_in(number_variable("berth_pause"));
     }
-    if (number_variable("berth_pause") && (call->link.fd < 0 || !milliseconds_until(resume_at))) resume(call);
+    // A paused command could not act on the agent's signal to stop.
+    bool is_over = call->link.fd < 0 || !milliseconds_until(resume_at) || was_stopped();
+    if (number_variable("berth_pause") && is_over) resume(call);
     struct pollfd events[] = {{.fd = call->child.wake_fd, .events = POLLIN}, {.fd = call->link.fd, .events = POLLIN}};
     int wait_ms = number_variable("berth_pause") ? milliseconds_until(resume_at) : -1;
     poll(events, 2, call->announced ? wait_ms : milliseconds_until(announce_at));
@@ -122,7 +126,8 @@ static bool finish(Call *call, int status) {
   }
   bool told = explain_for_first_release(&call->session, &call->record, call->group, status);
   const char *explanation = told ? "" : variable("berth_explanation");
-  const char *lines = JOIN(take_messages(&call->session), explanation, *explanation ? "\n" : "");
+  const char *note = *variable("berth_note") && !capped ? JOIN(variable("berth_note"), "\n") : "";
+  const char *lines = JOIN(take_messages(&call->session), note, explanation, *explanation ? "\n" : "");
   told = told || *explanation;
   // The command's last line may be unfinished.
   if (*lines) print(JOIN("\n", lines));
@@ -141,6 +146,7 @@ void run_call(char **command) {
   }
   set_variable("berth_session", variable("BERTH_SESSION"));
   set_variable("berth_call", decimal(call.record.number));
+  set_variable("berth_outer", variable("BERTH_CALL"));
   mark_call(&call.session, call.record.number, call.record.path);
 
   Deadline deadline = deadline_in(number_variable("berth_patience"));

@@ -62,7 +62,17 @@ export const OPERATIONS = {
   /** From a call helper that finds the config changed. It answers once the session's settings are up to date. */
   'call.settings': takes(v.object({ session: id })).gives<null>(),
   /** From the call helper. Both give statements for it to follow. */
-  'call.start': takes(v.object({ session: id, call: v.number(), argv: strings, env: strings })).gives<string>(),
+  /** `patience` is how long the helper awaits the answer, and `outer` the number of the call that it was started in. */
+  'call.start': takes(
+    v.object({
+      session: id,
+      call: v.number(),
+      argv: strings,
+      env: strings,
+      patience: v.optional(v.string()),
+      outer: v.optional(v.string()),
+    }),
+  ).gives<string>(),
   /** `populated` is the cgroup's own word for it, if there is one. The command comes again if its start went unanswered. */
   'call.end': takes(
     v.object({

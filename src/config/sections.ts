@@ -4,6 +4,7 @@ import { CLEANUP_SETTINGS } from './sections/cleanup.js';
 import { ENV_SETTINGS } from './sections/env.js';
 import { LIMIT_SETTINGS } from './sections/limits.js';
 import { PORT_SETTINGS } from './sections/ports.js';
+import { SHARING_SETTINGS } from './sections/sharing.js';
 import { choice, duration, type Section, type Setting, type Values } from './setting.js';
 
 const cgroup: Setting<string> = {
@@ -14,6 +15,7 @@ const cgroup: Setting<string> = {
 
 export const SECTIONS = {
   limits: LIMIT_SETTINGS,
+  sharing: SHARING_SETTINGS,
   cleanup: CLEANUP_SETTINGS,
   env: { ...ENV_SETTINGS, import: { ...ENV_SETTINGS.import, cautious: 'listed' } },
   ports: PORT_SETTINGS,

@@ -20,6 +20,8 @@ const MOST_EMPTY_PASSES = 10;
 export interface Enclosure {
   isOccupied(): boolean;
   killAll(): void;
+  /** Pauses or resumes all in it, unseen by them. False if the kernel refused. */
+  freeze?(frozen: boolean): boolean;
 }
 
 export interface Outcome {

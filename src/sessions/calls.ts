@@ -1,3 +1,4 @@
+import type { ListedHold } from '../client/messages/listing.js';
 import { type Breach, decodeBreach, encodeBreach } from '../limits/breach.js';
 import type { Account } from '../limits/containment.js';
 import { explainBreach } from '../limits/explanation.js';
@@ -25,6 +26,8 @@ export interface Call extends Account {
   shownCommand?: string;
   /** The agent stopped it, by a timeout or an interrupt, and what it left has yet to be stopped. */
   interrupted: boolean;
+  /** Set while it waits or is paused. */
+  hold?: ListedHold;
   breach?: Breach;
   /** Whether the breach is in the log, and whether the agent has been or will be told. */
   logged: boolean;
@@ -38,7 +41,7 @@ export interface Announcement {
   env: string[];
 }
 
-function commandLineOf({ argv, env }: Announcement): CommandLine {
+export function commandLineOf({ argv, env }: Announcement): CommandLine {
   const entries = env.map((entry) => [entry.slice(0, entry.indexOf('=')), entry.slice(entry.indexOf('=') + 1)]);
   return { argv, env: Object.fromEntries(entries), isRunning: true };
 }
@@ -118,9 +121,9 @@ export class Calls {
   }
 
   /** Leaves the reason where the call's wrapper looks for it. */
-  recordBreach(call: Call, breach: Breach): void {
+  recordBreach(call: Call, breach: Breach, explanation: string = explainBreach(breach)): void {
     call.breach = breach;
-    if (call.wrapper) this.files.append(call.number, `cap ${encodeBreach(breach)}\nsay ${explainBreach(breach)}`);
+    if (call.wrapper) this.files.append(call.number, `cap ${encodeBreach(breach)}\nsay ${explanation}`);
   }
 
   /** Has the session's next call print the reason. */

@@ -15,7 +15,7 @@ import type { Session } from './session.js';
 import { orderStop } from './stops.js';
 
 /** A hog that ignores TERM goes on growing, so it gets less grace than a leftover. */
-const CAP_GRACE_MS = 200;
+export const CAP_GRACE_MS = 200;
 
 /** Sorts a session's processes into its calls and its helpers. Wrappers and the agent's starter are in no unit. */
 function unitsOf({ record, calls }: Session, { judgement }: Survey, reaper: Pick<Reaper, 'isStopping'>): Unit[] {

@@ -32,6 +32,7 @@ function listCall(session: Session, call: Call, members: ProcessInfo[]): ListedC
     peakMemory: sampled ? call.peakMemory : null,
     peakTasks: sampled ? call.peakTasks : null,
     capped: !!call.breach,
+    ...(call.hold && { hold: call.hold }),
     ports: [],
     processes: live.map(listProcess),
   };

@@ -33,6 +33,8 @@ export interface AgentProfile {
   /** Its own daemons, which serve other sessions. They are spared in a session of any kind. */
   daemons?: readonly SpareRule[];
   unwrap?: Unwrap;
+  /** When it stops a call that has these variables, unless the model asks for another time-out. */
+  callTimeoutMs?(env: Readonly<Record<string, string | undefined>>): number;
   /** Where the launched process only starts the real agent: whether `child`, which no call started, is that agent. */
   isRealAgent?(child: ProcessInfo, launched: ProcessInfo | undefined): boolean;
   /** Says what is not protected, if this process that no call started shows a gap. It is reported once. */

@@ -58,7 +58,11 @@ export function sweepAgentIndex(state: string): void {
 }
 
 /** Keeps the files that wrappers and shims read in step with each record. What the disk refuses is tried again. */
-export function wrapperFilesResource({ store, containment, state }: SessionParts, { socket, config }: Paths): Resource {
+export function wrapperFilesResource(
+  { store, containment, state }: SessionParts,
+  { socket, config }: Paths,
+  extra: (session: Session) => string[],
+): Resource {
   const link = [`berth_socket=${shellQuote(socket)} berth_quiet=${QUIET_MS}`];
   const writtenFor = new WeakMap<Session, { settings?: string; agent?: number }>();
   return {
@@ -70,6 +74,7 @@ export function wrapperFilesResource({ store, containment, state }: SessionParts
       const settings = wrapperSettings({ ...record, tagged }, containment.callSite(record), [
         ...link,
         freshnessStatement(record, config),
+        ...extra(session),
       ]);
       if (settings !== written.settings && hasAgent(record.state)) {
         attempt(() => {

@@ -1,5 +1,9 @@
+import { shareOfCores, sizingVariables } from '../capacity/cores.js';
+import { exportStatements, STAND_BY, socketLine } from '../capacity/lines.js';
 import { decodeBreach } from '../limits/breach.js';
 import { explainBreach } from '../limits/explanation.js';
+import { confineToCores, coresOf } from '../platform/affinity.js';
+import { commandLineOf } from '../sessions/calls.js';
 import { shellQuote } from '../text/printable.js';
 import type { Context, Service } from './service.js';
 
@@ -10,9 +14,11 @@ const SETTLE_MS = 20;
  * What the call helper tells the supervisor. A command may be waiting for an answer, so these only take note, and leave the
  * work to a pass. An answer is statements for the helper, as native/README.md describes them.
  */
-export function callService({ engine, sessions: { store } }: Context): Service<'call.start' | 'call.end'> {
+export function callService({ engine, sessions: { store }, sharing }: Context): Service<'call.start' | 'call.end'> {
+  const { capacity, host } = sharing;
   /** The passes that calls which have just started will ask for, by their helpers' pids. */
   const pending = new Map<number, NodeJS.Timeout>();
+  let sizedCalls = 0;
 
   function cancelPass(helper: number): void {
     clearTimeout(pending.get(helper));
@@ -28,23 +34,43 @@ export function callService({ engine, sessions: { store } }: Context): Service<'
     pending.set(helper, setTimeout(ask, SETTLE_MS).unref());
   }
 
+  /** Gives a helper that is about to start its command a share of the cores, and returns the variables that say so. */
+  function giveShareOfCores(helper: number): Record<string, string> {
+    const all = capacity.busyCalls > 0 ? coresOf(process.pid) : [];
+    // Whoever has set the helper's cores already, as with `taskset`, has made the choice.
+    if (all.length < 2 || coresOf(helper).length !== all.length) return {};
+    const share = shareOfCores(all, capacity.busyCalls, sizedCalls++);
+    confineToCores(helper, share);
+    return sizingVariables(share.length);
+  }
+
   return {
     operations: {
-      'call.start'({ session: id, call, argv, env }, { pid }): string {
+      'call.start'({ session: id, call, argv, env, patience, outer }, caller): string {
         const session = store.get(id);
         if (!session) return '';
         session.calls.announce(call, { argv, env });
-        askForPassSoon(pid);
+        askForPassSoon(caller.pid);
+        const asks = Number(patience) > 0;
+        const view = host.view(session);
+        const size = (): Record<string, string> => (view.settings().share_cores ? giveShareOfCores(caller.pid) : {});
+        const command = host.commandOf(session, commandLineOf({ argv, env }), outer);
+        const line = socketLine(caller, asks);
+        const isDue = capacity.announce(`${id}.${call}`, { session: view, command, line, asks, size });
+        if (isDue) engine.pollIn(0);
         const { callMemory, callTasks } = session.record.caps;
-        return `berth_memory=${callMemory} berth_tasks=${callTasks}`;
+        const rest = !asks ? [] : isDue ? [STAND_BY] : exportStatements(size());
+        return [`berth_memory=${callMemory} berth_tasks=${callTasks}`, ...rest].join('\n');
       },
       'call.end'({ session: id, call, cap, populated, argv, env }, { pid }): string {
         if (argv && env) store.get(id)?.calls.announce(call, { argv, env });
         const breach = decodeBreach(cap);
+        if (capacity.noteEnd(`${id}.${call}`)) engine.pollIn(0);
         // A call whose cgroup is empty needs no watching, so the next pass that comes anyway accounts for it.
         if (populated === '0' && !breach) cancelPass(pid);
         else askForPassSoon(pid);
-        return breach ? `berth_explanation=${shellQuote(explainBreach(breach))}` : '';
+        if (!breach) return '';
+        return `berth_explanation=${shellQuote(capacity.explain(`${id}.${call}`, breach) ?? explainBreach(breach))}`;
       },
     },
   };

@@ -36,6 +36,7 @@ import { shortHash } from '../text/hash.js';
 import { Scheduler } from './scheduler.js';
 import type { Context } from './service.js';
 import { sessionsForBrokers } from './sessions-for-brokers.js';
+import { createSharing } from './sharing.js';
 
 const MARKER_VARIABLES = ['BERTH_SESSION', 'BERTH_CALL', 'BERTH_STATE', PROBE_ID_VARIABLE, ...MULTIPLEXER_VARIABLES];
 
@@ -127,11 +128,22 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
     settings: settingsIn,
     spareRules,
   });
+  const sharing = createSharing(sessions, { unwrap, config, socket: paths.socket });
   // Brokers come first, because they adopt a plugin's daemon in the moment before its session lets go of it.
   engine.join(new BrokersParticipant(pool));
+  engine.join(sharing.capacity);
   engine.join(new SessionsParticipant(sessions));
   engine.join(new KeptParticipant(kept, () => presences(store)));
-  store.addResource(wrapperFilesResource(sessions, paths));
+  store.addResource(wrapperFilesResource(sessions, paths, sharing.statementsFor));
   const environments = new Environments({ stateDir: state, engine });
-  return { paths, config, engine, sessions, pool, environments, protection: { level: containment.level, reason } };
+  return {
+    paths,
+    config,
+    engine,
+    sessions,
+    pool,
+    sharing,
+    environments,
+    protection: { level: containment.level, reason },
+  };
 }

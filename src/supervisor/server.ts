@@ -99,7 +99,11 @@ export class Listener {
       return { id, error: { code: 'unsupported', message } };
     }
     try {
-      const caller = { pid: processes.peerPid(socket) ?? pid, connected: (): boolean => !socket.destroyed };
+      const caller = {
+        pid: processes.peerPid(socket) ?? pid,
+        connected: (): boolean => !socket.destroyed,
+        send: (result: string): void => send(socket, { id, result }),
+      };
       return { id, result: (await dispatch(this.handlers, op, params, caller)) ?? null };
     } catch (error) {
       if (error instanceof BerthError) {

@@ -6,6 +6,7 @@ import type { Level } from '../limits/containment.js';
 import type { Paths } from '../platform/paths.js';
 import type { SessionParts } from '../sessions/parts.js';
 import type { Scheduler } from './scheduler.js';
+import type { Sharing } from './sharing.js';
 
 /** What the services share. */
 export interface Context {
@@ -14,6 +15,7 @@ export interface Context {
   engine: Scheduler;
   sessions: SessionParts;
   pool: Pool;
+  sharing: Sharing;
   environments: Environments;
   /** What enforces the caps on this machine, and why it is no better. */
   protection: { level: Level; reason: string };
@@ -24,6 +26,8 @@ export interface Caller {
   pid: number;
   /** False once it has hung up. */
   connected(): boolean;
+  /** Sends a further result for the same request. Only the call helper expects one. */
+  send(result: string): void;
 }
 
 export type Handlers = {

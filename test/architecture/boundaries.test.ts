@@ -17,7 +17,12 @@ test('only src/platform asks which system this is', () => {
 });
 
 test('only the reaper signals a process in order to end it', () => {
-  expect(outsidePlatform(/\.signal\(|\.killAll\(|killByPid|kill\('SIG(KILL|TERM)/)).toEqual(['ownership/reaper.ts']);
+  expect(outsidePlatform(/\.signal\(|\.killAll\(|killByPid|kill\('SIG(KILL|TERM)/)).toEqual([
+    'capacity/signals.ts',
+    'ownership/reaper.ts',
+  ]);
+  const pausing = readFileSync(join(SOURCE, 'capacity/signals.ts'), 'utf8');
+  expect(pausing.match(/SIG[A-Z]+/g)).toEqual(['SIGSTOP', 'SIGCONT']);
 });
 
 test('every folder of src has a layer rule', () => {

@@ -1,6 +1,7 @@
 import { integrationPath } from '../../platform/call-helper.js';
 import type { Origin } from '../../sessions/profile.js';
 import type { Agent, Launch, Variables } from '../adapter.js';
+import { claudeCallTimeout } from '../timeouts.js';
 import { handover } from './handover.js';
 import { renewInstalledPrefix } from './installed-prefix.js';
 import { restoreShell, standInForShell } from './own-shell.js';
@@ -95,6 +96,7 @@ export const claude: Agent = {
     },
   ],
   unwrap: unwrapScript,
+  callTimeoutMs: claudeCallTimeout,
   handover,
   prepare,
   prepareWithoutSh,

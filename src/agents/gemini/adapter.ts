@@ -4,6 +4,7 @@ import { integrationPath } from '../../platform/call-helper.js';
 import { processes } from '../../platform/processes.js';
 import type { Origin } from '../../sessions/profile.js';
 import type { Agent, Launch } from '../adapter.js';
+import { geminiCallTimeout } from '../timeouts.js';
 import { describeGap, isUnwrappedCall } from '../unwrapped.js';
 
 const RELAUNCHED = 'GEMINI_CLI_NO_RELAUNCH';
@@ -47,6 +48,7 @@ export const gemini: Agent = {
   prepare,
   isRealAgent,
   unwrap,
+  callTimeoutMs: geminiCallTimeout,
   gap: (process, agentPid): string | undefined =>
     isUnwrappedCall(process, agentPid, 'GEMINI_CLI') ? describeGap('Gemini CLI') : undefined,
 };

@@ -4,6 +4,7 @@ import { attempt } from '../../text/errors.js';
 import type { Agent, Launch, Variables } from '../adapter.js';
 import { originByTiming } from '../origins.js';
 import { PLUGIN_VARIABLES, pluginVariables } from '../plugins.js';
+import { opencodeCallTimeout } from '../timeouts.js';
 import { describeGap, isUnwrappedCall } from '../unwrapped.js';
 
 /** opencode adds the plugins named in this variable to those in its files. */
@@ -56,6 +57,7 @@ export const opencode: Agent = {
   withheld: [],
   prepare,
   unwrap,
+  callTimeoutMs: opencodeCallTimeout,
   // Its built-in terminal leads a session too, but is no call.
   gap: (process, agentPid): string | undefined =>
     process.terminal === 'none' && isUnwrappedCall(process, agentPid, 'OPENCODE') ? describeGap('opencode') : undefined,

@@ -89,6 +89,7 @@ export class CgroupContainment extends Watchdog {
     return {
       isOccupied: (): boolean => isPopulated(group()),
       killAll: (): void => void put(group(), 'cgroup.kill', 1),
+      freeze: (frozen): boolean => put(group(), 'cgroup.freeze', Number(frozen)),
     };
   }
 

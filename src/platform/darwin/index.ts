@@ -2,6 +2,6 @@ import type { ProcessSource } from '../types.js';
 import { kernel } from './libsystem.js';
 import { darwinSource } from './source.js';
 
-export { isInSandbox, machineId, processesPerUser } from './libsystem.js';
+export { freeMemoryPercent, isInSandbox, machineId, processesPerUser } from './libsystem.js';
 export { countSockets, listeningPorts } from './lsof.js';
 export const processes: ProcessSource = darwinSource(kernel);

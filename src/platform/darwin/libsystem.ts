@@ -83,6 +83,11 @@ export function processesPerUser(): number | undefined {
   return read('kern.maxprocperuid', Buffer.alloc(4))?.readInt32LE();
 }
 
+/** The part of memory that is free or could be made so, as `memory_pressure` prints it. */
+export function freeMemoryPercent(): number | undefined {
+  return read('kern.memorystatus_level', Buffer.alloc(4))?.readInt32LE();
+}
+
 /** The hardware's id. A Mac's host name changes with the network that it is on. */
 export function machineId(): string | undefined {
   return fill(16, (into) => gethostuuid(into, BigInt64Array.of(1n, 0n)) === 0)?.toString('hex');

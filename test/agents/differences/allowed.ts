@@ -64,6 +64,11 @@ export const ALLOWED: Allowance[] = [
     ],
   },
   {
+    what: 'When memory is short, a heavy command waits before it starts, or is paused. One line in its output says so',
+    why: 'Commands that take turns all finish, where together some would be killed. `sharing.enabled = false` turns this off',
+    rules: [],
+  },
+  {
     what: 'A process that a call left running, and that nobody uses, is stopped when the agent ends. One line says so, and names what stays',
     why: 'This is the clean-up. `berth keep` exempts a process',
     rules: [

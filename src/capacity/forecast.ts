@@ -1,0 +1,96 @@
+// What a call is expected to do next, from its earlier runs and from how it has grown. These functions are pure.
+import type { Contender } from './decide.js';
+
+const MIB = 1024 ** 2;
+
+/** What earlier runs of a command took. */
+export interface Known {
+  peak: number;
+  durationMs: number;
+}
+
+/** How a call has done so far. Times count only while it ran, so that a paused call stays as it was. */
+export interface Progress {
+  memory: number;
+  peak: number;
+  ranMs: number;
+  /** Its last step of growth, and the last time that it was seen to work. */
+  grown: { to: number; atMs: number };
+  worked: { cpuMs: number; atMs: number };
+}
+
+export const NO_PROGRESS: Progress = {
+  memory: 0,
+  peak: 0,
+  ranMs: 0,
+  grown: { to: 0, atMs: 0 },
+  worked: { cpuMs: 0, atMs: 0 },
+};
+
+/**
+ * A growing call is expected to reach this many times its size. A paused call keeps its memory, so pausing helps only if
+ * it comes early: with this factor, six equal calls leave the oldest more than half of the room.
+ */
+export const GROWTH_FACTOR = 3;
+const STEP = { least: 2 * MIB, part: 0.05 } as const;
+/** A call counts as growing for a quarter of its age after its last step, within these bounds. */
+const GROWING_MS = { least: 1500, most: 30_000 } as const;
+/** A call that has used less CPU than this in that time is idle. It may be a server, or wait for a paused call's lock. */
+const IDLE = { cpuMs: 300, afterMs: 30_000 } as const;
+/** Runs of one command differ a little, and sampling can miss the very top. */
+const PEAK_MARGIN = 1.05;
+
+function clamp(value: number, least: number, most: number): number {
+  return Math.min(most, Math.max(least, value));
+}
+
+/** The size under which a call is light: it is never held, and nobody waits for it. */
+export function lightLimit(ceiling: number): number {
+  return clamp(ceiling / 32, 8 * MIB, 256 * MIB);
+}
+
+export function advance(before: Progress, sample: { memory: number; cpuMs: number }, ranMs: number): Progress {
+  const { memory, cpuMs } = sample;
+  const hasGrown = memory - before.grown.to >= Math.max(STEP.least, STEP.part * before.grown.to);
+  // The sum falls when a process exits without being waited for, which is work too.
+  const hasWorked = hasGrown || Math.abs(cpuMs - before.worked.cpuMs) >= IDLE.cpuMs;
+  // After a call has given most of its memory back, its next phase is new growth.
+  const low = memory < before.grown.to / 2 ? { ...before.grown, to: memory } : before.grown;
+  return {
+    memory,
+    peak: Math.max(before.peak, memory),
+    ranMs,
+    grown: hasGrown ? { to: memory, atMs: ranMs } : low,
+    worked: hasWorked ? { cpuMs, atMs: ranMs } : before.worked,
+  };
+}
+
+export type Forecast = Pick<Contender, 'memory' | 'need' | 'isGuess' | 'isHeavy' | 'remainingMs' | 'willEnd'>;
+
+export function forecast(
+  { memory, ranMs, grown, worked }: Progress,
+  known: Known | undefined,
+  { light, cap }: { light: number; cap: number },
+): Forecast {
+  const remainingMs = known && Math.max(0, known.durationMs - ranMs);
+  const willEnd = !!remainingMs || ranMs - worked.atMs < IDLE.afterMs;
+  const usual = known && known.peak >= light ? known.peak * PEAK_MARGIN : 0;
+  const isGuess = memory > usual;
+  const isGrowing = memory >= light && ranMs - grown.atMs < clamp(ranMs / 4, GROWING_MS.least, GROWING_MS.most);
+  // A known call that runs over is first taken to run over by little.
+  const guess = isGrowing ? usual + GROWTH_FACTOR * (memory - usual) : memory;
+  const need = willEnd ? Math.max(0, Math.min(cap, isGuess ? guess : usual) - memory) : 0;
+  return { memory, need, isGuess, isHeavy: memory + need >= light, remainingMs, willEnd };
+}
+
+/**
+ * How long a call may be held in all. The time counts against its agent's time-out, so it gets half of that at most, and
+ * less if the command is known to need the rest.
+ */
+export function holdBudget(maxWaitMs: number, timeoutMs: number | undefined, known: Known | undefined): number {
+  if (timeoutMs === undefined) return maxWaitMs;
+  const spare = timeoutMs - 1.25 * (known?.durationMs ?? 0);
+  // A command that is known to outlast the default must have been given a longer time-out.
+  const outlasts = (known?.durationMs ?? 0) > timeoutMs;
+  return Math.min(maxWaitMs, timeoutMs / 2, outlasts ? timeoutMs : Math.max(0, spare));
+}

@@ -1,0 +1,296 @@
+import type { Breach } from '../limits/breach.js';
+import type { Claim } from '../ownership/claims.js';
+import type { Participant, Wish } from '../ownership/engine.js';
+import type { Clock } from '../platform/clock.js';
+import type { ProcessSource, Usage } from '../platform/types.js';
+import { Clients } from './clients.js';
+import { type Contender, type Decision, decide, isIn, type Room } from './decide.js';
+import { forecast, GROWTH_FACTOR, lightLimit } from './forecast.js';
+import { Gauge } from './gauge.js';
+import type { Recall } from './history.js';
+import type { Host, Scene, SeenCall, SharingSession } from './ports.js';
+import { roomsOf, type Share } from './rooms.js';
+import { Turn, type TurnOptions } from './turn.js';
+import { describeHold, describeStop, explainFullMachine } from './wording.js';
+
+/** The time between passes while calls grow in a room that is nearly spoken for, and while calls are only held. */
+const LOOK_MS = { pressed: 100, holding: 500 } as const;
+const NEARLY_SPOKEN_FOR = 512 * 1024 ** 2;
+/** A call that has used this much CPU time counts as heavy where cores are shared out. */
+const BUSY_CPU_MS = 1000;
+
+export interface Machine {
+  clock: Clock;
+  source: Pick<ProcessSource, 'signal' | 'stat' | 'proportionalMemory' | 'servers'>;
+}
+
+/** A call that has not returned, with all that is known of it in this pass. */
+interface Entry {
+  call: SeenCall;
+  turn: Turn;
+}
+
+/**
+ * Capacity's part in a pass: it learns what calls take, and makes them take turns. It must act before the sessions do,
+ * so that at a full ceiling it can pick the youngest call before the caps pick the largest.
+ */
+export class Capacity implements Participant {
+  readonly #turns = new Map<string, Turn>();
+  readonly #gauge: Gauge;
+  readonly #clients: Clients;
+  /** From the last pass: what each tree holds, and what its calls are expected to add. */
+  #shares: Share[] = [];
+  #needs: Contender[] = [];
+  #free: { bytes: number | undefined; at: number } | undefined;
+  #dueAt: number | undefined;
+
+  constructor(
+    private readonly host: Host,
+    private readonly history: Recall,
+    private readonly machine: Machine,
+  ) {
+    this.#gauge = new Gauge(machine.source);
+    this.#clients = new Clients(machine);
+  }
+
+  claims(): Claim[] {
+    return [];
+  }
+
+  poll(): Wish {
+    if (this.#dueAt === undefined) return { urgency: 'none' };
+    const pollInMs = this.#dueAt - this.machine.clock.elapsed();
+    return pollInMs > 0 ? { urgency: 'working', pollInMs } : { urgency: 'now' };
+  }
+
+  /** Takes note of a call that its helper has announced. True if a pass is due now, to say whether it may run. */
+  announce(id: string, options: Omit<TurnOptions, 'known'>): boolean {
+    const { session, command } = options;
+    const known = command && this.history.find(session.workspace, command.text);
+    const isHeavy = !!known && known.peak >= this.#lightFor(session) && session.settings().enabled;
+    this.#turns.get(id)?.resume();
+    this.#turns.set(id, new Turn({ ...options, known, asks: options.asks && isHeavy }, this.machine));
+    if (isHeavy) this.#dueAt = this.machine.clock.elapsed();
+    return isHeavy;
+  }
+
+  /** Takes note that a call has returned. True if a pass is due now, because others may have been held for it. */
+  noteEnd(id: string): boolean {
+    if (this.#dueAt === undefined || !this.#needs.some((call) => call.id === id && call.isHeavy)) return false;
+    this.#dueAt = this.machine.clock.elapsed();
+    return true;
+  }
+
+  /** Words a stop at a shared ceiling, whoever made it, if other heavy calls were to blame as much as this one. */
+  explain(id: string, breach: Breach): string | undefined {
+    const isShared = breach.kind === 'memory' && breach.scope !== 'call';
+    return isShared && this.#turns.get(id)?.wasCrowded ? explainFullMachine(breach) : undefined;
+  }
+
+  /** How many calls are at heavy work just now. */
+  get busyCalls(): number {
+    const isBusy = ({ id, phase, isHeavy, willEnd }: Contender): boolean =>
+      phase === 'running' && willEnd && (isHeavy || (this.#turns.get(id)?.progress.worked.cpuMs ?? 0) >= BUSY_CPU_MS);
+    return this.#needs.filter(isBusy).length;
+  }
+
+  /** Whether this session's calls must ask before they start. They need not while every session's heaviest would fit. */
+  mustAsk(session: SharingSession): boolean {
+    if (this.busyCalls > 0 && session.settings().share_cores) return true;
+    if (this.history.largest(session.workspace) < this.#lightFor(session) || !session.settings().enabled) return false;
+    const sessions = this.host.sessions();
+    if (sessions.length < 2 && !this.#needs.some(({ isHeavy }) => isHeavy)) return false;
+    const demands = [
+      ...this.#needs,
+      ...sessions.map(({ tree, workspace }) => ({ tree, need: this.history.largest(workspace) })),
+    ];
+    const demandOn = (room: Room): number =>
+      demands.reduce((total, one) => total + (isIn(room, one) ? one.need : 0), 0);
+    return this.#rooms([session], 1000).some((room) => room.used + demandOn(room) > 0.9 * room.limit);
+  }
+
+  act(): Usage | undefined {
+    this.#dueAt = undefined;
+    const scene = this.host.scene();
+    const entries = this.#follow(scene?.calls ?? []);
+    if (!scene || entries.length === 0) {
+      [this.#shares, this.#needs] = [[], []];
+      this.#gauge.keepOnly(new Set());
+      return undefined;
+    }
+    let decision = this.#weigh(scene, entries);
+    if ([...decision.verdicts.values()].some(({ action }) => action === 'stop')) {
+      // A stop must rest on exact readings.
+      this.#gauge.keepOnly(new Set());
+      decision = this.#weigh(scene, entries);
+    }
+    this.#carryOut(decision, entries);
+    return { memory: this.#plan(decision, entries), tasks: Number.POSITIVE_INFINITY };
+  }
+
+  #lightFor({ treeMemory }: SharingSession): number {
+    return lightLimit(Math.min(treeMemory, this.host.totalMemory()));
+  }
+
+  #rooms(sessions: readonly SharingSession[], mostAgeMs: number): Room[] {
+    const at = this.machine.clock.elapsed();
+    if (!this.#free || at - this.#free.at >= mostAgeMs) this.#free = { bytes: this.host.freeMemory(), at };
+    return roomsOf(sessions, this.#shares, { total: this.host.totalMemory(), free: this.#free.bytes });
+  }
+
+  /** Brings the turns in step with the calls, and learns from those that have returned. */
+  #follow(calls: readonly SeenCall[]): Entry[] {
+    const byId = new Map(calls.map((call) => [call.id, call]));
+    for (const [id, turn] of this.#turns) {
+      const call = byId.get(id);
+      if (!call || call.ending || call.isStopping) turn.resume();
+      if (call && !call.ending) continue;
+      call?.show(undefined);
+      this.#learn(turn, call);
+      this.#turns.delete(id);
+    }
+    return calls
+      .filter(({ ending }) => !ending)
+      .map((call) => ({ call, turn: this.#turns.get(call.id) ?? this.#adopt(call) }));
+  }
+
+  #adopt(call: SeenCall): Turn {
+    const { session } = call;
+    const { command, line } = call.introduce();
+    const known = command && this.history.find(session.workspace, command.text);
+    const turn = new Turn({ session, command, known, line, asks: !!line?.isAsking(call) }, this.machine, call.ageMs);
+    this.#turns.set(call.id, turn);
+    return turn;
+  }
+
+  /** Light commands are not stored, so that thousands of them cost no write and push out no heavy one. */
+  #learn({ options: { session, command, known }, progress, phase, heldMs }: Turn, call: SeenCall | undefined): void {
+    if (!command || phase === 'waiting' || (!known && progress.peak < this.#lightFor(session))) return;
+    const durationMs = call ? Math.max(0, call.ageMs - heldMs) : progress.ranMs;
+    this.history.learn(session.workspace, command.text, {
+      peak: progress.peak,
+      durationMs,
+      isWhole: !!call?.ending?.succeeded,
+    });
+  }
+
+  #weigh(scene: Scene, entries: readonly Entry[]): Decision {
+    const inFront = entries.map(({ call, turn }): Share => {
+      const { id, session, processes, isStopping } = call;
+      const memory = this.#gauge.measure(id, processes, this.#lightFor(session));
+      turn.observe(call, memory);
+      return { key: id, tree: session.tree, memory, isLeaving: isStopping || memory > session.callMemory };
+    });
+    const leaving = new Set(inFront.filter(({ isLeaving }) => isLeaving).map(({ key }) => key));
+    const standing = entries.filter(({ call }) => !leaving.has(call.id));
+    const contenders = this.#contenders(scene, standing);
+    const heavy = contenders.filter(({ isHeavy }) => isHeavy);
+    this.#needs = contenders;
+    this.#shares = heavy.length > 0 ? [...inFront, ...this.#measureRest(scene)] : inFront;
+    this.#gauge.keepOnly(new Set(this.#shares.map(({ key }) => key)));
+    // A heavy call alone is never held, so the machine need not be read for it.
+    const rooms = heavy.length > 1 ? this.#rooms(scene.sessions, 0) : [];
+    const decision = decide(contenders, rooms);
+    if ([...decision.verdicts.values()].every(({ action }) => action === 'run')) return decision;
+    // Sockets are dear to read, so they are read only once something is at stake.
+    const serving = this.#clients.servingAmong(standing.map(({ call }) => call));
+    const spared = { mayHold: false, mayStop: false, willEnd: false };
+    return decide(
+      contenders.map((one) => (serving.has(one.id) ? { ...one, ...spared } : one)),
+      rooms,
+    );
+  }
+
+  /** What calls have left running, and the agents' helpers. */
+  #measureRest({ calls, helpers }: Scene): Share[] {
+    const ofHelpers = [...helpers].map(([session, processes]) => ({
+      id: session.id,
+      session,
+      processes,
+      isStopping: false,
+    }));
+    return [...calls.filter(({ ending }) => ending), ...ofHelpers].map(({ id, session, processes, isStopping }) => ({
+      key: id,
+      tree: session.tree,
+      memory: this.#gauge.measure(id, processes, this.#lightFor(session) / 4),
+      isLeaving: isStopping,
+    }));
+  }
+
+  #contenders({ sessions }: Scene, entries: readonly Entry[]): Contender[] {
+    const parents = new Map(
+      entries.map(({ call, turn }) => [call.id, turn.options.command?.parentCall ?? call.session.parentCall]),
+    );
+    // A call that has started an agent or another call ends only after those do, so nobody may wait for it.
+    const hosts = new Set([...parents.values(), ...sessions.map(({ parentCall }) => parentCall)]);
+    const outlooks = entries.map(({ call, turn }) => {
+      const limits = { light: this.#lightFor(call.session), cap: call.session.callMemory };
+      return { call, turn, outlook: forecast(turn.progress, turn.options.known, limits) };
+    });
+    const heavy = new Set(outlooks.filter(({ outlook }) => outlook.isHeavy).map(({ call }) => call.id));
+    const hasHeavyAncestor = (id: string): boolean => {
+      const above = new Set<string>();
+      for (let at = parents.get(id); at !== undefined && !above.has(at); at = parents.get(at)) above.add(at);
+      return [...above].some((ancestor) => heavy.has(ancestor));
+    };
+    return outlooks.map(({ call: { id, session }, turn, outlook }): Contender => {
+      const isOpenToIt = outlook.isHeavy && !hosts.has(id) && session.settings().enabled;
+      return {
+        id,
+        session: session.id,
+        tree: session.tree,
+        phase: turn.phase,
+        since: turn.since,
+        ...outlook,
+        willEnd: outlook.willEnd && !hosts.has(id),
+        mayHold: isOpenToIt && turn.canBeHeld && !(turn.phase === 'waiting' && hasHeavyAncestor(id)),
+        mayStop: isOpenToIt,
+      };
+    });
+  }
+
+  #carryOut({ verdicts }: Decision, entries: readonly Entry[]): void {
+    const byId = new Map(entries.map((entry) => [entry.call.id, entry]));
+    const heavy = [...verdicts.keys()].filter(({ isHeavy, phase }) => isHeavy && phase !== 'waiting');
+    const judged = new Set([...verdicts.keys()].map(({ id }) => id));
+    for (const { call, turn } of entries) if (!judged.has(call.id)) turn.resume();
+    for (const [contender, verdict] of verdicts) {
+      const { call, turn } = byId.get(contender.id) as Entry;
+      // A call that the kernel has just killed is no longer heavy, and must keep what was true of it before.
+      if (contender.isHeavy) turn.wasCrowded = contender.mayStop && heavy.some((other) => other !== contender);
+      if (verdict.action === 'hold') turn.hold(call, describeHold(contender, verdict));
+      else if (verdict.action === 'run') {
+        if (turn.phase === 'waiting' && contender.isHeavy) this.#sendToBack(call.session, turn);
+        turn.run(call);
+      } else {
+        const { scope, limit } = verdict.room;
+        const breach: Breach = { kind: 'memory', scope, limit, peak: contender.memory };
+        call.stop(breach, { reason: describeStop(verdict.room), explanation: explainFullMachine(breach) });
+      }
+    }
+  }
+
+  /** A session that has had its turn queues again behind the others. */
+  #sendToBack({ id }: SharingSession, admitted: Turn): void {
+    for (const turn of this.#turns.values()) {
+      const isBehind = turn.phase === 'waiting' && turn.options.session.id === id && turn.since >= admitted.since;
+      if (isBehind && turn !== admitted) turn.since = this.machine.clock.elapsed();
+    }
+  }
+
+  /** Sets the time of the next look, and returns how much the machine's use may grow before one is due anyway. */
+  #plan({ slack }: Decision, entries: readonly Entry[]): number {
+    const isGrowing = this.#needs.some(({ id, need }) => need > 0 && this.#turns.get(id)?.phase === 'running');
+    const held = entries.filter(({ turn }) => turn.isHeld);
+    const isPressed = isGrowing && slack < NEARLY_SPOKEN_FOR;
+    if (isPressed || held.length > 0) {
+      const budgets = held.map(({ turn }) => Math.max(LOOK_MS.pressed, turn.budgetMs));
+      this.#dueAt = this.machine.clock.elapsed() + Math.min(isPressed ? LOOK_MS.pressed : LOOK_MS.holding, ...budgets);
+    }
+    const light = Math.min(...entries.map(({ call }) => this.#lightFor(call.session)));
+    const ceiling = Math.min(this.host.totalMemory(), ...entries.map(({ call }) => call.session.treeMemory));
+    // A heavy call is sampled as it grows, so that its peak is learned.
+    const steps = this.#needs.filter(({ isHeavy }) => isHeavy).map(({ memory }) => memory / 8);
+    return Math.max(light, Math.min(ceiling / 16, slack / GROWTH_FACTOR, ...steps));
+  }
+}

@@ -1,0 +1,38 @@
+import type { Room } from './decide.js';
+import type { SharingSession } from './ports.js';
+
+/** The memory of one call, or of one session's helpers. */
+export interface Share {
+  key: string;
+  tree: string;
+  memory: number;
+  /** It is being stopped, or is over its own cap and is about to be. */
+  isLeaving: boolean;
+}
+
+function sum(shares: readonly Share[]): Pick<Room, 'used' | 'leaving'> {
+  const add = (some: readonly Share[]): number => some.reduce((total, { memory }) => total + memory, 0);
+  return { used: add(shares), leaving: add(shares.filter(({ isLeaving }) => isLeaving)) };
+}
+
+/** The rooms that these sessions' calls are in, the innermost first. */
+export function roomsOf(
+  sessions: readonly SharingSession[],
+  shares: readonly Share[],
+  { total, free }: { total: number; free: number | undefined },
+): Room[] {
+  const trees = [...new Map(sessions.map((session) => [session.tree, session])).values()];
+  const all = sum(shares);
+  const rooms = trees.map(({ tree, treeMemory, grouped }): Room => {
+    return {
+      scope: 'tree',
+      tree,
+      limit: treeMemory,
+      isHard: grouped,
+      ...sum(shares.filter((one) => one.tree === tree)),
+    };
+  });
+  rooms.push({ scope: 'total', limit: total, isHard: sessions.some(({ grouped }) => grouped), ...all });
+  if (free !== undefined) rooms.push({ scope: 'machine', limit: all.used + free, isHard: false, ...all });
+  return rooms;
+}

@@ -1,0 +1,146 @@
+// Shows the sessions and their calls to capacity, which may not import them.
+import { fileLine } from '../capacity/lines.js';
+import type { Command, Host, Scene, SeenCall, SharingSession } from '../capacity/ports.js';
+import type { Settings } from '../config/sections.js';
+import { type CommandLine, scriptOf, type Unwrap } from '../log/commands/command-line.js';
+import { sessionOwner } from '../ownership/owner.js';
+import { oldestFirst, type ProcessInfo } from '../ownership/table.js';
+import { isOwnHelper } from '../platform/anchor.js';
+import { freeMemory } from '../platform/free-memory.js';
+import { sameProcess } from '../platform/processes.js';
+import { HAS_SH } from '../platform/programs.js';
+import type { Call } from '../sessions/calls.js';
+import { CAP_GRACE_MS } from '../sessions/caps.js';
+import type { SessionParts } from '../sessions/parts.js';
+import { callId, type Session } from '../sessions/session.js';
+import { orderStop } from '../sessions/stops.js';
+
+/** Passes come many times a second while calls compete, and the config is read from the disk. */
+const SETTINGS_FRESH_MS = 1000;
+
+export class SessionsForCapacity implements Host {
+  readonly #settings = new WeakMap<Session, { at: number; values: Settings['sharing'] }>();
+
+  constructor(
+    private readonly parts: SessionParts,
+    private readonly options: { unwrap: Unwrap; settingsOf(agent: string, workspace: string): Settings },
+  ) {}
+
+  totalMemory(): number {
+    return this.parts.totalMemory();
+  }
+
+  freeMemory(): number | undefined {
+    return freeMemory();
+  }
+
+  sessions(): SharingSession[] {
+    return this.parts.store.all.map((session) => this.view(session));
+  }
+
+  view(session: Session): SharingSession {
+    const { id, tree, workspace, caps, grouped, parent } = session.record;
+    const parentCall = parent ? `${parent.session}.${parent.call}` : undefined;
+    const settings = (): Settings['sharing'] => this.#settingsOf(session);
+    return {
+      id,
+      tree,
+      workspace,
+      callMemory: caps.callMemory,
+      treeMemory: caps.treeMemory,
+      grouped,
+      parentCall,
+      settings,
+    };
+  }
+
+  /** `outerCall` is the value that BERTH_CALL had when the helper started. */
+  commandOf(session: Session, { argv, env }: Pick<CommandLine, 'argv' | 'env'>, outerCall?: string): Command {
+    return {
+      text: (scriptOf(argv, this.options.unwrap) ?? argv).join(' '),
+      parentCall: outerCall ? callId(session, Number(outerCall)) : undefined,
+      timeoutMs: session.profile.callTimeoutMs?.(env),
+    };
+  }
+
+  scene(): Scene | undefined {
+    const all = this.parts.store.all;
+    if (all.every(({ calls }) => calls.all.size === 0)) return undefined;
+    const { judgement } = this.parts.engine.census.latest;
+    const calls: SeenCall[] = [];
+    const helpers = new Map<SharingSession, ProcessInfo[]>();
+    for (const session of all) {
+      const view = this.view(session);
+      const byCall = new Map<number | undefined, ProcessInfo[]>();
+      for (const { process: member, call, relays } of judgement.membersOf(view.id)) {
+        // The helper and its sentinel must go on running, since they are what ends a pause if all else fails.
+        if (relays || isOwnHelper(member.argv) || sameProcess(member, session.calls.all.get(call ?? 0)?.wrapper))
+          continue;
+        byCall
+          .set(call, byCall.get(call) ?? [])
+          .get(call)
+          ?.push(member);
+      }
+      helpers.set(view, byCall.get(undefined) ?? []);
+      for (const call of session.calls.all.values())
+        calls.push(this.#see(session, view, call, (byCall.get(call.number) ?? []).sort(oldestFirst)));
+    }
+    return { sessions: [...helpers.keys()], calls, helpers };
+  }
+
+  #settingsOf(session: Session): Settings['sharing'] {
+    const at = this.parts.engine.clock.elapsed();
+    let cached = this.#settings.get(session);
+    if (!cached || at - cached.at > SETTINGS_FRESH_MS) {
+      cached = { at, values: this.options.settingsOf(session.record.kind, session.record.workspace).sharing };
+      this.#settings.set(session, cached);
+    }
+    return cached.values;
+  }
+
+  #see(session: Session, view: SharingSession, call: Call, processes: ProcessInfo[]): SeenCall {
+    const { parts } = this;
+    const { engine, containment, commands } = parts;
+    const { record } = session;
+    const { number } = call;
+    const id = callId(session, number);
+    return {
+      id,
+      session: view,
+      processes,
+      ageMs: Math.max(0, (call.endedAt ?? engine.clock.now()) - call.startedAt),
+      ending: call.wrapper ? undefined : { succeeded: call.status === 0 },
+      isStopping:
+        !!call.breach || record.state === 'stopping' || engine.reaper.isStopping(sessionOwner(record.id, number)),
+      introduce: (): ReturnType<SeenCall['introduce']> => {
+        const line = call.commandLine;
+        const command = line && this.commandOf(session, line, HAS_SH ? undefined : line.env.BERTH_CALL);
+        if (HAS_SH) return { command };
+        const files = parts.store.ledger.callFiles(record.id);
+        return {
+          command,
+          line: fileLine({ read: () => files.read(number), append: (text) => files.append(number, text) }),
+        };
+      },
+      freeze: (frozen): boolean => containment.enclosure(record, number)?.freeze?.(frozen) ?? false,
+      show(hold): void {
+        call.hold = hold;
+      },
+      log(event, describe, details): void {
+        const command = call.command ?? (call.commandLine && commands.stored(call.commandLine));
+        parts.log({
+          event,
+          session: record.id,
+          call: id,
+          command,
+          ...details,
+          message: describe(command || `call ${id}`),
+        });
+      },
+      stop(breach, { reason, explanation }): void {
+        session.calls.recordBreach(call, breach, explanation);
+        void orderStop(parts, session, { call: number, reason, graceMs: Math.min(CAP_GRACE_MS, record.graceMs) });
+      },
+    };
+  }
+}

@@ -1,0 +1,37 @@
+import { join } from 'node:path';
+import { History } from '../capacity/history.js';
+import { Capacity } from '../capacity/participant.js';
+import { type Config, settingsFor } from '../config/parse.js';
+import type { Unwrap } from '../log/commands/command-line.js';
+import type { SessionParts } from '../sessions/parts.js';
+import type { Session } from '../sessions/session.js';
+import { SessionsForCapacity } from './sessions-for-capacity.js';
+
+/** How long a supervisor that does not answer can hold up a call that asks whether it may start. */
+const PATIENCE_MS = 1000;
+
+export interface Sharing {
+  capacity: Capacity;
+  host: SessionsForCapacity;
+  /** For the session's settings file. They are empty on a machine with room, so that a call there waits for nobody. */
+  statementsFor(session: Session): string[];
+}
+
+export function createSharing(
+  parts: SessionParts,
+  { unwrap, config, socket }: { unwrap: Unwrap; config(): Config; socket: string },
+): Sharing {
+  const host = new SessionsForCapacity(parts, {
+    unwrap,
+    settingsOf: (agent, workspace) => settingsFor(config(), agent, workspace),
+  });
+  const capacity = new Capacity(host, new History(join(parts.state, 'history.json')), parts.engine);
+  // A sandboxed command could replace a socket in /tmp, and its answers would then run outside the sandbox.
+  const condition = /^(\/private)?(\/var)?\/tmp\//.test(socket) ? 'unless "${berth_guards_sandbox}" yes ' : '';
+  return {
+    capacity,
+    host,
+    statementsFor: (session): string[] =>
+      capacity.mustAsk(host.view(session)) ? [`${condition}berth_patience=${PATIENCE_MS}`] : [],
+  };
+}
