@@ -38,7 +38,7 @@ PATH=${berth_path%:}
 unset BASH_ENV ZDOTDIR
 [ -z "${BERTH_CODEX_BASH_ENV+set}" ] || export BASH_ENV=$BERTH_CODEX_BASH_ENV
 [ -z "${BERTH_CODEX_ZDOTDIR+set}" ] || export ZDOTDIR=$BERTH_CODEX_ZDOTDIR
-unset BERTH_CODEX BERTH_CODEX_{BASH_ENV,ZDOTDIR,PATH,BWRAP,WRAPPED} berth_{shell,script,login,path}
+unset BERTH_CODEX BERTH_CODEX_{BASH_ENV,ZDOTDIR,PATH,BWRAP,WRAPPED,TOLD} berth_{shell,script,login,path}
 
 # What the shell would have read in place of this file.
 # shellcheck source=/dev/null

@@ -24,8 +24,33 @@ function chooseShells(configured) {
   return { terminal, tool: /^(fish|nu)$/.test(basename(terminal)) ? fallback : terminal };
 }
 
+/** Follows opencode's events. Subagents are conversations too, and any one of them can be busy or asking. */
+function activityFollower(report) {
+  const busy = new Set();
+  // The conversation of each open prompt, by the prompt's id.
+  const prompts = new Map();
+  return ({ type, properties: { sessionID, id, requestID, status } = {} }) => {
+    if (/^(permission|question)\.asked$/.test(type)) prompts.set(id, sessionID);
+    else if (/^(permission|question)\.(replied|rejected)$/.test(type)) prompts.delete(requestID);
+    else if (type !== 'session.status') return;
+    else if (status?.type !== 'idle') busy.add(sessionID);
+    else {
+      busy.delete(sessionID);
+      // An interrupted turn drops its prompts without an answer.
+      for (const [prompt, owner] of prompts) if (owner === sessionID) prompts.delete(prompt);
+    }
+    report(prompts.size > 0 ? 'waiting' : busy.size > 0 ? 'working' : 'idle');
+  };
+}
+
 export const Berth = async ({ client }) => {
-  const { wrapper, notices, refused } = await joinBerth('opencode');
+  const session = await joinBerth('opencode');
+  const { wrapper, notices, refused, noteFor, report } = session;
+  // opencode loads its plugins again for each project that it opens, and all of them share one session.
+  if (report && !session.follow) {
+    session.follow = activityFollower(report);
+    report('idle');
+  }
   const shellEnv = {};
   const tell = () => {
     for (const message of notices.splice(0)) {
@@ -55,6 +80,15 @@ export const Berth = async ({ client }) => {
     },
     async 'chat.message'() {
       tell();
+    },
+    async event({ event }) {
+      session.follow?.(event);
+    },
+    async 'experimental.chat.system.transform'({ sessionID }, { system }) {
+      const note = sessionID && noteFor && (await noteFor(sessionID));
+      if (!note || system.some((part) => part.includes(note))) return;
+      // Some models refuse a second system message, so the note joins the last one.
+      system.push([system.pop(), note].filter(Boolean).join('\n\n'));
     },
     async 'tool.execute.before'() {
       if (refused) throw new Error(`berth: ${refused}`);

@@ -26,8 +26,48 @@ function wrapBash(pi, cwd, wrapper) {
   return undefined;
 }
 
+function addNote(pi, noteFor) {
+  const noteOf = (context) => noteFor(context.sessionManager.getSessionId());
+  // Asking this early spares the first prompt the wait.
+  pi.on('session_start', (_, context) => void noteOf(context));
+  pi.on('before_agent_start', async (event, context) => {
+    const note = await noteOf(context);
+    if (!note || event.systemPrompt.includes(note)) return undefined;
+    const { sections, forceSystemPrompt } = event.systemPromptOptions ?? {};
+    // A returned prompt is final, and would void the sections that later extensions add. Older versions have none.
+    if (!sections || forceSystemPrompt !== undefined) return { systemPrompt: `${event.systemPrompt}\n\n${note}` };
+    sections.berth = note;
+    return undefined;
+  });
+}
+
+/** pi asks the user nothing by itself, but its extensions do. */
+function reportActivity(pi, report) {
+  let [isRunning, isAsking] = [false, false];
+  const on = (event, change) =>
+    pi.on(event, () => {
+      change();
+      report(isAsking ? 'waiting' : isRunning ? 'working' : 'idle');
+    });
+  on('session_start', () => {});
+  on('agent_start', () => {
+    isRunning = true;
+  });
+  on('agent_end', () => {
+    isRunning = false;
+  });
+  on('ui_prompt_start', () => {
+    isAsking = true;
+  });
+  on('ui_prompt_end', () => {
+    isAsking = false;
+  });
+}
+
 export default async function berth(pi) {
   const session = await joinBerth('pi');
+  if (session.noteFor) addNote(pi, session.noteFor);
+  if (session.report) reportActivity(pi, session.report);
   if (session.refused) pi.on('tool_call', () => ({ block: true, reason: `berth: ${session.refused}` }));
   pi.on('session_start', (_, context) => {
     let obstacle;

@@ -28,6 +28,8 @@ export interface Adapter extends AgentProfile {
   prepare?(launch: Launch): void;
   /** Takes the place of `prepare` where a program can't be a shell script. */
   prepareWithoutSh?(launch: Launch): void;
+  /** For an agent that can't ask for the model's note from a hook or a plugin. Nothing if this launch can't take it. */
+  noteAtLaunch?(launch: Launch): { resumed: boolean; give(note: string): void } | undefined;
 }
 
 /** The variables that tie a process to one session of an agent. A broker, which serves others too, gets none of them. */

@@ -6,6 +6,7 @@ import { berthPaths, currentDirectory, workspaceOf } from '../platform/paths.js'
 import { lineage, processes } from '../platform/processes.js';
 import { newSessionId } from '../platform/tag.js';
 import { joinLater, joinSession, ownEnvironment } from '../sessions/joining/join.js';
+import { askForNote } from '../sessions/telling/ask-note.js';
 import { sessionVariables } from '../sessions/variables.js';
 import { BerthError, errorCode, errorMessage } from '../text/errors.js';
 import type { Hook } from './adapter.js';
@@ -16,9 +17,14 @@ function describeLateJoin(error: unknown): string {
   return `this session is not supervised yet, because ${errorMessage(error)} It joins once a supervisor answers.`;
 }
 
-/** `berth hook AGENT PID`, for a plugin inside the agent. Installed plugins read the reply, so only add to it. */
+/**
+ * `berth hook AGENT PID`, for a plugin inside the agent, and `berth hook AGENT note SESSION CONVERSATION`. Installed
+ * plugins read the replies, so only add to them.
+ */
 export function pluginHook(kind: string): Hook {
   return async ({ args }): Promise<string> => {
+    if (args[0] === 'note')
+      return JSON.stringify({ note: await askForNote({ id: args[1] ?? '', conversation: args[2] }) });
     const pid = Number(args[0]);
     // The reply holds values from the environment, which are for the agent's memory alone.
     if (!pid || process.stdout.isTTY) {
@@ -61,13 +67,23 @@ export function hookParent(): { pid: number; name: string; argv: string[] } | un
   return found && { pid: found.pid, name: found.name, argv: processes.argv(found.pid) };
 }
 
-/** Registers an agent from its start hook. The reply is in the form that Codex and Gemini CLI both show to the user. */
-export async function adoptFromHook(kind: string, pid: number, without: string): Promise<string | undefined> {
+/**
+ * Registers an agent from its start hook. The reply is in the form that Codex and Gemini CLI share: lines for the user,
+ * and the note for the model, if `noteFor` gives one for the session.
+ */
+export async function adoptFromHook(
+  kind: string,
+  pid: number,
+  without: string,
+  noteFor: (session: string) => Promise<string | undefined>,
+): Promise<string | undefined> {
   try {
-    const { created, notices } = await joinSession({ kind, pid });
-    return created
-      ? tellUser([...notices, `started without its launcher, so ${without}. Use \`berth run ${kind}\`.`])
-      : undefined;
+    const { id, created, notices } = await joinSession({ kind, pid });
+    const lines = created
+      ? [...notices, `started without its launcher, so ${without}. Use \`berth run ${kind}\`.`]
+      : [];
+    const note = await noteFor(id);
+    return created || note ? tellUser(lines, note) : undefined;
   } catch (error) {
     if (!joinLater({ kind, pid }, error)) throw error;
     // The launcher has told the user already.
@@ -75,6 +91,9 @@ export async function adoptFromHook(kind: string, pid: number, without: string):
   }
 }
 
-export function tellUser(notices: string[]): string {
-  return JSON.stringify({ systemMessage: notices.map((notice) => `berth: ${notice}`).join('\n') });
+export function tellUser(notices: string[], noteForModel?: string): string {
+  return JSON.stringify({
+    systemMessage: notices.map((notice) => `berth: ${notice}`).join('\n') || undefined,
+    hookSpecificOutput: noteForModel && { hookEventName: 'SessionStart', additionalContext: noteForModel },
+  });
 }

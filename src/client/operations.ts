@@ -48,6 +48,14 @@ export const OPERATIONS = {
   'session.join': takes(JoinSchema).gives<Joined>(),
   /** The login environment for an agent that `berth run` did not start. The session is the caller's, if any. */
   'session.environment': takes(PlaceSchema).gives<EnvChanges>(),
+  /** What to tell the session's model, if anything. `resumed` is for a launcher, which can't name the conversation. */
+  'session.note': takes(
+    v.object({
+      id,
+      conversation: v.optional(v.pipe(v.string(), v.regex(/^[\w-]{1,128}$/))),
+      resumed: v.optional(v.boolean(), false),
+    }),
+  ).gives<string | null>(),
 
   'session.list': takes(nothing).gives<Listing>(),
   'session.stop': takes(v.object({ id })).gives<{ id: string; stopped: Named[] }>(),

@@ -6,6 +6,7 @@ import { processes } from '../platform/processes.js';
 import { HAS_SH, transparentShell } from '../platform/programs.js';
 import { retitle } from '../platform/title.js';
 import { ownEnvironment } from '../sessions/joining/join.js';
+import { askForNote } from '../sessions/telling/ask-note.js';
 import { sessionVariables } from '../sessions/variables.js';
 import { skipLauncher } from '../setup/past-launchers.js';
 import { attempt, errorCode, errorMessage } from '../text/errors.js';
@@ -69,6 +70,13 @@ function prepareLaunch({ adapter, without }: RunOptions, plain: Launch, link: Li
   }
 }
 
+async function addNote({ adapter }: RunOptions, launch: Launch, id: string | undefined): Promise<void> {
+  const channel = id && attempt(() => adapter.noteAtLaunch?.(launch));
+  if (!channel) return;
+  const note = await askForNote({ id, resumed: channel.resumed });
+  if (note) channel.give(note);
+}
+
 /** `berth run`. This process only relays and reports: if it is killed, the agent goes on, still supervised. */
 export async function runSession(options: RunOptions): Promise<never> {
   const descriptors = inheritedDescriptors();
@@ -81,6 +89,7 @@ export async function runSession(options: RunOptions): Promise<never> {
   };
   const link = await openSession(options, plain);
   const launch = prepareLaunch(options, plain, link);
+  await addNote(options, launch, link?.opened.id);
   for (const notice of launch.notices) say(notice);
 
   const exact = restoreBytes(launch);

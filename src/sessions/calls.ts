@@ -131,6 +131,16 @@ export class Calls {
     this.files.appendNotice(explainBreach(breach, subject));
   }
 
+  /** Has a running call print this line at its end. Helpers print one only with a cap, and this one decodes to none. */
+  explainEnd(call: Call, line: string): void {
+    this.files.append(call.number, `cap none\nsay ${line}`);
+  }
+
+  /** Has the session's next call print this line. */
+  leaveLine(line: string): void {
+    this.files.appendNotice(line);
+  }
+
   remove(call: Call): void {
     this.all.delete(call.number);
     this.files.remove(call.number);

@@ -4,6 +4,7 @@ import { namesOf } from '../ownership/spare.js';
 import type { ProcessInfo } from '../ownership/table.js';
 import { processes, sameProcess } from '../platform/processes.js';
 import { hasLostTerminal } from '../platform/terminal.js';
+import { reportedActivity } from './activity.js';
 import type { Call } from './calls.js';
 import type { SessionParts } from './parts.js';
 import { callId, type Session } from './session.js';
@@ -46,7 +47,8 @@ function readTmux(agentPid: number): ListedSession['tmux'] {
 }
 
 /** A session as of the last pass. The client fills in the ports, so that finding them never delays the watchdog. */
-export function listSession({ engine, store, containment }: SessionParts, session: Session): ListedSession {
+export function listSession(parts: SessionParts, session: Session): ListedSession {
+  const { engine, store, containment } = parts;
   const { record } = session;
   const { table, judgement } = engine.census.latest;
   const members = judgement.membersOf(record.id);
@@ -75,6 +77,7 @@ export function listSession({ engine, store, containment }: SessionParts, sessio
     suspended: isAgentAlive && !!agent?.stopped,
     agentIdleMs: Math.max(0, Math.round(Date.now() - session.agentActiveAt)),
     tmux: isAgentAlive ? readTmux(record.agent.pid) : null,
+    reported: reportedActivity(parts, session),
     protection: containment.levelOf(record),
     limits: record.caps,
     memory: owned.reduce((total, { rss }) => total + rss, 0),

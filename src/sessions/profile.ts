@@ -1,6 +1,7 @@
 import type { Unwrap } from '../log/commands/command-line.js';
 import type { SpareRule } from '../ownership/spare-list.js';
 import type { ProcessInfo } from '../ownership/table.js';
+import type { ActivityFacts, ActivityReport } from './activity.js';
 
 /** A session as its adapter sees it. */
 export interface SessionFacts {
@@ -41,6 +42,8 @@ export interface AgentProfile {
   gap?(process: ProcessInfo, agentPid?: number): string | undefined;
   /** Tells from a leftover's variables what started it. Nothing if it is none of these. */
   originOf?(env: Readonly<Record<string, string>>, facts: OriginFacts): Origin | undefined;
+  /** Whether the agent is working, waiting for the user or idle. Nothing if it does not let on. */
+  readActivity?(facts: ActivityFacts): ActivityReport | undefined;
   /** For an agent that can end and leave its tasks to another. */
   handover?: {
     /** Asked when the agent has ended. If so, nothing is stopped. */

@@ -7,6 +7,7 @@ import type { Identity } from '../platform/types.js';
 import { plural } from '../text/printable.js';
 import type { SessionParts } from './parts.js';
 import { callId, type Session } from './session.js';
+import { STOPPED_ON_REQUEST, tellOfRequestedStop } from './telling/requested-stop.js';
 
 /** What of a session is to be stopped, and why. */
 export interface StopRequest {
@@ -77,6 +78,9 @@ export async function orderStop(parts: SessionParts, session: Session, request: 
   const { record } = session;
   const { call, helper, graceMs = record.graceMs } = request;
   const isWhole = call === undefined && !helper;
+  if (call !== undefined && request.reason === STOPPED_ON_REQUEST) {
+    tellOfRequestedStop(session, call, helper ? 'part' : 'whole');
+  }
   const done = engine.reaper.stop({
     owner: sessionOwner(record.id, call),
     graceMs,

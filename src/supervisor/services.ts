@@ -4,6 +4,7 @@ import { envService } from './env-service.js';
 import { keptService } from './kept-service.js';
 import { launchService } from './launch-service.js';
 import { limitsService } from './limits-service.js';
+import { noteService } from './note-service.js';
 import type { Context, Handlers, Service } from './service.js';
 import { sessionService } from './session-service.js';
 
@@ -25,6 +26,7 @@ export function createServices(context: Context): {
       ...kept.operations,
       ...sessions.operations,
       ...launches.operations,
+      ...noteService(context).operations,
       ...environments.operations,
       ...brokers.operations,
       ...calls.operations,

@@ -1,7 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import type { ListedSession } from '../../src/client/messages/listing.js';
 import { alive, until } from '../support/box.js';
+import { notesIn } from './notes.js';
 import { MATRIX, sandboxCodex } from './subjects.js';
 import { hog, Trial } from './trial.js';
 
@@ -28,6 +30,7 @@ describe.for(MATRIX)('$title, by $mode', { timeout: 240_000 }, (subject) => {
 
     let running = [];
     let agent = 0;
+    let listed: ListedSession;
     agents.steps([
       'echo "rc=$FROM_RC"; rc-tool; own-tool',
       `echo "first=$BERTH_CALL"; bash -c 'bash -c "printenv BERTH_CALL"; :'; exit 3`,
@@ -39,6 +42,7 @@ describe.for(MATRIX)('$title, by $mode', { timeout: 240_000 }, (subject) => {
         await until(() => trial.marked().has(0));
         running = [...trial.marked().keys()];
         agent = await trial.agentPid(subject);
+        [listed] = await trial.sessions();
         return undefined;
       },
     ]);
@@ -55,6 +59,11 @@ describe.for(MATRIX)('$title, by $mode', { timeout: 240_000 }, (subject) => {
     // Codex's sandbox ends all that a call started, and without it Codex ends the call's process group.
     expect(running).toEqual(expect.arrayContaining(sandboxed ? [0] : [0, 2, 3]));
     expect(told).not.toContain('outside the call wrapper');
+
+    // Gemini CLI takes context only from a hook in the user's own settings, and says nothing of what it is doing.
+    const notes = name === 'gemini' && mode === 'run' ? [] : [expect.stringContaining(`ports are ${listed.port} to`)];
+    expect(notesIn(agents)).toEqual(notes);
+    expect(listed.reported?.activity).toBe(name === 'gemini' ? undefined : 'working');
 
     await trial.ended();
     expect([agent > 0, alive(agent), alive(bystander.pid)]).toEqual([true, false, true]);

@@ -54,6 +54,7 @@ test.for(['codex', 'pi', 'opencode', 'gemini'] as const)(
     const terminal = await open(context, trial, name);
     expect(await play(trial, terminal, 'go', `${trial.leftovers}; echo "call=$BERTH_CALL"`)).toMatch(/call=\d+/);
     expect(trial.marked().has(2)).toBe(true);
+    if (name !== 'gemini') await until(async () => (await trial.sessions())[0].reported?.activity === 'idle');
     await quit(terminal);
     await trial.ended();
   },

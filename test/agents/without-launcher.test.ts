@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { until } from '../support/box.js';
+import { notesIn } from './notes.js';
 import { subjectNamed } from './subjects.js';
 import { hog, Trial } from './trial.js';
 
@@ -25,6 +26,7 @@ test.for([...PLUGINS, 'gemini'] as const)('%s is supervised after setup, with no
   await trial.ended();
 
   expect(await trial.log('capped')).toMatchObject([{ scope: wrapped ? 'call' : 'tree' }]);
+  expect(notesIn(agents)).toEqual([expect.stringContaining('berth keep')]);
   if (wrapped) expect(agents.results().join()).toMatch(/rc=yes.*stopped at the call's memory limit/s);
   else expect(stderr).toContain('started without its launcher, so it has no login environment and no caps per call');
 });
@@ -36,6 +38,7 @@ test.for(PLUGINS)("%s's plugin lets it work when Berth is gone", async (name, co
   trial.agents.steps(['echo "worked, call=$BERTH_CALL."']);
   expect(await trial.play(name)).toMatch(/berth: .*not supervised/);
   expect(trial.agents.results()[0]).toContain('worked, call=.');
+  expect(notesIn(trial.agents)).toEqual([]);
 });
 
 test('a pi that nests too deep runs no commands', async (context) => {

@@ -2,6 +2,7 @@ import { integrationPath } from '../../platform/call-helper.js';
 import type { Origin } from '../../sessions/profile.js';
 import type { Agent, Launch, Variables } from '../adapter.js';
 import { claudeCallTimeout } from '../timeouts.js';
+import { readActivity } from './activity.js';
 import { handover } from './handover.js';
 import { renewInstalledPrefix } from './installed-prefix.js';
 import { restoreShell, standInForShell } from './own-shell.js';
@@ -98,6 +99,7 @@ export const claude: Agent = {
   unwrap: unwrapScript,
   callTimeoutMs: claudeCallTimeout,
   handover,
+  readActivity,
   prepare,
   prepareWithoutSh,
   gap: ({ name }): string | undefined =>

@@ -2,6 +2,7 @@ import { logEvent } from '../../log/events.js';
 import { berthPaths } from '../../platform/paths.js';
 import { identify, processes } from '../../platform/processes.js';
 import { joinSession } from '../../sessions/joining/join.js';
+import { askForNote } from '../../sessions/telling/ask-note.js';
 import { attempt } from '../../text/errors.js';
 import { printable } from '../../text/printable.js';
 import type { HookInput } from '../adapter.js';
@@ -60,12 +61,13 @@ async function start(conversation: string, source: string, pid: number): Promise
   const job = process.env.CLAUDE_JOB_DIR;
   const movedFrom = job && readJob(job).movedFromSessionId;
   const notes = { conversation, source, end: '', config: configDirectory(), background: job ? 'yes' : '' };
-  const { problems, settled } = await adopt(pid, 'hook', {
+  const { problems, settled, session } = await adopt(pid, 'hook', {
     ...notes,
     ...(isConversationId(movedFrom) && { movedFrom }),
   });
   if (settled) attempt(() => writePointer(`${conversation}.${pid}`, pid));
-  return { ...outcome, problems: [...outcome.problems, ...problems] };
+  const forModel = session && (await askForNote({ id: session, conversation }));
+  return { ...outcome, forModel, problems: [...outcome.problems, ...problems] };
 }
 
 async function end(conversation: string, reason: string, pid: number): Promise<void> {

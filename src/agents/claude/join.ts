@@ -25,6 +25,8 @@ export interface Adoption {
   problems: string[];
   /** False when a wait was cut short, so that the first call should try again. */
   settled: boolean;
+  /** The session's id, if the supervisor gave one. */
+  session?: string;
 }
 
 /**
@@ -77,10 +79,10 @@ export async function adopt(pid: number, caller: keyof typeof PATIENCE, notes: V
       problems.push(...(await provideEnvironment(joined, pid, environmentMs)));
     }
   } catch (error) {
-    if (isEarly(error)) return { problems, settled: false };
+    if (isEarly(error)) return { problems, settled: false, session: joined.id };
     problems.push(`calls will lack the login environment, because ${errorMessage(error)}`);
   }
-  return { problems, settled: true };
+  return { problems, settled: true, session: joined.id };
 }
 
 /** With no prefix to do it, the start hook's env file gives each call the session's marker. */

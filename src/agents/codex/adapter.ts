@@ -2,6 +2,8 @@ import type { SpareRule } from '../../ownership/spare-list.js';
 import type { Origin } from '../../sessions/profile.js';
 import type { Agent, Variables } from '../adapter.js';
 import { describeGap, hasHadTimeToBeWrapped, isUnwrappedCall } from '../unwrapped.js';
+import { readActivity } from './activity.js';
+import { noteAtLaunch } from './note.js';
 import { prepare, prepareWithoutSh } from './prepare.js';
 
 export const DAEMON: SpareRule = {
@@ -56,6 +58,8 @@ export const codex: Agent = {
   unwrap,
   prepare,
   prepareWithoutSh,
+  noteAtLaunch,
+  readActivity,
   // Before Node 22.15, npm's launcher can't replace itself with the native program.
   isRealAgent: (child, launched): boolean =>
     child.ppid === launched?.pid &&

@@ -22,12 +22,26 @@ const PLAIN_COMMANDS = [
  */
 export type Venue = 'terminal' | 'own-process' | 'elsewhere';
 
+function wordsOf(argv: readonly string[]): string[] {
+  return argv.slice(1, argv.includes('--') ? argv.indexOf('--') : undefined);
+}
+
+/** The words that are neither a flag nor its value: the subcommand, if there is one, comes first. */
+export function commandOf(argv: readonly string[]): string[] {
+  return wordsOf(argv).filter((word, at, words) => !word.startsWith('-') && !TAKES_VALUE.test(words[at - 1] ?? ''));
+}
+
+/** The folder that Codex is told to work in. */
+export function directoryOf(argv: readonly string[]): string | undefined {
+  const words = wordsOf(argv);
+  const at = words.findLastIndex((word) => /^(-C|--cd(=|$))/.test(word));
+  return at < 0 ? undefined : words[at]?.replace(/^(-C|--cd)=?/, '') || words[at + 1];
+}
+
 export function venueOf(argv: readonly string[]): Venue {
-  const words = argv.slice(1, argv.includes('--') ? argv.indexOf('--') : undefined);
+  const words = wordsOf(argv);
   if (words.some((word) => /^(--remote(=|$)|--cloud$|--help$|-h$|--version$|-V$)/.test(word))) return 'elsewhere';
-  const [command = '', next] = words.filter(
-    (word, at) => !word.startsWith('-') && !TAKES_VALUE.test(words[at - 1] ?? ''),
-  );
+  const [command = '', next] = commandOf(argv);
   if ([...DAEMON_COMMANDS, ...PLAIN_COMMANDS].includes(command)) return 'elsewhere';
   if (command === 'app-server' && next === 'daemon') return 'elsewhere';
   return OWN_PROCESS_COMMANDS.includes(command) || words.includes('--no-daemon') ? 'own-process' : 'terminal';

@@ -1,13 +1,23 @@
 import { matchSpare } from '../../ownership/spare.js';
+import { askForNote } from '../../sessions/telling/ask-note.js';
+import type { HookInput } from '../adapter.js';
 import { adoptFromHook, hookParent, tellUser } from '../adoption.js';
+import { readStartPayload } from '../start-hook.js';
 import { DAEMON } from './adapter.js';
+import { TOLD_VARIABLE } from './note.js';
 
 const WITHOUT_LAUNCHER = 'it has no login environment and no caps per call';
 
 /** Codex's SessionStart hook. The agent is found by ancestry: a nested Codex's hooks carry the parent's ids. */
-export async function codexHook(): Promise<string | undefined> {
+export async function codexHook({ input }: HookInput): Promise<string | undefined> {
   const agent = hookParent();
   if (!agent?.name.startsWith('codex')) return undefined;
-  if (!matchSpare(agent, [DAEMON])) return adoptFromHook('codex', agent.pid, WITHOUT_LAUNCHER);
+  const noteFor = async (id: string): Promise<string | undefined> => {
+    const { conversation, isResume } = readStartPayload(await input());
+    // Asking also records the conversation, for a later resume. The launcher's note reaches only new ones.
+    const note = await askForNote({ id, conversation });
+    return process.env[TOLD_VARIABLE] === id && !isResume ? undefined : note;
+  };
+  if (!matchSpare(agent, [DAEMON])) return adoptFromHook('codex', agent.pid, WITHOUT_LAUNCHER, noteFor);
   return tellUser(["this session runs in Codex's shared daemon, so it is not supervised. Use `berth run codex`."]);
 }

@@ -3,6 +3,7 @@ import { integrationPath } from '../../platform/call-helper.js';
 import { attempt } from '../../text/errors.js';
 import type { Agent, Launch, Variables } from '../adapter.js';
 import { originByTiming } from '../origins.js';
+import { readPluginActivity } from '../plugin-activity.js';
 import { PLUGIN_VARIABLES, pluginVariables } from '../plugins.js';
 import { opencodeCallTimeout } from '../timeouts.js';
 import { describeGap, isUnwrappedCall } from '../unwrapped.js';
@@ -56,6 +57,7 @@ export const opencode: Agent = {
   // A saved sign-in wins over any key in the environment.
   withheld: [],
   prepare,
+  readActivity: readPluginActivity,
   unwrap,
   callTimeoutMs: opencodeCallTimeout,
   // Its built-in terminal leads a session too, but is no call.

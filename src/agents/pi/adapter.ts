@@ -1,6 +1,7 @@
 import { integrationPath } from '../../platform/call-helper.js';
 import type { Agent, Launch } from '../adapter.js';
 import { originByTiming } from '../origins.js';
+import { readPluginActivity } from '../plugin-activity.js';
 import { PLUGIN_VARIABLES, pluginVariables } from '../plugins.js';
 import { describeGap, isUnwrappedCall } from '../unwrapped.js';
 
@@ -27,6 +28,7 @@ export const pi: Agent = {
   // A saved sign-in wins over any key in the environment.
   withheld: [],
   prepare,
+  readActivity: readPluginActivity,
   gap: (process, agentPid): string | undefined =>
     isUnwrappedCall(process, agentPid, 'PI_SESSION_ID') ? describeGap('pi') : undefined,
 };

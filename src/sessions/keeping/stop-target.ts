@@ -8,9 +8,10 @@ import { sameProcess } from '../../platform/processes.js';
 import { BerthError } from '../../text/errors.js';
 import type { SessionParts } from '../parts.js';
 import { orderStop, stopCall } from '../stops.js';
+import { STOPPED_ON_REQUEST } from '../telling/requested-stop.js';
 import { findNamed, findServer, refreshKept, type SessionTarget, type Target, workersOf } from './targets.js';
 
-export const STOPPED_ON_REQUEST = 'the user ran `berth stop`';
+export { STOPPED_ON_REQUEST };
 
 async function stopEntry({ store, kept }: SessionParts, entry: KeptEntry): Promise<Stopped> {
   const { record, family } = entry;

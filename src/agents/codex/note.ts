@@ -1,0 +1,67 @@
+// Without a trusted hook, Codex takes context only as `developer_instructions`, and one value of that replaces another.
+import { readdirSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { readText } from '../../platform/files.js';
+import { attempt } from '../../text/errors.js';
+import type { Launch } from '../adapter.js';
+import { commandOf, directoryOf, venueOf } from './arguments.js';
+import { codexHome } from './prepare.js';
+
+/** Holds the session that has been given its note, so that the start hook does not give it again. */
+export const TOLD_VARIABLE = 'BERTH_CODEX_TOLD';
+
+const KEY = 'developer_instructions';
+const SETS_KEY = new RegExp(`^[^#\\n]*\\b${KEY}\\b`, 'm');
+const SYSTEM_FOLDER = '/etc/codex';
+/** Their clients choose a folder, and so a project's config, for each thread. */
+const SERVERS = ['app-server', 'exec-server', 'mcp-server'];
+
+function withAncestors(directory: string): string[] {
+  return dirname(directory) === directory ? [directory] : [directory, ...withAncestors(dirname(directory))];
+}
+
+function isResume(argv: readonly string[]): boolean {
+  return commandOf(argv)
+    .slice(0, 2)
+    .some((word) => word === 'resume' || word === 'fork');
+}
+
+/** Whether any config that this launch might read has the key. A profile that is not in use counts too. */
+function hasOwnInstructions({ argv, env, cwd }: Launch): boolean {
+  const home = codexHome(env);
+  const shared = [home, SYSTEM_FOLDER].flatMap((folder) =>
+    (attempt(() => readdirSync(folder)) ?? [])
+      .filter((name) => name.endsWith('.toml'))
+      .map((name) => join(folder, name)),
+  );
+  // A resumed thread can go back to its own folder. Codex reads a project's config only if the user's names it.
+  const listed = isResume(argv) ? (readText(join(home, 'config.toml')) ?? '').matchAll(/projects\.["'](.+?)["']/g) : [];
+  const projects = [
+    ...withAncestors(resolve(cwd, directoryOf(argv) ?? '.')),
+    ...[...listed].map(([, path = '']) => path),
+  ];
+  const files = [...shared, ...projects.map((folder) => join(folder, '.codex', 'config.toml'))];
+  return argv.some((word) => word.includes(KEY)) || files.some((file) => SETS_KEY.test(readText(file) ?? ''));
+}
+
+/**
+ * A TOML string in which the second character of every word is escaped. The text lands on Codex's command line, where
+ * `pkill -f vite` or `pkill -f server` would otherwise find it and end the agent.
+ */
+function hideFromSearches(text: string): string {
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return JSON.stringify(text).replace(/\b(\w)(\w)/g, (_, first: string, second: string) => first + escaped(second));
+}
+
+export function noteAtLaunch(launch: Launch): { resumed: boolean; give(note: string): void } | undefined {
+  const { argv, env } = launch;
+  if (venueOf(argv) === 'elsewhere' || SERVERS.includes(commandOf(argv)[0] ?? '')) return undefined;
+  if (hasOwnInstructions(launch)) return undefined;
+  return {
+    resumed: isResume(argv),
+    give(note): void {
+      argv.splice(1, 0, '--config', `${KEY}=${hideFromSearches(note)}`);
+      env[TOLD_VARIABLE] = env.BERTH_SESSION ?? '';
+    },
+  };
+}

@@ -1,0 +1,10 @@
+import { join } from 'node:path';
+import { readText } from '../platform/files.js';
+import type { Activity, ActivityFacts, ActivityReport } from '../sessions/activity.js';
+
+/** Reads the line that integrations/plugins/join.js keeps in the session's folder: a version, a word and a time. */
+export function readPluginActivity({ directory }: ActivityFacts): ActivityReport | undefined {
+  const [, activity, since] =
+    /^1 (working|waiting|idle) (\d{1,15})\n/.exec(readText(join(directory, 'activity')) ?? '') ?? [];
+  return activity ? { activity: activity as Activity, since: Number(since) } : undefined;
+}

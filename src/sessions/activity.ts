@@ -1,0 +1,52 @@
+// What an agent says that it is doing. It is read only when somebody lists the sessions, and costs nothing otherwise.
+import type { ListedSession } from '../client/messages/listing.js';
+import { containFault } from '../log/faults.js';
+import { processes } from '../platform/processes.js';
+import { hasAgent } from './lifecycle.js';
+import type { SessionParts } from './parts.js';
+import type { Session } from './session.js';
+
+export type Activity = NonNullable<ListedSession['reported']>['activity'];
+
+export interface ActivityReport {
+  activity: Activity;
+  since: number;
+}
+
+export interface ActivityFacts {
+  agentPid: number;
+  agentStartedAt: number;
+  /** The session's folder. */
+  directory: string;
+  /** What its hooks have said. */
+  notes: Readonly<Record<string, string>>;
+  /** When the agent last started a call, or a process that still runs. */
+  lastStartAt: number;
+}
+
+export function reportedActivity({ engine, store }: SessionParts, session: Session): ListedSession['reported'] {
+  const { record, profile, calls, finished } = session;
+  if (!profile.readActivity || !hasAgent(record.state)) return undefined;
+  const { pid, start } = record.agent;
+  const children = [...engine.census.latest.table.values()].filter(({ ppid }) => ppid === pid);
+  const facts: ActivityFacts = {
+    agentPid: pid,
+    agentStartedAt: processes.startedAt(start),
+    directory: store.ledger.directory(record.id),
+    notes: record.notes,
+    lastStartAt: Math.max(
+      0,
+      ...children.map((child) => processes.startedAt(child.start)),
+      ...[...finished, ...calls.all.values()].map(({ startedAt }) => startedAt),
+    ),
+  };
+  // The files are the agent's own, and whatever a new version puts in them must not cost the listing.
+  return containFault(
+    'reading what an agent is doing',
+    () => {
+      const report = profile.readActivity?.(facts);
+      return report && { activity: report.activity, since: new Date(report.since).toISOString() };
+    },
+    record.id,
+  );
+}

@@ -1,0 +1,20 @@
+import { connectIfRunning } from '../../client/connect.js';
+import type { Params } from '../../client/operations.js';
+import { trace } from '../../log/trace.js';
+import { berthPaths } from '../../platform/paths.js';
+import { errorCode } from '../../text/errors.js';
+
+/** The agent waits meanwhile, and can do without the note. */
+const NOTE_WAIT_MS = 1500;
+
+/** The note for a session's model. There is none if the config turns it off, or no supervisor vouches for the session. */
+export async function askForNote(request: Params<'session.note'>): Promise<string | undefined> {
+  try {
+    const connection = await connectIfRunning(berthPaths());
+    const answer = connection?.request('session.note', request, NOTE_WAIT_MS).finally(() => connection.close());
+    return (await answer) ?? undefined;
+  } catch (error) {
+    trace('go without the note', { session: request.id, code: errorCode(error) });
+    return undefined;
+  }
+}

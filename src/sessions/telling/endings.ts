@@ -1,0 +1,89 @@
+// What each session's end stopped. It waits here until a conversation of that session is resumed.
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import * as v from 'valibot';
+import { IdentitySchema } from '../../client/messages/identity.js';
+import { readText, replaceFile } from '../../platform/files.js';
+import { identify, isAlive, processes } from '../../platform/processes.js';
+import { attempt } from '../../text/errors.js';
+import type { Session } from '../session.js';
+import type { StoppedProgram } from './note.js';
+
+const VERSION = 1;
+const MOST_ENDINGS = 128;
+const MOST_PROGRAMS = 16;
+
+const EndingSchema = v.object({
+  /** The adapter's name. */
+  kind: v.string(),
+  workspace: v.string(),
+  conversations: v.array(v.string()),
+  /** The boot and pid namespace in which `stayedAs` means something. */
+  realm: v.string(),
+  /** A program with `stayedAs` outlived the session, and counts as stopped only once that process has gone. */
+  programs: v.array(v.object({ name: v.string(), ports: v.array(v.number()), stayedAs: v.optional(IdentitySchema) })),
+});
+export type Ending = v.InferOutput<typeof EndingSchema>;
+
+const FileSchema = v.object({ version: v.literal(VERSION), endings: v.array(EndingSchema) });
+
+function fileIn(state: string): string {
+  return join(state, 'endings.json');
+}
+
+/** Oldest first. A file that is damaged, or of a later version, reads as empty. */
+export function readEndings(state: string): Ending[] {
+  const text = readText(fileIn(state));
+  const parsed = v.safeParse(FileSchema, text && attempt(() => JSON.parse(text)));
+  return parsed.success ? parsed.output.endings : [];
+}
+
+export function conversationsOf({ record }: Session): string[] {
+  return record.notes.conversations?.split(' ').filter(Boolean) ?? [];
+}
+
+function programsLeftBy({ record, report }: Session): Ending['programs'] {
+  const { stopped, servers, staying } = report;
+  const isAmong = (pids: readonly number[], others: readonly { pid: number }[]): boolean =>
+    others.some(({ pid }) => pids.includes(pid));
+  // A quick resume can overtake the stop, which reports what it stopped only when it is over.
+  const ended = servers.filter(({ pids }) =>
+    record.state === 'stopping' ? !isAmong(pids, staying) : isAmong(pids, stopped),
+  );
+  const others = stopped.filter((one) => !ended.some(({ pids }) => pids.includes(one.pid)));
+  return [
+    ...ended.map(({ name, ports }) => ({ name, ports })),
+    ...staying.map(({ name, ports, pid }) => ({ name, ports, stayedAs: identify(pid) })),
+    ...[...new Set(others.map(({ name }) => name))].map((name) => ({ name, ports: [] })),
+  ].slice(0, MOST_PROGRAMS);
+}
+
+export function endingOf(session: Session): Ending {
+  const { kind, workspace, realm } = session.record;
+  return { kind, workspace, realm, conversations: conversationsOf(session), programs: programsLeftBy(session) };
+}
+
+/** An ending takes the place of earlier ones of its conversations, so that a stop is not told of at every resume. */
+export function saveEnding(state: string, ending: Ending): void {
+  const { kind, workspace, conversations, programs } = ending;
+  const isReplaced = (earlier: Ending): boolean =>
+    earlier.kind === kind &&
+    (earlier.conversations.length === 0
+      ? earlier.workspace === workspace
+      : earlier.conversations.every((conversation) => conversations.includes(conversation)));
+  const before = readEndings(state);
+  const remaining = before.filter((earlier) => !isReplaced(earlier));
+  // Even an empty ending is worth keeping if it hides an earlier one that must stay for another conversation.
+  const hides = remaining.some((earlier) => earlier.conversations.some((one) => conversations.includes(one)));
+  const endings = programs.length > 0 || hides ? [...remaining, ending].slice(-MOST_ENDINGS) : remaining;
+  if (endings === remaining && remaining.length === before.length) return;
+  attempt(() =>
+    endings.length > 0
+      ? replaceFile(fileIn(state), JSON.stringify({ version: VERSION, endings }))
+      : rmSync(fileIn(state), { force: true }),
+  );
+}
+
+export function stoppedSince({ realm, programs }: Ending): StoppedProgram[] {
+  return programs.filter(({ stayedAs }) => !stayedAs || realm !== processes.realm() || !isAlive(stayedAs));
+}
