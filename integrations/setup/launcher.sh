@@ -31,6 +31,8 @@ berth_search() {
 
 berth_find_agent() {
   berth_search "${PATH-}" || { berth_is_agent "$berth_recorded"; return; }
+  # Two rc files, or a shell inside a shell, put this launcher on PATH twice. What follows its first place is the agent.
+  case :${PATH%"${berth_rest%:}"} in *:"${0%/*}":*) return 0 ;; esac
   # A shell script that is ahead of this launcher on PATH is taken for the shim that ran it, and is not run twice.
   case :$berth_rest in
     *:"${0%/*}":*)

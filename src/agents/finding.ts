@@ -12,6 +12,8 @@ export type Finding = {
   check: string;
   message: string;
   agent?: string;
+  /** What becomes of `agent` when the user types its name, if that is less than a whole session. */
+  gap?: 'unsupervised' | 'no-launcher';
   /** One line for each of the things that the message counts. */
   items?: string[];
   paths?: string[];

@@ -40,14 +40,19 @@ async function showStatus({ json }: { json?: boolean }): Promise<void> {
     );
 }
 
-async function stop(): Promise<void> {
+/** False if none was running. */
+export async function stopSupervisor(): Promise<boolean> {
   const paths = berthPaths();
   const supervisor = recordedSupervisor(paths);
   const asked = await tell('daemon.stop');
   if (supervisor && !(await hasExited(supervisor, asked ? ANSWER_MS : 0)))
     await killSupervisor(paths, supervisor, 'did not obey `berth daemon stop`');
+  return !!(supervisor || asked);
+}
+
+async function stop(): Promise<void> {
   say(
-    supervisor || asked
+    (await stopSupervisor())
       ? 'the supervisor has stopped. Sessions carry on, and the next command starts another.'
       : 'no supervisor is running. Nothing to do.',
   );

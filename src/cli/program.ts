@@ -17,6 +17,7 @@ import { registerRun } from './run.js';
 import { registerSetup } from './setup.js';
 import { registerStop } from './stop.js';
 import { registerTop } from './top.js';
+import { registerUninstall } from './uninstall.js';
 
 const COMMANDS: readonly ((program: Command) => void)[] = [
   registerRun,
@@ -30,6 +31,7 @@ const COMMANDS: readonly ((program: Command) => void)[] = [
   registerEnvfile,
   registerSetup,
   registerConfig,
+  registerUninstall,
   registerEnv,
   registerDoctor,
   registerBroker,

@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import { DEBUG_REQUESTED } from '../log/trace.js';
+import { DEBUG_REQUESTED } from '../log/debug-request.js';
 import { attempt, BerthError } from '../text/errors.js';
 import type { OperationName, Params, Result } from './operations.js';
 import { PROTOCOL_VERSION, type Reply, type Request, readLines } from './protocol.js';

@@ -3,16 +3,22 @@ import type { Finding, Scene } from '../agents/finding.js';
 import { AGENTS } from '../agents/index.js';
 import { isExecutable } from '../platform/programs.js';
 import { type SetupContext, type SetupTarget, setupContext } from '../setup/description.js';
-import { launcherDirectory } from '../setup/scripts.js';
+import { describePathStep, pathStatus } from '../setup/path-status.js';
 import { type SetupStatus, setupStatus } from '../setup/status.js';
 import { plural } from '../text/printable.js';
 import { OWN_COMMAND, runLine, tryWrapper } from './trial.js';
 
 const PLAIN_TRIAL: Trial = { script: '"$BERTH_SHELL" -c "$BERTH_TRIAL_COMMAND"' };
 
+function gapOf({ installed, state, launcher }: SetupStatus): Finding['gap'] {
+  if (!installed) return undefined;
+  if (state === 'none') return 'unsupervised';
+  return launcher && !launcher.onPath ? 'no-launcher' : undefined;
+}
+
 function describeSetup(target: SetupTarget, context: SetupContext, status: SetupStatus): Finding {
   const { agent, state, stale, obstacles, launcher } = status;
-  const found = { check: 'setup', agent };
+  const found = { check: 'setup', agent, gap: gapOf(status) };
   const again = `Run \`berth setup ${agent}\`.`;
   if (state === 'none') {
     const message = `${agent} is not set up, so only \`berth run ${target.program ?? agent}\` is supervised`;
@@ -31,7 +37,7 @@ function describeSetup(target: SetupTarget, context: SetupContext, status: Setup
   }
   if (!launcher || launcher.onPath) return { ...found, level: 'ok', message: `${agent} is set up` };
   const message = `${agent} is set up, but typing its name does not run its launcher. Without it, ${target.setup(context).launcher?.without}`;
-  return { ...found, level: 'note', message, remedy: `Put ${launcherDirectory(context)} first on PATH.` };
+  return { ...found, level: 'note', message, remedy: describePathStep(pathStatus(context), context) };
 }
 
 async function checkWrapper(

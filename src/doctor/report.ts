@@ -16,17 +16,33 @@ function describe({ level, check, message, items = [], remedy }: Finding, paint:
   ];
 }
 
-export function describeExamination({ findings, fixed, failed }: Examination, paint: Paint): string[] {
+/** A gap is only a note, since it may be the user's choice. The last line must still not read as all clear. */
+function verdictOn(findings: Finding[]): string {
   const count = (level: Finding['level']): number => findings.filter((finding) => finding.level === level).length;
+  const agentsWith = (kind: Finding['gap'], outcome: string): string[] => {
+    const agents = findings.flatMap(({ agent, gap }) => (agent && gap === kind ? [agent] : []));
+    return agents.length > 0 ? [`${new Intl.ListFormat('en-GB').format(agents)} ${outcome}.`] : [];
+  };
+  const outside = findings.find(({ check }) => check === 'unsupervised')?.pids?.length;
+  const gaps = [
+    ...agentsWith('unsupervised', 'would run unsupervised'),
+    ...agentsWith('no-launcher', "would start without Berth's launcher"),
+    ...(outside ? [`${plural(outside, 'agent is', 'agents are')} running unsupervised.`] : []),
+  ];
+  const problems =
+    count('problem') > 0 ? [plural(count('problem'), 'problem')] : gaps.length > 0 ? [] : ['No problems'];
+  const notes = count('note') > 0 ? [plural(count('note'), 'note')] : [];
+  return [`${[...problems, ...notes].join(', ')}.`, ...gaps].join(' ');
+}
+
+export function describeExamination({ findings, fixed, failed }: Examination, paint: Paint): string[] {
   const fixable = findings.filter(({ fix }) => fix).length;
-  const verdict = count('problem') > 0 ? plural(count('problem'), 'problem') : 'No problems';
-  const notes = count('note') > 0 ? `, ${plural(count('note'), 'note')}` : '';
   return [
     ...fixed.map((line) => paint('good', 'fixed'.padEnd(INDENT.length)) + printable(line)),
     ...failed.map((line) => paint('bad', 'left'.padEnd(INDENT.length)) + printable(line)),
     ...(fixed.length + failed.length > 0 ? [''] : []),
     ...findings.flatMap((finding) => describe(finding, paint)),
     '',
-    `${verdict}${notes}.${fixable > 0 ? ` \`berth doctor --fix\` repairs ${fixable} of these, and stops no agent or command.` : ''}`,
+    `${verdictOn(findings)}${fixable > 0 ? ` \`berth doctor --fix\` repairs ${fixable} of these, and stops no agent or command.` : ''}`,
   ];
 }

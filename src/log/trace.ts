@@ -1,5 +1,6 @@
 import { berthPaths } from '../platform/paths.js';
 import { uptimeMs } from '../text/uptime.js';
+import { DEBUG_REQUESTED } from './debug-request.js';
 import { logEvent } from './events.js';
 
 /** Ids, pids, counts, codes and Berth's own words. Never a variable's value, or text that a user typed. */
@@ -8,7 +9,6 @@ export type Facts = Record<string, string | number | boolean | null | undefined>
 /** A hook or a short command hangs up at once, and what it set off is decided later. */
 const AFTERGLOW_MS = 10 * 60_000;
 
-export const DEBUG_REQUESTED: boolean = process.env.BERTH_DEBUG === '1';
 let clients = 0;
 let tracingUntil = 0;
 let state: string | undefined;

@@ -23,7 +23,7 @@ export function packagedHelper(): string | undefined {
 }
 
 /** The folder for copies. It is apart from the state, which people delete when they want a fresh start. */
-function copiesFolder(): string {
+export function copiesFolder(): string {
   const { root, moved } = berthPaths();
   const usual = join(moved ? root : join(accountHome(), '.local', 'share', 'berth'), 'helper');
   // Node's own container image has its home in /home/node. Sandboxed commands can write /tmp, but not /var/tmp.

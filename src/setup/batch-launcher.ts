@@ -29,6 +29,7 @@ export function batchLauncher(agent: string, program: string, recorded: string, 
     'exit /b %errorlevel%',
     ':plain',
     "echo berth: can't find Node or the package, so this session is not supervised. Install it, then run: berth setup 1>&2",
+    'echo berth: to remove the rest of Berth instead, run: node "%~dp0..\\uninstall.cjs" 1>&2',
     recorded ? `"${plain}" %*` : 'exit /b 127',
     '',
   ].join('\r\n');

@@ -36,6 +36,10 @@ export interface SetupDescription {
   notes?: string[];
   /** The agent counts as installed if its program is on PATH or one of these paths exists. */
   signs?: string[];
+  /** A folder in which the agent keeps a JSON file, with a `pid`, for each of its processes that use `files`. */
+  processRecords?: string;
+  /** A folder among the agent's own in which Berth writes as it runs. Only `berth uninstall` removes it. */
+  workFolder?: string;
 }
 
 export interface SetupContext {
@@ -58,4 +62,8 @@ export function setupContext(env: NodeJS.ProcessEnv = process.env): SetupContext
   const home = env.HOME || homedir();
   const directory = join(home, '.local', 'share', 'berth');
   return { home, env, directory, berth: join(directory, 'berth') };
+}
+
+export function launcherDirectory({ directory }: SetupContext): string {
+  return join(directory, 'bin');
 }

@@ -1,5 +1,5 @@
 import { type StructuredPatchHunk, structuredPatch } from 'diff';
-import type { Change } from './plan.js';
+import type { Change } from './change.js';
 
 const OPTIONS = { context: 2, maxEditLength: 2000 };
 // A diff gets pasted into bug reports, and settings files hold keys.
@@ -18,8 +18,10 @@ function formatHunk({ oldStart, oldLines, newStart, newLines, lines }: Structure
 }
 
 /** A unified diff, for reading: likely secrets are masked. */
-export function diffOf({ file, before, after }: Change): string[] {
-  const patch = structuredPatch(file, file, withPlainLineEndings(before), withPlainLineEndings(after), '', '', OPTIONS);
+export function diffOf({ file, kind, before, after }: Change): string[] {
+  // An rc file can hold a key in any form, so none of the user's own lines is shown.
+  const options = kind === 'rc' ? { ...OPTIONS, context: 0 } : OPTIONS;
+  const patch = structuredPatch(file, file, withPlainLineEndings(before), withPlainLineEndings(after), '', '', options);
   return [
     `--- ${before === undefined ? '/dev/null' : file}`,
     `+++ ${after === undefined ? '/dev/null' : file}`,

@@ -8,7 +8,7 @@ function writeFrom(fd: number, bytes: Buffer, start: number): void {
 }
 
 /** Changes a file that can't be replaced by a rename. If the disk is full, the file is left as it was. */
-export function overwriteFile(path: string, text: string): void {
+export function overwriteFile(path: string, text: string | Buffer): void {
   const before = readFileSync(path);
   const after = Buffer.from(text);
   // Spaces at the end mean nothing to JSON or to a script, so the file is whole if Berth is killed between two steps.

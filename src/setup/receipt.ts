@@ -1,5 +1,5 @@
-import { rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { readdirSync, rmSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import * as v from 'valibot';
 import { ensureDirectory, readText, rename, replaceFile } from '../platform/files.js';
 import { attempt } from '../text/errors.js';
@@ -15,12 +15,28 @@ export interface SettingsReceipt {
   exact?: { hash: string; undo: Splice[] };
 }
 
+/** Where Berth keeps things on this machine. Without the package, the uninstaller could not work these out. */
+export interface Places {
+  config: string;
+  /** This machine's records and log. */
+  state: string;
+  /** What the user can delete to be rid of the state. It never holds the config. */
+  disposable: string;
+  socket: string;
+  /** The copies of the call helper. */
+  helper: string;
+}
+
 export interface Receipt {
   version: 1;
   settings: Record<string, SettingsReceipt>;
   files: string[];
   /** Those that setup made, which undo removes if they are empty. */
   directories: string[];
+  /** Only the shared receipt has the next three. Its `settings` are the rc files that have the PATH line. */
+  places?: Places;
+  processRecords?: string[];
+  workFolders?: string[];
 }
 
 const strings = v.array(v.string());
@@ -37,6 +53,11 @@ const schema = v.object({
   ),
   files: strings,
   directories: strings,
+  places: v.optional(
+    v.object({ config: v.string(), state: v.string(), disposable: v.string(), socket: v.string(), helper: v.string() }),
+  ),
+  processRecords: v.optional(strings),
+  workFolders: v.optional(strings),
 });
 
 export function receiptsDirectory({ directory }: SetupContext): string {
@@ -45,6 +66,25 @@ export function receiptsDirectory({ directory }: SetupContext): string {
 
 export function receiptPath(context: SetupContext, agent: string): string {
   return join(receiptsDirectory(context), `${agent}.json`);
+}
+
+/** For what belongs to no one agent. It has no `.json`, because every release takes such a file for an agent's. */
+export function sharedReceiptPath(context: SetupContext): string {
+  return join(receiptsDirectory(context), 'shared');
+}
+
+export function agentsWithReceipts(context: SetupContext): string[] {
+  const names = attempt(() => readdirSync(receiptsDirectory(context))) ?? [];
+  return names.filter((name) => name.endsWith('.json')).map((name) => basename(name, '.json'));
+}
+
+export function receiptOrBlank(path: string): Receipt {
+  return readReceipt(path) ?? { version: 1, settings: {}, files: [], directories: [] };
+}
+
+/** Lists in a receipt only grow, and hold each path once. */
+export function union(...lists: (string[] | string | undefined)[]): string[] {
+  return [...new Set(lists.flatMap((list) => list ?? []))];
 }
 
 /** Without a usable receipt, undo still finds Berth's entries by the paths in them. */

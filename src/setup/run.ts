@@ -1,19 +1,33 @@
 import { BerthError } from '../text/errors.js';
 import { applyPlan } from './apply.js';
+import { actionOf, type Change, type Changes, type Obstacle } from './change.js';
 import type { SetupContext, SetupTarget } from './description.js';
 import { diffOf } from './diff.js';
-import { type Obstacle, type Plan, planSetup, planUndo } from './plan.js';
+import { type Plan, planSetup, planUndo } from './plan.js';
+import { findRcFiles } from './rc-files.js';
+import { agentsWithReceipts, receiptPath, sharedReceiptPath } from './receipt.js';
+import { planShared, planSharedUndo } from './shared.js';
 import { isInstalled, isSetUp, launcherStatus } from './status.js';
 
 export interface SetupOptions {
   undo?: boolean;
   dryRun?: boolean;
+  /** Adds the PATH line to the user's rc files. */
+  path?: boolean;
 }
 
-export interface SetupResult {
-  agent: string;
+export interface Summary {
   changes: { file: string; action: 'create' | 'edit' | 'remove'; diff?: string[] }[];
   obstacles: Obstacle[];
+}
+
+export interface SetupOutcome {
+  agents: SetupResult[];
+  shared: Summary;
+}
+
+export interface SetupResult extends Summary {
+  agent: string;
   kept: string[];
   launcher?: { file: string; onPath: boolean; without: string; ideSetting?: string };
   notes: string[];
@@ -36,28 +50,42 @@ export function chooseTargets(
   throw new BerthError('no-agent', `found no agent on PATH. Install one, or name it: ${known}.`);
 }
 
-export function runSetup(targets: SetupTarget[], options: SetupOptions, context: SetupContext): SetupResult[] {
+export function runSetup(targets: SetupTarget[], options: SetupOptions, context: SetupContext): SetupOutcome {
   const undone: string[] = [];
   const shown = new Set<string>();
-  return targets.map((target) => {
+  const plans: Plan[] = [];
+  const agents = targets.map((target) => {
     const plan = options.undo ? planUndo(target, context, undone) : planSetup(target, context);
+    plans.push(plan);
     if (options.dryRun) {
       // The agents share some files, which a real run writes once.
       plan.changes = plan.changes.filter(({ file }) => !shown.has(file) && shown.add(file));
       if (plan.obstacles.length === 0) undone.push(target.name);
-    } else applyPlan(plan, context);
+    } else applyPlan(plan, receiptPath(context, target.name), context);
     return describe(plan, target, context);
   });
+  // What the agents share goes with the last of them.
+  const othersRemain = agentsWithReceipts(context).some((name) => !undone.includes(name));
+  if (options.undo && othersRemain) return { agents, shared: { changes: [], obstacles: [] } };
+  const rc = options.path ? findRcFiles(context) : undefined;
+  const shared = options.undo ? planSharedUndo(plans, context) : planShared(plans, rc, context);
+  if (!options.dryRun) applyPlan(shared, sharedReceiptPath(context), context);
+  return { agents, shared: summarize(shared, context) };
+}
+
+function summarize({ changes, obstacles }: Changes, context: SetupContext): Summary {
+  const diff = (change: Change): string[] | undefined =>
+    change.file.startsWith(context.directory) ? undefined : diffOf(change);
+  return {
+    changes: changes.map((change) => ({ file: change.file, action: actionOf(change), diff: diff(change) })),
+    obstacles,
+  };
 }
 
 function describe(plan: Plan, target: SetupTarget, context: SetupContext): SetupResult {
-  const { agent, obstacles, kept, description } = plan;
-  const changes = plan.changes.map((change): SetupResult['changes'][number] => ({
-    file: change.file,
-    action: change.before === undefined ? 'create' : change.after === undefined ? 'remove' : 'edit',
-    diff: change.file.startsWith(context.directory) ? undefined : diffOf(change),
-  }));
-  if (plan.undo) return { agent, changes, obstacles, kept, notes: [] };
+  const { agent, kept, description } = plan;
+  const result = { agent, ...summarize(plan, context), kept };
+  if (plan.undo) return { ...result, notes: [] };
   const launcher = description.launcher && { ...launcherStatus(target, context), ...description.launcher };
-  return { agent, changes, obstacles, kept, launcher, notes: description.notes ?? [] };
+  return { ...result, launcher, notes: description.notes ?? [] };
 }

@@ -59,7 +59,7 @@ function samePlace(a: Entry, b: Entry): boolean {
   return isDeepStrictEqual(a.at, b.at) && 'set' in a === 'set' in b;
 }
 
-function hash(text: string | undefined): string {
+export function hash(text: string | undefined): string {
   return createHash('sha256')
     .update(text ?? '')
     .digest('hex');

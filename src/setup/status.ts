@@ -2,11 +2,12 @@ import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { realPath } from '../platform/paths.js';
 import { findProgram } from '../platform/programs.js';
-import type { SetupContext, SetupTarget } from './description.js';
+import type { Obstacle } from './change.js';
+import { launcherDirectory, type SetupContext, type SetupTarget } from './description.js';
 import { findPastLaunchers } from './past-launchers.js';
-import { type Obstacle, planSetup, planUndo } from './plan.js';
+import { planSetup, planUndo } from './plan.js';
 import { receiptPath } from './receipt.js';
-import { launcherDirectory, launcherOf } from './scripts.js';
+import { launcherOf } from './scripts.js';
 
 export interface SetupStatus {
   agent: string;

@@ -8,13 +8,15 @@ import { jsonOf } from './entries.js';
 import { JsonText, Unusable } from './json-text.js';
 import { overwriteFile } from './overwrite.js';
 
+export type Encoding = 'utf8' | 'latin1';
+
 const MAX_BYTES = 4 * 1024 ** 2;
 
 /** How ELF and Mach-O files start. */
 const PROGRAM_MAGIC = ['7f454c46', 'cffaedfe'];
 
 /** Undefined when there is no such file. A program, such as the call helper, is given as a line with its hash. */
-export function readUserFile(file: string): string | undefined {
+export function readUserFile(file: string, encoding: Encoding = 'utf8'): string | undefined {
   if (!attempt(() => lstatSync(file))) return undefined;
   const found = attempt(() => statSync(file));
   if (!found) throw new Unusable('is a link to a file that does not exist');
@@ -23,8 +25,8 @@ export function readUserFile(file: string): string | undefined {
   const bytes = attempt(() => readFileSync(file));
   if (!bytes) throw new Unusable("can't be read");
   if (PROGRAM_MAGIC.includes(bytes.toString('hex', 0, 4))) return `program ${shortHash(bytes.toString('latin1'))}`;
-  const text = bytes.toString();
-  if (!Buffer.from(text).equals(bytes) || text.includes('\0')) throw new Unusable('is not UTF-8 text');
+  const text = bytes.toString(encoding);
+  if (!Buffer.from(text, encoding).equals(bytes) || text.includes('\0')) throw new Unusable('is not UTF-8 text');
   return text;
 }
 
@@ -51,7 +53,7 @@ export function assertWritable(file: string): void {
 }
 
 /** Keeps the file's mode, owner and links. */
-export function writeUserFile(file: string, text: string, mode?: number): void {
+export function writeUserFile(file: string, text: string | Buffer, mode?: number): void {
   const found = attempt(() => statSync(file));
   const path = found ? realpathSync(file) : file;
   ensureDirectory(dirname(path));

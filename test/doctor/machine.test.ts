@@ -26,6 +26,17 @@ test('on a machine that never had Berth, it reports the level, the shell and eac
   expect(JSON.stringify(report)).not.toContain('made-up-secret-value');
 });
 
+test('the last line says "No problems" only once every installed agent would run under Berth', async (context) => {
+  const box = new Box();
+  for (const agent of ['codex', 'pi']) box.write(`../bin/${agent}`, '#!/bin/sh\n', 0o755);
+  const { sh } = startIsland(context, box);
+  const verdict = async (before: string) => (await sh(`${before} >/dev/null; berth doctor | tail -n 1`)).stdout;
+  expect(await verdict('berth setup pi')).toMatch(
+    /^\d notes\. codex would run unsupervised\. pi would start without Berth's launcher\.\n$/,
+  );
+  expect(await verdict('berth setup --path >/dev/null; . ~/.bashrc')).toMatch(/^No problems/);
+});
+
 test('notices an installed wrapper that does not fire, even from inside a call', async () => {
   const box = new Box();
   box.write('../bin/claude', '#!/bin/sh\n', 0o755);

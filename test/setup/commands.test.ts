@@ -11,32 +11,17 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Box, need, PACKAGE, until, which } from '../support/box.js';
+import { type Box, need, until, which } from '../support/box.js';
+import { copyPackage, machine } from './machine.js';
 
 const COMMENTED = '{/*c*/"model":"m"}';
-const FAKE_AGENT = `#!/bin/sh
-printf '[%s]' "$BERTH_SESSION" "$@"
-[ -z "$BERTH_SESSION" ] || (cd "$BERTH_STATE/sessions" && echo * >&2)
-exit 7
-`;
-
-function machine() {
-  const box = new Box();
-  // Only the programs that the scripts need, so that the agents and the Node of this machine are not found.
-  const tools = dirname(box.write('../tools/claude', FAKE_AGENT, 0o755));
-  for (const name of ['sh', 'bash', 'env', 'cat']) symlinkSync(which(name), join(tools, name));
-  box.env.PATH = tools;
-  const shared = join(box.home, '.local/share/berth');
-  const settings = join(box.home, '.claude/settings.json');
-  const setup = (...args: string[]) => box.berth(['setup', ...args]);
-  return { box, tools, shared, settings, setup, launcher: join(shared, 'bin/claude') };
-}
 
 test('a bare setup finds the agent, a second changes nothing, and undo leaves no trace', async () => {
   const { box, setup, settings, shared } = machine();
   const first = await setup();
   expect(first).toMatchObject({ status: 0, stdout: expect.stringContaining(`export PATH=${shared}/bin:"$PATH"`) });
-  expect(readdirSync(join(shared, 'bin'))).toEqual(['claude']);
+  expect(readdirSync(join(shared, 'bin'))).toEqual(['berth', 'claude']);
+  expect(first.stdout).toContain('Berth is set up for claude. One thing is left to do:\n  Run `berth setup --path`');
   const { mtimeMs } = statSync(settings);
   expect((await setup()).stdout).toContain('claude: already set up');
   expect(statSync(settings).mtimeMs).toBe(mtimeMs);
@@ -164,6 +149,34 @@ test.each([
   expect(await box.run([which('timeout'), '20', 'claude', 'x'])).toMatchObject({ status: 7, stdout: '[][shimmed][x]' });
 });
 
+test('with the launchers on PATH twice, the first agent after them runs, though it is a shell script', async () => {
+  const { box, setup, tools, launcher } = machine();
+  const first = dirname(box.write('../first/claude', '#!/bin/sh\necho first\n', 0o755));
+  await setup('claude');
+  const PATH = [dirname(launcher), first, dirname(launcher), tools].join(':');
+  expect((await box.run(['env', 'claude'], { env: { PATH } })).stdout).toBe('first\n');
+});
+
+test('the `berth` beside the launchers works under another Node, and prefers a package that is on PATH', async () => {
+  const { box, setup, tools, launcher } = machine();
+  await setup('claude');
+  const version = async (...folders: string[]) =>
+    (await box.run(['env', 'berth', '--version'], { env: { PATH: [dirname(launcher), ...folders, tools].join(':') } }))
+      .stdout;
+  const oldNode = dirname(box.write('v16/node', '#!/bin/sh\necho v16.0.0\n', 0o755));
+  expect(await version(oldNode)).toBe((await box.berth(['--version'])).stdout);
+
+  const newer = '#!/usr/bin/env node\nconsole.log("newer")\n';
+  expect(await version(oldNode, dirname(box.write('npm/berth', newer, 0o755)))).toBe('newer\n');
+  box.write('pnpm/global/berth-supervisor/dist/berth.cjs', newer);
+  // These are how pnpm 10 and pnpm 12 write it.
+  const script = 'global/berth-supervisor/dist/berth.cjs';
+  for (const path of [`"$basedir/${script}"`, `"$basedir_win"/'../pnpm/${script}'`]) {
+    const shim = box.write('pnpm/berth', `#!/bin/sh\n  exec "$basedir/node"  ${path} "$@"\n`, 0o755);
+    expect(await version(oldNode, dirname(shim))).toBe('newer\n');
+  }
+});
+
 test('an agent that a call starts is the same install, in a session of its own', async () => {
   const { box, setup, tools, launcher } = machine();
   const agent = '#!/bin/sh\necho $BERTH_SESSION\n[ "$1" = inner ] || "$BERTH_SHELL" -c "claude inner"\n';
@@ -232,11 +245,7 @@ test('the launcher outlives the Node and the package that it was installed from'
   const { box, tools, launcher } = machine();
   const [node, copy] = [box.path('v1/bin/node'), box.path('package')];
   cpSync(process.execPath, node);
-  for (const name of ['package.json', 'dist', 'shell', 'integrations']) {
-    cpSync(join(PACKAGE, name), join(copy, name), { recursive: true });
-  }
-  symlinkSync(join(PACKAGE, 'node_modules'), join(copy, 'node_modules'));
-  expect((await box.run([node, join(copy, 'dist/berth.cjs'), 'setup', 'claude'])).status).toBe(0);
+  expect((await box.run([node, copyPackage(copy), 'setup', 'claude'])).status).toBe(0);
 
   box.write(node, '#!/bin/sh\necho v18.0.0\n');
   symlinkSync(process.execPath, join(tools, 'node'));

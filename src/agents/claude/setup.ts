@@ -15,7 +15,7 @@ import type {
 import { fillScript } from '../../setup/scripts.js';
 import { readSetting, readUserFile } from '../../setup/user-files.js';
 import { installedPrefix, installedRoute } from './installed-prefix.js';
-import { configDirectory } from './layout.js';
+import { configDirectory, notesDirectory, sessionsRoot } from './layout.js';
 import { findLive } from './live.js';
 import { OWN_PREFIX, PREFIX, parseSettings, USER_PREFIX } from './settings.js';
 import { nodeHooks } from './without-sh.js';
@@ -29,6 +29,14 @@ function prefixFiles(context: SetupContext, inUse: boolean): InstalledFile[] {
     { file: `${file}.route`, content: installedRoute(context), inUse },
     { file, content, copyOf, executable: true, inUse },
   ];
+}
+
+function foldersIn(config: string): SetupDescription {
+  return {
+    signs: [config],
+    processRecords: join(config, 'sessions'),
+    workFolder: notesDirectory(sessionsRoot(config)),
+  };
 }
 
 function setupWithSh(context: SetupContext): SetupDescription {
@@ -62,7 +70,7 @@ function setupWithSh(context: SetupContext): SetupDescription {
       ideSetting: 'claudeCode.claudeProcessWrapper',
     },
     notes,
-    signs: [config],
+    ...foldersIn(config),
   };
 }
 
@@ -81,7 +89,7 @@ function setupWithoutSh({ env, directory }: SetupContext): SetupDescription {
     notes: [
       'Claude Code gets no shell prefix here, since that would break its MCP servers. So there are no caps per call.',
     ],
-    signs: [config],
+    ...foldersIn(config),
   };
 }
 

@@ -1,0 +1,29 @@
+// The wording that `berth setup` and `berth uninstall` share.
+import type { Obstacle } from '../setup/change.js';
+import type { Summary } from '../setup/run.js';
+import { printable, say } from '../text/printable.js';
+import { print } from './output.js';
+
+const DONE = { create: 'created', edit: 'edited', remove: 'removed' };
+
+export const AFTER_LAUNCHERS_GO = [
+  'In a bash that is already open, run `hash -r`, or it will go on looking for the launchers.',
+  "If an IDE's settings name a launcher, take that out.",
+];
+
+export function listChanges(changes: Summary['changes'], planned: boolean = false): string[] {
+  return changes.map(({ file, action }) => `  ${planned ? `would ${action}` : DONE[action]} ${file}`);
+}
+
+export function printObstacles(obstacles: Obstacle[], undo: boolean = false): void {
+  const byHand = undo ? 'take these entries out by hand' : 'add this by hand';
+  for (const { file, reason, snippet } of obstacles) {
+    say(`${file} ${reason}, so it was left alone. Fix that and run this again${snippet ? `, or ${byHand}:` : '.'}`);
+    if (snippet) printLines(snippet.split('\n'));
+  }
+}
+
+export function printLines(lines: string[]): void {
+  // A tab is harmless, and a diff of a file that is indented with tabs needs it.
+  for (const line of lines) print(line.split('\t').map(printable).join('\t'));
+}

@@ -1,0 +1,53 @@
+import { existsSync } from 'node:fs';
+import type { Command } from 'commander';
+import { AGENTS } from '../agents/index.js';
+import { connect } from '../client/connect.js';
+import { packagePath } from '../platform/paths.js';
+import { type SetupContext, type SetupTarget, setupContext } from '../setup/description.js';
+import { ownFiles } from '../setup/plan.js';
+import type { KnownSetup } from '../setup/removal.js';
+import { commandsForUser } from '../setup/scripts.js';
+import { currentPlaces } from '../setup/shared.js';
+import { shellQuote } from '../text/printable.js';
+import { stopSupervisor } from './daemon.js';
+import { runUninstall, type UninstallOptions } from './uninstall-steps.js';
+
+function knownSetup(target: SetupTarget, context: SetupContext): KnownSetup {
+  const description = target.setup(context);
+  const { settings = [], processRecords, workFolder } = description;
+  const files = [...ownFiles(target, description, context), ...commandsForUser(context)].map(({ file }) => file);
+  return { agent: target.name, settings, files, processRecords, workFolder };
+}
+
+function howToRemovePackage(): string {
+  const folder = packagePath();
+  if (/[\\/]\.?pnpm[\\/]/.test(folder)) return 'pnpm remove -g berth-supervisor';
+  // After `nvm use`, a plain `npm rm -g` would look under another Node, and find nothing.
+  const prefix = /^(.*)\/lib\/node_modules\/berth-supervisor$/.exec(folder)?.[1];
+  return `npm rm -g ${prefix ? `--prefix ${shellQuote(prefix)} ` : ''}berth-supervisor`;
+}
+
+async function uninstall(options: UninstallOptions): Promise<void> {
+  const context = setupContext();
+  const targets = await Promise.all(AGENTS.map((agent) => agent.loadSetup()));
+  const places = currentPlaces();
+  await runUninstall(options, context, {
+    known: targets.map((target) => knownSetup(target, context)),
+    places,
+    // If none is running, a new one reads the records, and so knows what still runs.
+    connect: async () => (existsSync(places.state) ? connect() : undefined),
+    stopSupervisor,
+    again: 'berth uninstall',
+    removePackage: howToRemovePackage(),
+  });
+}
+
+export function registerUninstall(program: Command): void {
+  program
+    .command('uninstall')
+    .description('undo every setup, stop the supervisor, and remove what Berth installed')
+    .option('-y, --yes', 'do not ask first')
+    .option('--dry-run', 'list the changes, and make none')
+    .option('--json', 'print the result as JSON')
+    .action(uninstall);
+}

@@ -1,0 +1,110 @@
+// Takes out all that any setup installed. The receipts are enough for it, so it also works once the package has gone.
+import { existsSync, rmSync } from 'node:fs';
+import { basename, dirname, sep } from 'node:path';
+import { readText } from '../platform/files.js';
+import { applyPlan, saveReceipt, type Work, writing } from './apply.js';
+import type { Changes } from './change.js';
+import { launcherDirectory, type SettingsFile, type SetupContext } from './description.js';
+import { planPathLineUndo } from './path-line.js';
+import {
+  agentsWithReceipts,
+  type Places,
+  type Receipt,
+  receiptOrBlank,
+  receiptPath,
+  sharedReceiptPath,
+  union,
+} from './receipt.js';
+import { planFileRemoval, planSettingsUndo } from './undo.js';
+
+/** What the package knows of an agent's setup. It finds entries that were pasted by hand, or whose receipt is lost. */
+export interface KnownSetup {
+  agent: string;
+  settings: SettingsFile[];
+  files: string[];
+  processRecords?: string;
+  workFolder?: string;
+}
+
+/** The first half of an uninstall. After it, agents start without Berth, and those that are running notice nothing. */
+export interface Detachment extends Changes {
+  /** One for each receipt, by the receipt's file. The shared one comes last. */
+  steps: Map<string, Work>;
+  /** It lists all that is left for the second half. */
+  shared: Receipt;
+}
+
+/** A running session may call any script in Berth's own folder, except for an agent's launcher. */
+function mayBeInUse(file: string, context: SetupContext): boolean {
+  const isLauncher = dirname(file) === launcherDirectory(context) && basename(file) !== 'berth';
+  return file.startsWith(context.directory + sep) && !isLauncher;
+}
+
+function planAgent(agent: string, known: KnownSetup | undefined, shared: Receipt, context: SetupContext): Work {
+  const receipt = receiptOrBlank(receiptPath(context, agent));
+  const work: Work = { undo: true, changes: [], obstacles: [], receipt };
+  const recorded = Object.entries(receipt.settings).map(([file, { entries }]) => ({ file, entries }));
+  const isTouched = (file: string): boolean => !!readText(file)?.includes('berth');
+  const unrecorded = known?.settings.filter(({ file }) => !receipt.settings[file] && isTouched(file)) ?? [];
+  for (const settings of [...recorded, ...unrecorded]) planSettingsUndo(work, settings, receipt, context);
+  const files = union(receipt.files, known?.files.filter(isTouched));
+  for (const file of files.filter((one) => !mayBeInUse(one, context))) planFileRemoval(work, file, context);
+
+  const scripts = union(files, known?.files).filter((file) => mayBeInUse(file, context));
+  shared.files = union(shared.files, scripts);
+  shared.directories = union(shared.directories, receipt.directories, scripts.map(dirname));
+  shared.processRecords = union(shared.processRecords, known?.processRecords);
+  shared.workFolders = union(shared.workFolders, known?.workFolder);
+  receipt.files = work.obstacles.map(({ file }) => file).filter((file) => files.includes(file));
+  return work;
+}
+
+export function planDetachment(known: KnownSetup[], context: SetupContext): Detachment {
+  const shared = receiptOrBlank(sharedReceiptPath(context));
+  const steps = new Map<string, Work>();
+  for (const agent of union(
+    known.map((setup) => setup.agent),
+    agentsWithReceipts(context),
+  )) {
+    const setup = known.find((one) => one.agent === agent);
+    steps.set(receiptPath(context, agent), planAgent(agent, setup, shared, context));
+  }
+  shared.files = union(shared.files, context.berth).filter(existsSync);
+  const pathLine: Work = { undo: true, changes: [], obstacles: [], receipt: shared };
+  planPathLineUndo(pathLine, shared);
+  steps.set(sharedReceiptPath(context), pathLine);
+  const all = [...steps.values()];
+  return {
+    steps,
+    shared,
+    changes: all.flatMap(({ changes }) => changes),
+    obstacles: all.flatMap(({ obstacles }) => obstacles),
+  };
+}
+
+export function detach({ steps, shared }: Detachment, context: SetupContext): void {
+  const path = sharedReceiptPath(context);
+  // The agents' receipts are about to go, so what they leave for later is written down first. The PATH line is still there.
+  if (shared.files.length > 0) saveReceipt(path, { ...shared, settings: receiptOrBlank(path).settings });
+  for (const [file, work] of steps) applyPlan(work, file, context);
+}
+
+function foldersOf({ workFolders = [] }: Receipt, places: Places | undefined): string[] {
+  // These go with all that is in them, so a receipt that was edited by hand must not be able to name any other.
+  return union(workFolders, places?.helper).filter((folder) => /^(\.?berth|helper$)/.test(basename(folder)));
+}
+
+/** What the second half removes. */
+export function listRemains(shared: Receipt, places: Places | undefined): string[] {
+  return [...shared.files, ...foldersOf(shared, places)].filter(existsSync);
+}
+
+/** The second half, for when no agent runs that could still use these files. */
+export function removeRemains(shared: Receipt, places: Places | undefined, context: SetupContext): void {
+  for (const folder of foldersOf(shared, places))
+    writing(folder, () => rmSync(folder, { recursive: true, force: true }));
+  const work: Work = { undo: true, changes: [], obstacles: [], receipt: { ...shared, files: [] } };
+  for (const file of shared.files) planFileRemoval(work, file, context);
+  work.receipt.files = work.obstacles.map(({ file }) => file);
+  applyPlan(work, sharedReceiptPath(context), context);
+}
