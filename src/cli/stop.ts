@@ -8,7 +8,9 @@ import { stop } from '../sessions/client.js';
 import { BerthError, errorCode } from '../text/errors.js';
 import { plural, say } from '../text/printable.js';
 import { withProgress } from '../text/progress.js';
-import { familyOf, readListing } from '../view/listing.js';
+import { folderName } from '../view/format.js';
+import { familyOf, processesOf, readListing } from '../view/listing.js';
+import { familiarName } from '../view/process-rows.js';
 import { stopServers } from '../view/stop-servers.js';
 import { fail, printJson } from './output.js';
 
@@ -18,8 +20,19 @@ interface Options {
   json?: boolean;
 }
 
-function tell({ id, stopped }: Stopped): void {
-  say(`stopped ${id} (${plural(stopped.length, 'process', 'processes')}). See \`berth log\`.`);
+/** Where the user named nothing, an id or a port alone would not tell what has gone. */
+function describeStopped({ sessions }: Overview, id: string): string {
+  for (const session of sessions) {
+    const server = processesOf(session).find(({ ports }) => ports.some((port) => `:${port}` === id));
+    const place = folderName(session.workspace);
+    if (session.id === id) return `${id}, ${session.agent} in ${place}`;
+    if (server) return `${familiarName(server)} on ${id} in ${place}`;
+  }
+  return id;
+}
+
+function tell({ id, stopped }: Stopped, subject: string = id): void {
+  say(`stopped ${subject} (${plural(stopped.length, 'process', 'processes')}). See \`berth log\`.`);
 }
 
 /** One stop that fails does not keep the others from being made or reported. What has ended meanwhile is no failure. */
@@ -53,7 +66,7 @@ async function stopSeveral(word: string | undefined, { servers, json }: Options)
     ? settle(stopServers(listing, sessionsMeant(listing, word)))
     : stopEverySession(listing));
   if (json) return printJson(results);
-  for (const result of results) tell(result);
+  for (const result of results) tell(result, describeStopped(listing, result.id));
   if (results.length === 0 && !process.exitCode)
     say(`there is no ${servers ? 'server' : 'session'} to stop. See \`berth ps\`.`);
   const staying = listing.kept.map(({ name }) => name);

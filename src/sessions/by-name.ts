@@ -13,6 +13,8 @@ function isPath(word: string): boolean {
 /** Those of the workspaces that a word can mean. A relative path starts at `directory`. */
 export function workspacesNamed(word: string, workspaces: readonly string[], directory: string): string[] {
   const known = [...new Set(workspaces)];
+  // The root folder's name is empty too, and an unset variable must not mean it.
+  if (word === '') return [];
   if (!isPath(word)) return known.filter((workspace) => basename(workspace) === word);
   const path = resolve(directory, word);
   // A mistyped path must not mean the work tree around it. A work tree that was removed still answers to its own path.

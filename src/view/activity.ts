@@ -3,8 +3,6 @@ import type { ListedCall, ListedSession, ShownSession } from '../client/messages
 
 /** An agent that reports nothing counts as working for this long after its last sign of life. Its CPU is sampled every 10 s. */
 const SIGN_OF_LIFE_MS = 15_000;
-/** An agent that is interrupted may never report it. After this long with no sign of life, its "working" is not believed. */
-const STALE_REPORT_MS = 10 * 60_000;
 
 type Verdict = Pick<ShownSession, 'activity' | 'activitySince'>;
 
@@ -28,12 +26,13 @@ export function activityOf(session: ListedSession, now: number): Verdict {
   const { suspended, reported, calls } = session;
   if (suspended) return { activity: 'suspended', activitySince: null };
   const foreground = calls.filter(isForeground);
-  if (reported && reported.activity !== 'working') {
-    // A call that began before the report runs in the background. A later one shows that the user has answered.
-    const hasMovedOn = foreground.some(({ startedAt }) => Date.parse(startedAt) > Date.parse(reported.since));
-    return hasMovedOn ? WORKING : { activity: reported.activity, activitySince: reported.since };
+  if (reported) {
+    // A call that began before the turn ended runs in the background. A later one is a command that the user typed.
+    const isLater = ({ startedAt }: ListedCall): boolean => Date.parse(startedAt) > Date.parse(reported.since);
+    const isWorking = reported.activity === 'working' || (reported.activity === 'idle' && foreground.some(isLater));
+    return isWorking ? WORKING : { activity: reported.activity, activitySince: reported.since };
   }
-  const last = Math.max(lastSignOfLife(session, now), reported ? Date.parse(reported.since) : 0);
-  if (foreground.length > 0 || now - last < (reported ? STALE_REPORT_MS : SIGN_OF_LIFE_MS)) return WORKING;
+  const last = lastSignOfLife(session, now);
+  if (foreground.length > 0 || now - last < SIGN_OF_LIFE_MS) return WORKING;
   return { activity: 'idle', activitySince: new Date(last).toISOString() };
 }

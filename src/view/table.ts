@@ -109,8 +109,9 @@ export function layOut(rows: readonly Row[], { columns, optional, width, snug }:
     if (longest > 0 || !hidesEmpty) widths.set(name, name === 'command' ? 0 : natural);
   }
   const spare = (): number => width - [...widths.values()].reduce((total, one) => total + one + 1, -1);
-  for (const name of optional) if (spare() < COMMAND_WIDTH) widths.delete(name);
-  widths.set('command', Math.max(0, Math.min(spare(), snug ? commandNeeds : Number.POSITIVE_INFINITY)));
+  const mostForCommand = snug ? commandNeeds : Number.POSITIVE_INFINITY;
+  for (const name of optional) if (spare() < Math.min(COMMAND_WIDTH, mostForCommand)) widths.delete(name);
+  widths.set('command', Math.max(0, Math.min(spare(), mostForCommand)));
   const last = [...widths.keys()].at(-1);
 
   function join(text: (column: Column) => string, colour: (column: Column, cell: string) => string): string {

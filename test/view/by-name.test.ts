@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { workspacesNamed } from '../../src/sessions/by-name.js';
 import { alive, Box, until } from '../support/box.js';
 import { sleeper } from '../support/scenario.js';
 import { Terminal } from '../support/terminal.js';
@@ -47,6 +48,10 @@ test('a folder name or a path stands for its session, unless it is ambiguous', a
   expect((await box.berth(['log', '--session', 'shop'])).stderr).toContain('could mean');
 });
 
+test('an empty word names no workspace, not even the root', () => {
+  expect(['', '/'].map((word) => workspacesNamed(word, ['/'], '/'))).toEqual([[], ['/']]);
+});
+
 test('--servers leaves the agent and its other work, and --all leaves what is kept', async () => {
   const box = new Box();
   writeServer(box);
@@ -86,6 +91,12 @@ test('ps gives the branch and the tmux pane, and sees Ctrl-Z', async (context) =
   expect(sessions).toMatchObject([{ state: 'running', branch: 'feat/cart', pane: 'dev:0.0' }]);
   await shell.enter('berth ps');
   await shell.see(/work: .* suspended +feat\/cart +dev:0.0 /);
+
+  // A tmux that does not answer costs only the pane's name.
+  const server = Number(shell.tmux('display', '-p', '#{pid}'));
+  process.kill(server, 'SIGSTOP');
+  const meanwhile = await box.json(['ps']).finally(() => process.kill(server, 'SIGCONT'));
+  expect(meanwhile.sessions[0].pane).toBe('%0');
   await shell.enter('fg');
   await listed(box, isAgent('running'));
   shell.press('C-c');

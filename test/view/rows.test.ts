@@ -57,12 +57,12 @@ test.for([
   ['a call that has just returned', { calls: [call(300, { state: 'finished' })] }, 'working'],
   ['an agent that uses its CPU', { calls: [server(5173)], agentIdleMs: 3000 }, 'working'],
   ['an agent that says it thinks', said('working', 120), 'working'],
-  ['one that said so long ago and has done nothing since', said('working', 1500), 'idle'],
+  ['a command that the user typed after the turn', { ...said('idle', 60), calls: [call(30)] }, 'working'],
   ['a watcher from before the turn ended', { ...said('idle', 60), calls: [call(300)] }, 'idle'],
   ['a prompt', { ...said('waiting', 1500), calls: [server(5173)], agentIdleMs: 0 }, 'waiting'],
-  ['a command that began after the prompt', { ...said('waiting', 60), calls: [call(30)] }, 'working'],
+  ["a prompt beside a subagent's command", { ...said('waiting', 60), calls: [call(30)] }, 'waiting'],
   ['Ctrl-Z at a prompt', { ...said('waiting', 60), suspended: true }, 'suspended'],
-])('%s: %j is %s', ([, facts, activity]) => {
+])('tells what a session does from %s', ([, facts, activity]) => {
   expect(session(facts).activity).toBe(activity);
 });
 
