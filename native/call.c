@@ -138,6 +138,7 @@ static bool finish(Call *call, int status) {
 
 void run_call(char **command) {
   Call call = {.command = command, .link.fd = -1, .group = ""};
+  set_variable("berth_program", command[0]);
   if (!open_session(&call.session)) exec_command(command);
   if (renew_settings() && !open_session(&call.session)) exec_command(command);
   if (!start_record(&call.session, &call.record)) {

@@ -51,3 +51,27 @@ void run_quietly(char **command) {
   }
   if (child > 0) waitpid(child, NULL, 0);
 }
+
+static _Noreturn void exec_for_answer(char **command, int writer) {
+  enum { COUNT = 5 };
+  int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+  int sources[COUNT] = {nothing, writer, nothing, STDOUT_FILENO, STDERR_FILENO};
+  // All are copied out of the way first, since one's place may hold the source of another.
+  for (int fd = 0; fd < COUNT; fd++) sources[fd] = fcntl(sources[fd], F_DUPFD_CLOEXEC, COUNT);
+  for (int fd = 0; fd < COUNT; fd++) dup2(sources[fd] >= 0 ? sources[fd] : sources[0], fd);
+  exec_command(command);
+}
+
+const char *read_answer(char **command, int *status) {
+  int ends[2], ending = 0;
+  if (pipe(ends) != 0) return "";
+  int reader = own_descriptor(ends[0]), writer = own_descriptor(ends[1]);
+  pid_t child = fork();
+  if (child == 0) exec_for_answer(command, writer);
+  close(writer);
+  const char *answer = read_all(reader, 0);
+  close(reader);
+  if (child > 0) waitpid(child, &ending, 0);
+  *status = WIFSIGNALED(ending) ? 128 + WTERMSIG(ending) : WEXITSTATUS(ending);
+  return answer ? answer : "";
+}

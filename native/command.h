@@ -9,3 +9,6 @@ int try_exec(char **command);
 _Noreturn void exec_command(char **command);
 // Runs a command to its end, with no input and no output.
 void run_quietly(char **command);
+// Runs a command to its end, and returns its output. It has no input, and its errors are dropped. It gets this
+// process's standard output and error as descriptors 3 and 4. `status` is set as a shell would set $?.
+const char *read_answer(char **command, int *status);

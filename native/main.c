@@ -13,7 +13,8 @@
 static const char USAGE[] = "berth: " HELPER_NAME " is Berth's own. To run a command as a call, use $BERTH_SHELL.\n"
                             "  " HELPER_NAME " call PROGRAM [ARG]...\n"
                             "  " HELPER_NAME " route FILE [berth_NAME=VALUE]... -- [ARG]...\n"
-                            "  " HELPER_NAME " hold FOLDER NAME AGENT_PID\n";
+                            "  " HELPER_NAME " hold FOLDER NAME AGENT_PID\n"
+                            "  " HELPER_NAME " can-scope-signals\n";
 
 static _Noreturn void route_arguments(const char *route, char **words) {
   for (; *words; words++) list_add(&arguments, *words);
@@ -49,6 +50,7 @@ int main(int count, char **given) {
     retitle(BYSTANDER_NAME);
     return hold(words[1], words[2], (pid_t)to_number(words[3]));
   }
+  if (count == 2 && equal(words[0], "can-scope-signals")) return scope_signals() ? 0 : 1;
   print(USAGE);
   return 2;
 }

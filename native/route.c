@@ -3,12 +3,12 @@
 #include "command.h"
 #include "holder.h"
 #include "io.h"
+#include "path.h"
 #include "session.h"
 #include "statements.h"
 #include "variables.h"
 #include "words.h"
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -48,28 +48,6 @@ static void find_session(char **operands) {
 
 static void load_held(char **operands) { run_statements(read_held(JOIN(session_folder(), "/", operands[0])), NULL); }
 
-static void leave_path(char **operands) {
-  if (!getenv("PATH")) return;
-  Text kept = {0};
-  char *rest = JOIN(variable("PATH"));
-  for (const char *entry = strsep(&rest, ":"); entry; entry = strsep(&rest, ":")) {
-    if (access(JOIN(entry, "/", operands[0]), F_OK) != 0) text_append(&kept, JOIN(":", entry));
-  }
-  set_variable("PATH", kept.length > 0 ? kept.bytes + 1 : "");
-}
-
-static void find_program(char **operands) {
-  set_variable(operands[0], operands[1]);
-  char *rest = JOIN(variable("PATH"));
-  for (const char *entry = strsep(&rest, ":"); entry; entry = strsep(&rest, ":")) {
-    const char *path = JOIN(*entry ? entry : ".", "/", operands[1]);
-    struct stat found;
-    if (stat(path, &found) != 0 || !S_ISREG(found.st_mode) || access(path, X_OK) != 0) continue;
-    set_variable(operands[0], path);
-    return;
-  }
-}
-
 static void replace_once(char **operands) {
   const char *value = variable(operands[0]);
   const char *found = strstr(value, operands[1]);
@@ -84,6 +62,10 @@ static void exec_if_plain(char **operands) {
 
 static void follow(char **operands) { follow_route(operands[0]); }
 
+static void exit_with(char **operands) { _exit((int)(to_number(operands[0]) % 256)); }
+
+static void consult(char **operands);
+
 static const Action ROUTE_ACTIONS[] = {
     {"follow", 1, follow},
     {"load", 2, load},
@@ -95,8 +77,18 @@ static const Action ROUTE_ACTIONS[] = {
     {"exec-if-plain", 1, exec_if_plain},
     {"exec", 1, exec_command},
     {"call", 1, run_call},
+    {"consult", 1, consult},
+    {"exit", 1, exit_with},
     {0},
 };
+
+static void consult(char **operands) {
+  int status = 0;
+  const char *answer = read_answer(operands, &status);
+  set_variable("berth_status", decimal(status));
+  // An answer that was cut short could name a command without its last arguments.
+  if (*answer && answer[strlen(answer) - 1] == '\n') run_statements(answer, ROUTE_ACTIONS);
+}
 
 void follow_route(const char *path) {
   const char *slash = strrchr(path, '/');

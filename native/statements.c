@@ -1,5 +1,6 @@
 #include "statements.h"
 #include "io.h"
+#include "path.h"
 #include "variables.h"
 #include "words.h"
 #include <fnmatch.h>
@@ -73,6 +74,7 @@ static const Action COMMON_ACTIONS[] = {
     {"first", 2, choose_first},
     {"counter", 2, read_counter},
     {"size", 2, write_size},
+    {"stand-in", 2, add_stand_in},
     {0},
 };
 

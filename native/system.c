@@ -82,6 +82,19 @@ void cancel_kill_at_exit(void) {
 // A limit would not stop a dump that goes to a pipe, as systemd-coredump's does.
 void forbid_core_dump(void) { prctl(PR_SET_DUMPABLE, 0); }
 
+bool scope_signals(void) {
+  // This is Landlock's `struct landlock_ruleset_attr` of Linux 6.12. An older kernel refuses its last field.
+  enum { CREATE_RULESET = 444, RESTRICT_SELF = 446, SCOPE_SIGNAL = 2 };
+  struct {
+    uint64_t handled_access_fs, handled_access_net, scoped;
+  } rules = {.scoped = SCOPE_SIGNAL};
+  int fd = (int)syscall(CREATE_RULESET, &rules, sizeof rules, 0);
+  if (fd < 0) return false;
+  bool is_scoped = prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && syscall(RESTRICT_SELF, fd, 0) == 0;
+  close(fd);
+  return is_scoped;
+}
+
 #else
 #include <mach-o/dyld.h>
 
@@ -113,4 +126,6 @@ bool kill_at_exit(pid_t process_group) {
 void cancel_kill_at_exit(void) {}
 
 void forbid_core_dump(void) { setrlimit(RLIMIT_CORE, &(struct rlimit){0}); }
+
+bool scope_signals(void) { return false; }
 #endif

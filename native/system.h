@@ -25,3 +25,6 @@ bool is_from_terminal(const siginfo_t *signal);
 bool kill_at_exit(pid_t process_group);
 void cancel_kill_at_exit(void);
 void forbid_core_dump(void);
+// From here on, this process and all that it starts can signal only each other, and no setuid program gains anything.
+// False where the system can't do that.
+bool scope_signals(void);

@@ -3,9 +3,18 @@ import { integrationRoots } from '../platform/call-helper.js';
 import type { Variables } from './adapter.js';
 import { AGENTS } from './index.js';
 
-const OWN_NAMES = ['SESSION', 'CALL', 'STATE', 'SHELL', 'REAL_SHELL', 'NODE', 'STARTED', 'PROBE_ID', 'BROKER_*'].map(
-  (name) => `BERTH_${name}`,
-);
+const OWN_NAMES = [
+  'SESSION',
+  'CALL',
+  'STATE',
+  'SHELL',
+  'REAL_SHELL',
+  'NODE',
+  'STARTED',
+  'PROBE_ID',
+  'SIGNAL_SCOPE',
+  'BROKER_*',
+].map((name) => `BERTH_${name}`);
 
 function patternOf(names: readonly string[]): RegExp {
   return new RegExp(`^(${names.map((name) => name.replaceAll('*', '.*')).join('|')})$`);

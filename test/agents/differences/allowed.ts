@@ -33,6 +33,11 @@ export const ALLOWED: Allowance[] = [
     rules: [{ aspect: /: variable PATH$/, part: /[^:]*\/(share\/berth|integrations\/(codex|gemini))\/bin:/g }],
   },
   {
+    what: "A call's PATH starts with a folder for each of `pkill`, `killall` and `fuser` that is installed. They leave alone what is not the session's own, and say so",
+    why: "A name also matches your editor, and other agents' servers. See [kill by name](kill-by-name.md)",
+    rules: [{ aspect: /: variable PATH$/, part: /[^:]*\/integrations\/stand-ins\/[\w-]+:/g }],
+  },
+  {
     what: 'Variables of your login shell that the launch lacked are filled in, such as `LOGNAME`',
     why: 'An agent that an IDE or cron starts should find the same tools as one in your terminal',
     rules: [{ aspect: /: variable LOGNAME$/, part: /^tester$/ }],

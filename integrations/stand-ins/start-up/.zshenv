@@ -1,0 +1,1 @@
+source "$BERTH_START_UP/start-up.sh"
