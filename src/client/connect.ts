@@ -71,13 +71,17 @@ export async function connect({
       const connection = await connectIfRunning(paths);
       if (connection) return connection;
       if (candidate?.outcome) throw unavailable(candidate.outcome);
+      // A supervisor would inherit the scope, and could then stop nothing outside this call.
+      if (process.env.BERTH_SIGNAL_SCOPE) continue;
       // The lock's holder may have been on its way out.
       if (!candidate || (candidate.outcome === '' && Date.now() - spawnedAt > RESPAWN_MS)) {
         candidate = spawnSupervisor(paths);
         spawnedAt = Date.now();
       }
     }
-    throw unavailable('it was not ready in time');
+    throw unavailable(
+      process.env.BERTH_SIGNAL_SCOPE ? 'a call at the strict level may not start one' : 'it was not ready in time',
+    );
   } finally {
     candidate?.forget();
   }

@@ -32,6 +32,8 @@ export function helperOptions(paths: Paths): {
  * does the same, but that one may have been killed, and a supervisor of an earlier release has none.
  */
 export function reportSilence(paths: Paths): void {
+  // Inside a call's signal scope, the supervisor can't be stopped and its successor must not be started.
+  if (process.env.BERTH_SIGNAL_SCOPE) return;
   attempt(() => spawn(process.execPath, helperArguments('replace.cjs'), { ...helperOptions(paths), stdio: 'ignore' }))
     ?.on('error', () => {})
     .unref();

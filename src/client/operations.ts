@@ -8,6 +8,7 @@ import type { KeptUnderName, Reservation, Stopped } from './messages/kept.js';
 import { KeepSchema, KeptTargetSchema, ReserveSchema } from './messages/kept-requests.js';
 import type { SessionLimits } from './messages/limits.js';
 import type { Listing } from './messages/listing.js';
+import type { Deliveries, Reach } from './messages/reach.js';
 import {
   CapsSchema,
   EnvQuerySchema,
@@ -31,6 +32,7 @@ function takes<Schema extends v.GenericSchema>(schema: Schema): { gives<Reply>()
 
 const nothing = v.unknown();
 const strings = v.array(v.string());
+const pids = v.array(v.pipe(v.number(), v.integer()));
 const id = v.pipe(v.string(), v.maxLength(4096));
 
 export const OPERATIONS = {
@@ -92,6 +94,11 @@ export const OPERATIONS = {
       env: v.optional(strings),
     }),
   ).gives<string>(),
+
+  /** Which of these processes the caller may signal by name. Null if nothing limits it, as outside a call. */
+  'reach.judge': takes(v.object({ realm: id, pids })).gives<Reach | null>(),
+  /** Signals those of them that it may, for a call that the kernel keeps from doing so. */
+  'reach.signal': takes(v.object({ realm: id, pids, signal: id })).gives<Deliveries | null>(),
 
   'env.get': takes(EnvQuerySchema).gives<EnvChanges>(),
   'env.report': takes(EnvQuerySchema).gives<EnvReport>(),

@@ -5,6 +5,7 @@ import { ENV_SETTINGS } from './sections/env.js';
 import { LIMIT_SETTINGS } from './sections/limits.js';
 import { MODEL_SETTINGS } from './sections/model.js';
 import { PORT_SETTINGS } from './sections/ports.js';
+import { REACH_SETTINGS } from './sections/reach.js';
 import { SHARING_SETTINGS } from './sections/sharing.js';
 import { choice, duration, type Section, type Setting, type Values } from './setting.js';
 
@@ -20,6 +21,7 @@ export const SECTIONS = {
   cleanup: CLEANUP_SETTINGS,
   env: { ...ENV_SETTINGS, import: { ...ENV_SETTINGS.import, cautious: 'listed' } },
   ports: PORT_SETTINGS,
+  reach: REACH_SETTINGS,
   brokers: BROKER_SETTINGS,
   model: MODEL_SETTINGS,
   supervisor: { idle: duration(10 * 60_000), cgroup, marks: choice(['native', 'portable']) },

@@ -7,6 +7,7 @@ import { loadAgentChecks } from './agent-checks.js';
 import { checkAgents } from './agents.js';
 import { checkBrokers } from './brokers.js';
 import { Machine } from './machine.js';
+import { checkReach } from './reach.js';
 import { checkOutsiders, checkSessions } from './residents.js';
 import { checkShell } from './shell.js';
 import { checkConfig, checkLog, checkState } from './state.js';
@@ -35,7 +36,17 @@ async function checkProcesses(scene: Scene): Promise<Finding[]> {
 
 async function allChecks(): Promise<Check[]> {
   const agentsFiles = [...(await loadAgentChecks()).values()].flatMap(({ files = [] }) => files);
-  return [checkState, checkConfig, checkShell, checkAgents, ...agentsFiles, checkBrokers, checkProcesses, checkLog];
+  return [
+    checkState,
+    checkConfig,
+    checkReach,
+    checkShell,
+    checkAgents,
+    ...agentsFiles,
+    checkBrokers,
+    checkProcesses,
+    checkLog,
+  ];
 }
 
 async function runChecks(): Promise<Finding[]> {

@@ -33,6 +33,7 @@ import { SessionStore } from '../sessions/store.js';
 import { presences } from '../sessions/weighing.js';
 import { wrapperFilesResource } from '../sessions/wrapper-files.js';
 import { shortHash } from '../text/hash.js';
+import { reachStatements } from './call-statements.js';
 import { Scheduler } from './scheduler.js';
 import type { Context } from './service.js';
 import { sessionsForBrokers } from './sessions-for-brokers.js';
@@ -134,7 +135,8 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
   engine.join(sharing.capacity);
   engine.join(new SessionsParticipant(sessions));
   engine.join(new KeptParticipant(kept, () => presences(store)));
-  store.addResource(wrapperFilesResource(sessions, paths, sharing.statementsFor));
+  const reach = reachStatements(config);
+  store.addResource(wrapperFilesResource(sessions, paths, (one) => [...sharing.statementsFor(one), ...reach(one)]));
   const environments = new Environments({ stateDir: state, engine });
   return {
     paths,

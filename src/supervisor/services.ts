@@ -5,6 +5,7 @@ import { keptService } from './kept-service.js';
 import { launchService } from './launch-service.js';
 import { limitsService } from './limits-service.js';
 import { noteService } from './note-service.js';
+import { reachService } from './reach-service.js';
 import type { Context, Handlers, Service } from './service.js';
 import { sessionService } from './session-service.js';
 
@@ -30,6 +31,7 @@ export function createServices(context: Context): {
       ...environments.operations,
       ...brokers.operations,
       ...calls.operations,
+      ...reachService(context).operations,
       ...limitsService(context).operations,
     },
   };

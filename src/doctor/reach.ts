@@ -1,0 +1,32 @@
+import { spawnSync } from 'node:child_process';
+import type { Finding } from '../agents/finding.js';
+import { AGENT_NAMES } from '../agents/index.js';
+import { ConfigFile } from '../config/file.js';
+import { settingsFor } from '../config/parse.js';
+import { packagedHelper } from '../platform/call-helper.js';
+import { berthPaths, currentDirectory, workspaceOf } from '../platform/paths.js';
+import { HAS_SH } from '../platform/programs.js';
+
+const TRIAL_MS = 10_000;
+const BY_NAME = "pkill, killall and fuser -k in a call reach only its own tree's processes";
+
+/** Says what keeps a call from signalling other processes, in this workspace. */
+export function checkReach(): Finding[] {
+  const check = 'reach';
+  const helper = packagedHelper();
+  // Without the helper no call is wrapped, which another check reports.
+  if (!HAS_SH || !helper) return [];
+  const config = new ConfigFile(berthPaths().config, AGENT_NAMES).read();
+  const level = settingsFor(config, undefined, workspaceOf(currentDirectory())).reach.kill_by_name;
+  if (level === 'any')
+    return [{ check, level: 'ok', message: 'a kill by name reaches any process, as the config asks' }];
+  if (level === 'own') return [{ check, level: 'ok', message: BY_NAME }];
+  if (spawnSync(helper, ['can-scope-signals'], { stdio: 'ignore', timeout: TRIAL_MS }).status === 0) {
+    return [
+      { check, level: 'ok', message: 'strict: Landlock keeps a call from signalling others, and sudo fails in it' },
+    ];
+  }
+  const message = `strict is not on, because this system has no Landlock signal scope. ${BY_NAME}, but \`kill PID\` reaches any`;
+  const remedy = 'Use Linux 6.12 or later with Landlock, or set reach.kill_by_name to "own".';
+  return [{ check, level: 'note', message, remedy }];
+}

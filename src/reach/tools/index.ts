@@ -1,0 +1,18 @@
+import type { Dialect, Search, Tools } from './dialect.js';
+import { psmiscFuser } from './fuser.js';
+import { bsdKillall, psmiscKillall } from './killall.js';
+import { bsdPkill, procpsPkill } from './pkill.js';
+
+const DIALECTS: readonly Dialect[] = [procpsPkill, bsdPkill, psmiscKillall, bsdKillall, psmiscFuser];
+
+/**
+ * What this command would signal. Nothing if it is to run as it is. The tool itself is asked which version it is,
+ * because the same flag can mean a search in one and a signal in another.
+ */
+export function searchFor(tool: string, args: string[], tools: Tools): Search | undefined {
+  const isInstalled = ({ recognisedBy }: Dialect): boolean => {
+    const printed = tools.capture(tool, recognisedBy.args);
+    return !!printed && recognisedBy.output.test(printed.stdout + printed.stderr);
+  };
+  return DIALECTS.find((dialect) => dialect.tool === tool && isInstalled(dialect))?.search(args, tools);
+}
