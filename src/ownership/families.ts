@@ -33,6 +33,8 @@ export function familyOf(table: Table, claim: DaemonClaim): ProcessInfo[] {
 
   for (const candidate of [...table.values()].filter(({ start }) => start >= since).sort(oldestFirst)) {
     if (sameProcess(candidate, leader)) family.set(candidate.pid, candidate);
+    // In the middle of an exec its variables can't be read, and they may have been its only proof.
+    else if (candidate.midExec && claim.spares(candidate)) spared.add(candidate.pid);
     else if (!isProven(candidate)) continue;
     else if (belongsElsewhere(candidate, claim) || spared.has(candidate.ppid) || claim.spares(candidate)) {
       spared.add(candidate.pid);

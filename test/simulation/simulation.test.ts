@@ -39,9 +39,12 @@ test('nothing foreign is signalled, everything provable goes, and records go las
   expect(Object.keys(counts)).toEqual(expect.arrayContaining(MUST_HAPPEN));
 });
 
-test('a stop finds a leftover that has taken the pid of a stranger since the last scan', async () => {
+test.for([
+  ['a leftover takes the pid of a stranger between two scans', 6630],
+  ["a probe's key agent has a child, and can't be read", 9789],
+])('a rare round holds: %s', async ([, seed]) => {
   const simulate = await loadSimulation();
-  const { failure } = await simulate(1, 6630);
+  const { failure } = await simulate(1, seed);
   expect(failure && describeFailure(failure)).toBeUndefined();
 });
 
