@@ -38,7 +38,7 @@ async function main(): Promise<void> {
     connection?.close();
   }
   const again = `node ${shellQuote(process.argv[1] ?? '')}`;
-  await runUninstall(readOptions(), context, { known: [], places, connect, stopSupervisor, again });
+  await runUninstall(readOptions(), context, { known: [], rcFiles: [], places, connect, stopSupervisor, again });
 }
 
 main().catch(fail);

@@ -1,6 +1,5 @@
 // The wording that `berth setup` and `berth uninstall` share.
-import type { Obstacle } from '../setup/change.js';
-import type { Summary } from '../setup/run.js';
+import type { ListedChange, Obstacle } from '../setup/change.js';
 import { printable, say } from '../text/printable.js';
 import { print } from './output.js';
 
@@ -11,8 +10,11 @@ export const AFTER_LAUNCHERS_GO = [
   "If an IDE's settings name a launcher, take that out.",
 ];
 
-export function listChanges(changes: Summary['changes'], planned: boolean = false): string[] {
-  return changes.map(({ file, action }) => `  ${planned ? `would ${action}` : DONE[action]} ${file}`);
+export function listChanges(changes: ListedChange[], planned: boolean = false): string[] {
+  return changes.map(({ file, action, emptied }) => {
+    const why = emptied ? ' (setup made it, and it holds nothing of yours)' : '';
+    return `  ${planned ? `would ${action}` : DONE[action]} ${file}${why}`;
+  });
 }
 
 export function printObstacles(obstacles: Obstacle[], undo: boolean = false): void {

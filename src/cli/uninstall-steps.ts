@@ -5,7 +5,7 @@ import { dirname } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Connection } from '../client/connection.js';
 import type { Listing } from '../client/messages/listing.js';
-import { actionOf, type Obstacle } from '../setup/change.js';
+import { type ListedChange, listedChange, type Obstacle } from '../setup/change.js';
 import { launcherDirectory, type SetupContext } from '../setup/description.js';
 import type { Places } from '../setup/receipt.js';
 import {
@@ -16,7 +16,6 @@ import {
   planDetachment,
   removeRemains,
 } from '../setup/removal.js';
-import type { Summary } from '../setup/run.js';
 import { agentsInOwnRecords, agentsInSessionRecords, isRunning, type RunningAgent } from '../setup/running.js';
 import { BerthError } from '../text/errors.js';
 import { plural } from '../text/printable.js';
@@ -33,6 +32,8 @@ export interface UninstallOptions {
 /** What differs between `berth uninstall` and the uninstaller that outlives the package. */
 export interface Installation {
   known: KnownSetup[];
+  /** Those that may have the PATH line, even if no receipt says so. */
+  rcFiles: string[];
   places: Places | undefined;
   connect(): Promise<Connection | undefined>;
   stopSupervisor(): Promise<unknown>;
@@ -43,7 +44,7 @@ export interface Installation {
 
 interface Outcome {
   complete: boolean;
-  changes: Summary['changes'];
+  changes: ListedChange[];
   obstacles: Obstacle[];
   /** The agents for whose sake the supervisor and the scripts stay. */
   running: RunningAgent[];
@@ -55,9 +56,9 @@ interface Outcome {
 const CLEANUP_MS = 15_000;
 const POLL_MS = 100;
 
-function changesOf({ changes }: Detachment, remains: string[]): Summary['changes'] {
+function changesOf({ changes }: Detachment, remains: string[]): ListedChange[] {
   const removals = remains.map((file) => ({ file, action: 'remove' as const }));
-  return [...changes.map((change) => ({ file: change.file, action: actionOf(change) })), ...removals];
+  return [...changes.map(listedChange), ...removals];
 }
 
 async function listAfterCleanup(connection: Connection): Promise<Listing> {
@@ -145,7 +146,7 @@ export async function runUninstall(
         'usage',
         'there is no terminal to ask in. Add --yes to uninstall, or --dry-run to see the changes.',
       );
-    const plan = planDetachment(installation.known, context);
+    const plan = planDetachment(installation.known, installation.rcFiles, context);
     const changes = changesOf(plan, listRemains(plan.shared, installation.places));
     if (json) return printJson({ complete: false, changes, obstacles: plan.obstacles, running: [], left: [] });
     printLines(['Uninstalling stops the supervisor, and no agent or kept process.', ...listChanges(changes, true)]);
@@ -153,7 +154,11 @@ export async function runUninstall(
     if (!(await confirm('Uninstall Berth?'))) throw new BerthError('declined', 'nothing was changed.');
   }
   // The plan is made afresh, since an agent may have rewritten its settings while the question stood.
-  const outcome = await carryOut(planDetachment(installation.known, context), context, installation);
+  const outcome = await carryOut(
+    planDetachment(installation.known, installation.rcFiles, context),
+    context,
+    installation,
+  );
   if (!outcome.complete) process.exitCode = 1;
   if (json) return printJson(outcome);
   printLines(listChanges(outcome.changes));

@@ -5,6 +5,7 @@ import { connect } from '../client/connect.js';
 import { packagePath } from '../platform/paths.js';
 import { type SetupContext, type SetupTarget, setupContext } from '../setup/description.js';
 import { ownFiles } from '../setup/plan.js';
+import { findRcFiles } from '../setup/rc-files.js';
 import type { KnownSetup } from '../setup/removal.js';
 import { commandsForUser } from '../setup/scripts.js';
 import { currentPlaces } from '../setup/shared.js';
@@ -33,6 +34,7 @@ async function uninstall(options: UninstallOptions): Promise<void> {
   const places = currentPlaces();
   await runUninstall(options, context, {
     known: targets.map((target) => knownSetup(target, context)),
+    rcFiles: findRcFiles(context)?.files ?? [],
     places,
     // If none is running, a new one reads the records, and so knows what still runs.
     connect: async () => (existsSync(places.state) ? connect() : undefined),

@@ -33,8 +33,18 @@ export function encodingOf(kind: Change['kind']): Encoding {
   return kind === 'rc' ? 'latin1' : 'utf8';
 }
 
-export function actionOf({ before, after }: Change): 'create' | 'edit' | 'remove' {
-  return before === undefined ? 'create' : after === undefined ? 'remove' : 'edit';
+/** A change as the user is told of it. */
+export interface ListedChange {
+  file: string;
+  action: 'create' | 'edit' | 'remove';
+  /** It is a settings or rc file, and goes because setup made it and nothing else is in it. */
+  emptied?: true;
+  diff?: string[];
+}
+
+export function listedChange({ file, kind, before, after }: Change): ListedChange {
+  if (after !== undefined) return { file, action: before === undefined ? 'create' : 'edit' };
+  return kind === 'installed' ? { file, action: 'remove' } : { file, action: 'remove', emptied: true };
 }
 
 export function isOwn(file: string, content: string, { directory }: SetupContext): boolean {

@@ -7,7 +7,7 @@ import { hash } from './settings.js';
 import { assertWritable } from './user-files.js';
 
 /** The comment marks the line as Berth's. In a file with CRLF endings it also keeps the CR out of PATH. */
-const MARK = '# Added by berth setup';
+export const MARK = '# Added by berth setup';
 const OWN_LINE = new RegExp(
   `^(?:export|set -gx|setenv) PATH[= ]"\\$HOME/[^"]*"(?: \\$PATH)? ${MARK}\\r?(?:\\n|$)`,
   'gm',

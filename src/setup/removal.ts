@@ -5,7 +5,7 @@ import { readText } from '../platform/files.js';
 import { applyPlan, saveReceipt, type Work, writing } from './apply.js';
 import type { Changes } from './change.js';
 import { launcherDirectory, type SettingsFile, type SetupContext } from './description.js';
-import { planPathLineUndo } from './path-line.js';
+import { MARK, planPathLineUndo } from './path-line.js';
 import {
   agentsWithReceipts,
   type Places,
@@ -59,7 +59,7 @@ function planAgent(agent: string, known: KnownSetup | undefined, shared: Receipt
   return work;
 }
 
-export function planDetachment(known: KnownSetup[], context: SetupContext): Detachment {
+export function planDetachment(known: KnownSetup[], rcFiles: string[], context: SetupContext): Detachment {
   const shared = receiptOrBlank(sharedReceiptPath(context));
   const steps = new Map<string, Work>();
   for (const agent of union(
@@ -70,6 +70,8 @@ export function planDetachment(known: KnownSetup[], context: SetupContext): Deta
     steps.set(receiptPath(context, agent), planAgent(agent, setup, shared, context));
   }
   shared.files = union(shared.files, context.berth).filter(existsSync);
+  for (const file of rcFiles.filter((one) => readText(one)?.includes(MARK)))
+    shared.settings[file] ??= { created: false, entries: [] };
   const pathLine: Work = { undo: true, changes: [], obstacles: [], receipt: shared };
   planPathLineUndo(pathLine, shared);
   steps.set(sharedReceiptPath(context), pathLine);

@@ -1,6 +1,6 @@
 import { BerthError } from '../text/errors.js';
 import { applyPlan } from './apply.js';
-import { actionOf, type Change, type Changes, type Obstacle } from './change.js';
+import { type Change, type Changes, type ListedChange, listedChange, type Obstacle } from './change.js';
 import type { SetupContext, SetupTarget } from './description.js';
 import { diffOf } from './diff.js';
 import { type Plan, planSetup, planUndo } from './plan.js';
@@ -17,7 +17,7 @@ export interface SetupOptions {
 }
 
 export interface Summary {
-  changes: { file: string; action: 'create' | 'edit' | 'remove'; diff?: string[] }[];
+  changes: ListedChange[];
   obstacles: Obstacle[];
 }
 
@@ -77,7 +77,7 @@ function summarize({ changes, obstacles }: Changes, context: SetupContext): Summ
   const diff = (change: Change): string[] | undefined =>
     change.file.startsWith(context.directory) ? undefined : diffOf(change);
   return {
-    changes: changes.map((change) => ({ file: change.file, action: actionOf(change), diff: diff(change) })),
+    changes: changes.map((change) => ({ ...listedChange(change), diff: diff(change) })),
     obstacles,
   };
 }

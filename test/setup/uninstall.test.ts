@@ -77,7 +77,7 @@ test('settings that cannot be changed keep the scripts that they name', async ()
 
 test('nothing changes without a yes, and lost receipts do not stop it', async (context) => {
   const { box, setup, settings, shared } = usedMachine();
-  await setup('claude');
+  await setup('claude', '--path');
   rmSync(join(shared, 'receipts'), { recursive: true });
   const installed = treeOf(box.home);
   expect(await box.berth(['uninstall'], { input: 'y\n' })).toMatchObject({
@@ -96,6 +96,7 @@ test('nothing changes without a yes, and lost receipts do not stop it', async (c
     expect(await terminal.exited()).toBe(status);
   }
   expect([JSON.parse(box.read(settings).slice(1)), existsSync(shared)]).toEqual([{ model: 'm' }, false]);
+  expect(box.read(join(box.home, '.bashrc'))).toBe('A=1\n');
 });
 
 test('after the package is removed, the command in the message removes the rest', async () => {
