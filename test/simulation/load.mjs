@@ -51,7 +51,14 @@ export async function loadSimulation(fault) {
     HARMLESS_MODULES.includes(id)
       ? realRequire(id)
       : Object.fromEntries(Object.keys(realRequire(id)).map((key) => [key, forbid(`${id} ${key}`)]));
-  const modelProcess = { pid: 2, platform: 'linux', arch: 'x64', env: {}, kill: forbid('process.kill') };
+  const modelProcess = {
+    pid: 2,
+    platform: 'linux',
+    arch: 'x64',
+    env: {},
+    uptime: () => 0,
+    kill: forbid('process.kill'),
+  };
   const loaded = { exports: {} };
   const run = compileFunction(outputFiles[0].text, ['module', 'require', 'process'], { filename: 'simulation.cjs' });
   run(loaded, guardedRequire, modelProcess);

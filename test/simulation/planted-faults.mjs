@@ -43,8 +43,8 @@ export const PLANTED_FAULTS = [
   {
     name: 'the judge spares nothing that a broker or a probe started',
     file: 'ownership/families.ts',
-    from: 'claim.spares(candidate)',
-    to: 'false',
+    from: '|| claim.spares(candidate)',
+    to: '',
     caughtAs: FOREIGN,
   },
   {
