@@ -52,6 +52,9 @@ export const Berth = async ({ client }) => {
     report('idle');
   }
   const shellEnv = {};
+  // A subagent shares the note of the conversation that started it.
+  const roots = new Map();
+  const rootOf = (conversation) => roots.get(conversation) ?? conversation;
   const tell = () => {
     for (const message of notices.splice(0)) {
       // Writing to the terminal would tear the UI.
@@ -82,10 +85,12 @@ export const Berth = async ({ client }) => {
       tell();
     },
     async event({ event }) {
+      const { id, parentID } = (event.type === 'session.created' && event.properties?.info) || {};
+      if (parentID) roots.set(id, rootOf(parentID));
       session.follow?.(event);
     },
     async 'experimental.chat.system.transform'({ sessionID }, { system }) {
-      const note = sessionID && noteFor && (await noteFor(sessionID));
+      const note = sessionID && noteFor && (await noteFor(rootOf(sessionID)));
       if (!note || system.some((part) => part.includes(note))) return;
       // Some models refuse a second system message, so the note joins the last one.
       system.push([system.pop(), note].filter(Boolean).join('\n\n'));

@@ -41,33 +41,28 @@ function addNote(pi, noteFor) {
   });
 }
 
-/** pi asks the user nothing by itself, but its extensions do. */
-function reportActivity(pi, report) {
-  let [isRunning, isAsking] = [false, false];
+/** pi asks the user nothing by itself, but its extensions do. One can also run subagents, which load this file again. */
+function reportActivity(pi, session) {
+  session.running ??= new Set();
+  session.asking ??= new Set();
+  const { running, asking, report } = session;
   const on = (event, change) =>
     pi.on(event, () => {
-      change();
-      report(isAsking ? 'waiting' : isRunning ? 'working' : 'idle');
+      change?.();
+      report(asking.size > 0 ? 'waiting' : running.size > 0 ? 'working' : 'idle');
     });
-  on('session_start', () => {});
-  on('agent_start', () => {
-    isRunning = true;
-  });
-  on('agent_end', () => {
-    isRunning = false;
-  });
-  on('ui_prompt_start', () => {
-    isAsking = true;
-  });
-  on('ui_prompt_end', () => {
-    isAsking = false;
-  });
+  on('session_start');
+  on('agent_start', () => running.add(pi));
+  on('agent_end', () => running.delete(pi));
+  on('ui_prompt_start', () => asking.add(pi));
+  on('ui_prompt_end', () => asking.delete(pi));
+  on('session_shutdown', () => [running.delete(pi), asking.delete(pi)]);
 }
 
 export default async function berth(pi) {
   const session = await joinBerth('pi');
   if (session.noteFor) addNote(pi, session.noteFor);
-  if (session.report) reportActivity(pi, session.report);
+  if (session.report) reportActivity(pi, session);
   if (session.refused) pi.on('tool_call', () => ({ block: true, reason: `berth: ${session.refused}` }));
   pi.on('session_start', (_, context) => {
     let obstacle;

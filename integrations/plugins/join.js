@@ -63,23 +63,31 @@ async function enter(agent, command) {
   Object.assign(process.env, reply.set);
   const usable = reply.joined && exists(process.env.BERTH_SHELL ?? '');
   const notices = (reply.notices ?? []).map((notice) => `berth: ${notice}`);
-  const { BERTH_SESSION: session, BERTH_STATE: state } = reply.joined ? process.env : {};
   return {
+    joined: reply.joined,
     wrapper: usable ? process.env.BERTH_SHELL : undefined,
     notices,
     refused: reply.refused,
-    noteFor: session && noteReader(agent, command, session),
-    report: session && state && activityWriter(`${state}/sessions/${session}/activity`),
   };
+}
+
+/** A copy of the plugin from an earlier release may have joined first. Its result has a wrapper, but no `joined`. */
+function addReporting(session, agent, command) {
+  const { BERTH_SESSION: id, BERTH_STATE: state } = process.env;
+  if ((session.joined || session.wrapper) && id && state) {
+    session.noteFor ??= noteReader(agent, command, id);
+    session.report ??= activityWriter(`${state}/sessions/${id}/activity`);
+  }
+  return session;
 }
 
 /**
  * Gives this process a session and the login environment, once, however many copies of the plugin are loaded.
  * Resolves to the call wrapper's path if there is one, lines for the user, and the reason if the agent was refused.
- * With a session it also has `noteFor` and `report`, unless a copy of an earlier release joined first.
+ * With a session it also has `noteFor` and `report`.
  */
 export function joinBerth(agent, command = [process.env.BERTH_NODE ?? 'node', process.env.BERTH_ENTRY]) {
   const key = Symbol.for('berth.session');
   globalThis[key] ??= enter(agent, command).catch((error) => ({ notices: [`berth: ${error.message}`] }));
-  return globalThis[key];
+  return globalThis[key].then((session) => addReporting(session, agent, command));
 }

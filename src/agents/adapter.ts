@@ -18,6 +18,9 @@ export interface Launch {
   notices: string[];
 }
 
+/** A new conversation takes the note from its launch. A resumed one only hears, from its first call, what was stopped. */
+export type NoteChannel = { kind: 'new'; give(note: string): void } | { kind: 'resumed' };
+
 /** What a launch and the supervisor need of one agent, or of any other command. Keep it light. */
 export interface Adapter extends AgentProfile {
   /** File names of its command, without `.exe`, `.cmd` or `.js`. */
@@ -29,7 +32,7 @@ export interface Adapter extends AgentProfile {
   /** Takes the place of `prepare` where a program can't be a shell script. */
   prepareWithoutSh?(launch: Launch): void;
   /** For an agent that can't ask for the model's note from a hook or a plugin. Nothing if this launch can't take it. */
-  noteAtLaunch?(launch: Launch): { resumed: boolean; give(note: string): void } | undefined;
+  noteAtLaunch?(launch: Launch): NoteChannel | undefined;
 }
 
 /** The variables that tie a process to one session of an agent. A broker, which serves others too, gets none of them. */

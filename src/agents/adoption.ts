@@ -5,7 +5,7 @@ import { readText } from '../platform/files.js';
 import { berthPaths, currentDirectory, workspaceOf } from '../platform/paths.js';
 import { lineage, processes } from '../platform/processes.js';
 import { newSessionId } from '../platform/tag.js';
-import { joinLater, joinSession, ownEnvironment } from '../sessions/joining/join.js';
+import { type JoinOptions, joinLater, joinSession, ownEnvironment } from '../sessions/joining/join.js';
 import { askForNote } from '../sessions/telling/ask-note.js';
 import { sessionVariables } from '../sessions/variables.js';
 import { BerthError, errorCode, errorMessage } from '../text/errors.js';
@@ -72,20 +72,19 @@ export function hookParent(): { pid: number; name: string; argv: string[] } | un
  * and the note for the model, if `noteFor` gives one for the session.
  */
 export async function adoptFromHook(
-  kind: string,
-  pid: number,
+  applicant: Pick<JoinOptions, 'kind' | 'pid' | 'notes'>,
   without: string,
   noteFor: (session: string) => Promise<string | undefined>,
 ): Promise<string | undefined> {
   try {
-    const { id, created, notices } = await joinSession({ kind, pid });
+    const { id, created, notices } = await joinSession(applicant);
     const lines = created
-      ? [...notices, `started without its launcher, so ${without}. Use \`berth run ${kind}\`.`]
+      ? [...notices, `started without its launcher, so ${without}. Use \`berth run ${applicant.kind}\`.`]
       : [];
     const note = await noteFor(id);
     return created || note ? tellUser(lines, note) : undefined;
   } catch (error) {
-    if (!joinLater({ kind, pid }, error)) throw error;
+    if (!joinLater(applicant, error)) throw error;
     // The launcher has told the user already.
     return errorCode(error) === 'joining' ? undefined : tellUser([describeLateJoin(error)]);
   }

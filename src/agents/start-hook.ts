@@ -9,8 +9,10 @@ export function startHook(file: string, agent: string, timeout: number, { berth 
 }
 
 /** What Berth reads of the payload that both give their start hook. */
-export function readStartPayload(text: string): { conversation?: string; isResume: boolean } {
-  const payload = attempt(() => JSON.parse(text) as { session_id?: unknown; source?: unknown } | null);
-  const conversation = typeof payload?.session_id === 'string' ? payload.session_id : undefined;
-  return { conversation, isResume: payload?.source === 'resume' };
+export function readStartPayload(text: string): { conversation?: string; transcript?: string; isResume: boolean } {
+  const payload = attempt(() => JSON.parse(text) as Record<string, unknown> | null) ?? {};
+  const [conversation, transcript] = [payload.session_id, payload.transcript_path].map((value) =>
+    typeof value === 'string' ? value : undefined,
+  );
+  return { conversation, transcript, isResume: payload.source === 'resume' };
 }

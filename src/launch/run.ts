@@ -73,8 +73,8 @@ function prepareLaunch({ adapter, without }: RunOptions, plain: Launch, link: Li
 async function addNote({ adapter }: RunOptions, launch: Launch, id: string | undefined): Promise<void> {
   const channel = id && attempt(() => adapter.noteAtLaunch?.(launch));
   if (!channel) return;
-  const note = await askForNote({ id, resumed: channel.resumed });
-  if (note) channel.give(note);
+  const note = await askForNote({ id, resumed: channel.kind === 'resumed' });
+  if (note && channel.kind === 'new') channel.give(note);
 }
 
 /** `berth run`. This process only relays and reports: if it is killed, the agent goes on, still supervised. */

@@ -57,7 +57,7 @@ export function noteService({ sessions: { store }, config, paths }: Context): Se
         }
         return writeNote({
           port: ports && { first: ports.first, isExported: !!launcher && ports.names.includes(PORT_VARIABLE) },
-          stopped: request.resumed ? [] : stopped,
+          stopped,
         });
       },
     },

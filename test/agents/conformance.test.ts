@@ -60,10 +60,11 @@ describe.for(MATRIX)('$title, by $mode', { timeout: 240_000 }, (subject) => {
     expect(running).toEqual(expect.arrayContaining(sandboxed ? [0] : [0, 2, 3]));
     expect(told).not.toContain('outside the call wrapper');
 
-    // Gemini CLI takes context only from a hook in the user's own settings, and says nothing of what it is doing.
-    const notes = name === 'gemini' && mode === 'run' ? [] : [expect.stringContaining(`ports are ${listed.port} to`)];
+    // Gemini CLI takes context, and names its transcript, only through a hook in the user's own settings.
+    const lacksHook = name === 'gemini' && mode === 'run';
+    const notes = lacksHook ? [] : [expect.stringContaining(`ports are ${listed.port} to`)];
     expect(notesIn(agents)).toEqual(notes);
-    expect(listed.reported?.activity).toBe(name === 'gemini' ? undefined : 'working');
+    expect(listed.reported?.activity).toBe(lacksHook ? undefined : 'working');
 
     await trial.ended();
     expect([agent > 0, alive(agent), alive(bystander.pid)]).toEqual([true, false, true]);

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { FINAL_TEXT } from '../support/agents.js';
 import { alive, dispose, until } from '../support/box.js';
 import { Terminal } from '../support/terminal.js';
+import { ASKING } from './prompts.js';
 import { Trial } from './trial.js';
 
 const READY = { codex: /mock.* · /, pi: /mock\s*$/m, opencode: /Ask anything/, gemini: /Type your message/ };
@@ -20,10 +21,7 @@ async function open(context, trial: Trial, name: string, env = {}, prefix = tria
   return terminal;
 }
 
-/** Plays a scenario of one command, and returns its output. */
-async function play({ agents }: Trial, terminal: Terminal, scenario: string, command: string): Promise<string> {
-  const finished = () => terminal.screen().split(FINAL_TEXT).length;
-  const before = finished();
+async function begin({ agents }: Trial, terminal: Terminal, scenario: string, command: string): Promise<void> {
   agents.steps([command], scenario);
   await terminal.enter(`RUN:${scenario}`);
   // A UI that is still starting, or that took fast typing for a paste, keeps the prompt in its editor.
@@ -31,9 +29,29 @@ async function play({ agents }: Trial, terminal: Terminal, scenario: string, com
     await sleep(300);
     return JSON.stringify(agents.requests).includes(`RUN:${scenario}`) || terminal.press('Enter');
   }, 90_000);
-  const output = await until(() => agents.results(scenario)[0], 90_000);
+}
+
+/** Plays a scenario of one command, and returns its output. */
+async function play(trial: Trial, terminal: Terminal, scenario: string, command: string): Promise<string> {
+  const finished = () => terminal.screen().split(FINAL_TEXT).length;
+  const before = finished();
+  await begin(trial, terminal, scenario, command);
+  const output = await until(() => trial.agents.results(scenario)[0], 90_000);
   await until(() => finished() > before, 90_000);
   return output;
+}
+
+/** Goes through a permission prompt, its answer and an interrupt, none of which may leave a stale report. */
+async function followActivity(trial: Trial, terminal: Terminal, question: string): Promise<void> {
+  const reports = async (activity: string) => (await trial.sessions())[0].reported?.activity === activity;
+  await until(() => reports('idle'), 90_000);
+  await begin(trial, terminal, 'ask', `touch allowed; ${trial.sleep(4)}`);
+  await terminal.see(question);
+  await until(() => reports('waiting'), 90_000);
+  terminal.press('Enter');
+  await until(async () => trial.marked().has(4) && (await reports('working')), 90_000);
+  // opencode wants it twice.
+  await until(async () => (await reports('idle')) || terminal.press('Escape'), 90_000);
 }
 
 async function quit(terminal: Terminal): Promise<void> {
@@ -47,14 +65,17 @@ async function quit(terminal: Terminal): Promise<void> {
 }
 
 test.for(['codex', 'pi', 'opencode', 'gemini'] as const)(
-  "%s's terminal UI takes a prompt and exits cleanly",
+  "%s's terminal UI takes a prompt, reports what it does and exits cleanly",
   async (name, context) => {
     const trial = await Trial.open(context, 'run', name);
     trial.agents.skipOnboarding();
+    ASKING[name].configure(trial.box);
+    // Only its start hook tells where Gemini CLI's transcript is.
+    if (name === 'gemini') await trial.box.berth(['setup', name]);
     const terminal = await open(context, trial, name);
     expect(await play(trial, terminal, 'go', `${trial.leftovers}; echo "call=$BERTH_CALL"`)).toMatch(/call=\d+/);
     expect(trial.marked().has(2)).toBe(true);
-    if (name !== 'gemini') await until(async () => (await trial.sessions())[0].reported?.activity === 'idle');
+    await followActivity(trial, terminal, ASKING[name].question);
     await quit(terminal);
     await trial.ended();
   },

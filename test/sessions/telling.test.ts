@@ -78,6 +78,8 @@ test('a call that is stopped on request says so, and the next call tells of a ba
   box.write('go', '');
   await agent.done;
   expect(box.read('first')).toMatch(/^\nberth: this command was stopped with `berth stop`\. .*\n$/);
-  expect(box.read('second')).toMatch(/^\nberth: a background process of an earlier command.* was stopped with `berth stop`/);
+  expect(box.read('second')).toMatch(
+    /^\nberth: a background process of an earlier command.* was stopped with `berth stop`/,
+  );
   expect((await box.json(['log'])).filter(({ event }) => event === 'capped')).toEqual([]);
 });

@@ -2,7 +2,6 @@ import { logEvent } from '../../log/events.js';
 import { berthPaths } from '../../platform/paths.js';
 import { identify, processes } from '../../platform/processes.js';
 import { joinSession } from '../../sessions/joining/join.js';
-import { askForNote } from '../../sessions/telling/ask-note.js';
 import { attempt } from '../../text/errors.js';
 import { printable } from '../../text/printable.js';
 import type { HookInput } from '../adapter.js';
@@ -10,6 +9,7 @@ import { afterFailure, atStart, beforeCall, type Outcome } from './checkups.js';
 import { readJob, wasMoved } from './jobs.js';
 import { adopt, findAgent, writePointer } from './join.js';
 import { configDirectory, isConversationId } from './layout.js';
+import { noteAtStart, noteBeforeCall } from './note.js';
 
 interface Payload {
   hook_event_name?: string;
@@ -45,7 +45,7 @@ export async function claudeHook({ args, input }: HookInput): Promise<string | u
 async function serve(payload: Payload, pid: number): Promise<Outcome | undefined> {
   const { hook_event_name: event, session_id: conversation } = payload;
   if (!isConversationId(conversation)) return { done: [], problems: (await adopt(pid, 'hook')).problems };
-  if (event === 'PreToolUse') return beforeCall(conversation);
+  if (event === 'PreToolUse') return { ...beforeCall(conversation), forModel: await noteBeforeCall(conversation, pid) };
   if (event === 'PostToolUseFailure') return afterFailure(conversation, String(payload.error));
   if (event === 'SessionStart') return start(conversation, String(payload.source ?? ''), pid);
   if (event === 'SessionEnd') await end(conversation, String(payload.reason ?? ''), pid);
@@ -66,7 +66,7 @@ async function start(conversation: string, source: string, pid: number): Promise
     ...(isConversationId(movedFrom) && { movedFrom }),
   });
   if (settled) attempt(() => writePointer(`${conversation}.${pid}`, pid));
-  const forModel = session && (await askForNote({ id: session, conversation }));
+  const forModel = await noteAtStart(conversation, session);
   return { ...outcome, forModel, problems: [...outcome.problems, ...problems] };
 }
 

@@ -11,9 +11,9 @@ const ENV_FILE = new RegExp(`^(${EVENTS.join('|')})-hook-(\\d+)\\.sh$`);
 /**
  * `reload` is watched by Claude Code and names its process. `reloaded` is touched when the watch has fired.
  * `rewatch` is the hook output that renews the watch. `checked` is newer than every env file that has been repaired.
- * integrations/claude/berth-hook knows these names too.
+ * `untold` says that the model has yet to get its note. integrations/claude/berth-hook knows the other names too.
  */
-export const NOTES = ['reload', 'reloaded', 'rewatch', 'checked'] as const;
+export const NOTES = ['reload', 'reloaded', 'rewatch', 'checked', 'untold'] as const;
 
 export function configDirectory(env: NodeJS.ProcessEnv = process.env): string {
   return resolve(env.CLAUDE_CONFIG_DIR || join(env.HOME || homedir(), '.claude'));

@@ -2,7 +2,7 @@
 import { statSync } from 'node:fs';
 import { filesHeldBy } from '../../platform/held-files.js';
 import type { ActivityFacts, ActivityReport } from '../../sessions/activity.js';
-import { readTail } from '../transcript-tail.js';
+import { isHeldUp, readTail } from '../transcripts.js';
 
 const TRANSCRIPT = /[\\/]rollout-[^\\/]*\.jsonl$/;
 /** Only the head of each line is looked at, which holds nothing that anybody typed. */
@@ -12,9 +12,6 @@ const TURN_START = /^(task|turn)_started$/;
 const TURN_END = /^((task|turn)_complete|turn_aborted)$/;
 /** The tools that start a process or finish at once, unless Codex is asking the user first. */
 const MAY_ASK = /^(exec_command|shell|shell_command|apply_patch|request_user_input|request_permissions)$/;
-const ASKING_AFTER_MS = 2000;
-/** A process's start and the transcript's times come from different clocks. */
-const CLOCK_SLACK_MS = 50;
 const LOOK_AGAIN_MS = 5000;
 
 /** The transcripts of each session's agent, by the session's folder. An entry is dropped once it is too old to use. */
@@ -31,7 +28,6 @@ function transcriptsOf({ directory, agentPid }: ActivityFacts): string[] {
   return entry.files;
 }
 
-/** What one thread is doing. Codex records no prompt, so one is inferred from a tool call that has not begun. */
 export function readThread(file: string, facts: ActivityFacts, now: number): ActivityReport | undefined {
   const changedAt = statSync(file, { throwIfNoEntry: false })?.mtimeMs;
   if (changedAt === undefined) return undefined;
@@ -49,11 +45,7 @@ export function readThread(file: string, facts: ActivityFacts, now: number): Act
   if (since < facts.agentStartedAt) return { activity: 'idle', since: facts.agentStartedAt };
   if (edge && TURN_END.test(edge.type)) return { activity: 'idle', since };
   const last = lines.findLast(({ type }) => /_call(_output)?$/.test(type) || TURN_START.test(type));
-  const isAsking =
-    last?.type.endsWith('_call') &&
-    MAY_ASK.test(last.tool) &&
-    now - last.at > ASKING_AFTER_MS &&
-    facts.lastStartAt < last.at - CLOCK_SLACK_MS;
+  const isAsking = last?.type.endsWith('_call') && MAY_ASK.test(last.tool) && isHeldUp(last.at, facts, now);
   return last && isAsking ? { activity: 'waiting', since: last.at } : { activity: 'working', since };
 }
 

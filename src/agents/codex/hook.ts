@@ -18,6 +18,6 @@ export async function codexHook({ input }: HookInput): Promise<string | undefine
     const note = await askForNote({ id, conversation });
     return process.env[TOLD_VARIABLE] === id && !isResume ? undefined : note;
   };
-  if (!matchSpare(agent, [DAEMON])) return adoptFromHook('codex', agent.pid, WITHOUT_LAUNCHER, noteFor);
+  if (!matchSpare(agent, [DAEMON])) return adoptFromHook({ kind: 'codex', pid: agent.pid }, WITHOUT_LAUNCHER, noteFor);
   return tellUser(["this session runs in Codex's shared daemon, so it is not supervised. Use `berth run codex`."]);
 }

@@ -2,8 +2,9 @@
 import { readdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { readText } from '../../platform/files.js';
+import { HAS_SH } from '../../platform/programs.js';
 import { attempt } from '../../text/errors.js';
-import type { Launch } from '../adapter.js';
+import type { Launch, NoteChannel } from '../adapter.js';
 import { commandOf, directoryOf, venueOf } from './arguments.js';
 import { codexHome } from './prepare.js';
 
@@ -34,12 +35,7 @@ function hasOwnInstructions({ argv, env, cwd }: Launch): boolean {
       .filter((name) => name.endsWith('.toml'))
       .map((name) => join(folder, name)),
   );
-  // A resumed thread can go back to its own folder. Codex reads a project's config only if the user's names it.
-  const listed = isResume(argv) ? (readText(join(home, 'config.toml')) ?? '').matchAll(/projects\.["'](.+?)["']/g) : [];
-  const projects = [
-    ...withAncestors(resolve(cwd, directoryOf(argv) ?? '.')),
-    ...[...listed].map(([, path = '']) => path),
-  ];
+  const projects = withAncestors(resolve(cwd, directoryOf(argv) ?? '.'));
   const files = [...shared, ...projects.map((folder) => join(folder, '.codex', 'config.toml'))];
   return argv.some((word) => word.includes(KEY)) || files.some((file) => SETS_KEY.test(readText(file) ?? ''));
 }
@@ -53,12 +49,15 @@ function hideFromSearches(text: string): string {
   return JSON.stringify(text).replace(/\b(\w)(\w)/g, (_, first: string, second: string) => first + escaped(second));
 }
 
-export function noteAtLaunch(launch: Launch): { resumed: boolean; give(note: string): void } | undefined {
+export function noteAtLaunch(launch: Launch): NoteChannel | undefined {
   const { argv, env } = launch;
   if (venueOf(argv) === 'elsewhere' || SERVERS.includes(commandOf(argv)[0] ?? '')) return undefined;
-  if (hasOwnInstructions(launch)) return undefined;
+  // A resumed thread keeps the instructions that it began with.
+  if (isResume(argv)) return { kind: 'resumed' };
+  // Without sh, Codex starts through a batch file, which would read the note's quotes again.
+  if (!HAS_SH || hasOwnInstructions(launch)) return undefined;
   return {
-    resumed: isResume(argv),
+    kind: 'new',
     give(note): void {
       argv.splice(1, 0, '--config', `${KEY}=${hideFromSearches(note)}`);
       env[TOLD_VARIABLE] = env.BERTH_SESSION ?? '';

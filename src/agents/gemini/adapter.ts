@@ -6,6 +6,7 @@ import type { Origin } from '../../sessions/profile.js';
 import type { Agent, Launch } from '../adapter.js';
 import { geminiCallTimeout } from '../timeouts.js';
 import { describeGap, isUnwrappedCall } from '../unwrapped.js';
+import { readActivity } from './activity.js';
 
 const RELAUNCHED = 'GEMINI_CLI_NO_RELAUNCH';
 
@@ -47,6 +48,7 @@ export const gemini: Agent = {
   withheld: [],
   prepare,
   isRealAgent,
+  readActivity,
   unwrap,
   callTimeoutMs: geminiCallTimeout,
   gap: (process, agentPid): string | undefined =>

@@ -8,7 +8,9 @@ import { readStartPayload } from '../start-hook.js';
 export async function geminiHook({ input }: HookInput): Promise<string | undefined> {
   const agent = hookParent();
   if (!agent?.argv.some((word) => basename(word).startsWith('gemini') || word.includes('gemini-cli'))) return undefined;
-  return adoptFromHook('gemini', agent.pid, 'it has no login environment and no caps per call', async (id) =>
-    askForNote({ id, conversation: readStartPayload(await input()).conversation }),
+  const { conversation, transcript = '' } = readStartPayload(await input());
+  const applicant = { kind: 'gemini', pid: agent.pid, notes: { transcript } };
+  return adoptFromHook(applicant, 'it has no login environment and no caps per call', (id) =>
+    askForNote({ id, conversation }),
   );
 }

@@ -82,6 +82,16 @@ export const ALLOWED: Allowance[] = [
     ],
   },
   {
+    what: 'The model gets a note of at most 120 words, and Codex gets it as a flag. `model.note = false` turns it off',
+    why: 'It should know that its background processes end with the session, how to keep one, and which ports are its own',
+    rules: [],
+  },
+  {
+    what: "The output of a call that you stop with `berth stop` ends with a line that says so. After `codex resume`, the first call's output says what was stopped since",
+    why: 'The model would otherwise take the stop for a crash, or count on a server that has gone',
+    rules: [],
+  },
+  {
     what: "`berth setup` writes `~/.local/share/berth`, and its entries in each agent's settings. opencode then makes `~/.bun`",
     why: 'They supervise an agent however it is started. `berth setup --undo` takes them out',
     rules: [{ aspect: /^home: (\.local\/share\/berth|\.bun)$/ }],
