@@ -13,8 +13,8 @@ const QUICK = [
   'brokers',
   'guest',
 ];
-// It takes over half an hour under emulation, so it runs only when named.
-const ALL = [...QUICK, 'groups'];
+// Each of these takes many minutes, so they run only when named.
+const ALL = [...QUICK, 'groups', 'sharing', 'sharing-guest', 'sharing-tsc'];
 const names = process.argv.length > 2 ? process.argv.slice(2) : QUICK;
 const round = (value) => Number(value.toPrecision(3)).toLocaleString('en', { maximumFractionDigits: 4 });
 

@@ -1,6 +1,6 @@
 // The call helper for Windows, which only keeps the call's file. The supervisor then puts the call in a job.
 //
-//   berth-call start PID           prints the number of a new call, whose first process is PID, and " asks" if it must wait
+//   berth-call start PID           prints the number of a new call that starts with PID, and " asks" if it must wait
 //   berth-call wait NUMBER         returns when the call may start
 //   berth-call end NUMBER STATUS   prints what the supervisor has to say, and records the end
 //

@@ -76,8 +76,14 @@ interface Tally {
 function inTurn(calls: readonly Contender[]): Contender[] {
   const byAge = [...calls].sort((a, b) => a.since - b.since);
   const waiting = byAge.filter(({ phase }) => phase === 'waiting');
-  const rank = (call: Contender): number => waiting.filter(({ session }) => session === call.session).indexOf(call);
-  return [...byAge.filter(({ phase }) => phase !== 'waiting'), ...waiting.toSorted((a, b) => rank(a) - rank(b))];
+  const rank = new Map<Contender, number>();
+  const queued = new Map<string, number>();
+  for (const call of waiting) {
+    rank.set(call, queued.get(call.session) ?? 0);
+    queued.set(call.session, (queued.get(call.session) ?? 0) + 1);
+  }
+  waiting.sort((a, b) => (rank.get(a) ?? 0) - (rank.get(b) ?? 0));
+  return [...byAge.filter(({ phase }) => phase !== 'waiting'), ...waiting];
 }
 
 /** A call that ends before any of those ahead does takes nothing from the calls that wait for them. */

@@ -14,7 +14,9 @@ import { Turn, type TurnOptions } from './turn.js';
 import { describeHold, describeStop, explainFullMachine } from './wording.js';
 
 /** The time between passes while calls grow in a room that is nearly spoken for, and while calls are only held. */
-const LOOK_MS = { pressed: 100, holding: 500 } as const;
+const LOOK_MS = { least: 30, pressed: 100, holding: 500 } as const;
+/** About the fastest that builds grow together, in bytes a millisecond. */
+const FAST_GROWTH = 1024 ** 2;
 const NEARLY_SPOKEN_FOR = 512 * 1024 ** 2;
 /** A call that has used this much CPU time counts as heavy where cores are shared out. */
 const BUSY_CPU_MS = 1000;
@@ -70,14 +72,16 @@ export class Capacity implements Participant {
     const isHeavy = !!known && known.peak >= this.#lightFor(session) && session.settings().enabled;
     this.#turns.get(id)?.resume();
     this.#turns.set(id, new Turn({ ...options, known, asks: options.asks && isHeavy }, this.machine));
-    if (isHeavy) this.#dueAt = this.machine.clock.elapsed();
+    if (isHeavy) this.#lookWithin(0);
+    // Calls that start together could fill a small room before a routine pass has seen them at all.
+    else if (this.#turns.size > 1) this.#lookWithin(Math.max(LOOK_MS.least, this.#firstStep([session]) / FAST_GROWTH));
     return isHeavy;
   }
 
   /** Takes note that a call has returned. True if a pass is due now, because others may have been held for it. */
   noteEnd(id: string): boolean {
     if (this.#dueAt === undefined || !this.#needs.some((call) => call.id === id && call.isHeavy)) return false;
-    this.#dueAt = this.machine.clock.elapsed();
+    this.#lookWithin(0);
     return true;
   }
 
@@ -126,6 +130,15 @@ export class Capacity implements Participant {
     }
     this.#carryOut(decision, entries);
     return { memory: this.#plan(decision, entries), tasks: Number.POSITIVE_INFINITY };
+  }
+
+  #lookWithin(ms: number): void {
+    this.#dueAt = Math.min(this.#dueAt ?? Number.POSITIVE_INFINITY, this.machine.clock.elapsed() + ms);
+  }
+
+  /** How much calls may grow unwatched while none is heavy. */
+  #firstStep(sessions: readonly SharingSession[]): number {
+    return Math.min(this.host.totalMemory(), ...sessions.map(({ treeMemory }) => treeMemory)) / 16;
   }
 
   #lightFor({ treeMemory }: SharingSession): number {
@@ -285,12 +298,12 @@ export class Capacity implements Participant {
     const isPressed = isGrowing && slack < NEARLY_SPOKEN_FOR;
     if (isPressed || held.length > 0) {
       const budgets = held.map(({ turn }) => Math.max(LOOK_MS.pressed, turn.budgetMs));
-      this.#dueAt = this.machine.clock.elapsed() + Math.min(isPressed ? LOOK_MS.pressed : LOOK_MS.holding, ...budgets);
+      this.#lookWithin(Math.min(isPressed ? LOOK_MS.pressed : LOOK_MS.holding, ...budgets));
     }
     const light = Math.min(...entries.map(({ call }) => this.#lightFor(call.session)));
-    const ceiling = Math.min(this.host.totalMemory(), ...entries.map(({ call }) => call.session.treeMemory));
+    const firstStep = this.#firstStep(entries.map(({ call }) => call.session));
     // A heavy call is sampled as it grows, so that its peak is learned.
     const steps = this.#needs.filter(({ isHeavy }) => isHeavy).map(({ memory }) => memory / 8);
-    return Math.max(light, Math.min(ceiling / 16, slack / GROWTH_FACTOR, ...steps));
+    return Math.max(light, Math.min(firstStep, slack / GROWTH_FACTOR, ...steps));
   }
 }
