@@ -37,6 +37,8 @@ const STEP = { least: 2 * MIB, part: 0.05 } as const;
 const GROWING_MS = { least: 1500, most: 30_000 } as const;
 /** A call that has used less CPU than this in that time is idle. It may be a server, or wait for a paused call's lock. */
 const IDLE = { cpuMs: 300, afterMs: 30_000 } as const;
+/** An idle call is still waited for if it usually ends within this time. A dev server is known to run for hours. */
+const SOON_MS = 120_000;
 /** Runs of one command differ a little, and sampling can miss the very top. */
 const PEAK_MARGIN = 1.05;
 
@@ -73,7 +75,8 @@ export function forecast(
   { light, cap }: { light: number; cap: number },
 ): Forecast {
   const remainingMs = known && Math.max(0, known.durationMs - ranMs);
-  const willEnd = !!remainingMs || ranMs - worked.atMs < IDLE.afterMs;
+  const endsSoon = !!remainingMs && remainingMs < SOON_MS;
+  const willEnd = endsSoon || ranMs - worked.atMs < IDLE.afterMs;
   const usual = known && known.peak >= light ? known.peak * PEAK_MARGIN : 0;
   const isGuess = memory > usual;
   const isGrowing = memory >= light && ranMs - grown.atMs < clamp(ranMs / 4, GROWING_MS.least, GROWING_MS.most);

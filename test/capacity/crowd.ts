@@ -11,12 +11,12 @@ while read -r name command; do
   ("$BERTH_SHELL" -c "$command" >"$name.out" 2>&1 </dev/null; echo $? >"$name.status") &
 done`;
 
-/** Sessions that share 200 MiB. */
+/** Sessions that share a small ceiling. */
 export class Crowd extends Box {
-  constructor(config = '') {
+  constructor(config = '', total = '200M') {
     super();
     this.env.BERTH_REAL_SHELL = '/bin/bash';
-    this.config(`[limits]\ntotal_memory = "200M"\n${config}`);
+    this.config(`[limits]\ntotal_memory = "${total}"\n${config}`);
   }
 
   async session(id: string) {
