@@ -126,7 +126,7 @@ static bool finish(Call *call, int status) {
   }
   bool told = explain_for_first_release(&call->session, &call->record, call->group, status);
   const char *explanation = told ? "" : variable("berth_explanation");
-  const char *note = *variable("berth_note") && !capped ? JOIN(variable("berth_note"), "\n") : "";
+  const char *note = *variable("berth_note") && !*explanation ? JOIN(variable("berth_note"), "\n") : "";
   const char *lines = JOIN(take_messages(&call->session), note, explanation, *explanation ? "\n" : "");
   told = told || *explanation;
   // The command's last line may be unfinished.

@@ -7,6 +7,7 @@ import { loadAgentChecks } from './agent-checks.js';
 import { checkAgents } from './agents.js';
 import { checkBrokers } from './brokers.js';
 import { Machine } from './machine.js';
+import { checkMemoryFiles } from './memory-files.js';
 import { checkReach } from './reach.js';
 import { checkOutsiders, checkSessions } from './residents.js';
 import { checkShell } from './shell.js';
@@ -45,6 +46,7 @@ async function allChecks(): Promise<Check[]> {
     ...agentsFiles,
     checkBrokers,
     checkProcesses,
+    checkMemoryFiles,
     checkLog,
   ];
 }

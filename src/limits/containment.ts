@@ -33,6 +33,8 @@ export interface Unit {
   wrapper?: Identity;
   /** Oldest first, and without the wrapper. */
   processes: readonly ProcessInfo[];
+  /** The bytes that it has written to files in RAM, which its processes' memory leaves out. */
+  filesInMemory?: number;
   /** A cap has fired on it already. */
   breached: boolean;
   stopping: boolean;

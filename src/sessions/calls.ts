@@ -29,6 +29,10 @@ export interface Call extends Account {
   /** Set while it waits or is paused. */
   hold?: ListedHold;
   breach?: Breach;
+  /** It was stopped at the disk's floor. */
+  filledDisk?: boolean;
+  /** The bytes that it is proven to have in files in RAM. */
+  filesInMemory?: number;
   /** Whether the breach is in the log, and whether the agent has been or will be told. */
   logged: boolean;
   told: boolean;

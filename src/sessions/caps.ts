@@ -36,6 +36,7 @@ function unitsOf({ record, calls }: Session, { judgement }: Survey, reaper: Pick
     call: call?.number,
     wrapper: call?.wrapper,
     processes,
+    filesInMemory: call?.filesInMemory,
     breached: !!call?.breach,
     stopping: record.state === 'stopping' || reaper.isStopping(sessionOwner(record.id, call?.number), processes[0]),
   });

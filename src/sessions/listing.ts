@@ -32,7 +32,7 @@ function listCall(session: Session, call: Call, members: ProcessInfo[]): ListedC
     tasks: live.length > 0 ? call.tasks : 0,
     peakMemory: sampled ? call.peakMemory : null,
     peakTasks: sampled ? call.peakTasks : null,
-    capped: !!call.breach,
+    capped: !!call.breach || !!call.filledDisk,
     ...(call.hold && { hold: call.hold }),
     ports: [],
     processes: live.map(listProcess),

@@ -7,7 +7,9 @@ import { ConfigFile } from '../config/file.js';
 import { dependableLimits } from '../config/in-force.js';
 import { type Config, settingsFor } from '../config/parse.js';
 import type { SpareEntry } from '../config/sections/cleanup.js';
+import type { DiskFloor } from '../config/sections/disk-floor.js';
 import type { Settings } from '../config/sections.js';
+import { DiskParticipant } from '../disk/participant.js';
 import { Environments } from '../env/environments.js';
 import { PROBE_ID_VARIABLE } from '../env/probe/probes.js';
 import { KeptParticipant } from '../kept/participant.js';
@@ -22,6 +24,7 @@ import { RecordFiles } from '../ownership/record-files.js';
 import { ruleFromConfig } from '../ownership/spare.js';
 import { MULTIPLEXER_VARIABLES, SPARE_LIST, type SpareRule } from '../ownership/spare-list.js';
 import { systemClock } from '../platform/clock.js';
+import { disks as diskSource } from '../platform/disks.js';
 import type { Paths } from '../platform/paths.js';
 import { usePortableMarks } from '../platform/portable.js';
 import { processes } from '../platform/processes.js';
@@ -29,6 +32,7 @@ import { DiskLedger } from '../sessions/ledger.js';
 import { SessionsParticipant } from '../sessions/participant.js';
 import type { Commands, SessionParts } from '../sessions/parts.js';
 import type { AgentProfile } from '../sessions/profile.js';
+import type { Session } from '../sessions/session.js';
 import { SessionStore } from '../sessions/store.js';
 import { presences } from '../sessions/weighing.js';
 import { wrapperFilesResource } from '../sessions/wrapper-files.js';
@@ -132,6 +136,10 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
   const sharing = createSharing(sessions, { unwrap, config, socket: paths.socket });
   // Brokers come first, because they adopt a plugin's daemon in the moment before its session lets go of it.
   engine.join(new BrokersParticipant(pool));
+  const floorOf = ({ record }: Session): DiskFloor =>
+    settingsFor(config(), record.kind, record.workspace).limits.disk_floor;
+  const disks = new DiskParticipant(sessions, diskSource, floorOf);
+  engine.join(disks);
   engine.join(sharing.capacity);
   engine.join(new SessionsParticipant(sessions));
   engine.join(new KeptParticipant(kept, () => presences(store)));
@@ -144,6 +152,7 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
     engine,
     sessions,
     pool,
+    disks,
     sharing,
     environments,
     protection: { level: containment.level, reason },

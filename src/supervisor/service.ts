@@ -1,6 +1,7 @@
 import type { Pool } from '../brokers/pool.js';
 import type { Checked, OperationName, Result } from '../client/operations.js';
 import type { Config } from '../config/parse.js';
+import type { DiskParticipant } from '../disk/participant.js';
 import type { Environments } from '../env/environments.js';
 import type { Level } from '../limits/containment.js';
 import type { Paths } from '../platform/paths.js';
@@ -15,6 +16,7 @@ export interface Context {
   engine: Scheduler;
   sessions: SessionParts;
   pool: Pool;
+  disks: DiskParticipant;
   sharing: Sharing;
   environments: Environments;
   /** What enforces the caps on this machine, and why it is no better. */

@@ -1,5 +1,6 @@
 import { brokerService } from './broker-service.js';
 import { callService } from './call-service.js';
+import { withDisks } from './disk-service.js';
 import { envService } from './env-service.js';
 import { keptService } from './kept-service.js';
 import { launchService } from './launch-service.js';
@@ -31,6 +32,7 @@ export function createServices(context: Context): {
       ...environments.operations,
       ...brokers.operations,
       ...calls.operations,
+      ...withDisks(context, { ...sessions.operations, ...calls.operations }),
       ...reachService(context).operations,
       ...limitsService(context).operations,
     },

@@ -48,7 +48,7 @@ const sameNames = (file: string, names: string) =>
   Object.fromEntries(names.split(' ').map((name) => [`${file}:${name}`, name]));
 
 const MACOS = {
-  includes: 'sys/sysctl.h sys/proc.h sys/proc_info.h sys/resource.h sys/un.h sys/param.h',
+  includes: 'sys/sysctl.h sys/proc.h sys/proc_info.h sys/resource.h sys/un.h sys/param.h sys/fcntl.h sys/stat.h',
   /** Berth's own choices, and what Apple's public headers leave out. */
   unchecked: /UNIQUE_IDS|PROC_PIDUNIQIDENTIFIERINFO|PID_MAX|CALL_DESCRIPTOR|^orphans:/,
   expressions: {
@@ -77,6 +77,19 @@ const MACOS = {
     ...layout('kernel:DESCRIPTOR', 'struct vnode_fdinfowithpath', { path: 'pvip.vip_path' }),
     ...sameNames('libsystem', 'CTL_KERN KERN_PROC KERN_PROC_PID KERN_PROCARGS2 SOL_LOCAL LOCAL_PEERPID'),
     ...sameNames('libsystem', 'PROC_PIDTASKINFO PROC_PIDFDVNODEPATHINFO RUSAGE_INFO_V1 RUSAGE_INFO_V4'),
+    ...layout('kernel:LISTED_DESCRIPTOR', 'struct proc_fdinfo', { fd: 'proc_fd', type: 'proc_fdtype' }),
+    ...layout('disks:OPEN_FILE', 'struct vnode_fdinfowithpath', {
+      flags: 'pfi.fi_openflags',
+      device: 'pvip.vip_vi.vi_stat.vst_dev',
+      mode: 'pvip.vip_vi.vi_stat.vst_mode',
+      links: 'pvip.vip_vi.vi_stat.vst_nlink',
+      inode: 'pvip.vip_vi.vi_stat.vst_ino',
+      changed: 'pvip.vip_vi.vi_stat.vst_ctime',
+      born: 'pvip.vip_vi.vi_stat.vst_birthtime',
+      blocks: 'pvip.vip_vi.vi_stat.vst_blocks',
+    }),
+    ...sameNames('disks', 'PROX_FDTYPE_VNODE FWRITE S_IFMT S_IFREG'),
+    ...sameNames('libsystem', 'PROC_PIDLISTFDS'),
     ...sameNames('source', 'SSTOP SZOMB'),
     'source:NO_DEVICE': 'NODEV',
   },
@@ -108,6 +121,15 @@ const WINDOWS = {
     'api:ERROR.timedOut': 'ERROR_SEM_TIMEOUT',
     'api:ERROR.tooLong': 'ERROR_FILENAME_EXCED_RANGE',
     'api:ERROR.pipeBusy': 'ERROR_PIPE_BUSY',
+    ...sameNames('disks', 'DRIVE_FIXED FILE_TYPE_DISK'),
+    'disks:WRITE_OR_APPEND': 'FILE_WRITE_DATA | FILE_APPEND_DATA',
+    'disks:OBJECT_BASICS': 'ObjectBasicInformation',
+    ...layout('disks:OBJECT', 'PUBLIC_OBJECT_BASIC_INFORMATION', { access: 'GrantedAccess' }),
+    ...layout('disks:IO', 'IO_COUNTERS', {
+      writes: 'WriteOperationCount',
+      others: 'OtherOperationCount',
+      bytes: 'WriteTransferCount',
+    }),
     ...layout('inspect:BASIC', 'PROCESS_BASIC_INFORMATION', {
       block: 'PebBaseAddress',
       ppid: 'InheritedFromUniqueProcessId',

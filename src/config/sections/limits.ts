@@ -1,5 +1,6 @@
 import { machineMemory } from '../../platform/memory.js';
 import { count, type Section, size } from '../setting.js';
+import { DISK_FLOOR } from './disk-floor.js';
 
 const GIB = 1024 ** 3;
 export const DEFAULT_CALL_TASKS = 8192;
@@ -14,6 +15,7 @@ export const LIMIT_SETTINGS = {
   tree_memory: size(Math.floor(0.7 * machineMemory())),
   tree_tasks: count(32_768),
   total_memory: size(Math.floor(0.8 * machineMemory())),
+  disk_floor: DISK_FLOOR,
   max_depth: count(5),
   max_agents: count(32),
 } satisfies Section;

@@ -2,6 +2,7 @@
 // the counters itself. native/README.md describes the language.
 import { shellQuote } from '../../text/printable.js';
 import { explainingStatements } from '../explanation.js';
+import { LEAST_LEFT, LEFT_FILES } from './left-files.js';
 
 const CALL = '${berth_group}';
 const TREE = `${CALL}/../..`;
@@ -36,7 +37,7 @@ function taskStatements(treeTasks: number): string[] {
   ];
 }
 
-/** For the settings of a session whose calls get their groups in `site`. An ordinary call reads only five counters. */
+/** For the settings of a session whose calls get their groups in `site`. An ordinary call reads only a few counters. */
 export function callEndingStatements(site: string, treeTasks: number): string[] {
   const block = (name: string, statements: string[]): string => `${name}=${shellQuote(statements.join('\n'))}`;
   return [
@@ -45,6 +46,9 @@ export function callEndingStatements(site: string, treeTasks: number): string[] 
     block('berth_on_tasks', taskStatements(treeTasks)),
     block('berth_ending', [
       `counter berth_populated "${CALL}/cgroup.events" populated`,
+      `counter berth_held "${CALL}/memory.current"`,
+      `if-less ${LEAST_LEFT} \${berth_held} counter berth_held "${CALL}/memory.stat" shmem`,
+      `if-less ${LEAST_LEFT} \${berth_held} berth_cap=${LEFT_FILES}`,
       `counter berth_kills "${CALL}/memory.events" oom_kill`,
       `counter berth_refusals "${CALL}/pids.events" max`,
       `counter berth_tree_after "${TREE}/pids.events.local" max`,

@@ -16,6 +16,7 @@ import { forkRefusals, oomKills } from './counters.js';
 import { isPopulated, put, removeGroup } from './files.js';
 import { type Groups, groupNamedBy } from './groups.js';
 import { KernelWatch } from './kernel-watch.js';
+import { RoomForFiles } from './room-for-files.js';
 
 /** `systemd-run --scope` and every snap program move to a group of their own, where Berth's kernel caps do not reach. */
 function hasLeftItsGroup({ group }: ProcessInfo): boolean {
@@ -26,6 +27,7 @@ function hasLeftItsGroup({ group }: ProcessInfo): boolean {
 export class CgroupContainment extends Watchdog {
   override readonly level: Level = 'cgroup';
   readonly #kernel: KernelWatch;
+  readonly #room: RoomForFiles;
 
   constructor(
     source: ProcessSource,
@@ -34,6 +36,7 @@ export class CgroupContainment extends Watchdog {
   ) {
     super(source);
     this.#kernel = new KernelWatch(groups, onEvent);
+    this.#room = new RoomForFiles(groups);
   }
 
   override levelOf({ grouped }: ContainedSession): Level {
@@ -95,6 +98,7 @@ export class CgroupContainment extends Watchdog {
 
   override inspect(workload: Workload): Inspection {
     const { sessions, units } = workload;
+    this.#room.follow(workload);
     const byKernel = this.#kernel.inspect(
       sessions.filter(({ grouped }) => grouped),
       units,

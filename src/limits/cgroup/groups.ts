@@ -4,6 +4,7 @@ import type { Group } from '../../ownership/table.js';
 import { processes, sameProcess } from '../../platform/processes.js';
 import type { Identity, Usage } from '../../platform/types.js';
 import { limitGroup, makeBranch, makeGroup, put, removeGroup, subgroups } from './files.js';
+import { leftIn } from './left-files.js';
 import { attach } from './systemd.js';
 
 export interface Placed {
@@ -70,9 +71,9 @@ export class Groups {
 
   create(session: Placed, ceiling: Usage, totalMemory: number): boolean {
     const made =
-      limitGroup(this.work, totalMemory, 'max') &&
+      limitGroup(this.work, totalMemory + leftIn(this.work), 'max') &&
       makeBranch(this.tree(session)) &&
-      limitGroup(this.tree(session), ceiling.memory, ceiling.tasks) &&
+      limitGroup(this.tree(session), ceiling.memory + leftIn(this.tree(session)), ceiling.tasks) &&
       makeBranch(this.session(session));
     for (const leaf of [this.agent(session), this.kept(session), this.helpers(session)]) makeGroup(leaf);
     return made;

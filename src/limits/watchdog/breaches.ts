@@ -6,6 +6,7 @@ import { confirmMemory, type ReadShare } from './confirm-memory.js';
 export interface Sampled {
   tree: string;
   processes: readonly ProcessStat[];
+  filesInMemory?: number;
   /** A helper has no cap of its own. */
   cap: Usage | undefined;
   /** A cap on processes, without their threads. */
@@ -42,7 +43,7 @@ export function findBreaches<U extends Sampled>(
   const trees = new Map<string, U[]>();
   for (const unit of units) {
     usage.set(unit, {
-      memory: sum(unit.processes, (one) => one.rss),
+      memory: sum(unit.processes, (one) => one.rss) + (unit.filesInMemory ?? 0),
       tasks: sum(unit.processes, (one) => one.threads),
     });
     const tree = trees.get(unit.tree);
@@ -62,7 +63,7 @@ export function findBreaches<U extends Sampled>(
       );
       for (const unit of suspects) {
         confirmed.add(unit);
-        usageOf(unit).memory = sum(unit.processes, (one) => shares.get(one) ?? 0);
+        usageOf(unit).memory = sum(unit.processes, (one) => shares.get(one) ?? 0) + (unit.filesInMemory ?? 0);
       }
     }
     let used = sum(standing, amount);

@@ -46,10 +46,10 @@ export class Watchdog implements Containment {
     const watched = units
       .filter((unit) => !unit.stopping && unit.processes.length > 0)
       .map((unit) => {
-        const { session, call, processes } = unit;
+        const { session, call, processes, filesInMemory } = unit;
         const cap = call === undefined ? undefined : capOf(session);
         const mostProcesses = cap && processCap(cap.tasks);
-        return { unit, tree: session.tree, processes, cap, mostProcesses, ceiling: ceilingOf(session) };
+        return { unit, tree: session.tree, processes, filesInMemory, cap, mostProcesses, ceiling: ceilingOf(session) };
       });
     const { usage, breaches, headroom } = findBreaches(watched, totalMemory, shareReader(this.source));
     const accounts = new Map<Unit, Account>();

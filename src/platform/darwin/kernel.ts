@@ -12,6 +12,8 @@ export interface Kernel {
   writes(pid: number): Buffer | undefined;
   /** KERN_PROCARGS2. The next call may overwrite the answer. */
   strings(pid: number): Buffer | undefined;
+  /** A `struct proc_fdinfo` for each descriptor. It is empty where the call fails. */
+  descriptors(pid: number): Buffer;
   /** `struct vnode_fdinfowithpath`. */
   descriptor(pid: number, fd: number): Buffer | undefined;
   /** `struct proc_uniqidentifierinfo`, which is a private interface. */
@@ -44,6 +46,7 @@ export const TASK_INFO = { size: 96, threads: 84 } as const;
 export const USAGE = { size: 144, user: 16, system: 24, footprint: 72, childUser: 96, childSystem: 104 } as const;
 export const WRITES = { size: 296, stored: 152, logical: 232 } as const;
 export const UNIQUE_IDS = { size: 56, own: 16, parent: 24, version: 32 } as const;
+export const LISTED_DESCRIPTOR = { size: 8, fd: 0, type: 4 } as const;
 export const DESCRIPTOR = { size: 1200, path: 176 } as const;
 
 export function cString(bytes: Buffer, offset: number = 0): string {

@@ -21,6 +21,7 @@ const [CTL_KERN, KERN_PROC, KERN_PROC_PID, KERN_PROCARGS2] = [1, 14, 1, 49];
 const [PROC_PIDTASKINFO, PROC_PIDFDVNODEPATHINFO, RUSAGE_INFO_V1, RUSAGE_INFO_V4] = [4, 2, 1, 4];
 const [SOL_LOCAL, LOCAL_PEERPID] = [0, 2];
 const PROC_PIDUNIQIDENTIFIERINFO = 17;
+const PROC_PIDLISTFDS = 1;
 const PID_MAX = 99_999;
 
 let pidList: Int32Array | undefined;
@@ -55,6 +56,10 @@ export const kernel: Kernel = {
     // A smaller buffer gets the end of the strings without their start, and a larger one is refused.
     strings ??= Buffer.alloc(read('kern.argmax', Buffer.alloc(4))?.readInt32LE() ?? 256 * 1024);
     return read([CTL_KERN, KERN_PROCARGS2, pid], strings);
+  },
+  descriptors(pid): Buffer {
+    const into = Buffer.allocUnsafe(32 * 1024);
+    return into.subarray(0, Math.max(0, attempt(() => pidInfo(pid, PROC_PIDLISTFDS, 0, into, into.length)) ?? 0));
   },
   descriptor: (pid, fd) =>
     fill(DESCRIPTOR.size, (into) => pidFdInfo(pid, fd, PROC_PIDFDVNODEPATHINFO, into, into.length) > 0),

@@ -95,3 +95,8 @@ export function inheritableCopy(handle: Handle, owner: Handle, access?: number):
   const options = access === undefined ? DUPLICATE_SAME_ACCESS : 0;
   return pointerFrom((copy) => duplicateHandle(SELF, handle, owner, copy, access ?? 0, 1, options));
 }
+
+/** A copy, for this process, of one of `owner`'s handles. */
+export function copyFrom(owner: Handle, handle: Handle): Handle | undefined {
+  return pointerFrom((copy) => duplicateHandle(owner, handle, SELF, copy, 0, 0, DUPLICATE_SAME_ACCESS));
+}

@@ -1,5 +1,6 @@
 export { isElevated, registryEnvironment, reserveDirectory } from './account.js';
 export { findCommand, resolveCommand, systemDirectory } from './commands.js';
+export { disks } from './disks.js';
 export { Job } from './job.js';
 export { connectPipe, pipeExists, reservePipe } from './pipes.js';
 export { listeningPorts } from './ports.js';

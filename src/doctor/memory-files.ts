@@ -1,0 +1,20 @@
+import type { Finding, Scene } from '../agents/finding.js';
+import { describeFile } from '../disk/wording.js';
+import { formatSize } from '../text/units.js';
+import { sum } from '../view/listing.js';
+
+/** There is no repair, because somebody may still want these files. */
+export function checkMemoryFiles({ listing }: Scene): Finding[] {
+  const files = listing?.filesInMemory ?? [];
+  if (files.length === 0) return [];
+  return [
+    {
+      check: 'files-in-memory',
+      level: 'note',
+      message: `finished commands left ${formatSize(sum(files, ({ size }) => size))} of files in RAM`,
+      items: files.map((file) => `${describeFile(file)}, from session ${file.session}`),
+      paths: files.map(({ path }) => path),
+      remedy: 'They take memory until they are deleted. Delete those that nobody needs.',
+    },
+  ];
+}

@@ -1,0 +1,44 @@
+/** Where a file system appears. */
+export interface Mount {
+  /** It ends with a separator. */
+  path: string;
+  /** Equal for all mounts of one file system. Absent for one that is read-only, made up, or remote and so may hang. */
+  volume: string | undefined;
+  inMemory: boolean;
+}
+
+/** A regular file at one moment. Times are in milliseconds since 1970. */
+export interface SeenFile {
+  /** It stays the same when the file is renamed or deleted. */
+  id: string;
+  path: string;
+  /** The space that it takes, which for a sparse file is less than its length. */
+  size: number;
+  /** Where the file system keeps no such time, it is the time of the last change. */
+  bornAt: number;
+  changedAt: number;
+  deleted: boolean;
+}
+
+/** What a process has written so far. On Linux that takes in the children that it has waited for. */
+export interface Written {
+  /** Bytes that are bound for a disk. Absent where the system does not count those apart. */
+  toDisk: number | undefined;
+  /** Bytes to files of any kind, and on most systems to pipes too. */
+  toAnything: number;
+  operations: number;
+}
+
+/** One operating system's view of who writes where. A read of a process that has gone gives nothing. */
+export interface DiskSource {
+  /** The same array for as long as nothing has changed. A later mount hides an earlier one at the same path. */
+  mounts(): readonly Mount[];
+  /** The files that a process has open for writing. Only those whose path is wanted are examined. */
+  openForWriting(pid: number, isWanted: (path: string) => boolean): SeenFile[];
+  /** Nothing where the system keeps no count. */
+  written(pid: number): Written | undefined;
+  /** Those of a call's processes whose count of bytes takes in what they print for the agent to read. */
+  printing(pids: readonly number[]): number[];
+  /** The bytes of files in RAM that a process has mapped, and which its own memory therefore includes. */
+  mappedMemory?(pid: number): number;
+}
