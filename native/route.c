@@ -46,13 +46,17 @@ static void find_session(char **operands) {
   if (*entry && !equal(entry, "-")) set_variable("BERTH_SESSION", entry);
 }
 
-static void load_held(char **operands) { run_statements(read_held(JOIN(session_folder(), "/", operands[0])), NULL); }
-
 static void replace_once(char **operands) {
   const char *value = variable(operands[0]);
   const char *found = strstr(value, operands[1]);
   if (!found) return;
   set_variable(operands[0], JOIN(copy(value, (size_t)(found - value)), operands[2], found + strlen(operands[1])));
+}
+
+static const Action HELD_ACTIONS[] = {{"replace", 3, replace_once}, {0}};
+
+static void load_held(char **operands) {
+  run_statements(read_held(JOIN(session_folder(), "/", operands[0])), HELD_ACTIONS);
 }
 
 static void exec_if_plain(char **operands) {

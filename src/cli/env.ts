@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { decisionOn, describeDecision, describeReport, describeStatus } from '../env/describe.js';
+import { describeSessions } from '../env/describe-sessions.js';
 import { type EnvReport, explainEnvironment, refreshEnvironment } from '../library/environment.js';
 import { BerthError } from '../text/errors.js';
 import { printable, say } from '../text/printable.js';
@@ -22,6 +23,11 @@ function withOptions(command: Command): Command {
   return command.option('--agent <name>', "apply this agent's policy").option('--json', 'print JSON');
 }
 
+function checkName(name: string, pattern: RegExp): void {
+  if (pattern.test(name)) return;
+  throw new BerthError('usage', 'that is not the name of a variable. Give the name alone, without $ or a value.');
+}
+
 export function registerEnv(program: Command): void {
   const env = withOptions(program.command('env'))
     .description('show which variables a session would get from your shell, by name only')
@@ -35,8 +41,7 @@ export function registerEnv(program: Command): void {
     .description('say whether a variable would be set, where from, and which rule decided')
     .argument('<name>', 'the name of the variable')
     .action(async (name: string, _: Options, command: Command) => {
-      if (!/^[^=\s$]+$/.test(name))
-        throw new BerthError('usage', 'that is not the name of a variable. Give the name alone, without $ or a value.');
+      checkName(name, /^[^=\s$]+$/);
       const { agent, json } = command.optsWithGlobals<Options>();
       const report = await withProgress('asking your shell', explainEnvironment({ agent }));
       const decision = decisionOn(report, name);
@@ -46,11 +51,13 @@ export function registerEnv(program: Command): void {
     });
 
   withOptions(env.command('refresh'))
-    .description('ask your shell again, for values that come from a vault')
-    .action(async (_: Options, command: Command) => {
+    .description('ask your shell again, and give running sessions the result from their next command on')
+    .argument('[name...]', "take the shell's value for these, even where a session's launch had another")
+    .action(async (take: string[], _: Options, command: Command) => {
+      for (const name of take) checkName(name, /^\w+$/);
       const { agent, json } = command.optsWithGlobals<Options>();
-      const report = await withProgress('asking your shell', refreshEnvironment({ agent }));
-      show(report, [describeStatus(report)], json && report);
-      if (report.status === 'failed') process.exitCode = 1;
+      const report = await withProgress('asking your shell', refreshEnvironment({ agent, take }));
+      show(report, [describeStatus(report), ...describeSessions(report.sessions ?? [])], json && report);
+      if ([report, ...(report.sessions ?? [])].some(({ status }) => status === 'failed')) process.exitCode = 1;
     });
 }

@@ -10,6 +10,9 @@ import { nameKey } from './names.js';
 /** The shell's own deadline, and time for a busy machine. */
 const TIMEOUT_MS = 15_000;
 
+/** A running session can have another shell or other settings than the caller, and then needs an answer of its own. */
+const REFRESH_TIMEOUT_MS = 60_000;
+
 export interface EnvironmentOptions {
   /** Whose policy to apply, such as `claude`. The default is that of the session this runs in, or else `generic`. */
   agent?: string | undefined;
@@ -19,6 +22,11 @@ export interface EnvironmentOptions {
   env?: Readonly<Record<string, string | undefined>> | undefined;
   /** Names to leave out. */
   without?: readonly string[] | undefined;
+}
+
+export interface RefreshOptions extends EnvironmentOptions {
+  /** Names for which running sessions take the shell's value, even if their launch had another. */
+  take?: readonly string[] | undefined;
 }
 
 export interface Environment<Variables = Record<string, string>> {
@@ -77,8 +85,10 @@ export async function getEnvironment(
   return { env: Object.fromEntries(named ?? entries), notices };
 }
 
-async function askForReport(op: 'env.report' | 'env.refresh', options: EnvironmentOptions): Promise<EnvReport> {
-  const report = await ask(op, queryOf(options), { timeoutMs: TIMEOUT_MS });
+async function askForReport(op: 'env.report' | 'env.refresh', options: RefreshOptions): Promise<EnvReport> {
+  checkNames('take', options.take);
+  const query = { ...queryOf(options), take: options.take && [...options.take] };
+  const report = await ask(op, query, { timeoutMs: op === 'env.refresh' ? REFRESH_TIMEOUT_MS : TIMEOUT_MS });
   // The first release's supervisor does not say where a launch comes from, and always fills it in.
   return { ...report, origin: report.origin ?? { kind: 'other' } };
 }
@@ -88,7 +98,10 @@ export async function explainEnvironment(options: EnvironmentOptions = {}): Prom
   return askForReport('env.report', options);
 }
 
-/** Forgets every answer and asks the shell again. The report's `status` is `failed` if the shell did not answer. */
-export async function refreshEnvironment(options: EnvironmentOptions = {}): Promise<EnvReport> {
+/**
+ * Forgets every answer, asks the shell again, and gives the next call of each running session the result. The report's
+ * `status` is `failed` if the shell did not answer.
+ */
+export async function refreshEnvironment(options: RefreshOptions = {}): Promise<EnvReport> {
   return askForReport('env.refresh', options);
 }

@@ -36,11 +36,23 @@ export interface EnvironmentsOptions {
 
 type Findings = Omit<EnvReport, 'withheld'>;
 
-/** Only `use` may leave something behind for a session, and `refresh` asks the shell even where nothing needs it. */
-export type Purpose = 'use' | 'report' | 'refresh';
+/**
+ * `use` is for a launch and `renew` for a running session, and only those may leave something behind for it. `renew`
+ * and `refresh` ask the shell even where nothing needs it.
+ */
+export type Purpose = 'use' | 'renew' | 'report' | 'refresh';
 
 /** The changes and the report, for a caller that is not a session. */
 export type Inspection = Pick<EnvResult, 'set' | 'unset'> & { report: Findings };
+
+interface Work {
+  merged: Merged[];
+  report: Findings;
+  /** The shell, direnv and mise all gave their whole answers. */
+  complete: boolean;
+  /** Their value for a name, whatever the policy says of it. */
+  offered(name: string): string | undefined;
+}
 
 function changesOf(merged: Merged[]): Pick<EnvResult, 'set' | 'unset'> {
   const changed = merged.filter(({ value, before }) => value !== before);
@@ -77,6 +89,30 @@ export class Environments {
     return { ...changesOf(merged), record, notices, answered };
   }
 
+  /**
+   * For a running session. `differing` has the names that keep the launch's value although the shell has another.
+   * Nothing if any answer is missing.
+   */
+  async resolveAgain(
+    request: EnvRequest,
+  ): Promise<(Pick<EnvResult, 'set' | 'unset' | 'record'> & { differing: string[] }) | undefined> {
+    const { merged, report, complete, offered } = await this.#work(request, 'renew');
+    if (!complete) return undefined;
+    const policy = policyOf(request);
+    const differing = merged
+      .filter(({ source, name, value }) => source === 'launch' && value !== (offered(name) ?? value))
+      .filter(
+        ({ name, rule }) => (rule === 'launch-wins' || rule === 'terminal') && !isPath(name) && !policy.refusal(name),
+      )
+      .map(({ name }) => name);
+    const record = this.#provenance.record(
+      merged,
+      policyOf(request, report.origin.kind === 'terminal'),
+      request.earlier,
+    );
+    return { ...changesOf(merged), record, differing };
+  }
+
   /** The same decisions, without using up what is said only once. */
   async inspect(request: EnvRequest, purpose: Purpose = 'report'): Promise<Inspection> {
     const { merged, report } = await this.#work(request, purpose);
@@ -98,7 +134,7 @@ export class Environments {
     this.#probes.close();
   }
 
-  async #work(request: EnvRequest, purpose: Purpose): Promise<{ merged: Merged[]; report: Findings }> {
+  async #work(request: EnvRequest, purpose: Purpose): Promise<Work> {
     const { settings, env } = request;
     const target = targetOf(request);
     const off = request.noEnv || !!env.BERTH_PROBE;
@@ -123,22 +159,23 @@ export class Environments {
     const origin: Origin = (await Promise.race([judging, overdue]).catch(() => undefined)) ?? { kind: 'other' };
     const fromTerminal = origin.kind === 'terminal';
     const listsNames = [...settings.names, ...settings.required].some((name) => !isPath(name));
-    const skipped = off || (fromTerminal && !listsNames && purpose !== 'refresh');
+    const skipped = off || (fromTerminal && !listsNames && purpose !== 'refresh' && purpose !== 'renew');
     const dated = skipped ? undefined : await ask();
     const answer = dated?.answer;
     const { values: shared, unusable } = answer ?? nothingExported();
-    const values = withOwnLinks(shared, env, purpose === 'use' && !fromTerminal);
+    const values = withOwnLinks(shared, env, (purpose === 'use' || purpose === 'renew') && !fromTerminal);
     const shell = { ...target.base, ...Object.fromEntries(values) };
     const layered = answer && !deadline.signal.aborted;
     const project = layered ? await guarded(askProject(request, shell, this.#probes, deadline.signal)) : undefined;
     for (const timer of timers) clearTimeout(timer);
 
+    const complete = !!answer && !answer.failure && project?.notices.length === 0;
     const merged = merge({
       launch: env,
       home: target.base.HOME,
       shell: { values, unusable },
       project: project?.values ?? new Map(),
-      complete: !!answer && !answer.failure && project?.notices.length === 0,
+      complete,
       isInherited: this.#provenance.inheritedFrom(request.parent),
       policy: policyOf(request, fromTerminal),
     });
@@ -158,6 +195,7 @@ export class Environments {
       variables,
       notices: [...problems, ...noticesFor(request, target, answer, variables), ...(project?.notices ?? [])],
     };
-    return { merged, report };
+    const offered = (name: string): string | undefined => project?.values.get(name)?.value ?? values.get(name);
+    return { merged, report, complete, offered };
   }
 }

@@ -18,6 +18,8 @@ export interface EnvRequest {
   pid?: number | undefined;
   /** Of the session that this one is nested in. */
   parent?: EnvRecord | undefined;
+  /** Of this same session, when it is refreshed. */
+  earlier?: EnvRecord | undefined;
 }
 
 /** The changes to make to the caller's environment. */

@@ -1,7 +1,7 @@
 // An agent that Berth did not launch lacks the login environment, so its shims fetch it for each call, without Node
 // and without the supervisor. The call helper finds it at `variables` in the session's folder.
 import { spawn } from 'node:child_process';
-import { existsSync, readdirSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, readlinkSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { packagedHelper } from '../platform/call-helper.js';
 import { replaceFile } from '../platform/files.js';
@@ -12,51 +12,73 @@ import { shortHash } from '../text/hash.js';
 
 const HOLDER_START_MS = 3000;
 const ENTRY = 'variables';
+/** What `berth env refresh` has changed since the session's start. Calls follow it after `variables`. */
+const REFRESHED = 'refreshed';
 /** The first release kept a shell script under this name. */
 const OLD_ENTRY = 'environment';
 
-function entryIn(directory: string): string {
-  return join(directory, ENTRY);
-}
-
 export function hasEnvironment(directory: string): boolean {
-  return existsSync(entryIn(directory));
+  return existsSync(join(directory, ENTRY));
 }
 
 /** The script never reaches a disk: the entry is a link to a file in RAM, or else the socket of a small helper. */
 export async function storeEnvironment(directory: string, script: string, agent: number): Promise<void> {
   const memory = memoryDirectory();
-  if (memory) linkFile(directory, script, agent, memory);
-  else await startHolder(directory, script, agent);
+  if (memory) linkFile(join(directory, ENTRY), script, agent, memory);
+  else await startHolder(join(directory, ENTRY), script, agent);
   if (hasEnvironment(directory)) return;
   const next = "Start the agent with `berth run` or through Berth's launcher.";
   throw new BerthError('unavailable', `there is no place in memory for the login environment. ${next}`);
 }
 
+/** Replaces the last refresh's statements in one step. It throws an error with a code if that fails. */
+export async function storeRefreshed(directory: string, script: string, agent: number): Promise<void> {
+  const entry = join(directory, REFRESHED);
+  if (!script && !existsSync(entry)) return;
+  const memory = memoryDirectory();
+  const linked = attempt(() => readlinkSync(entry));
+  // The file's name holds the agent's pid, which may have changed since the link was made.
+  if (memory && linked && dirname(linked) === memory) replaceFile(linked, script);
+  else if (memory) linkFile(entry, script, agent, memory);
+  else await replaceHolder(entry, script, agent);
+  if (!existsSync(entry)) throw new BerthError('unavailable', 'there is no place in memory for the variables.');
+}
+
+/** Each holder has a socket of its own, and exits once that is removed. */
+async function replaceHolder(entry: string, script: string, agent: number): Promise<void> {
+  const previous = attempt(() => readlinkSync(entry));
+  const socket = `${entry}-${Date.now()}`;
+  await startHolder(socket, script, agent);
+  if (!existsSync(socket)) throw new BerthError('unavailable', 'the helper that holds the variables did not start.');
+  symlinkSync(socket, `${socket}.link`);
+  renameSync(`${socket}.link`, entry);
+  if (previous) rmSync(previous, { force: true });
+}
+
 export function forgetEnvironment(directory: string): void {
-  for (const entry of [ENTRY, OLD_ENTRY]) {
+  for (const entry of [ENTRY, REFRESHED, OLD_ENTRY]) {
     const file = attempt(() => readlinkSync(join(directory, entry)));
     if (file && basename(dirname(file)).startsWith('berth-memory')) attempt(() => rmSync(file));
   }
 }
 
-function linkFile(directory: string, script: string, agent: number, memory: string): void {
+function linkFile(entry: string, script: string, agent: number, memory: string): void {
   const realm = shortHash(processes.realm());
   // A session's end removes its file, unless no supervisor saw that end.
   for (const name of readdirSync(memory)) {
     const [owner, pid] = name.split('.');
     if (owner === realm && !processes.stat(Number(pid))) rmSync(join(memory, name), { force: true });
   }
-  const file = join(memory, `${realm}.${agent}.${basename(directory)}`);
+  const file = join(memory, `${realm}.${agent}.${basename(dirname(entry))}.${basename(entry)}`);
   // The link comes first, so that the session's end always finds the file.
-  attempt(() => symlinkSync(file, entryIn(directory)));
-  if (attempt(() => readlinkSync(entryIn(directory))) === file) replaceFile(file, script);
+  attempt(() => symlinkSync(file, entry));
+  if (attempt(() => readlinkSync(entry)) === file) replaceFile(file, script);
 }
 
-function startHolder(directory: string, script: string, agent: number): Promise<void> {
+function startHolder(entry: string, script: string, agent: number): Promise<void> {
   const helper = packagedHelper();
   if (!helper) return Promise.resolve();
-  const argv = ['hold', directory, ENTRY, String(agent)];
+  const argv = ['hold', dirname(entry), basename(entry), String(agent)];
   const holder = spawn(helper, argv, { cwd: '/', env: {}, detached: true, stdio: ['pipe', 'pipe', 'ignore'] });
   holder.unref();
   holder.stdin.on('error', () => {}).end(script);

@@ -31,6 +31,10 @@ export interface AgentProfile {
   name: string;
   /** Keys that would silently move a subscriber to metered billing. */
   withheld: readonly string[];
+  /** Whether it may keep some of its variables from its commands. A refresh then adds no name that is not listed. */
+  filtersVariables?(launch: { argv: string[]; env: Record<string, string>; cwd: string }): boolean;
+  /** The variables from which its calls set PATH again. */
+  pathCopies?: readonly string[];
   /** Its own daemons, which serve other sessions. They are spared in a session of any kind. */
   daemons?: readonly SpareRule[];
   unwrap?: Unwrap;

@@ -72,6 +72,8 @@ export const SessionRecordSchema = v.object({
   /** What the agent's hooks have said, such as its conversation id. */
   notes: v.record(v.string(), v.string()),
   env: v.optional(EnvRecordSchema),
+  /** Absent if no refresh may reach the session. The names are those of `--without`, and those given to a refresh. */
+  envTerms: v.optional(v.object({ without: v.array(v.string()), taken: v.array(v.string()) })),
   ports: v.optional(PortGrantSchema),
 });
 export type SessionRecord = v.InferOutput<typeof SessionRecordSchema>;

@@ -10,13 +10,14 @@ import { BerthError } from '../text/errors.js';
 import { profileOf } from './context.js';
 import { probeRefusal } from './sandboxed.js';
 import type { Caller, Context, Service } from './service.js';
+import { refreshSessions } from './session-refresh.js';
 
 /** The environment for callers that are not launching a session: `berth env` and the library. */
-export function envService({
-  environments,
-  sessions,
-  config,
-}: Context): Service<'env.get' | 'env.report' | 'env.refresh'> {
+export function envService(context: Context): Service<'env.get' | 'env.report' | 'env.refresh'> {
+  const { environments, sessions, config } = context;
+  /** Refreshes take turns, so that an older answer never replaces a newer one. */
+  let lastRefresh: Promise<unknown> = Promise.resolve();
+
   /** A caller inside a session is held to that session's policy, as a nested agent would be. */
   function requestOf({ agent: named, isOwn, ...query }: EnvQuery, caller: Caller): EnvRequest {
     if (named !== undefined && !AGENT_NAMES.includes(named)) {
@@ -58,9 +59,13 @@ export function envService({
         return { set, unset, notices: [...config().problems, ...report.notices] };
       },
       'env.report': (query, caller) => report(query, caller, 'report'),
-      'env.refresh': (query, caller) => {
+      'env.refresh': async (query, caller) => {
         environments.forget();
-        return report(query, caller, 'refresh');
+        const found = await report(query, caller, 'refresh');
+        if (found.status === 'failed' || found.status === 'skipped') return found;
+        const refreshing = lastRefresh.then(() => refreshSessions(context, query.take));
+        lastRefresh = refreshing.catch(() => {});
+        return { ...found, sessions: await refreshing };
       },
     },
     recover: (): void => environments.recover(),

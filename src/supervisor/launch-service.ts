@@ -2,6 +2,7 @@ import { adoptedName } from '../brokers/foreign/adopt.js';
 import type { EnvChanges, Joined, Opened, Report } from '../client/messages/sessions.js';
 import { settingsFor } from '../config/parse.js';
 import { stampOf } from '../config/stamp.js';
+import { withChanges } from '../env/renewal.js';
 import { closingLine } from '../kept/closing-line.js';
 import { saveClosingLine, takeClosingLines } from '../kept/untold.js';
 import { trace } from '../log/trace.js';
@@ -15,9 +16,11 @@ import { findNesting } from '../sessions/nesting.js';
 import type { Session } from '../sessions/session.js';
 import { indexAgent } from '../sessions/wrapper-files.js';
 import { BerthError, errorCode, errorMessage } from '../text/errors.js';
+import { probeRefusal } from './sandboxed.js';
 import type { Caller, Context, Service } from './service.js';
 import { resolveEnvironment } from './session-environment.js';
 import { SessionPorts } from './session-ports.js';
+import { rememberStart } from './session-refresh.js';
 
 const REPORTS_REMEMBERED = 256;
 
@@ -131,6 +134,9 @@ export function launchService(context: Context): Service<LaunchOperation> {
           without,
         );
         session.launcherLine = caller;
+        const launch = { ...place.env, ...portVariables };
+        if (!noEnv && !probeRefusal(caller))
+          rememberStart(context, session, { launch, given: withChanges(launch, { set, unset }) }, without);
         return {
           ...joined,
           set: { ...set, ...portVariables },
@@ -217,6 +223,9 @@ export function launchService(context: Context): Service<LaunchOperation> {
         const { set, unset, record, notices } = await resolveEnvironment(context, place, caller, parent);
         if (session && !session.record.launcher) store.update(session, { env: record });
         const port = session && ports.grant(session, { ...place.env, ...set });
+        const launch = { ...place.env, ...port?.set };
+        if (session && !session.record.launcher && !probeRefusal(caller))
+          rememberStart(context, session, { launch, given: withChanges(launch, { set, unset }) }, []);
         return { set: { ...set, ...port?.set }, unset, notices: [...notices, ...(port?.notices ?? [])] };
       },
     },

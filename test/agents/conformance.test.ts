@@ -12,7 +12,7 @@ const KEY = 'key-from-the-rc-file';
 describe.for(MATRIX)('$title, by $mode', { timeout: 240_000 }, (subject) => {
   const { name, mode, sandboxed } = subject;
 
-  test('has the login environment, is capped, keeps its rules and leaves nothing', async (context) => {
+  test('has the login environment, is capped, keeps its rules, takes live changes and leaves nothing', async (context) => {
     const trial = await Trial.open(context, mode, name);
     const { box, agents } = trial;
     if (sandboxed) sandboxCodex(box);
@@ -43,16 +43,25 @@ describe.for(MATRIX)('$title, by $mode', { timeout: 240_000 }, (subject) => {
         running = [...trial.marked().keys()];
         agent = await trial.agentPid(subject);
         [listed] = await trial.sessions();
-        return undefined;
+        box.config('[limits]\ncall_memory = "120M"\n[agents.claude.env]\nnames = ["ANTHROPIC_API_KEY"]\n');
+        box.write('../new-tools/rc-tool', '#!/bin/sh\necho found anew\n', 0o755);
+        trial.rc(
+          `export FROM_RC=changed NEW_TOKEN=added ${subject.key}=${KEY} PATH="${box.path('../new-tools')}:$PATH"`,
+        );
+        await box.berth(['env', 'refresh']);
+        return `echo "rc=$FROM_RC,$NEW_TOKEN port=$BERTH_PORT"; rc-tool; own-tool; ${hog(300)}`;
       },
     ]);
     const told = await trial.play(name);
 
-    const [environment, nested, , capped, , last] = agents.results();
+    const [environment, nested, , capped, , last, live] = agents.results();
     expect(environment).toMatch(/rc=yes\s+found by the rc file\s+found by the launch/);
     expect(JSON.stringify(agents.requests.at(-1).headers)).toContain(KEY);
     expect(nested).toMatch(/first=(\d+)\s+\1\b/);
     expect(capped).toContain("berth: this command was stopped at the call's memory limit of 150 MiB");
+    expect(live).toMatch(
+      /rc=changed,added port=2\d{3}0\s+found anew\s+found by the launch[\s\S]*memory limit of 120 MiB/,
+    );
     expect(existsSync(box.path('forbidden'))).toBe(false);
     expect(last).toContain('carried on');
     expect([existsSync(box.path('inside')), existsSync(outside)]).toEqual([true, !sandboxed]);
@@ -69,8 +78,11 @@ describe.for(MATRIX)('$title, by $mode', { timeout: 240_000 }, (subject) => {
     await trial.ended();
     expect([agent > 0, alive(agent), alive(bystander.pid)]).toEqual([true, false, true]);
     const calls = await trial.log('call');
-    expect(calls).toHaveLength(5);
+    expect(calls).toHaveLength(6);
     expect(calls.map(({ status }) => status)).toContain(3);
-    expect((await trial.log('capped')).map(({ command }) => command)).toEqual([expect.stringMatching(/^node -e /)]);
+    expect((await trial.log('capped')).map(({ command }) => command)).toEqual([
+      expect.stringMatching(/^node -e /),
+      expect.stringContaining('node -e '),
+    ]);
   });
 });

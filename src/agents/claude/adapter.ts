@@ -89,6 +89,10 @@ export const claude: Agent = {
   loadSetup: async () => (await import('./setup.js')).claudeSetup,
   loadChecks: async () => (await import('./checks.js')).claudeChecks,
   withheld: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'],
+  filtersVariables(launch): boolean {
+    const name = 'CLAUDE_CODE_SUBPROCESS_ENV_SCRUB';
+    return !/^(0|false|)$/i.test(settingsVariable(name, launch) ?? launch.env[name] ?? '');
+  },
   daemons: [
     {
       label: "Claude Code's background service",

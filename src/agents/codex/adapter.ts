@@ -1,10 +1,14 @@
+import { join } from 'node:path';
 import type { SpareRule } from '../../ownership/spare-list.js';
 import type { Origin } from '../../sessions/profile.js';
 import type { Agent, Variables } from '../adapter.js';
 import { describeGap, hasHadTimeToBeWrapped, isUnwrappedCall } from '../unwrapped.js';
 import { readActivity } from './activity.js';
 import { noteAtLaunch } from './note.js';
-import { prepare, prepareWithoutSh } from './prepare.js';
+import { settingsMention } from '../variable-filters.js';
+import { codexHome, prepare, prepareWithoutSh } from './prepare.js';
+
+const POLICY = 'shell_environment_policy';
 
 export const DAEMON: SpareRule = {
   label: "Codex's shared daemon",
@@ -54,6 +58,10 @@ export const codex: Agent = {
   loadSetup: async () => (await import('./setup.js')).codexSetup,
   loadChecks: async () => (await import('./checks.js')).codexChecks,
   withheld: ['CODEX_API_KEY'],
+  filtersVariables: ({ argv, env, cwd }): boolean =>
+    argv.some((word) => word.includes(POLICY)) ||
+    settingsMention(POLICY, join(codexHome(env), 'config.toml'), cwd, '.codex/config.toml'),
+  pathCopies: ['BERTH_CODEX_PATH'],
   daemons: [DAEMON],
   unwrap,
   prepare,

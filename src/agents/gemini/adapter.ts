@@ -1,4 +1,4 @@
-import { delimiter } from 'node:path';
+import { delimiter, join } from 'node:path';
 import type { ProcessInfo } from '../../ownership/table.js';
 import { integrationPath } from '../../platform/call-helper.js';
 import { processes } from '../../platform/processes.js';
@@ -6,6 +6,7 @@ import type { Origin } from '../../sessions/profile.js';
 import type { Agent, Launch } from '../adapter.js';
 import { geminiCallTimeout } from '../timeouts.js';
 import { describeGap, isUnwrappedCall } from '../unwrapped.js';
+import { settingsMention } from '../variable-filters.js';
 import { readActivity } from './activity.js';
 
 const RELAUNCHED = 'GEMINI_CLI_NO_RELAUNCH';
@@ -46,6 +47,15 @@ export const gemini: Agent = {
   loadChecks: async () => (await import('./checks.js')).geminiChecks,
   // A saved sign-in wins over any key in the environment.
   withheld: [],
+  filtersVariables({ env, cwd }): boolean {
+    const settings = join('.gemini', 'settings.json');
+    const own = join(env.GEMINI_CLI_HOME ?? env.HOME ?? '', settings);
+    return (
+      !!env.GITHUB_SHA ||
+      env.SURFACE === 'Github' ||
+      settingsMention('environmentVariableRedaction', own, cwd, settings)
+    );
+  },
   prepare,
   isRealAgent,
   readActivity,

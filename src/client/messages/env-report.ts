@@ -6,6 +6,21 @@ import type { Decision } from './env-rules.js';
  */
 export type Origin = { kind: 'terminal' } | { kind: 'old-terminal'; unread: string } | { kind: 'other' };
 
+/** What a refresh did for a running session. The lists hold names, and compare with the session's start. */
+export interface RefreshedSession {
+  id: string;
+  agent: string;
+  workspace: string;
+  /** `skipped`: it has `--no-env`, or Berth can't reach its calls. `failed`: it keeps what it had. */
+  status: 'refreshed' | 'skipped' | 'failed';
+  changed: string[];
+  removed: string[];
+  /** It keeps its launch's value, though the shell has another. */
+  differing: string[];
+  /** New names that were left out, because the agent filters its commands' variables. */
+  filtered: string[];
+}
+
 /** What a launch from here would be given. It holds no value. */
 export interface EnvReport {
   shell: string;
@@ -26,4 +41,6 @@ export interface EnvReport {
   /** Billing keys that are kept from the agent asked about or, if none was named, from any agent. */
   withheld: { name: string; agent: string }[];
   notices: string[];
+  /** Only after a refresh in which the shell answered. */
+  sessions?: RefreshedSession[];
 }

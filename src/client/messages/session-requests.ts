@@ -45,6 +45,8 @@ export const EnvQuerySchema = v.object({
   workspace: short,
   agent: v.optional(short),
   without: v.optional(v.array(short), []),
+  /** For a refresh: the names for which the shell's value is to replace that of a running session's launch. */
+  take: v.optional(v.array(v.pipe(short, v.regex(/^\w+$/))), []),
   /** Whether `env` is the caller's own environment, and not one that it has put together. */
   isOwn: v.optional(v.boolean(), false),
 });

@@ -78,7 +78,7 @@ function decide({ name, launch, shell, project, unusable }: Sides, inputs: Input
   }
   if (chosen === undefined) return outcome('filled', layer, offered);
   if (chosen === offered) return outcome('same', 'launch', chosen);
-  if (inputs.policy.isListed(name)) return outcome('listed', layer, offered);
+  if (inputs.policy.prefersShell(name)) return outcome('listed', layer, offered);
   if (isLibraryPath(name) && chosen !== shell) {
     const value = appendMissing(chosen, offered);
     return value === chosen ? outcome('same', 'launch', chosen) : outcome('path-merged', layer, value);

@@ -5,12 +5,13 @@ import type { EnvRequest } from '../request.js';
 export interface Policy {
   /** The rule that keeps Berth from supplying this name, if there is one. */
   refusal(name: string): Rule | undefined;
-  isListed(name: string): boolean;
+  /** Whether the shell's value replaces another that the launch has. */
+  prefersShell(name: string): boolean;
 }
 
 /** `fromTerminal` says that the launch comes from a shell that has run the current start-up files. */
 export function policyOf(
-  { settings, without, withheld, noEnv, parent }: EnvRequest,
+  { settings, without, withheld, noEnv, parent, earlier }: EnvRequest,
   fromTerminal: boolean = false,
 ): Policy {
   const listed = [...settings.names, ...settings.required];
@@ -29,5 +30,7 @@ export function policyOf(
     if (settings.import === 'listed' && !matchesAny(listed, name) && !comesWithPath) return 'unlisted';
     return passed && !passed.has(nameKey(name)) ? 'parent' : undefined;
   };
-  return { refusal, isListed };
+  // A launch's value that was the shell's too is nobody's choice, so a refresh keeps the two alike.
+  const wasCurrent = (name: string): boolean => includesName(earlier?.passed ?? [], name);
+  return { refusal, prefersShell: (name): boolean => isListed(name) || wasCurrent(name) };
 }

@@ -6,28 +6,36 @@ import type { Policy } from './policy.js';
 
 const MAX_REMEMBERED = 128;
 
-function digest(value: string): string {
-  return createHash('sha256').update(value).digest('base64url').slice(0, 16);
+function digest(name: string, value: string): string {
+  return createHash('sha256')
+    .update(`${nameKey(name)}=${value}`)
+    .digest('base64url')
+    .slice(0, 16);
 }
 
 /** Tells a value that Berth gave a session from one that the session then set for a nested agent. */
 export class Provenance {
-  readonly #digests = new Map<string, Map<string, string>>();
+  /** By record, the digest of each name with each value that it was given. */
+  readonly #digests = new Map<string, Set<string>>();
 
-  record(merged: Merged[], policy: Policy): EnvRecord {
+  /** After a refresh, some of a session's processes still hold what its `earlier` record stands for. */
+  record(merged: Merged[], policy: Policy, earlier?: EnvRecord): EnvRecord {
     const supplied = merged.filter(isSupplied);
     const current = merged.filter(({ name, rule }) => (rule === 'same' || isPath(name)) && !policy.refusal(name));
-    const imported = supplied.map(({ name }) => name);
-    const id = randomUUID();
-    this.#digests.set(id, new Map(supplied.map(({ name, value = '' }) => [nameKey(name), digest(value)])));
+    const imported = [...new Set([...(earlier?.imported ?? []), ...supplied.map(({ name }) => name)])];
+    const id = earlier?.id ?? randomUUID();
+    const digests = earlier ? this.#digests.get(id) : new Set<string>();
+    for (const { name, value = '' } of supplied) digests?.add(digest(name, value));
+    if (digests) this.#digests.set(id, digests);
     for (const oldest of this.#digests.keys()) if (this.#digests.size > MAX_REMEMBERED) this.#digests.delete(oldest);
-    return { version: 1, id, imported, passed: [...new Set([...imported, ...current.map(({ name }) => name)])] };
+    const passed = [...supplied, ...current].map(({ name }) => name);
+    return { version: 1, id, imported, passed: [...new Set(passed)] };
   }
 
   /** After a restart only the names are known, and any value under them counts as imported. */
   inheritedFrom(parent: EnvRecord | undefined): (name: string, value: string) => boolean {
     const names = new Set(parent?.imported.map(nameKey));
     const digests = parent && this.#digests.get(parent.id);
-    return (name, value) => names.has(nameKey(name)) && (!digests || digests.get(nameKey(name)) === digest(value));
+    return (name, value) => names.has(nameKey(name)) && (!digests || digests.has(digest(name, value)));
   }
 }

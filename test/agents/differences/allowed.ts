@@ -39,7 +39,7 @@ export const ALLOWED: Allowance[] = [
   },
   {
     what: 'Variables of your login shell that the launch lacked are filled in, such as `LOGNAME`',
-    why: 'An agent that an IDE or cron starts should find the same tools as one in your terminal',
+    why: 'An agent that an IDE or cron starts should find the same tools as one in your terminal. `berth env refresh` does the same for the later calls of a running agent',
     rules: [{ aspect: /: variable LOGNAME$/, part: /^tester$/ }],
   },
   {
