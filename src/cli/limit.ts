@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { ask } from '../client/connect.js';
-import type { ListedSession } from '../client/messages/listing.js';
+import type { Listing } from '../client/messages/listing.js';
 import type { Caps } from '../client/messages/session-requests.js';
 import { parseRunArguments, RUN_OPTIONS } from '../launch/arguments.js';
-import { currentDirectory, workspaceOf } from '../platform/paths.js';
-import { BerthError } from '../text/errors.js';
+import { currentDirectory } from '../platform/paths.js';
+import { findSession, noSession } from '../sessions/by-name.js';
 import { formatSize } from '../text/units.js';
 import { print, printJson } from './output.js';
 
@@ -19,14 +19,12 @@ export const CAP_FLAGS: readonly [keyof Caps, string][] = [
 type Options = Partial<Record<keyof Caps, string>> & { json?: boolean };
 
 /** Without a name, it is the session that this runs in, or else the one of this workspace. */
-function chooseSession(all: ListedSession[], name: string | undefined): string {
-  const own = all.find(({ id }) => id === (name ?? process.env.BERTH_SESSION));
-  if (own) return own.id;
-  const here = workspaceOf(currentDirectory());
-  const found = all.filter(({ id, parent, workspace }) => (name ? id.startsWith(name) : !parent && workspace === here));
-  if (found[0] && found.length === 1) return found[0].id;
-  const fault = found.length > 1 ? 'more than one session fits' : 'no session fits';
-  throw new BerthError('not-found', `${fault}. Give an id from \`berth ps\`.`);
+function chooseSession(listing: Listing, name: string | undefined): string {
+  const own = listing.sessions.find(({ id }) => id === process.env.BERTH_SESSION);
+  const word = name ?? own?.id ?? '.';
+  const found = findSession(word, listing, currentDirectory());
+  if (!found) throw noSession(word, currentDirectory());
+  return found.id;
 }
 
 export function registerLimit(program: Command): void {
@@ -39,7 +37,7 @@ export function registerLimit(program: Command): void {
     const words = CAP_FLAGS.flatMap(([key, flag]) => (options[key] === undefined ? [] : `${flag}=${options[key]}`));
     // The values are read as `berth run` reads them, which needs some command to follow.
     const { flags } = parseRunArguments([...words, '--', 'true']);
-    const id = chooseSession((await ask('session.list', {})).sessions, name);
+    const id = chooseSession(await ask('session.list', {}), name);
     const result = await ask('session.limit', { id, flags });
     if (options.json) return printJson(result);
     print(`Session ${id} (${result.agent})`);

@@ -3,9 +3,9 @@ import type { SpareRule } from '../../ownership/spare-list.js';
 import type { Origin } from '../../sessions/profile.js';
 import type { Agent, Variables } from '../adapter.js';
 import { describeGap, hasHadTimeToBeWrapped, isUnwrappedCall } from '../unwrapped.js';
+import { settingsMention } from '../variable-filters.js';
 import { readActivity } from './activity.js';
 import { noteAtLaunch } from './note.js';
-import { settingsMention } from '../variable-filters.js';
 import { codexHome, prepare, prepareWithoutSh } from './prepare.js';
 
 const POLICY = 'shell_environment_policy';
