@@ -6,7 +6,7 @@ import { withProgress } from '../text/progress.js';
 import { DURATION_FORMS, parseDuration } from '../text/units.js';
 import { idleFor, readListing } from '../view/listing.js';
 import type { PlainOptions } from '../view/plain.js';
-import { findPortOwners } from '../view/port-owners.js';
+import { describeContainer, findPortOwners } from '../view/port-owners.js';
 import { ORDERS } from '../view/rows.js';
 import { print, printJson } from './output.js';
 
@@ -37,6 +37,7 @@ function showPort(listing: Overview, port: number, json: boolean | undefined): v
   if (!answer.listening) process.exitCode = 1;
   if (json) printJson(answer);
   else if (!answer.listening) say(`nothing listens on TCP port ${port}. See the sessions' ports with \`berth ps\`.`);
+  else if (answer.container) print(printable(`port ${port}: ${describeContainer(answer.container)}`));
   else if (answer.owners.length === 0) {
     print(`port ${port}: a process of another user or container. \`${portHint(port)}\` names it.`);
   } else for (const { message } of answer.owners) print(printable(`port ${port}: ${message}`));

@@ -31,8 +31,15 @@ function describeStopped({ sessions }: Overview, id: string): string {
   return id;
 }
 
-function tell({ id, stopped }: Stopped, subject: string = id): void {
-  say(`stopped ${subject} (${plural(stopped.length, 'process', 'processes')}). See \`berth log\`.`);
+function tell(result: Stopped, subject: string = result.id): void {
+  const count = plural(result.stopped.length, 'process', 'processes');
+  say(`stopped ${'container' in result ? `container ${result.id}` : `${subject} (${count})`}. See \`berth log\`.`);
+}
+
+function tellWhatStays({ sessions, kept, containers = [] }: Overview): void {
+  const left = containers.filter(({ session }) => !sessions.some(({ id }) => id === session));
+  const names = [...kept, ...left].map(({ name }) => name);
+  if (names.length > 0) say(`what is kept stays: ${names.join(', ')}. Stop each with \`berth stop NAME\`.`);
 }
 
 /** One stop that fails does not keep the others from being made or reported. What has ended meanwhile is no failure. */
@@ -69,9 +76,7 @@ async function stopSeveral(word: string | undefined, { servers, json }: Options)
   for (const result of results) tell(result, describeStopped(listing, result.id));
   if (results.length === 0 && !process.exitCode)
     say(`there is no ${servers ? 'server' : 'session'} to stop. See \`berth ps\`.`);
-  const staying = listing.kept.map(({ name }) => name);
-  if (word === undefined && staying.length > 0)
-    say(`what is kept stays: ${staying.join(', ')}. Stop each with \`berth stop NAME\`.`);
+  if (word === undefined) tellWhatStays(await readListing());
 }
 
 async function stopWord(word: string | undefined, options: Options): Promise<void> {

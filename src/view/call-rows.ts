@@ -36,7 +36,7 @@ export function callBranch(session: ListedSession, call: ListedCall, options: Ro
   const live = call.state !== 'finished';
   const text = options.reader === 'person' ? textForPerson(call) : `$ ${commandOf(call)}`;
   const peak = peakMemory === null ? '' : `, peak ${formatSize(peakMemory)} and ${plural(peakTasks ?? 0, 'task')}`;
-  const held = hold ? `${hold.state} since ${formatDuration(ageOf(hold.since))} ago: ${hold.reason}; ` : '';
+  const held = hold ? `${hold.state} for ${formatDuration(ageOf(hold.since))}: ${hold.reason}; ` : '';
   const stop = live ? { id, subject: `call ${id} (${commandOf(call)})` } : undefined;
   const pids = new Set(processes.map(({ pid }) => pid));
   const row: Row = {

@@ -1,4 +1,4 @@
-import type { Overview } from '../client/messages/listing.js';
+import type { ListedContainer, Overview } from '../client/messages/listing.js';
 import { knownName } from '../ownership/names.js';
 import { stopHint } from '../platform/hints.js';
 import { listeningPorts } from '../platform/ports.js';
@@ -26,6 +26,8 @@ export interface PortAnswer {
   listening: boolean;
   /** Empty, though something listens, if that is another user's. */
   owners: PortOwner[];
+  /** The session's container that publishes the port. The owners are then its engine's processes. */
+  container?: ListedContainer;
 }
 
 function ownerOf({ sessions, brokers, kept }: Overview, pid: number): PortOwner {
@@ -68,5 +70,13 @@ function ownerOf({ sessions, brokers, kept }: Overview, pid: number): PortOwner 
 /** Looks at every process that the user can see, since a port in the way is often not a session's. */
 export function findPortOwners(listing: Overview, port: number): PortAnswer {
   const { all, byPid } = listeningPorts(processes.pids(), port);
-  return { port, listening: all.has(port), owners: [...byPid.keys()].map((pid) => ownerOf(listing, pid)) };
+  const owners = [...byPid.keys()].map((pid) => ownerOf(listing, pid));
+  // An engine can publish a port by firewall rules alone, with no process that listens.
+  const container = listing.containers?.find(({ ports }) => ports.includes(port));
+  return { port, listening: all.has(port) || !!container, owners, container };
+}
+
+export function describeContainer({ name, image, session, workspace }: ListedContainer): string {
+  const origin = `started by session ${session} in ${shortPath(workspace)}`;
+  return `container ${name} (${image}), ${origin}. Stop it with \`berth stop ${shellQuote(name)}\`.`;
 }

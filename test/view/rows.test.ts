@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { activityOf } from '../../src/view/activity.js';
 import { treesOf } from '../../src/view/listing.js';
+import { findPortOwners } from '../../src/view/port-owners.js';
 import { drawFrame } from '../../src/view/top/frame.js';
 import { Model } from '../../src/view/top/model.js';
 
@@ -95,4 +96,10 @@ test('shows held calls, containers, files in RAM, and every port whole', () => {
   expect(screen).toMatch(/ 3001,3002,3003,3004\n.* 3005,3006\n/);
   expect(screen).toMatch(/└ postgres:16 \(docker\) +container .* 5432\n.* blog: postgres:16 .* 5433\n/);
   expect(screen).toMatch(/\/dev\/shm\/f3 and 1 more file +in RAM +4M/);
+});
+
+test('a port that a container publishes is in use, though no process listens on it', () => {
+  const listing = { sessions: [], trees: [], brokers: [], kept: [], containers: [{ name: 'db', ports: [1] }] };
+  expect(findPortOwners(listing, 1)).toMatchObject({ listening: true, owners: [], container: { name: 'db' } });
+  expect(findPortOwners(listing, 2)).toEqual({ port: 2, listening: false, owners: [] });
 });

@@ -22,11 +22,13 @@ async function askIfRunning<Name extends 'session.list' | 'broker.list'>(op: Nam
 async function fromSessions(
   offers: (session: ListedSession) => Offer[],
   isOffered: (entry: ListedKept) => boolean = (): boolean => false,
+  { withContainers = false }: { withContainers?: boolean } = {},
 ): Promise<Offer[]> {
-  const { sessions = [], kept = [] } = (await askIfRunning('session.list')) ?? {};
+  const { sessions = [], kept = [], containers = [] } = (await askIfRunning('session.list')) ?? {};
   const names = kept
     .filter(isOffered)
     .map(({ name, state, workspace }): Offer => [name, `${state} in ${shortPath(workspace)}`]);
+  if (withContainers) names.push(...containers.map(({ name, image }): Offer => [name, `container of ${image}`]));
   return [
     ...new Map<string, Offer>([...sessions.flatMap(offers), ...names].map((offer) => [offer[0], offer])).values(),
   ];
@@ -64,6 +66,7 @@ export async function offersFor(name: string): Promise<Offer[]> {
     return fromSessions(
       (session) => [...sessionNames(session), ...callIds(session)],
       () => true,
+      { withContainers: true },
     );
   if (name === 'logs name')
     return fromSessions(
