@@ -25,12 +25,18 @@ export function noteService({ sessions: { store }, config, paths }: Context): Se
     containFault('noting what a session left', () => saveEnding(paths.state, endingOf(session)), id);
   });
 
-  function findEnding({ record }: Session, { conversation, resumed }: Checked<'session.note'>): Ending | undefined {
-    if (!conversation && !resumed) return undefined;
+  function findEnding(session: Session, { conversation, resumed }: Checked<'session.note'>): Ending | undefined {
+    // A conversation asks again after each compaction, when what was stopped may be running again.
+    if (conversation ? conversationsOf(session).includes(conversation) : !resumed) return undefined;
+    const { record } = session;
+    // Where no hook names the conversations, the workspace's last session stands for the one that is resumed.
+    const matches = ({ workspace, conversations }: Ending): boolean =>
+      conversation
+        ? conversations.includes(conversation)
+        : conversations.length === 0 && workspace === record.workspace;
     const underWay = store.all.filter((other) => other.record.state === 'stopping').map(endingOf);
     return [...readEndings(paths.state), ...underWay].findLast(
-      ({ kind, workspace, conversations }) =>
-        kind === record.kind && (conversation ? conversations.includes(conversation) : workspace === record.workspace),
+      (ending) => ending.kind === record.kind && matches(ending),
     );
   }
 
@@ -48,12 +54,12 @@ export function noteService({ sessions: { store }, config, paths }: Context): Se
         if (!session || !hasAgent(session.record.state)) return null;
         const { kind, workspace, ports, launcher } = session.record;
         if (!settingsFor(config(), kind, workspace).model.note) return null;
-        rememberConversation(session, request.conversation);
         const ending = findEnding(session, request);
+        rememberConversation(session, request.conversation);
         const stopped = ending ? stoppedSince(ending) : [];
         // A note that is given at launch does not reach a conversation that began earlier, but a call's output does.
         if (request.resumed && stopped.length > 0) {
-          session.calls.leaveLine(`berth: ${describeStopped(stopped, 'the last session here')}`);
+          session.calls.leaveLine(`berth: ${describeStopped(stopped, 'since the last session here ended')}`);
         }
         return writeNote({
           port: ports && { first: ports.first, isExported: !!launcher && ports.names.includes(PORT_VARIABLE) },

@@ -4,6 +4,6 @@ import type { Agents } from '../support/agents.js';
 export function notesIn({ requests }: Agents): string[] {
   const { body } = requests.findLast(({ body }) => body.tools?.length > 0);
   return (
-    JSON.stringify(body).match(/Berth supervises this session.*?names a port\.( Stopped since.*?you need\.)?/g) ?? []
+    JSON.stringify(body).match(/Berth supervises this session.*?names a port\.( Stopped before.*?you need\.)?/g) ?? []
   );
 }

@@ -32,14 +32,14 @@ test.for(Object.keys(WAYS))('%s hears of a stopped call, and on a resume of its 
   await played;
   await trial.ended();
   expect(agents.results()[1]).toContain('berth: this command was stopped with `berth stop`');
-  expect(notesIn(agents)).toEqual([expect.not.stringContaining('Stopped since')]);
+  expect(notesIn(agents)).toEqual([expect.not.stringContaining('Stopped')]);
 
   agents.steps(name === 'codex' ? ['true'] : [], 'again');
   const { stdout, stderr } = await box.run([...trial.prefix, ...resume(agents.argv(name, 'again')), ...own]);
   expect(stdout, stderr).toContain(FINAL_TEXT);
   // Without its hook, a resumed Codex can be told only in the output of its first call.
   const told = name === 'codex' ? JSON.stringify(agents.results('again')) : notesIn(agents).join();
-  expect(told).toContain(`ended: \\"site.cjs\\" (:${box.read('up')})`);
+  expect(told).toContain(`: \\"site.cjs\\" (:${box.read('up')})`);
   expect(JSON.stringify(agents.requests.at(-1).body)).toContain('Mind the gap.');
 });
 
@@ -47,7 +47,8 @@ test("Codex's note is out of pkill's sight, and gives way to the user's own inst
   const trial = await Trial.open(context, 'run', 'codex');
   const { box, agents } = trial;
   agents.steps(["pgrep -cf '[s]ervers|[B]ackground'"]);
-  await trial.play('codex');
+  await box.berth(['run', ...agents.argv('codex').toSpliced(2, 0, '-c', 'model="theirs"')]);
+  expect(agents.requests.at(-1).body.model).toBe('theirs');
   expect([notesIn(agents).length, agents.results()[0]]).toEqual([1, expect.stringMatching(/^0$/m)]);
 
   editCodexConfig(box, { keys: 'developer_instructions = "Mind the gap."' });

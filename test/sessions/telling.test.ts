@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { identify, processes } from '../../src/platform/processes.js';
 import { type Ending, readEndings, saveEnding, stoppedSince } from '../../src/sessions/telling/endings.js';
 import { writeNote } from '../../src/sessions/telling/note.js';
-import { Box, until } from '../support/box.js';
+import { Box, PACKAGE, until } from '../support/box.js';
 
 const ending = (conversations: string[], ...names: string[]): Ending => ({
   kind: 'claude',
@@ -82,4 +82,26 @@ test('a call that is stopped on request says so, and the next call tells of a ba
     /^\nberth: a background process of an earlier command.* was stopped with `berth stop`/,
   );
   expect((await box.json(['log'])).filter(({ event }) => event === 'capped')).toEqual([]);
+});
+
+test("a note that Claude Code's start hook could not wait for comes with the first call, once", async () => {
+  const box = new Box();
+  await box.berth(['run', 'true']);
+  const { pid } = await box.json(['daemon', 'status']);
+  const fire = (verb: string, event: string, file: string) =>
+    `echo '{"session_id":"B","hook_event_name":"${event}"}' | "${PACKAGE}/integrations/claude/berth-hook" ${verb} >${file}`;
+  // The shell stands in for the agent.
+  const script = `export CLAUDE_PID=$$ CLAUDE_CODE_SESSION_ID=B; kill -STOP ${pid}; ${fire('start', 'SessionStart', 'start')}
+    kill -CONT ${pid}; until [ -e go ]; do sleep 0.05; done
+    ${fire('call', 'PreToolUse', 'first')}; rm ~/.claude/session-env/.berth/B.checked; ${fire('call', 'PreToolUse', 'second')}`;
+  const agent = box.start(['sh', '-c', script]);
+  await until(() => box.read('start'));
+  await until(async () => (await box.json(['ps'])).sessions.length > 0);
+  box.write('go', '');
+  await agent.done;
+  expect(['start', 'first', 'second'].map((file) => box.read(file).includes('Berth supervises'))).toEqual([
+    false,
+    true,
+    false,
+  ]);
 });

@@ -37,13 +37,11 @@ function describePorts({ first, isExported }: NonNullable<NoteFacts['port']>): s
   );
 }
 
-export function describeStopped(
-  stopped: readonly StoppedProgram[],
-  after: 'this conversation' | 'the last session here',
-): string {
+/** The words can stay in a system prompt long after the model has started a server again, so `when` dates them. */
+export function describeStopped(stopped: readonly StoppedProgram[], when: string): string {
   const names = [...new Set(stopped.map(describeProgram))];
   const more = names.length > NAMES_SHOWN ? ' and more' : '';
-  return `Stopped since ${after} ended: ${names.slice(0, NAMES_SHOWN).join(', ')}${more}. Start again what you need.`;
+  return `Stopped ${when}: ${names.slice(0, NAMES_SHOWN).join(', ')}${more}. Start again what you need.`;
 }
 
 /** At most 120 words, on one line. */
@@ -52,6 +50,6 @@ export function writeNote(facts: NoteFacts): string {
     'Berth supervises this session. Background processes that you start are stopped when the session ends.',
     'If the user wants one to stay, start it with `berth keep -- COMMAND`. `berth ps` lists what is running.',
     ...(facts.port ? [describePorts(facts.port)] : []),
-    ...(facts.stopped.length > 0 ? [describeStopped(facts.stopped, 'this conversation')] : []),
+    ...(facts.stopped.length > 0 ? [describeStopped(facts.stopped, 'before this conversation was resumed')] : []),
   ].join(' ');
 }
