@@ -129,9 +129,13 @@ left_by_session() {
   limits 'total_memory = "50M"'
   agent leaving_agent
   agent later_agent
+  files_listed
+}
+named_later() {
+  agent leaving_agent
   berth daemon stop >/dev/null 2>&1
   await berth ps >/dev/null
-  files_listed
+  berth ps | grep -o '/dev/shm/d/cache'
   berth doctor | grep -A 1 'files in RAM'
   rm $D/cache
   files_listed
