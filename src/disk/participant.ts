@@ -30,6 +30,8 @@ export class DiskParticipant implements Participant {
   readonly #volumes: Volumes;
   readonly #memory: MemoryFiles;
   readonly #floors = new Map<Session, DiskFloor>();
+  /** The reaper signals in the pass after the one that ordered the stop, and the call writes on until then. */
+  #isSignalDue = false;
   #refreshedAt = Number.NEGATIVE_INFINITY;
   #startingUntil = Number.NEGATIVE_INFINITY;
   #restingUntil = Number.NEGATIVE_INFINITY;
@@ -54,6 +56,7 @@ export class DiskParticipant implements Participant {
   }
 
   poll(): Wish {
+    if (this.#isSignalDue) return { urgency: 'now' };
     if (!this.#hasCalls && this.#elapsed > this.#startingUntil) return { urgency: 'none' };
     this.#measure();
     const { all } = this.#volumes;
@@ -64,6 +67,7 @@ export class DiskParticipant implements Participant {
   }
 
   act(survey: Survey): undefined {
+    this.#isSignalDue = false;
     this.#startingUntil = Number.NEGATIVE_INFINITY;
     if (this.#hasCalls) this.#measure();
     const due = this.#hasCalls ? this.#volumes.all.filter((volume) => volume.wantsLook) : [];
@@ -134,6 +138,9 @@ export class DiskParticipant implements Participant {
     const culprit = findCulprit(suspects, free, recentLoss);
     if (!culprit) return;
     const { writer, tally, floor, throughAgent } = culprit;
-    stopForFilling(this.parts, writer, { mount: mount.path, free, floor, file: mainFileOf(tally), throughAgent });
+    const filling = { mount: mount.path, free, floor, file: mainFileOf(tally), throughAgent };
+    if (!stopForFilling(this.parts, writer, filling)) return;
+    this.#isSignalDue = true;
+    this.parts.engine.pollIn(0);
   }
 }

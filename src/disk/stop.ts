@@ -6,12 +6,12 @@ import { printable } from '../text/printable.js';
 import { describeFilling, explainFilling, type Filling } from './wording.js';
 import { isOver, type Writer } from './writers.js';
 
-/** Tells the agent and the log why, and hands the call to the reaper. */
-export function stopForFilling(parts: SessionParts, writer: Writer, filling: Filling): void {
+/** Tells the agent and the log why, and hands the call to the reaper. False if it is ending anyway. */
+export function stopForFilling(parts: SessionParts, writer: Writer, filling: Filling): boolean {
   const { id, session, call } = writer;
   const { record } = session;
-  if (!call || isOver(writer) || record.state === 'stopping') return;
-  if (parts.engine.reaper.isStopping(sessionOwner(record.id, call.number))) return;
+  if (!call || isOver(writer) || record.state === 'stopping') return false;
+  if (parts.engine.reaper.isStopping(sessionOwner(record.id, call.number))) return false;
   call.filledDisk = true;
   const files = parts.store.ledger.callFiles(record.id);
   const { command } = call;
@@ -24,4 +24,5 @@ export function stopForFilling(parts: SessionParts, writer: Writer, filling: Fil
   const message = `capped ${command ?? `call ${id}`}: ${reason}`;
   parts.log({ event: 'capped', session: record.id, call: id, command, ...details, message });
   void orderStop(parts, session, { call: call.number, reason, graceMs: Math.min(CAP_GRACE_MS, record.graceMs) });
+  return true;
 }

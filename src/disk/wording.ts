@@ -39,7 +39,8 @@ export interface Filling {
 
 function describeShortage({ mount, free, floor }: Filling): string {
   const place = printable(mount.replace(/(?<=.)\/$/, ''));
-  return `the file system at ${place} had ${formatSize(free)} free, under the floor of ${formatSize(floor)}`;
+  const left = formatSize(free) === formatSize(floor) ? '' : `, with ${formatSize(free)} left`;
+  return `the file system at ${place} was under the floor of ${formatSize(floor)} free${left}`;
 }
 
 /** For the log. */

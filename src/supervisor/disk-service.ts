@@ -14,7 +14,6 @@ export function withDisks({ disks, engine, sessions }: Context, handlers: Extend
     if (cap === LEFT_FILES) engine.passNow();
     const [session, breach] = [sessions.store.get(id), decodeBreach(cap)];
     if (!session || breach?.kind !== 'memory') return undefined;
-    if (session.record.grouped) engine.passNow();
     const text = disks.explainCap(session, call, breach);
     return text && `\nberth_explanation="\${berth_explanation} "${shellQuote(text)}`;
   }

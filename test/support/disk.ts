@@ -3,7 +3,7 @@ import { expect } from 'vitest';
 const SIZE = String.raw`\d+ [KM]iB`;
 const FAILED = String.raw`status [1-9]\d*\n`;
 const stopped = (subject: string, what: string) =>
-  String.raw`berth: ${subject} was stopped because ${what}, and the file system at /dev/shm had ${SIZE} free, under the floor of ${SIZE}\. Berth deleted nothing\.[^\n]*limits\.disk_floor[^\n]*\n`;
+  String.raw`berth: ${subject} was stopped because ${what}, and the file system at /dev/shm was under the floor of ${SIZE} free(, with ${SIZE} left)?\. Berth deleted nothing\.[^\n]*limits\.disk_floor[^\n]*\n`;
 const writing = (file: string, more = '') => String.raw`it was writing /dev/shm/d/${file} \(${SIZE}${more}\)`;
 const crowd = (folder: string) => String.raw`it was writing many files in /dev/shm/d/${folder} \(at least ${SIZE}\)`;
 const saved = (what: string) => `${stopped('this command', what)}${FAILED}not full\n`;

@@ -69,6 +69,16 @@ export const ALLOWED: Allowance[] = [
     ],
   },
   {
+    what: 'A command that is filling a file system is stopped once the free space is under the floor. Its output names the file',
+    why: 'A full disk breaks every program on the machine. Berth deletes nothing, and `limits.disk_floor` moves the floor or turns it off',
+    rules: [],
+  },
+  {
+    what: 'On Linux, the files that a running command writes to a tmpfs, such as `/dev/shm`, count toward its memory cap',
+    why: 'They take memory just as its processes do',
+    rules: [],
+  },
+  {
     what: 'When memory is short, a heavy command waits before it starts, or is paused. One line in its output says so',
     why: 'Commands that take turns all finish, where together some would be killed. `sharing.enabled = false` turns this off',
     rules: [],
