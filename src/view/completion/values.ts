@@ -61,7 +61,7 @@ export async function offersFor(name: string): Promise<Offer[]> {
   if (/ (--)?agents?$/.test(name)) {
     return AGENT_NAMES.filter((agent) => agent !== 'generic' || name.includes('--')).map((agent) => [agent]);
   }
-  if (name.endsWith(' --session')) return fromSessions(sessionNames);
+  if (name.endsWith(' --session') || name === 'limit session') return fromSessions(sessionNames);
   if (name === 'stop id')
     return fromSessions(
       (session) => [...sessionNames(session), ...callIds(session)],
@@ -80,6 +80,7 @@ export async function offersFor(name: string): Promise<Offer[]> {
       (session) => [...pids(session), ...callIds(session)],
       ({ state }) => state !== 'spared',
     );
-  if (name === 'env explain name' || name === 'run --without') return Object.keys(process.env).map((key) => [key]);
+  if (['env explain name', 'env refresh name', 'run --without'].includes(name))
+    return Object.keys(process.env).map((key) => [key]);
   return [];
 }
