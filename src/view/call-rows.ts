@@ -8,10 +8,11 @@ import type { Branch, Row, RowOptions, State } from './tree.js';
 /** A server's name that comes later in a command than this many words is easily cut off. */
 const WORDS_SEEN = 2;
 
-function callState({ state, status, capped, hold }: ListedCall): State {
+function callState({ state, status, capped, hold, ports }: ListedCall): State {
   if (capped) return { state: 'capped', tone: 'bad' };
   if (hold && state !== 'finished') return { state: hold.state, tone: 'accent' };
-  if (state === 'running') return { state, tone: 'good' };
+  // Green is for work, which a column of dev servers would drown.
+  if (state === 'running') return { state, tone: ports.length > 0 ? 'plain' : 'good' };
   if (state === 'background') return { state, tone: 'accent' };
   return { state: status === null ? 'ended' : `exit ${status}`, tone: 'faint' };
 }
