@@ -20,6 +20,8 @@ test('only the reaper signals a process in order to end it', () => {
   expect(outsidePlatform(/\.signal\(|\.killAll\(|killByPid|kill\('SIG(KILL|TERM)/)).toEqual([
     'capacity/signals.ts',
     'ownership/reaper.ts',
+    // It passes on a call's own kill by name.
+    'reach/deliver.ts',
   ]);
   const pausing = readFileSync(join(SOURCE, 'capacity/signals.ts'), 'utf8');
   expect(pausing.match(/SIG[A-Z]+/g)).toEqual(['SIGSTOP', 'SIGCONT']);

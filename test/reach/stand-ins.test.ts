@@ -34,6 +34,16 @@ test.for([
   ]);
 });
 
+test.for(['bash', 'zsh'])("the stand-in outlasts Codex's snapshot in %s", async (shell, context) => {
+  need(context, which(shell) && which('pkill'), `${shell} and pkill`);
+  const box = new Box();
+  const env = { BASH_ENV: box.write(join(box.home, '.zshenv'), 'PATH=/usr/bin:/bin') };
+  const inner = 'command -v pkill; printenv BASH_ENV ZDOTDIR BERTH_START_UP';
+  const script = `__CODEX_SNAPSHOT_OVERRIDE_0=\nPATH=/usr/bin:/bin\nexec '${which(shell)}' -c '${inner}'`;
+  const { stdout, stderr } = await call(box, shell, ['-c', script], env);
+  expect(stdout.split('\n'), stderr).toEqual([expect.stringMatching(STAND_IN), env.BASH_ENV, '']);
+});
+
 test('a tool that is not installed has no stand-in, and none has when the config says "any"', async (context) => {
   need(context, which('pkill'), 'pkill');
   const box = new Box();

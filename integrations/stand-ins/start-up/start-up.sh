@@ -34,7 +34,7 @@ case ${BASH_EXECUTION_STRING-}${ZSH_EXECUTION_STRING-} in
     eval "function exec { $berth_front"'
       case $1 in
         */bash) export BERTH_START_UP=$berth_start_up ${BASH_ENV+"BERTH_OWN_BASH_ENV=$BASH_ENV"} BASH_ENV=\$BERTH_START_UP/start-up.sh ;;
-        */zsh) [ -z "${ZSH_VERSION-}" ] || export BERTH_START_UP=$berth_start_up ${ZDOTDIR+"BERTH_OWN_ZDOTDIR=$ZDOTDIR"} ZDOTDIR=$berth_start_up ;;
+        */zsh) export BERTH_START_UP=$berth_start_up ${ZDOTDIR+"BERTH_OWN_ZDOTDIR=$ZDOTDIR"} ZDOTDIR=$berth_start_up ;;
       esac
       builtin exec "$@"
     }'

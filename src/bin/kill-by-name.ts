@@ -1,0 +1,8 @@
+// kill-by-name.cjs TOOL ARG..., which integrations/stand-ins/kill.route consults.
+import { retitle } from '../platform/title.js';
+import { killByName } from '../reach/kill-by-name.js';
+
+const [tool = '', ...args] = process.argv.slice(2);
+// Otherwise this process would be the newest match for `node`, and for the pattern itself.
+retitle('berth-signal');
+killByName(tool, args).then((status) => process.exit(status));
