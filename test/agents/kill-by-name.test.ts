@@ -43,7 +43,11 @@ test.for<Case>([
   for (const name of START_UP_FILES) box.write(join(box.home, name), RESET);
   // The scripts that start pi and Gemini CLI here are bash's too.
   box.write(join(box.home, 'env'), `[ -z "$BERTH_CALL" ] || ${RESET}`);
-  const env = { BASH_ENV: join(box.home, 'env'), CLAUDE_ENV_FILE: join(box.home, 'env'), SHELL: which(one.shell ?? 'bash') };
+  const env = {
+    BASH_ENV: join(box.home, 'env'),
+    CLAUDE_ENV_FILE: join(box.home, 'env'),
+    SHELL: which(one.shell ?? 'bash'),
+  };
   const inputs = one.inputs ?? [{}];
   agents.steps(
     inputs.flatMap((input, at) => [
@@ -62,7 +66,9 @@ test.for<Case>([
   const results = agents.results().filter((_, at) => at % 3 === 1);
   expect(results).toHaveLength(inputs.length);
   for (const result of results) {
-    expect(result, results.join('\n')).toMatch(new RegExp(`pkill left alone .*pid ${users.pid}, the user's.*pid ${others}, session \\w+'s`));
+    expect(result, results.join('\n')).toMatch(
+      new RegExp(`pkill left alone .*pid ${users.pid}, the user's.*pid ${others}, session \\w+'s`),
+    );
     expect(result).toContain(`status 0, ${env.BASH_ENV}`);
   }
   expect([alive(users.pid), alive(others)]).toEqual([true, true]);

@@ -21,11 +21,20 @@ const SCENARIOS = {
   tidy: ['no call groups\nno session groups\n'],
 };
 
+const BY_NAME = String.raw`pkill left alone scoped \(pid \d+, the user's\).*\nstatus 0\nown is gone\nusers lives\n`;
+/** Debian 13's kernel has Landlock's signal scope, and Debian 12's has not. */
+const SCOPE = {
+  trixie: `NoNewPrivs:\t1\nstatus 1\nberth: ${BY_NAME}strict: Landlock`,
+  bookworm: `NoNewPrivs:\t0\nstatus 0\nberth: ${BY_NAME}strict is not on`,
+};
+
 export async function checkCgroupScenarios(context, options: GuestOptions): Promise<void> {
   const script = `${PRELUDE} loads=/job/loads
     $loads/cgroups.sh ${Object.keys(SCENARIOS).join(' ')}
-    $loads/limits.sh ${Object.keys(LIMIT_SCENARIOS).join(' ')}`;
+    $loads/limits.sh ${Object.keys(LIMIT_SCENARIOS).join(' ')}
+    $loads/scope.sh`;
   const output = await playInGuest(context, script, options);
   for (const [name, parts] of Object.entries(SCENARIOS)) for (const part of parts) expect(output[name]).toContain(part);
   for (const [name, check] of Object.entries(LIMIT_SCENARIOS)) check(output[name]);
+  expect(output.scope).toMatch(new RegExp(SCOPE[options.suite]));
 }

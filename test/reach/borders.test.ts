@@ -13,12 +13,14 @@ test("each tool stops the tree's own and what its workspace keeps, and names the
   const { box, sh, call, agent } = openScene(context, 'server', 'tmux');
   box.write('held', '');
   box.write('../elsewhere/file', '');
-  const keep = (name: string) => `berth keep --name ${name} -- sh -c 'echo $$ >${box.path(name)}; exec ${box.path('server')} 600'`;
+  const keep = (name: string) =>
+    `berth keep --name ${name} -- sh -c 'echo $$ >${box.path(name)}; exec ${box.path('server')} 600'`;
   await sh(`${serve('users')}; ${keep('kept')}; (cd ../elsewhere; ${keep('far')})
     ${agent(`${call(serve('others'))}; echo $BERTH_SESSION >other-id; exec sleep 600`)} &
     ${['kept', 'far', 'other-id'].map(awaitFile).join('; ')}`);
   const nested = agent(`${call(serve('nested'))}; echo $BERTH_SESSION >nested-id; exec sleep 600`);
-  const attempt = (command: string) => `${call(serve('own'))}; ${call(`${command}; echo "status $?"; ${awaitEnd('own')}`)}`;
+  const attempt = (command: string) =>
+    `${call(serve('own'))}; ${call(`${command}; echo "status $?"; ${awaitEnd('own')}`)}`;
   const { stdout } = await sh(
     agent(`${call(`${nested} >/dev/null 2>&1 & ./tmux 600 >/dev/null 2>&1 & echo $! >panes; ${awaitFile('nested-id')}`)}
       ${attempt("pkill -f 'server 600'")}

@@ -47,7 +47,11 @@ test("on the tree's own processes, each form gives what the real tool gives", as
   for (const tool of TOOLS) {
     box.write(`../bin/${tool}`, `#!/bin/sh\ncat /proc/$PPID/comm >>callers\nexec ${which(tool)} "$@"\n`, 0o755);
   }
-  const rowsOf = async (line: string) => (await sh(line)).stdout.split('\n').filter(Boolean).map((row) => row.split('\t'));
+  const rowsOf = async (line: string) =>
+    (await sh(line)).stdout
+      .split('\n')
+      .filter(Boolean)
+      .map((row) => row.split('\t'));
   const real = await rowsOf(FORMS);
   const guarded = await rowsOf(agent(call(FORMS)));
 
