@@ -4,8 +4,9 @@ import type { Participant, Wish } from '../ownership/engine.js';
 import type { Clock } from '../platform/clock.js';
 import type { ProcessSource, Usage } from '../platform/types.js';
 import { Clients } from './clients.js';
+import { contendersOf, type Entry } from './contenders.js';
 import { type Contender, type Decision, decide, isIn, type Room } from './decide.js';
-import { forecast, GROWTH_FACTOR, lightLimit } from './forecast.js';
+import { GROWTH_FACTOR, lightLimit } from './forecast.js';
 import { Gauge } from './gauge.js';
 import type { Recall } from './history.js';
 import type { Host, Scene, SeenCall, SharingSession } from './ports.js';
@@ -13,7 +14,7 @@ import { roomsOf, type Share } from './rooms.js';
 import { Turn, type TurnOptions } from './turn.js';
 import { describeHold, describeStop, explainFullMachine } from './wording.js';
 
-/** The time between passes while calls grow in a room that is nearly spoken for, and while calls are only held. */
+/** The time between passes: the least, while calls grow in a room that is nearly spoken for, and while calls are only held. */
 const LOOK_MS = { least: 30, pressed: 100, holding: 500 } as const;
 /** About the fastest that builds grow together, in bytes a millisecond. */
 const FAST_GROWTH = 1024 ** 2;
@@ -26,12 +27,6 @@ export interface Machine {
   source: Pick<ProcessSource, 'signal' | 'stat' | 'proportionalMemory' | 'servers'>;
 }
 
-/** A call that has not returned, with all that is known of it in this pass. */
-interface Entry {
-  call: SeenCall;
-  turn: Turn;
-}
-
 /**
  * Capacity's part in a pass: it learns what calls take, and makes them take turns. It must act before the sessions do,
  * so that at a full ceiling it can pick the youngest call before the caps pick the largest.
@@ -42,7 +37,7 @@ export class Capacity implements Participant {
   readonly #clients: Clients;
   /** From the last pass: what each tree holds, and what its calls are expected to add. */
   #shares: Share[] = [];
-  #needs: Contender[] = [];
+  #contenders: Contender[] = [];
   #free: { bytes: number | undefined; at: number } | undefined;
   #dueAt: number | undefined;
 
@@ -80,7 +75,7 @@ export class Capacity implements Participant {
 
   /** Takes note that a call has returned. True if a pass is due now, because others may have been held for it. */
   noteEnd(id: string): boolean {
-    if (this.#dueAt === undefined || !this.#needs.some((call) => call.id === id && call.isHeavy)) return false;
+    if (this.#dueAt === undefined || !this.#contenders.some((call) => call.id === id && call.isHeavy)) return false;
     this.#lookWithin(0);
     return true;
   }
@@ -95,7 +90,7 @@ export class Capacity implements Participant {
   get busyCalls(): number {
     const isBusy = ({ id, phase, isHeavy, willEnd }: Contender): boolean =>
       phase === 'running' && willEnd && (isHeavy || (this.#turns.get(id)?.progress.worked.cpuMs ?? 0) >= BUSY_CPU_MS);
-    return this.#needs.filter(isBusy).length;
+    return this.#contenders.filter(isBusy).length;
   }
 
   /** Whether this session's calls must ask before they start. They need not while every session's heaviest would fit. */
@@ -103,9 +98,9 @@ export class Capacity implements Participant {
     if (this.busyCalls > 0 && session.settings().share_cores) return true;
     if (this.history.largest(session.workspace) < this.#lightFor(session) || !session.settings().enabled) return false;
     const sessions = this.host.sessions();
-    if (sessions.length < 2 && !this.#needs.some(({ isHeavy }) => isHeavy)) return false;
+    if (sessions.length < 2 && !this.#contenders.some(({ isHeavy }) => isHeavy)) return false;
     const demands = [
-      ...this.#needs,
+      ...this.#contenders,
       ...sessions.map(({ tree, workspace }) => ({ tree, need: this.history.largest(workspace) })),
     ];
     const demandOn = (room: Room): number =>
@@ -115,10 +110,10 @@ export class Capacity implements Participant {
 
   act(): Usage | undefined {
     this.#dueAt = undefined;
-    const scene = this.host.scene();
+    const scene = this.#turns.size > 0 || this.host.hasRunningCalls() ? this.host.scene() : undefined;
     const entries = this.#follow(scene?.calls ?? []);
     if (!scene || entries.length === 0) {
-      [this.#shares, this.#needs] = [[], []];
+      [this.#shares, this.#contenders] = [[], []];
       this.#gauge.keepOnly(new Set());
       return undefined;
     }
@@ -196,9 +191,9 @@ export class Capacity implements Participant {
     });
     const leaving = new Set(inFront.filter(({ isLeaving }) => isLeaving).map(({ key }) => key));
     const standing = entries.filter(({ call }) => !leaving.has(call.id));
-    const contenders = this.#contenders(scene, standing);
+    const contenders = contendersOf(scene.sessions, standing, (session) => this.#lightFor(session));
     const heavy = contenders.filter(({ isHeavy }) => isHeavy);
-    this.#needs = contenders;
+    this.#contenders = contenders;
     this.#shares = heavy.length > 0 ? [...inFront, ...this.#measureRest(scene)] : inFront;
     this.#gauge.keepOnly(new Set(this.#shares.map(({ key }) => key)));
     // A heavy call alone is never held, so the machine need not be read for it.
@@ -228,38 +223,6 @@ export class Capacity implements Participant {
       memory: this.#gauge.measure(id, processes, this.#lightFor(session) / 4),
       isLeaving: isStopping,
     }));
-  }
-
-  #contenders({ sessions }: Scene, entries: readonly Entry[]): Contender[] {
-    const parents = new Map(
-      entries.map(({ call, turn }) => [call.id, turn.options.command?.parentCall ?? call.session.parentCall]),
-    );
-    // A call that has started an agent or another call ends only after those do, so nobody may wait for it.
-    const hosts = new Set([...parents.values(), ...sessions.map(({ parentCall }) => parentCall)]);
-    const outlooks = entries.map(({ call, turn }) => {
-      const limits = { light: this.#lightFor(call.session), cap: call.session.callMemory };
-      return { call, turn, outlook: forecast(turn.progress, turn.options.known, limits) };
-    });
-    const heavy = new Set(outlooks.filter(({ outlook }) => outlook.isHeavy).map(({ call }) => call.id));
-    const hasHeavyAncestor = (id: string): boolean => {
-      const above = new Set<string>();
-      for (let at = parents.get(id); at !== undefined && !above.has(at); at = parents.get(at)) above.add(at);
-      return [...above].some((ancestor) => heavy.has(ancestor));
-    };
-    return outlooks.map(({ call: { id, session }, turn, outlook }): Contender => {
-      const isOpenToIt = outlook.isHeavy && !hosts.has(id) && session.settings().enabled;
-      return {
-        id,
-        session: session.id,
-        tree: session.tree,
-        phase: turn.phase,
-        since: turn.since,
-        ...outlook,
-        willEnd: outlook.willEnd && !hosts.has(id),
-        mayHold: isOpenToIt && turn.canBeHeld && !(turn.phase === 'waiting' && hasHeavyAncestor(id)),
-        mayStop: isOpenToIt,
-      };
-    });
   }
 
   #carryOut({ verdicts }: Decision, entries: readonly Entry[]): void {
@@ -293,17 +256,20 @@ export class Capacity implements Participant {
 
   /** Sets the time of the next look, and returns how much the machine's use may grow before one is due anyway. */
   #plan({ slack }: Decision, entries: readonly Entry[]): number {
-    const isGrowing = this.#needs.some(({ id, need }) => need > 0 && this.#turns.get(id)?.phase === 'running');
+    const isGrowing = this.#contenders.some(({ id, need }) => need > 0 && this.#turns.get(id)?.phase === 'running');
     const held = entries.filter(({ turn }) => turn.isHeld);
     const isPressed = isGrowing && slack < NEARLY_SPOKEN_FOR;
     if (isPressed || held.length > 0) {
       const budgets = held.map(({ turn }) => Math.max(LOOK_MS.pressed, turn.budgetMs));
       this.#lookWithin(Math.min(isPressed ? LOOK_MS.pressed : LOOK_MS.holding, ...budgets));
     }
+    // A server that sits idle for hours must not keep the supervisor on the alert.
+    const active = this.#contenders.filter(({ willEnd }) => willEnd);
+    if (active.length === 0) return Number.POSITIVE_INFINITY;
     const light = Math.min(...entries.map(({ call }) => this.#lightFor(call.session)));
     const firstStep = this.#firstStep(entries.map(({ call }) => call.session));
     // A heavy call is sampled as it grows, so that its peak is learned.
-    const steps = this.#needs.filter(({ isHeavy }) => isHeavy).map(({ memory }) => memory / 8);
+    const steps = active.filter(({ isHeavy }) => isHeavy).map(({ memory }) => memory / 8);
     return Math.max(light, Math.min(firstStep, slack / GROWTH_FACTOR, ...steps));
   }
 }

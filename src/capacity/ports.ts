@@ -66,8 +66,8 @@ export interface Scene {
 
 export interface Host {
   sessions(): SharingSession[];
-  /** Nothing while no session has a call. */
-  scene(): Scene | undefined;
+  hasRunningCalls(): boolean;
+  scene(): Scene;
   totalMemory(): number;
   /** What the machine could still give to programs. Nothing where that can't be told. */
   freeMemory(): number | undefined;

@@ -63,23 +63,24 @@ export class SessionsForCapacity implements Host {
     };
   }
 
-  scene(): Scene | undefined {
-    const all = this.parts.store.all;
-    if (all.every(({ calls }) => calls.all.size === 0)) return undefined;
+  hasRunningCalls(): boolean {
+    return this.parts.store.all.some(({ calls }) => calls.all.size > 0 && calls.running.length > 0);
+  }
+
+  scene(): Scene {
     const { judgement } = this.parts.engine.census.latest;
     const calls: SeenCall[] = [];
     const helpers = new Map<SharingSession, ProcessInfo[]>();
-    for (const session of all) {
+    for (const session of this.parts.store.all) {
       const view = this.view(session);
       const byCall = new Map<number | undefined, ProcessInfo[]>();
       for (const { process: member, call, relays } of judgement.membersOf(view.id)) {
         // The helper and its sentinel must go on running, since they are what ends a pause if all else fails.
         if (relays || isOwnHelper(member.argv) || sameProcess(member, session.calls.all.get(call ?? 0)?.wrapper))
           continue;
-        byCall
-          .set(call, byCall.get(call) ?? [])
-          .get(call)
-          ?.push(member);
+        const fellows = byCall.get(call);
+        if (fellows) fellows.push(member);
+        else byCall.set(call, [member]);
       }
       helpers.set(view, byCall.get(undefined) ?? []);
       for (const call of session.calls.all.values())

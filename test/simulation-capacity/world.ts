@@ -75,6 +75,7 @@ export class World {
       },
     };
     const host = {
+      hasRunningCalls: () => this.live.length > 0,
       sessions: () => this.sessions,
       scene: () => ({ sessions: this.sessions, calls: this.live.map((call) => this.#see(call)), helpers: new Map() }),
       totalMemory: () => TOTAL,
