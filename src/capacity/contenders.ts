@@ -21,7 +21,7 @@ export function contendersOf(
   // A call that has started an agent or another call ends only after those do, so nobody may wait for it.
   const hosts = new Set([...parents.values(), ...sessions.map(({ parentCall }) => parentCall)]);
   const outlooks = entries.map(({ call, turn }) => {
-    const limits = { light: lightFor(call.session), cap: call.session.callMemory };
+    const limits = { light: lightFor(call.session), cap: call.cap };
     return { call, turn, outlook: forecast(turn.progress, turn.options.known, limits) };
   });
   const heavy = new Set(outlooks.filter(({ outlook }) => outlook.isHeavy).map(({ call }) => call.id));

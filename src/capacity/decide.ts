@@ -101,10 +101,14 @@ function isKeptOut(call: Contender, tally: Tally): boolean {
 }
 
 /** The youngest heavy calls whose end would bring a full room under its limit. The oldest is never among them. */
-function lastResort(room: Room, calls: readonly Contender[]): Contender[] {
+export function lastResort(room: Room, calls: readonly Contender[]): Contender[] {
   // The machine may have swap, so only the kernel knows when it is really full.
   if (room.scope === 'machine') return [];
-  const heavy = calls.filter((call) => isIn(room, call) && call.isHeavy && call.phase !== 'waiting');
+  const heavy = calls
+    .filter((call) => isIn(room, call) && call.isHeavy && call.phase !== 'waiting')
+    .sort((a, b) => a.since - b.since);
+  // Where helpers and background processes have most of the room, one of those is the runaway.
+  if (heavy.reduce((total, { memory }) => total + memory, 0) < room.limit / 2) return [];
   const isPressed =
     heavy.some(({ phase }) => phase === 'paused') && heavy.some(({ phase, need }) => phase === 'running' && need > 0);
   let excess = room.used - room.leaving - room.limit * (room.isHard && isPressed ? BRINK : 1);

@@ -5,7 +5,7 @@ import type { Clock } from '../platform/clock.js';
 import type { ProcessSource, Usage } from '../platform/types.js';
 import { Clients } from './clients.js';
 import { contendersOf, type Entry } from './contenders.js';
-import { type Contender, type Decision, decide, isIn, type Room } from './decide.js';
+import { type Contender, type Decision, decide, isIn, lastResort, type Room } from './decide.js';
 import { GROWTH_FACTOR, lightLimit } from './forecast.js';
 import { Gauge } from './gauge.js';
 import type { Recall } from './history.js';
@@ -35,9 +35,11 @@ export class Capacity implements Participant {
   readonly #turns = new Map<string, Turn>();
   readonly #gauge: Gauge;
   readonly #clients: Clients;
-  /** From the last pass: what each tree holds, and what its calls are expected to add. */
+  /** From the last pass: what each tree holds, what its calls are expected to add, and whether one was stopped. */
   #shares: Share[] = [];
   #contenders: Contender[] = [];
+  #entries = new Map<string, Entry>();
+  #hasStopped = false;
   #free: { bytes: number | undefined; at: number } | undefined;
   #dueAt: number | undefined;
 
@@ -86,6 +88,20 @@ export class Capacity implements Participant {
     return isShared && this.#turns.get(id)?.wasCrowded ? explainFullMachine(breach) : undefined;
   }
 
+  /**
+   * The watchdog reads a moment later than this does, and may find a ceiling passed that was not. It would stop the call
+   * `id` for being the largest. True if a younger one is being stopped in its place.
+   */
+  makeRoom(id: string, { kind, scope, limit }: Breach): boolean {
+    const largest = this.#contenders.find((call) => call.id === id);
+    if (!largest?.mayStop || kind !== 'memory' || scope === 'call') return false;
+    if (this.#hasStopped) return true;
+    const tree = scope === 'tree' ? largest.tree : undefined;
+    const room: Room = { scope, tree, limit, used: limit + 1, leaving: 0, isHard: false };
+    for (const victim of lastResort(room, this.#contenders)) this.#stop(victim, room);
+    return this.#hasStopped;
+  }
+
   /** How many calls are at heavy work just now. */
   get busyCalls(): number {
     const isBusy = ({ id, phase, isHeavy, willEnd }: Contender): boolean =>
@@ -112,6 +128,8 @@ export class Capacity implements Participant {
     this.#dueAt = undefined;
     const scene = this.#turns.size > 0 || this.host.hasRunningCalls() ? this.host.scene() : undefined;
     const entries = this.#follow(scene?.calls ?? []);
+    this.#entries = new Map(entries.map((entry) => [entry.call.id, entry]));
+    this.#hasStopped = false;
     if (!scene || entries.length === 0) {
       [this.#shares, this.#contenders] = [[], []];
       this.#gauge.keepOnly(new Set());
@@ -187,7 +205,7 @@ export class Capacity implements Participant {
       const { id, session, processes, isStopping } = call;
       const memory = this.#gauge.measure(id, processes, this.#lightFor(session));
       turn.observe(call, memory);
-      return { key: id, tree: session.tree, memory, isLeaving: isStopping || memory > session.callMemory };
+      return { key: id, tree: session.tree, memory, isLeaving: isStopping || memory > call.cap };
     });
     const leaving = new Set(inFront.filter(({ isLeaving }) => isLeaving).map(({ key }) => key));
     const standing = entries.filter(({ call }) => !leaving.has(call.id));
@@ -226,24 +244,25 @@ export class Capacity implements Participant {
   }
 
   #carryOut({ verdicts }: Decision, entries: readonly Entry[]): void {
-    const byId = new Map(entries.map((entry) => [entry.call.id, entry]));
     const heavy = [...verdicts.keys()].filter(({ isHeavy, phase }) => isHeavy && phase !== 'waiting');
     const judged = new Set([...verdicts.keys()].map(({ id }) => id));
     for (const { call, turn } of entries) if (!judged.has(call.id)) turn.resume();
     for (const [contender, verdict] of verdicts) {
-      const { call, turn } = byId.get(contender.id) as Entry;
+      const { call, turn } = this.#entries.get(contender.id) as Entry;
       // A call that the kernel has just killed is no longer heavy, and must keep what was true of it before.
       if (contender.isHeavy) turn.wasCrowded = contender.mayStop && heavy.some((other) => other !== contender);
       if (verdict.action === 'hold') turn.hold(call, describeHold(contender, verdict));
       else if (verdict.action === 'run') {
         if (turn.phase === 'waiting' && contender.isHeavy) this.#sendToBack(call.session, turn);
         turn.run(call);
-      } else {
-        const { scope, limit } = verdict.room;
-        const breach: Breach = { kind: 'memory', scope, limit, peak: contender.memory };
-        call.stop(breach, { reason: describeStop(verdict.room), explanation: explainFullMachine(breach) });
-      }
+      } else this.#stop(contender, verdict.room);
     }
+  }
+
+  #stop({ id, memory }: Contender, room: Room): void {
+    const breach: Breach = { kind: 'memory', scope: room.scope, limit: room.limit, peak: memory };
+    this.#entries.get(id)?.call.stop(breach, { reason: describeStop(room), explanation: explainFullMachine(breach) });
+    this.#hasStopped = true;
   }
 
   /** A session that has had its turn queues again behind the others. */

@@ -8,7 +8,6 @@ export interface SharingSession {
   id: string;
   tree: string;
   workspace: string;
-  callMemory: number;
   treeMemory: number;
   /** Whether the kernel enforces its ceilings. */
   grouped: boolean;
@@ -43,6 +42,8 @@ export interface SeenCall {
   session: SharingSession;
   /** Oldest first, and without the helper. */
   processes: readonly ProcessInfo[];
+  /** Its own limit on memory. */
+  cap: number;
   ageMs: number;
   /** Set once its command has returned. */
   ending?: { succeeded: boolean };

@@ -11,7 +11,7 @@ import { printable } from '../text/printable.js';
 import type { Call } from './calls.js';
 import { recordForCall } from './live-limits.js';
 import type { SessionParts } from './parts.js';
-import type { Session } from './session.js';
+import { callId, type Session } from './session.js';
 import { orderStop } from './stops.js';
 
 /** A hog that ignores TERM goes on growing, so it gets less grace than a leftover. */
@@ -63,6 +63,7 @@ function reportHelper({ log }: SessionParts, session: Session, name: string | un
 
 function actOn(parts: SessionParts, session: Session, { unit, breach, mustStop, kernelKilled }: Finding): void {
   const call = unit?.call === undefined ? undefined : session.calls.find(unit.call);
+  if (call && mustStop && !kernelKilled && parts.makeRoom?.(callId(session, call.number), breach)) return;
   trace('apply a cap', { session: session.record.id, call: call?.number, ...breach, mustStop });
   if (call) session.calls.recordBreach(call, breach);
   else reportHelper(parts, session, unit?.processes[0]?.name, breach);

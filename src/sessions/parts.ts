@@ -1,4 +1,5 @@
 import type { KeptStore } from '../kept/store.js';
+import type { Breach } from '../limits/breach.js';
 import type { Containment } from '../limits/containment.js';
 import type { CommandLine } from '../log/commands/command-line.js';
 import type { LogEvent } from '../log/events.js';
@@ -24,4 +25,6 @@ export interface SessionParts {
   log(event: LogEvent): void;
   /** The ceiling for all trees together. */
   totalMemory(): number;
+  /** Asked before a call is stopped at a ceiling. True if a younger one is being stopped in its place. */
+  makeRoom?(call: string, breach: Breach): boolean;
 }

@@ -124,6 +124,7 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
     state,
     log,
     totalMemory: (): number => totalMemory,
+    makeRoom: (call, breach): boolean => sharing.capacity.makeRoom(call, breach),
   };
   const pool = new Pool({
     paths,

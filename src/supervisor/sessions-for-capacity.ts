@@ -11,6 +11,7 @@ import { sameProcess } from '../platform/processes.js';
 import { HAS_SH } from '../platform/programs.js';
 import type { Call } from '../sessions/calls.js';
 import { CAP_GRACE_MS } from '../sessions/caps.js';
+import { recordForCall } from '../sessions/live-limits.js';
 import type { SessionParts } from '../sessions/parts.js';
 import { callId, type Session } from '../sessions/session.js';
 import { orderStop } from '../sessions/stops.js';
@@ -46,7 +47,6 @@ export class SessionsForCapacity implements Host {
       id,
       tree,
       workspace,
-      callMemory: caps.callMemory,
       treeMemory: caps.treeMemory,
       grouped,
       parentCall,
@@ -109,6 +109,7 @@ export class SessionsForCapacity implements Host {
       id,
       session: view,
       processes,
+      cap: recordForCall(record, call).caps.callMemory,
       ageMs: Math.max(0, (call.endedAt ?? engine.clock.now()) - call.startedAt),
       ending: call.wrapper ? undefined : { succeeded: call.status === 0 },
       isStopping:
