@@ -19,6 +19,7 @@ const PURPOSES: Readonly<Record<string, string>> = {
   'limits.tree_memory': 'The memory of a session and all that are nested in it',
   'limits.tree_tasks': 'The processes and threads of a session and all that are nested in it',
   'limits.total_memory': 'The memory of all sessions together',
+  'limits.disk_floor': 'The free space that commands must leave on each disk',
   'limits.max_depth': 'How deep agents may nest',
   'limits.max_agents': 'How many agents one tree may have',
   'sharing.enabled': 'Whether heavy commands take turns when memory is short',

@@ -65,6 +65,7 @@ function actOn(parts: SessionParts, session: Session, { unit, breach, mustStop, 
   const call = unit?.call === undefined ? undefined : session.calls.find(unit.call);
   if (call && mustStop && !kernelKilled && parts.makeRoom?.(callId(session, call.number), breach)) return;
   trace('apply a cap', { session: session.record.id, call: call?.number, ...breach, mustStop });
+  session.wasCapped = true;
   if (call) session.calls.recordBreach(call, breach);
   else reportHelper(parts, session, unit?.processes[0]?.name, breach);
   if (!unit || !mustStop) return;

@@ -32,6 +32,8 @@ export interface Session {
   sample?: { at: number; cpuMs: number };
   /** The identity keys of the leftovers that have been weighed. It is absent until the session's end has been. */
   weighed?: Set<string>;
+  /** A cap has fired in it, so its user may be about to raise one. */
+  wasCapped?: boolean;
   /** The connection on which `berth run` opened this session. */
   launcherLine?: { connected(): boolean };
 }

@@ -2,6 +2,7 @@ import type { SessionLimits } from '../client/messages/limits.js';
 import type { Caps } from '../client/messages/session-requests.js';
 import { dependableLimits } from '../config/in-force.js';
 import { restingStampOf, stampOf } from '../config/stamp.js';
+import { logFault } from '../log/faults.js';
 import { isSandboxed } from '../platform/sandbox.js';
 import { hasAgent } from '../sessions/lifecycle.js';
 import { applyLimits } from '../sessions/live-limits.js';
@@ -33,7 +34,7 @@ export function limitsService({ sessions, config, paths }: Context): Service<'ca
   }
 
   async function catchUp(session: Session | undefined): Promise<void> {
-    if (!session || session.record.configStamp === stampOf(paths.config)) return;
+    if (!session || !hasAgent(session.record.state) || session.record.configStamp === stampOf(paths.config)) return;
     reading ??= applyConfig().finally(() => {
       reading = undefined;
     });
@@ -76,6 +77,12 @@ export function limitsService({ sessions, config, paths }: Context): Service<'ca
         const { kind: agent, workspace, caps: limits } = session.record;
         return { id, agent, workspace, limits, flags: session.record.flags };
       },
+    },
+    // A cap's message promises that an edit is enough, also where no call helper looks at the file.
+    recover(): void {
+      for (const session of store.all.filter(({ wasCapped }) => wasCapped)) {
+        catchUp(session).catch((error: unknown) => logFault('applying an edit of the config', error));
+      }
     },
   };
 }

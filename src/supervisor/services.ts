@@ -21,9 +21,10 @@ export function createServices(context: Context): {
   const environments = envService(context);
   const brokers = brokerService(context);
   const calls = callService(context);
+  const limits = limitsService(context);
   return {
     // What was taken from a session must be on record again before that session's stop goes on.
-    services: [kept, sessions, launches, environments, brokers, calls],
+    services: [kept, sessions, launches, environments, brokers, calls, limits],
     handlers: {
       ...kept.operations,
       ...sessions.operations,
@@ -34,7 +35,7 @@ export function createServices(context: Context): {
       ...calls.operations,
       ...withDisks(context, { ...sessions.operations, ...calls.operations }),
       ...reachService(context).operations,
-      ...limitsService(context).operations,
+      ...limits.operations,
     },
   };
 }

@@ -46,8 +46,8 @@ test('a refresh reaches the next call under the rules of its launch, also after 
   expect(await bare(show)).toBe('gone held none');
 
   // The value that the refresh added is an import, so a stricter nested agent loses it.
-  box.config('[agents.codex.env]\nimport = "listed"');
-  expect(await call("berth run --agent codex sh -c 'echo ${NEW-none} ${ROTATED-none}' 2>/dev/null")).toBe('none none');
+  box.config('[agents.gemini.env]\nimport = "listed"');
+  expect(await call("berth run --agent gemini sh -c 'echo ${NEW-none} ${ROTATED-none}' 2>/dev/null")).toBe('none none');
 
   user.rc('exit 1');
   expect((await box.berth(['env', 'refresh'])).status).toBe(1);

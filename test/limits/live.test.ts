@@ -1,5 +1,8 @@
 import { expect, test } from 'vitest';
+import { ask } from '../../src/client/connect.js';
+import { berthPaths } from '../../src/platform/paths.js';
 import { Box, until } from '../support/box.js';
+import { LOADS } from '../support/limits.js';
 
 test('a call waits for the supervisor only if the config has changed, and then not for ever', async () => {
   const box = new Box();
@@ -36,4 +39,18 @@ test('berth limit finds the session of its workspace, and nested sessions follow
   });
   expect((await box.berth(['limit', '--call-memory', 'lots'])).status).toBe(2);
   await box.berth(['stop', root.id]);
+});
+
+test('after a cap has fired, an edit reaches a session that makes no calls', async () => {
+  const box = new Box();
+  box.config('[limits]\ntree_memory = "40M"');
+  box.start(['berth', 'run', '--no-env', 'sh', '-c', `${LOADS}/hog 80; echo $$ >capped; exec sleep 300`]);
+  await box.pid('capped');
+  box.config('[limits]\ntree_memory = "1G"');
+  const { state } = await box.json(['daemon', 'status']);
+  const [{ id }] = (await box.json(['ps'])).sessions;
+  // This is the round that the supervisor makes by itself every ten seconds.
+  await ask('daemon.recover', {}, { paths: berthPaths(box.berthHome), timeoutMs: 30_000 });
+  await until(() => JSON.parse(box.read(`${state}/sessions/${id}/session.json`)).caps.treeMemory === 2 ** 30);
+  await box.berth(['stop', id]);
 });
