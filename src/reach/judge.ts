@@ -16,6 +16,10 @@ export interface Scene {
   session: string;
   workspace: string;
   tree: ReadonlySet<string>;
+  /** The pids of the caller's ancestors. */
+  ancestors: ReadonlySet<number>;
+  /** What the running sessions have spared, and why. */
+  spared: readonly { pid: number; why?: string }[];
   kept: readonly Readonly<KeptRecord>[];
   brokers: readonly { name: string; mark: number }[];
 }
@@ -25,11 +29,13 @@ const BERTHS = "Berth's";
 /** Whose a process is, in words, unless the call may signal it. */
 type Ruling = typeof WITHIN_REACH | string;
 
-function ruleOnSession(verdict: Verdict | undefined, { session, tree }: Scene): Ruling | undefined {
+function ruleOnSession(verdict: Verdict | undefined, { session, tree, ancestors }: Scene): Ruling | undefined {
   if (!verdict || verdict.role === 'spared' || verdict.role === 'suspect') return undefined;
   if (verdict.role === 'launcher') return BERTHS;
-  // A member that relays and is no call helper has started the agent, and waits for it.
-  if (verdict.role !== 'member' || verdict.relays) {
+  // A member that relays and is no call helper has started the agent. One above the call is the real agent behind a
+  // script that was launched in its place, or a part of that agent.
+  const isAboveCall = verdict.role === 'member' && verdict.call === undefined && ancestors.has(verdict.process.pid);
+  if (verdict.role !== 'member' || verdict.relays || isAboveCall) {
     return verdict.session === session ? "this session's agent" : `the agent of session ${verdict.session}`;
   }
   return tree.has(verdict.session) ? WITHIN_REACH : `session ${verdict.session}'s`;
@@ -63,15 +69,20 @@ export function judgeReach(targets: readonly ProcessInfo[], scene: Scene): Reach
     const verdict = scene.judgement.verdicts.get(pid);
     const ruling = ruleOnSession(verdict, scene) ?? daemons.get(pid);
     if (ruling) return ruling;
-    if (verdict?.role === 'spared') return `spared: ${verdict.why ?? 'it may serve the user'}`;
+    if (verdict?.role === 'spared') {
+      const why = verdict.why ?? scene.spared.find((one) => one.pid === pid)?.why;
+      return `spared: ${why ?? 'it may serve the user'}`;
+    }
     // The only other family is that of a shell which Berth asks for its environment.
     return scene.judgement.inFamily(pid) ? BERTHS : "the user's";
   };
   const reach: Reach = { within: [], leftAlone: [] };
   for (const target of targets) {
     const whose = rule(target);
+    // The kernel cuts the supervisor's name short.
+    const name = target.argv[0] === SUPERVISOR_TITLE ? SUPERVISOR_TITLE : knownName(target);
     if (whose === WITHIN_REACH) reach.within.push(identityOf(target));
-    else reach.leftAlone.push({ pid: target.pid, name: knownName(target), whose });
+    else reach.leftAlone.push({ pid: target.pid, name, whose });
   }
   // The line has room for only a few, and Berth's own are the least likely to have been meant.
   reach.leftAlone.sort((a, b) => Number(a.whose === BERTHS) - Number(b.whose === BERTHS));

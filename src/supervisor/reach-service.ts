@@ -1,6 +1,7 @@
 import type { Deliveries, Reach } from '../client/messages/reach.js';
 import type { Checked } from '../client/operations.js';
 import { settingsFor } from '../config/parse.js';
+import { lineage } from '../platform/processes.js';
 import { isSandboxed } from '../platform/sandbox.js';
 import { deliver } from '../reach/deliver.js';
 import { judgeReach } from '../reach/judge.js';
@@ -32,6 +33,8 @@ export function reachService({ engine, sessions, pool, config }: Context): Servi
       session: id,
       workspace,
       tree: new Set(store.all.flatMap(({ record }) => (record.tree === tree ? [record.id] : []))),
+      ancestors: new Set(lineage(caller.pid, engine.source).map(({ pid }) => pid)),
+      spared: store.all.flatMap(({ record }) => record.kept),
       kept: kept.all.map(({ record }) => record),
       brokers: pool.live.map(({ record }) => record),
     });

@@ -18,6 +18,8 @@ test("each tool stops the tree's own and what its workspace keeps, and names the
   await sh(`${serve('users')}; ${keep('kept')}; (cd ../elsewhere; ${keep('far')})
     ${agent(`${call(serve('others'))}; echo $BERTH_SESSION >other-id; exec sleep 600`)} &
     ${['kept', 'far', 'other-id'].map(awaitFile).join('; ')}`);
+  const supervisorPid = async () => JSON.parse((await sh('berth daemon status --json')).stdout).pid;
+  const supervisor = await supervisorPid();
   const nested = agent(`${call(serve('nested'))}; echo $BERTH_SESSION >nested-id; exec sleep 600`);
   const attempt = (command: string) =>
     `${call(serve('own'))}; ${call(`${command}; echo "status $?"; ${awaitEnd('own')}`)}`;
@@ -28,7 +30,7 @@ test("each tool stops the tree's own and what its workspace keeps, and names the
       ${attempt('killall -9 server')}
       ${attempt('fuser -sk held')}
       ${call('pkill server; echo "status $?"; killall server; echo "status $?"; pkill tmux; pkill -x sleep')}
-      ${call('exec pkill -9 -u "$(id -u)"')}
+      timeout 600 ${call('exec pkill -9 -u "$(id -u)"')}; [ $? != 137 ] && echo 'what runs the call lives'
       ${living('users', 'others', 'far', 'panes')}
       ${call(`kill $(cat users); ${awaitEnd('users')}; echo by pid`)}`),
   );
@@ -39,17 +41,18 @@ test("each tool stops the tree's own and what its workspace keeps, and names the
   const others = `server (pid ${pid('others')}, session ${pid('other-id')}'s)`;
   const line = (tool: string, ...names: string[]) =>
     `berth: ${tool} left alone ${names.join(', ')}. A name reaches only what this session started. \`kill PID\` works, if the user asked for that.`;
-  expect(stdout.split('\n').slice(0, 18)).toEqual([
+  expect(stdout.split('\n').slice(0, 19)).toEqual([
     ...[line('pkill', users, far, others), 'status 0'],
     ...[line('killall', users, far, others), 'status 0'],
     ...[line('fuser', users, others), 'status 0'],
     ...[line('pkill', users, far, others), 'status 1', line('killall', users, far, others), 'status 1'],
-    expect.stringContaining(`tmux (pid ${pid('panes')}, spared: `),
+    expect.stringContaining(`tmux (pid ${pid('panes')}, spared: terminal multiplexer)`),
     expect.stringMatching(`the agent of session ${pid('other-id')}.*the agent of session ${pid('nested-id')}`),
     expect.stringMatching(/^berth: pkill left alone .* and \d+ more\./),
+    'what runs the call lives',
     ...['users lives', 'others lives', 'far lives', 'panes lives', 'by pid'],
   ]);
-  expect(stdout).not.toContain('supervisor');
+  expect(await supervisorPid()).toBe(supervisor);
 });
 
 test('the real tool runs as it is without Node or the supervisor, and outside a call', async (context) => {
