@@ -85,14 +85,24 @@ function unanswered(error: unknown): undefined {
   return undefined;
 }
 
+async function askSupervisor(
+  installation: Installation,
+): Promise<{ connection: Connection; listing: Listing } | undefined> {
+  const connection = await installation.connect().catch(unanswered);
+  const listing = connection && (await listAfterCleanup(connection).catch(unanswered));
+  if (connection && listing) return { connection, listing };
+  connection?.close();
+  return undefined;
+}
+
 async function carryOut(plan: Detachment, context: SetupContext, installation: Installation): Promise<Outcome> {
   const { places } = installation;
   const { shared, obstacles } = plan;
   // This comes first, so that no session starts after the look at which are running.
   detach(plan, context);
-  const connection = await installation.connect().catch(unanswered);
+  // A hung supervisor is replaced while the first question waits, and it is the successor that has to be stopped.
+  const { connection, listing } = (await askSupervisor(installation)) ?? (await askSupervisor(installation)) ?? {};
   try {
-    const listing = connection && (await listAfterCleanup(connection).catch(unanswered));
     const sessions = listing?.sessions ?? (places ? agentsInSessionRecords(places.state) : []);
     const agents = [...agentsInOwnRecords(shared.processRecords ?? []), ...sessions];
     const running = [...new Map(agents.map(({ pid, cwd }) => [pid, { pid, cwd }])).values()];
@@ -101,7 +111,7 @@ async function carryOut(plan: Detachment, context: SetupContext, installation: I
       return { complete: false, changes: changesOf(plan, []), obstacles, running, left: [] };
 
     const kept = (listing?.kept ?? []).map(({ name, pid, workspace }) => ({ name, pid, workspace }));
-    const brokers = connection && listing && (await stopIdleBrokers(connection).catch(unanswered));
+    const brokers = connection && (await stopIdleBrokers(connection).catch(unanswered));
     await installation.stopSupervisor();
     const changes = changesOf(plan, listRemains(shared, places));
     removeRemains(shared, places, context);

@@ -2,7 +2,9 @@ import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { AGENTS } from '../agents/index.js';
 import { connect } from '../client/connect.js';
-import { packagePath } from '../platform/paths.js';
+import type { Connection } from '../client/connection.js';
+import { recordedSupervisor } from '../client/supervisor-record.js';
+import { berthPaths, packagePath } from '../platform/paths.js';
 import { type SetupContext, type SetupTarget, setupContext } from '../setup/description.js';
 import { ownFiles } from '../setup/plan.js';
 import { findRcFiles } from '../setup/rc-files.js';
@@ -28,16 +30,22 @@ function howToRemovePackage(): string {
   return `npm rm -g ${prefix ? `--prefix ${shellQuote(prefix)} ` : ''}berth-supervisor`;
 }
 
+/** If none is running, a new one reads the records, and so knows what still runs. */
+async function reachSupervisor(): Promise<Connection | undefined> {
+  const paths = berthPaths();
+  // Left to its watcher, a suspended one would get a successor at some time of the watcher's choosing.
+  if (recordedSupervisor(paths)?.stopped) await stopSupervisor();
+  return existsSync(paths.state) ? connect() : undefined;
+}
+
 async function uninstall(options: UninstallOptions): Promise<void> {
   const context = setupContext();
   const targets = await Promise.all(AGENTS.map((agent) => agent.loadSetup()));
-  const places = currentPlaces();
   await runUninstall(options, context, {
     known: targets.map((target) => knownSetup(target, context)),
     rcFiles: findRcFiles(context)?.files ?? [],
-    places,
-    // If none is running, a new one reads the records, and so knows what still runs.
-    connect: async () => (existsSync(places.state) ? connect() : undefined),
+    places: currentPlaces(),
+    connect: reachSupervisor,
     stopSupervisor,
     again: 'berth uninstall',
     removePackage: howToRemovePackage(),

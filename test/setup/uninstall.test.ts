@@ -64,14 +64,17 @@ test('a running session keeps its calls and its clean-up, and a second run finis
   expect([treeOf(box.home), existsSync(join(box.berthHome, 'helper'))]).toEqual([before, false]);
 });
 
-test('settings that cannot be changed keep the scripts that they name', async () => {
+test('settings that cannot be changed keep the scripts that they name, and a hung supervisor holds up nothing', async () => {
   const { box, setup, settings, shared, before } = usedMachine();
   await setup('claude');
   chmodSync(settings, 0o444);
   expect(await box.json(['uninstall', '--yes'])).toMatchObject({ complete: false, obstacles: [{ file: settings }] });
   expect((await box.run([join(shared, 'claude/berth-prefix'), 'echo works'])).stdout).toBe('works\n');
   chmodSync(settings, 0o644);
+  await box.berth(['ps']);
+  process.kill(await supervisorOf(box), 'SIGSTOP');
   await box.berth(['uninstall', '--yes']);
+  expect(await supervisorOf(box)).toBe(null);
   expect(treeOf(box.home)).toEqual(before);
 });
 
