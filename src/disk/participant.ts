@@ -8,7 +8,7 @@ import type { DiskSource } from '../platform/disk-types.js';
 import type { SessionParts } from '../sessions/parts.js';
 import { callId, type Session } from '../sessions/session.js';
 import { MemoryFiles } from './memory-files.js';
-import { stopForFilling } from './stop.js';
+import { Stops } from './stop.js';
 import { suspectsAmong } from './suspects.js';
 import { findCulprit } from './verdict.js';
 import type { Volume } from './volume.js';
@@ -29,6 +29,7 @@ const STARTING_MS = 1000;
 export class DiskParticipant implements Participant {
   readonly #volumes: Volumes;
   readonly #memory: MemoryFiles;
+  readonly #stops: Stops;
   readonly #floors = new Map<Session, DiskFloor>();
   /** The reaper signals in the pass after the one that ordered the stop, and the call writes on until then. */
   #isSignalDue = false;
@@ -43,6 +44,7 @@ export class DiskParticipant implements Participant {
   ) {
     this.#volumes = new Volumes(source, parts.engine.clock);
     this.#memory = new MemoryFiles(source, this.#volumes, parts.engine.clock, parts.state);
+    this.#stops = new Stops(parts, source, (path) => this.#volumes.isWatched(path));
   }
 
   claims(): Claim[] {
@@ -68,6 +70,7 @@ export class DiskParticipant implements Participant {
 
   act(survey: Survey): undefined {
     this.#isSignalDue = false;
+    this.#stops.followUp();
     this.#startingUntil = Number.NEGATIVE_INFINITY;
     if (this.#hasCalls) this.#measure();
     const due = this.#hasCalls ? this.#volumes.all.filter((volume) => volume.wantsLook) : [];
@@ -139,7 +142,7 @@ export class DiskParticipant implements Participant {
     if (!culprit) return;
     const { writer, tally, floor, throughAgent } = culprit;
     const filling = { mount: mount.path, free, floor, file: mainFileOf(tally), throughAgent };
-    if (!stopForFilling(this.parts, writer, filling)) return;
+    if (!this.#stops.stop(writer, filling)) return;
     this.#isSignalDue = true;
     this.parts.engine.pollIn(0);
   }

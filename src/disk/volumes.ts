@@ -13,6 +13,10 @@ export class Volumes {
     private readonly clock: Clock,
   ) {}
 
+  isWatched(path: string): boolean {
+    return mountOf(path, this.#mounts)?.volume !== undefined;
+  }
+
   isInMemory(path: string): boolean {
     return !!mountOf(path, this.#mounts)?.inMemory;
   }

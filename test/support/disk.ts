@@ -14,7 +14,7 @@ const PATTERNS = {
   shapes: [crowd('many/'), writing('reopen'), writing('deleted', ', deleted but held open'), crowd('')]
     .map(saved)
     .join('[^]*'),
-  output: `status 143 ${stopped('this command', writing('task.output'))}status 0\n${stopped(
+  output: `status 143 ${stopped('this command', writing('task.output'))}\n${stopped('an earlier command.*', writing('task.output'))}status 0\n${stopped(
     'this command',
     String.raw`the agent was saving its output to /dev/shm/d/copy.output \(${SIZE}\)`,
   )}not full\npiper lives\n`,

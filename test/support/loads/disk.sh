@@ -51,6 +51,7 @@ output_agent() {
   "$BERTH_SHELL" -c 'scribbler out - 200' >$D/task.output 2>&1
   echo "status $? $(tail -n 1 $D/task.output)"
   rm $D/task.output
+  berth ps >/dev/null
   # Other agents read a pipe and write the file themselves. A second call moves as much through a pipe of its own.
   call '(scribbler out - 2000 | cat & echo $! >piper) >/dev/null 2>&1'
   "$BERTH_SHELL" -c 'scribbler out - 200' 2>&1 | cat >$D/copy.output
