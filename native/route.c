@@ -9,6 +9,7 @@
 #include "variables.h"
 #include "words.h"
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -46,11 +47,41 @@ static void find_session(char **operands) {
   if (*entry && !equal(entry, "-")) set_variable("BERTH_SESSION", entry);
 }
 
+// NULL if the value does not have the old text.
+static char *replaced(const char *value, const char *old_text, const char *new_text) {
+  const char *found = strstr(value, old_text);
+  return found ? JOIN(copy(value, (size_t)(found - value)), new_text, found + strlen(old_text)) : NULL;
+}
+
 static void replace_once(char **operands) {
-  const char *value = variable(operands[0]);
-  const char *found = strstr(value, operands[1]);
-  if (!found) return;
-  set_variable(operands[0], JOIN(copy(value, (size_t)(found - value)), operands[2], found + strlen(operands[1])));
+  const char *value = replaced(variable(operands[0]), operands[1], operands[2]);
+  if (value) set_variable(operands[0], value);
+}
+
+static void replace_in_arguments(char **operands) {
+  for (size_t at = 0; at < arguments.count; at++) {
+    char *value = replaced(arguments.items[at], operands[0], operands[1]);
+    if (value) arguments.items[at] = value;
+  }
+}
+
+static void pass(char **operands) {
+  (void)operands;
+  pass_argument();
+}
+
+static void insert(char **operands) {
+  for (; *operands; operands++) insert_argument(*operands);
+}
+
+static void append(char **operands) { write_file(operands[0], O_CREAT | O_APPEND, JOIN(operands[1], "\n")); }
+
+static void name_own_session(char **operands) { set_variable(operands[0], own_session(operands[1])); }
+
+static void name_own_process(char **operands) {
+  char directory[PATH_MAX];
+  set_variable(operands[0], decimal(getpid()));
+  set_variable(operands[1], getcwd(directory, sizeof directory) ? directory : "");
 }
 
 static const Action HELD_ACTIONS[] = {{"replace", 3, replace_once}, {0}};
@@ -78,6 +109,12 @@ static const Action ROUTE_ACTIONS[] = {
     {"leave-path", 1, leave_path},
     {"which", 2, find_program},
     {"replace", 3, replace_once},
+    {"replace-in-arguments", 2, replace_in_arguments},
+    {"pass", 0, pass},
+    {"insert", 1, insert},
+    {"append", 2, append},
+    {"own-session", 2, name_own_session},
+    {"own-process", 2, name_own_process},
     {"exec-if-plain", 1, exec_if_plain},
     {"exec", 1, exec_command},
     {"call", 1, run_call},

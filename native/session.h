@@ -13,6 +13,8 @@ typedef struct {
 char *session_folder(void);
 // Reads the settings of $BERTH_SESSION. False if there are none, or this process may not make calls in that session.
 bool open_session(Session *session);
+// The id of the session that this process is part of, or an empty string.
+const char *own_session(const char *state);
 // Marks this process, and so all that it starts, as the call's.
 void mark_call(const Session *session, long long call, const char *call_file);
 // For a command that can't be a call because a sandbox keeps it from writing. It is still marked as the session's.

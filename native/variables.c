@@ -3,6 +3,8 @@
 #include <string.h>
 
 List arguments;
+// How many of the arguments come before `${1}`.
+static size_t passed;
 // Names and values in turn. The last value of a name counts.
 static List own;
 
@@ -10,7 +12,18 @@ bool is_own_name(const char *name) { return starts_with(name, "berth_"); }
 
 static char **argument_named(const char *name) {
   bool is_digit = name[0] >= '1' && name[0] <= '9' && !name[1];
-  return is_digit && (size_t)(name[0] - '1') < arguments.count ? &arguments.items[name[0] - '1'] : NULL;
+  size_t at = is_digit ? passed + (size_t)(name[0] - '1') : arguments.count;
+  return at < arguments.count ? &arguments.items[at] : NULL;
+}
+
+void pass_argument(void) {
+  if (passed < arguments.count) passed++;
+}
+
+void insert_argument(char *word) {
+  list_add(&arguments, word);
+  for (size_t at = arguments.count - 1; at > passed; at--) arguments.items[at] = arguments.items[at - 1];
+  arguments.items[passed++] = word;
 }
 
 const char *variable(const char *name) {

@@ -5,6 +5,10 @@
 
 // The arguments that the helper was given in the agent's place.
 extern List arguments;
+// Makes `${1}` the next argument. `arguments` still has them all.
+void pass_argument(void);
+// Adds an argument ahead of `${1}`.
+void insert_argument(char *word);
 
 // An empty string for one that is not set.
 const char *variable(const char *name);
