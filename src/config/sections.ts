@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { BROKER_SETTINGS } from './sections/brokers.js';
 import { CLEANUP_SETTINGS } from './sections/cleanup.js';
+import { CONTAINER_SETTINGS } from './sections/containers.js';
 import { ENV_SETTINGS } from './sections/env.js';
 import { LIMIT_SETTINGS } from './sections/limits.js';
 import { MODEL_SETTINGS } from './sections/model.js';
@@ -19,6 +20,7 @@ export const SECTIONS = {
   limits: LIMIT_SETTINGS,
   sharing: SHARING_SETTINGS,
   cleanup: CLEANUP_SETTINGS,
+  containers: CONTAINER_SETTINGS,
   env: { ...ENV_SETTINGS, import: { ...ENV_SETTINGS.import, cautious: 'listed' } },
   ports: PORT_SETTINGS,
   reach: REACH_SETTINGS,

@@ -28,14 +28,30 @@ function describeStopped({ stopped, servers = [] }: Report): string {
   return `stopped ${[listOf(ended.map(withPorts)), rest].filter(Boolean).join(' and ')}`;
 }
 
-function describeStaying({ staying = [] }: Report): string[] {
+function stayingIn({ staying = [], containers }: Report): { name: string; reason: string }[] {
+  const named = containers?.staying.map((one) => ({ name: `container ${withPorts(one)}`, reason: one.reason }));
+  return [...staying, ...(named ?? [])];
+}
+
+function describeContainers({ containers }: Report): string[] {
+  const { stopped = [], silent = [] } = containers ?? {};
+  const kind = stopped.length > 1 ? 'containers' : 'container';
+  return [
+    ...(stopped.length > 0 ? [`stopped ${kind} ${listOf(stopped.map(withPorts))}`] : []),
+    ...(silent.length > 0 ? [`still waiting to hear from ${listOf(silent)} about containers`] : []),
+  ];
+}
+
+function describeStaying(report: Report): string[] {
+  const staying = stayingIn(report);
   const shown = staying.slice(0, NAMES_SHOWN).map(({ name, reason }) => `${name} ${reason}`);
   const more = staying.length - shown.length;
   return more > 0 ? [...shown, `${more} more can be seen in \`berth ps\``] : shown;
 }
 
-function nextStep({ stopped, staying = [] }: Report): string {
-  if (staying.length > 0) return 'See `berth ps`.';
+function nextStep(report: Report): string {
+  const { stopped } = report;
+  if (stayingIn(report).length > 0) return 'See `berth ps`.';
   return stopped.length > 0 ? 'To keep one next time, start it with `berth keep -- CMD`.' : 'See `berth log`.';
 }
 
@@ -47,6 +63,7 @@ export function closingLine(report: Report): string | undefined {
     stopped.length > 0 && describeStopped(report),
     killed.length > 0 && `${killed.length} needed KILL (${names(killed)})`,
     survived.length > 0 && `could not stop ${names(survived)}`,
+    ...describeContainers(report),
     ...describeStaying(report),
     spared.length > 0 && `spared ${names(spared)}`,
   ].filter(Boolean);

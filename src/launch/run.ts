@@ -1,4 +1,5 @@
 import type { Launch } from '../agents/adapter.js';
+import { giveContainerStandIns } from '../containers/stand-ins.js';
 import { NO_HELPER, packagedHelper } from '../platform/call-helper.js';
 import { inheritedDescriptors } from '../platform/inheritance.js';
 import { currentDirectory, workspaceOf } from '../platform/paths.js';
@@ -62,6 +63,7 @@ function prepareLaunch({ adapter, without }: RunOptions, plain: Launch, link: Li
   if (link && !packagedHelper()) launch.notices.push(NO_HELPER);
   try {
     const prepared = structuredClone(launch);
+    if (link?.opened.tracksContainers) giveContainerStandIns(prepared.env);
     if (link) adapter[HAS_SH ? 'prepare' : 'prepareWithoutSh']?.(prepared);
     return prepared;
   } catch (error) {

@@ -91,6 +91,17 @@ export class Escalation {
     return this.#killingPasses > GIVE_UP_PASSES && now >= Math.max(this.#killAt, this.#savingAt) + GIVE_UP_MS;
   }
 
+  /** KILL for the chosen targets, ahead of `plan`. Children go first, since one may take its parent's death for TERM. */
+  planKills(targets: readonly Target[], isChosen: ((target: ProcessInfo) => boolean) | undefined): Step[] {
+    const due = targets
+      .map((one) => one.process)
+      .filter((one) => isChosen?.(one) && !this.signalled.has(identityKey(one)));
+    return due
+      .sort(oldestFirst)
+      .reverse()
+      .map((target) => ({ target, signal: 'KILL', reported: true }));
+  }
+
   /** The signals that are due now. A target that relays gets no TERM, since it must pass on its child's status. */
   plan(targets: readonly Target[], now: number): Step[] {
     // Even with no grace period, TERM comes first.

@@ -43,6 +43,8 @@ export interface Order {
   graceMs: number;
   /** Set where the kernel has begun to kill the owner's processes, so that the rest end the same way. */
   skipsTerm?: boolean;
+  /** Picks the processes that get KILL at once, because TERM would make them do harm. */
+  mustNotGetTerm?(target: ProcessInfo): boolean;
   /** Limits the stop to these processes of the owner, and what they start outside any other call. */
   only?: readonly Identity[];
   enclosure?: Enclosure;
@@ -186,6 +188,7 @@ export class Reaper {
     stop.escalation = escalation;
     const targets = targetsOf(stop, survey);
     escalation.noteWrites(this.#findWriters(stop, targets), targets, now);
+    for (const step of escalation.planKills(targets, stop.order.mustNotGetTerm)) this.#send(stop, escalation, step);
     for (const step of escalation.plan(targets, now)) this.#send(stop, escalation, step);
     reportDelay(stop, escalation.putOffBy(now));
     stop.looksDone = targets.length === 0;

@@ -1,4 +1,5 @@
 import type { Named } from '../client/messages/sessions.js';
+import { stopsContainersOnTerm } from '../ownership/container-clients.js';
 import { knownName } from '../ownership/names.js';
 import { sessionOwner } from '../ownership/owner.js';
 import type { Outcome } from '../ownership/reaper.js';
@@ -58,7 +59,9 @@ function logOutcome({ log }: SessionParts, session: Session, { call, reason }: S
 function closeReport({ store }: SessionParts, session: Session, outcome: Outcome): void {
   const stopped = namesIn(outcome);
   // Where the system has no TERM, a KILL says nothing about the process.
-  const killed = outcome.stopped.filter(({ signal }) => signal === 'KILL' && HAS_POLITE_STOP);
+  const killed = outcome.stopped.filter(
+    ({ signal, process: one }) => signal === 'KILL' && HAS_POLITE_STOP && !stopsContainersOnTerm(one),
+  );
   session.report.killed.push(...killed.map((one) => ({ pid: one.process.pid, name: knownName(one.process) })));
   const parent = store.parentOf(session);
   if (parent?.record.state !== 'stopping') {
@@ -85,6 +88,7 @@ export async function orderStop(parts: SessionParts, session: Session, request: 
     owner: sessionOwner(record.id, call),
     graceMs,
     skipsTerm: request.skipsTerm,
+    mustNotGetTerm: isWhole ? stopsContainersOnTerm : undefined,
     only: helper,
     // A cap gives a grace period of its own, and no more.
     timeToSave:

@@ -8,6 +8,7 @@ import { keepTarget } from '../sessions/keeping/keep-running.js';
 import { Reservations } from '../sessions/keeping/reservations.js';
 import { stopTarget } from '../sessions/keeping/stop-target.js';
 import { BerthError } from '../text/errors.js';
+import type { ContainerService } from './container-service.js';
 import type { Caller, Context, Service } from './service.js';
 
 type KeptOperation = `kept.${'reserve' | 'started' | 'keep' | 'stop'}`;
@@ -20,7 +21,10 @@ function requirePresent(caller: Caller): Identity {
 }
 
 /** What outlives its session. */
-export function keptService({ sessions, engine, config }: Context): Service<KeptOperation> {
+export function keptService(
+  { sessions, engine, config }: Context,
+  containers: ContainerService,
+): Service<KeptOperation> {
   const { kept } = sessions;
   // A process has one owner, so kept commands and probes can carry their secrets in the same variable.
   const reservations = new Reservations(sessions, PROBE_ID_VARIABLE);
@@ -36,7 +40,8 @@ export function keptService({ sessions, engine, config }: Context): Service<Kept
         return null;
       },
       'kept.keep': (request) => keepTarget(sessions, request),
-      'kept.stop': ({ target, workspace }) => stopTarget(sessions, target, workspace),
+      'kept.stop': async ({ target, workspace }) =>
+        (await containers.stop(target, workspace)) ?? stopTarget(sessions, target, workspace),
     },
     // A spared daemon, or one that is kept for good with its output elsewhere, needs only its record.
     busy: (): boolean =>

@@ -16,6 +16,7 @@ import { findNesting } from '../sessions/nesting.js';
 import type { Session } from '../sessions/session.js';
 import { indexAgent } from '../sessions/wrapper-files.js';
 import { BerthError, errorCode, errorMessage } from '../text/errors.js';
+import type { ContainerService } from './container-service.js';
 import { probeRefusal } from './sandboxed.js';
 import type { Caller, Context, Service } from './service.js';
 import { resolveEnvironment } from './session-environment.js';
@@ -27,7 +28,7 @@ const REPORTS_REMEMBERED = 256;
 type LaunchOperation = `session.${'open' | 'open-late' | 'started' | 'finish' | 'join' | 'environment'}`;
 
 /** The operations by which a session begins and ends: those of `berth run`, and those of an agent's hooks. */
-export function launchService(context: Context): Service<LaunchOperation> {
+export function launchService(context: Context, containers: ContainerService): Service<LaunchOperation> {
   const { engine, sessions, pool, config, paths } = context;
   const { store, containment } = sessions;
   const ports = new SessionPorts(context);
@@ -44,8 +45,13 @@ export function launchService(context: Context): Service<LaunchOperation> {
     if (state === 'handing-over')
       session.report.notices.push('its running tasks were spared for the session that carries on. See `berth ps`.');
     const { launcher, workspace, onRequest } = session.record;
-    const untold = state === 'ended' && !launcher && !onRequest ? closingLine(session.report) : undefined;
-    if (untold) saveClosingLine(paths.state, workspace, untold);
+    const saveUntold = (): void => {
+      const untold = state === 'ended' && !launcher && !onRequest ? closingLine(session.report) : undefined;
+      if (untold) saveClosingLine(paths.state, workspace, untold);
+    };
+    const closing = containers.closing(id);
+    if (closing) void closing.then(saveUntold);
+    else saveUntold();
     reports.set(id, session.report);
     if (reports.size > REPORTS_REMEMBERED) reports.delete(reports.keys().next().value ?? '');
     for (const resolve of waiting.get(id) ?? []) resolve();
@@ -142,6 +148,7 @@ export function launchService(context: Context): Service<LaunchOperation> {
           set: { ...set, ...portVariables },
           unset,
           answered,
+          tracksContainers: settingsFor(config(), place.kind, place.workspace).containers.track,
           notices: [...closingLinesFor(session, caller), ...joined.notices, ...notices],
         };
       },
@@ -178,6 +185,7 @@ export function launchService(context: Context): Service<LaunchOperation> {
         if (session?.record.state === 'stopping') {
           await new Promise<void>((resolve) => waiting.set(id, [...(waiting.get(id) ?? []), resolve]));
         }
+        await containers.closing(id);
         return reports.get(id) ?? null;
       },
 

@@ -1,5 +1,6 @@
 import { brokerService } from './broker-service.js';
 import { callService } from './call-service.js';
+import { containerService } from './container-service.js';
 import { withDisks } from './disk-service.js';
 import { envService } from './env-service.js';
 import { keptService } from './kept-service.js';
@@ -15,16 +16,17 @@ export function createServices(context: Context): {
   services: Service[];
   handlers: Omit<Handlers, `daemon.${string}`>;
 } {
-  const kept = keptService(context);
-  const sessions = sessionService(context);
-  const launches = launchService(context);
+  const containers = containerService(context);
+  const kept = keptService(context, containers);
+  const sessions = sessionService(context, containers);
+  const launches = launchService(context, containers);
   const environments = envService(context);
   const brokers = brokerService(context);
   const calls = callService(context);
   const limits = limitsService(context);
   return {
     // What was taken from a session must be on record again before that session's stop goes on.
-    services: [kept, sessions, launches, environments, brokers, calls, limits],
+    services: [kept, sessions, launches, environments, brokers, calls, limits, containers],
     handlers: {
       ...kept.operations,
       ...sessions.operations,

@@ -12,13 +12,17 @@ import type { Session } from '../sessions/session.js';
 import { orderStop, stopCall } from '../sessions/stops.js';
 import { sweepAgentIndex } from '../sessions/wrapper-files.js';
 import { BerthError } from '../text/errors.js';
+import type { ContainerService } from './container-service.js';
 import { checkParams } from './dispatch.js';
 import type { Context, Service } from './service.js';
 
 type SessionOperation = `session.${'list' | 'stop' | 'inherit'}` | `process.${'keep' | 'leave'}`;
 
 /** The operations by which a user sees and steers sessions. */
-export function sessionService({ engine, sessions, paths }: Context): Service<SessionOperation> {
+export function sessionService(
+  { engine, sessions, paths }: Context,
+  containers: ContainerService,
+): Service<SessionOperation> {
   const { store } = sessions;
 
   /** By its id, the start of its id, or its agent's pid. */
@@ -56,9 +60,14 @@ export function sessionService({ engine, sessions, paths }: Context): Service<Se
 
   return {
     operations: {
-      'session.list': (): Listing => {
+      'session.list': async (): Promise<Listing> => {
+        const running = await containers.list();
         if (store.size > 0 || sessions.kept.all.length > 0) engine.passNow();
-        return { sessions: store.all.map((session) => listSession(sessions, session)), kept: listKept(sessions.kept) };
+        return {
+          sessions: store.all.map((session) => listSession(sessions, session)),
+          kept: listKept(sessions.kept),
+          containers: running,
+        };
       },
       'session.stop': ({ id }) => stop(id),
       'process.keep': ({ pid }): Kept => keepProcess(sessions, pid),

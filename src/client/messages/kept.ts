@@ -47,4 +47,6 @@ export type Reservation =
 export interface Stopped {
   id: string;
   stopped: Named[];
+  /** The full id, if a container was stopped. Its processes are not listed. */
+  container?: string;
 }

@@ -1,4 +1,5 @@
 /** What the supervisor answers about sessions. */
+import type { ContainerReport } from './containers.js';
 
 export interface Joined {
   id: string;
@@ -21,7 +22,7 @@ export interface EnvChanges {
   notices: string[];
 }
 
-export type Opened = Joined & EnvChanges & { answered?: boolean };
+export type Opened = Joined & EnvChanges & { answered?: boolean; tracksContainers?: boolean };
 
 export interface Named {
   pid: number;
@@ -40,6 +41,8 @@ export interface Report {
   servers: { name: string; ports: number[]; pids: number[] }[];
   /** What lingers or is finishing. `reason` follows the name in a sentence. */
   staying: (Named & { ports: number[]; reason: string })[];
+  /** Absent if the session used no engine. */
+  containers?: ContainerReport;
   notices: string[];
 }
 

@@ -5,6 +5,6 @@ import { kernel } from './libsystem.js';
 import { darwinSource } from './source.js';
 
 export { freeMemoryPercent, isInSandbox, machineId, processesPerUser } from './libsystem.js';
-export { countSockets, listeningPorts } from './lsof.js';
+export { connectedPorts, countSockets, listeningPorts } from './lsof.js';
 export const processes: ProcessSource = darwinSource(kernel);
 export const disks: DiskSource = darwinDisks(kernel);

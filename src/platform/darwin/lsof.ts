@@ -23,6 +23,12 @@ export function listeningPorts(): { pid: number; port: number }[] {
   });
 }
 
+/** The ports at either end of this user's established connections. */
+export function connectedPorts(): Set<number> | undefined {
+  const names = lsof('-iTCP', '-sTCP:ESTABLISHED', '-Fn');
+  return names && new Set(names.flatMap((line) => /^n.*:(\d+)->.*:(\d+)$/.exec(line)?.slice(1).map(Number) ?? []));
+}
+
 /** The descriptors that bear each address: its listener's, and one for each connection that was accepted. */
 export function countSockets(addresses: readonly string[]): Map<string, number> | undefined {
   const lines = addresses.length > 0 ? lsof('-U', '-Fn') : [];

@@ -38,6 +38,11 @@ export const ALLOWED: Allowance[] = [
     rules: [{ aspect: /: variable PATH$/, part: /[^:]*\/integrations\/stand-ins\/[\w-]+:/g }],
   },
   {
+    what: 'If `docker`, `docker-compose` or `podman` is installed, PATH has a stand-in ahead of it, and containers from `run` and `create` get three `berth.` labels. One whose attached client has gone is stopped when the agent ends',
+    why: 'A container inherits nothing else that says whose it is. See [containers](containers.md)',
+    rules: [{ aspect: /: variable PATH$/, part: /[^:]*\/integrations\/stand-ins\/(docker|docker-compose|podman):/g }],
+  },
+  {
     what: 'Variables of your login shell that the launch lacked are filled in, such as `LOGNAME`',
     why: 'An agent that an IDE or cron starts should find the same tools as one in your terminal. `berth env refresh` does the same for the later calls of a running agent',
     rules: [{ aspect: /: variable LOGNAME$/, part: /^tester$/ }],
