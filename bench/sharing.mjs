@@ -7,11 +7,11 @@ import { callTimes } from './calls.mjs';
 import * as crowd from './crowd.mjs';
 import { median, until } from './measure.mjs';
 
-const LIMIT_MIB = 300;
+const LIMIT_MIB = 200;
 const [FIRST_ROUNDS, CRASH_ROUNDS] = [20, 9];
 const MARK = 'stand-in-for-a-build';
 // It grows to a third of the limit in about a second, and holds that for another.
-const BUILD = `for (1 .. ${LIMIT_MIB / 3}) { vec($pages[$_], (1 << 20) - 1, 8) = 1; select undef, undef, undef, 0.01 } sleep 1`;
+const BUILD = `for (1 .. ${Math.ceil(LIMIT_MIB / 3)}) { vec($pages[$_], (1 << 20) - 1, 8) = 1; select undef, undef, undef, 0.015 } sleep 1`;
 const TIME_CALLS = fileURLToPath(new URL('time-calls.sh', import.meta.url));
 
 /** Each round's commands differ from every other's, so Berth has never seen them. */
@@ -24,7 +24,7 @@ async function meanwhile(round, { bystander }, command, results) {
   const done = round.finally(() => {
     isOver = true;
   });
-  for (await sleep(300); !isOver; await sleep(300)) results.push(await crowd.timed(() => bystander.call(command)));
+  for (await sleep(500); !isOver; await sleep(2000)) results.push(await crowd.timed(() => bystander.call(command)));
   return done;
 }
 
@@ -63,11 +63,15 @@ export async function measure(protection, { firstRounds = FIRST_ROUNDS, crashRou
   const lightCommand = hasGit ? 'git status' : 'ls -l /usr';
   const [first, light] = [[], []];
   const play = (round) => meanwhile(crowd.underBerth(group, jobsOf(round)), group, lightCommand, light);
-  for (let round = 0; round < firstRounds; round++) first.push(await play(round));
+  for (let round = 0; round < firstRounds; round++) {
+    first.push(await play(round));
+    console.error(`Round ${round + 1}: ${JSON.stringify(first.at(-1))}`);
+  }
   const runFixed = protection === 'cgroup' ? crowd.byKernel : crowd.byPolling;
   const { fixed, known } = await crowd.raceFixedSchedules(runFixed, jobsOf(0), LIMIT_MIB, () => play(0));
-  console.error(JSON.stringify({ fixed, first, known }));
+  console.error(JSON.stringify({ fixed, known }));
   const stuck = await crash(group, crashRounds);
+  console.error(`Left held: ${stuck}`);
 
   const timeCalls = async () => callTimes((await group.bystander.run(`bash ${TIME_CALLS} 21`)).output);
   const asks = async () =>

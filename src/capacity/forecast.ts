@@ -14,8 +14,9 @@ export interface Progress {
   memory: number;
   peak: number;
   ranMs: number;
-  /** Its last step of growth, and the last time that it was seen to work. */
-  grown: { to: number; atMs: number };
+  /** Its last step of growth, with the bytes that it then gained in a millisecond. */
+  grown: { to: number; atMs: number; speed: number };
+  /** The last time that it was seen to work. */
   worked: { cpuMs: number; atMs: number };
 }
 
@@ -23,7 +24,7 @@ export const NO_PROGRESS: Progress = {
   memory: 0,
   peak: 0,
   ranMs: 0,
-  grown: { to: 0, atMs: 0 },
+  grown: { to: 0, atMs: 0, speed: 0 },
   worked: { cpuMs: 0, atMs: 0 },
 };
 
@@ -32,6 +33,8 @@ export const NO_PROGRESS: Progress = {
  * it comes early: with this factor, six equal calls leave the oldest more than half of the room.
  */
 export const GROWTH_FACTOR = 3;
+/** On a busy machine a pause can come this late, so a call is judged by the size that it will have by then. */
+const REACTION_MS = 250;
 const STEP = { least: 2 * MIB, part: 0.05 } as const;
 /** A call counts as growing for a quarter of its age after its last step, within these bounds. */
 const GROWING_MS = { least: 1500, most: 30_000 } as const;
@@ -58,11 +61,12 @@ export function advance(before: Progress, sample: { memory: number; cpuMs: numbe
   const hasWorked = hasGrown || Math.abs(cpuMs - before.worked.cpuMs) >= IDLE.cpuMs;
   // After a call has given most of its memory back, its next phase is new growth.
   const low = memory < before.grown.to / 2 ? { ...before.grown, to: memory } : before.grown;
+  const speed = (memory - before.grown.to) / Math.max(REACTION_MS / 4, ranMs - before.grown.atMs);
   return {
     memory,
     peak: Math.max(before.peak, memory),
     ranMs,
-    grown: hasGrown ? { to: memory, atMs: ranMs } : low,
+    grown: hasGrown ? { to: memory, atMs: ranMs, speed } : low,
     worked: hasWorked ? { cpuMs, atMs: ranMs } : before.worked,
   };
 }
@@ -81,7 +85,7 @@ export function forecast(
   const isGuess = memory > usual;
   const isGrowing = memory >= light && ranMs - grown.atMs < clamp(ranMs / 4, GROWING_MS.least, GROWING_MS.most);
   // A known call that runs over is first taken to run over by little.
-  const guess = isGrowing ? usual + GROWTH_FACTOR * (memory - usual) : memory;
+  const guess = isGrowing ? usual + GROWTH_FACTOR * (memory - usual + grown.speed * REACTION_MS) : memory;
   const need = willEnd ? Math.max(0, Math.min(cap, isGuess ? guess : usual) - memory) : 0;
   return { memory, need, isGuess, isHeavy: memory + need >= light, remainingMs, willEnd };
 }

@@ -184,7 +184,7 @@ export class Capacity implements Participant {
     const { session } = call;
     const { command, line } = call.introduce();
     const known = command && this.history.find(session.workspace, command.text);
-    const turn = new Turn({ session, command, known, line, asks: !!line?.isAsking(call) }, this.machine, call.ageMs);
+    const turn = new Turn({ session, command, known, line, asks: !!line?.isAsking(call) }, this.machine);
     this.#turns.set(call.id, turn);
     return turn;
   }

@@ -38,10 +38,9 @@ export class Turn {
   constructor(
     readonly options: TurnOptions,
     private readonly machine: { clock: Clock; source: Pick<ProcessSource, 'signal' | 'stat'> },
-    ageMs: number = 0,
   ) {
     this.phase = options.asks ? 'waiting' : 'running';
-    this.since = machine.clock.elapsed() - ageMs;
+    this.since = machine.clock.elapsed();
   }
 
   get isHeld(): boolean {
@@ -70,6 +69,8 @@ export class Turn {
   }
 
   observe(call: SeenCall, memory: number): void {
+    // A busy supervisor hears of calls late and in any order, so a call's own file says how old it is.
+    if (this.progress === NO_PROGRESS && !this.options.asks) this.since = this.machine.clock.elapsed() - call.ageMs;
     if (this.phase === 'waiting' && !this.options.line?.isAsking(call)) this.#leaveQueue(call);
     if (this.phase === 'waiting') return;
     const cpuMs = call.processes.reduce((total, one) => total + one.cpuMs, 0);

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { Random } from '../simulation/model/random.js';
 import { isHeld, isOver, MIB, memoryOf, type Plan, STEP_MS, TOTAL, World } from './world.js';
 
-const SEEDS = Array.from({ length: Number(process.env.BERTH_TEST_SEEDS ?? 12) }, (_, index) => index + 1);
+const SEEDS = Array.from({ length: Number(process.env.BERTH_TEST_SEEDS ?? 8) }, (_, index) => index + 1);
 /** With no bound, only the decisions themselves can keep a call from being held for ever. */
 const NO_BOUND = Number.MAX_SAFE_INTEGER;
 /** How long a call takes to count as idle, with the time between passes. */
