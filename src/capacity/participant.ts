@@ -48,7 +48,7 @@ export class Capacity implements Participant {
     private readonly history: Recall,
     private readonly machine: Machine,
   ) {
-    this.#gauge = new Gauge(machine.source);
+    this.#gauge = new Gauge(machine.source, (one) => host.memoryOf(one));
     this.#clients = new Clients(machine);
   }
 
@@ -192,11 +192,13 @@ export class Capacity implements Participant {
   /** Light commands are not stored, so that thousands of them cost no write and push out no heavy one. */
   #learn({ options: { session, command, known }, progress, phase, heldMs }: Turn, call: SeenCall | undefined): void {
     if (!command || phase === 'waiting' || (!known && progress.peak < this.#lightFor(session))) return;
+    // A run that was cut short may have been far from its peak. Taken for known, it would be let in where it does not fit.
+    if (!known && (call?.ending ?? 'cut short') === 'cut short') return;
     const durationMs = call ? Math.max(0, call.ageMs - heldMs) : progress.ranMs;
     this.history.learn(session.workspace, command.text, {
       peak: progress.peak,
       durationMs,
-      isWhole: !!call?.ending?.succeeded,
+      isWhole: call?.ending === 'succeeded',
     });
   }
 

@@ -3,6 +3,7 @@ import type { ListedHold } from '../client/messages/listing.js';
 import type { Settings } from '../config/sections.js';
 import type { Breach } from '../limits/breach.js';
 import type { ProcessInfo } from '../ownership/table.js';
+import type { ProcessStat } from '../platform/types.js';
 
 export interface SharingSession {
   id: string;
@@ -46,7 +47,7 @@ export interface SeenCall {
   cap: number;
   ageMs: number;
   /** Set once its command has returned. */
-  ending?: { succeeded: boolean };
+  ending?: 'succeeded' | 'failed' | 'cut short';
   isStopping: boolean;
   /** For a call that no helper has announced. */
   introduce(): { command?: Command; line?: Line };
@@ -70,6 +71,8 @@ export interface Host {
   hasRunningCalls(): boolean;
   scene(): Scene;
   totalMemory(): number;
+  /** What a process holds now, without its mapped files. */
+  memoryOf(one: ProcessStat): number;
   /** What the machine could still give to programs. Nothing where that can't be told. */
   freeMemory(): number | undefined;
 }

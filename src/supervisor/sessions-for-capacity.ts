@@ -6,9 +6,11 @@ import { type CommandLine, scriptOf, type Unwrap } from '../log/commands/command
 import { sessionOwner } from '../ownership/owner.js';
 import { oldestFirst, type ProcessInfo } from '../ownership/table.js';
 import { isOwnHelper } from '../platform/anchor.js';
+import { anonymousMemory } from '../platform/anonymous-memory.js';
 import { freeMemory } from '../platform/free-memory.js';
 import { sameProcess } from '../platform/processes.js';
 import { HAS_SH } from '../platform/programs.js';
+import type { ProcessStat } from '../platform/types.js';
 import type { Call } from '../sessions/calls.js';
 import { CAP_GRACE_MS } from '../sessions/caps.js';
 import { recordForCall } from '../sessions/live-limits.js';
@@ -18,6 +20,13 @@ import { orderStop } from '../sessions/stops.js';
 
 /** Passes come many times a second while calls compete, and the config is read from the disk. */
 const SETTINGS_FRESH_MS = 1000;
+
+function endingOf({ wrapper, status, breach }: Call): SeenCall['ending'] {
+  if (wrapper) return undefined;
+  // A status above 128 is that of a signal.
+  if (breach || status === undefined || status > 128) return 'cut short';
+  return status === 0 ? 'succeeded' : 'failed';
+}
 
 export class SessionsForCapacity implements Host {
   readonly #settings = new WeakMap<Session, { at: number; values: Settings['sharing'] }>();
@@ -29,6 +38,10 @@ export class SessionsForCapacity implements Host {
 
   totalMemory(): number {
     return this.parts.totalMemory();
+  }
+
+  memoryOf(one: ProcessStat): number {
+    return anonymousMemory(one);
   }
 
   freeMemory(): number | undefined {
@@ -111,7 +124,7 @@ export class SessionsForCapacity implements Host {
       processes,
       cap: recordForCall(record, call).caps.callMemory,
       ageMs: Math.max(0, (call.endedAt ?? engine.clock.now()) - call.startedAt),
-      ending: call.wrapper ? undefined : { succeeded: call.status === 0 },
+      ending: endingOf(call),
       isStopping:
         !!call.breach || record.state === 'stopping' || engine.reaper.isStopping(sessionOwner(record.id, number)),
       introduce: (): ReturnType<SeenCall['introduce']> => {

@@ -79,6 +79,7 @@ export class World {
       sessions: () => this.sessions,
       scene: () => ({ sessions: this.sessions, calls: this.live.map((call) => this.#see(call)), helpers: new Map() }),
       totalMemory: () => TOTAL,
+      memoryOf: ({ rss }) => rss,
       freeMemory: () => undefined,
     };
     this.#capacity = new Capacity(host, recall, { source, clock: { now: () => this.now, elapsed: () => this.now } });
@@ -166,7 +167,7 @@ export class World {
       processes: call.state === 'started' ? [this.#process(call)] : [],
       cap: 0.75 * TOTAL,
       ageMs: this.now - call.arrivedAt,
-      ending: isOver(call) ? { succeeded: call.state === 'finished' } : undefined,
+      ending: { finished: 'succeeded', stopped: 'cut short' }[call.state],
       isStopping: false,
       introduce: () => ({}),
       freeze: () => false,
