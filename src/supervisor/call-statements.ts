@@ -1,12 +1,13 @@
 import { type Config, settingsFor } from '../config/parse.js';
 import type { Settings } from '../config/sections.js';
+import { CONTAINER_TOOLS } from '../containers/stand-ins.js';
 import { standInStatements } from '../reach/stand-ins.js';
 import type { Session } from '../sessions/session.js';
 
 const KILL_TOOLS = ['fuser', 'killall', 'pkill'];
 
-function statementsFrom({ reach }: Settings): string[] {
-  const tools = reach.kill_by_name === 'any' ? [] : KILL_TOOLS;
+function statementsFrom({ reach, containers }: Settings): string[] {
+  const tools = [...(reach.kill_by_name === 'any' ? [] : KILL_TOOLS), ...(containers.track ? CONTAINER_TOOLS : [])];
   return [...standInStatements(tools), ...(reach.kill_by_name === 'strict' ? ['berth_scope_signals=yes'] : [])];
 }
 
