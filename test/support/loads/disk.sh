@@ -29,7 +29,7 @@ runaway_agent() {
   test -s $D/app.log && echo 'the log is kept'
   call "echo small >$D/small && rm $D/app.log"
   show quiet
-  berth log | grep -o 'capped .*'
+  berth log --session "$BERTH_SESSION" | grep -o 'capped .*'
 }
 
 # Each of these leaves the file system as it found it, for the next.
@@ -109,9 +109,20 @@ already_agent() {
 off() { leave_free 20 && limits 'disk_floor = "off"' && agent off_agent; }
 off_agent() { call "scribbler log $D/all 200"; }
 
+# The helper waits only half a second for the supervisor to name the files, which a loaded guest can miss.
+call_naming_files() {
+  local output
+  for _ in 1 2 3 4; do
+    output=$(call "$1")
+    [[ $output == *'files in RAM'* ]] && break
+    rm -f $D/big
+  done
+  echo "$output"
+}
+
 own_files() { agent --call-memory 30M own_files_agent; }
 own_files_agent() {
-  call "scribbler log $D/big 90"
+  call_naming_files "scribbler log $D/big 90"
   call 'echo next'
   rm $D/big
   call "for n in 1 2 3; do scribbler log $D/scratch 15 2>/dev/null; rm $D/scratch; done"
@@ -122,7 +133,7 @@ left_by_calls_agent() {
   call "head -c 24M /dev/zero >$D/one"
   call "head -c 23M /dev/zero >$D/two"
   call 'hog 10 small >/dev/null 2>&1 & until [ -s small ] || ! kill -0 $!; do sleep 0.05; done; kill $!'
-  call 'hog 150'
+  call_naming_files 'hog 150'
 }
 
 files_listed() { berth ps --json | grep -oP '"filesInMemory": ?\[[^]]*\]' || echo 'none listed'; }
