@@ -22,7 +22,8 @@ export interface Search {
   complete: boolean;
 }
 
-function namesIn(path: string, most: number): string[] {
+/** The first few entries of a folder, and none if the path is not one. */
+export function namesIn(path: string, most: number): string[] {
   const folder = attempt(() => opendirSync(path, { bufferSize: 128 }));
   const names: string[] = [];
   while (folder && names.length < most) {

@@ -1,6 +1,7 @@
 // Whether a process writes files. The kernel counts writes to a disk, and all writes, but not those to files as such.
-import { opendirSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { attempt } from '../../text/errors.js';
+import { namesIn } from '../file-search.js';
 import { readText } from '../files.js';
 import type { Writes } from '../types.js';
 import { descriptorsOf, isOpenForWriting } from './descriptors.js';
@@ -10,17 +11,8 @@ const MOST_ENTRIES = 200;
 const MOST_NAMED_PATHS = 8;
 const ABSOLUTE_PATH = /(?<![\w.])\/[\w./@+-]+/g;
 
-/** The first few files of a folder, and none if the path is not one. */
 function entriesOf(path: string): string[] {
-  const folder = attempt(() => opendirSync(path));
-  const entries: string[] = [];
-  while (folder && entries.length < MOST_ENTRIES) {
-    const entry = attempt(() => folder.readSync());
-    if (!entry) break;
-    entries.push(`${path}/${entry.name}`);
-  }
-  folder?.closeSync();
-  return entries;
+  return namesIn(path, MOST_ENTRIES).map((name) => `${path}/${name}`);
 }
 
 /** A script closes a file after each write, so Berth also looks where it works and at the paths in its arguments. */
