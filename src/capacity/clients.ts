@@ -9,14 +9,19 @@ const FRESH_MS = 1000;
 export class Clients {
   #last: { at: number; asked: Set<string>; serving: Set<string> } | undefined;
 
-  constructor(private readonly machine: { clock: Clock; source: Pick<ProcessSource, 'servers'> }) {}
+  constructor(
+    private readonly machine: { clock: Clock; source: Pick<ProcessSource, 'servers'> },
+    private readonly mayHoldSocket: (pid: number) => boolean,
+  ) {}
 
   servingAmong(calls: readonly SeenCall[]): ReadonlySet<string> {
     const at = this.machine.clock.elapsed();
     const started = calls.filter(({ processes }) => processes.length > 0);
     const last = this.#last;
     if (last && at - last.at < FRESH_MS && started.every(({ id }) => last.asked.has(id))) return last.serving;
-    const servers = this.machine.source.servers?.(started.flatMap(({ processes }) => processes.map(({ pid }) => pid)));
+    // Calls go on growing while the socket tables are read, so they are read only if they could show something.
+    const pids = started.flatMap(({ processes }) => processes.map(({ pid }) => pid));
+    const servers = pids.some(this.mayHoldSocket) ? this.machine.source.servers?.(pids) : undefined;
     const serves = ({ processes }: SeenCall): boolean => {
       const own = new Set<number | 'outside'>(processes.map(({ pid }) => pid));
       return processes.some(({ pid }) => servers?.get(pid)?.clients.some((client) => !own.has(client)));

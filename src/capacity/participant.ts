@@ -32,6 +32,8 @@ export interface Machine {
  * so that at a full ceiling it can pick the youngest call before the caps pick the largest.
  */
 export class Capacity implements Participant {
+  /** While this is set, more calls may be about to be announced, and no pass is asked for. */
+  isListening = false;
   readonly #turns = new Map<string, Turn>();
   readonly #gauge: Gauge;
   readonly #clients: Clients;
@@ -49,7 +51,7 @@ export class Capacity implements Participant {
     private readonly machine: Machine,
   ) {
     this.#gauge = new Gauge(machine.source, (one) => host.memoryOf(one));
-    this.#clients = new Clients(machine);
+    this.#clients = new Clients(machine, (pid) => host.mayHoldSocket(pid));
   }
 
   claims(): Claim[] {
@@ -57,7 +59,7 @@ export class Capacity implements Participant {
   }
 
   poll(): Wish {
-    if (this.#dueAt === undefined) return { urgency: 'none' };
+    if (this.#dueAt === undefined || this.isListening) return { urgency: 'none' };
     const pollInMs = this.#dueAt - this.machine.clock.elapsed();
     return pollInMs > 0 ? { urgency: 'working', pollInMs } : { urgency: 'now' };
   }

@@ -71,6 +71,7 @@ export interface Host {
   hasRunningCalls(): boolean;
   scene(): Scene;
   totalMemory(): number;
+  mayHoldSocket(pid: number): boolean;
   /** What a process holds now, without its mapped files. */
   memoryOf(one: ProcessStat): number;
   /** What the machine could still give to programs. Nothing where that can't be told. */

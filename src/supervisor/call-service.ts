@@ -9,6 +9,8 @@ import type { Context, Service } from './service.js';
 
 /** Long enough for a quick command to finish before the supervisor competes with it. */
 const SETTLE_MS = 20;
+/** Turns of the event loop: how many must bring no new call, and how many a pass can be put off in all. */
+const LISTENING = { quiet: 3, most: 40 } as const;
 
 /**
  * What the call helper tells the supervisor. A command may be waiting for an answer, so these only take note, and leave the
@@ -19,6 +21,7 @@ export function callService({ engine, sessions: { store }, sharing }: Context): 
   /** The passes that calls which have just started will ask for, by their helpers' pids. */
   const pending = new Map<number, NodeJS.Timeout>();
   let sizedCalls = 0;
+  let quietTurns = 0;
 
   function cancelPass(helper: number): void {
     clearTimeout(pending.get(helper));
@@ -32,6 +35,22 @@ export function callService({ engine, sessions: { store }, sharing }: Context): 
       engine.wake(0);
     };
     pending.set(helper, setTimeout(ask, SETTLE_MS).unref());
+  }
+
+  /**
+   * Node accepts one connection in each turn of its loop. With a pass after each, the last of several calls that start
+   * together would be heard too late to be held.
+   */
+  function hearOthersFirst(): void {
+    quietTurns = 0;
+    if (capacity.isListening) return;
+    capacity.isListening = true;
+    const listen = (turns: number): void => {
+      capacity.isListening = ++quietTurns <= LISTENING.quiet && turns < LISTENING.most;
+      if (capacity.isListening) setImmediate(listen, turns + 1);
+      else if (capacity.poll().urgency !== 'none') engine.pollIn(0);
+    };
+    setImmediate(listen, 0);
   }
 
   /** Gives a helper that is about to start its command a share of the cores, and returns the variables that say so. */
@@ -57,7 +76,7 @@ export function callService({ engine, sessions: { store }, sharing }: Context): 
         const command = host.commandOf(session, commandLineOf({ argv, env }), outer);
         const line = socketLine(caller, asks);
         const isDue = capacity.announce(`${id}.${call}`, { session: view, command, line, asks, size });
-        if (isDue) engine.pollIn(0);
+        hearOthersFirst();
         const { callMemory, callTasks } = session.record.caps;
         const rest = !asks ? [] : isDue ? [STAND_BY] : exportStatements(size());
         return [`berth_memory=${callMemory} berth_tasks=${callTasks}`, ...rest].join('\n');

@@ -8,6 +8,7 @@ import { oldestFirst, type ProcessInfo } from '../ownership/table.js';
 import { isOwnHelper } from '../platform/anchor.js';
 import { anonymousMemory } from '../platform/anonymous-memory.js';
 import { freeMemory } from '../platform/free-memory.js';
+import { mayHoldSocket } from '../platform/own-sockets.js';
 import { sameProcess } from '../platform/processes.js';
 import { HAS_SH } from '../platform/programs.js';
 import type { ProcessStat } from '../platform/types.js';
@@ -42,6 +43,10 @@ export class SessionsForCapacity implements Host {
 
   memoryOf(one: ProcessStat): number {
     return anonymousMemory(one);
+  }
+
+  mayHoldSocket(pid: number): boolean {
+    return mayHoldSocket(pid);
   }
 
   freeMemory(): number | undefined {

@@ -80,6 +80,7 @@ export class World {
       scene: () => ({ sessions: this.sessions, calls: this.live.map((call) => this.#see(call)), helpers: new Map() }),
       totalMemory: () => TOTAL,
       memoryOf: ({ rss }) => rss,
+      mayHoldSocket: () => false,
       freeMemory: () => undefined,
     };
     this.#capacity = new Capacity(host, recall, { source, clock: { now: () => this.now, elapsed: () => this.now } });
