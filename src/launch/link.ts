@@ -101,6 +101,11 @@ export class Link {
     if (state.name === 'joined') void this.#watch(state.connection);
   }
 
+  /** Whether a supervisor has answered for this session. */
+  get hasJoined(): boolean {
+    return this.state.name === 'joined';
+  }
+
   /**
    * Opens a session, by itself if the supervisor can't do so now. `onAnswer` is called whenever the supervisor shows
    * that it is well, and that the wait is therefore for something else.

@@ -72,8 +72,8 @@ function prepareLaunch({ adapter, without }: RunOptions, plain: Launch, link: Li
   }
 }
 
-async function addNote({ adapter }: RunOptions, launch: Launch, id: string | undefined): Promise<void> {
-  const channel = id && attempt(() => adapter.noteAtLaunch?.(launch));
+async function addNote({ adapter }: RunOptions, launch: Launch, id: string): Promise<void> {
+  const channel = attempt(() => adapter.noteAtLaunch?.(launch));
   if (!channel) return;
   const note = await askForNote({ id, resumed: channel.kind === 'resumed' });
   if (note && channel.kind === 'new') channel.give(note);
@@ -91,7 +91,7 @@ export async function runSession(options: RunOptions): Promise<never> {
   };
   const link = await openSession(options, plain);
   const launch = prepareLaunch(options, plain, link);
-  await addNote(options, launch, link?.opened.id);
+  if (link?.hasJoined) await addNote(options, launch, link.opened.id);
   for (const notice of launch.notices) say(notice);
 
   const exact = restoreBytes(launch);

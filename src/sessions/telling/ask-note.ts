@@ -4,8 +4,8 @@ import { trace } from '../../log/trace.js';
 import { berthPaths } from '../../platform/paths.js';
 import { errorCode } from '../../text/errors.js';
 
-/** The agent waits meanwhile, and can do without the note. */
-const NOTE_WAIT_MS = 1500;
+/** The agent waits meanwhile. The supervisor has only just answered for the session, so it is busy at worst. */
+const NOTE_WAIT_MS = 3000;
 
 /** The note for a session's model. There is none if the config turns it off, or no supervisor vouches for the session. */
 export async function askForNote(request: Params<'session.note'>): Promise<string | undefined> {
