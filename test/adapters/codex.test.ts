@@ -29,6 +29,16 @@ test.for([
   expect(!!matchSpare({ name: 'codex', argv: ['/opt/bin/codex', ...line.split(' ')] }, [DAEMON])).toBe(shared);
 });
 
+test.for([
+  ['/opt/bin/codex exec', 'new'],
+  ['npx @openai/codex exec', undefined],
+  ['sh -c codex', undefined],
+])("the note's flag goes only to Codex itself: `%s`", ([line, kind]) => {
+  const { root } = new Box();
+  const launch = { argv: line.split(' '), env: { HOME: root }, cwd: root, directory: root, notices: [] };
+  expect(codex.noteAtLaunch(launch)?.kind).toBe(kind);
+});
+
 test("only the model's command is taken from a call's script", () => {
   const script = `__CODEX_SNAPSHOT_OVERRIDE_0="\${A-}"\nexport PATH='/private'\n\nexec '/bin/bash' -c 'echo '"'"'a\nb'"'"''`;
   expect(codex.unwrap(script)).toBe("echo 'a\nb'");

@@ -1,6 +1,6 @@
 // Without a trusted hook, Codex takes context only as `developer_instructions`, and one value of that replaces another.
 import { readdirSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { readText } from '../../platform/files.js';
 import { HAS_SH } from '../../platform/programs.js';
 import { attempt } from '../../text/errors.js';
@@ -54,6 +54,8 @@ export function noteAtLaunch(launch: Launch): NoteChannel | undefined {
   if (venueOf(argv) === 'elsewhere' || SERVERS.includes(commandOf(argv)[0] ?? '')) return undefined;
   // A resumed thread keeps the instructions that it began with.
   if (isResume(argv)) return { kind: 'resumed' };
+  // With `--agent codex` the program may be another, such as npx, which would take the flag for its own.
+  if (!/^codex\b/.test(basename(argv[0] ?? ''))) return undefined;
   // Without sh, Codex starts through a batch file, which would read the note's quotes again.
   if (!HAS_SH || hasOwnInstructions(launch)) return undefined;
   return {
