@@ -16,7 +16,7 @@ export interface Found {
   container: Container;
 }
 
-/** Two sessions' Compose runs can overlap, and two addresses can lead to one engine. A live session comes first. */
+/** Two sessions' Compose runs can overlap, so that both claim a container. A live session comes first. */
 async function findAll(trackers: readonly Tracker[], ageMs: number, patienceMs: number): Promise<Found[]> {
   await Promise.all(trackers.map((tracker) => tracker.refresh(ageMs, patienceMs)));
   const liveLast = trackers.toSorted((a, b) => Number(!a.record.end) - Number(!b.record.end));

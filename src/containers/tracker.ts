@@ -24,6 +24,8 @@ export interface Surroundings {
   log(event: LogEvent): void;
   isLive(session: string): boolean;
   wantOf(record: ContainerRecord, containers: readonly Container[]): ContainerWant | undefined;
+  /** Two addresses can lead to one engine, as when an MCP server has fewer variables than a call. */
+  isFollowedByOther(tracker: Tracker, container: Container): boolean;
   /** Called when the session has ended, and none of its containers runs or can still start. */
   onDone(record: ContainerRecord): void;
 }
@@ -61,6 +63,10 @@ export class Tracker {
 
   get busy(): boolean {
     return !!this.#timer || this.#looksUnderWay > 0 || this.#stops.size > 0;
+  }
+
+  follows({ id }: Container): boolean {
+    return [...this.containers, ...this.#stopped].some((one) => one.id === id);
   }
 
   /** Goes on from a record that another supervisor left. Somebody may have wanted its containers a moment ago. */
@@ -158,7 +164,9 @@ export class Tracker {
     const stoppedBefore = this.#stopped.length;
     const owned = await readOwned(this.engine, this.record);
     const stoppedMeanwhile = new Set(this.#stopped.slice(stoppedBefore).map(({ id }) => id));
-    this.containers = owned.filter(({ id }) => !stoppedMeanwhile.has(id));
+    this.containers = owned.filter(
+      (one) => !stoppedMeanwhile.has(one.id) && !this.surroundings.isFollowedByOther(this, one),
+    );
     this.#lookedAt = began;
     this.record.heardAt = Date.now();
     const { end } = this.record;
@@ -260,6 +268,7 @@ export class Tracker {
   }
 
   #log(event: string, { id, name }: Container, reason: string, message: string): void {
-    this.surroundings.log({ event, session: this.record.session, container: id, name, reason, message });
+    const { session, workspace } = this.record;
+    this.surroundings.log({ event, session, workspace, container: id, name, reason, message });
   }
 }

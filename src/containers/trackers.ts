@@ -39,6 +39,10 @@ export class Trackers {
       log,
       isLive: (session): boolean => sessions.workspaceOf(session) !== undefined,
       wantOf: (record, containers): ContainerWant | undefined => this.#wantOf(record, containers),
+      isFollowedByOther: (tracker, container): boolean =>
+        this.all.some(
+          (other) => other !== tracker && other.record.session === tracker.record.session && other.follows(container),
+        ),
       onDone: ({ session, address }): void => {
         this.#trackers.delete(recordName(session, address));
         this.#folder.remove(recordName(session, address));

@@ -1,3 +1,4 @@
+import { stopsContainersOnTerm } from '../ownership/container-clients.js';
 import type { Outcome } from '../ownership/reaper.js';
 import { plural } from '../text/printable.js';
 import { type KeptEntry, type KeptStore, ownerOf } from './store.js';
@@ -32,6 +33,9 @@ export function stopKept(
   return engine.reaper.stop({
     owner: ownerOf(record),
     graceMs: forCap ? Math.min(CAP_GRACE_MS, record.graceMs) : record.graceMs,
+    // Whoever kept a `compose up` on purpose means its containers too when they stop it.
+    mustNotGetTerm:
+      record.stay.kind === 'lingering' || record.stay.kind === 'finishing' ? stopsContainersOnTerm : undefined,
     timeToSave: forCap
       ? undefined
       : {

@@ -31,8 +31,7 @@ export interface ContainerService extends Service {
 function merge(reports: readonly ContainerReport[]): ContainerReport {
   return {
     stopped: reports.flatMap(({ stopped }) => stopped),
-    // Two addresses can lead to one engine.
-    staying: [...new Map(reports.flatMap(({ staying }) => staying).map((one) => [one.name, one])).values()],
+    staying: reports.flatMap(({ staying }) => staying),
     silent: reports.flatMap(({ silent }) => silent),
   };
 }

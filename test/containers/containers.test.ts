@@ -28,7 +28,7 @@ test('at the end an attached container stops, a detached one is listed, and the 
      docker create --name made tiny; docker start made
      podman run -d --name pod-db tiny; podman run --name pod-attached tiny serve -d >/dev/null &`,
     // Codex gives an MCP server little more than this.
-    { server: 'env -i HOME="$HOME" PATH="$PATH" docker run -i --name mcp tiny' },
+    { server: 'env -i HOME="$HOME" PATH="$PATH" DOCKER_CONFIG="$HOME/.docker" docker run -i --name mcp tiny' },
   );
   await untilListed(box, 'attached', 'db', 'made', 'mcp', 'pod-attached', 'pod-db');
   expect((await box.json(['ps'])).containers).toContainEqual({
@@ -47,7 +47,10 @@ test('at the end an attached container stops, a detached one is listed, and the 
   expect(closing).toContain('container db (:5432) runs on');
   expect([engine.running, podman.running]).toEqual([['db', 'made', 'users'], ['pod-db']]);
   expect(await listed(box)).toEqual(['db', 'made', 'pod-db']);
-  expect((await box.berth(['log'])).stdout).toContain('stopped container mcp (tiny): its session has ended');
+  // The server's variables differ from the call's, but their engine is the same.
+  expect(
+    (await box.berth(['log'])).stdout.match(/stopped container mcp \(tiny\): its session has ended/g),
+  ).toHaveLength(1);
 
   expect((await box.berth(['stop', 'users'])).status).toBe(1);
   for (const word of [':5432', 'pod-db', engine.named('made').Id])
