@@ -11,7 +11,7 @@ import type { Subject } from './subjects.js';
 export type Mode = 'run' | 'setup' | 'direct';
 
 /** Outlives the end of its input, and ignores polite signals. */
-const MCP_SERVER = `for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => {});
+export const MCP_SERVER = `for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => {});
 setTimeout(() => {}, 600_000);
 process.stdout.on('error', () => {});
 require('node:readline').createInterface({ input: process.stdin }).on('line', (line) => {

@@ -6,7 +6,8 @@ import { Box, CHECKOUT, LAB, need, type Outcome, PACKAGE, which } from './box.js
 export interface GuestOptions {
   /** `login` is a logind session, as over ssh; `desktop` is under the user's manager, as in a desktop terminal. */
   as?: 'login' | 'desktop' | 'root';
-  suite?: 'trixie' | 'bookworm';
+  /** `containers` is trixie with dockerd, Compose and podman. */
+  suite?: 'trixie' | 'bookworm' | 'containers';
   /** Text files to write in /job, by name. Each is executable. */
   files?: Record<string, string>;
   /** Files and folders of this machine to copy into /job, by their name there. */
