@@ -43,7 +43,8 @@ test.for(['bash', 'zsh'])(
       talk,
     );
     const entries = path.split(':');
-    expect(entries[0]).toBe('/from-hook');
+    expect(entries[0]).toContain('/integrations/stand-ins/');
+    expect(entries.find((entry) => !entry.includes('/integrations/stand-ins/'))).toBe('/from-hook');
     expect(entries.filter((entry) => entry === join(box.home, 'tools') || entry === agents.bin)).toHaveLength(2);
     expect([tool, session, commandLines]).toEqual([`${`tool ${SENTINEL}\n`.length}`, SESSION_ID, '0']);
     expect(box.read('hook-session').trim()).toBe(session);
