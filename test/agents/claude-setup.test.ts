@@ -19,7 +19,15 @@ function filesHolding(directory: string, text: string): string[] {
   return readdirSync(directory, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map((entry) => join(entry.parentPath, entry.name))
-    .filter((file) => readFileSync(file, 'latin1').includes(text));
+    .filter((file) => {
+      try {
+        return readFileSync(file, 'latin1').includes(text);
+      } catch (error) {
+        // The supervisor removes a call's file when it retires the call.
+        if (error.code === 'ENOENT') return false;
+        throw error;
+      }
+    });
 }
 
 test.for(['bash', 'zsh'])(
