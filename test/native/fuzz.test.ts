@@ -11,7 +11,8 @@ const LONG = { timeout: 90_000 + 1000 * RUNS.numRuns };
 
 // Nothing here can name a process to resume, a long wait or a program.
 const WORDS = `if unless if-unset if-less if-argument if-folder-after export unset say first counter size replace which
-  leave-path load-held berth_a= berth_cap= berth_explanation= berth_ending= berth_memory= berth_socket= berth_wait=x A= =
+  leave-path load-held stand-in replace-in-arguments pass insert own-session own-process
+  berth_a= berth_cap= berth_explanation= berth_ending= berth_memory= berth_socket= berth_wait=x A= =
   \${berth_a} \${1} \${9} \${ \${} } "$@" ' " \\ * [ # / 0 1 -1 9223372036854775807 99999999999999999999 cap start end
   {"result":" \\u00 \\u0000 \\ud800 \\n \\" "}`.split(/\s+/);
 const piece = fc.oneof(
@@ -21,7 +22,7 @@ const piece = fc.oneof(
 );
 const noise = fc.array(piece, { maxLength: 80, size: 'max' }).map((pieces) => Buffer.concat(pieces));
 const statement = fc.tuple(
-  fc.constantFrom(...WORDS.slice(0, 16)),
+  fc.constantFrom(...WORDS.slice(0, WORDS.indexOf('berth_a=') + 1)),
   fc.array(fc.constantFrom(...WORDS), { maxLength: 5 }),
 );
 const statements = fc
