@@ -36,7 +36,8 @@ export default async function () {
   const group = await crowd.openCrowd(limitMib, 'watchdog');
   const first = [];
   for (let round = 0; round < ROUNDS; round++) first.push(await crowd.underBerth(group, jobsOf(round)));
-  const playKnown = () => crowd.underBerth(group, jobsOf(0));
+  const learned = first.findLastIndex(({ finished }) => finished === crowd.SESSIONS);
+  const playKnown = () => crowd.underBerth(group, jobsOf(learned));
   const { fixed, known } = await crowd.raceFixedSchedules(crowd.byPolling, jobsOf(0), limitMib, playKnown);
   group.close();
   console.error(JSON.stringify({ fixed, first, known }));

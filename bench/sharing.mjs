@@ -34,12 +34,12 @@ function processesWith(text) {
 }
 
 /** Kills the supervisor, a helper or an agent at another moment in each round. It counts the jobs that then never end. */
-async function crash(group, rounds) {
+async function crash(group, rounds, learned) {
   let stuck = 0;
   for (let round = 0; round < rounds; round++) {
     const { pid: supervisor } = await group.status();
     // Unknown jobs are paused and known ones wait, so both get their turn.
-    const ended = crowd.underBerth(group, jobsOf(round % 2 ? 0 : `crash${round}`));
+    const ended = crowd.underBerth(group, jobsOf(round % 2 ? learned : `crash${round}`));
     await sleep(200 + (round * 2000) / rounds);
     const youngest = group.sessions.at(-1);
     const victim = [supervisor, processesWith('berth-call').at(-1), youngest.pid][round % 3];
@@ -67,10 +67,12 @@ export async function measure(protection, { firstRounds = FIRST_ROUNDS, crashRou
     first.push(await play(round));
     console.error(`Round ${round + 1}: ${JSON.stringify(first.at(-1))}`);
   }
+  // A job that was stopped is not learned, so the history is that of a round that lost none.
+  const learned = first.findLastIndex(({ finished }) => finished === crowd.SESSIONS);
   const runFixed = protection === 'cgroup' ? crowd.byKernel : crowd.byPolling;
-  const { fixed, known } = await crowd.raceFixedSchedules(runFixed, jobsOf(0), LIMIT_MIB, () => play(0));
+  const { fixed, known } = await crowd.raceFixedSchedules(runFixed, jobsOf(0), LIMIT_MIB, () => play(learned));
   console.error(JSON.stringify({ fixed, known }));
-  const stuck = await crash(group, crashRounds);
+  const stuck = await crash(group, crashRounds, learned);
   console.error(`Left held: ${stuck}`);
 
   const timeCalls = async () => callTimes((await group.bystander.run(`bash ${TIME_CALLS} 21`)).output);
