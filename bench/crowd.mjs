@@ -113,7 +113,8 @@ export function byPolling(jobs, atOnce, limitMib) {
     async function work() {
       while (queue.length > 0) {
         const [index, job] = queue.shift();
-        const child = spawn('bash', ['-c', job], { stdio: 'ignore' });
+        // Linux shares the CPU among sessions first, so each job gets one of its own, as it has under Berth.
+        const child = spawn('bash', ['-c', job], { stdio: 'ignore', detached: true });
         running.set(child, index);
         if ((await once(child, 'exit'))[0] === 0) finished++;
         running.delete(child);
