@@ -8,7 +8,7 @@ import { PACKAGE } from './measure.mjs';
 export function inGuest(script, options) {
   const job = mkdtempSync(join(tmpdir(), 'job'));
   const installed = join(job, 'lib/node_modules/berth-supervisor');
-  for (const part of ['package.json', 'dist', 'shell', 'node_modules/koffi', 'node_modules/@koromix']) {
+  for (const part of ['package.json', 'dist', 'shell', 'integrations', 'node_modules/koffi', 'node_modules/@koromix']) {
     if (existsSync(join(PACKAGE, part))) cpSync(join(PACKAGE, part), join(installed, part), { recursive: true });
   }
   const prelude = `set -e
