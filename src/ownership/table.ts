@@ -107,13 +107,18 @@ export class ProcessTable {
     else if (entry) entry.details = 'stale';
   }
 
-  /** A new process is judged by its parent. A row from an earlier scan may be that of the last holder of the parent's pid. */
+  /** A new process is judged by its parent. A row that was read before it may be that of the last holder of the parent's pid. */
   #confirmParents(entries: Map<number, Entry>, since: number, now: number): void {
     const isNew = ({ info }: Entry): boolean => this.#entries.get(info.pid)?.info.start !== info.start;
     const newcomers = [...entries.values()].filter(isNew);
+    const confirmed = new Set<number>();
     for (const { info } of newcomers) {
       const old = entries.get(info.ppid);
-      if (!old || old !== this.#entries.get(info.ppid)) continue;
+      if (!old || confirmed.has(info.ppid)) continue;
+      confirmed.add(info.ppid);
+      // A parent that this scan has read, and that has only exited since, still proves whose its child is.
+      const wasReadNow = old !== this.#entries.get(info.ppid);
+      if (wasReadNow && (this.options.source.stat(info.ppid) ?? old.info).start === old.info.start) continue;
       const parent = this.#read(info.ppid, old, since, now);
       if (parent) entries.set(info.ppid, parent);
       else entries.delete(info.ppid);
