@@ -30,12 +30,15 @@ test.for([
 });
 
 test.for([
-  ['/opt/bin/codex exec', 'new'],
+  ['codex exec', 'new'],
   ['npx @openai/codex exec', undefined],
   ['sh -c codex', undefined],
 ])("the note's flag goes only to Codex itself: `%s`", ([line, kind]) => {
-  const { root } = new Box();
-  const launch = { argv: line.split(' '), env: { HOME: root }, cwd: root, directory: root, notices: [] };
+  const box = new Box();
+  const { root } = box;
+  const [name, ...args] = line.split(' ');
+  const program = box.write(`programs/${name}`, '#!/bin/sh\necho "Usage: --config KEY=VALUE"\n', 0o755);
+  const launch = { argv: [program, ...args], env: { HOME: root }, cwd: root, directory: root, notices: [] };
   expect(codex.noteAtLaunch(launch)?.kind).toBe(kind);
 });
 

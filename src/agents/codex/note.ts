@@ -6,7 +6,7 @@ import { HAS_SH } from '../../platform/programs.js';
 import { attempt } from '../../text/errors.js';
 import type { Launch, NoteChannel } from '../adapter.js';
 import { commandOf, directoryOf, venueOf } from './arguments.js';
-import { codexHome } from './prepare.js';
+import { codexHome, helpOf } from './prepare.js';
 
 /** Holds the session that has been given its note, so that the start hook does not give it again. */
 export const TOLD_VARIABLE = 'BERTH_CODEX_TOLD';
@@ -57,7 +57,7 @@ export function noteAtLaunch(launch: Launch): NoteChannel | undefined {
   // With `--agent codex` the program may be another, such as npx, which would take the flag for its own.
   if (!/^codex\b/.test(basename(argv[0] ?? ''))) return undefined;
   // Without sh, Codex starts through a batch file, which would read the note's quotes again.
-  if (!HAS_SH || hasOwnInstructions(launch)) return undefined;
+  if (!HAS_SH || hasOwnInstructions(launch) || !helpOf(launch).includes('--config')) return undefined;
   return {
     kind: 'new',
     give(note): void {

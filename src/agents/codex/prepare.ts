@@ -13,9 +13,13 @@ export function codexHome(env: Record<string, string | undefined>): string {
   return env.CODEX_HOME || join(env.HOME || homedir(), '.codex');
 }
 
-/** Codex refuses to start with a flag that it does not know, and its flags come and go. */
-function helpOf({ argv: [program = ''], env }: Launch): string {
-  return outputOf([program, '--help'], env, HELP_TIMEOUT_MS);
+const helps = new WeakMap<Launch, string>();
+
+/** Codex refuses to start with a flag that it does not know, and its flags come and go. It is asked once a launch. */
+export function helpOf(launch: Launch): string {
+  const help = helps.get(launch) ?? outputOf([launch.argv[0] ?? '', '--help'], launch.env, HELP_TIMEOUT_MS);
+  helps.set(launch, help);
+  return help;
 }
 
 /** Whether `shell_environment_policy` keeps inherited variables from calls, and leaves the shells' hooks to Berth. */
