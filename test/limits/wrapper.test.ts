@@ -17,12 +17,12 @@ describe.each([
     return { box, done: box.berth(['run', '--no-env', ...flags, 'bash', '-c', script], { input: 'input' }) };
   };
 
-  test('any argv, input, descriptor and status pass through, and the environment gains only the call', async (context) => {
+  test('any argv, input, descriptor and status pass through, and the environment gains only the call and the stand-ins', async (context) => {
     const { box, done } = inSession(
       context,
       `${wrapper} -c 'printf "[%s]" "$0" "$@"; cat; echo nine >&9; exit 201' zero 'a b' '' '*' 9>nine; echo " $?"
       ${wrapper} -c 'echo closed' <&-
-      diff <(bash -c env | sort) <(${wrapper} -c env | sort) | sed -n 's/^[<>] \\([^=]*\\)=.*/\\1/p' | grep -vx -e _ -e SHLVL`,
+      diff <(bash -c env | sort) <(${wrapper} -c 'PATH=\${PATH#"$BERTH_STAND_INS"}; unset BERTH_STAND_INS; env' | sort) | sed -n 's/^[<>] \\([^=]*\\)=.*/\\1/p' | grep -vx -e _ -e SHLVL`,
     );
     expect(await done).toMatchObject({ stdout: '[zero][a b][][*]input 201\nclosed\nBERTH_CALL\n', stderr: '' });
     expect(box.read('nine')).toBe('nine\n');
