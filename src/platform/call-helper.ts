@@ -90,6 +90,11 @@ export function integrationPath(...parts: string[]): string {
   return join(base, ...parts);
 }
 
+/** Under BERTH_HOME the copy goes when that folder is deleted, and running agents then have no shell until it is back. */
+export function restoreCopy(): void {
+  ensureCopy();
+}
+
 /** The folders in which `integrationPath` can lie, for this release or another. */
 export function integrationRoots(): string[] {
   return [copiesFolder(), packagePath('shell'), packagePath('integrations')];

@@ -87,7 +87,8 @@ export function createMachine() {
     deleteState() {
       for (const folder of sessionFolders()) note('record', 'deleted', basename(folder));
       for (const file of keptRecords()) note('record', 'deleted', basename(file, '.json'));
-      for (const name of fs.readdirSync(state).filter((name) => name !== 'config.toml')) {
+      // Without BERTH_HOME, the config and the helper's copy lie outside the state.
+      for (const name of fs.readdirSync(state).filter((name) => name !== 'config.toml' && name !== 'helper')) {
         quietly(() => fs.rmSync(join(state, name), { recursive: true, force: true }));
       }
     },
