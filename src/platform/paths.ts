@@ -80,11 +80,17 @@ export function ensureStateDirectories({ root, state, sockets }: Paths): void {
   }
 }
 
+/** An empty `.git` folder is no repository. Codex's sandbox makes one in /tmp and in its workspace while a command runs. */
+function isWorkTreeTop(directory: string): boolean {
+  const marker = join(directory, '.git');
+  return existsSync(marker) && (existsSync(join(marker, 'HEAD')) || !!attempt(() => statSync(marker).isFile()));
+}
+
 /** The real path of the git work tree's top, or else of the directory. */
 export function workspaceOf(directory: string): string {
   const start = realPath(directory);
   for (let at = start; ; at = dirname(at)) {
-    if (existsSync(join(at, '.git'))) return at;
+    if (isWorkTreeTop(at)) return at;
     if (dirname(at) === at) return start;
   }
 }

@@ -15,8 +15,9 @@ test('50 racing callers get one process, and all connect', async () => {
 
 test("a workspace has one broker, whatever the caller's variables or spelling of the directory", async () => {
   const site = new Site();
-  for (const directory of ['repo/.git', 'repo/a b', 'other', 'tmp'])
-    mkdirSync(site.path(directory), { recursive: true });
+  for (const directory of ['repo/a b/.git', 'other', 'tmp']) mkdirSync(site.path(directory), { recursive: true });
+  // The inner `.git` is empty, as the one that Codex's sandbox makes for a moment is.
+  site.write('repo/.git/HEAD', 'ref: refs/heads/main\n');
   symlinkSync(site.path('repo'), site.path('link'));
   const first = await site.ensure([], [], { cwd: site.path('repo') });
   const env = { TMPDIR: site.path('tmp'), XDG_RUNTIME_DIR: '/none', HOME: '/none', CLAUDE_PLUGIN_DATA: '/data' };
