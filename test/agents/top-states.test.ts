@@ -13,8 +13,7 @@ test('`top` follows Claude Code through work, a permission prompt, its answer, E
   // Ctrl-Z needs a shell with job control above the agent.
   const claude = new Terminal(context, box, ['PS1=ready>', 'bash', '--norc', '-i']);
   const top = new Terminal(context, box, ['berth', 'top'], { columns: 100, rows: 30 });
-  const shows = (state: string) =>
-    top.see(new RegExp(`^.*\\bclaude\\b.*  ${state}\\b|^.*  ${state}\\b.*\\bclaude\\b`, 'm'));
+  const shows = (state: string) => top.see(new RegExp(`^.*\\bclaude\\b.* ${state}\\b`, 'm'));
   await claude.see('ready>');
   await claude.enter(shellLine(['berth', 'run', 'claude', '--permission-mode', 'default']));
   await claude.see('? for shortcuts');
