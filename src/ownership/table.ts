@@ -122,7 +122,10 @@ export class ProcessTable {
       const parent = this.#read(info.ppid, old, since, now);
       if (parent) entries.set(info.ppid, parent);
       else entries.delete(info.ppid);
-      if (parent && isNew(parent)) newcomers.push(parent);
+      if (!parent || !isNew(parent)) continue;
+      newcomers.push(parent);
+      // Its own parent may have been confirmed before this reading.
+      confirmed.delete(parent.info.ppid);
     }
   }
 
