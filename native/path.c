@@ -36,16 +36,20 @@ void find_program(char **operands) {
 void add_stand_in(char **operands) {
   const char *folder = operands[0], *name = operands[1];
   bool is_installed = false;
-  Text others = {0};
   char *rest = JOIN(variable("PATH"));
-  for (const char *entry = strsep(&rest, ":"); entry; entry = strsep(&rest, ":")) {
-    if (equal(entry, folder)) continue;
-    text_append(&others, JOIN(":", entry));
-    if (is_installed || *entry != '/' || fnmatch(variable("berth_slow_folders"), entry, 0) == 0) continue;
+  for (const char *entry = strsep(&rest, ":"); entry && !is_installed; entry = strsep(&rest, ":")) {
+    if (equal(entry, folder) || *entry != '/' || fnmatch(variable("berth_slow_folders"), entry, 0) == 0) continue;
     // A program with a route beside it is another stand-in, such as an outer session's.
     is_installed = is_program(JOIN(entry, "/", name)) && access(JOIN(entry, "/", name, ".route"), F_OK) != 0;
   }
-  if (!is_installed || !is_program(JOIN(folder, "/", name))) return;
+  if (!is_installed || access(JOIN(folder, "/", name), X_OK) != 0) return;
+  Text others = {0};
+  rest = JOIN(variable("PATH"));
+  for (const char *entry = strsep(&rest, ":"); entry; entry = strsep(&rest, ":")) {
+    if (equal(entry, folder)) continue;
+    text_append(&others, ":");
+    text_append(&others, entry);
+  }
   set_variable("PATH", JOIN(folder, text_string(&others)));
   set_variable("BERTH_STAND_INS", JOIN(folder, ":", variable("BERTH_STAND_INS")));
 }
