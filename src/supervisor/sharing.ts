@@ -3,12 +3,16 @@ import { History } from '../capacity/history.js';
 import { Capacity } from '../capacity/participant.js';
 import { type Config, settingsFor } from '../config/parse.js';
 import type { Unwrap } from '../log/commands/command-line.js';
+import { HAS_SH } from '../platform/programs.js';
 import type { SessionParts } from '../sessions/parts.js';
 import type { Session } from '../sessions/session.js';
 import { SessionsForCapacity } from './sessions-for-capacity.js';
 
-/** How long a supervisor that does not answer can hold up a call that asks whether it may start. */
-const PATIENCE_MS = 1000;
+/**
+ * How long a supervisor that does not answer can hold up a call that asks whether it may start. Without sh the
+ * question is a line in the call's file, and the pass that reads it can be a second away.
+ */
+const PATIENCE_MS: number = HAS_SH ? 1000 : 3000;
 
 export interface Sharing {
   capacity: Capacity;
