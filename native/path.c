@@ -39,8 +39,11 @@ void add_stand_in(char **operands) {
   char *rest = JOIN(variable("PATH"));
   for (const char *entry = strsep(&rest, ":"); entry && !is_installed; entry = strsep(&rest, ":")) {
     if (equal(entry, folder) || *entry != '/' || fnmatch(variable("berth_slow_folders"), entry, 0) == 0) continue;
-    // A program with a route beside it is another stand-in, such as an outer session's.
-    is_installed = is_program(JOIN(entry, "/", name)) && access(JOIN(entry, "/", name, ".route"), F_OK) != 0;
+    // Every call makes this search, so it looks once in each folder. Other stand-ins, such as an outer session's, are
+    // known by their path.
+    struct stat found;
+    is_installed = !strstr(entry, "/integrations/stand-ins/") && stat(JOIN(entry, "/", name), &found) == 0 &&
+                   S_ISREG(found.st_mode) && (found.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH));
   }
   if (!is_installed || access(JOIN(folder, "/", name), X_OK) != 0) return;
   Text others = {0};
