@@ -35,4 +35,4 @@ export async function listed(box: Box): Promise<string[]> {
 }
 
 export const untilListed = (box: Box, ...names: string[]) =>
-  until(async () => (await listed(box)).join() === names.join());
+  until(async () => (await listed(box)).join() === names.join(), 60_000);

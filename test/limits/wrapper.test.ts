@@ -86,9 +86,11 @@ test('a call of a few milliseconds is logged by name', async () => {
   const box = new Box();
   // A supervisor that is busy with the session's start or end may see the call's file before it reads the request.
   const settle = 'berth ps >/dev/null';
-  await box.berth(['run', '--no-env', 'sh', '-c', `${settle}; "$BERTH_SHELL" -c uname; ${settle}`]);
+  // So may one that still watches the session's files, as it does until a first call has announced itself.
+  const first = '"$BERTH_SHELL" -c true';
+  await box.berth(['run', '--no-env', 'sh', '-c', `${first}; ${settle}; "$BERTH_SHELL" -c uname; ${settle}`]);
   const calls = (await box.json(['log'])).filter(({ event }) => event === 'call');
-  expect(calls).toMatchObject([{ command: 'uname', status: 0 }]);
+  expect(calls).toMatchObject([{ status: 0 }, { command: 'uname', status: 0 }]);
 });
 
 test('a call that starts under a frozen supervisor is marked, and the next supervisor lists it', async () => {
