@@ -10,7 +10,8 @@ const HELPER = join(PACKAGE, 'dist/native/Windows_NT-x86_64/berth-call.exe');
 test('a command that is known not to fit waits, until the other ends or the supervisor does', async (t) => {
   assert.ok(existsSync(HELPER), 'needs a build with BERTH_ZIG set');
   const box = new Box(t);
-  box.write('berth/config.toml', '[limits]\ntotal_memory = "400M"\n');
+  // A build commits 320 MiB. The next one's wrapper adds 100 MiB while it starts, which must not fill the ceiling.
+  box.write('berth/config.toml', '[limits]\ntotal_memory = "600M"\n');
   const build = [NODE, fileURLToPath(new URL('wrapped-build.mjs', import.meta.url)), HELPER];
   const runs = ['1', '2', '3', '4'];
   const steps = runs.flatMap((run) => [
