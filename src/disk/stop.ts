@@ -1,19 +1,14 @@
 import { sessionOwner } from '../ownership/owner.js';
 import type { DiskSource } from '../platform/disk-types.js';
-import type { Call } from '../sessions/calls.js';
+import { type Call, earlierCommand } from '../sessions/calls.js';
 import { CAP_GRACE_MS } from '../sessions/caps.js';
 import type { SessionParts } from '../sessions/parts.js';
 import { orderStop } from '../sessions/stops.js';
-import { printable } from '../text/printable.js';
 import { describeFilling, explainFilling, type Filling } from './wording.js';
 import { isOver, type Writer } from './writers.js';
 
 /** Of an output file that is much longer than this, Claude Code shows the model only the start. */
 const LONG_OUTPUT_BYTES = 24 * 1024;
-
-function earlierCommand({ command }: Call): string {
-  return `an earlier command${command ? ` (${printable(command.slice(0, 60))})` : ''}`;
-}
 
 /** Stops the calls that fill a file system, and sees to it that the model learns why. */
 export class Stops {

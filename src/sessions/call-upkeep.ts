@@ -4,9 +4,9 @@ import type { Survey } from '../ownership/census.js';
 import { sessionOwner } from '../ownership/owner.js';
 import { isOwnHelper } from '../platform/anchor.js';
 import { isCallHelper } from '../platform/call-helper.js';
-import { plural, printable } from '../text/printable.js';
+import { plural } from '../text/printable.js';
 import { formatDuration, formatSize } from '../text/units.js';
-import type { Call } from './calls.js';
+import { type Call, earlierCommand } from './calls.js';
 import type { SessionParts } from './parts.js';
 import { callId, type Session } from './session.js';
 import { stopCall } from './stops.js';
@@ -39,8 +39,7 @@ function reportBreach({ log }: SessionParts, session: Session, call: Call): void
     call.logged = true;
   }
   if (call.told || call.wrapper) return;
-  const which = call.command ? ` (${printable(call.command.slice(0, 60))})` : '';
-  session.calls.leaveNotice(`a background process of an earlier command${which}`, call.breach);
+  session.calls.leaveNotice(`a background process of ${earlierCommand(call)}`, call.breach);
   call.told = true;
 }
 

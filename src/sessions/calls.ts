@@ -9,6 +9,7 @@ import { callOf, sessionOf } from '../ownership/owner.js';
 import { isCallHelper } from '../platform/call-helper.js';
 import { identify, isAlive } from '../platform/processes.js';
 import type { Identity } from '../platform/types.js';
+import { printable } from '../text/printable.js';
 import type { CallFiles } from './call-files.js';
 
 export interface Call extends Account {
@@ -36,6 +37,11 @@ export interface Call extends Account {
   /** Whether the breach is in the log, and whether the agent has been or will be told. */
   logged: boolean;
   told: boolean;
+}
+
+/** How a notice names a call that has returned. */
+export function earlierCommand({ command }: Call): string {
+  return `an earlier command${command ? ` (${printable(command.slice(0, 60))})` : ''}`;
 }
 
 /** A call's command and variables, as its helper sends them. They stay in memory. */

@@ -1,9 +1,8 @@
-import { printable } from '../../text/printable.js';
+import { earlierCommand } from '../calls.js';
 import type { Session } from '../session.js';
 
 export const STOPPED_ON_REQUEST = 'the user ran `berth stop`';
 
-const LONGEST_COMMAND = 60;
 /** The model can run `berth stop` too. */
 const ADVICE = 'Unless you ran that, the user did: ask before you start it again.';
 
@@ -18,9 +17,8 @@ export function tellOfRequestedStop({ calls }: Session, number: number, extent: 
     const subject = extent === 'whole' ? 'this command' : 'a process of this command';
     calls.explainEnd(call, `berth: ${subject} was stopped with \`berth stop\`. ${ADVICE}`);
   } else {
-    const which = call.command ? ` (${printable(call.command.slice(0, LONGEST_COMMAND))})` : '';
     calls.leaveLine(
-      `berth: a background process of an earlier command${which} was stopped with \`berth stop\`. ${ADVICE}`,
+      `berth: a background process of ${earlierCommand(call)} was stopped with \`berth stop\`. ${ADVICE}`,
     );
   }
 }
