@@ -81,7 +81,7 @@ export function ensureStateDirectories({ root, state, sockets }: Paths): void {
 }
 
 /** An empty `.git` folder is no repository. Codex's sandbox makes one in /tmp and in its workspace while a command runs. */
-function isWorkTreeTop(directory: string): boolean {
+export function isWorkTreeTop(directory: string): boolean {
   const marker = join(directory, '.git');
   return existsSync(marker) && (existsSync(join(marker, 'HEAD')) || !!attempt(() => statSync(marker).isFile()));
 }

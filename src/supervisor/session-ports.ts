@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import type { EnvChanges } from '../client/messages/sessions.js';
 import { settingsFor } from '../config/parse.js';
 import { matchesAny } from '../env/names.js';
-import { workspaceOf } from '../platform/paths.js';
+import { isWorkTreeTop, workspaceOf } from '../platform/paths.js';
 import { workingDirectoryOf } from '../platform/working-directory.js';
 import { startsBlock } from '../sessions/ports/blocks.js';
 import { PortStore } from '../sessions/ports/store.js';
@@ -49,7 +48,7 @@ export class SessionPorts {
     const cwd = workingDirectoryOf(agent.pid);
     if (cwd === undefined || !existsSync(cwd)) return;
     const workspace = workspaceOf(cwd);
-    if (workspace === before || !existsSync(join(workspace, '.git'))) return;
+    if (workspace === before || !isWorkTreeTop(workspace)) return;
     const first = ports && startsBlock(ports.first) ? this.#portOf(workspace) : undefined;
     this.context.sessions.store.update(session, {
       cwd,
