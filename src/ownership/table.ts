@@ -1,5 +1,6 @@
 import type { Clock } from '../platform/clock.js';
-import type { ProcessSource, ProcessStat } from '../platform/types.js';
+import { sameProcess } from '../platform/processes.js';
+import type { Identity, ProcessSource, ProcessStat } from '../platform/types.js';
 import { readMark } from './marks.js';
 import { findEverydayProgram } from './own-programs.js';
 import type { Owner } from './owner.js';
@@ -71,6 +72,12 @@ function shorten(words: readonly string[]): string[] {
 export function parentIn(table: Table, child: ProcessInfo): ProcessInfo | undefined {
   const parent = table.get(child.ppid);
   return parent && parent !== child && parent.start <= child.start ? parent : undefined;
+}
+
+/** A process that has ended has none, even if another has its pid now. */
+export function childrenIn(table: Table, parent: Identity): ProcessInfo[] {
+  if (!sameProcess(table.get(parent.pid), parent)) return [];
+  return [...table.values()].filter((one) => one.ppid === parent.pid && parentIn(table, one));
 }
 
 /** A sort order in which a parent comes before its children, unless pids wrapped around within one clock tick. */

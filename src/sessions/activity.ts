@@ -1,6 +1,7 @@
 // What an agent says that it is doing. It is read only when somebody lists the sessions, and costs nothing otherwise.
 import type { ListedSession } from '../client/messages/listing.js';
 import { containFault } from '../log/faults.js';
+import { childrenIn } from '../ownership/table.js';
 import { processes } from '../platform/processes.js';
 import { hasAgent } from './lifecycle.js';
 import type { SessionParts } from './parts.js';
@@ -28,7 +29,7 @@ export function reportedActivity({ engine, store }: SessionParts, session: Sessi
   const { record, profile, calls, finished } = session;
   if (!profile.readActivity || !hasAgent(record.state)) return undefined;
   const { pid, start } = record.agent;
-  const children = [...engine.census.latest.table.values()].filter(({ ppid }) => ppid === pid);
+  const children = childrenIn(engine.census.latest.table, record.agent);
   const facts: ActivityFacts = {
     agentPid: pid,
     agentStartedAt: processes.startedAt(start),

@@ -5,7 +5,7 @@ import { trace } from '../log/trace.js';
 import { readMark, setMark, storedCall } from '../ownership/marks.js';
 import { callOf, isSessionOwner, ownerKey, sessionOf, sessionOwner } from '../ownership/owner.js';
 import { multiplexersOf } from '../ownership/spare.js';
-import { oldestFirst, type ProcessInfo } from '../ownership/table.js';
+import { childrenIn, oldestFirst, type ProcessInfo } from '../ownership/table.js';
 import { isOwnHelper } from '../platform/anchor.js';
 import { identify, identityOf, lineage, sameProcess } from '../platform/processes.js';
 import { newSessionId } from '../platform/tag.js';
@@ -120,9 +120,10 @@ function earlierChildren({ engine }: SessionParts, agent: Identity, since: numbe
     const sharesMark = mark ? mark.session === sessionOf(inherited) : !inherited;
     return sharesMark || verdict?.session === nesting?.parent.record.id;
   };
+  const children = new Set(childrenIn(table, agent));
   const family = new Map<number, ProcessInfo>();
   for (const one of [...table.values()].sort(oldestFirst)) {
-    const descends = one.ppid === agent.pid || family.has(one.ppid);
+    const descends = children.has(one) || family.has(one.ppid);
     if (descends && one.start >= since && !isOwnHelper(one.argv) && isAgents(one)) family.set(one.pid, one);
   }
   return [...family.values()];

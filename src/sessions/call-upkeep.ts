@@ -2,6 +2,7 @@ import { describeBreach } from '../limits/breach.js';
 import { readCommandLine } from '../log/commands/command-line.js';
 import type { Survey } from '../ownership/census.js';
 import { sessionOwner } from '../ownership/owner.js';
+import { childrenIn } from '../ownership/table.js';
 import { isOwnHelper } from '../platform/anchor.js';
 import { isCallHelper } from '../platform/call-helper.js';
 import { plural } from '../text/printable.js';
@@ -24,9 +25,8 @@ function putIntoWords({ commands }: SessionParts, call: Call): void {
 /** A call that started while no supervisor listened was not announced, so it is named after its helper's child. */
 function readFromChild({ engine }: SessionParts, call: Call, { table }: Survey): void {
   if (!call.wrapper || call.commandLine || call.shownCommand !== undefined) return;
-  for (const { pid, ppid, argv } of table.values()) {
-    if (ppid === call.wrapper.pid && !isCallHelper(argv) && !isOwnHelper(argv))
-      call.commandLine = readCommandLine(pid, engine.source);
+  for (const { pid, argv } of childrenIn(table, call.wrapper)) {
+    if (!isCallHelper(argv) && !isOwnHelper(argv)) call.commandLine = readCommandLine(pid, engine.source);
   }
 }
 

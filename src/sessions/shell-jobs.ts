@@ -1,5 +1,5 @@
 // A shell that becomes the agent hands its children on to it: `sleep 800 & exec claude`, or `claude > >(filter)`.
-import type { ProcessInfo, Table } from '../ownership/table.js';
+import { childrenIn, type ProcessInfo, type Table } from '../ownership/table.js';
 import { STANDARD_DESCRIPTORS } from '../platform/streams.js';
 import type { Channel, Identity, ProcessSource } from '../platform/types.js';
 
@@ -31,9 +31,7 @@ export function findShellJobs(source: ProcessSource, table: Table, agent: Identi
   if (!source.channels) return [];
   const ranBy = source.ranProgramBy?.(agent.pid) ?? Number.POSITIVE_INFINITY;
   const marked = markedLines(table, session);
-  const doubtful = [...table.values()].filter(
-    ({ pid, ppid, start }) => ppid === agent.pid && start >= agent.start && start <= ranBy && !marked.has(pid),
-  );
+  const doubtful = childrenIn(table, agent).filter(({ pid, start }) => start <= ranBy && !marked.has(pid));
   if (doubtful.length === 0) return [];
   const channels = source.channels([agent, ...doubtful].map(({ pid }) => pid));
   return doubtful.filter(({ pid }) => !talksToAgent(channels.get(pid) ?? [], channels.get(agent.pid) ?? []));

@@ -42,6 +42,7 @@ test('nothing foreign is signalled, everything provable goes, and records go las
 test.for([
   ['a leftover takes the pid of a stranger between two scans', 6630],
   ["a probe's key agent has a child, and can't be read", 9789],
+  ["an agent's pid passes to a call's helper while its session is opened", 2749],
 ])('a rare round holds: %s', async ([, seed]) => {
   const simulate = await loadSimulation();
   const { failure } = await simulate(1, seed);
