@@ -1,4 +1,5 @@
 #include "io.h"
+#include "system.h"
 #include "text.h"
 #include <dirent.h>
 #include <errno.h>
@@ -25,26 +26,37 @@ int milliseconds_until(Deadline deadline) {
   return left > 0 ? (int)left : 0;
 }
 
+static int highest_own = MARK_DESCRIPTOR;
+
 int own_descriptor(int fd) {
   if (fd < 0) return -1;
+  int own = fd;
   if (fd > STDERR_FILENO && fd != MARK_DESCRIPTOR) {
     fcntl(fd, F_SETFD, FD_CLOEXEC);
-    return fd;
+  } else {
+    own = fcntl(fd, F_DUPFD_CLOEXEC, MARK_DESCRIPTOR + 1);
+    close(fd);
   }
-  int moved = fcntl(fd, F_DUPFD_CLOEXEC, MARK_DESCRIPTOR + 1);
-  close(fd);
-  return moved;
+  if (own > highest_own) highest_own = own;
+  return own;
+}
+
+static void close_if_inherited(int fd, bool keep_mark) {
+  // One that closes on exec can't have been inherited.
+  if (fd > STDERR_FILENO && !(keep_mark && fd == MARK_DESCRIPTOR) && fcntl(fd, F_GETFD) == 0) close(fd);
 }
 
 void close_inherited(bool keep_mark) {
   close(STDIN_FILENO);
   close(STDOUT_FILENO);
+  if (close_from(highest_own + 1)) {
+    for (int fd = STDERR_FILENO + 1; fd <= highest_own; fd++) close_if_inherited(fd, keep_mark);
+    return;
+  }
   DIR *listing = opendir("/dev/fd");
   if (!listing) return;
   for (const struct dirent *entry; (entry = readdir(listing));) {
-    int fd = (int)to_number(entry->d_name);
-    // One that closes on exec can't have been inherited.
-    if (fd > STDERR_FILENO && !(keep_mark && fd == MARK_DESCRIPTOR) && fcntl(fd, F_GETFD) == 0) close(fd);
+    close_if_inherited((int)to_number(entry->d_name), keep_mark);
   }
   closedir(listing);
 }

@@ -60,6 +60,11 @@ pid_t fork_into(const char *group) {
   return child;
 }
 
+bool close_from(int lowest) {
+  enum { CLOSE_RANGE = 436 };
+  return syscall(CLOSE_RANGE, lowest, UINT_MAX, 0) == 0;
+}
+
 bool is_from_terminal(const siginfo_t *signal) { return signal->si_code == SI_KERNEL; }
 
 static int tripwire[2] = {-1, -1};
@@ -113,6 +118,11 @@ void write_tag(long long tag) { (void)tag; }
 pid_t fork_into(const char *group) {
   (void)group;
   return -1;
+}
+
+bool close_from(int lowest) {
+  (void)lowest;
+  return false;
 }
 
 // macOS names a sender for these too, so the helper goes by whether it is in a terminal's foreground.

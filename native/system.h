@@ -19,6 +19,8 @@ long long read_tag(void);
 void write_tag(long long tag);
 // Like fork(), but the child starts inside the cgroup. -1 where the system can't do that.
 pid_t fork_into(const char *group);
+// Closes every descriptor from this one up, far sooner than they could be listed. False where the system can't do that.
+bool close_from(int lowest);
 // Whether the terminal sent this signal, in which case the whole process group got it.
 bool is_from_terminal(const siginfo_t *signal);
 // Has the kernel kill a process group when this process ends. False where the system can't do that.

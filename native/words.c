@@ -19,6 +19,19 @@ static const char *add_variable(Text *word, const char *name_start) {
   return rest;
 }
 
+// Letters, digits and the usual marks of paths and names mean the same everywhere in a word.
+static bool is_ordinary(char byte) {
+  return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') || (byte >= '-' && byte <= '9') || byte == '_';
+}
+
+// Adds the character at `start`, and the ordinary ones after it in one piece. Returns what follows them.
+static const char *add_run(Text *word, const char *start) {
+  const char *end = start + 1;
+  while (is_ordinary(*end)) end++;
+  text_add(word, start, (size_t)(end - start));
+  return end;
+}
+
 // Returns what follows the word, or NULL if it is malformed.
 static const char *read_word(const char *at, bool expands, Text *word) {
   bool quoted = false;
@@ -32,12 +45,12 @@ static const char *read_word(const char *at, bool expands, Text *word) {
     } else if (*at == '\\' && at[1] && (!quoted || strchr("\"\\$`\n", at[1]))) {
       if (at[1] != '\n') text_add(word, at + 1, 1);
       at += 2;
-    } else if (expands && starts_with(at, "${")) {
+    } else if (expands && at[0] == '$' && at[1] == '{') {
       at = add_variable(word, at + 2);
     } else if (!expands && strchr(quoted ? "$`" : "$`|&;<>()*?[{~#!", *at)) {
       return NULL;
     } else {
-      text_add(word, at++, 1);
+      at = add_run(word, at);
     }
   }
   return quoted ? NULL : at;

@@ -24,7 +24,9 @@ export class ConfigFile {
   /** Never throws. While the file is broken, its last readable content stays in force. */
   read(): Config {
     try {
-      const found = statSync(this.path);
+      // Most people have no file, and an exception costs more than the look does.
+      const found = statSync(this.path, { throwIfNoEntry: false });
+      if (!found) return this.#parse('');
       // Reading a pipe or a device would block.
       if (!found.isFile()) return this.#broken([`${this.path} is not a regular file. Replace it with one.`]);
       if (found.size > MAX_BYTES) return this.#broken([`${this.path} is over 256 KiB. Make it smaller.`]);

@@ -148,9 +148,7 @@ export function layersFor(config: Config, agent?: string, workspace?: string): {
   return [{ prefix: '', layer: config.shared }, ofAgent, ...enclosing];
 }
 
-/** The defaults, with each level that applies on top. */
-export function settingsFor(config: Config, agent?: string, workspace?: string): Settings {
-  const layers = layersFor(config, agent, workspace).map(({ layer }) => layer);
+function merge(layers: readonly Layer[]): Settings {
   const settings: Layer = {};
   for (const [name, section] of Object.entries<Section>(SECTIONS)) {
     const values: Table = {};
@@ -161,4 +159,17 @@ export function settingsFor(config: Config, agent?: string, workspace?: string):
     settings[name] = values;
   }
   return settings as Settings;
+}
+
+/** By the prefixes of the levels that apply. The supervisor asks for every session's settings several times a second. */
+const merged = new WeakMap<Config, Map<string, Settings>>();
+
+/** The defaults, with each level that applies on top. Callers share the result, and must not change it. */
+export function settingsFor(config: Config, agent?: string, workspace?: string): Settings {
+  const levels = layersFor(config, agent, workspace);
+  const key = levels.map(({ prefix }) => prefix).join('');
+  const known = merged.get(config) ?? new Map<string, Settings>();
+  const settings = known.get(key) ?? merge(levels.map(({ layer }) => layer));
+  merged.set(config, known.set(key, settings));
+  return settings;
 }

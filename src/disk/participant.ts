@@ -25,12 +25,16 @@ const REFRESH_MS = 1000;
 /** A call that has announced itself is found by a pass within this time. */
 const STARTING_MS = 1000;
 
+export type FloorOf = (session: Session) => DiskFloor;
+
 /** The disks' part in a pass. It must act before the sessions do, which count a call's files and retire the call. */
 export class DiskParticipant implements Participant {
   readonly #volumes: Volumes;
   readonly #memory: MemoryFiles;
   readonly #stops: Stops;
+  /** Each session's floor by the config as it was at the last refresh. */
   readonly #floors = new Map<Session, DiskFloor>();
+  #floorOf: FloorOf;
   /** The reaper signals in the pass after the one that ordered the stop, and the call writes on until then. */
   #isSignalDue = false;
   #refreshedAt = Number.NEGATIVE_INFINITY;
@@ -40,8 +44,9 @@ export class DiskParticipant implements Participant {
   constructor(
     private readonly parts: SessionParts,
     source: DiskSource,
-    private readonly floorOf: (session: Session) => DiskFloor,
+    private readonly readFloors: () => FloorOf,
   ) {
+    this.#floorOf = readFloors();
     this.#volumes = new Volumes(source, parts.engine.clock);
     this.#memory = new MemoryFiles(source, this.#volumes, parts.engine.clock, parts.state);
     this.#stops = new Stops(parts, source, (path) => this.#volumes.isWatched(path));
@@ -116,20 +121,21 @@ export class DiskParticipant implements Participant {
     return this.parts.store.all.some(({ calls }) => calls.all.size > 0);
   }
 
-  #floorFor(session: Session, total: number): number {
-    const floor = this.#floors.get(session) ?? this.floorOf(session);
+  #floorFor(session: Session): DiskFloor {
+    const floor = this.#floors.get(session) ?? this.#floorOf(session);
     this.#floors.set(session, floor);
-    return floorOn(total, floor);
+    return floor;
   }
 
   #measure(): void {
     if (this.#elapsed - this.#refreshedAt > REFRESH_MS) {
       this.#refreshedAt = this.#elapsed;
       this.#volumes.refresh();
+      this.#floorOf = this.readFloors();
       this.#floors.clear();
     }
-    const sessions = this.parts.store.all;
-    const highestFloor = (total: number): number => Math.max(0, ...sessions.map((one) => this.#floorFor(one, total)));
+    const floors = [...new Set(this.parts.store.all.map((session) => this.#floorFor(session)))];
+    const highestFloor = (total: number): number => Math.max(0, ...floors.map((floor) => floorOn(total, floor)));
     for (const volume of this.#volumes.all) volume.measure(highestFloor);
   }
 
@@ -137,7 +143,7 @@ export class DiskParticipant implements Participant {
     const { gauge, followed, recentLoss, mount } = volume;
     if (!gauge.isBelowFloor) return;
     const { free, total } = gauge.space;
-    const suspects = suspectsAmong([...followed.values()], ({ session }) => this.#floorFor(session, total));
+    const suspects = suspectsAmong([...followed.values()], ({ session }) => floorOn(total, this.#floorFor(session)));
     const culprit = findCulprit(suspects, free, recentLoss);
     if (!culprit) return;
     const { writer, tally, floor, throughAgent } = culprit;

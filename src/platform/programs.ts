@@ -12,8 +12,10 @@ export const HAS_SH: boolean = !windows;
 
 export function isExecutable(path: string): boolean {
   return !!attempt(() => {
+    // A search of PATH mostly finds nothing, and an exception costs more than the look does.
+    if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
     accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
+    return true;
   });
 }
 

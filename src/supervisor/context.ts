@@ -9,7 +9,7 @@ import { type Config, settingsFor } from '../config/parse.js';
 import type { SpareEntry } from '../config/sections/cleanup.js';
 import type { DiskFloor } from '../config/sections/disk-floor.js';
 import type { Settings } from '../config/sections.js';
-import { DiskParticipant } from '../disk/participant.js';
+import { DiskParticipant, type FloorOf } from '../disk/participant.js';
 import { Environments } from '../env/environments.js';
 import { PROBE_ID_VARIABLE } from '../env/probe/probes.js';
 import { KeptParticipant } from '../kept/participant.js';
@@ -32,7 +32,6 @@ import { DiskLedger } from '../sessions/ledger.js';
 import { SessionsParticipant } from '../sessions/participant.js';
 import type { Commands, SessionParts } from '../sessions/parts.js';
 import type { AgentProfile } from '../sessions/profile.js';
-import type { Session } from '../sessions/session.js';
 import { SessionStore } from '../sessions/store.js';
 import { presences } from '../sessions/weighing.js';
 import { wrapperFilesResource } from '../sessions/wrapper-files.js';
@@ -137,9 +136,11 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
   const sharing = createSharing(sessions, { unwrap, config, socket: paths.socket });
   // Brokers come first, because they adopt a plugin's daemon in the moment before its session lets go of it.
   engine.join(new BrokersParticipant(pool));
-  const floorOf = ({ record }: Session): DiskFloor =>
-    settingsFor(config(), record.kind, record.workspace).limits.disk_floor;
-  const disks = new DiskParticipant(sessions, diskSource, floorOf);
+  const readFloors = (): FloorOf => {
+    const current = config();
+    return ({ record }): DiskFloor => settingsFor(current, record.kind, record.workspace).limits.disk_floor;
+  };
+  const disks = new DiskParticipant(sessions, diskSource, readFloors);
   engine.join(disks);
   engine.join(sharing.capacity);
   engine.join(new SessionsParticipant(sessions));

@@ -6,6 +6,7 @@ import { withChanges } from '../env/renewal.js';
 import { closingLine } from '../kept/closing-line.js';
 import { saveClosingLine, takeClosingLines } from '../kept/untold.js';
 import { trace } from '../log/trace.js';
+import { sessionOwner } from '../ownership/owner.js';
 import { identify, isAlive, lineage, processes, sameProcess } from '../platform/processes.js';
 import type { Identity } from '../platform/types.js';
 import { type Applicant, admit, admitStarted, sessionOfAgent } from '../sessions/admission.js';
@@ -105,6 +106,10 @@ export function launchService(context: Context, containers: ContainerService): S
     return sameProcess(session?.record.launcher, identify(pid)) ? session : undefined;
   }
 
+  function isAwaitingLeftovers({ record: { id } }: Session): boolean {
+    return engine.reaper.isStopping(sessionOwner(id)) && engine.census.latest.judgement.membersOf(id).length > 0;
+  }
+
   function logLateJoin({ record }: Session): void {
     const message = `session ${record.id} started without the supervisor and has now joined it, so it has caps and clean-up from here on`;
     sessions.log({ event: 'joined-late', session: record.id, message });
@@ -179,7 +184,8 @@ export function launchService(context: Context, containers: ContainerService): S
         const session = launchedBy(id, caller.pid);
         // The command could not be started, so the launcher stands in for no agent.
         if (session?.record.state === 'starting') store.apply(session, 'agent-ended', 'its agent never started');
-        if (session) engine.passNow();
+        // A stop that has sent its signals gains nothing from a pass, and many sessions may end at once.
+        if (session && !isAwaitingLeftovers(session)) engine.passNow();
         // The real agent's end first hands the session back to its starter, which has ended too.
         if (session?.record.state === 'running' && !isAlive(session.record.agent)) engine.passNow();
         if (session?.record.state === 'stopping') {

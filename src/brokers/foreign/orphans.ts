@@ -50,7 +50,10 @@ function isSpokenFor({ sessions, paths }: Pool, pid: number): boolean {
 
 /** Other tools' brokers that no supervised session started. */
 export function findOrphans(pool: Pool): { record: BrokerRecord; family: ProcessInfo[] }[] {
-  const records = processes.pids().flatMap((pid) => {
+  // Reading arguments is the dear part, and what a session has started is handed over by that session.
+  const { verdicts } = pool.engine.census.latest.judgement;
+  const strangers = processes.pids().filter((pid) => verdicts.get(pid)?.role !== 'member');
+  const records = strangers.flatMap((pid) => {
     const process = isForeignBroker(processes.argv(pid)) && !isSpokenFor(pool, pid) ? processes.stat(pid) : undefined;
     return (process && recordFor(pool, process)) ?? [];
   });
