@@ -29,8 +29,7 @@ export async function measure() {
 
 export default async function () {
   const script = `node -e 'import("/job/bench/groups.mjs").then((bench) => bench.measure())'`;
-  // With random addresses, QEMU would translate each program anew at every exec.
-  const output = inGuest(script, { GUEST_CPUS: '1', GUEST_APPEND: 'norandmaps', GUEST_TIMEOUT: '7200' });
+  const output = inGuest(script, { GUEST_CPUS: '1', GUEST_TIMEOUT: '7200' });
   const [json] = /\{"before".*\}/.exec(output) ?? [];
   if (!json) throw new Error(`The guest gave no counts:\n${output}`);
   const counts = JSON.parse(json);

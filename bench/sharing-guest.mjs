@@ -4,14 +4,7 @@ import { inGuest } from './in-guest.mjs';
 export default async function (options = {}) {
   const measuring = `import("/job/bench/sharing.mjs").then((bench) => bench.measure("cgroup", ${JSON.stringify(options)}))`;
   const script = `node -e '${measuring}.then((figures) => console.log(JSON.stringify({ figures })))'`;
-  // With random addresses, QEMU would translate each program anew at every exec.
-  const guest = {
-    GUEST_ICOUNT: '1',
-    GUEST_CPUS: '1',
-    GUEST_MEM: '1536',
-    GUEST_APPEND: 'norandmaps',
-    GUEST_TIMEOUT: '7200',
-  };
+  const guest = { GUEST_ICOUNT: '1', GUEST_CPUS: '1', GUEST_MEM: '1536', GUEST_TIMEOUT: '7200' };
   const output = inGuest(script, guest);
   console.error(output);
   const [json] = /\{"figures".*\}/.exec(output) ?? [];

@@ -11,8 +11,7 @@ out=${1:?usage: build-container-guest.sh OUT_DIR}
 GUEST_PACKAGES=docker.io,docker-cli,docker-compose,podman,uidmap,busybox-static "${0%/*}/build-guest.sh" "$out" trixie
 
 # The guest's kernel has AppArmor on, and dockerd then refuses to start a container without AppArmor's tools.
-# Without random addresses, QEMU can reuse what it has translated of a program.
-echo apparmor=0 norandmaps >"$out/kernel-arguments"
+echo apparmor=0 >"$out/kernel-arguments"
 
 kernel=$(grep -om 1 '[a-z]*://[^ ]*/linux-image-[^ ]*\.deb' "$out/build.log")
 /usr/lib/apt/apt-helper -o APT::Sandbox::User=root download-file "$kernel" "$out/kernel.deb" >>"$out/build.log"

@@ -25,6 +25,7 @@ const commonjs = {
   outdir: 'dist',
   outExtension: { '.js': '.cjs' },
   define: { ...shared.define, 'import.meta.url': '__filename' },
+  alias: { 'node:module': './scripts/own-require.mjs' },
 };
 // Each file in src/bin is a bundle of its own, so that a quick command never parses a slow one's code.
 const programs = readdirSync('src/bin').map((file) => `src/bin/${file}`);

@@ -1,13 +1,16 @@
 #!/usr/bin/env node
 // Only picks the bundle, so that the commands which run on every launch or hook never parse the others' code.
+import { join } from 'node:path';
+import { runBundle } from '../platform/compiled-code.js';
+import { unresolvedRoot } from '../platform/home.js';
 
-const QUICK: Record<string, string> = { run: './run.cjs', hook: './hook.cjs' };
+const QUICK: Record<string, string> = { run: 'run.cjs', hook: 'hook.cjs' };
 
 function bundleFor([command = '', first = '', ...rest]: string[]): string | undefined {
   const isHelp = (word: string): boolean => word === '--help' || word === '-h';
   if (command === 'broker' && first === 'ensure') {
     const own = rest.includes('--') ? rest.slice(0, rest.indexOf('--')) : rest;
-    return own.some(isHelp) ? undefined : './ensure.cjs';
+    return own.some(isHelp) ? undefined : 'ensure.cjs';
   }
   return Object.hasOwn(QUICK, command) && !isHelp(first) ? QUICK[command] : undefined;
 }
@@ -18,4 +21,5 @@ if (process.env.BERTH_NODE_OPTIONS !== undefined) {
   delete process.env.BERTH_NODE_OPTIONS;
 }
 
-require(bundleFor(process.argv.slice(2)) ?? './cli.cjs');
+const bundle = join(__dirname, bundleFor(process.argv.slice(2)) ?? 'cli.cjs');
+runBundle(bundle, unresolvedRoot(process.env.BERTH_HOME), require);

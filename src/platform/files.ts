@@ -1,4 +1,15 @@
-import { chmodSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  closeSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { attempt, errorCode } from '../text/errors.js';
 
 /** Makes a directory and its parents. One that exists is success, whoever made it and whatever mkdir says. */
@@ -26,17 +37,36 @@ export function rename(from: string, to: string): void {
   }
 }
 
-/** A reader sees the old content or the new, never a part. */
-export function replaceFile(path: string, content: string | Uint8Array, mode: number = 0o600): void {
+function replaceWith(path: string, write: (temporary: string) => void): void {
   const temporary = `${path}.${process.pid}.tmp`;
   try {
-    writeFileSync(temporary, content, { mode });
-    if (mode !== 0o600) chmodSync(temporary, mode);
+    write(temporary);
     rename(temporary, path);
   } catch (error) {
     attempt(() => rmSync(temporary, { force: true }));
     throw error;
   }
+}
+
+/** A reader sees the old content or the new, never a part. */
+export function replaceFile(path: string, content: string | Uint8Array, mode: number = 0o600): void {
+  replaceWith(path, (temporary) => {
+    writeFileSync(temporary, content, { mode });
+    if (mode !== 0o600) chmodSync(temporary, mode);
+  });
+}
+
+/** The same holds here even after a power cut, at the price of a wait for the disk. */
+export function replaceFileDurably(path: string, content: Uint8Array): void {
+  replaceWith(path, (temporary) => {
+    const fd = openSync(temporary, 'wx', 0o600);
+    try {
+      writeFileSync(fd, content);
+      fsyncSync(fd);
+    } finally {
+      closeSync(fd);
+    }
+  });
 }
 
 export function readText(path: string): string | undefined {

@@ -1,12 +1,14 @@
 import { chmodSync, existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
-import { homedir, hostname, userInfo } from 'node:os';
+import { hostname } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { attempt, BerthError } from '../text/errors.js';
 import { shortHash } from '../text/hash.js';
 import { ensureDirectory, readText } from './files.js';
+import { accountHome, unresolvedRoot } from './home.js';
 import { socketAddress } from './local-sockets.js';
 import { macos, windows } from './systems.js';
 
+export { accountHome } from './home.js';
 export { packagePath } from './package.js';
 
 // macOS allows 104 bytes for a socket's path. This leaves 30 for its name.
@@ -25,11 +27,6 @@ export interface Paths {
   lock: string;
 }
 
-/** From the user database, so that a changed HOME finds the same supervisor. A container may have no entry. */
-export function accountHome(): string {
-  return attempt(() => userInfo().homedir) || homedir();
-}
-
 /** The real path of something that may not exist yet. */
 export function realPath(path: string): string {
   const absolute = resolve(path);
@@ -46,7 +43,7 @@ function machineName(): string {
 }
 
 export function berthPaths(berthHome: string | undefined = process.env.BERTH_HOME): Paths {
-  const root = realPath(berthHome || join(accountHome(), '.local', 'state', 'berth'));
+  const root = realPath(unresolvedRoot(berthHome));
   const state = join(root, shortHash(machineName()));
   const fits = windows || Buffer.byteLength(state) <= LONGEST_SOCKET_DIRECTORY;
   const sockets = fits ? state : `/tmp/berth-${process.getuid?.()}-${shortHash(state)}`;

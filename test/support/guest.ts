@@ -24,7 +24,8 @@ export interface GuestOptions {
   timeoutSeconds?: number;
 }
 
-const PRELUDE = 'export PATH=/job/bin:$PATH LANG=C.UTF-8 BERTH_PACKAGE=/job/package\n';
+/** Polling as often as on a real machine would take half of the emulated CPU from what is awaited. */
+const PRELUDE = 'export PATH=/job/bin:$PATH LANG=C.UTF-8 BERTH_PACKAGE=/job/package AWAIT_PAUSE=0.3\n';
 
 /** The package as npm installs it: its files, and koffi with the native part wherever npm has put it. */
 function packageParts(): Record<string, string> {

@@ -45,7 +45,7 @@ export function pids(): number[] {
 }
 
 export function stat(pid: number): ProcessStat | undefined {
-  pageSize ??= kilobytes(text('/proc/self/smaps'), 'KernelPageSize') || 4096;
+  pageSize ??= process.arch === 'x64' ? 4096 : kilobytes(text('/proc/self/smaps'), 'KernelPageSize') || 4096;
   const line = text(`/proc/${pid}/stat`);
   // The name may hold spaces and brackets, so fields are counted from its last bracket.
   const nameEnd = line.lastIndexOf(')');

@@ -6,7 +6,7 @@ await() {
   local deadline=$((SECONDS + ${AWAIT_SECONDS:-40}))
   until "$@" 2>/dev/null; do
     ((SECONDS < deadline)) || { echo "never true: $*" && return 1; }
-    sleep 0.05
+    sleep "${AWAIT_PAUSE:-0.05}"
   done
 }
 # These take a file that holds a pid. A zombie counts as gone.
