@@ -58,6 +58,13 @@ export class LeftFiles {
     return this.#files.length === 0;
   }
 
+  /** Whether the file is on the list as it is now, by its name or its folder's. */
+  covers({ path, changedAt }: SeenFile): boolean {
+    const isNamedBy = (left: LeftFile): boolean =>
+      left.path.endsWith(sep) ? path.startsWith(left.path) : path === left.path;
+    return this.#files.some((left) => isNamedBy(left) && changedAt >= left.from && changedAt <= left.to);
+  }
+
   add(added: readonly LeftFile[]): void {
     const byPath = new Map(this.#files.map((file) => [file.path, file]));
     for (const file of added) {

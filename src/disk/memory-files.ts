@@ -1,5 +1,5 @@
 import type { Clock } from '../platform/clock.js';
-import type { DiskSource } from '../platform/disk-types.js';
+import type { DiskSource, SeenFile } from '../platform/disk-types.js';
 import { searchFiles } from '../platform/file-search.js';
 import { fileAt } from '../platform/seen-file.js';
 import { type LeftFile, LeftFiles, nameFiles, WORTH_NAMING } from './left-files.js';
@@ -12,6 +12,8 @@ import { isOver, type Writer } from './writers.js';
 
 /** Passes come more often than this while a call runs, so an older change is not one that a look has just missed. */
 const LONGEST_PRESUMED_MS = 15_000;
+/** A call that ran on for longer than this after a look would have been caught at its writing. */
+const ENDING_MS = 1000;
 
 function nameTally({ credits, crowd }: Tally): Named[] {
   const files = [...credits.values()].flatMap(({ file }) => fileAt(file.path) ?? []);
@@ -21,6 +23,8 @@ function nameTally({ credits, crowd }: Tally): Named[] {
 /** Keeps the account of files in RAM: those of running calls count as their memory, and the rest are only named. */
 export class MemoryFiles {
   readonly #left: LeftFiles;
+  /** The recent growth that no look could explain: when it began, and the last look that found some. */
+  readonly #unexplained = new Map<Volume, { since: number; look: Look }>();
 
   constructor(
     private readonly source: DiskSource,
@@ -33,6 +37,10 @@ export class MemoryFiles {
 
   get isHeldByCalls(): boolean {
     return this.#holdings.length > 0;
+  }
+
+  get hasUnexplained(): boolean {
+    return this.#unexplained.size > 0;
   }
 
   get hasLeftFiles(): boolean {
@@ -69,23 +77,37 @@ export class MemoryFiles {
     }
   }
 
+  /** Its writer may have started or ended since the pass read the calls, and so be known only to the next pass. */
+  noteUnexplained(volume: Volume, look: Look): void {
+    if (look.unexplained < WORTH_NAMING) return;
+    this.#unexplained.set(volume, { since: this.#unexplained.get(volume)?.since ?? look.scene.since, look });
+  }
+
   /**
    * A quick call is gone before any look can catch it writing. Growth that nobody explains is then put down to the call
    * during whose life the file changed. That is no proof, so it only ever gives a file a place in the list.
    */
-  presume({ mount, followed }: Volume, look: Look, writers: readonly Writer[]): void {
+  presume(writers: readonly Writer[]): void {
     const ended = writers.filter(isOver).sort((a, b) => b.startedAt - a.startedAt);
-    if (ended.length === 0 || look.unexplained < WORTH_NAMING) return;
+    for (const [volume, { since, look }] of this.#unexplained) {
+      const { now: lookedAt } = look.scene;
+      const suspects = ended.filter(
+        ({ startedAt, call }) => startedAt <= lookedAt && (call?.endedAt ?? this.clock.now()) <= lookedAt + ENDING_MS,
+      );
+      if (this.clock.now() - lookedAt > LONGEST_PRESUMED_MS) this.#unexplained.delete(volume);
+      else if (suspects.length > 0) this.#presumeOn(volume, look, since, suspects);
+    }
+  }
+
+  #presumeOn({ mount, followed }: Volume, look: Look, since: number, ended: readonly Writer[]): void {
     const tallies = [...followed.values()].map(({ tally }) => tally);
     const { files } = searchFiles([mount.path], (path) => this.volumes.isInMemory(path));
-    const unclaimed = new Set(files.filter(({ id }) => !tallies.some(({ credits }) => credits.has(id))));
+    const isClaimed = (file: SeenFile): boolean =>
+      tallies.some(({ credits }) => credits.has(file.id)) || this.#left.covers(file);
+    const unclaimed = new Set(files.filter((file) => !isClaimed(file)));
     for (const writer of ended) {
       // A call's own times are those of its file, and so come from the same clock.
-      const from = Math.max(
-        writer.startedAt,
-        look.scene.since - FILE_TIME_LAG_MS,
-        this.clock.now() - LONGEST_PRESUMED_MS,
-      );
+      const from = Math.max(writer.startedAt, since - FILE_TIME_LAG_MS, this.clock.now() - LONGEST_PRESUMED_MS);
       const to = writer.call?.endedAt ?? this.clock.now();
       const inLife = [...unclaimed].filter(({ changedAt }) => changedAt >= from && changedAt <= to);
       for (const file of inLife) unclaimed.delete(file);

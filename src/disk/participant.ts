@@ -79,15 +79,16 @@ export class DiskParticipant implements Participant {
     this.#startingUntil = Number.NEGATIVE_INFINITY;
     if (this.#hasCalls) this.#measure();
     const due = this.#hasCalls ? this.#volumes.all.filter((volume) => volume.wantsLook) : [];
-    if (due.length === 0 && !this.#memory.isHeldByCalls) return;
+    if (due.length === 0 && !this.#memory.isHeldByCalls && !this.#memory.hasUnexplained) return;
     const startedAt = this.#elapsed;
     const writers = this.parts.store.all.flatMap((session) => writersOf(session, survey));
     this.#memory.collect(new Set(writers.map(({ id }) => id)));
     for (const volume of due) {
       const look = volume.look(writers, survey);
       this.#enforceFloor(volume);
-      if (volume.mount.inMemory) this.#memory.presume(volume, look, writers);
+      if (volume.mount.inMemory) this.#memory.noteUnexplained(volume, look);
     }
+    this.#memory.presume(writers);
     this.#memory.collect(new Set(writers.filter((writer) => !isOver(writer)).map(({ id }) => id)));
     this.#memory.charge(writers);
     if (due.length === 0) return;
