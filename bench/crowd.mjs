@@ -94,21 +94,27 @@ export function anonymousMib(pid) {
   return Number(/^RssAnon:\s*(\d+)/m.exec(readOrEmpty(`/proc/${pid}/status`))?.[1] ?? 0) / 1024;
 }
 
-/** Where there are no cgroups, this stands in for the kernel: over the limit, the largest job is killed. */
+/** Where there are no cgroups, this stands in for the kernel: over the limit, the largest job is killed. It returns their use. */
 function enforce(running, limitMib, peaks) {
   const sizes = [...running].map(([child, index]) => ({ child, index, mib: anonymousMib(child.pid) }));
   for (const { index, mib } of sizes) peaks[index] = Math.max(peaks[index] ?? 0, mib);
-  if (sizes.reduce((total, { mib }) => total + mib, 0) <= limitMib) return;
-  const [{ child }] = sizes.sort((a, b) => b.mib - a.mib);
-  child.kill('SIGKILL');
-  running.delete(child);
+  const together = sizes.reduce((total, { mib }) => total + mib, 0);
+  if (together > limitMib) {
+    const [{ child }] = sizes.sort((a, b) => b.mib - a.mib);
+    child.kill('SIGKILL');
+    running.delete(child);
+  }
+  return together;
 }
 
 /** Each job must be one process, as it is when it starts with `exec`. */
 export function byPolling(jobs, atOnce, limitMib) {
   return timed(async () => {
     const [queue, running, peaks] = [[...jobs.entries()], new Map(), []];
-    const watch = setInterval(() => enforce(running, limitMib, peaks), 20);
+    let mostTogether = 0;
+    const watch = setInterval(() => {
+      mostTogether = Math.max(mostTogether, enforce(running, limitMib, peaks));
+    }, 20);
     let finished = 0;
     async function work() {
       while (queue.length > 0) {
@@ -122,7 +128,7 @@ export function byPolling(jobs, atOnce, limitMib) {
     }
     await Promise.all(Array.from({ length: atOnce }, work));
     clearInterval(watch);
-    return { finished, peaks };
+    return { finished, peaks, mostTogether };
   });
 }
 

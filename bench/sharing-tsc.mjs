@@ -7,6 +7,7 @@ import { scratch } from './measure.mjs';
 
 const PARTS = ['src', 'src/envfile', 'src/sessions', 'src', 'src/envfile', 'src/sessions'];
 const ROUNDS = 3;
+const LIMIT_SHARE = 0.8;
 
 /** The compiler itself, and not the Node script that starts it, so that a job is one process. */
 function compiler() {
@@ -29,10 +30,10 @@ export default async function () {
       );
       return `exec ${compiler()} --noEmit -p ${project}`;
     });
-  const alone = await crowd.byPolling(jobsOf(0), 1, Number.POSITIVE_INFINITY);
-  if (alone.finished < PARTS.length) throw new Error('The project does not compile');
-  // The largest job is a third of the limit, or the jobs together half as much again as the limit if that is less.
-  const limitMib = Math.round(Math.min(3 * Math.max(...alone.peaks), alone.peaks.reduce((a, b) => a + b) / 1.5));
+  const unlimited = await crowd.byPolling(jobsOf(0), PARTS.length, Number.POSITIVE_INFINITY);
+  if (unlimited.finished < PARTS.length) throw new Error('The project does not compile');
+  // The jobs reach their peaks at different times, so the limit goes by what they were seen to take together.
+  const limitMib = Math.round(LIMIT_SHARE * unlimited.mostTogether);
   const group = await crowd.openCrowd(limitMib, 'watchdog');
   const first = [];
   for (let round = 0; round < ROUNDS; round++) first.push(await crowd.underBerth(group, jobsOf(round)));
@@ -41,6 +42,6 @@ export default async function () {
   const { fixed, known } = await crowd.raceFixedSchedules(crowd.byPolling, jobsOf(0), limitMib, playKnown);
   group.close();
   console.error(JSON.stringify({ fixed, first, known }));
-  const sizes = `${Math.round(Math.min(...alone.peaks))} to ${Math.round(Math.max(...alone.peaks))} MiB`;
+  const sizes = `${Math.round(Math.min(...unlimited.peaks))} to ${Math.round(Math.max(...unlimited.peaks))} MiB`;
   return crowd.comparisonFigures(`\`tsc\` of ${sizes} within ${limitMib} MiB`, { fixed, first, known });
 }

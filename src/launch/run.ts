@@ -16,6 +16,7 @@ import { withProgress } from '../text/progress.js';
 import { uptimeMs } from '../text/uptime.js';
 import { exitAs, runAgent } from './agent-process.js';
 import type { RunOptions } from './arguments.js';
+import { trimMemoryOnceIdle } from './idle-memory.js';
 import { Link } from './link.js';
 import { restoreBytes } from './raw-bytes.js';
 import { summarise } from './summary.js';
@@ -97,6 +98,7 @@ export async function runSession(options: RunOptions): Promise<never> {
   const exact = restoreBytes(launch);
   if (exact !== launch) exact.argv.splice(0, 1, ...transparentShell());
   retitle('berth run');
+  trimMemoryOnceIdle();
   const ending = await runAgent(exact, descriptors, (agent) => link?.started(agent));
   try {
     const report = link && (await withProgress('stopping what the session left', link.finish()));
