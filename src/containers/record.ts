@@ -1,7 +1,7 @@
-import { readdirSync, rmSync, statSync } from 'node:fs';
+import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { ensureDirectory, readText, replaceFile } from '../platform/files.js';
+import { ensureDirectory, listIfPresent, readText, replaceFile } from '../platform/files.js';
 import { attempt } from '../text/errors.js';
 import { shortHash } from '../text/hash.js';
 import { type Address, AddressSchema } from './address.js';
@@ -55,7 +55,7 @@ export class ContainerFolder {
   }
 
   names(): string[] {
-    return attempt(() => readdirSync(this.path)) ?? [];
+    return listIfPresent(this.path);
   }
 
   /** False if the disk refused. */

@@ -1,8 +1,8 @@
-import { readdirSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { logEvent } from '../log/events.js';
-import { ensureDirectory, readText, rename, replaceFile } from '../platform/files.js';
+import { ensureDirectory, listIfPresent, readText, rename, replaceFile } from '../platform/files.js';
 import { processes } from '../platform/processes.js';
 import { attempt } from '../text/errors.js';
 
@@ -44,7 +44,7 @@ export class RecordFiles<Stored extends { mark: number; realm: string }> impleme
   }
 
   load(has: (mark: number) => boolean): Stored[] {
-    const names = attempt(() => readdirSync(this.options.directory)) ?? [];
+    const names = listIfPresent(this.options.directory);
     const marks = names.flatMap((name) => (/^\d+\.json$/.test(name) ? Number.parseInt(name, 10) : []));
     return marks.filter((mark) => !has(mark)).flatMap((mark) => this.#read(mark) ?? []);
   }

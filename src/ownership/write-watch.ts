@@ -46,7 +46,7 @@ export class WriteWatch {
 }
 
 function hasProgressed(before: Sample, now: Writes, since: number): boolean {
-  if (now.toDisk > before.toDisk || (before.hasWritten && now.awaitsDisk)) return true;
+  if (now.toDisk > before.toDisk || (before.hasWritten && now.awaitsDisk())) return true;
   // Either sign alone would mislead: the writes may have gone to a pipe, and the file may be another's work.
   return now.toAnything > before.toAnything && now.changedFileSince(since - FILE_TIME_LAG_MS);
 }

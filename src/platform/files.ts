@@ -1,9 +1,11 @@
 import {
   chmodSync,
   closeSync,
+  existsSync,
   fsyncSync,
   mkdirSync,
   openSync,
+  readdirSync,
   readFileSync,
   renameSync,
   rmSync,
@@ -71,4 +73,9 @@ export function replaceFileDurably(path: string, content: Uint8Array): void {
 
 export function readText(path: string): string | undefined {
   return attempt(() => readFileSync(path, 'utf8'));
+}
+
+/** For a folder that is looked at often and is usually absent, where an error would cost many times the question. */
+export function listIfPresent(folder: string): string[] {
+  return (existsSync(folder) && attempt(() => readdirSync(folder))) || [];
 }

@@ -71,7 +71,7 @@ export interface Writes {
   /** Bytes to anything, pipes and terminals included. */
   toAnything: number;
   /** Whether it is waiting for a disk just now, as it does while it flushes a file. */
-  awaitsDisk: boolean;
+  awaitsDisk(): boolean;
   /** Whether a file that it could be writing has changed since this wall-clock time. This is the dear part. */
   changedFileSince(time: number): boolean;
 }

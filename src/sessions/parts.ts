@@ -6,10 +6,11 @@ import type { LogEvent } from '../log/events.js';
 import type { Engine } from '../ownership/engine.js';
 import type { SessionStore } from './store.js';
 
-/** Reads commands, and words them for the disk or for the screen. */
+/** Words commands for the disk or for the screen. */
 export interface Commands {
-  read(pid: number): CommandLine;
   stored(line: CommandLine): string;
+  /** The same for a running process. */
+  storedOf(pid: number): string;
   shown(line: CommandLine): string;
 }
 

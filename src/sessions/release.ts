@@ -49,7 +49,7 @@ export function release(parts: SessionParts, session: Session, releases: readonl
   store.update(session, { kept });
   for (const { process: freed, why } of releases.filter((one) => one.why)) {
     const { pid, name } = freed;
-    const command = commands.stored(commands.read(pid)) || name;
+    const command = commands.storedOf(pid) || name;
     const message = `spared ${command} (pid ${pid}): ${why}`;
     log({ event: 'spared', session: record.id, pid, command, reason: why, message });
   }

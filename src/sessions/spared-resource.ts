@@ -15,7 +15,7 @@ export function sparedResource({ engine, kept, commands }: SessionParts): Resour
         if (!daemon || !sameProcess(daemon, entry) || kept.holding(daemon)) continue;
         // A multiplexer's job, or what an editor started, is the user's. A plugin's broker is listed as a broker.
         if (!entry.why || matchSpare(daemon, rules)?.label !== entry.why || judgement.inFamily(daemon.pid)) continue;
-        const command = commands.stored(commands.read(daemon.pid)) || daemon.name;
+        const command = commands.storedOf(daemon.pid) || daemon.name;
         const fields = {
           name: knownName(daemon).replace(/:$/, ''),
           workspace,

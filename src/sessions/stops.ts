@@ -96,7 +96,7 @@ export async function orderStop(parts: SessionParts, session: Session, request: 
         ? { memoryCap: record.caps.callMemory, onPutOff: (entry): void => parts.log({ ...entry, session: record.id }) }
         : undefined,
     enclosure: containment.enclosure(record, call),
-    describe: ({ pid }): string => commands.stored(commands.read(pid)),
+    describe: ({ pid }): string => commands.storedOf(pid),
     // A session's record must outlast those nested in it, or a crash would leave them with no parent to end with.
     mustWait: (): boolean => isWhole && store.childrenOf(session).length > 0,
     onDone(outcome): void {

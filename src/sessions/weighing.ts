@@ -18,6 +18,12 @@ const JUST_STARTED_MS = 10_000;
 /** A process can clear its variables, so a few of its relatives are read too. */
 const MOST_READ = 4;
 
+/** The members of an ended session that are to be weighed. */
+interface Remains {
+  session: Session;
+  members: readonly Member[];
+}
+
 /** The sessions that can still want something. */
 export function presences(store: SessionStore): Presence[] {
   return store.all
@@ -45,17 +51,21 @@ function readOrigin(
   return readable.map((env) => profile.originOf?.(env, facts)).find((origin) => origin !== undefined);
 }
 
-function readLeftovers(parts: SessionParts, session: Session, members: readonly Member[], { at }: Survey): Leftover[] {
+/** The streams of all are read together, because a reading takes in every socket of the machine. */
+function readLeftovers(parts: SessionParts, remains: readonly Remains[], { at }: Survey): Leftover[] {
   const { source } = parts.engine;
-  const processes = members.map((member) => member.process);
-  const streams = source.streams?.(processes.map(({ pid }) => pid)) ?? new Map<number, Stream[]>();
-  const inCalls = new Set(members.filter(({ call }) => call !== undefined).map((member) => member.process));
-  return inseparableSets(processes, streams).flatMap((set) => {
-    const [first] = set;
-    if (!first) return [];
-    const ageMs = at - source.startedAt(first.start);
-    const origin = inCalls.has(first) ? 'call' : readOrigin(parts, session, set, ageMs, streams.get(first.pid) ?? []);
-    return [{ session, processes: set, origin, ageMs }];
+  const pids = remains.flatMap(({ members }) => members.map((member) => member.process.pid));
+  const streams = source.streams?.(pids) ?? new Map<number, Stream[]>();
+  return remains.flatMap(({ session, members }) => {
+    const processes = members.map((member) => member.process);
+    const inCalls = new Set(members.filter(({ call }) => call !== undefined).map((member) => member.process));
+    return inseparableSets(processes, streams).flatMap((set) => {
+      const [first] = set;
+      if (!first) return [];
+      const ageMs = at - source.startedAt(first.start);
+      const origin = inCalls.has(first) ? 'call' : readOrigin(parts, session, set, ageMs, streams.get(first.pid) ?? []);
+      return [{ session, processes: set, origin, ageMs }];
+    });
   });
 }
 
@@ -70,7 +80,7 @@ function grantReprieve(
   const { id, workspace, graceMs, caps } = session.record;
   const main = serverAmong(processes, servers) ?? processes[0];
   if (!main) return;
-  const command = commands.stored(commands.read(main.pid)) || main.name;
+  const command = commands.storedOf(main.pid) || main.name;
   const limits =
     origin === 'call'
       ? { memory: caps.callMemory, tasks: caps.callTasks }
@@ -109,13 +119,13 @@ function unweighedMembers({ record, weighed }: Session, { judgement }: Survey): 
  */
 export function weighLeftovers(parts: SessionParts, ended: readonly Session[], survey: Survey): void {
   const { engine, store } = parts;
-  const leftovers = ended.flatMap((session) => {
+  const remains = ended.flatMap((session): Remains[] => {
     const members = session.record.onRequest ? [] : unweighedMembers(session, survey);
     session.weighed ??= new Set();
     for (const member of members) session.weighed.add(identityKey(member.process));
-    return members.length > 0 ? readLeftovers(parts, session, members, survey) : [];
+    return members.length > 0 ? [{ session, members }] : [];
   });
-  if (leftovers.length === 0) return;
+  if (remains.length === 0) return;
   const stopping = store.all.filter(({ record }) => record.state === 'stopping');
   const leaving = new Set(
     stopping
@@ -123,6 +133,9 @@ export function weighLeftovers(parts: SessionParts, ended: readonly Session[], s
       .map((target) => target.process.pid),
   );
   const servers = engine.source.servers?.([...leaving]) ?? new Map<number, Serving>();
+  // What a call left can be wanted only as a server, or together with one.
+  const areAllFromCalls = remains.every(({ members }) => members.every(({ call }) => call !== undefined));
+  const leftovers = servers.size === 0 && areAllFromCalls ? [] : readLeftovers(parts, remains, survey);
   const reprieves = findReprieves(leftovers, { servers, sessions: presences(store), leaving, now: survey.at });
   trace('weigh leftovers', { leftovers: leftovers.length, servers: servers.size, staying: reprieves.length });
   for (const reprieve of reprieves) grantReprieve(parts, reprieve, servers);

@@ -16,7 +16,7 @@ import { KeptParticipant } from '../kept/participant.js';
 import { KeptRecordSchema } from '../kept/record.js';
 import { KeptStore } from '../kept/store.js';
 import { chooseContainment } from '../limits/choose.js';
-import { readCommandLine, type Unwrap } from '../log/commands/command-line.js';
+import { peekAtCommandLine, type Unwrap } from '../log/commands/command-line.js';
 import { shownCommand } from '../log/commands/shown.js';
 import { storedCommand } from '../log/commands/stored.js';
 import { type LogEvent, logEvent } from '../log/events.js';
@@ -47,8 +47,8 @@ const MARKER_VARIABLES = ['BERTH_SESSION', 'BERTH_CALL', 'BERTH_STATE', PROBE_ID
 const unwrap: Unwrap = (script) => ADAPTERS.map((one) => one.unwrap?.(script)).find((found) => found !== undefined);
 
 const commands: Commands = {
-  read: (pid) => readCommandLine(pid),
   stored: (line): string => storedCommand(line, unwrap),
+  storedOf: (pid): string => storedCommand(peekAtCommandLine(pid), unwrap),
   shown: (line): string => shownCommand(line, unwrap),
 };
 

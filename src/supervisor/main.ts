@@ -22,7 +22,7 @@ import { startWatcher } from './watcher.js';
 
 const CHECK_MS = 2000;
 const FIRST_SURVEY_MS = 500;
-const CHECKS_PER_RECOVERY = 5;
+const RECOVERY_MS = 10_000;
 
 /** Runs the supervisor. Returns at once if another holds the lock. */
 export async function supervise(paths: Paths): Promise<void> {
@@ -120,11 +120,12 @@ export async function supervise(paths: Paths): Promise<void> {
   }
 
   let busyAt = performance.now();
-  let checks = 0;
+  let recoveredAt = performance.now();
   async function check(): Promise<void> {
     heartbeat();
     if (!lock?.held() || !listener.reachable) return repair();
-    if (++checks % CHECKS_PER_RECOVERY === 0) {
+    if (performance.now() - recoveredAt >= RECOVERY_MS) {
+      recoveredAt = performance.now();
       recover();
       trimHeap();
     }
@@ -144,14 +145,12 @@ export async function supervise(paths: Paths): Promise<void> {
   process.on('uncaughtException', (error) => logFault('supervising', error));
   // One at a time, since a repair can take longer than the interval.
   const checkSoon = (): void =>
-    void setTimeout(
-      () =>
-        check()
-          // A repair that the disk or a newcomer refuses has a code, and the next check tries it again.
-          .catch((error: unknown) => errorCode(error) ?? logFault('checking the state directory', error))
-          .finally(checkSoon),
-      CHECK_MS,
-    );
+    context.engine.within(CHECK_MS, () => {
+      check()
+        // A repair that the disk or a newcomer refuses has a code, and the next check tries it again.
+        .catch((error: unknown) => errorCode(error) ?? logFault('checking the state directory', error))
+        .finally(checkSoon);
+    });
   checkSoon();
   // One survey of every process, however old, for those whose record has been lost.
   setTimeout(() => context.engine.tidyNow(0), FIRST_SURVEY_MS);

@@ -26,6 +26,7 @@ export class Scheduler implements Engine {
   readonly #participants: Participant[] = [];
   readonly #pace: Pace;
   #timer: { handle: NodeJS.Timeout; at: number } | undefined;
+  #chore: { run(): void; earliestAt: number; dueAt: number } | undefined;
   #woken = false;
   #tidiedAt: number;
 
@@ -55,8 +56,24 @@ export class Scheduler implements Engine {
     const handle = setTimeout(() => {
       this.#timer = undefined;
       this.pollIn(containFault('watching the machine', () => this.#tick()) ?? RETRY_MS);
+      this.#takeChoreAlong();
     }, ms);
     this.#timer = { handle: handle.unref(), at };
+  }
+
+  /**
+   * Runs a chore once, within this time. It goes with a tick in the second half of that time if there is one, because
+   * waking an idle process costs more than a small chore does.
+   */
+  within(ms: number, chore: () => void): void {
+    const run = (): void => {
+      clearTimeout(handle);
+      this.#chore = undefined;
+      chore();
+    };
+    const handle = setTimeout(run, ms);
+    const now = this.clock.elapsed();
+    this.#chore = { run, earliestAt: now + ms / 2, dueAt: now + ms };
   }
 
   passNow(): void {
@@ -79,6 +96,12 @@ export class Scheduler implements Engine {
   tidyNow(since?: number): void {
     const survey = since === undefined ? this.census.latest : this.census.survey({ thorough: true, since });
     for (const one of this.#participants) containFault('tidying', () => one.tidy?.(survey));
+  }
+
+  #takeChoreAlong(): void {
+    const chore = this.#chore;
+    const nextTickAt = this.#timer?.at ?? Number.POSITIVE_INFINITY;
+    if (chore && this.clock.elapsed() >= chore.earliestAt && nextTickAt >= chore.dueAt) chore.run();
   }
 
   /** Returns how long until the next tick, which is for ever when nobody has anything to watch. */

@@ -67,7 +67,7 @@ export class Supervisor {
       profileOf: (name) => ({ name, withheld: [], originOf: (env) => env[ORIGIN] as Origin | undefined }),
       rulesOf: () => SPARE_LIST,
     });
-    const commands = { read: () => ({ argv: [], env: {} }), stored: () => '', shown: () => '' };
+    const commands = { stored: () => '', storedOf: () => '', shown: () => '' };
     const records = modelKeptRecords(port);
     const kept = new KeptStore({ engine, containment, records, log() {}, rulesFor: () => SPARE_LIST });
     this.parts = { engine, store, kept, containment, commands, state: '/state', log() {}, totalMemory: () => 1 };

@@ -22,6 +22,20 @@ export function readCommandLine(pid: number, source: ProcessSource = processes):
   return { argv: source.argv(pid), env: source.environment(pid), cwd: workingDirectoryOf(pid), isRunning: true };
 }
 
+/** The same for use at once. The variables are read only on demand, since most commands are worded without them. */
+export function peekAtCommandLine(pid: number): CommandLine {
+  let env: CommandLine['env'] | undefined;
+  return {
+    argv: processes.argv(pid),
+    cwd: workingDirectoryOf(pid),
+    isRunning: true,
+    get env(): CommandLine['env'] {
+      env ??= processes.environment(pid);
+      return env;
+    },
+  };
+}
+
 /** The script that a shell was given, followed by the script's arguments. Nothing if the command runs no script. */
 export function scriptOf(argv: readonly string[], unwrap?: Unwrap): readonly string[] | undefined {
   const inner = unwrap && argv.map((word) => unwrap(word)).findLast((command) => command !== undefined);

@@ -15,17 +15,15 @@ function isInside(directory: string, path: string): boolean {
 /** Asks the disk about one command's words. The supervisor waits for each answer, so there is a budget of questions. */
 export class FileChecks {
   readonly #start: string | undefined;
-  readonly #searchPath: string[];
   #directory: string | undefined;
   #workspace: string | undefined;
   #argumentsLeft = MOST_ARGUMENTS_CHECKED;
   #programPathsLeft = MOST_PROGRAM_PATHS_CHECKED;
 
-  constructor({ cwd, env }: CommandLine) {
-    const start = cwd ?? env.PWD;
+  constructor(private readonly line: CommandLine) {
+    const start = line.cwd ?? line.env.PWD;
     this.#start = start && start.length <= LONGEST_PATH && isAbsolute(start) ? start : undefined;
     this.#directory = this.#start;
-    this.#searchPath = (env.PATH ?? env.Path ?? '').split(delimiter, MOST_PROGRAM_PATHS_CHECKED).filter(isAbsolute);
   }
 
   /** Follows a `cd`, so that the paths after it are looked for in the right place. */
@@ -52,7 +50,9 @@ export class FileChecks {
   }
 
   isOnSearchPath(name: string): boolean {
-    return this.#searchPath.some((directory) => this.isProgramFile(join(directory, name)));
+    const { env } = this.line;
+    const searchPath = (env.PATH ?? env.Path ?? '').split(delimiter, MOST_PROGRAM_PATHS_CHECKED).filter(isAbsolute);
+    return searchPath.some((directory) => this.isProgramFile(join(directory, name)));
   }
 
   #resolve(word: string): string | undefined {

@@ -78,7 +78,7 @@ export function darwinSource(kernel: Kernel): ProcessSource {
       if (!usage) return undefined;
       // Logical writes are counted as a file's pages change, and the others as a flush stores them.
       const toDisk = Number(usage.readBigUInt64LE(WRITES.logical) + usage.readBigUInt64LE(WRITES.stored));
-      return { toDisk, toAnything: toDisk, awaitsDisk: false, changedFileSince: (): boolean => false };
+      return { toDisk, toAnything: toDisk, awaitsDisk: (): boolean => false, changedFileSince: (): boolean => false };
     },
     peerPid(socket): number | undefined {
       const fd = (socket as Socket & { _handle?: { fd?: number } })._handle?.fd;

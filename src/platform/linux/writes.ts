@@ -35,7 +35,7 @@ export function writes(pid: number): Writes | undefined {
   return {
     toDisk: Number(toDisk),
     toAnything: Number(toAnything),
-    awaitsDisk: /\) D [^)]*$/.test(readText(`/proc/${pid}/stat`) ?? ''),
+    awaitsDisk: (): boolean => /\) D [^)]*$/.test(readText(`/proc/${pid}/stat`) ?? ''),
     changedFileSince: (time): boolean => changedFileSince(pid, time),
   };
 }

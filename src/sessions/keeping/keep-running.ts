@@ -78,7 +78,7 @@ function keepMembers(
   const pids = processes.map(({ pid }) => pid);
   const server = serverAmong(processes, engine.source.servers?.(pids) ?? new Map());
   const first = main ?? server ?? (processes[0] as ProcessInfo);
-  const command = commands.stored(commands.read(first.pid)) || first.name;
+  const command = commands.storedOf(first.pid) || first.name;
   for (const top of processes.filter(({ pid, ppid }) => !pids.includes(ppid) && !engine.source.gone(pid))) {
     keep(parts, top.pid);
   }
