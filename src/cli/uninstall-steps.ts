@@ -5,6 +5,7 @@ import { dirname } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Connection } from '../client/connection.js';
 import type { Listing } from '../client/messages/listing.js';
+import { compiledCodeFolder } from '../platform/home.js';
 import { type ListedChange, listedChange, type Obstacle } from '../setup/change.js';
 import { launcherDirectory, type SetupContext } from '../setup/description.js';
 import type { Places } from '../setup/receipt.js';
@@ -131,15 +132,22 @@ function describeUnfinished({ running, obstacles }: Outcome, { again }: Installa
   ];
 }
 
+/** A folder that BERTH_HOME chose also holds the config, so only its parts are to be deleted. */
+function describeDisposable({ disposable, state }: Places): string[] {
+  const compiled = compiledCodeFolder(dirname(state));
+  return [
+    ...(existsSync(disposable) ? [`To remove the log and the records, delete ${disposable}`] : []),
+    ...(disposable === state && existsSync(compiled) ? [`To remove the saved code, delete ${compiled}`] : []),
+  ];
+}
+
 function describeFinished({ left }: Outcome, { places, removePackage }: Installation): string[] {
   return [
     'Berth is uninstalled.',
     ...(left.length > 0 ? ['These were left running, and nothing will stop them now but you:'] : []),
     ...left.map(({ name, pid, workspace }) => `  pid ${pid}: ${name} in ${workspace}`),
     ...(places && existsSync(places.config) ? [`Your config stays in ${places.config}`] : []),
-    ...(places && existsSync(places.disposable)
-      ? [`To remove the log and the records, delete ${places.disposable}`]
-      : []),
+    ...(places ? describeDisposable(places) : []),
     ...(removePackage ? [`To remove the package, run: ${removePackage}`] : []),
   ];
 }

@@ -4,6 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { Script } from 'node:vm';
 import { attempt } from '../text/errors.js';
 import { ensureDirectory, replaceFileDurably } from './files.js';
+import { compiledCodeFolder } from './home.js';
 
 /** What is left on a disk that is nearly full is worth more than a quicker start. */
 const LEAST_FREE_BYTES = 64 * 1024 ** 2;
@@ -43,7 +44,7 @@ function save(root: string, path: string, content: Buffer): void {
 export function runBundle(file: string, root: string, load: NodeJS.Require): void {
   const { bytes, status } = readWithStatus(file);
   const stamp = Buffer.from(`\n${file} ${status.ino} ${status.size} ${status.ctimeMs}`);
-  const path = join(root, 'compiled', `${basename(file, '.cjs')}-${process.arch}-${process.versions.v8}`);
+  const path = join(compiledCodeFolder(root), `${basename(file, '.cjs')}-${process.arch}-${process.versions.v8}`);
   const cachedData = attempt(() => readSaved(path, stamp));
   const source = Buffer.concat([Buffer.from('(function (require, __filename) {'), bytes, Buffer.from('\n})')]);
   const script = new Script(source.toString(), { filename: file, cachedData });

@@ -11,3 +11,7 @@ export function accountHome(): string {
 export function unresolvedRoot(berthHome: string | undefined): string {
   return berthHome || join(accountHome(), '.local', 'state', 'berth');
 }
+
+export function compiledCodeFolder(root: string): string {
+  return join(root, 'compiled');
+}

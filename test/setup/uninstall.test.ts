@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { alive, BERTH, type Box, CHECKOUT, until } from '../support/box.js';
@@ -40,7 +40,8 @@ test('it undoes every config directory, stops the supervisor and idle brokers, a
   expect(treeOf(box.home)).toEqual(before);
   expect([alive(supervisor), await living(box, ['kept', 'broker'])]).toEqual([false, ['kept']]);
 
-  rmSync(/delete (.*)/.exec(stdout)[1], { recursive: true });
+  for (const [, folder] of stdout.matchAll(/delete (.*)/g)) rmSync(folder, { recursive: true });
+  expect(readdirSync(box.berthHome)).toEqual(['config.toml']);
   expect(box.read(join(box.berthHome, 'config.toml'))).toBe('# mine\n');
   expect(await box.json(['uninstall', '--yes'])).toMatchObject({ complete: true, changes: [] });
   await killAll(box, ['kept']);
