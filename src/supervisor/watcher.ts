@@ -8,7 +8,6 @@ import { identify, processes } from '../platform/processes.js';
 import { findProgram, HAS_SH } from '../platform/programs.js';
 import { attempt } from '../text/errors.js';
 
-const BEAT_MS = 2000;
 const RESTART_MS = 5000;
 
 // The shell forks nothing while heartbeats come, since every fork makes the supervisor look at the machine.
@@ -23,7 +22,7 @@ done`;
 
 /**
  * Starts a small shell that waits for this process's heartbeat, and when that stops runs the program which tells a
- * hung supervisor from a slow one. The shell ends with this process. Call the result every second or so.
+ * hung supervisor from a slow one. The shell ends with this process. Call the result every second or two.
  */
 export function startWatcher(paths: Paths): () => void {
   const self = identify(process.pid);
@@ -34,7 +33,6 @@ export function startWatcher(paths: Paths): () => void {
   const variables = { ...env, BERTH_NODE: process.execPath, BERTH_REPLACE: packagePath('dist', 'replace.cjs') };
   let watcher: ChildProcess | undefined;
   let startedAt = Number.NEGATIVE_INFINITY;
-  let beatAt = Number.NEGATIVE_INFINITY;
 
   function start(): ChildProcess {
     const child = spawn(shell, ['-c', SCRIPT, HELPER_NAME], {
@@ -58,8 +56,7 @@ export function startWatcher(paths: Paths): () => void {
     if (!watcher && now - startedAt >= RESTART_MS) {
       startedAt = now;
       watcher = attempt(start);
-    } else if (now - beatAt < BEAT_MS) return;
-    beatAt = now;
+    }
     // Nothing piles up for a watcher that has been suspended itself.
     if (!watcher?.stdin || watcher.stdin.writableLength > 0) return;
     watcher.stdin.write(`${Number(isTracing())} ${self.pid} ${self.start} ${processes.stat(self.pid)?.cpuMs}\n`);

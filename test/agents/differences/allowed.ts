@@ -33,19 +33,24 @@ export const ALLOWED: Allowance[] = [
     rules: [{ aspect: /: variable PATH$/, part: /[^:]*\/(share\/berth|integrations\/(codex|gemini))\/bin:/g }],
   },
   {
-    what: "A call's PATH starts with a folder for each of `pkill`, `killall` and `fuser` that is installed. They leave alone what is not the session's own, and say so",
+    what: "A call's PATH starts with a folder for each of `pkill`, `killall` and `fuser` that is installed, even ahead of what your profile puts first. They leave alone what is not the session's own, and say so",
     why: "A name also matches your editor, and other agents' servers. See [kill by name](kill-by-name.md)",
     rules: [{ aspect: /: variable PATH$/, part: /[^:]*\/integrations\/stand-ins\/[\w-]+:/g }],
   },
   {
-    what: 'If `docker`, `docker-compose` or `podman` is installed, PATH has a stand-in ahead of it, and containers from `run` and `create` get three `berth.` labels. One whose attached client has gone is stopped when the agent ends',
-    why: 'A container inherits nothing else that says whose it is. See [containers](containers.md)',
+    what: 'If `docker`, `docker-compose` or `podman` is installed, PATH has a stand-in ahead of it, and containers from `run` and `create` get three `berth.` labels. One whose attached client has gone is stopped when the agent ends, and a leftover `compose up` gets KILL without TERM',
+    why: 'A container inherits nothing else that says whose it is. On TERM, Compose would stop containers that you had up before. See [containers](containers.md)',
     rules: [{ aspect: /: variable PATH$/, part: /[^:]*\/integrations\/stand-ins\/(docker|docker-compose|podman):/g }],
   },
   {
     what: 'Variables of your login shell that the launch lacked are filled in, such as `LOGNAME`',
     why: 'An agent that an IDE or cron starts should find the same tools as one in your terminal. `berth env refresh` does the same for the later calls of a running agent',
     rules: [{ aspect: /: variable LOGNAME$/, part: /^tester$/ }],
+  },
+  {
+    what: 'A launch of Codex first runs `codex --help`',
+    why: 'Codex refuses to start with a flag that it does not know, so Berth adds only those that are listed',
+    rules: [],
   },
   {
     what: "Codex's calls keep the PATH and the `TERM=dumb` that Codex gives them",
@@ -72,6 +77,11 @@ export const ALLOWED: Allowance[] = [
       { aspect: /: ancestors$/, part: /\b(berth run|berth\S*|(ba)?sh) /g },
       { aspect: /^result: the processes that were there all along$/, part: /^(berth.*|sh)\n/gm },
     ],
+  },
+  {
+    what: "The first call after an edit of Berth's config starts about 50 ms later, and at most 2 s",
+    why: 'It waits for the new limits, so that a raised cap holds at once',
+    rules: [],
   },
   {
     what: 'A command that is filling a file system is stopped once the free space is under the floor. Its output names the file',
