@@ -19,8 +19,9 @@ export async function endure(box, { script, settleMs, countMore = () => ({}) }) 
     if ((await answers.next()).done) throw new Error('A call failed');
     await sleep(settleMs);
     const supervisor = supervisorOf(box);
-    const files =
-      readdirSync(box.env.BERTH_HOME, { recursive: true }).length + readdirSync(`/proc/${supervisor}/fd`).length;
+    // Without the types, Node would follow a link into the package and count that too.
+    const stored = readdirSync(box.env.BERTH_HOME, { recursive: true, withFileTypes: true });
+    const files = stored.length + readdirSync(`/proc/${supervisor}/fd`).length;
     return { files, memory: mebibytes(supervisor, 'status', 'VmRSS'), ...countMore(supervisor) };
   }
   const counts = { before: await after(WARMING_CALLS), after: await after(CALLS) };
