@@ -27,20 +27,25 @@ done`;
 class Witness {
   #answers: ((answer: string | undefined) => void)[] = [];
   #ready = false;
+  #lost = false;
   readonly #shell = attempt(() =>
     spawn('/bin/sh', ['-c', WITNESS, HELPER_NAME], { cwd: '/', env: {}, stdio: ['pipe', 'pipe', 'ignore'] }),
   );
 
   constructor() {
     const lost = (): void => {
-      this.#ready = false;
+      this.#lost = true;
       for (const answer of this.#answers.splice(0)) answer(undefined);
     };
     this.#shell?.on('error', lost).on('exit', lost);
     this.#shell?.stdin?.on('error', lost);
+    const becomeReady = (): void => {
+      this.#ready = true;
+    };
     this.#shell?.stdout?.on('data', (data: Buffer) => {
       for (const line of data.toString().split('\n').slice(0, -1)) {
-        if (line === 'ready') this.#ready = true;
+        // A signal from before the shell's start may be handled later in this very turn, and the shell never had it.
+        if (line === 'ready') setImmediate(becomeReady);
         else this.#answers.shift()?.(line);
       }
     });
@@ -48,7 +53,7 @@ class Witness {
 
   /** Undefined if it can't tell. */
   async saw(name: Relayed): Promise<boolean | undefined> {
-    if (!this.#ready) return undefined;
+    if (!this.#ready || this.#lost) return undefined;
     this.#shell?.stdin?.write(`${name}\n`);
     const answer = await new Promise<string | undefined>((resolve) => {
       this.#answers.push(resolve);
@@ -62,13 +67,10 @@ class Witness {
   }
 }
 
-/** Makes this process stand for the agent in signals and job control. Call it before the spawn, so that none is lost. */
+/** Makes this process stand for the agent in signals and job control. Call it just before the spawn, so that none is lost. */
 export function relaySignals(agent: () => ChildProcess | undefined): () => void {
   let witness: Witness | undefined;
   let askedToStop = false;
-  const timer = setTimeout(() => {
-    witness = new Witness();
-  }, WITNESS_DELAY_MS);
   const inForeground = (): boolean => processes.stat(process.pid)?.terminal === 'foreground';
   const agentIsStopped = (): boolean => !!processes.stat(agent()?.pid ?? 0)?.stopped;
 
@@ -88,11 +90,24 @@ export function relaySignals(agent: () => ChildProcess | undefined): () => void 
     if (name === 'TSTP') followAgent();
   }
 
-  const handlers = RELAYED.map((name): [string, () => void] => [`SIG${name}`, (): void => void relay(name)]);
+  const handlerOf = (name: Relayed): [string, () => void] => [`SIG${name}`, (): void => void relay(name)];
+  const handlers = RELAYED.filter((name) => name !== 'TSTP').map(handlerOf);
   handlers.push(['SIGCHLD', followAgent]);
   for (const [signal, handler] of handlers) process.on(signal, handler);
+
+  // Ctrl-Z can stop a child before its exec, and Node waits for that exec without handling anything. So during a spawn
+  // the signal has its default effect on this process too, or the user's shell would never get the terminal back.
+  const onSuspend = handlerOf('TSTP');
+  queueMicrotask(() => process.on(...onSuspend));
+  const timer = setTimeout(() => {
+    process.off(...onSuspend);
+    witness = new Witness();
+    process.on(...onSuspend);
+  }, WITNESS_DELAY_MS);
+
   return (): void => {
     clearTimeout(timer);
+    process.off(...onSuspend);
     witness?.dismiss();
     for (const [signal, handler] of handlers) process.off(signal, handler);
   };

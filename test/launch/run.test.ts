@@ -140,6 +140,18 @@ test('in a terminal the agent reads it, and Ctrl-Z, fg and Ctrl-C work', async (
   await terminal.see('status 130');
 });
 
+test('Ctrl-Z does not hang the terminal if it comes while the launcher starts a process', async (context) => {
+  need(context, which('dash') && which('perl'), 'dash and perl');
+  const box = new Box();
+  box.write(
+    'agent.pl',
+    '$SIG{TSTP} = "IGNORE"; for (1 .. 1000) { kill "TSTP", 0; select undef, undef, undef, 0.0005 }',
+  );
+  const script = 'berth run perl agent.pl; status=$?; while [ $status -gt 128 ]; do fg; status=$?; done; exit $status';
+  const terminal = new Terminal(context, box, ['dash', '-mc', script]);
+  expect(await terminal.exited(60_000)).toBe(0);
+});
+
 test('every command has help, and an unknown one is misuse', async () => {
   const box = new Box();
   const { stdout } = await box.berth(['--help']);
