@@ -1,4 +1,5 @@
 // The upgrade tests go only through commands, files and the library, which are all that two releases share.
+import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
@@ -19,6 +20,8 @@ export class Installation {
     this.#box = box;
     this.directory = join(box.root, 'lib/node_modules/berth-supervisor');
     this.launchers = join(box.home, '.local/share/berth/bin');
+    // Otherwise the first release takes /tmp for the workspace while another test's Codex has an empty .git there.
+    execFileSync('git', ['init', '-q'], { cwd: box.cwd, env: box.env });
     this.#install(FIRST_RELEASE);
   }
 
