@@ -6,7 +6,7 @@ import { attempt } from '../text/errors.js';
 
 // The work of these processes is small, so they trade speed of collection for memory. V8's own collection while idle
 // would cost the supervisor more than a minute of watching does, and it trims its heap itself.
-const COLLECTOR_FLAGS = ['--max-semi-space-size=1', '--expose-gc', '--no-memory-reducer'];
+const COLLECTOR_FLAGS = ['--optimize-for-size', '--max-semi-space-size=1', '--expose-gc', '--no-memory-reducer'];
 // A pass mostly waits for the kernel. The optimising compiler and V8's threads would cost it more time than they save,
 // and a seventh of the supervisor's memory.
 const NODE_FLAGS = [...COLLECTOR_FLAGS, '--no-opt', '--single-threaded', '--no-warnings'];
