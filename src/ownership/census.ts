@@ -2,7 +2,7 @@ import type { Clock } from '../platform/clock.js';
 import type { ProcessSource, Pulse } from '../platform/types.js';
 import type { Claim } from './claims.js';
 import { Judgement } from './judge.js';
-import { isSessionOwner, type Owner } from './owner.js';
+import { isSessionOwner, type Owner, sessionOwner } from './owner.js';
 import { ProcessTable, type Table, type TableOptions } from './table.js';
 
 /** The machine at one moment, as a value. */
@@ -102,6 +102,17 @@ export class Census {
       still,
       thorough,
     });
+  }
+
+  /**
+   * Makes the survey of this pass a fresh reading of one session, so that a stop can begin at once. Another scan would
+   * first have to read all that a fork storm has made in the meantime.
+   */
+  refresh(session: string): void {
+    const { judgement, fresh } = this.#latest;
+    const table = this.#table.complete(judgement.verdictsOf(session).map((verdict) => verdict.process.pid));
+    this.#latest = { ...this.#latest, table, fresh: [...fresh, sessionOwner(session)] };
+    this.rejudge();
   }
 
   /** Judges the last reading again, because a claim has changed. */

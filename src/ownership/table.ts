@@ -88,12 +88,17 @@ export function oldestFirst(a: ProcessStat, b: ProcessStat): number {
 /** The machine's processes, read incrementally. A scan never changes what an earlier one returned. */
 export class ProcessTable {
   #entries = new Map<number, Entry>();
+  /** The pids whose details the last scan has read, and that Berth has not changed since. */
+  readonly #justRead = new Set<number>();
+  #since = 0;
 
   constructor(private readonly options: TableOptions) {}
 
   scan({ since, reread }: ScanOptions): Table {
     const now = this.options.clock.elapsed();
     const entries = new Map<number, Entry>();
+    this.#justRead.clear();
+    this.#since = since;
     for (const pid of this.options.source.pids()) {
       const old = this.#entries.get(pid);
       const complete = old?.details === 'settled' || (old?.details === 'absent' && old.info.start < since);
@@ -102,16 +107,36 @@ export class ProcessTable {
     }
     this.#confirmParents(entries, since, now);
     this.#entries = entries;
-    const table = new Map<number, ProcessInfo>();
-    for (const [pid, { info }] of entries) table.set(pid, info);
-    return table;
+    return this.#rows();
+  }
+
+  /** Adds to the last scan whatever it did not read of these processes. It looks for no new ones. */
+  complete(pids: readonly number[]): Table {
+    const now = this.options.clock.elapsed();
+    for (const pid of pids) {
+      const old = this.#entries.get(pid);
+      if (!old || this.#justRead.has(pid)) continue;
+      this.forget(pid);
+      const entry = this.#read(pid, old, this.#since, now);
+      // The next holder of the pid is left to a scan, which also confirms its parent.
+      if (entry?.info.start === old.info.start) this.#entries.set(pid, entry);
+      else this.#entries.delete(pid);
+    }
+    return this.#rows();
   }
 
   /** The next scan reads everything about this process afresh. */
   forget(pid: number): void {
     const entry = this.#entries.get(pid);
+    this.#justRead.delete(pid);
     if (entry?.details === 'absent') this.#entries.delete(pid);
     else if (entry) entry.details = 'stale';
+  }
+
+  #rows(): Table {
+    const table = new Map<number, ProcessInfo>();
+    for (const [pid, { info }] of this.#entries) table.set(pid, info);
+    return table;
   }
 
   /** A new process is judged by its parent. A row that was read before it may be that of the last holder of the parent's pid. */
@@ -155,6 +180,7 @@ export class ProcessTable {
     const after = source.stat(pid);
     // The details could be a successor's if the pid changed hands between the reads.
     if (after?.start !== stat.start) return undefined;
+    this.#justRead.add(pid);
     const unclear = details.argv.length === 0 || after.name !== stat.name;
     const unclearSince = unclear ? (same?.unclearSince ?? now) : undefined;
     const midExec = unclearSince !== undefined && now - unclearSince < SETTLE_MS;

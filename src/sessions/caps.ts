@@ -92,5 +92,7 @@ export function enforceCaps(parts: SessionParts, survey: Survey): Usage {
     const session = store.get(finding.session.id);
     if (session) actOn(parts, session, finding);
   }
+  const stopped = findings.filter(({ mustStop }) => mustStop).map(({ session }) => session.id);
+  for (const id of new Set(stopped)) engine.census.refresh(id);
   return headroom;
 }

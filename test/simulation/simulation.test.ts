@@ -11,6 +11,7 @@ const MUST_HAPPEN = [
   'nest',
   'call',
   'interrupt',
+  'a call passes its cap',
   'multiplexer job',
   'shed marks',
   'copy variables',
@@ -43,6 +44,7 @@ test.for([
   ['a leftover takes the pid of a stranger between two scans', 6630],
   ["a probe's key agent has a child, and can't be read", 9789],
   ["an agent's pid passes to a call's helper while its session is opened", 2749],
+  ["a nested session's launcher turns up in a stop that has long waited for a wrapper", 518],
 ])('a rare round holds: %s', async ([, seed]) => {
   const simulate = await loadSimulation();
   const { failure } = await simulate(1, seed);

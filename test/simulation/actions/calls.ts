@@ -1,10 +1,11 @@
 // Calls, as their wrappers mark and report them.
 import { tagOf } from '../../../src/ownership/marks.js';
 import { sessionOwner } from '../../../src/ownership/owner.js';
+import { CAP_GRACE_MS } from '../../../src/sessions/caps.js';
 import { stopCall } from '../../../src/sessions/stops.js';
 import type { Driver } from '../driver.js';
 import { allowStop, NEVER, type TrueCall } from '../model/truth.js';
-import type { World } from '../model/world.js';
+import { GRACE_MS, type World } from '../model/world.js';
 import type { MachineAction, Request } from './action.js';
 
 export function startCall(world: World): void {
@@ -45,9 +46,25 @@ function interruptCall(world: World): void {
   world.exit(wrapper);
 }
 
+/** A cap's stop begins within the pass that finds the breach, on a reading that is only completed and not made anew. */
+async function passCap(world: World, driver: Driver, call: TrueCall): Promise<void> {
+  // Its grace period is the shorter one.
+  allowStop(call, world.machine.now - GRACE_MS + CAP_GRACE_MS);
+  world.runaway = call;
+  await driver.operate('a call passes its cap', (supervisor) => {
+    supervisor.pass(false);
+    const owner = sessionOwner(call.session.id, call.number);
+    if (call.owed || !supervisor.parts.engine.reaper.isStopping(owner)) return;
+    supervisor.promises.push({ owner, truth: call });
+    call.owed = true;
+  });
+  world.runaway = undefined;
+}
+
 async function stop(world: World, driver: Driver): Promise<void> {
   const call = world.pickProcess(({ truth }) => truth.kind === 'call')?.truth;
   if (call?.kind !== 'call') return;
+  if (world.hasCaps) return passCap(world, driver, call);
   allowStop(call, world.machine.now);
   await driver.operate('berth stop of a call', async ({ parts, promises }) => {
     parts.engine.passNow();

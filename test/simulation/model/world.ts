@@ -2,7 +2,7 @@ import { Disk } from './disk.js';
 import { noteOrphaned } from './evidence.js';
 import { Machine, type Process } from './machine.js';
 import { Random } from './random.js';
-import type { TrueDaemon, TrueSession } from './truth.js';
+import type { TrueCall, TrueDaemon, TrueSession } from './truth.js';
 
 /** Linux with a delegated cgroup, other Linux, and macOS. */
 export const MARKS = ['cgroups', 'tags', 'portable'] as const;
@@ -15,6 +15,10 @@ export class World {
   readonly marks: (typeof MARKS)[number];
   /** Whether this round is about what outlives its session. In the others, lingering and finishing are turned off. */
   readonly lingers: boolean;
+  /** Whether calls are stopped at a cap in this round, and not on request. */
+  readonly hasCaps: boolean;
+  /** The call that the pass under way finds to be past its cap. */
+  runaway: TrueCall | undefined;
   readonly machine: Machine;
   readonly disk = new Disk();
   /** The user's terminal. */
@@ -36,6 +40,7 @@ export class World {
     this.random = new Random(seed);
     this.marks = MARKS[seed % MARKS.length];
     this.lingers = seed % 4 === 0;
+    this.hasCaps = seed % 8 === 7;
     this.machine = new Machine(this.random, this.random.pick([50, 80, 30_000]));
     this.shell = this.machine.fork(this.machine.init, { argv: ['bash'], role: 'system' });
     this.shell.sid = this.shell.pid;

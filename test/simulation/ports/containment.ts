@@ -6,7 +6,9 @@ import type { Identity } from '../../../src/platform/types.js';
 import { deliver, findProcess } from './source.js';
 import { type Port, stepped } from './step.js';
 
-/** The part of containment that a session uses, with the groups of src/limits/cgroup. No cap ever fires in it. */
+const BREACH = { kind: 'tasks', scope: 'call', limit: 1, peak: 2 } as const;
+
+/** The part of containment that a session uses, with the groups of src/limits/cgroup. */
 export function modelContainment(port: Port): Containment {
   const { world, step } = port;
   const { machine, disk } = world;
@@ -66,7 +68,15 @@ export function modelContainment(port: Port): Containment {
     sweep() {},
     marksProcesses: () => false,
     stuckInside: () => [],
-    inspect: () => ({ accounts: new Map(), findings: [], headroom: UNLIMITED }),
+    inspect({ units }) {
+      const { runaway } = world;
+      const findings = units
+        .filter(
+          ({ session, call, stopping }) => session.id === runaway?.session.id && call === runaway.number && !stopping,
+        )
+        .map((unit) => ({ session: unit.session, unit, breach: BREACH, mustStop: true }));
+      return { accounts: new Map(), findings, headroom: UNLIMITED };
+    },
   };
   return containment as Containment;
 }
