@@ -50,6 +50,9 @@ export class Escalation {
   #killingPasses = 0;
   /** When the relaying targets last had something to wait for. */
   #workingAt: number;
+  /** Whether the last plan found nothing but relays, and when a target last turned up after such a plan. */
+  #wasWaiting = false;
+  #resumedAt: number;
   readonly #pauseMs: number;
   readonly #savingEndsAt: number;
   /** When each target was last seen to be in a family that wrote files, by identity key. */
@@ -65,6 +68,7 @@ export class Escalation {
   ) {
     this.#killAt = now + graceMs;
     this.#workingAt = now;
+    this.#resumedAt = now;
     this.#pauseMs = Math.max(graceMs, LEAST_PAUSE_MS);
     this.#savingEndsAt = now + MOST_SAVING_MS;
     this.#savingAt = now;
@@ -88,7 +92,8 @@ export class Escalation {
   }
 
   isOverdue(now: number): boolean {
-    return this.#killingPasses > GIVE_UP_PASSES && now >= Math.max(this.#killAt, this.#savingAt) + GIVE_UP_MS;
+    const resistedSince = Math.max(this.#killAt, this.#savingAt, this.#resumedAt);
+    return this.#killingPasses > GIVE_UP_PASSES && now >= resistedSince + GIVE_UP_MS;
   }
 
   /** KILL for the chosen targets, ahead of `plan`. Children go first, since one may take its parent's death for TERM. */
@@ -113,6 +118,9 @@ export class Escalation {
     else if (killing) this.#killingPasses++;
     const working = new Set(targets.filter(({ relays }) => !relays).map(({ process: target }) => target.pid));
     if (working.size > 0) this.#workingAt = now;
+    // The time that a stop has spent waiting, as for a nested session, is no sign that a newcomer resists KILL.
+    if (working.size > 0 && this.#wasWaiting) this.#resumedAt = now;
+    this.#wasWaiting = working.size === 0;
 
     const steps: Step[] = [];
     const postponed = new Set<number>();
