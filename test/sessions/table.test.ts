@@ -54,3 +54,23 @@ test('a process whose arguments never show and its child get no signal at first,
   child.stdin.end();
   expect((await child.done).status).toBe(0);
 });
+
+test('completing a scan reads a settled process anew, and finds no newcomer', async () => {
+  const box = new Box();
+  const child = box.start(['sh', '-c', 'read -r _; exec sh -c "read -r _" changed']);
+  await until(() => processes.argv(child.pid)[0] === 'sh');
+  // By this clock the process is old enough for its details to be taken as settled.
+  const clock = { ...systemClock, now: () => Date.now() + 5000 };
+  const table = new ProcessTable({ source: processes, clock, variables: [] });
+  const scan = () => table.scan({ since: 0, reread: () => true });
+  scan();
+  child.stdin.write('\n');
+  await until(() => processes.argv(child.pid).at(-1) === 'changed');
+  expect(scan().get(child.pid).argv.at(-1)).not.toBe('changed');
+
+  const newcomer = box.start(['cat']);
+  const completed = table.complete([child.pid, newcomer.pid]);
+  expect([completed.get(child.pid).argv.at(-1), completed.has(newcomer.pid)]).toEqual(['changed', false]);
+  for (const one of [child, newcomer]) one.stdin.end();
+  await Promise.all([child.done, newcomer.done]);
+});
