@@ -77,9 +77,15 @@ export class MemoryFiles {
     }
   }
 
-  /** Its writer may have started or ended since the pass read the calls, and so be known only to the next pass. */
+  /**
+   * Notes growth that no call is credited with. Its writer may have started or ended since the pass read the calls, and
+   * so be known only to the next pass. An agent's share is included, because the system adds the bytes of a finished
+   * call to the count of the agent that waited for it.
+   */
   noteUnexplained(volume: Volume, look: Look): void {
-    if (look.unexplained < WORTH_NAMING) return;
+    const agents = [...volume.followed.values()].filter(({ writer }) => !writer.call);
+    const bytes = agents.reduce((total, { tally }) => total + tally.latest, look.unexplained);
+    if (bytes < WORTH_NAMING) return;
     this.#unexplained.set(volume, { since: this.#unexplained.get(volume)?.since ?? look.scene.since, look });
   }
 
@@ -100,7 +106,7 @@ export class MemoryFiles {
   }
 
   #presumeOn({ mount, followed }: Volume, look: Look, since: number, ended: readonly Writer[]): void {
-    const tallies = [...followed.values()].map(({ tally }) => tally);
+    const tallies = [...followed.values()].filter(({ writer }) => writer.call).map(({ tally }) => tally);
     const { files } = searchFiles([mount.path], (path) => this.volumes.isInMemory(path));
     const isClaimed = (file: SeenFile): boolean =>
       tallies.some(({ credits }) => credits.has(file.id)) || this.#left.covers(file);

@@ -137,6 +137,17 @@ left_by_calls_agent() {
 }
 
 files_listed() { berth ps --json | grep -oP '"filesInMemory": ?\[[^]]*\]' || echo 'none listed'; }
+# The calls are over before any look, and the system has added their bytes to the count of the agent that waited for them.
+left_unseen() { agent left_unseen_agent && files_listed; }
+left_unseen_agent() {
+  berth daemon status --json | grep -oP '"pid":\K\d+' >supervisor
+  kill -STOP "$(<supervisor)"
+  call "head -c 24M /dev/zero >$D/one"
+  call "head -c 23M /dev/zero >$D/two"
+  kill -CONT "$(<supervisor)"
+  AWAIT_SECONDS=10 await is_listed $D/two
+}
+is_listed() { files_listed | grep -qF "$1"; }
 left_by_session() {
   limits 'total_memory = "50M"'
   agent leaving_agent
