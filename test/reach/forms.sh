@@ -12,7 +12,8 @@ start() {
 while IFS= read -r form; do
   pids=()
   start alpha 601 shared written
-  start alpha 602 /dev/null /dev/null
+  # A form with two files names this one. fuser signals a process that has both twice, and may find it gone.
+  start alpha 602 own /dev/null
   start beta 603 written /dev/null
   start Gamma 604 shared /dev/null
   start a-very-long-program-name 605 /dev/null /dev/null

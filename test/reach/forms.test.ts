@@ -26,7 +26,7 @@ killall -e ./a-very-long-program-name
 killall -o 1h alpha
 fuser -k shared
 fuser -skw -TERM written
-fuser --kill -15 -vu shared written
+fuser --kill -15 -vu shared own
 fuser -k -n tcp 1
 fuser -k missing`.split('\n');
 
@@ -42,7 +42,7 @@ fuser shared`.split('\n');
 test("on the tree's own processes, each form gives what the real tool gives", async (context) => {
   const { box, sh, call, agent } = openScene(context, 'alpha', 'beta', 'Gamma', 'a-very-long-program-name');
   box.write('forms', `${[...GUARDED, ...AS_IS].join('\n')}\n`);
-  for (const name of ['shared', 'written']) box.write(name, '');
+  for (const name of ['shared', 'written', 'own']) box.write(name, '');
   // Each real tool notes who ran it. Only a form that runs as it is has the script for its parent.
   for (const tool of TOOLS) {
     box.write(`../bin/${tool}`, `#!/bin/sh\ncat /proc/$PPID/comm >>callers\nexec ${which(tool)} "$@"\n`, 0o755);
