@@ -68,7 +68,18 @@ export const ALLOWED: Allowance[] = [
   {
     what: 'On macOS, a call has descriptor 9 open',
     why: "The open file marks a process as the call's, even where its variables are cleared or hidden",
-    rules: PORTABLE ? [{ aspect: /^call: descriptor 9$/ }] : [],
+    rules: PORTABLE
+      ? [
+          { aspect: /^(call|make recipe): descriptor 9$/ },
+          { aspect: /^result: a lock on descriptor 9$/, part: /\n9$/m },
+        ]
+      : [],
+  },
+  {
+    what: 'On macOS, after `berth setup`, a Claude Code hook sees `SHLVL` one higher',
+    why: 'Claude Code starts the prefix through one more `/bin/sh`, and the bash 3.2 that macOS has there counts itself',
+    rules: PORTABLE ? [{ aspect: /^hook: variable SHLVL$/ }] : [],
+    afterSetupOf: 'claude',
   },
   {
     what: "The process list shows the supervisor, `berth run` above the agent, and a wrapper above each call's shell",
