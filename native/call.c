@@ -132,6 +132,7 @@ static bool finish(Call *call, int status) {
   // The command's last line may be unfinished.
   if (*lines) print(JOIN("\n", lines));
   end_record(&call->record, status, told, was_stopped());
+  call->link.is_leaving = true;
   if (!capped) report_end(call, status, 0);
   return told;
 }

@@ -60,6 +60,7 @@ bool send_request(Link *link, const char *operation, const char *fields, Deadlin
   if (link->fd < 0) return false;
   Text line = {0};
   text_append(&line, JOIN("{\"v\":1,\"id\":1,\"op\":\"", operation, "\",\"pid\":", decimal(getpid())));
+  if (link->is_leaving) text_append(&line, ",\"leaving\":true");
   text_append(&line, JOIN(",\"params\":{\"call\":", variable("berth_call")));
   text_append(&line, string_field("session", variable("berth_session")));
   text_append(&line, fields);

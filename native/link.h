@@ -8,6 +8,8 @@ typedef struct {
   // -1 while there is no connection.
   int fd;
   Text unread;
+  // Set before a request whose answer nobody will read. The supervisor then hangs up without one.
+  bool is_leaving;
 } Link;
 
 // Connects to ${berth_socket} if need be. `fields` are added to the parameters, each with a comma before it.

@@ -14,6 +14,8 @@ export interface Request {
   params: unknown;
   /** The client has BERTH_DEBUG=1, and asks the supervisor to trace its decisions too. */
   debug?: true;
+  /** The client will read no answer, so the supervisor hangs up without one. */
+  leaving?: true;
 }
 
 export interface Reply {

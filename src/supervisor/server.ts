@@ -16,6 +16,7 @@ const RequestSchema = v.object({
   pid: v.number(),
   params: v.unknown(),
   debug: v.optional(v.boolean()),
+  leaving: v.optional(v.boolean()),
 });
 /** A client that asks and never reads must not fill the supervisor's memory. */
 const MAX_UNREAD_BYTES = 64 * 1024 * 1024;
@@ -88,7 +89,7 @@ export class Listener {
     );
     if (!request.success)
       return { error: { code: 'invalid', message: 'that is not a request. Send one JSON object a line.' } };
-    const { v: version, id, op, pid, params, debug } = request.output;
+    const { v: version, id, op, pid, params, debug, leaving } = request.output;
     if (debug && !this.#debugging.has(socket)) {
       this.#debugging.add(socket);
       socket.on('close', traceForClient());
@@ -121,6 +122,8 @@ export class Listener {
     } finally {
       // Asking whether it runs must not keep it running.
       if (op !== 'daemon.status') this.lastRequestAt = performance.now();
+      // A reply to a client that has gone fails, which costs a quick call more than the handling of its request.
+      if (leaving) socket.destroy();
     }
   }
 }

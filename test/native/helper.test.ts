@@ -41,8 +41,9 @@ describe.each([
     const which = { session: SESSION, call: call.pid };
     expect(rig.requests).toMatchObject([
       { op: 'call.start', params: { ...which, argv: ['bash', '-c', script] } },
-      { op: 'call.end', params: { ...which, status: 3 } },
+      { op: 'call.end', leaving: true, params: { ...which, status: 3 } },
     ]);
+    expect(rig.requests[0]).not.toHaveProperty('leaving');
     expect(rig.requests[0].params.env).toContain('VALUE=a\nb');
     expect(rig.records()).toEqual([expect.stringMatching(`^start ${call.pid}\n0m0s 0m0s\n.*s\nend 3\n$`)]);
   });

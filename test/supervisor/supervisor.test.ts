@@ -171,6 +171,23 @@ test('malformed and oversized messages do not hurt it', async () => {
   expect(await status(box)).toMatchObject({ pid, responding: true });
 });
 
+test('a client that says it is leaving is served, and gets no answer', async () => {
+  const box = new Box();
+  await box.berth(['ps']);
+  const { pid, socket } = await status(box);
+  async function answerTo(op: string, leaving: boolean) {
+    const client = createConnection(socket);
+    client.write(`${JSON.stringify({ v: 1, id: 1, pid: 1, op, params: {}, leaving })}\n`);
+    const { value } = await createInterface({ input: client })[Symbol.asyncIterator]().next();
+    client.destroy();
+    return value;
+  }
+  expect(JSON.parse(await answerTo('daemon.status', false)).result).toMatchObject({ pid });
+  expect(await answerTo('daemon.status', true)).toBeUndefined();
+  await answerTo('daemon.stop', true);
+  await until(() => !alive(pid));
+});
+
 test.each([true, false])('an older supervisor is asked once to make way (idle: %s)', async (idle) => {
   const box = new Box();
   await box.berth(['ps']);
