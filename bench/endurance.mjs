@@ -22,7 +22,8 @@ export async function endure(box, { script, settleMs, countMore = () => ({}) }) 
     // Without the types, Node would follow a link into the package and count that too.
     const stored = readdirSync(box.env.BERTH_HOME, { recursive: true, withFileTypes: true });
     const files = stored.length + readdirSync(`/proc/${supervisor}/fd`).length;
-    return { files, memory: mebibytes(supervisor, 'status', 'VmRSS'), ...countMore(supervisor) };
+    // Garbage collection moves the RSS of any one moment by a sixth. The peak is steady, and a leak would raise it.
+    return { files, memory: mebibytes(supervisor, 'status', 'VmHWM'), ...countMore(supervisor) };
   }
   const counts = { before: await after(WARMING_CALLS), after: await after(CALLS) };
   run.stdin.end();
@@ -39,6 +40,6 @@ export default async function () {
   const counts = await endure(scratch(), { script: 'true', settleMs: 2000 });
   return [
     growth(counts, 'files', { name: 'Files and descriptors, under the watchdog', unit: 'files', target: 1 }),
-    growth(counts, 'memory', { name: "Supervisor's memory, under the watchdog", unit: 'MiB', target: 1.05 }),
+    growth(counts, 'memory', { name: "Supervisor's peak memory, under the watchdog", unit: 'MiB', target: 1.05 }),
   ];
 }

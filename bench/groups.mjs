@@ -37,6 +37,6 @@ export default async function () {
     growth(counts, 'groups', { name: 'Groups, with cgroups (guest)', unit: 'groups', target: 1 }),
     { name: 'Removed groups that the kernel still holds (guest)', value: counts.after.dying, unit: 'groups' },
     growth(counts, 'files', { name: 'Files and descriptors, with cgroups (guest)', unit: 'files', target: 1 }),
-    growth(counts, 'memory', { name: "Supervisor's memory, with cgroups (guest)", unit: 'MiB', target: 1.05 }),
+    growth(counts, 'memory', { name: "Supervisor's peak memory, with cgroups (guest)", unit: 'MiB', target: 1.05 }),
   ];
 }
