@@ -123,19 +123,31 @@ async function makeWay(connection: Connection): Promise<boolean> {
   return connection.request('daemon.stop', { ifIdle: true }, 2000).catch(() => false);
 }
 
+/** Runs `work` on a connection and closes that. A supervisor that stays silent is examined in the background. */
+export async function consult<Outcome>(
+  work: (connection: Connection) => Promise<Outcome>,
+  options: AskOptions = {},
+): Promise<Outcome> {
+  try {
+    return await withSupervisor(async (connection) => {
+      const outcome = await work(connection);
+      connection.close();
+      return outcome;
+    }, options);
+  } catch (error) {
+    const { paths = berthPaths(), timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+    // One that hung while starting has the lock and no socket, so to a client it is unavailable.
+    const isSilent = ['timeout', 'unavailable'].includes(errorCode(error) ?? '');
+    if (isSilent && timeoutMs >= TELLING_SILENCE_MS) reportSilence(paths);
+    throw error;
+  }
+}
+
 /** One request to the supervisor, which is started if need be. */
 export function ask<Name extends OperationName>(
   op: Name,
   params: Params<Name>,
   options: AskOptions = {},
 ): Promise<Result<Name>> {
-  return withSupervisor(async (connection) => {
-    const result = await connection.request(op, params, options.timeoutMs);
-    connection.close();
-    return result;
-  }, options).catch((error: unknown) => {
-    const { paths = berthPaths(), timeoutMs = DEFAULT_TIMEOUT_MS } = options;
-    if (errorCode(error) === 'timeout' && timeoutMs >= TELLING_SILENCE_MS) reportSilence(paths);
-    throw error;
-  });
+  return consult((connection) => connection.request(op, params, options.timeoutMs), options);
 }

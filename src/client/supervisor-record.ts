@@ -1,26 +1,67 @@
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readText, replaceFile } from '../platform/files.js';
+import { listIfPresent, readText, replaceFile } from '../platform/files.js';
 import type { Paths } from '../platform/paths.js';
 import { identify, processes, sameProcess } from '../platform/processes.js';
 import type { ProcessStat } from '../platform/types.js';
 import { attempt } from '../text/errors.js';
 
+const CLAIM = /^starting-(\d+)\.json$/;
+
 function file({ state }: Paths): string {
   return join(state, 'supervisor.json');
 }
 
-export function recordSupervisor(paths: Paths): void {
-  attempt(() =>
-    replaceFile(file(paths), JSON.stringify({ version: 1, realm: processes.realm(), ...identify(process.pid) })),
-  );
+function describeSelf(): string {
+  return JSON.stringify({ version: 1, realm: processes.realm(), ...identify(process.pid) });
 }
 
-/** The supervisor's process, for when it does not answer on its socket. */
-export function recordedSupervisor(paths: Paths): ProcessStat | undefined {
+function processIn(path: string): ProcessStat | undefined {
   const record = attempt(
-    () => JSON.parse(readText(file(paths)) ?? '') as { realm: string; pid: number; start: number } | null,
+    () => JSON.parse(readText(path) ?? '') as { realm: string; pid: number; start: number } | null,
   );
   const found =
     record?.realm === processes.realm() && Number.isInteger(record.pid) ? processes.stat(record.pid) : undefined;
   return sameProcess(found, record) ? found : undefined;
+}
+
+function listClaims({ state }: Paths): { path: string; pid: number }[] {
+  return listIfPresent(state).flatMap((name) => {
+    const pid = Number(CLAIM.exec(name)?.[1]);
+    return pid ? [{ path: join(state, name), pid }] : [];
+  });
+}
+
+export function recordSupervisor(paths: Paths): void {
+  attempt(() => replaceFile(file(paths), describeSelf()));
+}
+
+/**
+ * Puts this process on record as the supervisor if `takeLock` gives it the lock. A claim names it meanwhile. Without
+ * one, a process that was suspended just after it took the lock could not be found, and would keep all others out.
+ */
+export function becomeSupervisor<Lock>(paths: Paths, takeLock: () => Lock | undefined): Lock | undefined {
+  const claim = join(paths.state, `starting-${process.pid}.json`);
+  attempt(() => writeFileSync(claim, describeSelf(), { mode: 0o600 }));
+  try {
+    const lock = takeLock();
+    if (!lock) return undefined;
+    recordSupervisor(paths);
+    const abandoned = listClaims(paths).filter(({ pid }) => !identify(pid));
+    for (const { path } of abandoned) attempt(() => rmSync(path));
+    return lock;
+  } finally {
+    attempt(() => rmSync(claim));
+  }
+}
+
+/** The supervisor's process, for when it does not answer on its socket. */
+export function recordedSupervisor(paths: Paths): ProcessStat | undefined {
+  return processIn(file(paths));
+}
+
+/** The process that has been trying to become the supervisor for longest. It may hold the lock already. */
+export function startingSupervisor(paths: Paths): ProcessStat | undefined {
+  const claimants = listClaims(paths).flatMap(({ path }) => processIn(path) ?? []);
+  return claimants.sort((a, b) => a.start - b.start)[0];
 }

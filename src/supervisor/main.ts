@@ -1,6 +1,6 @@
 import { connect } from '../client/connect.js';
 import { PROTOCOL_VERSION, type SupervisorStatus } from '../client/protocol.js';
-import { recordSupervisor } from '../client/supervisor-record.js';
+import { becomeSupervisor, recordSupervisor } from '../client/supervisor-record.js';
 import { settingsFor } from '../config/parse.js';
 import { logEvent } from '../log/events.js';
 import { containFault, logFault } from '../log/faults.js';
@@ -33,9 +33,9 @@ export async function supervise(paths: Paths): Promise<void> {
   retitle(SUPERVISOR_TITLE);
   closeInheritedDescriptors();
   ensureStateDirectories(paths);
-  let lock: Lock | undefined = tryLock(paths.lock);
+  const takeLock = (): Lock | undefined => becomeSupervisor(paths, () => tryLock(paths.lock));
+  let lock = takeLock();
   if (!lock) return;
-  recordSupervisor(paths);
 
   // If not even a lock file can be made, there is no newcomer either.
   const context = await createContext(paths, () => attempt(regainLock) ?? true);
@@ -86,7 +86,7 @@ export async function supervise(paths: Paths): Promise<void> {
     if (lock?.held()) return true;
     ensureStateDirectories(paths);
     const old = lock;
-    lock = tryLock(paths.lock);
+    lock = takeLock();
     old?.release();
     return !!lock;
   }

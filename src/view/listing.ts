@@ -1,4 +1,4 @@
-import { type AskOptions, withSupervisor } from '../client/connect.js';
+import { type AskOptions, consult } from '../client/connect.js';
 import type { ListedProcess, ListedSession, ListedTree, Listing, Overview } from '../client/messages/listing.js';
 import { listeningPorts } from '../platform/ports.js';
 import { processes } from '../platform/processes.js';
@@ -62,14 +62,14 @@ function addPorts(sessions: readonly ListedSession[], { brokers, kept }: Pick<Ov
 
 /** All that `ps` and `top` show. */
 export async function readListing(options: AskOptions = {}): Promise<Overview> {
-  const [listing, found] = await withSupervisor(async (connection) => {
-    const answers = await Promise.all([
-      connection.request('session.list', {}, options.timeoutMs),
-      connection.request('broker.list', {}, options.timeoutMs),
-    ]);
-    connection.close();
-    return answers;
-  }, options);
+  const [listing, found] = await consult(
+    (connection) =>
+      Promise.all([
+        connection.request('session.list', {}, options.timeoutMs),
+        connection.request('broker.list', {}, options.timeoutMs),
+      ]),
+    options,
+  );
   const { sessions, kept = [] } = listing;
   const brokers = found.map((broker) => ({ ...broker, ports: [] }));
   if (sessions.length + brokers.length + kept.length > 0) addPorts(sessions, { brokers, kept });

@@ -1,7 +1,8 @@
-import { expect, test } from 'vitest';
+import { readdirSync } from 'node:fs';
+import { expect, onTestFinished, test } from 'vitest';
 import { addSample, diagnose, SAMPLE_MS } from '../../src/ownership/hung-supervisor/hang.js';
 import { processes } from '../../src/platform/processes.js';
-import { alive, Box, until } from '../support/box.js';
+import { alive, Box, dispose, until } from '../support/box.js';
 import { allGone, living, sleeper, startSession } from '../support/scenario.js';
 import { logged, plantInSupervisor, startHookedAgent } from './planted.js';
 
@@ -89,6 +90,33 @@ test("a supervisor that has lost its watcher too is replaced when a session's en
   await session.end();
   await allGone(box, ['left']);
   expect(await logged(box, 'replaced')).toMatchObject([{ pid }]);
+});
+
+/** Suspends the first supervisor when it has the lock, just before it writes its record. */
+const suspendedAtStart = (box) => `
+  const fs = require('fs'), { writeFileSync } = fs, first = ${JSON.stringify(box.path('first'))};
+  fs.writeFileSync = (path, ...rest) => {
+    if (String(path).includes('supervisor.json') && !fs.existsSync(first)) {
+      writeFileSync(first, String(process.pid));
+      process.kill(process.pid, 'SIGSTOP');
+    }
+    return writeFileSync(path, ...rest);
+  };`;
+
+test.for([
+  ['a launch', ['berth', 'run', '--no-env', 'sleep', '600']],
+  ['a command', ['berth', 'ps']],
+])('%s replaces a supervisor that was suspended between its lock and its record', async ([, argv]) => {
+  const box = new Box();
+  plantInSupervisor(box, suspendedAtStart(box));
+  box.start(argv);
+  const pid = await box.pid('first');
+  onTestFinished(() => dispose(pid));
+  await until(() => !alive(pid), 60_000);
+  await until(async () => (await box.json(['daemon', 'status'])).responding, 30_000);
+  expect(await logged(box, 'replaced')).toMatchObject([{ pid, hang: 'suspended' }]);
+  const { state } = await box.json(['daemon', 'status']);
+  await until(() => !readdirSync(state).some((name) => name.startsWith('starting-')));
 });
 
 test('the watcher ends with its supervisor, and is started again if it is killed', async () => {

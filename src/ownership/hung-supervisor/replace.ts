@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { connect, connectIfRunning, pause } from '../../client/connect.js';
 import type { Connection } from '../../client/connection.js';
-import { recordedSupervisor } from '../../client/supervisor-record.js';
+import { recordedSupervisor, startingSupervisor } from '../../client/supervisor-record.js';
 import { logEvent, readLog } from '../../log/events.js';
 import { trace } from '../../log/trace.js';
 import { tryLock } from '../../platform/lock.js';
@@ -88,7 +88,7 @@ async function findHang(paths: Paths, supervisor: ProcessStat, firstCpuMs: numbe
  * `lastWell` is its identity and CPU time at its last sign of life, where the caller knows them.
  */
 export async function replaceIfHung(paths: Paths, lastWell?: Identity & { cpuMs: number }): Promise<void> {
-  const supervisor = recordedSupervisor(paths);
+  const supervisor = recordedSupervisor(paths) ?? startingSupervisor(paths);
   if (!supervisor) return;
   // One observer is enough. Where no lock file can be made, each goes ahead.
   const turn = attempt(() => ({ lock: tryLock(join(paths.state, 'replace.lock')) }));
