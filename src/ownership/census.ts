@@ -2,7 +2,7 @@ import type { Clock } from '../platform/clock.js';
 import type { ProcessSource, Pulse } from '../platform/types.js';
 import type { Claim } from './claims.js';
 import { Judgement } from './judge.js';
-import { isSessionOwner, type Owner, sessionOwner } from './owner.js';
+import { isSessionOwner, type Owner, sessionOf, sessionOwner } from './owner.js';
 import { ProcessTable, type Table, type TableOptions } from './table.js';
 
 /** The machine at one moment, as a value. */
@@ -85,6 +85,11 @@ export class Census {
     for (const owner of fresh) {
       const related = isSessionOwner(owner) ? previous.verdictsOf(owner.session) : previous.condemned(owner);
       for (const { process: one } of related) this.#table.forget(one.pid);
+    }
+    // A session whose record has only just come back has no verdicts yet, and its processes may have been kept meanwhile.
+    const sessions = new Set(fresh.flatMap((owner) => sessionOf(owner) ?? []));
+    for (const { pid, mark } of sessions.size > 0 ? this.#latest.table.values() : []) {
+      if (sessions.has(sessionOf(mark) ?? '')) this.#table.forget(pid);
     }
     const leaders = new Set(claims.flatMap(leadersOf));
     const pulse = this.#source.pulse();

@@ -3,7 +3,7 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, st
 import { createConnection, createServer } from 'node:net';
 import { createInterface } from 'node:readline';
 import { expect, test } from 'vitest';
-import { processes } from '../../src/platform/processes.js';
+import { identify, processes } from '../../src/platform/processes.js';
 import { alive, Box, need, PACKAGE, until, which } from '../support/box.js';
 import { allGone, killAll, living, sleeper, startSession } from '../support/scenario.js';
 
@@ -108,6 +108,39 @@ test('a deleted state directory is written again', async () => {
   expect(readdirSync(`${box.berthHome}/helper`)).toHaveLength(1);
   await session.end();
   expect(await living(box, ['left'])).toEqual([]);
+});
+
+test('a process that is kept while its record is away stays when the record comes back', async () => {
+  const box = new Box();
+  // With an older session on record, the next supervisor reads the marks of processes as old as the later one's.
+  box.start(['berth', 'run', '--no-env', 'sleep', '600']);
+  await until(async () => (await box.json(['ps'])).sessions.length === 1);
+  const session = await startSession(box, `${sleeper('left')} & ${sleeper('wanted')} &`);
+  const [wanted] = await Promise.all([box.pid('wanted'), box.pid('left')]);
+  const { state, socket } = await status(box);
+  await box.berth(['daemon', 'stop']);
+  const folder = `${state}/sessions/${session.id}`;
+  const record = JSON.parse(box.read(`${folder}/session.json`));
+  rmSync(folder, { recursive: true });
+  await box.berth(['ps']);
+  await session.end();
+  // A process in its first second is read again at every look.
+  await until(() => Date.now() - processes.startedAt(identify(wanted).start) > 2500);
+  expect((await box.berth(['keep', String(wanted)])).status).toBe(0);
+
+  const request = {
+    v: 1,
+    id: 1,
+    op: 'session.inherit',
+    pid: process.pid,
+    params: { records: [record] },
+    leaving: true,
+  };
+  createConnection(socket).write(`${JSON.stringify(request)}\n`);
+  await allGone(box, ['left']);
+  await until(async () => (await box.json(['ps'])).sessions.every(({ id }) => id !== session.id));
+  expect(await living(box, ['wanted'])).toEqual(['wanted']);
+  await killAll(box, ['wanted']);
 });
 
 test.each([
