@@ -30,12 +30,12 @@ export async function supervise(paths: Paths): Promise<void> {
   const self = identify(process.pid);
   if (self) setMark(processes, self, KEPT);
   onSwallowedFault((error) => logFault('trying something that may fail', error));
-  retitle(SUPERVISOR_TITLE);
   closeInheritedDescriptors();
   ensureStateDirectories(paths);
   const takeLock = (): Lock | undefined => becomeSupervisor(paths, () => tryLock(paths.lock));
   let lock = takeLock();
   if (!lock) return;
+  retitle(SUPERVISOR_TITLE);
 
   // If not even a lock file can be made, there is no newcomer either.
   const context = await createContext(paths, () => attempt(regainLock) ?? true);
