@@ -47,6 +47,8 @@ export class LeftFiles {
   constructor(
     state: string,
     private readonly isInMemory: (path: string) => boolean,
+    /** Hears of the bytes that have left the list, because they were deleted or written over. */
+    private readonly onGone: (path: string, bytes: number) => void,
   ) {
     this.#path = join(state, 'files-in-memory.json');
     const text = readText(this.#path);
@@ -77,7 +79,11 @@ export class LeftFiles {
 
   /** Forgets what has been deleted or taken over, and brings the sizes up to date. The largest comes first. */
   measure(): readonly LeftFile[] {
-    const measured = this.#files.map((file) => ({ ...file, size: this.#sizeOf(file) }));
+    const measured = this.#files.map((file) => {
+      const size = this.#sizeOf(file);
+      if (size < file.size) this.onGone(file.path, file.size - size);
+      return { ...file, size };
+    });
     this.#replace(measured.filter(({ size }) => size >= WORTH_NAMING));
     return this.#files;
   }

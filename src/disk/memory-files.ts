@@ -2,6 +2,8 @@ import type { Clock } from '../platform/clock.js';
 import type { DiskSource, SeenFile } from '../platform/disk-types.js';
 import { searchFiles } from '../platform/file-search.js';
 import { fileAt } from '../platform/seen-file.js';
+import type { Call } from '../sessions/calls.js';
+import type { Session } from '../sessions/session.js';
 import { type LeftFile, LeftFiles, nameFiles, WORTH_NAMING } from './left-files.js';
 import { FILE_TIME_LAG_MS, type Followed, type Look } from './look.js';
 import type { Tally } from './tally.js';
@@ -25,6 +27,8 @@ export class MemoryFiles {
   readonly #left: LeftFiles;
   /** The recent growth that no look could explain: when it began, and the last look that found some. */
   readonly #unexplained = new Map<Volume, { since: number; look: Look }>();
+  /** The ended calls after which the list has been measured. */
+  readonly #checked = new WeakSet<Call>();
 
   constructor(
     private readonly source: DiskSource,
@@ -32,7 +36,11 @@ export class MemoryFiles {
     private readonly clock: Clock,
     state: string,
   ) {
-    this.#left = new LeftFiles(state, (path) => volumes.isInMemory(path));
+    this.#left = new LeftFiles(
+      state,
+      (path) => volumes.isInMemory(path),
+      (path, bytes) => volumes.holding(path)?.noteGone(bytes),
+    );
   }
 
   get isHeldByCalls(): boolean {
@@ -50,6 +58,15 @@ export class MemoryFiles {
   /** What finished calls have left, as it is now. The largest comes first. */
   left(): readonly LeftFile[] {
     return this.#left.measure();
+  }
+
+  /** A call may have replaced a listed file with one as large. The free space does not show that, but the list does. */
+  checkAfterCalls(sessions: readonly Session[]): void {
+    if (!this.hasLeftFiles) return;
+    const calls = sessions.flatMap((session) => [...session.calls.all.values()]);
+    const ended = calls.filter((call) => call.endedAt !== undefined && !this.#checked.has(call));
+    for (const call of ended) this.#checked.add(call);
+    if (ended.length > 0) this.#left.measure();
   }
 
   /** The files that a running call is proven to have written. */
@@ -80,11 +97,11 @@ export class MemoryFiles {
   /**
    * Notes growth that no call is credited with. Its writer may have started or ended since the pass read the calls, and
    * so be known only to the next pass. An agent's share is included, because the system adds the bytes of a finished
-   * call to the count of the agent that waited for it.
+   * call to the count of the agent that waited for it. So is the growth that took the place of what was `freed`.
    */
-  noteUnexplained(volume: Volume, look: Look): void {
+  noteUnexplained(volume: Volume, look: Look, freed: number): void {
     const agents = [...volume.followed.values()].filter(({ writer }) => !writer.call);
-    const bytes = agents.reduce((total, { tally }) => total + tally.latest, look.unexplained);
+    const bytes = agents.reduce((total, { tally }) => total + tally.latest, look.unexplained + freed);
     if (bytes < WORTH_NAMING) return;
     this.#unexplained.set(volume, { since: this.#unexplained.get(volume)?.since ?? look.scene.since, look });
   }

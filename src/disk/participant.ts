@@ -78,15 +78,17 @@ export class DiskParticipant implements Participant {
     this.#stops.followUp();
     this.#startingUntil = Number.NEGATIVE_INFINITY;
     if (this.#hasCalls) this.#measure();
+    this.#memory.checkAfterCalls(this.parts.store.all);
     const due = this.#hasCalls ? this.#volumes.all.filter((volume) => volume.wantsLook) : [];
     if (due.length === 0 && !this.#memory.isHeldByCalls && !this.#memory.hasUnexplained) return;
     const startedAt = this.#elapsed;
     const writers = this.parts.store.all.flatMap((session) => writersOf(session, survey));
     this.#memory.collect(new Set(writers.map(({ id }) => id)));
     for (const volume of due) {
+      const { freed } = volume;
       const look = volume.look(writers, survey);
       this.#enforceFloor(volume);
-      if (volume.mount.inMemory) this.#memory.noteUnexplained(volume, look);
+      if (volume.mount.inMemory) this.#memory.noteUnexplained(volume, look, freed);
     }
     this.#memory.presume(writers);
     this.#memory.collect(new Set(writers.filter((writer) => !isOver(writer)).map(({ id }) => id)));

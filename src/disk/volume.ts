@@ -29,6 +29,8 @@ export class Volume {
   recentLoss = 0;
   /** The moment from which the next look counts. */
   #mark: { free: number; at: number };
+  /** Two measures of the RAM that was freed since then: by the readings in between, and by the files known to be gone. */
+  #freed = { byReadings: 0, byFiles: 0 };
   #sizes: ReadonlyMap<string, number> = new Map();
   #counts: Counts = new Map();
 
@@ -43,7 +45,18 @@ export class Volume {
   }
 
   get wantsLook(): boolean {
-    return (this.mount.inMemory || this.gauge.isAtRisk) && this.gauge.hasMovedFrom(this.#mark.free);
+    const { gauge, mount } = this;
+    const { free } = this.#mark;
+    return (mount.inMemory || gauge.isAtRisk) && (gauge.hasMovedFrom(free) || gauge.hasMovedFrom(free + this.freed));
+  }
+
+  /** What is known to have been freed since the last look. As much growth does not show in the free space. */
+  get freed(): number {
+    return Math.max(this.#freed.byReadings, this.#freed.byFiles);
+  }
+
+  noteGone(bytes: number): void {
+    this.#freed.byFiles += bytes;
   }
 
   get isUrgent(): boolean {
@@ -57,6 +70,7 @@ export class Volume {
     const now = this.parts.clock.elapsed();
     const wasUnwatched = now - this.gauge.readAt > UNWATCHED_MS;
     this.gauge.record(space, floorOn(space.total), now);
+    if (this.mount.inMemory) this.#freed.byReadings = Math.max(this.#freed.byReadings, space.free - this.#mark.free);
     if (this.mount.inMemory || (this.gauge.isAtRisk && !wasUnwatched)) return;
     this.#mark = { free: space.free, at: this.parts.clock.now() };
     this.followed.clear();
@@ -68,6 +82,7 @@ export class Volume {
     const { source, clock, within } = this.parts;
     const { at: since, free: before } = this.#mark;
     this.#mark = { free: this.gauge.space.free, at: clock.now() };
+    this.#freed = { byReadings: 0, byFiles: 0 };
     const lost = before - this.#mark.free;
     const isFirst = this.followed.size === 0;
     const followed = writers.map((writer): Followed => {

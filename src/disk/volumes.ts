@@ -21,6 +21,11 @@ export class Volumes {
     return !!mountOf(path, this.#mounts)?.inMemory;
   }
 
+  holding(path: string): Volume | undefined {
+    const id = mountOf(path, this.#mounts)?.volume;
+    return this.all.find(({ mount }) => mount.volume === id);
+  }
+
   refresh(): void {
     const { source, clock } = this;
     const mounts = source.mounts();

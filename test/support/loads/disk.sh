@@ -148,6 +148,29 @@ left_unseen_agent() {
   AWAIT_SECONDS=10 await is_listed $D/two
 }
 is_listed() { files_listed | grep -qF "$1"; }
+# Each call takes as much room as has just been freed, so no look finds less free space than the one before it did.
+left_instead() { agent left_instead_agent; }
+left_instead_agent() {
+  berth daemon status --json | grep -oP '"pid":\K\d+' >supervisor
+  head -c 24M /dev/zero >$D/theirs
+  call "head -c 23M /dev/zero >$D/one"
+  await is_listed $D/one
+  kill -STOP "$(<supervisor)"
+  call "head -c 23M /dev/zero >$D/one"
+  resume_and_await $D/one
+  kill -STOP "$(<supervisor)"
+  call "rm $D/one; head -c 23M /dev/zero >$D/two"
+  resume_and_await $D/two
+  rm $D/theirs
+  berth ps >/dev/null
+  kill -STOP "$(<supervisor)"
+  call "head -c 24M /dev/zero >$D/three"
+  resume_and_await $D/three
+}
+resume_and_await() {
+  kill -CONT "$(<supervisor)"
+  AWAIT_SECONDS=10 await is_listed "$1" && echo "$1 is listed"
+}
 left_by_session() {
   limits 'total_memory = "50M"'
   agent leaving_agent
