@@ -140,37 +140,34 @@ files_listed() { berth ps --json | grep -oP '"filesInMemory": ?\[[^]]*\]' || ech
 # The calls are over before any look, and the system has added their bytes to the count of the agent that waited for them.
 left_unseen() { agent left_unseen_agent && files_listed; }
 left_unseen_agent() {
-  berth daemon status --json | grep -oP '"pid":\K\d+' >supervisor
-  kill -STOP "$(<supervisor)"
-  call "head -c 24M /dev/zero >$D/one"
-  call "head -c 23M /dev/zero >$D/two"
-  kill -CONT "$(<supervisor)"
+  call_unseen "head -c 24M /dev/zero >$D/one" "head -c 23M /dev/zero >$D/two"
   AWAIT_SECONDS=10 await is_listed $D/two
 }
 is_listed() { files_listed | grep -qF "$1"; }
+# Makes each argument a call, while the supervisor is held still.
+call_unseen() {
+  local command
+  berth daemon status --json | grep -oP '"pid":\K\d+' >supervisor
+  kill -STOP "$(<supervisor)"
+  for command; do call "$command"; done
+  kill -CONT "$(<supervisor)"
+}
 # Each call takes as much room as has just been freed, so no look finds less free space than the one before it did.
 left_instead() { agent left_instead_agent; }
 left_instead_agent() {
-  berth daemon status --json | grep -oP '"pid":\K\d+' >supervisor
   head -c 24M /dev/zero >$D/theirs
   call "head -c 23M /dev/zero >$D/one"
   await is_listed $D/one
-  kill -STOP "$(<supervisor)"
-  call "head -c 23M /dev/zero >$D/one"
-  resume_and_await $D/one
-  kill -STOP "$(<supervisor)"
-  call "rm $D/one; head -c 23M /dev/zero >$D/two"
-  resume_and_await $D/two
+  call_unseen "head -c 23M /dev/zero >$D/one"
+  await_listed $D/one
+  call_unseen "rm $D/one; head -c 23M /dev/zero >$D/two"
+  await_listed $D/two
   rm $D/theirs
   berth ps >/dev/null
-  kill -STOP "$(<supervisor)"
-  call "head -c 24M /dev/zero >$D/three"
-  resume_and_await $D/three
+  call_unseen "head -c 24M /dev/zero >$D/three"
+  await_listed $D/three
 }
-resume_and_await() {
-  kill -CONT "$(<supervisor)"
-  AWAIT_SECONDS=10 await is_listed "$1" && echo "$1 is listed"
-}
+await_listed() { AWAIT_SECONDS=10 await is_listed "$1" && echo "$1 is listed"; }
 left_by_session() {
   limits 'total_memory = "50M"'
   agent leaving_agent
