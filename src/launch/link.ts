@@ -17,6 +17,7 @@ import { identify, processes } from '../platform/processes.js';
 import { HAS_SH } from '../platform/programs.js';
 import { newSessionId } from '../platform/tag.js';
 import type { Identity } from '../platform/types.js';
+import { noteAgent } from '../sessions/agent-note.js';
 import { forgetJoiner, keepTrying, mayPass, noteJoiner } from '../sessions/joining/late.js';
 import { attempt, BerthError, errorCode, errorMessage } from '../text/errors.js';
 import { uptimeMs } from '../text/uptime.js';
@@ -139,6 +140,7 @@ export class Link {
 
   started(agent: Identity): void {
     this.#agent = agent;
+    noteAgent(this.opened.directory, agent);
     const { state } = this;
     if (state.name === 'joined') this.#announce(state.connection);
     else {

@@ -4,7 +4,9 @@ import * as v from 'valibot';
 import { logEvent } from '../log/events.js';
 import { ensureDirectory, rename, replaceFile } from '../platform/files.js';
 import { processes } from '../platform/processes.js';
+import type { Identity } from '../platform/types.js';
 import { attempt, errorCode } from '../text/errors.js';
+import { notedAgent } from './agent-note.js';
 import { type CallFiles, callFilesIn } from './call-files.js';
 import { forgetEnvironment } from './environment-file.js';
 import { LEDGER_VERSION, type SessionRecord, SessionRecordSchema } from './record.js';
@@ -18,6 +20,8 @@ export interface Ledger {
   readonly realm: string;
   directory(id: string): string;
   callFiles(id: string): CallFiles;
+  /** The agent that the session's launcher says it has started. */
+  notedAgent(id: string): Identity | undefined;
   /** False if the disk refused. */
   save(record: RecordView): boolean;
   remove(id: string): void;
@@ -37,6 +41,10 @@ export class DiskLedger implements Ledger {
 
   callFiles(id: string): CallFiles {
     return callFilesIn(this.directory(id));
+  }
+
+  notedAgent(id: string): Identity | undefined {
+    return notedAgent(this.directory(id));
   }
 
   save(record: RecordView): boolean {

@@ -1,5 +1,5 @@
 import { trace } from '../log/trace.js';
-import { identityOf } from '../platform/processes.js';
+import { identityKey, identityOf } from '../platform/processes.js';
 import type { Identity } from '../platform/types.js';
 import { type LifeStep, nextLifeStep, type Situation } from './life-steps.js';
 import type { SessionParts } from './parts.js';
@@ -12,6 +12,13 @@ const MOST_STEPS = 6;
 /** Names the agent of a session that `berth run` opened. */
 export function startAgent({ store }: SessionParts, session: Session, agent: Identity | undefined): void {
   if (agent) store.apply(session, 'started', '', { agent: identityOf(agent) });
+}
+
+/** Names the agent from the note of a launcher that died before its report arrived. A guess could pick a leftover. */
+export function startNotedAgent(parts: SessionParts, session: Session, ended: Situation['ended']): void {
+  const { id, state, agent: launcher } = session.record;
+  if (state !== 'starting' || !ended.has(identityKey(launcher))) return;
+  startAgent(parts, session, parts.store.ledger.notedAgent(id));
 }
 
 function handOver({ store, log }: SessionParts, session: Session, successor: Session): void {

@@ -10,7 +10,7 @@ import { spareAttachments } from './attachments.js';
 import { followUpCalls } from './call-upkeep.js';
 import { enforceCaps } from './caps.js';
 import { followUpHelpers, sampleActivity } from './helper-upkeep.js';
-import { advanceLife } from './life.js';
+import { advanceLife, startNotedAgent } from './life.js';
 import { vitalProcesses } from './life-steps.js';
 import { hasAgent } from './lifecycle.js';
 import type { SessionParts } from './parts.js';
@@ -86,6 +86,7 @@ export class SessionsParticipant implements Participant {
         .filter((one) => !isAlive(one, engine.source))
         .map(identityKey),
     );
+    this.#forEach('finding the agent of a session', (session) => startNotedAgent(this.parts, session, this.#ended));
     const hungUp = sessions.filter(
       ({ record, launcherLine }) => record.state === 'starting' && launcherLine?.connected() === false,
     );

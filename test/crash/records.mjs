@@ -25,21 +25,9 @@ function lossOf(machine, journal, session) {
   return lostItsLauncher(journal, session) ? 'unsent' : undefined;
 }
 
-const agentEntry = (journal, session) => journal.find(([, what, , id]) => what === 'agent' && id === session);
-
 function lostItsLauncher(journal, session) {
-  const launcher = agentEntry(journal, session)?.[4];
+  const launcher = journal.find(([, what, , id]) => what === 'agent' && id === session)?.[4];
   return journal.some(([, what, pid]) => what === 'launcher-killed' && pid === launcher);
-}
-
-/** The launcher alone knew which process was the agent, so a live leftover has been taken for it. */
-function hasWrongAgent(journal, { id, state, agent }) {
-  return (
-    state === 'running' &&
-    lostItsLauncher(journal, id) &&
-    /canary /.test(commandOf(agent.pid)) &&
-    String(agent.pid) !== agentEntry(journal, id)[2]
-  );
 }
 
 /** A nested session ends only with the one around it, so the loss of that one's record counts too. */
@@ -52,7 +40,6 @@ export function lostRecordOf(machine, pid) {
   for (let session = sessionOf(pid); session; ) {
     const record = machine.recordOf(session);
     if (!record) return lossOf(machine, journal, session);
-    if (hasWrongAgent(journal, record)) return 'unnamed';
     session = record.state === 'running' && record.parent?.session;
   }
   return undefined;

@@ -96,8 +96,9 @@ async function launch(world: World, driver: Driver): Promise<void> {
   const { BERTH_CALL: _, ...inherited } = launcher.env;
   const env = { ...inherited, BERTH_SESSION: session.id };
   const agent = world.fork('start agent', launcher, { argv: ['agent'], env, truth: session });
-  // Without its launcher's report, Berth may take what an agent left behind for the agent.
-  let reported = false;
+  // Without its launcher's note or report, Berth may take what an agent left behind for the agent. Some notes fail.
+  let reported = agent.pid % 4 !== 0 && world.disk.records.has(session.id);
+  if (reported) world.disk.notedAgents.set(session.id, { pid: agent.pid, start: agent.start });
   becomeAgent(world, agent, session, () => reported);
   await driver.insist('started', ({ parts }) => {
     const opened = parts.store.get(session.id);

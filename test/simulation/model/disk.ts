@@ -6,6 +6,8 @@ export type StoredBroker = Pick<BrokerRecord, 'mark' | 'process' | 'since' | 'ad
 export class Disk {
   /** Sessions' records as JSON, by id. */
   readonly records = new Map<string, string>();
+  /** The agents that launchers have noted, by the id of their session. */
+  readonly notedAgents = new Map<string, { pid: number; start: number }>();
   /** The records of what has outlived its session, as JSON, by mark. */
   readonly kept = new Map<number, string>();
   readonly brokers = new Map<number, StoredBroker>();

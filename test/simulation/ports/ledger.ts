@@ -26,7 +26,8 @@ export function modelLedger(port: Port): Ledger {
     realm: REALM,
     directory: (id) => id,
     callFiles: (id) => modelCallFiles(port, id),
-    ...stepped<Pick<Ledger, 'save' | 'remove' | 'load'>>(port, {
+    ...stepped<Pick<Ledger, 'notedAgent' | 'save' | 'remove' | 'load'>>(port, {
+      notedAgent: (id) => world.disk.notedAgents.get(id),
       save: (record) => !!records.set(record.id, JSON.stringify(record)),
       remove(id) {
         world.note('remove record', id);

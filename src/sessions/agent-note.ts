@@ -1,0 +1,22 @@
+// A launcher tells the supervisor which process is its agent. If both die before that is on record, this note still says
+// so. It is an empty file with the identity in its name, because a full disk takes that, and nobody can read half of it.
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { identityKey } from '../platform/processes.js';
+import type { Identity } from '../platform/types.js';
+import { attempt } from '../text/errors.js';
+
+const NOTE_NAME = /^agent-([1-9]\d{0,9})@(\d{1,16})$/;
+
+/** Leaves the note in a session's folder, if the folder allows it. */
+export function noteAgent(directory: string, agent: Identity): void {
+  attempt(() => writeFileSync(join(directory, `agent-${identityKey(agent)}`), '', { mode: 0o600 }));
+}
+
+export function notedAgent(directory: string): Identity | undefined {
+  for (const name of attempt(() => readdirSync(directory)) ?? []) {
+    const [, pid, start] = NOTE_NAME.exec(name) ?? [];
+    if (pid) return { pid: Number(pid), start: Number(start) };
+  }
+  return undefined;
+}
