@@ -27,7 +27,7 @@ export class MemoryFiles {
   readonly #left: LeftFiles;
   /** The recent growth that no look could explain: when it began, and the last look that found some. */
   readonly #unexplained = new Map<Volume, { since: number; look: Look }>();
-  /** The ended calls after which the list has been measured. */
+  /** The ended calls after which the list has been checked. */
   readonly #checked = new WeakSet<Call>();
 
   constructor(
@@ -66,7 +66,7 @@ export class MemoryFiles {
     const calls = sessions.flatMap((session) => [...session.calls.all.values()]);
     const ended = calls.filter((call) => call.endedAt !== undefined && !this.#checked.has(call));
     for (const call of ended) this.#checked.add(call);
-    if (ended.length > 0) this.#left.measure();
+    if (ended.length > 0) this.#left.spotCheck();
   }
 
   /** The files that a running call is proven to have written. */

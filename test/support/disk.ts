@@ -27,6 +27,7 @@ const PATTERNS = {
   left_by_calls: String.raw`^(status 0\n){3}[^]*tree's memory limit .* Earlier commands left 47 MiB of files in RAM: /dev/shm/d/one \(24 MiB\), /dev/shm/d/two \(23 MiB\).*\n${FAILED}`,
   left_unseen: String.raw`^(status 0\n){2}"filesInMemory":\[\{"path":"/dev/shm/d/one".*\{"path":"/dev/shm/d/two"`,
   left_instead: `^status 0\n${['one', 'two', 'three'].map((name) => `status 0\n/dev/shm/d/${name} is listed\n`).join('')}`,
+  left_for_folder: '^status 0\n/dev/shm/d/parts/ is listed\nstatus 0\n/dev/shm/d/whole is listed\n',
   left_by_session: String.raw`^(status 0\n){2}"filesInMemory":\[\{"path":"/dev/shm/d/cache","size":${46 * 2 ** 20},"session":"\w{7}"\}\]\n`,
   named_later: String.raw`^status 0\n/dev/shm/d/cache\n.*left 46 MiB of files in RAM\n.*/dev/shm/d/cache \(46 MiB\).*\nnone listed\n`,
 };

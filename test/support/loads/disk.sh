@@ -167,6 +167,14 @@ left_instead_agent() {
   call_unseen "head -c 24M /dev/zero >$D/three"
   await_listed $D/three
 }
+# The same, where what the call frees is a listed folder of small files.
+left_for_folder() { agent left_for_folder_agent; }
+left_for_folder_agent() {
+  call_unseen "mkdir $D/parts && head -c 24M /dev/zero | split -b 256K - $D/parts/"
+  await_listed $D/parts/
+  call_unseen "rm -r $D/parts; head -c 24M /dev/zero >$D/whole"
+  await_listed $D/whole
+}
 await_listed() { AWAIT_SECONDS=10 await is_listed "$1" && echo "$1 is listed"; }
 left_by_session() {
   limits 'total_memory = "50M"'
