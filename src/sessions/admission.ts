@@ -186,6 +186,7 @@ export async function admit(
   const session = store.add(newRecord(parts, applicant, nesting));
   const { record } = session;
   session.shownCommand = parts.commands.shown(applicant.commandLine);
+  session.isLaunching = applicant.role === 'launcher';
   session.isTrial = 'BERTH_TRIAL_COMMAND' in applicant.commandLine.env;
   const others = runningMembers(parts, session, applicant, nesting);
   markFirstProcesses(parts, session, first, others);

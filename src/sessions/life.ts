@@ -11,7 +11,9 @@ const MOST_STEPS = 6;
 
 /** Names the agent of a session that `berth run` opened. */
 export function startAgent({ store }: SessionParts, session: Session, agent: Identity | undefined): void {
-  if (agent) store.apply(session, 'started', '', { agent: identityOf(agent) });
+  if (!agent) return;
+  session.isLaunching = false;
+  store.apply(session, 'started', '', { agent: identityOf(agent) });
 }
 
 /** Names the agent from the note of a launcher that died before its report arrived. A guess could pick a leftover. */

@@ -34,6 +34,8 @@ export interface Session {
   weighed?: Set<string>;
   /** A cap has fired in it, so its user may be about to raise one. */
   wasCapped?: boolean;
+  /** Its launcher has yet to say that it has started the agent, or has failed to. */
+  isLaunching?: boolean;
   /** The connection on which `berth run` opened this session. */
   launcherLine?: { connected(): boolean };
 }

@@ -3,12 +3,15 @@ import { stopsContainersOnTerm } from '../ownership/container-clients.js';
 import { knownName } from '../ownership/names.js';
 import { sessionOwner } from '../ownership/owner.js';
 import type { Outcome } from '../ownership/reaper.js';
-import { HAS_POLITE_STOP } from '../platform/processes.js';
+import { HAS_POLITE_STOP, isAlive } from '../platform/processes.js';
 import type { Identity } from '../platform/types.js';
 import { plural } from '../text/printable.js';
 import type { SessionParts } from './parts.js';
 import { callId, type Session } from './session.js';
 import { STOPPED_ON_REQUEST, tellOfRequestedStop } from './telling/requested-stop.js';
+
+/** A launch is quicker than this unless it is suspended, and then the stop must not wait for it. */
+const MOST_LAUNCH_MS = 5000;
 
 /** What of a session is to be stopped, and why. */
 export interface StopRequest {
@@ -75,6 +78,12 @@ function closeReport({ store }: SessionParts, session: Session, outcome: Outcome
   above.staying.push(...own.staying.splice(0));
 }
 
+/** Whether the session's agent may be about to start. It would run unsupervised if the record had gone by then. */
+function awaitsAgent({ engine }: SessionParts, { record, isLaunching }: Session): boolean {
+  if (!isLaunching || !record.launcher || !isAlive(record.launcher, engine.source)) return false;
+  return Math.abs(engine.clock.now() - record.changedAt) < MOST_LAUNCH_MS;
+}
+
 /** Hands the stop to the reaper. It resolves, with what was stopped, when nothing is left. */
 export async function orderStop(parts: SessionParts, session: Session, request: StopRequest): Promise<Named[]> {
   const { engine, store, containment, commands } = parts;
@@ -98,7 +107,7 @@ export async function orderStop(parts: SessionParts, session: Session, request: 
     enclosure: containment.enclosure(record, call),
     describe: ({ pid }): string => commands.storedOf(pid),
     // A session's record must outlast those nested in it, or a crash would leave them with no parent to end with.
-    mustWait: (): boolean => isWhole && store.childrenOf(session).length > 0,
+    mustWait: (): boolean => isWhole && (store.childrenOf(session).length > 0 || awaitsAgent(parts, session)),
     onDone(outcome): void {
       logOutcome(parts, session, request, outcome);
       if (!isWhole) return;

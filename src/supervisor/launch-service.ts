@@ -182,6 +182,7 @@ export function launchService(context: Context, containers: ContainerService): S
 
       'session.finish': async ({ id }, caller): Promise<Report | null> => {
         const session = launchedBy(id, caller.pid);
+        if (session) session.isLaunching = false;
         // The command could not be started, so the launcher stands in for no agent.
         if (session?.record.state === 'starting') store.apply(session, 'agent-ended', 'its agent never started');
         // A stop that has sent its signals gains nothing from a pass, and many sessions may end at once.
