@@ -10,7 +10,9 @@ serve() {
   if pid=$(call "$1 >/dev/null 2>&1 & echo \$!"); then servers+=("$pid"); else note failed serve $?; fi
 }
 
-note agent $$ "${BERTH_SESSION:--}" $PPID
+# Pids are reused quickly here, so the parent is noted with its start time.
+parent_start=$(sed 's/.*) //' /proc/$PPID/stat 2>/dev/null | cut -d ' ' -f 20)
+note agent $$ "${BERTH_SESSION:--}" $PPID "$parent_start"
 for step; do
   case $step in
     call)

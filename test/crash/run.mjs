@@ -3,7 +3,7 @@
 import { spawnSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../../bench/measure.mjs';
-import { commandOf } from '../../bench/proc.mjs';
+import { commandOf, startOf } from '../../bench/proc.mjs';
 import { runIsolated } from '../../scripts/isolated.mjs';
 import { createMachine } from './machine.mjs';
 import { playRound } from './round.mjs';
@@ -78,8 +78,11 @@ async function crash() {
       totals.hits.wrapper++;
     },
     async nestedLauncher() {
-      const isNested = ([name, what, , , parent]) =>
-        what === 'agent' && name.includes('.') && commandOf(parent).startsWith('berth run');
+      const isNested = ([name, what, , , parent, start]) =>
+        what === 'agent' &&
+        name.includes('.') &&
+        commandOf(parent).startsWith('berth run') &&
+        startOf(parent) === start;
       const [name, , , , launcher] = (await awaitOne(() => machine.journal().filter(isNested))) ?? [];
       if (!name) return;
       killLauncher(Number(launcher));
