@@ -34,7 +34,7 @@ export interface Session {
   weighed?: Set<string>;
   /** A cap has fired in it, so its user may be about to raise one. */
   wasCapped?: boolean;
-  /** Its launcher has yet to say that it has started the agent, or has failed to. */
+  /** Its launcher has yet to say whether it could start the agent. Unlike the state `starting`, this outlasts a stop. */
   isLaunching?: boolean;
   /** The connection on which `berth run` opened this session. */
   launcherLine?: { connected(): boolean };

@@ -79,9 +79,9 @@ function closeReport({ store }: SessionParts, session: Session, outcome: Outcome
 }
 
 /** Whether the session's agent may be about to start. It would run unsupervised if the record had gone by then. */
-function awaitsAgent({ engine }: SessionParts, { record, isLaunching }: Session): boolean {
+function awaitsAgent({ engine }: SessionParts, { record, isLaunching }: Session, deadline: number): boolean {
   if (!isLaunching || !record.launcher || !isAlive(record.launcher, engine.source)) return false;
-  return Math.abs(engine.clock.now() - record.changedAt) < MOST_LAUNCH_MS;
+  return engine.clock.elapsed() < deadline;
 }
 
 /** Hands the stop to the reaper. It resolves, with what was stopped, when nothing is left. */
@@ -90,6 +90,7 @@ export async function orderStop(parts: SessionParts, session: Session, request: 
   const { record } = session;
   const { call, helper, graceMs = record.graceMs } = request;
   const isWhole = call === undefined && !helper;
+  const launchDeadline = engine.clock.elapsed() + MOST_LAUNCH_MS;
   if (call !== undefined && request.reason === STOPPED_ON_REQUEST) {
     tellOfRequestedStop(session, call, helper ? 'part' : 'whole');
   }
@@ -107,7 +108,8 @@ export async function orderStop(parts: SessionParts, session: Session, request: 
     enclosure: containment.enclosure(record, call),
     describe: ({ pid }): string => commands.storedOf(pid),
     // A session's record must outlast those nested in it, or a crash would leave them with no parent to end with.
-    mustWait: (): boolean => isWhole && (store.childrenOf(session).length > 0 || awaitsAgent(parts, session)),
+    mustWait: (): boolean =>
+      isWhole && (store.childrenOf(session).length > 0 || awaitsAgent(parts, session, launchDeadline)),
     onDone(outcome): void {
       logOutcome(parts, session, request, outcome);
       if (!isWhole) return;
