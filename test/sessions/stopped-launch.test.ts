@@ -19,7 +19,7 @@ async function stopHeldLaunch(box) {
 }
 
 test.for(MARKS)('an agent that starts just after its session was stopped is ended too (%s marks)', async (marks) => {
-  const box = scenarioBox(marks, '[env]\ntimeout = "30s"');
+  const box = scenarioBox(marks, '[env]\ntimeout = "10s"');
   const { launcher, stop } = await stopHeldLaunch(box);
   await until(async () => (await sessionsOf(box))[0]?.state !== 'starting');
   process.kill(launcher.pid, 'SIGCONT');
@@ -30,7 +30,7 @@ test.for(MARKS)('an agent that starts just after its session was stopped is ende
 });
 
 test('a launch that stays suspended does not hold up a stop for good', async () => {
-  const box = scenarioBox('native', '[env]\ntimeout = "30s"');
+  const box = scenarioBox('native', '[env]\ntimeout = "10s"');
   const { stop } = await stopHeldLaunch(box);
   expect((await stop).status).toBe(0);
   expect(await sessionsOf(box)).toEqual([]);
