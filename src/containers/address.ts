@@ -4,7 +4,8 @@ import { basename, isAbsolute, join, resolve } from 'node:path';
 import * as v from 'valibot';
 import { readText } from '../platform/files.js';
 import { attempt } from '../text/errors.js';
-import type { Flag, Note } from './note.js';
+import { type Flag, roleOf } from './command-line.js';
+import type { Note } from './note.js';
 
 export const AddressSchema = v.object({
   /** The real docker or podman. */
@@ -16,15 +17,6 @@ export const AddressSchema = v.object({
 });
 export type Address = v.InferOutput<typeof AddressSchema>;
 
-const words = (text: string): Set<string> => new Set(text.split(/\s+/));
-
-const ENGINE_FLAGS = words('-H --host -c --context --connection --url');
-const PATH_FLAGS = words(
-  '--config --tlscacert --tlscert --tlskey --identity --root --runroot --tmpdir --imagestore --volumepath',
-);
-const OTHER_FLAGS = words(`--tls --tlsverify -r --remote --ssh --transient-store --storage-driver --storage-opt
-  --cgroup-manager --events-backend --runtime --module`);
-const LOG_FLAGS = words('-D --debug -l --log-level --syslog');
 const ENGINE_VARIABLES = /^(DOCKER_|CONTAINERS?_|XDG_|(HOME|SSH_AUTH_SOCK|STORAGE_DRIVER)$)/;
 const PATH_VARIABLES = /_(CONFIG|CERT_PATH|SSHKEY|CONF|CONF_OVERRIDE)$/;
 
@@ -63,14 +55,13 @@ function contextAt(time: number, flags: readonly Flag[], env: Address['env']): s
 /** The command's flags that bear on its engine. Nothing if it has one that Berth does not know. */
 function engineFlags({ flags, composeFlags, directory }: Note): Flag[] | undefined {
   const given = [
-    ...flags.filter(({ name }) => !LOG_FLAGS.has(name)),
-    ...composeFlags.filter(({ name }) => ENGINE_FLAGS.has(name)),
+    ...flags.filter((flag) => roleOf(flag) !== 'other'),
+    ...composeFlags.filter((flag) => roleOf(flag) === 'engine'),
   ];
-  if (!given.every(({ name }) => ENGINE_FLAGS.has(name) || PATH_FLAGS.has(name) || OTHER_FLAGS.has(name))) return;
-  return given.map(({ name, value }) => ({
-    name,
-    value: PATH_FLAGS.has(name) ? resolve(directory, value ?? '') : value,
-  }));
+  if (!given.every(roleOf)) return undefined;
+  return given.map((flag) =>
+    roleOf(flag) === 'path' ? { ...flag, value: resolve(directory, flag.value ?? '') } : flag,
+  );
 }
 
 /** Nothing if Berth can't be sure of the engine, which it then never contacts. */
@@ -88,7 +79,7 @@ export function addressOf(note: Note): Address | undefined {
     flags: flags.map(({ name, value }) => (value === undefined ? name : `${name}=${value}`)),
     env,
   };
-  if (flags.some(({ name }) => ENGINE_FLAGS.has(name))) return address;
+  if (flags.some((flag) => roleOf(flag) === 'engine')) return address;
   if (basename(program) === 'podman') {
     if (env.CONTAINER_HOST || env.CONTAINER_CONNECTION) return address;
     return changedSince(connectionsFile(env), at) ? undefined : { ...address, connection: defaultConnection(env) };

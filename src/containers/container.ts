@@ -1,8 +1,9 @@
 // What Berth needs to know of a container, from the JSON that `docker inspect` and `podman inspect` print.
 import * as v from 'valibot';
+import { asksToDetach } from './command-line.js';
 
 export const SESSION_LABEL = 'berth.session';
-const COMMAND_LABEL = 'berth.command';
+export const COMMAND_LABEL = 'berth.command';
 export const CLIENT_LABEL = 'berth.client';
 export const PROJECT_LABEL = 'com.docker.compose.project';
 
@@ -57,12 +58,11 @@ export interface Container {
   compose?: ComposeService;
 }
 
-/** podman reports no container as attached, so its command line must tell. A doubtful word counts as `-d`. */
+/** podman reports no container as attached, so its command line must tell. */
 function ranAttached({ AttachStdout, CreateCommand, Cmd }: Inspected['Config']): boolean {
   if (CreateCommand.length === 0) return AttachStdout;
   const endsWithCommand = Cmd.length > 0 && Cmd.every((word, at) => word === CreateCommand.at(at - Cmd.length));
-  const own = endsWithCommand ? CreateCommand.slice(0, -Cmd.length) : CreateCommand;
-  return !own.some((word) => /^(-[a-zA-Z]*d|--detach(=|$))/.test(word));
+  return !asksToDetach(endsWithCommand ? CreateCommand.slice(0, -Cmd.length) : CreateCommand);
 }
 
 function composeServiceOf(labels: Record<string, string>): ComposeService | undefined {

@@ -1,23 +1,23 @@
-// A stand-in leaves a note for each command that can create a container. integrations/containers/note.route writes it.
+// A stand-in leaves a note for each command that can create a container.
 import { statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { readText } from '../platform/files.js';
 import { attempt } from '../text/errors.js';
+import { type Flag, readFlags } from './command-line.js';
 
 const NOTE_NAME = /^([0-9a-z]{7})-(\d+)\.note$/;
 const FIRST_LINE = 'version=1\n';
 const LAST_LINE = '\nend=\n';
 const COMMANDS = ['label', 'compose', 'compose-use'] as const;
-/** These flags take no value. Any other takes the next word, unless its value is joined to it. */
-const SWITCHES = new Set(
-  '-D --debug --tls --tlsverify -r --remote --syslog --transient-store --compatibility --dry-run --all-resources --verbose --no-ansi'.split(
-    ' ',
-  ),
-);
+/** The variables that say where the engine is, or which project Compose means. */
+export const NOTED_VARIABLES: readonly string[] = `COMPOSE_FILE HOME SSH_AUTH_SOCK XDG_CONFIG_HOME XDG_DATA_HOME
+  XDG_RUNTIME_DIR DOCKER_API_VERSION DOCKER_CERT_PATH DOCKER_CONFIG DOCKER_CONTEXT DOCKER_HOST DOCKER_TLS
+  DOCKER_TLS_VERIFY CONTAINER_CONNECTION CONTAINER_HOST CONTAINER_SSHKEY CONTAINERS_CONF CONTAINERS_CONF_OVERRIDE
+  CONTAINERS_STORAGE_CONF STORAGE_DRIVER`.split(/\s+/);
 
-export interface Flag {
+export interface NoteFile {
   name: string;
-  value?: string;
+  text: string;
 }
 
 export interface Note {
@@ -41,14 +41,22 @@ export function isNoteName(name: string): boolean {
   return NOTE_NAME.test(name);
 }
 
-function flagsIn(words: string[]): Flag[] {
-  const flags: Flag[] = [];
-  for (let word = words.shift(); word !== undefined; word = words.shift()) {
-    const joined = /^(--[^=]+)=(.*)$/.exec(word) ?? /^(-[^-])=?(.+)$/.exec(word);
-    if (joined?.[1]) flags.push({ name: joined[1], value: joined[2] });
-    else flags.push(SWITCHES.has(word) ? { name: word } : { name: word, value: words.shift() });
-  }
-  return flags;
+/** Nothing if a value has a line break, or is an address with a password, which must not reach the disk. */
+export function noteFile(
+  { session, pid, command, program, directory, flags, composeFlags }: Omit<Note, 'at' | 'env'>,
+  env: Readonly<Record<string, string | undefined>>,
+): NoteFile | undefined {
+  const joined = ({ name, value }: Flag): string => (value === undefined ? name : `${name}=${value}`);
+  const lines = [
+    `command=${command}`,
+    `program=${program}`,
+    `directory=${directory}`,
+    ...flags.map((flag) => `flag=${joined(flag)}`),
+    ...composeFlags.map((flag) => `compose=${joined(flag)}`),
+    ...NOTED_VARIABLES.filter((name) => env[name]).map((name) => `${name}=${env[name]}`),
+  ];
+  if (lines.some((line) => /[\r\n]|:\/\/[^/:]*:[^/]*@/.test(line))) return undefined;
+  return { name: `${session}-${pid}.note`, text: `${FIRST_LINE}${lines.join('\n')}${LAST_LINE}` };
 }
 
 /** Nothing if the note is not whole yet, or is of another version. */
@@ -71,8 +79,8 @@ export function readNote(file: string): Note | undefined {
       command,
       program: all('program')[0] ?? '',
       directory: all('directory')[0] ?? '',
-      flags: flagsIn(all('flag')),
-      composeFlags: flagsIn(all('compose')),
+      flags: readFlags(all('flag'))?.flags ?? [],
+      composeFlags: readFlags(all('compose'))?.flags ?? [],
       env: Object.fromEntries(variables.map(({ key, value }) => [key, value])),
     }
   );

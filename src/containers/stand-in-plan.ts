@@ -1,0 +1,52 @@
+// What a stand-in for docker, docker-compose or podman does with one command. Nothing here touches the machine.
+import { type ClientCommand, parseClientCommand } from './command-line.js';
+import { CLIENT_LABEL, COMMAND_LABEL, SESSION_LABEL } from './container.js';
+import { type Note, type NoteFile, noteFile } from './note.js';
+
+export interface StandInCall {
+  /** `docker`, `docker-compose` or `podman`. */
+  tool: string;
+  args: readonly string[];
+  /** Each installed tool, by its name: the path of its stand-in, and that of the real program. */
+  programs: Readonly<Record<string, { standIn: string; real: string }>>;
+  /** Nothing if the caller is part of no session. */
+  session: string | undefined;
+  /** The stand-in's pid, which the real program takes over. */
+  pid: number;
+  directory: string;
+  env: Readonly<Record<string, string | undefined>>;
+}
+
+export interface StandInPlan {
+  /** The arguments for the real program. */
+  args: string[];
+  /** To be appended to the file of that name in the state's `containers` folder, before the real program starts. */
+  note?: NoteFile;
+}
+
+/** `-v $(command -v docker):/docker` means the real program, wherever in an argument the path stands. */
+function withRealPaths(word: string, programs: StandInCall['programs']): string {
+  return Object.values(programs).reduce((text, { standIn, real }) => text.replaceAll(standIn, () => real), word);
+}
+
+/** Compose gets no labels, because one would change a service's hash and make Compose recreate its containers. */
+function noteKind({ isCompose, subcommand }: ClientCommand): Note['command'] | undefined {
+  if (!isCompose) return subcommand === 'run' || subcommand === 'create' ? 'label' : undefined;
+  if (['up', 'create', 'run', 'scale', 'watch'].includes(subcommand)) return 'compose';
+  return ['start', 'restart', 'unpause', 'exec', 'attach'].includes(subcommand) ? 'compose-use' : undefined;
+}
+
+export function planStandIn({ tool, args: given, programs, session, pid, directory, env }: StandInCall): StandInPlan {
+  const args = given.map((word) => withRealPaths(word, programs));
+  const parsed = parseClientCommand(tool, args);
+  const command = parsed && noteKind(parsed);
+  if (!session || !parsed || !command) return { args };
+  const { flags, composeFlags, subcommand, restAt } = parsed;
+  if (command === 'label') {
+    const labels = { [SESSION_LABEL]: session, [COMMAND_LABEL]: subcommand, [CLIENT_LABEL]: pid };
+    args.splice(restAt, 0, ...Object.entries(labels).map(([name, value]) => `--label=${name}=${value}`));
+  }
+  // Compose alone can't list an engine's containers, so the supervisor asks docker.
+  const program = programs[tool === 'docker-compose' ? 'docker' : tool]?.real ?? '';
+  return { args, note: noteFile({ session, pid, command, program, directory, flags, composeFlags }, env) };
+}
