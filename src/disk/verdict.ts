@@ -1,8 +1,7 @@
 // Which call, if any, is to be stopped for filling a file system.
 
-const MIB = 1024 ** 2;
-/** What a call may add below the floor: a quarter of what is free, within these bounds. */
-const ALLOWANCE = { least: MIB, share: 1 / 4, most: 64 * MIB } as const;
+/** A call is a runaway only once it has taken this many times what is left, which is nine tenths of what was free. */
+const TAKEN_TO_LEFT = 9;
 
 /** A call's part in the growth of one file system, in bytes. Tally explains the three amounts. */
 export interface Share {
@@ -13,12 +12,8 @@ export interface Share {
   floor: number;
 }
 
-export function allowanceWith(free: number): number {
-  return Math.min(ALLOWANCE.most, Math.max(ALLOWANCE.least, ALLOWANCE.share * free));
-}
-
 /**
- * The fastest writer is the culprit, if it is still writing, has written more than a little, and the calls together
+ * The fastest writer is the culprit, if it is still writing, has taken nearly all that was free, and the calls together
  * cause at least half of the loss. Where somebody else causes most of it, no stop would save the file system.
  */
 export function findCulprit<Suspect extends Share>(
@@ -27,7 +22,7 @@ export function findCulprit<Suspect extends Share>(
   recentLoss: number,
 ): Suspect | undefined {
   const [fastest] = [...suspects].sort((a, b) => b.recent - a.recent);
-  if (!fastest || free >= fastest.floor || fastest.latest <= 0 || fastest.total <= allowanceWith(free))
+  if (!fastest || free >= fastest.floor || fastest.latest <= 0 || fastest.total <= TAKEN_TO_LEFT * free)
     return undefined;
   const together = suspects.reduce((total, { recent }) => total + recent, 0);
   return together >= recentLoss / 2 ? fastest : undefined;
