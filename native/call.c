@@ -29,6 +29,8 @@ typedef struct {
   const char *group;
   Link link;
   bool announced, answered;
+  // A limit or the user has ended the call, whatever status its shell gives.
+  bool cut_short;
   Child child;
 } Call;
 
@@ -63,8 +65,10 @@ static void resume(const Call *call) {
 // milliseconds. Nobody else would resume the call if that supervisor died.
 static int await_end(Call *call) {
   Deadline resume_at = 0, announce_at = deadline_in(number_variable("berth_quiet"));
-  int ending = 0;
-  while (!has_ended(&call->child, &ending)) {
+  int ending = 0, refusals = watch_refused_forks(call->group);
+  for (;;) {
+    if (kill_at_task_cap(call->group, refusals)) call->cut_short = true;
+    if (has_ended(&call->child, &ending)) break;
     if (!call->announced && !milliseconds_until(announce_at)) announce(call, deadline_in(ANNOUNCE_MS));
     for (const char *answer; (answer = next_answer(&call->link, 0));) {
       call->answered = true;
@@ -76,9 +80,11 @@ static int await_end(Call *call) {
     // A paused command could not act on the agent's signal to stop.
     bool is_over = call->link.fd < 0 || !milliseconds_until(resume_at) || was_stopped();
     if (number_variable("berth_pause") && is_over) resume(call);
-    struct pollfd events[] = {{.fd = call->child.wake_fd, .events = POLLIN}, {.fd = call->link.fd, .events = POLLIN}};
+    struct pollfd events[] = {{.fd = call->child.wake_fd, .events = POLLIN},
+                              {.fd = call->link.fd, .events = POLLIN},
+                              {.fd = refusals, .events = POLLPRI}};
     int wait_ms = number_variable("berth_pause") ? milliseconds_until(resume_at) : -1;
-    poll(events, 2, call->announced ? wait_ms : milliseconds_until(announce_at));
+    poll(events, 3, call->announced ? wait_ms : milliseconds_until(announce_at));
   }
   // What the command left running must not stay paused with nobody to watch over it.
   if (number_variable("berth_pause")) resume(call);
@@ -98,25 +104,28 @@ static const Action ENDING_ACTIONS[] = {{"run", 1, run_block}, {0}};
 
 // Whether a cap fired. The supervisor notes in the call's file one that it applied. For those that the kernel applies,
 // the session's settings have statements that read the group's counters. Either way ${berth_explanation} is set.
-static bool find_cap(const Call *call) {
+static bool find_cap(Call *call) {
   const char *record = read_file(call->record.path);
   const char *noted = line_after(record, "cap ");
   if (noted) {
     set_variable("berth_cap", noted);
+    if (!equal(noted, "none")) call->cut_short = true;
     const char *explanation = line_after(record, "say ");
     set_variable("berth_explanation", explanation ? explanation : "");
     return true;
   }
   if (*call->group) run_statements(variable("berth_ending"), ENDING_ACTIONS);
   if (!*variable("berth_cap")) return false;
+  if (starts_with(variable("berth_cap"), "memory ")) call->cut_short = true;
   write_file(call->record.path, O_APPEND, JOIN("cap ", variable("berth_cap"), "\n"));
   return true;
 }
 
+// A shell that outlived a stop by a moment can still exit with 0, and the agent must not take that for success.
+static int stopped_status(int status) { return status == 128 + SIGKILL ? status : 128 + SIGTERM; }
+
 // Returns whether the agent was told of a cap.
-static bool finish(Call *call, int status) {
-  set_variable("berth_status", decimal(status));
-  bool capped = find_cap(call);
+static bool finish(Call *call, bool capped, int status) {
   if (capped) {
     // A supervisor that answers may word it better. A new connection has no earlier answers to be confused with.
     hang_up(&call->link);
@@ -169,7 +178,10 @@ void run_call(char **command) {
   int ending = await_end(&call);
   untie_group();
   int status = WIFSIGNALED(ending) ? 128 + WTERMSIG(ending) : WEXITSTATUS(ending);
+  set_variable("berth_status", decimal(status));
+  bool capped = find_cap(&call);
+  if (call.cut_short) status = stopped_status(status);
   // Some agents drop the output of a shell that a signal ended, and the explanation with it.
-  if (!finish(&call, status) && WIFSIGNALED(ending)) die_by(WTERMSIG(ending));
+  if (!finish(&call, capped, status) && WIFSIGNALED(ending)) die_by(WTERMSIG(ending));
   _exit(status);
 }

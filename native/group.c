@@ -2,6 +2,7 @@
 #include "io.h"
 #include "system.h"
 #include "variables.h"
+#include <fcntl.h>
 #include <unistd.h>
 
 static void put(const char *group, const char *file, const char *value) {
@@ -11,6 +12,8 @@ static void put(const char *group, const char *file, const char *value) {
 void limit_group(const char *group) {
   put(group, "memory.max", variable("berth_memory"));
   put(group, "memory.swap.max", "0");
+  // If the kernel killed only the largest process, the call's later steps would run on with half of their input.
+  put(group, "memory.oom.group", "1");
   put(group, "pids.max", variable("berth_tasks"));
 }
 
@@ -22,6 +25,20 @@ pid_t fork_in_group(const char *group) {
   child = fork();
   if (child <= 0) put(group, "cgroup.procs", "0");
   return child;
+}
+
+int watch_refused_forks(const char *group) {
+  return *group ? own_descriptor(open(JOIN(group, "/pids.events"), O_RDONLY)) : -1;
+}
+
+bool kill_at_task_cap(const char *group, int watch) {
+  // Reading the file also makes poll() wait for its next change.
+  char events[32] = "";
+  if (watch < 0 || pread(watch, events, sizeof events - 1, 0) <= 0 || starts_with(events, "max 0")) return false;
+  // A call that never reached its own cap was refused because of another call, which the supervisor will find.
+  if (to_number(read_file(JOIN(group, "/pids.peak"))) < number_variable("berth_tasks")) return false;
+  put(group, "cgroup.kill", "1");
+  return true;
 }
 
 void thaw_group(const char *group) { put(group, "cgroup.freeze", "0"); }

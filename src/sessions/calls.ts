@@ -141,9 +141,9 @@ export class Calls {
     this.files.appendNotice(explainBreach(breach, subject));
   }
 
-  /** Has a running call print this line at its end. Helpers print one only with a cap, and this one decodes to none. */
-  explainEnd(call: Call, line: string): void {
-    this.files.append(call.number, `cap none\nsay ${line}`);
+  /** Has a running call print this line at its end. A call that is stopped whole then never gives the status 0. */
+  explainEnd(call: Call, line: string, extent: 'whole' | 'part'): void {
+    this.files.append(call.number, `cap ${extent === 'whole' ? 'stop' : 'none'}\nsay ${line}`);
   }
 
   /** Has the session's next call print this line. */

@@ -46,8 +46,7 @@ export class KernelWatch {
       accounts.set(unit, account);
       // The next call may be about to start, so a background victim can't wait for the next poll.
       if (account.tasks > 0) this.#watch(leaf);
-      // The kernel kills only the largest process, since the group may hold one that is about to be spared. Berth stops
-      // the rest, and so it does a storm at its cap, which only spins and holds its tasks against the whole tree.
+      // The kernel and the helper kill only what is in the group, and a call that has returned has no helper.
       const mustStop = !unit.stopping && unit.processes.length > 0;
       if ((mustStop || !unit.breached) && oomKills(leaf) > 0)
         findings.push({ session, unit, breach: memoryBreach(leaf), mustStop, kernelKilled: true });

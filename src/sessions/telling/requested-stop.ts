@@ -15,7 +15,7 @@ export function tellOfRequestedStop({ calls }: Session, number: number, extent: 
   if (!call) return;
   if (call.wrapper) {
     const subject = extent === 'whole' ? 'this command' : 'a process of this command';
-    calls.explainEnd(call, `berth: ${subject} was stopped with \`berth stop\`. ${ADVICE}`);
+    calls.explainEnd(call, `berth: ${subject} was stopped with \`berth stop\`. ${ADVICE}`, extent);
   } else {
     calls.leaveLine(
       `berth: a background process of ${earlierCommand(call)} was stopped with \`berth stop\`. ${ADVICE}`,
