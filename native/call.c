@@ -59,6 +59,7 @@ static void resume(const Call *call) {
     if ((pid_t)to_number(pid) > 0) kill((pid_t)to_number(pid), SIGCONT);
   }
   set_variable("berth_pause", "");
+  step_back();
 }
 
 // Meanwhile the supervisor may set ${berth_pause}, to say that it has paused the call for at most that many
@@ -76,6 +77,8 @@ static int await_end(Call *call) {
       if (!starts_with(answer, "berth_pause=")) continue;
       run_statements(answer, NULL);
       resume_at = deadline_in(number_variable("berth_pause"));
+      if (*variable("berth_paused")) step_aside();
+      else step_back();
     }
     // A paused command could not act on the agent's signal to stop.
     bool is_over = call->link.fd < 0 || !milliseconds_until(resume_at) || was_stopped();

@@ -11,7 +11,8 @@ static void put(const char *group, const char *file, const char *value) {
 
 void limit_group(const char *group) {
   put(group, "memory.max", variable("berth_memory"));
-  put(group, "memory.swap.max", "0");
+  // Memory and swap have no common limit, so the supervisor watches their sum.
+  put(group, "memory.swap.max", variable("berth_memory"));
   // If the kernel killed only the largest process, the call's later steps would run on with half of their input.
   put(group, "memory.oom.group", "1");
   put(group, "pids.max", variable("berth_tasks"));

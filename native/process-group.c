@@ -8,6 +8,8 @@
 
 static int terminal = -1;
 static pid_t sentinel = -1;
+// The process group that the helper has left for the length of a pause.
+static pid_t shared_group;
 
 bool may_pass_leadership(void) {
   if (getpgrp() != getpid()) return false;
@@ -18,6 +20,18 @@ bool may_pass_leadership(void) {
 void pass_leadership(pid_t child) {
   setpgid(child, child);
   if (child == 0 && terminal >= 0) tcsetpgrp(terminal, getpid());
+}
+
+void step_aside(void) {
+  // The group of a session's leader is an orphan already, and so can't become one.
+  if (shared_group || getpgrp() == getpid() || getpgrp() == getsid(0)) return;
+  shared_group = getpgrp();
+  setpgid(0, 0);
+}
+
+void step_back(void) {
+  if (shared_group) setpgid(0, shared_group);
+  shared_group = 0;
 }
 
 // The sentinel is a process outside both groups. It waits for the end of a pipe that only the helper writes to.

@@ -11,3 +11,7 @@ void pass_leadership(pid_t child);
 // From now on, a SIGKILL that ends the helper ends the command's group too, as it would have without the helper.
 void tie_group(pid_t group, bool by_kernel);
 void untie_group(void);
+// The kernel hangs up on a group with a stopped member once no member has a parent in another group of the session, as
+// when the shell that started the agent exits. While the command is stopped, the helper is that parent.
+void step_aside(void);
+void step_back(void);

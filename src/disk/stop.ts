@@ -1,7 +1,6 @@
 import { sessionOwner } from '../ownership/owner.js';
 import type { DiskSource } from '../platform/disk-types.js';
 import { type Call, earlierCommand } from '../sessions/calls.js';
-import { CAP_GRACE_MS } from '../sessions/caps.js';
 import type { SessionParts } from '../sessions/parts.js';
 import { orderStop } from '../sessions/stops.js';
 import { describeFilling, explainFilling, type Filling } from './wording.js';
@@ -35,7 +34,7 @@ export class Stops {
     const details = { kind: 'disk', mount, free, limit: Math.round(floor), path: file.path, size: file.size };
     const message = `capped ${call.command ?? `call ${id}`}: ${reason}`;
     parts.log({ event: 'capped', session: record.id, call: id, command: call.command, ...details, message });
-    void orderStop(parts, session, { call: call.number, reason, graceMs: Math.min(CAP_GRACE_MS, record.graceMs) });
+    void orderStop(parts, session, { call: call.number, reason, atLimit: true });
     return true;
   }
 

@@ -18,7 +18,7 @@ const NOTABLE_DELAY_MS = 500;
 
 export interface Step {
   target: ProcessInfo;
-  signal: 'TERM' | 'KILL' | 'CONT';
+  signal: 'TERM' | 'KILL' | 'CONT' | 'STOP' | 'VTALRM';
   /** False for a signal that only helps a stop along, and so is not reported. */
   reported: boolean;
 }
@@ -147,7 +147,7 @@ export class Escalation {
   }
 
   record({ target, signal, reported }: Step, delivery: Delivery): void {
-    if (!reported || signal === 'CONT' || delivery === 'gone') return;
+    if (!reported || (signal !== 'TERM' && signal !== 'KILL') || delivery === 'gone') return;
     this.signalled.set(identityKey(target), { target, outcome: delivery === 'sent' ? signal : 'denied' });
   }
 

@@ -5,12 +5,15 @@ import type { Clock } from '../platform/clock.js';
 import { identityKey } from '../platform/processes.js';
 import type { Delivery, Identity, ProcessSource } from '../platform/types.js';
 import type { Survey } from './census.js';
+import { cutShort } from './cut-short.js';
 import { Escalation, MOST_SAVING_MS, type Step } from './escalation.js';
 import type { Target } from './judge.js';
 import { callOf, includes, type Owner, ownerKey, sessionOf } from './owner.js';
 import { oldestFirst, type ProcessInfo, parentIn } from './table.js';
 import { WriteWatch } from './write-watch.js';
 
+/** A runaway that ignores TERM goes on growing, so it gets less grace than a leftover. */
+export const LIMIT_GRACE_MS = 200;
 /** A fork storm must not fill the log. */
 const MOST_DESCRIBED = 25;
 /** After this many passes that find nothing in an occupied group, what it holds is too quick for a scan. */
@@ -41,7 +44,9 @@ export interface TimeToSave {
 export interface Order {
   owner: Owner;
   graceMs: number;
-  /** Set where the kernel has begun to kill the owner's processes, so that the rest end the same way. */
+  /** Set where a limit has fired. No later step of the work may run, and the order overtakes a gentler one. */
+  atLimit?: boolean;
+  /** Set where TERM has been sent already, or where the kernel has begun to kill the owner's processes. */
   skipsTerm?: boolean;
   /** Picks the processes that get KILL at once, because TERM would make them do harm. */
   mustNotGetTerm?(target: ProcessInfo): boolean;
@@ -112,6 +117,11 @@ function outcomeOf({ commands }: Stop, escalation: Escalation, remaining: readon
   return outcome;
 }
 
+function harshness({ skipsTerm, atLimit }: Order): number {
+  if (skipsTerm) return 2;
+  return atLimit ? 1 : 0;
+}
+
 function reportDelay(stop: Stop, saver: ProcessInfo | undefined): void {
   if (!saver || stop.wasPutOff) return;
   stop.wasPutOff = true;
@@ -146,16 +156,25 @@ export class Reaper {
 
   /** Whether a stop under way takes in all of this owner, or at least this one of its processes. */
   isStopping(owner: Owner, member?: Identity): boolean {
-    for (const { order, only } of this.#stops) {
-      if (includes(order.owner, owner) && (!only || (member && only.has(identityKey(member))))) return true;
-    }
-    return false;
+    return this.ordersFor(owner, member).length > 0;
   }
 
-  /** Resolves when nothing is left. An order for an owner that is being stopped already only waits for that stop. */
+  /** The orders of those stops. */
+  ordersFor(owner: Owner, member?: Identity): Order[] {
+    const takesIn = ({ order, only }: Stop): boolean =>
+      includes(order.owner, owner) && (!only || (!!member && only.has(identityKey(member))));
+    return [...this.#stops].filter(takesIn).map(({ order }) => order);
+  }
+
+  /**
+   * Resolves when nothing is left. An order for an owner that is being stopped already only waits for that stop, unless
+   * it is the harsher of the two. Both then run side by side.
+   */
   stop(order: Order): Promise<Outcome> {
     const key = ownerKey(order.owner);
-    const same = [...this.#stops].find((other) => !other.only && ownerKey(other.order.owner) === key);
+    const covers = ({ only, order: other }: Stop): boolean =>
+      !only && ownerKey(other.owner) === key && harshness(other) >= harshness(order);
+    const same = [...this.#stops].find(covers);
     const only = order.only && new Set(order.only.map(identityKey));
     const stop: Stop = same ?? { order, only, commands: new Map(), emptyPasses: 0, waiting: [] };
     this.#stops.add(stop);
@@ -189,7 +208,8 @@ export class Reaper {
     const targets = targetsOf(stop, survey);
     escalation.noteWrites(this.#findWriters(stop, targets), targets, now);
     for (const step of escalation.planKills(targets, stop.order.mustNotGetTerm)) this.#send(stop, escalation, step);
-    for (const step of escalation.plan(targets, now)) this.#send(stop, escalation, step);
+    const steps = escalation.plan(targets, now);
+    for (const step of stop.order.atLimit ? cutShort(steps) : steps) this.#send(stop, escalation, step);
     reportDelay(stop, escalation.putOffBy(now));
     stop.looksDone = targets.length === 0;
     if (!stop.looksDone) stop.emptyPasses = 0;

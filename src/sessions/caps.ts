@@ -14,9 +14,6 @@ import type { SessionParts } from './parts.js';
 import { callId, type Session } from './session.js';
 import { orderStop } from './stops.js';
 
-/** A hog that ignores TERM goes on growing, so it gets less grace than a leftover. */
-export const CAP_GRACE_MS = 200;
-
 /** Sorts a session's processes into its calls and its helpers. Wrappers and the agent's starter are in no unit. */
 function unitsOf({ record, calls }: Session, { judgement }: Survey, reaper: Pick<Reaper, 'isStopping'>): Unit[] {
   const inCall = new Map<number, ProcessInfo[]>([...calls.all.keys()].map((number) => [number, []]));
@@ -70,8 +67,7 @@ function actOn(parts: SessionParts, session: Session, { unit, breach, mustStop, 
   else reportHelper(parts, session, unit?.processes[0]?.name, breach);
   if (!unit || !mustStop) return;
   const which = call ? { call: call.number } : { helper: unit.processes };
-  const graceMs = Math.min(CAP_GRACE_MS, session.record.graceMs);
-  void orderStop(parts, session, { ...which, reason: describeBreach(breach), graceMs, skipsTerm: kernelKilled });
+  void orderStop(parts, session, { ...which, reason: describeBreach(breach), atLimit: true, skipsTerm: kernelKilled });
 }
 
 /** Accounts for every call and applies the caps. Returns how much the machine's use could grow before one is passed. */

@@ -2,7 +2,7 @@ import type { Named } from '../client/messages/sessions.js';
 import { stopsContainersOnTerm } from '../ownership/container-clients.js';
 import { knownName } from '../ownership/names.js';
 import { sessionOwner } from '../ownership/owner.js';
-import type { Outcome } from '../ownership/reaper.js';
+import { LIMIT_GRACE_MS, type Outcome } from '../ownership/reaper.js';
 import { HAS_POLITE_STOP, isAlive } from '../platform/processes.js';
 import type { Identity } from '../platform/types.js';
 import { plural } from '../text/printable.js';
@@ -20,7 +20,8 @@ export interface StopRequest {
   call?: number;
   /** The processes of one helper, which no call started. */
   helper?: readonly Identity[];
-  graceMs?: number;
+  /** A limit has fired. */
+  atLimit?: boolean;
   skipsTerm?: boolean;
 }
 
@@ -88,7 +89,7 @@ function awaitsAgent({ engine }: SessionParts, { record, isLaunching }: Session,
 export async function orderStop(parts: SessionParts, session: Session, request: StopRequest): Promise<Named[]> {
   const { engine, store, containment, commands } = parts;
   const { record } = session;
-  const { call, helper, graceMs = record.graceMs } = request;
+  const { call, helper, atLimit } = request;
   const isWhole = call === undefined && !helper;
   const launchDeadline = engine.clock.elapsed() + MOST_LAUNCH_MS;
   if (call !== undefined && request.reason === STOPPED_ON_REQUEST) {
@@ -96,15 +97,15 @@ export async function orderStop(parts: SessionParts, session: Session, request: 
   }
   const done = engine.reaper.stop({
     owner: sessionOwner(record.id, call),
-    graceMs,
+    graceMs: atLimit ? Math.min(LIMIT_GRACE_MS, record.graceMs) : record.graceMs,
+    atLimit,
     skipsTerm: request.skipsTerm,
     mustNotGetTerm: isWhole ? stopsContainersOnTerm : undefined,
     only: helper,
     // A cap gives a grace period of its own, and no more.
-    timeToSave:
-      request.graceMs === undefined
-        ? { memoryCap: record.caps.callMemory, onPutOff: (entry): void => parts.log({ ...entry, session: record.id }) }
-        : undefined,
+    timeToSave: !atLimit
+      ? { memoryCap: record.caps.callMemory, onPutOff: (entry): void => parts.log({ ...entry, session: record.id }) }
+      : undefined,
     enclosure: containment.enclosure(record, call),
     describe: ({ pid }): string => commands.storedOf(pid),
     // A session's record must outlast those nested in it, or a crash would leave them with no parent to end with.

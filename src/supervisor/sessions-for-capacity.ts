@@ -13,7 +13,6 @@ import { sameProcess } from '../platform/processes.js';
 import { HAS_SH } from '../platform/programs.js';
 import type { ProcessStat } from '../platform/types.js';
 import type { Call } from '../sessions/calls.js';
-import { CAP_GRACE_MS } from '../sessions/caps.js';
 import { recordForCall } from '../sessions/live-limits.js';
 import type { SessionParts } from '../sessions/parts.js';
 import { callId, type Session } from '../sessions/session.js';
@@ -159,7 +158,7 @@ export class SessionsForCapacity implements Host {
       },
       stop(breach, { reason, explanation }): void {
         session.calls.recordBreach(call, breach, explanation);
-        void orderStop(parts, session, { call: number, reason, graceMs: Math.min(CAP_GRACE_MS, record.graceMs) });
+        void orderStop(parts, session, { call: number, reason, atLimit: true });
       },
     };
   }
