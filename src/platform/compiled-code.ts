@@ -3,7 +3,7 @@ import { closeSync, fstatSync, openSync, readFileSync, type Stats, statfsSync, s
 import { basename, dirname, join } from 'node:path';
 import { Script } from 'node:vm';
 import { attempt } from '../text/errors.js';
-import { ensureDirectory, replaceFileDurably } from './files.js';
+import { ensureDirectory, replaceFile } from './files.js';
 import { compiledCodeFolder } from './home.js';
 
 /** What is left on a disk that is nearly full is worth more than a quicker start. */
@@ -23,21 +23,25 @@ function isPrivateFile(status: Stats | undefined): boolean {
   return !!status?.isFile() && (!process.getuid || (status.uid === process.getuid() && !(status.mode & 0o022)));
 }
 
-/** V8 checks only the length of the source. The stamp names the very file, and at the end it also shows a cut. */
+/**
+ * V8 checks only the length of the source, and crashes on damaged code. So the file ends in a stamp that names the very
+ * bundle, and holds the code twice. Comparing the copies is quicker than loading a module for a checksum.
+ */
 function readSaved(path: string, stamp: Buffer): Buffer | undefined {
   if (!isPrivateFile(statSync(path, { throwIfNoEntry: false }))) return undefined;
   const { bytes, status } = readWithStatus(path);
-  const isCurrent = isPrivateFile(status) && bytes.subarray(-stamp.length).equals(stamp);
-  return isCurrent ? bytes.subarray(0, -stamp.length) : undefined;
+  const length = (bytes.length - stamp.length) / 2;
+  const code = bytes.subarray(0, length);
+  const isWhole = bytes.subarray(2 * length).equals(stamp) && bytes.subarray(length, 2 * length).equals(code);
+  return isPrivateFile(status) && isWhole ? code : undefined;
 }
 
-function save(root: string, path: string, content: Buffer): void {
+function save(root: string, path: string, code: Buffer, stamp: Buffer): void {
   // This throws where there is no root, so a command that stores nothing else still leaves no trace.
   const { bavail, bsize } = statfsSync(root);
   if (bavail * bsize < LEAST_FREE_BYTES) return;
   ensureDirectory(dirname(path));
-  // V8 trusts what it is given, so a power cut must not leave a file with holes.
-  replaceFileDurably(path, content);
+  replaceFile(path, Buffer.concat([code, code, stamp]));
 }
 
 /** Runs a CommonJS bundle, with the code that an earlier run saved in `root`. If there is none, it is saved at exit. */
@@ -50,7 +54,7 @@ export function runBundle(file: string, root: string, load: NodeJS.Require): voi
   const script = new Script(source.toString(), { filename: file, cachedData });
   if (!cachedData || script.cachedDataRejected) {
     // By then V8 has also compiled the functions that the command called.
-    process.on('exit', () => attempt(() => save(root, path, Buffer.concat([script.createCachedData(), stamp]))));
+    process.on('exit', () => attempt(() => save(root, path, script.createCachedData(), stamp)));
   }
   script.runInThisContext()(load, file);
 }

@@ -1,10 +1,7 @@
 import {
   chmodSync,
-  closeSync,
   existsSync,
-  fsyncSync,
   mkdirSync,
-  openSync,
   readdirSync,
   readFileSync,
   renameSync,
@@ -39,36 +36,17 @@ export function rename(from: string, to: string): void {
   }
 }
 
-function replaceWith(path: string, write: (temporary: string) => void): void {
+/** A reader sees the old content or the new, never a part. */
+export function replaceFile(path: string, content: string | Uint8Array, mode: number = 0o600): void {
   const temporary = `${path}.${process.pid}.tmp`;
   try {
-    write(temporary);
+    writeFileSync(temporary, content, { mode });
+    if (mode !== 0o600) chmodSync(temporary, mode);
     rename(temporary, path);
   } catch (error) {
     attempt(() => rmSync(temporary, { force: true }));
     throw error;
   }
-}
-
-/** A reader sees the old content or the new, never a part. */
-export function replaceFile(path: string, content: string | Uint8Array, mode: number = 0o600): void {
-  replaceWith(path, (temporary) => {
-    writeFileSync(temporary, content, { mode });
-    if (mode !== 0o600) chmodSync(temporary, mode);
-  });
-}
-
-/** The same holds here even after a power cut, at the price of a wait for the disk. */
-export function replaceFileDurably(path: string, content: Uint8Array): void {
-  replaceWith(path, (temporary) => {
-    const fd = openSync(temporary, 'wx', 0o600);
-    try {
-      writeFileSync(fd, content);
-      fsyncSync(fd);
-    } finally {
-      closeSync(fd);
-    }
-  });
 }
 
 export function readText(path: string): string | undefined {

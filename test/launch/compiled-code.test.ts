@@ -37,6 +37,15 @@ test.for([
   ['empty', (path) => truncateSync(path, 0)],
   ['cut short', (path) => truncateSync(path, 5000)],
   ['from another V8', (path) => writeFileSync(path, readFileSync(path).fill(0, 0, 16))],
+  ['zeroed in one block', (path) => writeFileSync(path, readFileSync(path).fill(0, 8192, 12288))],
+  [
+    'wrong in one bit',
+    (path) =>
+      writeFileSync(
+        path,
+        readFileSync(path).map((byte, at) => (at === 50_000 ? byte ^ 1 : byte)),
+      ),
+  ],
   ['writable by others', (path) => chmodSync(path, 0o666)],
 ] as const)('saved code that is %s is replaced', async ([, damage]) => {
   const { help, first, saved, identity } = await afterOneCommand();
