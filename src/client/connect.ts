@@ -1,10 +1,12 @@
 import { spawn } from 'node:child_process';
 import { dial } from '../platform/local-sockets.js';
 import { assertOwnDirectory, berthPaths, type Paths } from '../platform/paths.js';
+import { isSandboxed } from '../platform/sandbox.js';
 import { BerthError, errorCode, errorMessage } from '../text/errors.js';
 import { Connection, DEFAULT_TIMEOUT_MS } from './connection.js';
 import { helperArguments, helperOptions, reportSilence } from './helper-process.js';
 import type { OperationName, Params, Result } from './operations.js';
+import { olderSupervisor } from './supervisor-record.js';
 
 export interface AskOptions {
   paths?: Paths;
@@ -58,7 +60,32 @@ function spawnSupervisor(paths: Paths): Candidate {
   return candidate;
 }
 
-/** Starts the supervisor if need be. Racing callers each start one, and all but the lock's winner exit. */
+/**
+ * Asks a supervisor of an earlier release to exit, and hangs up. It is built to end at any point, and the next one takes
+ * over its sessions. A newer one is never asked, so two installed releases can't restart each other in a loop.
+ */
+async function retire(connection: Connection, pid: number, timeoutMs: number): Promise<void> {
+  try {
+    // The successor would inherit the caller's confinement.
+    if (process.env.BERTH_SIGNAL_SCOPE || isSandboxed(process.pid, pid)) {
+      const next = 'Run `berth ps` in a terminal, which replaces it.';
+      throw new BerthError(
+        'unavailable',
+        `the supervisor is of an earlier release, and this call is confined. ${next}`,
+      );
+    }
+    await connection.request('daemon.stop', {}, timeoutMs);
+  } catch (error) {
+    if (errorCode(error) !== 'disconnected') throw error;
+  } finally {
+    connection.close();
+  }
+}
+
+/**
+ * Starts the supervisor if none runs, or an older one. Racing callers each start one, and all but the lock's winner
+ * exit.
+ */
 export async function connect({
   paths = berthPaths(),
   timeoutMs = DEFAULT_TIMEOUT_MS,
@@ -69,7 +96,12 @@ export async function connect({
   try {
     for (; Date.now() < deadline; await pause(10)) {
       const connection = await connectIfRunning(paths);
-      if (connection) return connection;
+      if (connection) {
+        const older = olderSupervisor(paths);
+        if (!older) return connection;
+        await retire(connection, older.pid, deadline - Date.now());
+        continue;
+      }
       if (candidate?.outcome) throw unavailable(candidate.outcome);
       // A supervisor would inherit the scope, and could then stop nothing outside this call.
       if (process.env.BERTH_SIGNAL_SCOPE) continue;
@@ -94,11 +126,7 @@ function unavailable(reason: string): BerthError {
   );
 }
 
-/**
- * Runs `work` on a connection and leaves that open. It tries again if the supervisor left meanwhile, or if it is
- * too old and agrees to make way. An old one with work in hand stays, and a newer one is never asked to go, so two
- * installed versions can't restart each other in a loop.
- */
+/** Runs `work` on a connection and leaves that open. It tries again if the supervisor left meanwhile. */
 export async function withSupervisor<Outcome>(
   work: (connection: Connection) => Promise<Outcome>,
   options: AskOptions = {},
@@ -108,19 +136,12 @@ export async function withSupervisor<Outcome>(
     try {
       return await work(connection);
     } catch (error) {
-      const code = errorCode(error);
-      // A supervisor that is dying still accepts for a moment.
-      const again =
-        code === 'disconnected' ? tries < 4 : code === 'unsupported' && tries === 1 && (await makeWay(connection));
       connection.close();
-      if (!again) throw error;
+      // A supervisor that is dying still accepts for a moment.
+      if (errorCode(error) !== 'disconnected' || tries === 4) throw error;
       await pause(50 * tries);
     }
   }
-}
-
-async function makeWay(connection: Connection): Promise<boolean> {
-  return connection.request('daemon.stop', { ifIdle: true }, 2000).catch(() => false);
 }
 
 /** Runs `work` on a connection and closes that. A supervisor that stays silent is examined in the background. */

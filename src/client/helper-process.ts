@@ -29,7 +29,7 @@ export function helperOptions(paths: Paths): {
 
 /**
  * Has a supervisor that gave no answer examined, and replaced if it is hung, without waiting for that. Its own watcher
- * does the same, but that one may have been killed, and a supervisor of an earlier release has none.
+ * does the same, but that one may have been killed.
  */
 export function reportSilence(paths: Paths): void {
   // Inside a call's signal scope, the supervisor can't be stopped and its successor must not be started.

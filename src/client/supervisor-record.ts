@@ -5,6 +5,7 @@ import type { Paths } from '../platform/paths.js';
 import { identify, processes, sameProcess } from '../platform/processes.js';
 import type { ProcessStat } from '../platform/types.js';
 import { attempt } from '../text/errors.js';
+import { isOlder, VERSION } from '../version.js';
 
 const CLAIM = /^starting-(\d+)\.json$/;
 
@@ -13,13 +14,16 @@ function file({ state }: Paths): string {
 }
 
 function describeSelf(): string {
-  return JSON.stringify({ version: 1, realm: processes.realm(), ...identify(process.pid) });
+  return JSON.stringify({ version: 1, release: VERSION, realm: processes.realm(), ...identify(process.pid) });
 }
 
-function processIn(path: string): ProcessStat | undefined {
-  const record = attempt(
-    () => JSON.parse(readText(path) ?? '') as { realm: string; pid: number; start: number } | null,
-  );
+type SupervisorRecord = { release?: string; realm: string; pid: number; start: number };
+
+function readRecord(path: string): SupervisorRecord | null | undefined {
+  return attempt(() => JSON.parse(readText(path) ?? '') as SupervisorRecord | null);
+}
+
+function processIn(record: SupervisorRecord | null | undefined): ProcessStat | undefined {
   const found =
     record?.realm === processes.realm() && Number.isInteger(record.pid) ? processes.stat(record.pid) : undefined;
   return sameProcess(found, record) ? found : undefined;
@@ -57,11 +61,17 @@ export function becomeSupervisor<Lock>(paths: Paths, takeLock: () => Lock | unde
 
 /** The supervisor's process, for when it does not answer on its socket. */
 export function recordedSupervisor(paths: Paths): ProcessStat | undefined {
-  return processIn(file(paths));
+  return processIn(readRecord(file(paths)));
+}
+
+/** The running supervisor, if it is of an earlier release than this code. */
+export function olderSupervisor(paths: Paths): ProcessStat | undefined {
+  const record = readRecord(file(paths));
+  return isOlder(record?.release) ? processIn(record) : undefined;
 }
 
 /** The process that has been trying to become the supervisor for longest. It may hold the lock already. */
 export function startingSupervisor(paths: Paths): ProcessStat | undefined {
-  const claimants = listClaims(paths).flatMap(({ path }) => processIn(path) ?? []);
+  const claimants = listClaims(paths).flatMap(({ path }) => processIn(readRecord(path)) ?? []);
   return claimants.sort((a, b) => a.start - b.start)[0];
 }

@@ -7,7 +7,6 @@ import { berthPaths } from '../platform/paths.js';
 import type { Identity } from '../platform/types.js';
 import { errorCode, errorMessage } from '../text/errors.js';
 import { plural } from '../text/printable.js';
-import { VERSION } from '../version.js';
 
 const ANSWER_MS = 10_000;
 /** Doctor is often run on a machine that is thrashing. A start that fails is reported at once. */
@@ -40,17 +39,8 @@ function describeProtection({ protection, reason }: SupervisorStatus): Finding {
 }
 
 function describeRunning({ pid, version, sessions }: SupervisorStatus): Finding {
-  const found = {
-    check: 'supervisor',
-    pids: [pid],
-    message: `running: pid ${pid}, version ${version}, ${plural(sessions, 'session')}`,
-  };
-  if (version === VERSION) return { ...found, level: 'ok' };
-  return {
-    ...found,
-    level: 'note',
-    remedy: `To replace it with ${VERSION}, run \`berth daemon stop\`. Sessions carry on.`,
-  };
+  const message = `running: pid ${pid}, version ${version}, ${plural(sessions, 'session')}`;
+  return { check: 'supervisor', level: 'ok', pids: [pid], message };
 }
 
 async function replace(supervisor: Identity): Promise<Repairs> {

@@ -88,9 +88,7 @@ export async function getEnvironment(
 async function askForReport(op: 'env.report' | 'env.refresh', options: RefreshOptions): Promise<EnvReport> {
   checkNames('take', options.take);
   const query = { ...queryOf(options), take: options.take && [...options.take] };
-  const report = await ask(op, query, { timeoutMs: op === 'env.refresh' ? REFRESH_TIMEOUT_MS : TIMEOUT_MS });
-  // The first release's supervisor does not say where a launch comes from, and always fills it in.
-  return { ...report, origin: report.origin ?? { kind: 'other' } };
+  return ask(op, query, { timeoutMs: op === 'env.refresh' ? REFRESH_TIMEOUT_MS : TIMEOUT_MS });
 }
 
 /** What `berth env --json` prints: where each name comes from, and no value. */

@@ -15,12 +15,12 @@ function confinement(pid: number): { locked: boolean; filters: number; mounts: s
 }
 
 /**
- * Whether a process is confined in a way that this one is not. Bubblewrap, Landlock and seccomp all need no_new_privs,
+ * Whether a process is confined in a way that `other` is not. Bubblewrap, Landlock and seccomp all need no_new_privs,
  * but some editors leave that set in their terminals, so it is not enough alone. False where the system can't tell.
  */
-export function isSandboxed(pid: number): boolean {
-  if (macos) return macos.isInSandbox(pid) && !macos.isInSandbox(process.pid);
-  const [ours, theirs] = [confinement(process.pid), confinement(pid)];
+export function isSandboxed(pid: number, other: number = process.pid): boolean {
+  if (macos) return macos.isInSandbox(pid) && !macos.isInSandbox(other);
+  const [ours, theirs] = [confinement(other), confinement(pid)];
   if (!ours || !theirs) return !!ours;
   return theirs.locked && (theirs.mounts !== ours.mounts || theirs.filters > ours.filters);
 }

@@ -2,7 +2,6 @@ import { ask } from '../client/connect.js';
 import type { KeptUnderName, Stopped } from '../client/messages/kept.js';
 import type { Kept } from '../client/messages/sessions.js';
 import { currentDirectory, workspaceOf } from '../platform/paths.js';
-import { errorCode } from '../text/errors.js';
 import { idFor } from './by-name.js';
 
 /** Longer than any grace period that a person would sit through. */
@@ -31,19 +30,12 @@ export async function stop(target: string, options: TargetOptions = {}): Promise
   const patience = { timeoutMs: STOP_MS };
   const directory = options.workspace ?? currentDirectory();
   const id = target.startsWith(':') ? target : idFor(target, await ask('session.list', {}, patience), directory);
-  const kept = await ask('kept.stop', { target: id, workspace: workspaceFor(options) }, patience).catch((error) => {
-    // The first release's supervisor knows only sessions and calls.
-    if (errorCode(error) === 'unsupported' && !id.startsWith(':')) return null;
-    throw error;
-  });
+  const kept = await ask('kept.stop', { target: id, workspace: workspaceFor(options) }, patience);
   return kept ?? ask('session.stop', { id }, patience);
 }
 
 /** Lets a pid, a call, `:PORT` or a lingering name outlive its session. `session` is null if it had none. */
 export function keep(target: number | string, options: KeepOptions = {}): Promise<Kept & Partial<KeptUnderName>> {
   const { name, until } = options;
-  // The first release's supervisor understands this form.
-  if (typeof target === 'number' && name === undefined && until === undefined)
-    return ask('process.keep', { pid: target });
   return ask('kept.keep', { target: String(target), workspace: workspaceFor(options), name, until });
 }

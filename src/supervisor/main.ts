@@ -18,6 +18,7 @@ import { createContext } from './context.js';
 import { trimHeap } from './heap.js';
 import { Listener } from './server.js';
 import { createServices } from './services.js';
+import { inviteNewerRelease } from './succession.js';
 import { startWatcher } from './watcher.js';
 
 const CHECK_MS = 2000;
@@ -59,8 +60,7 @@ export async function supervise(paths: Paths): Promise<void> {
         reason,
       };
     },
-    'daemon.stop'({ ifIdle }): boolean {
-      if (ifIdle && (busy() || listener.pending > 1)) return false;
+    'daemon.stop'(): boolean {
       // After any other exit, a stray TERM included, live sessions start the next supervisor.
       listener.sayGoodbye();
       setImmediate(exit);
@@ -128,6 +128,7 @@ export async function supervise(paths: Paths): Promise<void> {
       recoveredAt = performance.now();
       recover();
       trimHeap();
+      inviteNewerRelease(paths);
     }
     if (busy() || listener.pending > 0) busyAt = performance.now();
     else if (

@@ -3,26 +3,28 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { alive, type Box, CHECKOUT, LAB, need, PACKAGE, until } from '../support/box.js';
+import { type Box, CHECKOUT, LAB, need, PACKAGE } from '../support/box.js';
 import { sleeper } from '../support/scenario.js';
 
-export const FIRST_RELEASE = join(LAB, 'first-release/lib/node_modules/berth-supervisor');
+/** The commits of the earlier releases, which lab/install-releases builds. */
+export const RELEASES = ['6b5b2e3', '0e3db67'];
+export const packageOf = (release: string) => join(LAB, 'releases', release, 'lib/node_modules/berth-supervisor');
 
-/** A global install in a box. It begins as the first release, and is the box's `berth`. */
+/** A global install in a box. It begins as an earlier release, and is the box's `berth`. */
 export class Installation {
   readonly directory: string;
   /** Where setup puts the agents' launchers. */
   readonly launchers: string;
   readonly #box: Box;
 
-  constructor(context: Parameters<typeof need>[0], box: Box) {
-    need(context, existsSync(FIRST_RELEASE), 'the first release (run lab/install-first-release)');
+  constructor(context: Parameters<typeof need>[0], box: Box, release: string) {
+    need(context, existsSync(packageOf(release)), `release ${release} (run lab/install-releases)`);
     this.#box = box;
     this.directory = join(box.root, 'lib/node_modules/berth-supervisor');
     this.launchers = join(box.home, '.local/share/berth/bin');
     // Otherwise the first release takes /tmp for the workspace while another test's Codex has an empty .git there.
     execFileSync('git', ['init', '-q'], { cwd: box.cwd, env: box.env });
-    this.#install(FIRST_RELEASE);
+    this.#install(packageOf(release));
   }
 
   /** Puts the package under test at the same path, as `npm install -g` does. No file of the old one stays. */
@@ -45,13 +47,10 @@ export class Installation {
     return (await this.json('daemon', 'status')).pid;
   }
 
-  /** Ends the supervisor, and waits until one from the installed package has taken over. */
-  async replaceSupervisor(how: 'stop' | 'kill' = 'stop'): Promise<void> {
-    const old = await this.supervisorPid();
-    if (how === 'kill') process.kill(old, 'SIGKILL');
-    else await this.berth('daemon', 'stop');
-    await until(() => !alive(old));
-    await this.berth('ps');
+  /** Doctor's findings, but for those about the processes of other tests. */
+  async doctor(): Promise<{ check: string; level: string; message: string }[]> {
+    const { findings } = JSON.parse((await this.#box.run(['berth', 'doctor', '--json'])).stdout);
+    return findings.filter(({ check, pids }) => !pids || check === 'supervisor');
   }
 
   #install(source: string): void {

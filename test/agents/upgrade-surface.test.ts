@@ -1,4 +1,4 @@
-// What the first release offered is read from its own package, so no list here can fall behind or leave something out.
+// What the last release offered is read from its own package, so no list here can fall behind or leave something out.
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
@@ -6,8 +6,9 @@ import { Agents } from '../support/agents.js';
 import { Box, CHECKOUT, dispose, PACKAGE, until } from '../support/box.js';
 import { awaitFiles, sleeper, startSession } from '../support/scenario.js';
 import { hog } from './trial.js';
-import { ensureArguments, FIRST_RELEASE, Installation } from './upgrade-machine.js';
+import { ensureArguments, Installation, packageOf, RELEASES } from './upgrade-machine.js';
 
+const LAST_RELEASE = RELEASES.at(-1);
 const missing = (old: string[], now: string[]) => old.filter((item) => !now.includes(item));
 
 /** Every command and flag in the help, as in `broker logs` and `broker logs --lines VALUE`. */
@@ -78,12 +79,18 @@ async function tour(box: Box, installed: Installation, name: string): Promise<Re
   const ensure = ensureArguments(name, '--version', '1').slice(2);
   await report('broker ensure', ensure);
   await report('keep', [String(pids[0])]);
-  pids.push((await report('keep', ['--', 'sleep', '300'], ' -- CMD')).pid);
+  pids.push((await report('keep', ['--name', `sleeper-${name}`, '--', 'sleep', '300'], ' -- CMD')).pid);
   await until(async () => (await report('ps')).sessions[0].spared.length > 0);
   await report('ps', ['--port', box.read(port)], ' --port');
   for (const command of ['top', 'daemon status', 'broker ls', 'env', 'env refresh', 'doctor']) await report(command);
   await report('env explain', ['FROM_RC']);
   await report('setup', ['--dry-run']);
+  await report('uninstall', ['--dry-run']);
+  await report('limit', [session.id]);
+  await report('config');
+  const init = await box.run(['berth', 'config', 'init', '--json'], { env: { BERTH_HOME: box.path(`${name}.home`) } });
+  reports['config init'] = JSON.parse(init.stdout);
+  await report('logs', [`sleeper-${name}`]);
   await report('broker logs', [name]);
   await report('envfile set', ['--file', `${name}.sh`, 'A=1']);
   await report('envfile repair', [box.write(`${name}.long.sh`, 'export A=1\n'.repeat(20_000))]);
@@ -115,11 +122,11 @@ async function exportsOf(box: Box): Promise<string[]> {
   return stdout.trim().split('\n');
 }
 
-test('every command, flag, export and JSON field of the first release is still there', async (context) => {
+test('every command, flag, export and JSON field of the last release is still there', async (context) => {
   const box = new Box();
   // Doctor reports every unsupervised agent, other tests' too. With this one, it always has such a finding.
   (await Agents.start(context, box, 'claude')).conversation();
-  const installed = new Installation(context, box);
+  const installed = new Installation(context, box, LAST_RELEASE);
   box.config('[limits]\ncall_memory = "150M"\n[cleanup]\ngrace = "200ms"\n');
   box.write(join(box.home, '.bash_profile'), 'export FROM_RC=yes\n');
   const oldCommands = await commandsAndFlags(installed);
@@ -127,26 +134,21 @@ test('every command, flag, export and JSON field of the first release is still t
   const oldReports = await tour(box, installed, 'before');
 
   expect(fieldsOf(oldReports.doctor, '')).toContain('.findings[].pids');
-  // The tour must reach all that the first release can report.
+  // The tour must reach all that the last release can report.
   const withJson = oldCommands.filter((line) => line.endsWith(' --json')).map((line) => line.replace(' --json', ''));
   expect(withJson).toContain('broker ls');
   expect(missing(withJson, Object.keys(oldReports))).toEqual([]);
   expect(new Set(oldExports.map((line) => line.split(' ')[1]))).toEqual(new Set(Object.keys(oldReports.library)));
 
-  const oldSupervisor = await installed.supervisorPid();
   installed.upgrade();
   expect(missing(oldCommands, await commandsAndFlags(installed))).toEqual([]);
   expect(missing(oldExports, await exportsOf(box))).toEqual([]);
-  for (const supervisor of ['old', 'new']) {
-    if (supervisor === 'new') await installed.replaceSupervisor();
-    const reports = await tour(box, installed, supervisor);
-    expect((await installed.supervisorPid()) === oldSupervisor).toBe(supervisor === 'old');
-    const silent = missing(Object.keys(oldReports), Object.keys(reports));
-    const lostFields = Object.keys(reports).flatMap((command) =>
-      missing([...new Set(fieldsOf(oldReports[command], command))], fieldsOf(reports[command], command)),
-    );
-    expect.soft({ silent, lostFields }, `with the ${supervisor} supervisor`).toEqual({ silent: [], lostFields: [] });
-  }
+  const reports = await tour(box, installed, 'after');
+  const silent = missing(Object.keys(oldReports), Object.keys(reports));
+  const lostFields = Object.keys(reports).flatMap((command) =>
+    missing([...new Set(fieldsOf(oldReports[command], command))], fieldsOf(reports[command], command)),
+  );
+  expect({ silent, lostFields }).toEqual({ silent: [], lostFields: [] });
 });
 
 /** The names that a declaration file exports, with those that it passes on from others. */
@@ -162,10 +164,10 @@ function declaredNames(file: string): string[] {
   ];
 }
 
-test("a program that imports every one of the first release's types still compiles", async (context) => {
+test("a program that imports every one of the last release's types still compiles", async (context) => {
   const box = new Box();
-  const installed = new Installation(context, box);
-  const names = new Set(declaredNames(join(FIRST_RELEASE, 'dist/types/index.d.ts')));
+  const installed = new Installation(context, box, LAST_RELEASE);
+  const names = new Set(declaredNames(join(packageOf(LAST_RELEASE), 'dist/types/index.d.ts')));
   expect([...names]).toEqual(expect.arrayContaining(['list', 'Overview', 'EnvRule']));
   installed.upgrade();
   // A checkout's quick build has no declarations, so its source stands in for them.

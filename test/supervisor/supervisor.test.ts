@@ -1,6 +1,5 @@
-import { once } from 'node:events';
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
-import { createConnection, createServer } from 'node:net';
+import { createConnection } from 'node:net';
 import { createInterface } from 'node:readline';
 import { expect, test } from 'vitest';
 import { identify, processes } from '../../src/platform/processes.js';
@@ -219,32 +218,6 @@ test('a client that says it is leaving is served, and gets no answer', async () 
   expect(await answerTo('daemon.status', true)).toBeUndefined();
   await answerTo('daemon.stop', true);
   await until(() => !alive(pid));
-});
-
-test.each([true, false])('an older supervisor is asked once to make way (idle: %s)', async (idle) => {
-  const box = new Box();
-  await box.berth(['ps']);
-  const { socket } = await status(box);
-  await box.berth(['daemon', 'stop']);
-  const asked = [];
-  const older = createServer((client) => {
-    createInterface({ input: client.on('error', () => {}) })
-      .on('error', () => {})
-      .on('line', (line) => {
-        const { id, op } = JSON.parse(line);
-        if (op !== 'daemon.status') asked.push(op);
-        if (op === 'daemon.stop' && idle) older.close();
-        const reply = op.startsWith('daemon.')
-          ? { result: idle }
-          : { error: { code: 'unsupported', message: 'it is older.' } };
-        client.write(`${JSON.stringify({ id, ...reply })}\n`);
-      });
-  }).listen(socket);
-  await once(older, 'listening');
-  const { stdout, stderr } = await box.berth(['run', 'sh', '-c', 'echo "${BERTH_SESSION:+supervised}"']);
-  older.close();
-  expect(asked).toEqual(['session.open', 'daemon.stop']);
-  expect([stdout, stderr.includes('it is older')]).toEqual(idle ? ['supervised\n', false] : ['\n', true]);
 });
 
 test('the library lists, keeps and stops, from a module and from CommonJS', async () => {
