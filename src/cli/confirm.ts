@@ -6,9 +6,15 @@ export function hasTerminal(): boolean {
   return isatty(0) && isatty(1);
 }
 
-/** Only a yes counts. The end of input is a no, and so is silence until `timeoutMs`. */
-export async function confirm(question: string, timeoutMs?: number): Promise<boolean> {
-  process.stdout.write(`${printable(question)} [y/N] `);
+interface Terms {
+  /** Whether Enter alone means yes. */
+  suggestsYes?: boolean;
+  timeoutMs?: number;
+}
+
+/** The end of input is a no, and so is silence until the timeout, since nobody may have seen the question. */
+export async function confirm(question: string, { suggestsYes = false, timeoutMs }: Terms = {}): Promise<boolean> {
+  process.stdout.write(`${printable(question)} ${suggestsYes ? '[Y/n]' : '[y/N]'} `);
   // The terminal keeps its own line editing, and Ctrl-C its usual effect.
   const lines = createInterface({ input: process.stdin, terminal: false });
   const timer = timeoutMs === undefined ? undefined : setTimeout(() => lines.close(), timeoutMs);
@@ -16,5 +22,5 @@ export async function confirm(question: string, timeoutMs?: number): Promise<boo
   clearTimeout(timer);
   lines.close();
   if (answer === undefined) process.stdout.write('\n');
-  return /^\s*y(es)?\s*$/i.test(answer ?? '');
+  return answer?.trim() === '' ? suggestsYes : /^\s*y(es)?\s*$/i.test(answer ?? '');
 }

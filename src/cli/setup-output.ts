@@ -1,5 +1,6 @@
 // The wording that `berth setup` and `berth uninstall` share.
 import type { ListedChange, Obstacle } from '../setup/change.js';
+import type { SetupResult } from '../setup/run.js';
 import { printable, say } from '../text/printable.js';
 import { print } from './output.js';
 
@@ -15,6 +16,17 @@ export function listChanges(changes: ListedChange[], planned: boolean = false): 
     const why = emptied ? ' (setup made it, and it holds nothing of yours)' : '';
     return `  ${planned ? `would ${action}` : DONE[action]} ${file}${why}`;
   });
+}
+
+export function listAgents(names: string[]): string {
+  return new Intl.ListFormat('en-GB').format(names);
+}
+
+/** What each agent lacks while typing its name does not run its launcher. */
+export function describeMissingLaunchers(agents: SetupResult[]): string[] {
+  return agents.flatMap(({ agent, launcher }) =>
+    launcher && !launcher.onPath ? `Without ${agent}'s launcher, ${launcher.without.replace(/\.?$/, '.')}` : [],
+  );
 }
 
 export function printObstacles(obstacles: Obstacle[], undo: boolean = false): void {

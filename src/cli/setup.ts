@@ -1,11 +1,13 @@
 import { dirname } from 'node:path';
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { AGENTS } from '../agents/index.js';
 import { processes } from '../platform/processes.js';
 import { howToLeadPath } from '../platform/user-commands.js';
-import { launcherDirectory, type SetupContext, setupContext } from '../setup/description.js';
+import { launcherDirectory, type SetupContext, type SetupTarget, setupContext } from '../setup/description.js';
 import { describePathStep, pathStatus } from '../setup/path-status.js';
 import { findRcFiles } from '../setup/rc-files.js';
+import { recordRenewal, renewSetup } from '../setup/renewal.js';
+import { isRenewalDue } from '../setup/renewal-due.js';
 import {
   chooseTargets,
   runSetup,
@@ -14,10 +16,19 @@ import {
   type SetupResult,
   type Summary,
 } from '../setup/run.js';
+import { launcherStatus } from '../setup/status.js';
 import { BerthError } from '../text/errors.js';
 import { confirm, hasTerminal } from './confirm.js';
 import { printJson } from './output.js';
-import { AFTER_LAUNCHERS_GO, listChanges, printLines, printObstacles } from './setup-output.js';
+import {
+  AFTER_LAUNCHERS_GO,
+  describeMissingLaunchers,
+  listAgents,
+  listChanges,
+  printLines,
+  printObstacles,
+} from './setup-output.js';
+import { renewAndTell } from './setup-renewal.js';
 
 /** A script that runs setup in a terminal may have nobody watching it, and must not hang there. */
 const ANSWER_MS = 30_000;
@@ -32,28 +43,38 @@ export function registerSetup(program: Command): void {
     .option('--dry-run', 'show the changes, and make none')
     .option('--undo', 'take out what setup put in')
     .option('--json', 'print the result as JSON')
+    .addOption(new Option('--renew').hideHelp())
     .action(setup);
 }
 
-async function setup(names: string[], options: SetupOptions & { json?: boolean }): Promise<void> {
+async function setup(names: string[], options: SetupOptions & { json?: boolean; renew?: boolean }): Promise<void> {
   const context = setupContext();
   checkPathOption(options, context);
-  const targets = await Promise.all(AGENTS.map((agent) => agent.loadSetup()));
-  const outcome = runSetup(chooseTargets(targets, names, !!options.undo, context), options, context);
+  const all = await Promise.all(AGENTS.map((agent) => agent.loadSetup()));
+  if (options.renew) return renewAndTell(all, context);
+  const targets = chooseTargets(all, names, !!options.undo, context);
+  const installs = !options.undo && !options.dryRun;
+  const path = options.path ?? (installs && !options.json && (await askAboutPathLine(targets, context)));
+  const outcome = runSetup(targets, { ...options, path }, context);
+  if (installs) outcome.agents.push(...renewTheRest(all, context));
   const { agents, shared } = outcome;
   if (options.json) printJson(withSharedInLast(outcome));
   else {
     if (agents.length === 0) printLines(['No agent is set up.']);
     for (const result of agents) printAgent(result, options);
     printShared(shared, options);
-    if (options.undo && !options.dryRun) printLines(describeUndoEnding(agents, context));
-    else if (!options.dryRun) {
-      printLines(describeLaunchers(agents));
-      if (options.path === undefined) shared.obstacles.push(...(await offerPathLine(agents, context)));
-      printLines(describeEnding(outcome, context));
-    }
+    if (installs) printLines([...describeLaunchers(agents, context), ...describeEnding(outcome, context)]);
+    else if (!options.dryRun) printLines(describeUndoEnding(agents, context));
   }
   if ([...agents, shared].some(({ obstacles }) => obstacles.length > 0)) process.exitCode = 1;
+}
+
+/** An earlier release may have set up other agents and config folders, which now run this release's scripts too. */
+function renewTheRest(all: SetupTarget[], context: SetupContext): SetupResult[] {
+  if (!isRenewalDue(context)) return [];
+  const { renewed } = renewSetup(all, context);
+  recordRenewal(context);
+  return renewed;
 }
 
 function checkPathOption({ path, undo }: SetupOptions, context: SetupContext): void {
@@ -96,27 +117,31 @@ function needsPath(agents: SetupResult[]): boolean {
   return agents.some(({ launcher }) => launcher && !launcher.onPath);
 }
 
-async function offerPathLine(agents: SetupResult[], context: SetupContext): Promise<Summary['obstacles']> {
+async function askAboutPathLine(targets: SetupTarget[], context: SetupContext): Promise<boolean> {
   // A background job that reads from its terminal is suspended.
-  if (!needsPath(agents) || !hasTerminal() || processes.stat(process.pid)?.terminal === 'background') return [];
-  const status = pathStatus(context);
-  if (status.is !== 'missing') return [];
-  printLines(['', 'This line puts the launchers first on PATH:', `  ${findRcFiles(context)?.command}`]);
-  if (!(await confirm(`Add it to ${status.files.join(' and ')}?`, ANSWER_MS))) return [];
-  const { shared } = runSetup([], { path: true }, context);
-  printLines(listChanges(shared.changes));
-  printObstacles(shared.obstacles);
-  return shared.obstacles;
+  if (!hasTerminal() || processes.stat(process.pid)?.terminal === 'background') return false;
+  const lacking = targets.filter((target) => target.setup(context).launcher && !launcherStatus(target, context).onPath);
+  const status = lacking.length > 0 ? pathStatus(context) : undefined;
+  if (status?.is !== 'missing') return false;
+  const names = listAgents(lacking.map(({ name }) => name));
+  printLines([
+    `This line makes your shell start ${names} through Berth's launchers:`,
+    `  ${findRcFiles(context)?.command}`,
+  ]);
+  const answer = await confirm(`Add it to ${status.files.join(' and ')}?`, { suggestsYes: true, timeoutMs: ANSWER_MS });
+  printLines(['']);
+  return answer;
 }
 
-function describeLaunchers(agents: SetupResult[]): string[] {
-  const launchers = agents.flatMap(({ agent, launcher }) => (launcher ? [{ agent, ...launcher }] : []));
-  const lines = [
-    ...launchers.flatMap(({ agent, onPath, without }) =>
-      onPath ? [] : `Without ${agent}'s launcher, ${without.replace(/\.?$/, '.')}`,
-    ),
-    ...launchers.flatMap(({ file, ideSetting }) => (ideSetting ? `In an IDE, set ${ideSetting} to ${file}` : [])),
-  ];
+/** Once the PATH line is written, only an IDE still starts an agent without its launcher. */
+function describeLaunchers(agents: SetupResult[], context: SetupContext): string[] {
+  const warnings = needsPath(agents) && pathStatus(context).is !== 'written' ? describeMissingLaunchers(agents) : [];
+  const forIdes = agents.flatMap(({ launcher }) => {
+    if (!launcher?.ideSetting) return [];
+    const otherwise = warnings.length > 0 ? [] : [`  Otherwise ${launcher.without}.`];
+    return [`In an IDE, set ${launcher.ideSetting} to ${launcher.file}`, ...otherwise];
+  });
+  const lines = [...warnings, ...forIdes];
   return lines.length > 0 ? ['', ...lines] : [];
 }
 
@@ -124,7 +149,7 @@ function describeEnding({ agents, shared }: SetupOutcome, context: SetupContext)
   const blocked = [...agents, shared].flatMap(({ obstacles }) => obstacles.map(({ file }) => file));
   if (blocked.length > 0)
     return ['', `Setup is not finished: ${blocked.join(' and ')} could not be changed. See above.`];
-  const done = `Berth is set up for ${new Intl.ListFormat('en-GB').format(agents.map(({ agent }) => agent))}.`;
+  const done = `Berth is set up for ${listAgents([...new Set(agents.map(({ agent }) => agent))])}.`;
   if (!needsPath(agents)) return ['', `${done} Start an agent as you always do, and see it with \`berth ps\`.`];
   const status = pathStatus(context);
   const lines = ['', `${done} One thing is left to do:`, `  ${describePathStep(status, context)}`];

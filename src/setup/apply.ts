@@ -3,8 +3,8 @@ import { dirname } from 'node:path';
 import { ensureDirectory, replaceFile } from '../platform/files.js';
 import { attempt, BerthError, errorMessage } from '../text/errors.js';
 import { type Change, type Changes, encodingOf } from './change.js';
-import { launcherDirectory, type SetupContext } from './description.js';
-import { type Receipt, receiptsDirectory, writeReceipt } from './receipt.js';
+import { launcherDirectory, receiptsDirectory, type SetupContext } from './description.js';
+import { type Receipt, writeReceipt } from './receipt.js';
 import { readUserFile, writeUserFile } from './user-files.js';
 
 export interface Work extends Changes {

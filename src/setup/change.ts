@@ -1,5 +1,5 @@
 import { sep } from 'node:path';
-import type { SetupContext } from './description.js';
+import type { Entry, SetupContext } from './description.js';
 import { Unusable } from './json-text.js';
 import { assertWritable, type Encoding, readUserFile } from './user-files.js';
 
@@ -12,6 +12,8 @@ export interface Change {
   /** The program that `after` stands for. */
   copyOf?: string;
   mode?: number;
+  /** What Berth has or had in a settings file. */
+  entries?: Entry[];
 }
 
 export interface Obstacle {

@@ -67,3 +67,12 @@ export function setupContext(env: NodeJS.ProcessEnv = process.env): SetupContext
 export function launcherDirectory({ directory }: SetupContext): string {
   return join(directory, 'bin');
 }
+
+export function receiptsDirectory({ directory }: SetupContext): string {
+  return join(directory, 'receipts');
+}
+
+/** For what belongs to no one agent. It has no `.json`, because every release takes such a file for an agent's. */
+export function sharedReceiptPath(context: SetupContext): string {
+  return join(receiptsDirectory(context), 'shared');
+}

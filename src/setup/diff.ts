@@ -1,9 +1,8 @@
 import { type StructuredPatchHunk, structuredPatch } from 'diff';
 import type { Change } from './change.js';
+import { maskValues } from './masking.js';
 
 const OPTIONS = { context: 2, maxEditLength: 2000 };
-// A diff gets pasted into bug reports, and settings files hold keys.
-const SECRET = /("[^"]{0,99}(?:key|token|secret|passw|credential|auth)[^"]{0,99}"\s*:\s*")(?:[^"\\]|\\.)+/gi;
 
 /** The kind of line ending, and whether the last line has one, would only clutter a diff that is for reading. */
 function withPlainLineEndings(text: string = ''): string {
@@ -14,14 +13,16 @@ function formatHunk({ oldStart, oldLines, newStart, newLines, lines }: Structure
   // The unified format numbers an empty range by the line before it.
   const range = (start: number, count: number): string => `${count === 0 ? start - 1 : start},${count}`;
   const heading = `@@ -${range(oldStart, oldLines)} +${range(newStart, newLines)} @@`;
-  return [heading, ...lines.map((line) => line.replace(SECRET, '$1***'))];
+  return [heading, ...lines];
 }
 
-/** A unified diff, for reading: likely secrets are masked. */
-export function diffOf({ file, kind, before, after }: Change): string[] {
+/** A unified diff, for reading: it shows no value of the user's. */
+export function diffOf({ file, kind, before, after, entries = [] }: Change): string[] {
   // An rc file can hold a key in any form, so none of the user's own lines is shown.
   const options = kind === 'rc' ? { ...OPTIONS, context: 0 } : OPTIONS;
-  const patch = structuredPatch(file, file, withPlainLineEndings(before), withPlainLineEndings(after), '', '', options);
+  const shown = (text: string = ''): string =>
+    withPlainLineEndings(kind === 'settings' ? maskValues(text, entries) : text);
+  const patch = structuredPatch(file, file, shown(before), shown(after), '', '', options);
   return [
     `--- ${before === undefined ? '/dev/null' : file}`,
     `+++ ${after === undefined ? '/dev/null' : file}`,

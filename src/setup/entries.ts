@@ -97,7 +97,11 @@ function ownItems(array: Node | undefined, directory: string): Node[] {
 
 function mentions(node: Node, directory: string): boolean {
   if (node.type !== 'string') return node.children?.some((child) => mentions(child, directory)) ?? false;
-  // Only the last parts are compared, because the home may be quoted, written as $HOME, or have moved.
+  return namesOwnFile(node.value, directory);
+}
+
+/** Only the last parts of Berth's folder are compared, because the home may be quoted, written as $HOME, or have moved. */
+export function namesOwnFile(text: string, directory: string): boolean {
   const tail = directory.split(/[\\/]/).slice(-3).join('/');
-  return node.value.replaceAll('\\', '/').includes(`${tail}/`);
+  return text.replace(/\\+/g, '/').includes(`${tail}/`);
 }

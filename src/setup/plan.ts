@@ -5,6 +5,7 @@ import type { InstalledFile, SetupContext, SetupDescription, SetupTarget } from 
 import { snippetOf } from './entries.js';
 import { Unusable } from './json-text.js';
 import { agentsWithReceipts, type Receipt, receiptOrBlank, receiptPath, union } from './receipt.js';
+import { agentsInOwnRecords } from './running.js';
 import { berthCommand, launcherOf } from './scripts.js';
 import { withEntries } from './settings.js';
 import { planFileRemoval, planSettingsUndo } from './undo.js';
@@ -29,7 +30,7 @@ export function planSetup(target: SetupTarget, context: SetupContext): Plan {
       const result = withEntries({ text: before, entries, receipt: receipt.settings[file], ...context });
       if (result.text !== before) assertWritable(file);
       receipt.settings[file] = result.receipt;
-      return result.text === before ? undefined : { after: result.text };
+      return result.text === before ? undefined : { after: result.text, entries };
     });
   }
   const made = [receiptPath(context, target.name), ...plan.changes.map(({ file }) => file)].flatMap(missingDirectories);
@@ -50,7 +51,8 @@ export function planUndo(target: SetupTarget, context: SetupContext, alsoUndone:
   if (plan.obstacles.length > 0 || Object.keys(receipt.settings).length > 0) return plan;
 
   const described = ownFiles(target, description, context);
-  plan.kept = described.filter(({ file, inUse }) => inUse && existsSync(file)).map(({ file }) => file);
+  const inUse = described.filter((one) => one.inUse).map(({ file }) => file);
+  plan.kept = union(inUse, olderScriptsInUse(plan, described, context)).filter(existsSync);
   const others = agentsWithReceipts(context).filter((name) => ![target.name, ...alsoUndone].includes(name));
   const shared = others.length > 0 || plan.kept.length > 0 ? [] : [context.berth];
   for (const file of new Set([...receipt.files, ...described.map(({ file }) => file), ...shared])) {
@@ -58,6 +60,18 @@ export function planUndo(target: SetupTarget, context: SetupContext, alsoUndone:
   }
   receipt.files = plan.kept;
   return plan;
+}
+
+/** An agent that started under an earlier release's setup may still call a script that this release does not install. */
+function olderScriptsInUse(
+  { receipt, description }: Plan,
+  described: InstalledFile[],
+  context: SetupContext,
+): string[] {
+  if (agentsInOwnRecords(union(description.processRecords)).length === 0) return [];
+  return receipt.files.filter(
+    (file) => file.startsWith(context.directory) && !described.some((one) => one.file === file),
+  );
 }
 
 function emptyPlan(target: SetupTarget, context: SetupContext, undo: boolean): Plan {

@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import * as v from 'valibot';
 import { ensureDirectory, readText, rename, replaceFile } from '../platform/files.js';
 import { attempt } from '../text/errors.js';
-import type { SetupContext } from './description.js';
+import { receiptsDirectory, type SetupContext } from './description.js';
 import type { Applied } from './entries.js';
 import type { Splice } from './json-text.js';
 
@@ -33,10 +33,12 @@ export interface Receipt {
   files: string[];
   /** Those that setup made, which undo removes if they are empty. */
   directories: string[];
-  /** Only the shared receipt has the next three. Its `settings` are the rc files that have the PATH line. */
+  /** Only the shared receipt has the next four. Its `settings` are the rc files that have the PATH line. */
   places?: Places;
   processRecords?: string[];
   workFolders?: string[];
+  /** The last release that brought the setup up to date, or asked the user to. */
+  release?: string;
 }
 
 const strings = v.array(v.string());
@@ -58,19 +60,13 @@ const schema = v.object({
   ),
   processRecords: v.optional(strings),
   workFolders: v.optional(strings),
+  release: v.optional(v.string()),
 });
 
-export function receiptsDirectory({ directory }: SetupContext): string {
-  return join(directory, 'receipts');
-}
+export { sharedReceiptPath } from './description.js';
 
 export function receiptPath(context: SetupContext, agent: string): string {
   return join(receiptsDirectory(context), `${agent}.json`);
-}
-
-/** For what belongs to no one agent. It has no `.json`, because every release takes such a file for an agent's. */
-export function sharedReceiptPath(context: SetupContext): string {
-  return join(receiptsDirectory(context), 'shared');
 }
 
 export function agentsWithReceipts(context: SetupContext): string[] {

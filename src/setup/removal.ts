@@ -4,17 +4,9 @@ import { basename, dirname, sep } from 'node:path';
 import { readText } from '../platform/files.js';
 import { applyPlan, saveReceipt, type Work, writing } from './apply.js';
 import type { Changes } from './change.js';
-import { launcherDirectory, type SettingsFile, type SetupContext } from './description.js';
+import { launcherDirectory, type SettingsFile, type SetupContext, sharedReceiptPath } from './description.js';
 import { MARK, planPathLineUndo } from './path-line.js';
-import {
-  agentsWithReceipts,
-  type Places,
-  type Receipt,
-  receiptOrBlank,
-  receiptPath,
-  sharedReceiptPath,
-  union,
-} from './receipt.js';
+import { agentsWithReceipts, type Places, type Receipt, receiptOrBlank, receiptPath, union } from './receipt.js';
 import { planFileRemoval, planSettingsUndo } from './undo.js';
 
 /** What the package knows of an agent's setup. It finds entries that were pasted by hand, or whose receipt is lost. */

@@ -2,10 +2,11 @@ import { BerthError } from '../text/errors.js';
 import { applyPlan } from './apply.js';
 import { type Change, type Changes, type ListedChange, listedChange, type Obstacle } from './change.js';
 import type { SetupContext, SetupTarget } from './description.js';
+import { sharedReceiptPath } from './description.js';
 import { diffOf } from './diff.js';
 import { type Plan, planSetup, planUndo } from './plan.js';
 import { findRcFiles } from './rc-files.js';
-import { agentsWithReceipts, receiptPath, sharedReceiptPath } from './receipt.js';
+import { agentsWithReceipts, receiptPath } from './receipt.js';
 import { planShared, planSharedUndo } from './shared.js';
 import { isInstalled, isSetUp, launcherStatus } from './status.js';
 

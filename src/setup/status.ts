@@ -6,7 +6,7 @@ import type { Obstacle } from './change.js';
 import { launcherDirectory, type SetupContext, type SetupTarget } from './description.js';
 import { findPastLaunchers } from './past-launchers.js';
 import { planSetup, planUndo } from './plan.js';
-import { receiptPath } from './receipt.js';
+import { readReceipt, receiptPath } from './receipt.js';
 import { launcherOf } from './scripts.js';
 
 export interface SetupStatus {
@@ -42,7 +42,12 @@ export function setupStatus(target: SetupTarget, context: SetupContext): SetupSt
   const { changes, obstacles, description } = planSetup(target, context);
   const known = { agent: target.name, installed: isInstalled(target, context) };
   if (!isSetUp(target, context)) return { ...known, state: 'none', stale: [], obstacles: [] };
-  const missing = changes.some(({ kind, before }) => kind === 'installed' && before === undefined);
+  // A file that only this release installs has not been lost. With no receipt, any may have been.
+  const receipt = readReceipt(receiptPath(context, target.name));
+  const wasInstalled = (file: string): boolean => !receipt || file === context.berth || receipt.files.includes(file);
+  const missing = changes.some(
+    ({ file, kind, before }) => kind === 'installed' && before === undefined && wasInstalled(file),
+  );
   const state = missing ? 'broken' : changes.length + obstacles.length > 0 ? 'outdated' : 'current';
   const launcher = description.launcher && launcherStatus(target, context);
   return { ...known, state, stale: changes.map(({ file }) => file), obstacles, launcher };

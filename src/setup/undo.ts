@@ -15,7 +15,7 @@ export function planSettingsUndo(plan: Changes, settings: SettingsFile, receipt:
     const after = withoutEntries({ text: before, entries, receipt: receipt.settings[file], ...context });
     if (after !== before) assertWritable(file);
     delete receipt.settings[file];
-    return after === before ? undefined : { after };
+    return after === before ? undefined : { after, entries };
   });
 }
 

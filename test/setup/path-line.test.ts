@@ -87,21 +87,35 @@ test.for([
   expect(Object.fromEntries(after)).toEqual(before);
 });
 
-test('the line is added only on a yes, and never without a terminal', async (context) => {
-  const { box } = machine();
+test('in a terminal, setup asks about the line first, takes Enter for a yes, and warns only if it is left out', async (context) => {
+  const { box, shared } = machine();
   const rc = join(box.home, '.bashrc');
-  expect((await box.berth(['setup'], { input: 'y\n' })).status).toBe(0);
   for (const [answer, added] of [
-    ['', false],
-    ['y', true],
+    ['n', false],
+    ['', true],
   ] as const) {
-    expect(existsSync(rc)).toBe(false);
-    const terminal = new Terminal(context, box, [process.execPath, BERTH, 'setup']);
-    await terminal.see('[y/N]');
+    const terminal = new Terminal(context, box, [
+      'sh',
+      '-c',
+      '"$@"; echo over; cat',
+      'sh',
+      process.execPath,
+      BERTH,
+      'setup',
+    ]);
+    await terminal.see('[Y/n]');
+    expect(existsSync(shared)).toBe(added);
     terminal.press(answer, 'Enter');
     await terminal.see(added ? 'Open a new terminal' : 'Run `berth setup --path`');
+    expect([existsSync(rc), terminal.screen().includes("Without claude's launcher")]).toEqual([added, !added]);
   }
   expect(box.read(rc)).toBe(`${LINE}\n`);
+});
+
+test('without a terminal, setup adds no line, whatever its input says', async () => {
+  const { box } = machine();
+  expect((await box.berth(['setup'], { input: 'y\n' })).status).toBe(0);
+  expect(existsSync(join(box.home, '.bashrc'))).toBe(false);
 });
 
 test("a dry run shows no line of the user's, and a read-only rc file is left alone", async () => {
