@@ -7,10 +7,13 @@ export interface Endpoint {
   port: number;
 }
 
-/** `holders` are those of the processes asked about that have the socket open. */
+/**
+ * `holders` are those of the processes asked about that have the socket open. `closed` is TIME_WAIT, in which the kernel
+ * remembers a connection for up to a minute or two, at whichever end hung up first.
+ */
 export type TcpSocket =
   | { state: 'listening'; local: Endpoint; holders: readonly number[] }
-  | { state: 'established'; local: Endpoint; remote: Endpoint; holders: readonly number[] };
+  | { state: 'established' | 'closed'; local: Endpoint; remote: Endpoint; holders: readonly number[] };
 
 /** The host of a listener that accepts connections to every address. */
 export const ANY_HOST = '*';
@@ -19,10 +22,12 @@ export const ANY_HOST = '*';
 export class ServerList {
   readonly servers: Map<number, Serving> = new Map();
 
-  addListener(holders: readonly number[], port?: number): void {
+  addListener(holders: readonly number[], found: Partial<Omit<Serving, 'clients'>>): void {
     for (const pid of holders) {
-      const { ports } = this.entry(pid);
-      if (port !== undefined && !ports.includes(port)) ports.push(port);
+      const entry = this.entry(pid);
+      entry.ports = [...new Set([...entry.ports, ...(found.ports ?? [])])];
+      for (const key of ['addresses', 'open', 'closed'] as const) entry[key] = entry[key].concat(found[key] ?? []);
+      if (found.hidesRequests) entry.hidesRequests = true;
     }
   }
 
@@ -38,27 +43,37 @@ export class ServerList {
   /** Takes the sockets of one network. A connection counts for its listener, and for a worker that it was handed to. */
   addTcp(sockets: readonly TcpSocket[]): void {
     const listeners = sockets.filter(({ state, holders }) => state === 'listening' && holders.length > 0);
-    for (const { holders, local } of listeners) this.addListener(holders, local.port);
-    const connections = sockets.filter((socket) => socket.state === 'established');
+    const connections = sockets.filter((socket) => socket.state !== 'listening');
     const holdersByRoute = new Map(connections.map(({ local, remote, holders }) => [route(local, remote), holders]));
-    for (const { local, remote, holders } of connections) {
-      const onPort = listeners.filter((listener) => listener.local.port === local.port);
-      const acceptors = onPort.filter((listener) => [local.host, ANY_HOST].includes(listener.local.host));
-      if (acceptors.length === 0) continue;
-      const servers = [...holders, ...acceptors.flatMap((listener) => listener.holders)];
-      this.addConnection(servers, holdersByRoute.get(route(remote, local)) ?? []);
+    for (const listener of listeners) {
+      const { host, port } = listener.local;
+      const accepts = (end: Endpoint): boolean => end.port === port && (host === ANY_HOST || host === end.host);
+      const [open, closed]: [string[], string[]] = [[], []];
+      for (const { state, local, remote, holders } of connections) {
+        if (accepts(local) && state === 'established') {
+          open.push(route(remote, local));
+          this.addConnection([...holders, ...listener.holders], holdersByRoute.get(route(remote, local)) ?? []);
+        } else if (accepts(local)) closed.push(route(remote, local));
+        // This is the client's end. A connection to the same port of another machine has two hosts.
+        else if (state === 'closed' && accepts(remote) && local.host === remote.host) closed.push(route(local, remote));
+      }
+      this.addListener(listener.holders, { ports: [port], addresses: [addressOf(listener.local)], open, closed });
     }
   }
 
   private entry(pid: number): Serving {
-    const entry = this.servers.get(pid) ?? { ports: [], clients: [] };
+    const entry = this.servers.get(pid) ?? { ports: [], clients: [], addresses: [], open: [], closed: [] };
     this.servers.set(pid, entry);
     return entry;
   }
 }
 
+export function addressOf({ host, port }: Endpoint): string {
+  return `${host} ${port}`;
+}
+
 function route(from: Endpoint, to: Endpoint): string {
-  return `${from.host} ${from.port} ${to.host} ${to.port}`;
+  return `${addressOf(from)} ${addressOf(to)}`;
 }
 
 const MAPPED_PREFIX = `${'0'.repeat(20)}ffff`;

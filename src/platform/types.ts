@@ -14,6 +14,8 @@ export interface ProcessStat extends Identity {
   sid: number;
   name: string;
   stopped: boolean;
+  /** Whether it is on a processor or waiting for one, where the system says. */
+  running?: boolean;
   /** `foreground` when it is in its controlling terminal's foreground group. */
   terminal: 'none' | 'background' | 'foreground';
   threads: number;
@@ -44,6 +46,13 @@ export interface Serving {
   ports: number[];
   /** Who is connected to it: one of the processes that were asked about, or somebody else. */
   clients: (number | 'outside')[];
+  /** Where it listens, as `listeners` gives it. */
+  addresses: string[];
+  /** A key for each connection that is open, and for each that has closed within about a minute. */
+  open: string[];
+  closed: string[];
+  /** Set if it has a listener at which a short connection leaves no trace. */
+  hidesRequests?: boolean;
 }
 
 /** One of a process's three standard streams, where that is a pipe or a socket. */
@@ -87,7 +96,7 @@ export interface ProcessSource {
   stat(pid: number): ProcessStat | undefined;
   /** Whether a pid that `stat` could not read is really free or a zombie. EPERM is not death. */
   gone(pid: number): boolean;
-  /** The wall-clock time, in milliseconds, of an identity's `start`. */
+  /** The wall-clock time, in milliseconds, of an identity's `start`. On Linux it moves when the clock is set, so that ages hold. */
   startedAt(start: number): number;
   argv(pid: number): string[];
   /** The variables that the process started with, or only those named. */
@@ -108,6 +117,10 @@ export interface ProcessSource {
    * whose client has hung up does not count. It reads every socket table once, so ask for all processes together.
    */
   servers?(pids: readonly number[]): Map<number, Serving>;
+  /** Where anybody on this machine listens: `HOST PORT` for TCP, and on Linux the paths of Unix sockets too. */
+  listeners?(): string[];
+  /** As it does under `nohup`. */
+  ignoresHangup?(pid: number): boolean;
   /** The standard streams of these processes that lead to another process. */
   streams?(pids: readonly number[]): Map<number, Stream[]>;
   /** Every pipe and socket that these processes hold. */

@@ -180,6 +180,8 @@ test("states: stopped, in a terminal, another user's, a zombie, gone", () => {
   machine.set(51, { kinfo: { ...running, p_stat: 4, e_tdev: 3, e_tpgid: 41 } });
   machine.set(52, { kinfo: { ...running, e_tdev: 3, e_tpgid: 40 }, foreign: true });
   machine.set(process.pid, { kinfo: { ...running, p_stat: 5 } });
+  machine.set(54, { kinfo: { ...running, p_sigignore: 0b1001 } });
+  expect([51, 54, 53].map(processes.ignoresHangup)).toEqual([false, true, false]);
   expect(processes.stat(51)).toMatchObject({ stopped: true, terminal: 'background' });
   expect(processes.stat(52)).toMatchObject({ ppid: 7, terminal: 'foreground', threads: 1, rss: 0 });
   expect([processes.stat(process.pid), processes.gone(process.pid)]).toEqual([undefined, true]);

@@ -3,13 +3,18 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { channelsAmong, openFilesOf, parseOpenFiles, serversAmong } from '../../src/platform/darwin/connections.js';
+import { parseNetstat } from '../../src/platform/darwin/netstat.js';
 import { servers } from '../../src/platform/linux/servers.js';
 import { processes } from '../../src/platform/processes.js';
+import type { Serving } from '../../src/platform/types.js';
 import { Box, dispose, need, until, which } from '../support/box.js';
 
+const whoServes = (found: Map<number, Serving>) =>
+  new Map([...found].map(([pid, { ports, clients }]) => [pid, { ports, clients }]));
+
 const READERS = {
-  'this system': (pids: number[]) => processes.servers(pids),
-  'Linux without netlink': (pids: number[]) => servers(pids, () => undefined),
+  'this system': (pids: number[]) => whoServes(processes.servers(pids)),
+  'Linux without netlink': (pids: number[]) => whoServes(servers(pids, () => undefined)),
 };
 
 /** Runs Perl, which starts quickly and can leave a connection unaccepted. It resolves with the first line printed. */
@@ -118,7 +123,7 @@ test('the two ends of a pipe, and of a socketpair, have one id', async () => {
 test.for(['127.0.0.1', '::'])("macOS's way of finding the TCP clients of a listener on %s", async (host, context) => {
   need(context, which('lsof'), 'lsof');
   const box = new Box();
-  const read = (...pids: number[]) => serversAmong(openFilesOf(pids).filter(({ type }) => type !== 'unix'));
+  const read = (...pids: number[]) => whoServes(serversAmong(openFilesOf(pids).filter(({ type }) => type !== 'unix')));
   const server = await perl(box, `${listenOn(host)}; ${ACCEPT}`);
   const client = await perl(box, dial(server.line));
   const ports = [Number(server.line)];
@@ -146,4 +151,34 @@ test("Unix sockets and pipes, as macOS's lsof names them", () => {
     { fd: 1, kind: 'socket', end: '0xd0', farEnd: undefined },
     { fd: 5, kind: 'socket', end: '0xb1', farEnd: '0xa1' },
   ]);
+});
+
+test.for([
+  ['TCP, which the server hangs up', listenOn('127.0.0.1'), 'close $c', '<$c>'],
+  ['TCP, which the client hangs up', listenOn('::'), '<$c>; close $c', ''],
+  ['a Unix socket', LISTEN_UNIX.replaceAll("'s.sock'", '"$ENV{HOME}/../work/s.sock"'), 'close $c', '<$c>'],
+])('each short request leaves a trace of its own: %s', async ([, listen, serve, request]) => {
+  const box = new Box();
+  const server = await perl(box, `${listen}; while ($c = $s->accept) { ${serve} }`);
+  const read = () => processes.servers([server.pid]).get(server.pid);
+  expect(read()).toMatchObject({ open: [], closed: [] });
+  expect(processes.listeners()).toContain(read().addresses[0]);
+  const seen = new Set<string>();
+  for (const count of [1, 2]) {
+    await perl(box, `select(undef, undef, undef, 0.02); ${dial(server.line)}; ${request}; close $c`);
+    await until(() => read().closed.reduce((all, key) => all.add(key), seen).size === count || read().hidesRequests);
+  }
+  expect(read().clients).toEqual([]);
+});
+
+test("closed connections, as macOS's netstat names them", () => {
+  const table = parseNetstat(`Proto Recv-Q Send-Q  Local Address          Foreign Address        (state)
+tcp6       0      0  ::1.5432               *.*                    LISTEN
+tcp6       0      0  ::1.50001              ::1.5432               TIME_WAIT
+tcp6       0      0  2001:db8::1.50002      2001:db8::2.5432       TIME_WAIT
+`);
+  const files = parseOpenFiles('p1 f3 tIPv6 d0xa0 n[::1]:5432 TST=LISTEN'.split(' '));
+  const serving = { ports: [5432], clients: [], addresses: ['::1 5432'], open: [] };
+  expect(serversAmong(files, () => table).get(1)).toEqual({ ...serving, closed: ['::1 50001 ::1 5432'] });
+  expect(serversAmong(files, () => []).get(1)).toEqual({ ...serving, closed: [], hidesRequests: true });
 });

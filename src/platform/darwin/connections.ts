@@ -2,6 +2,7 @@
 import { type Endpoint, ServerList, type TcpSocket } from '../serving.js';
 import type { Channel, Serving } from '../types.js';
 import { lsof } from './lsof.js';
+import { netstat } from './netstat.js';
 
 /** One descriptor. The device of a pipe or a Unix socket is the kernel's handle for that end. */
 export interface OpenFile {
@@ -14,7 +15,7 @@ export interface OpenFile {
 }
 
 const FIELDS: Record<string, 'type' | 'device' | 'name'> = { t: 'type', d: 'device', n: 'name' };
-const KINDS: Record<string, Channel['kind']> = { PIPE: 'pipe', unix: 'socket' };
+const KINDS: Record<string, Channel['kind']> = { PIPE: 'pipe', unix: 'socket', IPv4: 'socket', IPv6: 'socket' };
 
 export function parseOpenFiles(lines: readonly string[]): OpenFile[] {
   const files: OpenFile[] = [];
@@ -43,7 +44,7 @@ function farEndOf({ name = '' }: OpenFile): string | undefined {
 
 function endpoint(text: string): Endpoint {
   const colon = text.lastIndexOf(':');
-  return { host: text.slice(0, colon), port: Number(text.slice(colon + 1)) };
+  return { host: text.slice(0, colon).replace(/^\[|\]$/g, ''), port: Number(text.slice(colon + 1)) };
 }
 
 function tcpSockets(files: readonly OpenFile[]): TcpSocket[] {
@@ -71,7 +72,7 @@ function addUnixSockets(list: ServerList, files: readonly OpenFile[]): void {
     const holders = bearers.map(({ pid }) => pid);
     const unexplained = new Set(bearers.map(({ device }) => device));
     const clients = sockets.filter((socket) => unexplained.has(farEndOf(socket)));
-    list.addListener(holders);
+    list.addListener(holders, { hidesRequests: true });
     for (const client of clients) {
       list.addConnection(holders, [client.pid]);
       unexplained.delete(farEndOf(client));
@@ -81,9 +82,14 @@ function addUnixSockets(list: ServerList, files: readonly OpenFile[]): void {
 }
 
 /** A connection that has yet to be accepted has no descriptor, and so is not seen. */
-export function serversAmong(files: readonly OpenFile[]): Map<number, Serving> {
+export function serversAmong(files: readonly OpenFile[], readTable: () => TcpSocket[] = netstat): Map<number, Serving> {
   const list = new ServerList();
-  list.addTcp(tcpSockets(files));
+  const held = tcpSockets(files);
+  const listeners = held.flatMap(({ state, holders }) => (state === 'listening' ? holders : []));
+  const table = listeners.length > 0 ? readTable() : [];
+  list.addTcp([...held, ...table]);
+  // A table that lacks even these listeners has been withheld.
+  if (table.length === 0) list.addListener(listeners, { hidesRequests: true });
   addUnixSockets(list, files);
   return list.servers;
 }

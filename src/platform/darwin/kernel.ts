@@ -36,6 +36,7 @@ export const KINFO_PROC = {
   seconds: 0,
   microseconds: 8,
   state: 36,
+  ignoredSignals: 232,
   name: 243,
   ppid: 560,
   group: 564,

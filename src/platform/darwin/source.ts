@@ -1,11 +1,13 @@
 import type { Socket } from 'node:net';
 import { constants } from 'node:os';
 import { killByPid } from '../kill.js';
+import { addressOf } from '../serving.js';
 import { streamsAmong } from '../streams.js';
 import type { Channel, Delivery, ProcessSource, ProcessStat, Serving, Stream, Writes } from '../types.js';
 import { channelsAmong, openFilesOf, serversAmong } from './connections.js';
 import { cString, DESCRIPTOR, type Kernel, KINFO_PROC, TASK_INFO, UNIQUE_IDS, USAGE, WRITES } from './kernel.js';
 import { CALL_DESCRIPTOR, portableMarks } from './marks.js';
+import { netstat } from './netstat.js';
 import { withMarksOfBirthParent } from './orphans.js';
 
 const [SSTOP, SZOMB] = [4, 5];
@@ -71,6 +73,9 @@ export function darwinSource(kernel: Kernel): ProcessSource {
       return isSame() ? killByPid(pid, name) : 'gone';
     },
     servers: (pids): Map<number, Serving> => serversAmong(openFilesOf(pids)),
+    listeners: (): string[] => netstat().flatMap(({ state, local }) => (state === 'listening' ? addressOf(local) : [])),
+    // HUP is signal 1, and so the mask's lowest bit.
+    ignoresHangup: (pid): boolean => !!((kernel.process(pid)?.readUInt32LE(KINFO_PROC.ignoredSignals) ?? 0) & 1),
     channels: (pids): Map<number, Channel[]> => channelsAmong(openFilesOf(pids)),
     streams: (pids): Map<number, Stream[]> => streamsAmong(channelsAmong(openFilesOf(pids))),
     writes(pid): Writes | undefined {

@@ -3,7 +3,7 @@ import { constants, lstatSync, readdirSync, readlinkSync } from 'node:fs';
 import { attempt } from '../../text/errors.js';
 import { STANDARD_DESCRIPTORS, streamsAmong } from '../streams.js';
 import type { Channel, Stream } from '../types.js';
-import { readUnixLinks } from './unix-diag.js';
+import { readUnixLinks } from './socket-diag.js';
 
 export function descriptorsOf(pid: number): number[] {
   return attempt(() => readdirSync(`/proc/${pid}/fd`).map(Number)) ?? [];

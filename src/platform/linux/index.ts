@@ -5,7 +5,8 @@ import type { ProcessSource } from '../types.js';
 import { channels, streams } from './descriptors.js';
 import { watchExit } from './exit-watch.js';
 import * as proc from './proc.js';
-import { servers } from './servers.js';
+import { listeners, servers } from './servers.js';
+import { startedAt } from './start-time.js';
 import { peerPid, setTag, signal } from './syscalls.js';
 import { ranProgramBy } from './threads.js';
 import { writes } from './writes.js';
@@ -24,6 +25,8 @@ export const linux: ProcessSource = {
   gone,
   watchExit,
   servers,
+  listeners,
+  startedAt,
   streams,
   channels,
   writes,

@@ -4,10 +4,9 @@ import { decodeTag } from '../tag.js';
 import type { ProcessStat, Pulse, Tag } from '../types.js';
 
 // USER_HZ is 100 on every architecture that Node runs on.
-const TICK_MS = 10;
+export const TICK_MS = 10;
 let buffer: Buffer = Buffer.allocUnsafe(16 * 1024);
 let pageSize: number | undefined;
-let bootedAt: number | undefined;
 
 /** Reads into the shared buffer, since a scan opens thousands of files. `short` files come whole in one read. */
 function read(path: string, short: boolean): Buffer | undefined {
@@ -62,6 +61,7 @@ export function stat(pid: number): ProcessStat | undefined {
     sid: field(6),
     name: line.slice(line.indexOf('(') + 1, nameEnd),
     stopped: state === 'T',
+    running: state === 'R',
     terminal: field(7) === 0 ? 'none' : field(8) === field(5) ? 'foreground' : 'background',
     threads: field(20),
     rss: field(24) * pageSize,
@@ -69,9 +69,9 @@ export function stat(pid: number): ProcessStat | undefined {
   };
 }
 
-export function startedAt(start: number): number {
-  bootedAt ??= Date.now() - Number.parseFloat(text('/proc/uptime')) * 1000;
-  return Math.round(bootedAt + start * TICK_MS);
+export function ignoresHangup(pid: number): boolean {
+  // HUP is signal 1, and so the mask's lowest bit.
+  return /^SigIgn:.*[13579bdf]$/m.test(text(`/proc/${pid}/status`));
 }
 
 export function argv(pid: number): string[] {

@@ -3,17 +3,18 @@ import { readlinkSync } from 'node:fs';
 import { endianness } from 'node:os';
 import { attempt } from '../../text/errors.js';
 import { readText } from '../files.js';
-import { type Endpoint, hostOf, ServerList, type TcpSocket } from '../serving.js';
+import { addressOf, type Endpoint, hostOf, ServerList, type TcpSocket } from '../serving.js';
 import type { Serving } from '../types.js';
 import { socketHolders } from './descriptors.js';
 import { pids as allPids } from './proc.js';
-import { readUnixLinks, type UnixLinks } from './unix-diag.js';
+import { readTcpListeners, readUnixLinks, type UnixLinks } from './socket-diag.js';
+import { lastConnection } from './socket-file.js';
 
 type Holders = ReadonlyMap<number, readonly number[]>;
 type LinkReader = () => Map<number, UnixLinks> | undefined;
 
-// The local and remote endpoints, the state (01 is established, 0A listening), five fields, and the inode.
-const TCP_ROW = /^ *\d+: (\S+) (\S+) (01|0A)(?: +\S+){5} +(\d+)/gm;
+// The local and remote endpoints, the state (01 is established, 06 TIME_WAIT, 0A listening), five fields, and the inode.
+const TCP_ROW = /^ *\d+: (\S+) (\S+) (01|06|0A)(?: +\S+){5} +(\d+)/gm;
 // References, the protocol, flags, the type, the state, the inode and the path. The ends of a socketpair have no path.
 const NAMED_UNIX_ROW = /^\S+ (\w+) \w+ (\w+) \w+ (\w+) +(\d+) (.+)$/gm;
 const ACCEPTS_CONNECTIONS = 0x10000;
@@ -50,7 +51,7 @@ function tcpSockets(member: number, held: Holders): TcpSocket[] {
   return [...table.matchAll(TCP_ROW)].map(([, local = '', remote = '', state, inode]): TcpSocket => {
     const socket = { local: endpoint(local), holders: held.get(Number(inode)) ?? [] };
     if (state === '0A') return { ...socket, state: 'listening' };
-    return { ...socket, state: 'established', remote: endpoint(remote) };
+    return { ...socket, state: state === '01' ? 'established' : 'closed', remote: endpoint(remote) };
   });
 }
 
@@ -72,7 +73,7 @@ function addUnixClients(list: ServerList, listeners: UnixSocket[], held: Holders
   for (const listener of listeners) {
     const owners = holdersOf(listener.inode);
     const own = links?.get(listener.inode);
-    list.addListener(owners);
+    let isOpen = !!own?.waiting.length;
     for (const client of own?.waiting ?? []) list.addConnection(owners, holdersOf(client));
     for (const { state, inode, path, hasPeer } of connections) {
       if (path !== listener.path || state === 'listening' || (state === 'queued' && own)) continue;
@@ -80,9 +81,16 @@ function addUnixClients(list: ServerList, listeners: UnixSocket[], held: Holders
       const known = links?.get(inode);
       // Two listeners can show one path, if it is relative or the file was replaced.
       if (known && own && known.file !== own.file) continue;
-      if (known?.peer) list.addConnection(servers, holdersOf(known.peer));
-      else if (!known && hasPeer) list.addConnection(servers, []);
+      if (known ? !known.peer : !hasPeer) continue;
+      list.addConnection(servers, known?.peer ? holdersOf(known.peer) : []);
+      isOpen = true;
     }
+    const connectedAt = lastConnection(owners[0] ?? 0, listener.path);
+    list.addListener(owners, {
+      addresses: [listener.path],
+      [isOpen ? 'open' : 'closed']: connectedAt ? [`${listener.inode} ${connectedAt}`] : [],
+      hidesRequests: connectedAt === undefined,
+    });
   }
 }
 
@@ -96,4 +104,16 @@ export function servers(pids: readonly number[], readLinks: LinkReader = readUni
     .filter(({ state, inode }) => state === 'listening' && held.has(inode));
   if (listeners.length > 0) addUnixClients(list, listeners, held, readLinks);
   return list.servers;
+}
+
+export function listeners(): string[] {
+  const isListening = ({ state }: { state: string }): boolean => state === 'listening';
+  const ports =
+    readTcpListeners() ??
+    tcpSockets(process.pid, new Map())
+      .filter(isListening)
+      .map(({ local }) => local);
+  // A relative path means another place to each process.
+  const named = unixSockets(process.pid).filter((socket) => isListening(socket) && /^[/@]/.test(socket.path));
+  return [...ports.map(addressOf), ...named.map(({ path }) => path)];
 }

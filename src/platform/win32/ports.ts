@@ -1,4 +1,4 @@
-import { type Endpoint, hostOf, ServerList, type TcpSocket } from '../serving.js';
+import { addressOf, type Endpoint, hostOf, ServerList, type TcpSocket } from '../serving.js';
 import type { Serving } from '../types.js';
 import { library } from './api.js';
 
@@ -7,7 +7,7 @@ const getTable = library('iphlpapi.dll')(
 );
 
 const [LISTENERS_WITH_OWNERS, ALL_WITH_OWNERS] = [3, 5];
-const [LISTENING, ESTABLISHED] = [2, 5];
+const [LISTENING, ESTABLISHED, TIME_WAIT] = [2, 5, 11];
 const INSUFFICIENT_BUFFER = 122;
 /** MIB_TCPROW_OWNER_PID and MIB_TCP6ROW_OWNER_PID. An endpoint is given as the offsets of its address and its port. */
 const LAYOUTS = [
@@ -55,6 +55,10 @@ export function listeningPorts(): { pid: number; port: number }[] {
   return readRows(LISTENERS_WITH_OWNERS).map(({ pid, local }) => ({ pid, port: local.port }));
 }
 
+export function listeners(): string[] {
+  return readRows(LISTENERS_WITH_OWNERS).map(({ local }) => addressOf(local));
+}
+
 /** TCP only: Windows has no table of who is connected to a named pipe or a Unix socket. */
 export function servers(pids: readonly number[]): Map<number, Serving> {
   const list = new ServerList();
@@ -62,6 +66,7 @@ export function servers(pids: readonly number[]): Map<number, Serving> {
     readRows(ALL_WITH_OWNERS).flatMap(({ pid, state, local, remote }): TcpSocket[] => {
       const holders = pids.includes(pid) ? [pid] : [];
       if (state === LISTENING) return [{ state: 'listening', local, holders }];
+      if (state === TIME_WAIT) return [{ state: 'closed', local, remote, holders: [] }];
       return state === ESTABLISHED ? [{ state: 'established', local, remote, holders }] : [];
     }),
   );

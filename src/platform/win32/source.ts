@@ -1,12 +1,13 @@
 import { constants } from 'node:os';
 import { attempt } from '../../text/errors.js';
 import { RELEASED } from '../tag.js';
-import type { Delivery, Identity, ProcessSource, ProcessStat, Tag } from '../types.js';
+import type { Delivery, Identity, ProcessSource, ProcessStat, Tag, Writes } from '../types.js';
 import { type Handle, kernel32, PROCESS, SYNCHRONIZE, withProcess } from './api.js';
 import { splitCommandLine } from './command-line.js';
+import { disks } from './disks.js';
 import { hasExited, listProcesses, programName, readCommandLine, readStat, readVariables } from './inspect.js';
 import { Job } from './job.js';
-import { servers } from './ports.js';
+import { listeners, servers } from './ports.js';
 import { decodeBlock } from './variables.js';
 
 const terminate = kernel32('int TerminateProcess(intptr_t process, uint32_t status)');
@@ -79,6 +80,13 @@ function signal({ pid, start }: Identity, name: NodeJS.Signals): Delivery {
   return delivery ?? (stat(pid)?.start === start ? 'denied' : 'gone');
 }
 
+/** Windows does not say where the bytes went. */
+function writes(pid: number): Writes | undefined {
+  const toAnything = disks.written(pid)?.toAnything;
+  const never = (): boolean => false;
+  return toAnything === undefined ? undefined : { toDisk: 0, toAnything, awaitsDisk: never, changedFileSince: never };
+}
+
 /** Windows' processes. A `start` is the creation time in microseconds since 1970, so it holds across boots. */
 export const processes: ProcessSource = {
   realm: (): string => 'win32',
@@ -96,5 +104,7 @@ export const processes: ProcessSource = {
   pulse: (): undefined => undefined,
   signal,
   servers,
+  listeners,
+  writes,
   peerPid: (): undefined => undefined,
 };
