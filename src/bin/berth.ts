@@ -3,6 +3,7 @@
 import { join } from 'node:path';
 import { runBundle } from '../platform/compiled-code.js';
 import { unresolvedRoot } from '../platform/home.js';
+import { renewSetupIfDue } from '../setup/renewal-due.js';
 
 const QUICK: Record<string, string> = { run: 'run.cjs', hook: 'hook.cjs' };
 
@@ -21,5 +22,6 @@ if (process.env.BERTH_NODE_OPTIONS !== undefined) {
   delete process.env.BERTH_NODE_OPTIONS;
 }
 
+renewSetupIfDue(process.argv[2]);
 const bundle = join(__dirname, bundleFor(process.argv.slice(2)) ?? 'cli.cjs');
 runBundle(bundle, unresolvedRoot(process.env.BERTH_HOME), require);

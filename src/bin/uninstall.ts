@@ -4,8 +4,8 @@ import { parseArgs } from 'node:util';
 import { fail } from '../cli/output.js';
 import { runUninstall, type UninstallOptions } from '../cli/uninstall-steps.js';
 import { Connection } from '../client/connection.js';
-import { setupContext } from '../setup/description.js';
-import { readReceipt, sharedReceiptPath } from '../setup/receipt.js';
+import { setupContext, sharedReceiptPath } from '../setup/description.js';
+import { readReceipt } from '../setup/receipt.js';
 import { BerthError } from '../text/errors.js';
 import { shellQuote } from '../text/printable.js';
 

@@ -37,8 +37,7 @@ const id = v.pipe(v.string(), v.maxLength(4096));
 
 export const OPERATIONS = {
   'daemon.status': takes(nothing).gives<SupervisorStatus>(),
-  /** False if it stays, because it was asked to go only if idle. */
-  'daemon.stop': takes(v.object({ ifIdle: v.optional(v.boolean()) })).gives<boolean>(),
+  'daemon.stop': takes(nothing).gives<boolean>(),
   'daemon.recover': takes(nothing).gives<null>(),
 
   'session.open': takes(OpenSchema).gives<Opened>(),

@@ -11,6 +11,7 @@ export interface RunOptions {
   adapter: Adapter;
   flags: Partial<Caps>;
   noEnv: boolean;
+  noLinger: boolean;
   without: string[];
 }
 
@@ -57,6 +58,12 @@ export const RUN_OPTIONS: Record<string, Option> = {
       options.noEnv = true;
     },
   },
+  '--no-linger': {
+    help: 'stop everything that the session leaves, even what is at work or in use',
+    apply(options): void {
+      options.noLinger = true;
+    },
+  },
   '--without': {
     value: 'name',
     help: 'keep this variable from the session (repeatable)',
@@ -76,7 +83,14 @@ export function parseRunArguments(words: readonly string[]): RunOptions {
     dashesAfterOption: 'value',
   });
   const program = argv[0] || misuse('there is no command to run. Try `berth run -- claude`.');
-  const options: RunOptions = { argv, adapter: adapterFor(program), flags: {}, noEnv: false, without: [] };
+  const options: RunOptions = {
+    argv,
+    adapter: adapterFor(program),
+    flags: {},
+    noEnv: false,
+    noLinger: false,
+    without: [],
+  };
   for (const { option, value, flag } of given) option.apply(options, value, flag);
   return options;
 }

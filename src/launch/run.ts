@@ -24,7 +24,10 @@ import { summarise } from './summary.js';
 const SILENCE_MS = 1000;
 
 /** Nothing if no supervisor can ever serve this launch: the agent then runs unsupervised. Only a refusal to nest stops it. */
-async function openSession({ adapter, flags, noEnv, without }: RunOptions, launch: Launch): Promise<Link | undefined> {
+async function openSession(
+  { adapter, flags, noEnv, noLinger, without }: RunOptions,
+  launch: Launch,
+): Promise<Link | undefined> {
   const { argv, env, cwd, notices } = launch;
   const ownCgroups = attempt(() => adapter.ownCgroups?.(launch));
   if (ownCgroups) notices.push(ownCgroups);
@@ -39,7 +42,7 @@ async function openSession({ adapter, flags, noEnv, without }: RunOptions, launc
   };
   try {
     const place = { kind: adapter.name, realm: processes.realm(), cwd, workspace: workspaceOf(cwd), env };
-    const params = { ...place, argv, flags, noEnv, without, ownCgroups: !!ownCgroups };
+    const params = { ...place, argv, flags, noEnv, noLinger, without, ownCgroups: !!ownCgroups };
     return await withProgress(doing, Link.open(params, noteAnswer));
   } catch (error) {
     if (errorCode(error) === 'refused') throw error;

@@ -35,6 +35,7 @@ export interface Applicant {
   env: Record<string, string>;
   imported?: SessionRecord['env'];
   flags: Partial<Caps>;
+  noLinger?: boolean;
   /** The agent manages cgroups of its own, which Berth must not fight. */
   ownCgroups: boolean;
   /** Of the config file that `settings` come from. */
@@ -96,6 +97,7 @@ function newRecord(parts: SessionParts, applicant: Applicant, nesting: Nesting |
     lingerMs: cleanup.linger,
     finishMs: cleanup.finish,
     onRequest: false,
+    noLinger: applicant.noLinger || above?.noLinger || undefined,
     // This is a guess from the supervisor's own tag, until the session's has been set.
     tagged: !!engine.source.tag(process.pid),
     grouped: false,

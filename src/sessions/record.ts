@@ -54,6 +54,8 @@ export const SessionRecordSchema = v.object({
   finishMs: v.optional(whole, CLEANUP_SETTINGS.finish.fallback),
   /** The user asked for it to be stopped, so nothing of it lingers. */
   onRequest: v.optional(v.boolean(), false),
+  /** It was started with `--no-linger`, or is nested in a session that was. */
+  noLinger: v.optional(v.boolean()),
   tagged: v.boolean(),
   /** Whether the kernel enforces its caps. */
   grouped: v.boolean(),

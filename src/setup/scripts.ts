@@ -58,3 +58,8 @@ export function launcherOf(target: SetupTarget, context: SetupContext): Installe
     batch: () => batchLauncher(target.name, program, recorded, context.env.USERPROFILE),
   });
 }
+
+/** The first of these is the program. */
+export function launcherFiles(target: SetupTarget, context: SetupContext): InstalledFile[] {
+  return [launcherOf(target, context)];
+}

@@ -30,6 +30,7 @@ export const OpenSchema = v.object({
   argv: v.array(v.string()),
   flags: v.partial(CapsSchema),
   noEnv: v.boolean(),
+  noLinger: v.optional(v.boolean(), false),
   without: v.array(v.string()),
 });
 export const LateOpenSchema = v.object({ ...OpenSchema.entries, id: sessionId, agent: IdentitySchema });

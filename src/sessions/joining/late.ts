@@ -53,7 +53,7 @@ export async function keepTrying<Result>(
   isWanted: () => boolean,
 ): Promise<Result | undefined> {
   for (let failures = 0; isWanted(); failures++) {
-    // A supervisor that hung while starting has no watcher yet, and one of an earlier release has none at all.
+    // A supervisor that hung while starting has no watcher yet.
     await replaceIfHung(paths);
     try {
       return await tryOnce();
