@@ -24,7 +24,7 @@ export interface Answer extends Exported {
   uncacheable?: string | undefined;
   /** Asking again costs nothing, so this is never used twice. */
   instant?: boolean;
-  /** `file:line` of the assignment to a name, where reading the files found one. */
+  /** `file:line` of the assignment to a name or of a folder to PATH, where reading the files found one. */
   origins: Map<string, string>;
 }
 

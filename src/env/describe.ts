@@ -54,7 +54,7 @@ function describeOrigin({ origin }: EnvReport): string {
   if (origin.kind === 'terminal')
     return 'This terminal has run your current start-up files, so a session gets what it has, and any listed names.';
   if (origin.kind === 'old-terminal')
-    return `This terminal has not run ${origin.unread} as it is now, so what it lacks is filled in.`;
+    return `This terminal has not run ${origin.unread} as it is now, so what has been added since is filled in.`;
   return 'This is not known to be an up-to-date terminal, so what it lacks is filled in.';
 }
 

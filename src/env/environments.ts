@@ -9,8 +9,9 @@ import { AnswerCache, type Lookup } from './cache.js';
 import { type Merged, merge } from './merge/merge.js';
 import { policyOf } from './merge/policy.js';
 import { Provenance } from './merge/provenance.js';
+import { findDeadSockets } from './merge/sockets.js';
 import { isPath } from './names.js';
-import { describeFailure, noticesFor } from './notices.js';
+import { describeDoubts, describeFailure, noticesFor } from './notices.js';
 import { withOwnLinks } from './per-shell.js';
 import { nothingExported } from './probe/answer.js';
 import { shellSource } from './probe/probe.js';
@@ -68,7 +69,7 @@ export class Environments {
   readonly #cache: AnswerCache;
   readonly #announcements: Announcements;
   readonly #provenance = new Provenance();
-  readonly #terminals = new Terminals();
+  readonly #terminals: Terminals;
 
   constructor({ stateDir, engine, source }: EnvironmentsOptions) {
     this.#probes = new Probes(stateDir, engine);
@@ -76,6 +77,7 @@ export class Environments {
     this.#cache = new AnswerCache(
       source ?? (readAccountVariables ? registrySource(readAccountVariables) : shellSource(this.#probes)),
     );
+    this.#terminals = new Terminals(join(stateDir, 'env-snapshots.json'));
     this.#announcements = new Announcements(join(stateDir, 'env-announced.json'));
   }
 
@@ -154,9 +156,10 @@ export class Environments {
 
     const judging = off
       ? undefined
-      : this.#terminals.originOf(request, target, deadline.signal, async () => (await ask())?.answer);
+      : this.#terminals.place(request, target, deadline.signal, async () => (await ask())?.answer);
     // A launch whose origin cannot be told, for whatever reason, is filled in.
-    const origin: Origin = (await Promise.race([judging, overdue]).catch(() => undefined)) ?? { kind: 'other' };
+    const placement = await Promise.race([judging, overdue]).catch(() => undefined);
+    const origin: Origin = placement?.origin ?? { kind: 'other' };
     const fromTerminal = origin.kind === 'terminal';
     const listsNames = [...settings.names, ...settings.required].some((name) => !isPath(name));
     const skipped = off || (fromTerminal && !listsNames && purpose !== 'refresh' && purpose !== 'renew');
@@ -167,6 +170,12 @@ export class Environments {
     const shell = { ...target.base, ...Object.fromEntries(values) };
     const layered = answer && !deadline.signal.aborted;
     const project = layered ? await guarded(askProject(request, shell, this.#probes, deadline.signal)) : undefined;
+    // These look at files that the launch names, and a file system that hangs must not hold it up.
+    const inTime = <T>(work: Promise<T> | undefined): Promise<T | undefined> =>
+      Promise.race([work, overdue]).catch(() => undefined);
+    if (answer && !answer.failure && !dated?.cached) await inTime(this.#terminals.remember(target, answer));
+    const additions = answer && (await inTime(placement?.additions?.({ ...answer, values }, purpose === 'use')));
+    const deadSockets = await inTime(findDeadSockets(env, values));
     for (const timer of timers) clearTimeout(timer);
 
     const complete = !!answer && !answer.failure && project?.notices.length === 0;
@@ -176,6 +185,8 @@ export class Environments {
       shell: { values, unusable },
       project: project?.values ?? new Map(),
       complete,
+      added: origin.kind === 'old-terminal' ? (additions?.added ?? new Set()) : undefined,
+      deadSockets: deadSockets ?? new Set(),
       isInherited: this.#provenance.inheritedFrom(request.parent),
       policy: policyOf(request, fromTerminal),
     });
@@ -193,7 +204,12 @@ export class Environments {
       uncacheable: answer?.failure ? null : (answer?.uncacheable ?? null),
       untrusted: project?.untrusted ?? [],
       variables,
-      notices: [...problems, ...noticesFor(request, target, answer, variables), ...(project?.notices ?? [])],
+      notices: [
+        ...problems,
+        ...noticesFor(request, target, answer, variables),
+        ...describeDoubts(origin, additions, variables),
+        ...(project?.notices ?? []),
+      ],
     };
     const offered = (name: string): string | undefined => project?.values.get(name)?.value ?? values.get(name);
     return { merged, report, complete, offered };

@@ -1,9 +1,12 @@
+import { isAbsolute } from 'node:path';
+import type { Origin } from '../client/messages/env-report.js';
 import { type Decision, RULES, type Rule } from '../client/messages/env-rules.js';
 import { formatDuration } from '../text/units.js';
 import type { Answer, Failure } from './answer.js';
 import { includesName } from './names.js';
 import type { Target } from './probe/target.js';
 import type { EnvRequest } from './request.js';
+import type { Additions } from './terminal/additions.js';
 
 const MAX_NAMED = 20;
 const SKIP = 'when BERTH_PROBE is set';
@@ -40,6 +43,26 @@ export function describeFailure(
     overflow: [`${shell} exports more than 8 MiB`, `Move large values out of ${rc} and into files.`],
   };
   return `${words[cause][0]}, so ${result}. ${words[cause][1]}`;
+}
+
+/** Names the variables of which Berth could not tell whether the user removed them, or an edit added them. */
+export function describeDoubts(origin: Origin, additions: Additions | undefined, decisions: Decision[]): string[] {
+  if (origin.kind !== 'old-terminal' || !additions) return [];
+  const doubtful = decisions.filter(({ name }) => additions.doubtful.has(name));
+  const named = (wanted: Rule): string[] => doubtful.filter(({ rule }) => rule === wanted).map(({ name }) => name);
+  const lacksFolders = [...additions.doubtful].some((one) => isAbsolute(one) && !additions.added.has(one));
+  const [out, filled] = [[...named('removed'), ...(lacksFolders ? ['a part of PATH'] : [])], named('filled')];
+  const older = `this terminal is older than the last edit of ${origin.unread}`;
+  return [
+    ...(out.length
+      ? [`left out ${listNames(out)}: ${older}, and you may have removed that here. To get it, open a new terminal.`]
+      : []),
+    ...(filled.length
+      ? [
+          `filled in ${listNames(filled)}: ${older}, whose last line sets that. To leave it out, use \`berth run --without\`.`,
+        ]
+      : []),
+  ];
 }
 
 /** What the user must hear at each launch. */

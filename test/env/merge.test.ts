@@ -1,9 +1,10 @@
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync } from 'node:fs';
+import { mkdtempSync, statSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { Environments } from '../../src/env/environments.js';
 import { mergePath } from '../../src/env/merge/path.js';
 import { matchesAny } from '../../src/env/names.js';
@@ -71,6 +72,16 @@ test.each([
   ['/b:/a:/usr/bin', '/a:/b:/usr/bin', '/b:/a:/usr/bin'],
   ['~/b:/usr/bin', '~/c::~:/x/~/y:/usr/bin', '/h/b:/h/c:/h:/x/~/y:/usr/bin'],
   [undefined, '/nvm:/usr/bin', '/nvm:/usr/bin'],
+  [
+    '/usr/bin:/bin:/usr/sbin:/sbin',
+    '/usr/local/bin:/brew:/usr/bin:/bin:/usr/sbin:/sbin',
+    '/usr/local/bin:/brew:/usr/bin:/bin:/usr/sbin:/sbin',
+  ],
+  ['/usr/local/bin:/usr/bin:/bin', '/nvm:/usr/local/bin:/brew:/usr/bin', '/nvm:/usr/local/bin:/brew:/usr/bin:/bin'],
+  ['/bin:/usr/bin', '/usr/local/bin:/brew:/usr/bin', '/usr/local/bin:/brew:/bin:/usr/bin'],
+  ['/brew:/usr/bin', '/nvm:/brew:/usr/bin', '/nvm:/brew:/usr/bin'],
+  ['/brew:/venv:/usr/bin', '/nvm:/brew:/usr/bin', '/brew:/venv:/nvm:/usr/bin'],
+  ['/late:/usr/bin', '/nvm:/usr/bin:/late', '/late:/nvm:/usr/bin'],
 ])('PATH %s with the shell’s %s is %s', async (launch, shell, expected) => {
   expect((await launcher({ PATH: shell })(launch ? { PATH: launch } : {})).env.PATH).toBe(expected);
 });
@@ -84,6 +95,41 @@ test('merging PATH loses nothing, keeps the order at launch, and settles at once
     expect(mergePath(merged, shell, project)).toEqual(merged);
   });
   fc.assert(property, { seed: 3 });
+});
+
+test("a launch whose PATH is a part of the shell's gets the shell's order", () => {
+  const shells = fc.shuffledSubarray(['/a', '/b', '/c', '/usr/local/bin', '/usr/sbin', '/bin']);
+  const property = fc.property(shells, fc.infiniteStream(fc.boolean()), (front, picks) => {
+    const shell = [...front, '/usr/bin', '/sbin'];
+    const launch = shell.filter(() => picks.next().value);
+    expect(mergePath(launch, shell, [])).toEqual(shell);
+  });
+  fc.assert(property, { seed: 3 });
+});
+
+test.for([
+  ['is gone', 'gone', 'working', 'shell'],
+  ['has lost its listener', 'stale', 'working', 'shell'],
+  ['works too', 'other', 'working', 'launch'],
+  ['is /dev/null', 'null', 'working', 'launch'],
+  ['is empty', 'empty', 'working', 'launch'],
+  ["is gone, and so is the shell's", 'gone', 'stale', 'launch'],
+])("the launch's SSH_AUTH_SOCK %s", async ([, atLaunch, inShell, winner]) => {
+  const folder = mkdtempSync(join(tmpdir(), 's'));
+  const pathOf = (name: string) => ({ null: '/dev/null', empty: '' })[name] ?? join(folder, name);
+  for (const name of ['working', 'other']) {
+    const server = createServer().listen(pathOf(name));
+    onTestFinished(() => void server.close());
+  }
+  spawnSync(process.execPath, ['-e', "net.createServer().listen('stale', () => process.kill(process.pid, 9))"], {
+    cwd: folder,
+  });
+  expect(statSync(pathOf('stale')).isSocket()).toBe(true);
+  const sides = {
+    launch: { SSH_AUTH_SOCK: pathOf(atLaunch), SSH_AGENT_PID: '1' },
+    shell: { SSH_AUTH_SOCK: pathOf(inShell), SSH_AGENT_PID: '2' },
+  };
+  expect((await launcher(sides.shell)(sides.launch)).env).toEqual(sides[winner]);
 });
 
 test('a pattern matches as the same regular expression does', () => {

@@ -127,7 +127,7 @@ test('an exported ssh-agent stays usable and is replaced when it dies, and an un
     const unexported = await user.box.pid(user.home('unexported'));
     await until(() => !alive(unexported) && user.stopped.length === starts);
     expect((await user.box.run(['ssh-add', '-l'], { env })).stdout).toContain('no identities');
-    const chosen = await user.launch({ env: { SSH_AUTH_SOCK: '/forwarded' } });
+    const chosen = await user.launch({ env: { SSH_AUTH_SOCK: '/dev/null' } });
     expect([chosen.env.SSH_AGENT_PID, user.starts]).toEqual([undefined, starts]);
     process.kill(Number(env.SSH_AGENT_PID), 'SIGKILL');
     await until(() => !agents.some(alive));

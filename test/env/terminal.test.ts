@@ -1,9 +1,11 @@
 import { appendFileSync, existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { alive, until } from '../support/box.js';
+import { Snapshots } from '../../src/env/terminal/snapshots.js';
+import { alive, CHECKOUT, until } from '../support/box.js';
 import { Terminal } from '../support/terminal.js';
 import { BASH, SHELLS, ZSH } from './shells.js';
-import { User } from './user.js';
+import { filesHolding, User } from './user.js';
 
 const KEY = 'ANTHROPIC_API_KEY';
 const KEPT = 'unset unset unset';
@@ -36,7 +38,7 @@ async function openTerminal(context, user, ...args) {
 }
 
 describe.each([BASH, ZSH, FISH])('$name', (shell) => {
-  test('what was removed in a terminal stays removed, until an edit makes that terminal old', async (context) => {
+  test('what was removed in a terminal stays removed after an edit, and what the edit added arrives', async (context) => {
     const user = makeUser(context, shell);
     const type = await openTerminal(context, user);
     const { starts } = user;
@@ -44,8 +46,10 @@ describe.each([BASH, ZSH, FISH])('$name', (shell) => {
     expect(await type('berth env')).toContain('This terminal has run your current start-up files');
     expect(user.starts).toBe(starts);
 
-    appendFileSync(user.home(shell.rc), `${shell.set('NEW', 'new')}\n`);
-    expect(await type('berth run report')).toBe('work nvm new');
+    await user.box.berth(['daemon', 'stop']);
+    appendFileSync(user.home(shell.rc), `${shell.set('NEW', 'new')}\n# a comment\n`);
+    expect(await type('berth run report 2>errors')).toBe('unset unset new');
+    expect(user.box.read('errors')).not.toMatch(/left out|filled in/);
     expect(await type('berth env')).toContain(`This terminal has not run ${user.home(shell.rc)} as it is now`);
   });
 });
@@ -74,8 +78,56 @@ test('a new subshell or a piped script does not make an old terminal current', a
   const user = makeUser(context);
   const type = await openTerminal(context, user, '-i');
   appendFileSync(user.home('.bashrc'), 'export NEW=new\n');
-  expect(await type('(sleep 0.1; (berth run report; :); :)')).toBe('work nvm new');
-  expect(await type("echo 'berth run report; :' | bash")).toBe('work nvm new');
+  expect(await type('(sleep 0.1; (berth run report; :); :)')).toBe('unset unset new');
+  expect(await type("echo 'berth run report; :' | bash")).toBe('unset unset new');
+});
+
+test('with no launch before the edit, a removal stays too, and Berth says once what it has left out', async (context) => {
+  const user = makeUser(context);
+  const type = await openTerminal(context, user);
+  appendFileSync(user.home('.bashrc'), '# a comment\n');
+  for (const told of [true, false]) {
+    expect(await type('berth run report 2>errors')).toBe(KEPT);
+    expect(/left out PROFILE, a part of PATH: .* open a new terminal/.test(user.box.read('errors'))).toBe(told);
+  }
+  expect(await type('berth env explain PROFILE')).toContain('Rule (removed)');
+});
+
+test('what an `eval` exports stays removed, and arrives if the shell was asked before the edit added it', async (context) => {
+  const user = makeUser(context, BASH, 'eval "$(echo export HIDD""EN=old)"');
+  const type = await openTerminal(context, user);
+  const hidden = `berth run sh -c 'echo "\${HIDDEN-unset} \${LATER-unset}"'`;
+  expect(await type(`unset HIDDEN; ${hidden}`)).toBe('unset unset');
+  await user.box.berth(['env']);
+  appendFileSync(user.home('.bashrc'), 'eval "$(echo export LAT""ER=new)"\n');
+  expect(await type(hidden)).toBe('unset new');
+});
+
+test('a folder that an edit puts on PATH arrives in its place, and no value is put on record', async (context) => {
+  const user = makeUser(context);
+  const type = await openTerminal(context, user);
+  const before = await type("berth run sh -c 'echo $PATH'");
+  appendFileSync(user.home('.bashrc'), 'PATH=~/added-folder:$PATH\n# a comment\n');
+  const after = (await type("berth run sh -c 'echo $PATH'")).split(':');
+  expect(after.filter((entry) => !before.split(':').includes(entry))).toEqual([user.home('added-folder')]);
+  expect(after.indexOf(user.home('added-folder'))).toBeLessThan(after.indexOf('/usr/bin'));
+  expect(filesHolding('added-folder', user.box.berthHome)).toEqual([]);
+});
+
+test('a variable that a terminal has sourced and then removed stays removed', async (context) => {
+  const user = makeUser(context);
+  const type = await openTerminal(context, user);
+  await type('berth run report');
+  appendFileSync(user.home('.bashrc'), 'export NEW=new\n');
+  expect(await type('. ~/.bashrc; berth run report')).toBe('work nvm new');
+  expect(await type('unset NEW; berth run report')).toBe('work nvm unset');
+});
+
+test('a version 1 record of the start-up files opens whole', () => {
+  const snapshots = new Snapshots(join(CHECKOUT, 'test/formats/v1/env-snapshots.json'));
+  const target = { shell: '/bin/bash', cwd: '/h', base: { HOME: '/h', PATH: '' } };
+  const has = (time: number) => ['A', 'B', '/h/bin'].filter((name) => snapshots.at(target, time)?.has(name));
+  expect([has(999), has(1000), has(2000)]).toEqual([[], ['A'], ['A', 'B', '/h/bin']]);
 });
 
 test('a shell that is no login shell does not speak for a profile that nothing has read', async (context) => {
@@ -91,7 +143,7 @@ test('a file whose path is computed is found by one probe, and an edit to it cou
   const type = await openTerminal(context, user);
   expect(await type('berth run report')).toBe('unset unset unset');
   user.write('computed', 'export NEW=new');
-  expect(await type('berth run report')).toBe('work nvm new');
+  expect(await type('berth run report')).toBe('unset unset new');
 });
 
 test('listed names, billing keys and --without hold in a terminal too', async (context) => {

@@ -8,6 +8,8 @@ export const RULES = {
   'launch-wins': 'its value at launch differs, and wins. To always take the current one, add it to `names` under [env]',
   'launch-only': 'it was set at launch, and the shell does not export it',
   terminal: 'this terminal has run your current start-up files, so a session gets what it has',
+  removed: 'this terminal lacks it, and no edit is known to have added it since. To get it, open a new terminal',
+  'dead-socket': 'the socket that the launch names is dead, and the shell has one that works',
   inherited: 'the parent session imported it',
   withheld: 'it would move this agent to metered billing. To pass it on, add it to `names` under [agents.NAME.env]',
   unlisted: 'only listed names are imported. To import it, add it to `names` under [env]',

@@ -2,6 +2,7 @@ import { readFile, stat } from 'node:fs/promises';
 import { dirname, isAbsolute, resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { MAX_SCANNED_BYTES, MAX_TRACKED_FILES } from '../limits.js';
+import { splitPath } from '../merge/path.js';
 import type { Variables } from '../request.js';
 import { expandGlob, isGlob } from './glob.js';
 import type { Dependency } from './stamps.js';
@@ -15,6 +16,7 @@ export interface Scan {
   dependencies: Set<Dependency>;
   /** Source commands whose file depends on something that reading cannot tell. */
   unresolved: { command: string; place: string }[];
+  /** The `file:line` that assigns each name, and that puts each folder on PATH. */
   origins: Map<string, string>;
 }
 
@@ -70,6 +72,13 @@ class Scanner implements Scan {
     }
   }
 
+  #foldersIn(words: string[]): string[] {
+    return words
+      .flatMap((word) => expandWord(word.replace(/\$\{?path\b\}?/gi, ''), this.#bindings))
+      .flatMap((value) => splitPath(value, this.#bindings.get('HOME')?.[0] ?? ''))
+      .filter((folder) => isAbsolute(folder) && !folder.includes(UNKNOWN));
+  }
+
   async #apply({ kind, subject, words }: Statement, place: string): Promise<void> {
     const values = words.flatMap((word) => expandWord(word, this.#bindings));
     if (kind === 'assign' || kind === 'loop') {
@@ -77,6 +86,7 @@ class Scanner implements Scan {
       const earlier = kind === 'assign' ? this.#bindings.get(subject) : undefined;
       this.#bindings.set(subject, limited([...(earlier ?? []), ...values]));
       this.origins.set(subject, place);
+      if (/^path$/i.test(subject)) for (const folder of this.#foldersIn(words)) this.origins.set(folder, place);
       return;
     }
     // A relative path depends on where the shell had changed to.

@@ -63,9 +63,14 @@ export async function stillHold(stamps: Stamps): Promise<boolean> {
   return [...stamps].every(([dependency, { state }]) => now.get(dependency)?.state === state);
 }
 
-export async function touchedSince(path: string, time: number): Promise<boolean> {
+/** The latest time at which the file, or the link to it, can have changed. 0 if there is none. */
+export async function touchedAt(path: string): Promise<number> {
   const both = await Promise.all([look(path), look(path, lstat)]);
-  return both.some((stats) => stats && Number(stats.ctimeMs) > time - (isCoarse(stats) ? COARSE_MS : 0));
+  return Math.max(...both.map((stats) => (stats ? Number(stats.ctimeMs) + (isCoarse(stats) ? COARSE_MS : 0) : 0)));
+}
+
+async function touchedSince(path: string, time: number): Promise<boolean> {
+  return (await touchedAt(path)) > time;
 }
 
 /** For a dependency that the probe itself revealed, there is no earlier stamp, only the file's times. */

@@ -15,6 +15,10 @@ export interface Inputs {
   project: Map<string, { value: string | null; layer: Layer }>;
   /** The shell gave its whole answer, so a name that it lacks has been deleted. */
   complete: boolean;
+  /** For a launch from an old terminal: the only names, and folders of PATH, that may be filled in. */
+  added: Set<string> | undefined;
+  /** Names whose value at launch leads to a socket that has gone. */
+  deadSockets: Set<string>;
   /** Whether the value at launch is one that a parent session imported, and so nobody's choice. */
   isInherited(name: string, value: string): boolean;
   policy: Policy;
@@ -69,16 +73,24 @@ function decide({ name, launch, shell, project, unusable }: Sides, inputs: Input
     if (unusable) return outcome(unusable, 'launch', chosen);
     return inherited && !inputs.complete ? outcome('inherited', 'parent', launch) : outcome('missing', null);
   }
+  const mayFill = (exported: string): boolean => inputs.added?.has(exported) ?? true;
   if (isPath(name)) {
     const own = splitPath(launch, inputs.home, true);
     const split = (path: string | undefined): string[] => spelledAs(own, splitPath(path, inputs.home));
-    const entries = mergePath(own, split(shell), split(project?.value ?? undefined));
+    const known = new Set(own);
+    const entries = mergePath(own, split(shell), split(project?.value ?? undefined)).filter(
+      (entry) => known.has(entry) || mayFill(entry),
+    );
     const value = entries.join(delimiter);
     return value === launch ? outcome('same', 'launch', launch) : outcome('path-merged', layer, value);
   }
-  if (chosen === undefined) return outcome('filled', layer, offered);
+  if (chosen === undefined)
+    return mayFill(name) || inputs.policy.prefersShell(name)
+      ? outcome('filled', layer, offered)
+      : outcome('removed', null);
   if (chosen === offered) return outcome('same', 'launch', chosen);
   if (inputs.policy.prefersShell(name)) return outcome('listed', layer, offered);
+  if (inputs.deadSockets.has(name)) return outcome('dead-socket', layer, offered);
   if (isLibraryPath(name) && chosen !== shell) {
     const value = appendMissing(chosen, offered);
     return value === chosen ? outcome('same', 'launch', chosen) : outcome('path-merged', layer, value);

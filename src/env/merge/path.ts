@@ -29,19 +29,38 @@ function firstIndex(entries: string[], test: (entry: string) => boolean): number
   return index < 0 ? entries.length : index;
 }
 
+function isSystem(entry: string): boolean {
+  return SYSTEM_DIRECTORY.test(entry);
+}
+
 /**
- * The launch's entries all stay, in their order. What the shell has ahead of the system's directories goes ahead of
- * them here too, but behind whatever the launch has there, such as an activated toolchain. What the project adds goes
- * ahead of all that the shell has.
+ * Each entry that only the shell has goes ahead of those that the shell has after it. It stays behind what the launch has
+ * chosen to put ahead of the system's directories, such as an activated toolchain.
  */
+function interleave(launch: string[], shell: string[]): string[] {
+  const ranks = new Map(shell.map((entry, rank) => [entry, rank]));
+  const systemRank = ranks.get('/usr/bin') ?? firstIndex(shell, isSystem);
+  const isChosen = (entry: string): boolean => (ranks.get(entry) ?? Number.POSITIVE_INFINITY) > systemRank;
+  const choices = launch.slice(0, firstIndex(launch, isSystem)).findLastIndex(isChosen) + 1;
+  const inLaunch = new Set(launch);
+  const merged = launch.slice(0, choices);
+  let next = 0;
+  const addUpTo = (rank: number): void => {
+    for (; next < rank; next++) if (!inLaunch.has(shell[next] ?? '')) merged.push(shell[next] ?? '');
+  };
+  for (const entry of launch.slice(choices)) {
+    addUpTo(ranks.get(entry) ?? (isSystem(entry) ? systemRank : 0));
+    merged.push(entry);
+  }
+  addUpTo(shell.length);
+  return merged;
+}
+
+/** The launch's entries all stay, in their order. What the project adds goes ahead of all that the shell has. */
 export function mergePath(launch: string[], shell: string[], project: string[]): string[] {
-  const isSystem = (entry: string): boolean => SYSTEM_DIRECTORY.test(entry);
   const [inLaunch, inShell] = [new Set(launch), new Set(shell)];
   const isNew = (entry: string): boolean => !inLaunch.has(entry);
-  const shellSplit = firstIndex(shell, isSystem);
-  const merged = [...launch, ...shell.slice(shellSplit).filter(isNew)];
-  merged.splice(firstIndex(merged, isSystem), 0, ...shell.slice(0, shellSplit).filter(isNew));
-
+  const merged = interleave(launch, shell);
   const projectSplit = firstIndex(project, (entry) => inShell.has(entry));
   const added = (entries: string[]): string[] => entries.filter((entry) => isNew(entry) && !inShell.has(entry));
   const behindChoices = firstIndex(merged, (entry) => inShell.has(entry) || isSystem(entry));

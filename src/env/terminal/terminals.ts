@@ -1,23 +1,22 @@
-import { stat } from 'node:fs/promises';
 import type { Origin } from '../../client/messages/env-report.js';
 import { identityKey } from '../../platform/processes.js';
 import type { Answer } from '../answer.js';
-import { expandGlob } from '../freshness/glob.js';
 import { scanStartupFiles } from '../freshness/scan.js';
-import { type Dependency, pathOf, touchedSince } from '../freshness/stamps.js';
+import { type Dependency, pathOf } from '../freshness/stamps.js';
 import type { Target } from '../probe/target.js';
 import type { EnvRequest, Variables } from '../request.js';
 import { recogniseShell } from '../shells/index.js';
 import { type Shell, SYSTEM_PATH_FILES } from '../shells/shell.js';
+import { type Additions, exportsOf, findAdditions, type OldTerminal } from './additions.js';
 import { findLaunchingShell, type LaunchingShell } from './ancestry.js';
+import { lastEdit } from './edits.js';
+import { Snapshots } from './snapshots.js';
 
 const MAX_REMEMBERED = 64;
 /** Linux rounds the start of a process down to this. */
 const START_PRECISION_MS = 10;
 const LOGIN_FILE = /[./_]z?(profile|login)$/;
 const SYSTEM_FILE = /^\/(etc|usr|opt|nix|private\/etc|Library)\//;
-/** Shells write these by themselves, so a change is nobody's edit. A running fish follows its file of variables. */
-const GENERATED_FILE = /\/(\.cache\/|\.zcompdump|\.(zsh|bash)_sessions\/|fish_variables$)/;
 
 interface StartupFiles {
   all: Dependency[];
@@ -25,6 +24,8 @@ interface StartupFiles {
   loginOnly: Dependency[];
   /** False when a file of the user's sources another whose name only running the shell would tell. */
   complete: boolean;
+  /** The names that they assign, and the folders that they put on PATH. */
+  exports: string[];
 }
 
 async function readStartupFiles(shell: Shell, env: Variables, cwd: string, signal: AbortSignal): Promise<StartupFiles> {
@@ -37,62 +38,91 @@ async function readStartupFiles(shell: Shell, env: Variables, cwd: string, signa
     all,
     loginOnly: all.filter((one) => one.startsWith('stat:') && !common.has(one) && !SYSTEM_FILE.test(pathOf(one))),
     complete: scan.unresolved.every(({ place }) => SYSTEM_FILE.test(place)),
+    exports: [...scan.origins.keys()],
   };
 }
 
-async function wasEdited(dependency: Dependency, time: number): Promise<boolean> {
-  const path = pathOf(dependency);
-  if (dependency.startsWith('stat:')) return touchedSince(path, time);
-  if (dependency.startsWith('glob:')) {
-    const matches = (await expandGlob(path)).map((match): Dependency => `stat:${match}`);
-    return (await findEdit(matches, time)) !== undefined;
-  }
-  // Of a path that is only tested for, nothing counts but its coming into being.
-  const stats = dependency.startsWith('exists:') ? await stat(path).catch(() => undefined) : undefined;
-  return !!stats && (stats.isFile() || stats.isDirectory()) && stats.birthtimeMs > time;
+/** What is known of one shell process. */
+interface Terminal {
+  /** The list holds for as long as none of its files is edited, and after that the shell is out of date for good. */
+  files: StartupFiles;
+  held: Set<string>;
+  /** It has been told what Berth was in doubt about. */
+  isTold: boolean;
 }
 
-/** A deleted file is no edit here, since filling in would not take its variables away. */
-async function findEdit(dependencies: Dependency[], time: number): Promise<string | undefined> {
-  const paths = dependencies.filter((one) => !GENERATED_FILE.test(one));
-  const edited = await Promise.all(paths.map((one) => wasEdited(one, time)));
-  return paths.map(pathOf).find((_, index) => edited[index]);
+export interface Placement {
+  origin: Origin;
+  /** Only for an old terminal. With `tells`, its doubts are given this once, and never again. */
+  additions?(answer: Answer, tells: boolean): Promise<Additions>;
 }
 
-async function judge(shell: LaunchingShell, all: Dependency[], loginOnly: Dependency[]): Promise<Origin> {
-  const unread =
-    (await findEdit(all, shell.startedAt + START_PRECISION_MS)) ??
-    (await findEdit(loginOnly, (shell.loggedInAt ?? 0) + START_PRECISION_MS));
-  return unread ? { kind: 'old-terminal', unread } : { kind: 'terminal' };
-}
-
-/** Tells whether a launch comes from a shell that has run the current start-up files. */
+/** Tells whether a launch comes from a shell that has run the current start-up files, and if not, what it has missed. */
 export class Terminals {
-  /** A list holds for as long as none of its files is edited, and after that its shell is out of date for good. */
-  readonly #files = new Map<string, StartupFiles>();
+  readonly #known = new Map<string, Terminal>();
+  readonly #snapshots: Snapshots;
+
+  constructor(snapshotsFile: string) {
+    this.#snapshots = new Snapshots(snapshotsFile);
+  }
+
+  /** Puts a whole answer on record, for the terminals that start before the next edit. */
+  async remember(target: Target, { stamps, values, origins }: Answer): Promise<void> {
+    const exports = [...origins.keys(), ...exportsOf(Object.fromEntries(values), target.base.HOME)];
+    this.#snapshots.add(target, (await lastEdit([...stamps.keys()])).time, exports, true);
+  }
 
   /** `probe` is called only where reading the start-up files does not reveal them all. */
-  async originOf(
+  async place(
     { pid, env, parent }: EnvRequest,
     target: Target,
     signal: AbortSignal,
     probe: () => Promise<Answer | undefined>,
-  ): Promise<Origin> {
+  ): Promise<Placement> {
+    const other: Placement = { origin: { kind: 'other' } };
     const kind = recogniseShell(target.shell);
     const shell = kind && pid !== undefined && !parent ? findLaunchingShell(pid, kind, env) : undefined;
-    if (!kind || !shell) return { kind: 'other' };
+    if (!kind || !shell) return other;
 
     const key = JSON.stringify([identityKey(shell.process), target]);
-    const files =
-      this.#files.get(key) ?? (await readStartupFiles(kind, { ...env, ...target.base }, target.cwd, signal));
-    if (signal.aborted) return { kind: 'other' };
-    this.#files.set(key, files);
-    for (const oldest of this.#files.keys()) if (this.#files.size > MAX_REMEMBERED) this.#files.delete(oldest);
+    const known = this.#known.get(key);
+    const files = known?.files ?? (await readStartupFiles(kind, { ...env, ...target.base }, target.cwd, signal));
+    if (signal.aborted) return other;
+    // What a probe starts with comes from no file, so no edit has added it.
+    const terminal = known ?? { files, held: new Set(exportsOf(target.base, target.base.HOME)), isTold: false };
+    this.#known.set(key, terminal);
+    for (const oldest of this.#known.keys()) if (this.#known.size > MAX_REMEMBERED) this.#known.delete(oldest);
 
-    const origin = await judge(shell, files.all, files.loginOnly);
-    if (origin.kind !== 'terminal' || files.complete) return origin;
+    const [edit, loginEdit] = await Promise.all([lastEdit(files.all), lastEdit(files.loginOnly)]);
+    if (!known) this.#snapshots.add(target, edit.time, files.exports, false);
+    const old = (unread: string): Placement => this.#oldTerminal(terminal, shell, unread, env, target);
+    if (edit.time > shell.startedAt + START_PRECISION_MS) return old(edit.path);
+    if (loginEdit.time > (shell.loggedInAt ?? 0) + START_PRECISION_MS) return old(loginEdit.path);
+    if (files.complete) return { origin: { kind: 'terminal' } };
     const answer = await probe();
-    if (!answer || answer.failure || answer.uncacheable) return { kind: 'other' };
-    return judge(shell, [...answer.stamps.keys()], []);
+    if (!answer || answer.failure || answer.uncacheable) return other;
+    const hiddenEdit = await lastEdit([...answer.stamps.keys()]);
+    return hiddenEdit.time > shell.startedAt + START_PRECISION_MS
+      ? old(hiddenEdit.path)
+      : { origin: { kind: 'terminal' } };
+  }
+
+  #oldTerminal(terminal: Terminal, shell: LaunchingShell, unread: string, env: Variables, target: Target): Placement {
+    const { HOME } = target.base;
+    for (const exported of exportsOf(env, HOME)) terminal.held.add(exported);
+    const snapshotAt = (time: number | undefined): ReturnType<OldTerminal['snapshotFor']> =>
+      time === undefined ? 'never' : this.#snapshots.at(target, time + START_PRECISION_MS);
+    const [atStart, atLogin] = [shell.startedAt, shell.loggedInAt].map(snapshotAt);
+    const loginOnly = new Set<string | undefined>(terminal.files.loginOnly.map(pathOf));
+    const snapshotFor: OldTerminal['snapshotFor'] = (file) => (loginOnly.has(file) ? atLogin : atStart);
+    return {
+      origin: { kind: 'old-terminal', unread },
+      async additions(answer, tells): Promise<Additions> {
+        const found = await findAdditions({ held: terminal.held, unread, snapshotFor }, answer, HOME);
+        if (terminal.isTold) found.doubtful.clear();
+        terminal.isTold ||= tells && found.doubtful.size > 0;
+        return found;
+      },
+    };
   }
 }

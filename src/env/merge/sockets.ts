@@ -1,0 +1,39 @@
+// An old tmux server or an editor keeps the path of an ssh-agent long after that agent has gone.
+import { stat } from 'node:fs/promises';
+import { createConnection } from 'node:net';
+import { isAbsolute } from 'node:path';
+import { errorCode } from '../../text/errors.js';
+import type { Variables } from '../request.js';
+
+/** Connecting to a Unix socket never waits: a busy listener gives another error than these. */
+function refusesClients(path: string): Promise<boolean> {
+  return new Promise((resolve) => {
+    const socket = createConnection(path, () => {
+      socket.destroy();
+      resolve(false);
+    });
+    socket.on('error', (error) => resolve(['ECONNREFUSED', 'ENOENT'].includes(errorCode(error) ?? '')));
+  });
+}
+
+/** Any other kind of file is somebody's choice, as in `SSH_AUTH_SOCK=/dev/null`. */
+async function stateOf(path: string): Promise<'listening' | 'dead' | 'other'> {
+  try {
+    if (!isAbsolute(path) || !(await stat(path)).isSocket()) return 'other';
+    return (await refusesClients(path)) ? 'dead' : 'listening';
+  } catch (error) {
+    return errorCode(error) === 'ENOENT' ? 'dead' : 'other';
+  }
+}
+
+/** The names under which the launch has a socket that is dead, and the shell one that works. */
+export async function findDeadSockets(launch: Variables, shell: Map<string, string>): Promise<Set<string>> {
+  const dead = new Set<string>();
+  for (const [name, offered] of shell) {
+    const own = launch[name];
+    if (!own || own === offered || !/SOCK(ET)?(_|$)/.test(name)) continue;
+    if ((await stateOf(own)) === 'dead' && (await stateOf(offered)) === 'listening') dead.add(name);
+  }
+  if (dead.has('SSH_AUTH_SOCK')) dead.add('SSH_AGENT_PID');
+  return dead;
+}
