@@ -2,7 +2,7 @@ import { closeSync, readFileSync } from 'node:fs';
 import { type Hold, hasWriter, openAlone } from '../platform/open-files.js';
 import { forgetInterruption, recoverContent, rewriteInPlace, wasInterrupted } from './in-place.js';
 import { readEnvFile } from './read.js';
-import { drain, oldInodesOf, swapFile } from './swap.js';
+import { drain, oldInodesToDrain, swapFile } from './swap.js';
 import { inTurn, retry } from './turns.js';
 
 export interface Edit {
@@ -28,7 +28,8 @@ export function editFile<E extends Edit>(path: string, deadline: number, plan: (
   const seen = readEnvFile(path);
   const first = plan(seen);
   const untouched = (status: EditStatus): EditResult<E> => ({ status, before: seen, edit: first });
-  if (first.content === seen && !wasInterrupted(path) && oldInodesOf(path).length === 0) return untouched('unchanged');
+  if (first.content === seen && !wasInterrupted(path) && oldInodesToDrain(path).length === 0)
+    return untouched('unchanged');
 
   const apply = (before: string, write: (content: string) => void, mayWrite: () => boolean): EditResult<E> => {
     const content = recoverContent(path, before);
@@ -43,7 +44,7 @@ export function editFile<E extends Edit>(path: string, deadline: number, plan: (
   };
 
   const result = inTurn(path, deadline, () => {
-    for (const old of oldInodesOf(path)) drain(path, old);
+    for (const old of oldInodesToDrain(path)) drain(path, old);
     const hold = waitForWriters(path, deadline);
     if (hold === 'busy') return undefined;
     if (hold === 'unsupported') {

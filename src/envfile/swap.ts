@@ -1,4 +1,4 @@
-import { appendFileSync, linkSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { appendFileSync, linkSync, readdirSync, readFileSync, rmSync, type Stats, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { rename, replaceFile } from '../platform/files.js';
 import { stillHasWriter } from '../platform/open-files.js';
@@ -7,8 +7,9 @@ import { pause } from './turns.js';
 
 // Where other processes can't be kept out, the file is replaced and the old inode keeps a name, FILE.berth-old.ID.N.
 // What a writer adds to it past its first N bytes is carried over, now or by a later edit.
+// That no process has it open proves nothing: an `open` may be under way, or on another host. So it stays for a day.
 
-/** Time for a writer that found the old inode by its name to finish opening it. */
+/** Most writers that found the old inode by its name have written by then, and need not wait for a later edit. */
 const SETTLE_MS = 50;
 const FORGET_AFTER_MS = 24 * 3600_000;
 
@@ -22,35 +23,54 @@ export function swapFile(path: string, size: number, content: string): void {
     rmSync(old, { force: true });
     throw error;
   }
-  const rest = carryOver(path, old, false);
+  carryOver(path, old, false);
   pause(SETTLE_MS);
-  drain(path, rest);
+  for (const grown of oldInodesToDrain(path)) drain(path, grown);
 }
 
-export function oldInodesOf(path: string): string[] {
+function carriedOf(old: string): number {
+  return Number(old.slice(old.lastIndexOf('.') + 1));
+}
+
+/** The change time covers the swap itself, and every write since. */
+function isExpired({ ctimeMs }: Stats): boolean {
+  return Date.now() - ctimeMs > FORGET_AFTER_MS;
+}
+
+/** The file's old inodes that have gained bytes or can go, oldest first. */
+export function oldInodesToDrain(path: string): string[] {
   const prefix = `${basename(path)}.berth-old.`;
   return (attempt(() => readdirSync(dirname(path))) ?? [])
     .filter((name) => name.startsWith(prefix) && /^\d+\.\d+$/.test(name.slice(prefix.length)))
     .sort()
-    .map((name) => join(dirname(path), name));
+    .map((name) => join(dirname(path), name))
+    .filter((old) => {
+      const found = statSync(old, { throwIfNoEntry: false });
+      return found && (found.size > carriedOf(old) || isExpired(found) || isSameFile(path, old));
+    });
+}
+
+/** True after a swap that was killed before it replaced anything. */
+function isSameFile(path: string, old: string): boolean {
+  const [live, found] = [path, old].map((file) => statSync(file, { bigint: true, throwIfNoEntry: false }));
+  return live?.ino === found?.ino;
 }
 
 export function drain(path: string, old: string): void {
-  const [live, found] = [statSync(path, { bigint: true }), statSync(old, { bigint: true })];
-  // The same inode means that a swap was killed before it replaced anything.
-  if (live.ino === found.ino) {
+  if (isSameFile(path, old)) {
     rmSync(old);
     return;
   }
-  const finished = !(stillHasWriter(old) ?? Date.now() - Number(found.mtimeMs) < FORGET_AFTER_MS);
+  const expired = isExpired(statSync(old));
+  const finished = !(stillHasWriter(old) ?? !expired);
   const rest = carryOver(path, old, finished);
-  if (finished) rmSync(rest, { force: true });
+  if (finished && expired) rmSync(rest, { force: true });
 }
 
 /** Returns the old inode's new name. */
 function carryOver(path: string, old: string, finished: boolean): string {
   const stem = old.slice(0, old.lastIndexOf('.') + 1);
-  const from = Number(old.slice(stem.length));
+  const from = carriedOf(old);
   const bytes = readFileSync(old);
   const to = finished ? bytes.length : bytes.lastIndexOf('\n') + 1;
   if (to <= from) return old;

@@ -1,21 +1,27 @@
 import { closeSync, openSync, readdirSync, statSync, writeSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { beforeEach, describe, expect, test, vi } from 'vitest';
+import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { fitEnvFiles } from '../../src/envfile/budget.js';
 import { repairEnvFile } from '../../src/envfile/repair.js';
 import { setInEnvFile } from '../../src/envfile/set.js';
 import { Box, until } from '../support/box.js';
 import { environmentOf } from './shells.js';
 
-const system = vi.hoisted(() => ({ leases: true, knowsWriters: true, writesLeft: Number.POSITIVE_INFINITY }));
+const system = vi.hoisted(() => ({
+  leases: true,
+  knowsWriters: true,
+  hidesWriters: false,
+  writesLeft: Number.POSITIVE_INFINITY,
+}));
 
 vi.mock('../../src/platform/open-files.js', async (original) => {
   const real = await original<typeof import('../../src/platform/open-files.js')>();
   return {
     ...real,
     openAlone: (path: string) => (system.leases ? real.openAlone(path) : 'unsupported'),
-    hasWriter: (path: string) => (system.knowsWriters ? real.hasWriter(path) : undefined),
-    stillHasWriter: (path: string) => (system.knowsWriters ? real.stillHasWriter(path) : undefined),
+    hasWriter: (path: string) => (system.knowsWriters ? !system.hidesWriters && real.hasWriter(path) : undefined),
+    stillHasWriter: (path: string) =>
+      system.knowsWriters ? !system.hidesWriters && real.stillHasWriter(path) : undefined,
   };
 });
 
@@ -39,7 +45,9 @@ vi.mock('node:fs', async (original) => {
   return { ...real, writeSync, ftruncateSync: guard(real.ftruncateSync), rmSync: guard(real.rmSync) };
 });
 
-beforeEach(() => void Object.assign(system, { leases: true, knowsWriters: true, writesLeft: Infinity }));
+beforeEach(
+  () => void Object.assign(system, { leases: true, knowsWriters: true, hidesWriters: false, writesLeft: Infinity }),
+);
 
 const REPEATS = "export A='x'\n".repeat(200);
 
@@ -107,6 +115,23 @@ test("where writers can't be seen, the old inode is kept and drained", () => {
   system.knowsWriters = true;
   repairEnvFile(file);
   expect(box.read('env.sh')).toBe("export A='x'\nexport LATE=1\nexport HALF=2\n");
+});
+
+test('an append survives though nobody could see its writer, and the old inode goes after a quiet day', () => {
+  // A writer on another host, or one whose `open` is still under way.
+  Object.assign(system, { leases: false, hidesWriters: true });
+  const box = new Box();
+  const file = box.write('env.sh', REPEATS);
+  const fd = openSync(file, 'a');
+  expect(repairEnvFile(file).status).toBe('changed');
+  repairEnvFile(file);
+  writeSync(fd, Buffer.from('export LATE=1\n'));
+  closeSync(fd);
+  repairEnvFile(file);
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 25 * 3600_000 });
+  onTestFinished(() => void vi.useRealTimers());
+  repairEnvFile(file);
+  expect(box.read('env.sh')).toBe("export A='x'\nexport LATE=1\n");
   expect(readdirSync(box.cwd)).toEqual(['env.sh']);
 });
 
@@ -116,7 +141,7 @@ test('a reader that never closes the file does not hold up a repair', () => {
   const fd = openSync(file, 'r');
   expect(repairEnvFile(file, { waitMs: 50 }).status).toBe('changed');
   closeSync(fd);
-  expect(readdirSync(box.cwd)).toEqual(['env.sh']);
+  expect(box.read('env.sh')).toBe("export A='x'\n");
 });
 
 test.runIf(process.platform === 'linux').each([1, 2, 3])('a repair killed at step %i is finished by the next', (n) => {
