@@ -2,6 +2,7 @@ import { appendFileSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Snapshots } from '../../src/env/terminal/snapshots.js';
+import { plantInSupervisor } from '../supervisor/planted.js';
 import { alive, CHECKOUT, until } from '../support/box.js';
 import { Terminal } from '../support/terminal.js';
 import { BASH, SHELLS, ZSH } from './shells.js';
@@ -121,6 +122,28 @@ test('a variable that a terminal has sourced and then removed stays removed', as
   appendFileSync(user.home('.bashrc'), 'export NEW=new\n');
   expect(await type('. ~/.bashrc; berth run report')).toBe('work nvm new');
   expect(await type('unset NEW; berth run report')).toBe('work nvm unset');
+});
+
+const clockAhead = (when: string) => `const now = Date.now; Date.now = () => now() + (${when} ? 600000 : 0);`;
+
+test.for([
+  ['the clock steps back before it', clockAhead('!stepped()')],
+  ['the clock steps forward after it', clockAhead('stepped()')],
+  [
+    "/proc/uptime is a container's, as under lxcfs",
+    `const read = fs.readFileSync; fs.readFileSync = (path, ...rest) => (path === '/proc/uptime' ? '1.00 1.00' : read(path, ...rest));
+    const open = fs.openSync; fs.openSync = (path, ...rest) => open(path === '/proc/uptime' ? uptime : path, ...rest);`,
+  ],
+])('an edit is seen though %s', async ([, fault], context) => {
+  const user = makeUser(context);
+  const [step, uptime] = [user.box.path('step'), user.box.write('uptime', '1.00 1.00\n')];
+  const names = `const fs = require('fs'), uptime = '${uptime}', stepped = () => fs.existsSync('${step}');`;
+  plantInSupervisor(user.box, names + fault);
+  const type = await openTerminal(context, user);
+  expect(await type('berth run report')).toBe(KEPT);
+  appendFileSync(user.home('.bashrc'), 'export NEW=new\n');
+  user.box.write(step, '');
+  expect(await type('berth run report')).toBe('unset unset new');
 });
 
 test('a version 1 record of the start-up files opens whole', () => {

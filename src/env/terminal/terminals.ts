@@ -46,6 +46,8 @@ async function readStartupFiles(shell: Shell, env: Variables, cwd: string, signa
 interface Terminal {
   /** The list holds for as long as none of its files is edited, and after that the shell is out of date for good. */
   files: StartupFiles;
+  /** The earliest that its start has appeared. A step of the clock moves a start, and leaves the times of files. */
+  startedAt: number;
   held: Set<string>;
   /** It has been told what Berth was in doubt about. */
   isTold: boolean;
@@ -89,20 +91,26 @@ export class Terminals {
     const files = known?.files ?? (await readStartupFiles(kind, { ...env, ...target.base }, target.cwd, signal));
     if (signal.aborted) return other;
     // What a probe starts with comes from no file, so no edit has added it.
-    const terminal = known ?? { files, held: new Set(exportsOf(target.base, target.base.HOME)), isTold: false };
+    const terminal = known ?? {
+      files,
+      startedAt: shell.startedAt,
+      held: new Set(exportsOf(target.base, target.base.HOME)),
+      isTold: false,
+    };
+    terminal.startedAt = Math.min(terminal.startedAt, shell.startedAt);
     this.#known.set(key, terminal);
     for (const oldest of this.#known.keys()) if (this.#known.size > MAX_REMEMBERED) this.#known.delete(oldest);
 
     const [edit, loginEdit] = await Promise.all([lastEdit(files.all), lastEdit(files.loginOnly)]);
     if (!known) this.#snapshots.add(target, edit.time, files.exports, false);
     const old = (unread: string): Placement => this.#oldTerminal(terminal, shell, unread, env, target);
-    if (edit.time > shell.startedAt + START_PRECISION_MS) return old(edit.path);
+    if (edit.time > terminal.startedAt + START_PRECISION_MS) return old(edit.path);
     if (loginEdit.time > (shell.loggedInAt ?? 0) + START_PRECISION_MS) return old(loginEdit.path);
     if (files.complete) return { origin: { kind: 'terminal' } };
     const answer = await probe();
     if (!answer || answer.failure || answer.uncacheable) return other;
     const hiddenEdit = await lastEdit([...answer.stamps.keys()]);
-    return hiddenEdit.time > shell.startedAt + START_PRECISION_MS
+    return hiddenEdit.time > terminal.startedAt + START_PRECISION_MS
       ? old(hiddenEdit.path)
       : { origin: { kind: 'terminal' } };
   }
@@ -112,7 +120,7 @@ export class Terminals {
     for (const exported of exportsOf(env, HOME)) terminal.held.add(exported);
     const snapshotAt = (time: number | undefined): ReturnType<OldTerminal['snapshotFor']> =>
       time === undefined ? 'never' : this.#snapshots.at(target, time + START_PRECISION_MS);
-    const [atStart, atLogin] = [shell.startedAt, shell.loggedInAt].map(snapshotAt);
+    const [atStart, atLogin] = [terminal.startedAt, shell.loggedInAt].map(snapshotAt);
     const loginOnly = new Set<string | undefined>(terminal.files.loginOnly.map(pathOf));
     const snapshotFor: OldTerminal['snapshotFor'] = (file) => (loginOnly.has(file) ? atLogin : atStart);
     return {
