@@ -1,5 +1,4 @@
 // Decides which containers are a session's, and what becomes of each when it has ended. Nothing here asks an engine.
-import { describeWant, type Want } from '../ownership/evidence.js';
 import { formatDuration } from '../text/units.js';
 import { runThatCreated, serviceKey } from './compose.js';
 import type { Container } from './container.js';
@@ -20,7 +19,12 @@ export type Verdict =
   | { do: 'await-client'; reason: string; client: number }
   | { do: 'linger'; reason: string };
 
-export type ContainerWant = Exclude<Want, 'agent'> | 'compose';
+const WANTS = {
+  client: 'while it is in use',
+  workspace: 'while its workspace has a session',
+  compose: 'while another session uses Compose',
+} as const;
+export type ContainerWant = keyof typeof WANTS;
 
 export interface Circumstances {
   end: NonNullable<ContainerRecord['end']>;
@@ -46,10 +50,6 @@ export function findOwned(record: ContainerRecord, running: readonly Container[]
   });
 }
 
-function describe(want: ContainerWant): string {
-  return want === 'compose' ? 'while another session uses Compose' : describeWant(want, null);
-}
-
 export function verdictOn(container: Owned, { end, isClientAlive, want, unwantedMs }: Circumstances): Verdict {
   const { label, isAttached, isOnlyOurs, startedAt } = container;
   if (label && isAttached) {
@@ -59,7 +59,7 @@ export function verdictOn(container: Owned, { end, isClientAlive, want, unwanted
   }
   const wasStartedAgain = startedAt > end.at + LATE_START_MS;
   if (end.lingerMs === null || !isOnlyOurs || wasStartedAgain) return { do: 'leave', reason: 'runs on' };
-  if (want) return { do: 'linger', reason: `stays ${describe(want)}` };
+  if (want) return { do: 'linger', reason: `stays ${WANTS[want]}` };
   if (unwantedMs !== undefined && unwantedMs < end.lingerMs)
     return { do: 'linger', reason: `stays until nobody has needed it for ${formatDuration(end.lingerMs)}` };
   return { do: 'stop', reason: 'its session has ended, and nobody needs it' };

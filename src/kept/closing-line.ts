@@ -18,7 +18,7 @@ function withPorts({ name, ports }: { name: string; ports: readonly number[] }):
 }
 
 /** A server stands for all of its processes. */
-function describeStopped({ stopped, servers = [] }: Report): string {
+function describeStopped({ stopped, servers }: Report): string {
   const pids = new Set(stopped.map(({ pid }) => pid));
   const ended = servers.filter((server) => server.pids.some((pid) => pids.has(pid)));
   const others = stopped.filter(({ pid }) => !ended.some((server) => server.pids.includes(pid)));
@@ -28,9 +28,9 @@ function describeStopped({ stopped, servers = [] }: Report): string {
   return `stopped ${[listOf(ended.map(withPorts)), rest].filter(Boolean).join(' and ')}`;
 }
 
-function stayingIn({ staying = [], containers }: Report): { name: string; reason: string }[] {
+function stayingIn({ staying, containers }: Report): { name: string; reason: string }[] {
   const named = containers?.staying.map((one) => ({ name: `container ${withPorts(one)}`, reason: one.reason }));
-  return [...staying, ...(named ?? [])];
+  return [...staying.map((one) => ({ name: withPorts(one), reason: one.reason })), ...(named ?? [])];
 }
 
 function describeContainers({ containers }: Report): string[] {
@@ -58,7 +58,7 @@ function nextStep(report: Report): string {
 /** The one line that ends a session. Nothing if there is nothing to tell. */
 export function closingLine(report: Report): string | undefined {
   const { stopped, spared, survived } = report;
-  const killed = (report.killed ?? []).filter(({ pid }) => stopped.some((one) => one.pid === pid));
+  const killed = report.killed.filter(({ pid }) => stopped.some((one) => one.pid === pid));
   const parts = [
     stopped.length > 0 && describeStopped(report),
     killed.length > 0 && `${killed.length} needed KILL (${names(killed)})`,

@@ -1,6 +1,6 @@
 import type { KeptUnderName, ListedKept } from '../client/messages/kept.js';
 import type { ProcessInfo } from '../ownership/table.js';
-import { deadlineOf } from './review.js';
+import { deadlineOf } from './record.js';
 import type { KeptEntry, KeptStore } from './store.js';
 
 export function describeKept({ record }: KeptEntry): KeptUnderName {

@@ -6,18 +6,21 @@ import type { DaemonClaim } from '../ownership/claims.js';
 import type { Participant, Wish } from '../ownership/engine.js';
 import type { Presence } from '../ownership/evidence.js';
 import { readMark } from '../ownership/marks.js';
-import { includes, type Owner } from '../ownership/owner.js';
+import { includes, type Owner, sessionOwner } from '../ownership/owner.js';
 import { matchSpare } from '../ownership/spare.js';
 import { identityOf, isAlive, sameProcess } from '../platform/processes.js';
 import { SUPERVISOR_TITLE } from '../platform/title.js';
 import type { Usage } from '../platform/types.js';
 import { formatSize } from '../text/units.js';
-import { deadlineOf, isWeighed, type Ruling, ruleOnKept, ruleOnLingering } from './review.js';
+import { REST_MS, SAMPLE_MS } from './activity.js';
+import { deadlineOf, historyOf, isLeftover } from './record.js';
+import { reviewLeftovers, stayOf } from './review.js';
 import { stopKept } from './stop.js';
 import { containedAs, type KeptEntry, type KeptStore, ownerOf } from './store.js';
+import { ruleOnKept } from './terms.js';
 
-/** Evidence is read ten times in a linger period, within these bounds. Where it comes from lsof, it is dear. */
-const WEIGH_MS = { least: 100, most: 15_000 } as const;
+/** Leftovers are looked at ten times in a linger period, within these bounds. macOS forgets a connection in 30 s. */
+const LOOK_MS = { least: 100, most: 15_000 } as const;
 
 /** An entry whose process lives and is never found has been given to another owner. */
 const MOST_EMPTY_PASSES = 20;
@@ -51,7 +54,8 @@ function describeCap(caps: Usage, kind: keyof Usage): string {
 
 /** The part in a pass of what has outlived its session: it stays under its caps, and goes when its reason does. */
 export class KeptParticipant implements Participant {
-  #weighedAt = Number.NEGATIVE_INFINITY;
+  #lookedAt = Number.NEGATIVE_INFINITY;
+  readonly #firstLookedAt = new WeakMap<KeptEntry, number>();
 
   constructor(
     private readonly store: KeptStore,
@@ -67,54 +71,92 @@ export class KeptParticipant implements Participant {
   }
 
   poll(): Wish {
+    this.store.followClock();
     const watched = this.store.all.filter(({ record }) => record.stay.kind !== 'spared' || record.state === 'stopping');
     if (watched.length === 0) return { urgency: 'none' };
-    const pollInMs = Math.min(this.#untilDeadline(), this.#untilWeighing());
+    const pollInMs = Math.min(this.#untilDeadline('kept'), this.#untilLook());
     return pollInMs <= 0 ? { urgency: 'stopping' } : { urgency: 'resting', pollInMs };
   }
 
   act(survey: Survey): Usage {
     const { store } = this;
+    store.followClock();
     const sessions = this.sessions();
     const headrooms = store.all.map((entry) =>
       containFault('looking after a kept process', () => this.#tend(entry, sessions, survey)),
     );
-    if (this.#untilWeighing() <= 0 || this.#untilDeadline() <= 0) this.#weigh(sessions, survey);
+    if (this.#untilLook() <= 0) this.#review(sessions, survey);
     return leastOf(headrooms.map((headroom) => headroom ?? UNLIMITED));
+  }
+
+  tidy({ table }: Survey): void {
+    this.store.activity.forgetEnded(table);
   }
 
   #staying(): KeptEntry[] {
     return this.store.all.filter(({ record }) => record.state === 'staying');
   }
 
-  #untilDeadline(): number {
-    const deadlines = this.#staying().flatMap(({ record }) => deadlineOf(record.stay) ?? []);
+  #untilDeadline(of: 'kept' | 'leftovers'): number {
+    const stays = this.#staying().map(({ record }) => record.stay);
+    const deadlines = stays.flatMap((stay) => (isLeftover(stay) === (of === 'leftovers') && deadlineOf(stay)) || []);
     return Math.min(...deadlines) - this.store.options.engine.clock.now();
   }
 
-  #untilWeighing(): number {
+  #untilLook(): number {
     const periods = this.#staying().flatMap(({ record: { stay } }) =>
-      stay.kind === 'lingering' ? [stay.lingerMs] : [],
+      isLeftover(stay) ? stay.lingerMs || Number.POSITIVE_INFINITY : [],
     );
     if (periods.length === 0) return Number.POSITIVE_INFINITY;
-    const intervalMs = Math.min(WEIGH_MS.most, Math.max(WEIGH_MS.least, Math.min(...periods) / 10));
-    return this.#weighedAt + intervalMs - this.store.options.engine.clock.elapsed();
+    const intervalMs = Math.min(LOOK_MS.most, Math.max(LOOK_MS.least, Math.min(...periods) / 10));
+    const sinceLookMs = this.store.options.engine.clock.elapsed() - this.#lookedAt;
+    return Math.min(intervalMs - sinceLookMs, Math.max(this.#untilDeadline('leftovers'), SAMPLE_MS - sinceLookMs));
   }
 
-  #weigh(sessions: readonly Presence[], survey: Survey): void {
-    const { source, clock } = this.store.options.engine;
-    this.#weighedAt = clock.elapsed();
-    const entries = this.#staying().filter(({ record }) => isWeighed(record.stay));
-    if (entries.length === 0) return;
-    const servers = source.servers?.(entries.flatMap(({ family }) => family.map(({ pid }) => pid))) ?? new Map();
-    for (const [entry, ruling] of ruleOnLingering(entries, servers, sessions, survey.at)) this.#carryOut(entry, ruling);
+  /** What is being stopped is no client to count. */
+  #leaving({ judgement }: Survey): number[] {
+    const { reaper } = this.store.options.engine;
+    const members = [...judgement.verdicts.values()].filter(
+      ({ role, session }) => role === 'member' && reaper.isStopping(sessionOwner(session)),
+    );
+    const stopping = this.store.all.filter(({ record }) => record.state === 'stopping');
+    return [...members.map((member) => member.process), ...stopping.flatMap(({ family }) => family)].map(
+      ({ pid }) => pid,
+    );
   }
 
-  #carryOut(entry: KeptEntry, ruling: Ruling): void {
-    const { record } = entry;
-    trace('rule on a kept process', { mark: record.mark, stay: record.stay.kind, ruling: ruling.do });
-    if (ruling.do === 'stop') void stopKept(this.store, entry, ruling.reason);
-    else this.store.update(entry, { stay: ruling.stay, reason: ruling.reason });
+  #review(sessions: readonly Presence[], survey: Survey): void {
+    const { store } = this;
+    const { engine } = store.options;
+    this.#lookedAt = engine.clock.elapsed();
+    const leftovers = this.#staying().flatMap((entry) => {
+      const { stay, workspace } = entry.record;
+      if (!isLeftover(stay) || entry.family.length === 0) return [];
+      return { ...stay, entry, workspace, processes: entry.family, history: historyOf(stay, survey.at) };
+    });
+    if (leftovers.length === 0) return;
+    const inside = new Set([
+      ...leftovers.flatMap(({ processes }) => processes.map(({ pid }) => pid)),
+      ...this.#leaving(survey),
+    ]);
+    const servers = engine.source.servers?.([...inside]) ?? new Map();
+    for (const reviewed of reviewLeftovers(leftovers, {
+      engine,
+      activity: store.activity,
+      sessions,
+      inside,
+      servers,
+    })) {
+      const { leftover, fate } = reviewed;
+      const { entry } = leftover;
+      const since = this.#firstLookedAt.get(entry) ?? this.#lookedAt;
+      this.#firstLookedAt.set(entry, since);
+      trace('review a leftover', { mark: entry.record.mark, fate: fate.do });
+      if (fate.do === 'linger' || fate.do === 'finish')
+        store.update(entry, { stay: stayOf(reviewed, fate), reason: fate.reason });
+      // A supervisor that has only just taken a record over has yet to see whether it is at work.
+      else if (fate.do === 'stop' && this.#lookedAt - since >= REST_MS.other) void stopKept(store, entry, fate.reason);
+    }
   }
 
   #tend(entry: KeptEntry, sessions: readonly Presence[], survey: Survey): Usage | undefined {
@@ -123,14 +165,16 @@ export class KeptParticipant implements Participant {
     const { record, family } = entry;
     if (record.state === 'stopping') {
       if (!engine.reaper.isStopping(ownerOf(record))) void stopKept(store, entry, record.reason);
-      return undefined;
+    } else {
+      entry.emptyPasses = family.length > 0 ? 0 : entry.emptyPasses + 1;
+      if (family.length === 0) return void this.#forgetIfGone(entry, survey);
+      this.#recordFamily(entry);
+      if (isLeftover(record.stay)) this.#confineStrays(entry);
+      const ruling = ruleOnKept(record, sessions, survey.at);
+      if (ruling && 'stop' in ruling) void stopKept(store, entry, ruling.stop);
+      else if (ruling) store.update(entry, ruling);
     }
-    entry.emptyPasses = family.length > 0 ? 0 : entry.emptyPasses + 1;
-    if (family.length === 0) return void this.#forgetIfGone(entry, survey);
-    this.#recordFamily(entry);
-    if (isWeighed(record.stay)) this.#confineStrays(entry);
-    const ruling = ruleOnKept(record, sessions, survey.at);
-    if (ruling) this.#carryOut(entry, ruling);
+    // A stop under way is still under the caps, since a save may put off KILL for a minute.
     const contained = containedAs(record);
     if (!contained) return undefined;
     const { passed, headroom } = containment.inspectBroker(contained, family);

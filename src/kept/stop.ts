@@ -1,10 +1,8 @@
-import { stopsContainersOnTerm } from '../ownership/container-clients.js';
-import type { Outcome } from '../ownership/reaper.js';
+import { runsLabelledContainer, stopsContainersOnTerm } from '../ownership/container-clients.js';
+import { LIMIT_GRACE_MS, type Order, type Outcome } from '../ownership/reaper.js';
 import { plural } from '../text/printable.js';
+import { isLeftover } from './record.js';
 import { type KeptEntry, type KeptStore, ownerOf } from './store.js';
-
-/** A hog that ignores TERM goes on growing, so it gets less grace. */
-const CAP_GRACE_MS = 200;
 
 function logOutcome(store: KeptStore, { record }: KeptEntry, { stopped, survivors }: Outcome): void {
   const { name, reason } = record;
@@ -19,6 +17,13 @@ function logOutcome(store: KeptStore, { record }: KeptEntry, { stopped, survivor
   store.log(record, { event: 'stopped', signal, reason, message });
 }
 
+/** Whoever kept a `compose up` on purpose means its containers too. An engine is asked only once a session has ended. */
+function clientsToKill({ options }: KeptStore, { record }: KeptEntry): Order['mustNotGetTerm'] {
+  if (isLeftover(record.stay)) return stopsContainersOnTerm;
+  const verdicts = options.engine.census.latest.judgement.verdictsOf(record.session ?? '');
+  return verdicts.some(({ role }) => role === 'agent') ? undefined : runsLabelledContainer;
+}
+
 /** Stops the entry with all that it runs. The record says so first, so that the next supervisor goes on after a crash. */
 export function stopKept(
   store: KeptStore,
@@ -28,14 +33,17 @@ export function stopKept(
 ): Promise<Outcome> {
   const { engine } = store.options;
   const { record } = entry;
-  if (record.state !== 'stopping') store.update(entry, { state: 'stopping', reason });
+  // A limit overtakes a gentler stop, whose TERM has been sent.
+  const orders = engine.reaper.ordersFor(ownerOf(record));
+  const overtakes = forCap && orders.length > 0 && !orders.some(({ atLimit }) => atLimit);
+  if (record.state !== 'stopping' || overtakes) store.update(entry, { state: 'stopping', reason });
   engine.wake(0);
   return engine.reaper.stop({
     owner: ownerOf(record),
-    graceMs: forCap ? Math.min(CAP_GRACE_MS, record.graceMs) : record.graceMs,
-    // Whoever kept a `compose up` on purpose means its containers too when they stop it.
-    mustNotGetTerm:
-      record.stay.kind === 'lingering' || record.stay.kind === 'finishing' ? stopsContainersOnTerm : undefined,
+    graceMs: forCap ? Math.min(LIMIT_GRACE_MS, record.graceMs) : record.graceMs,
+    atLimit: forCap,
+    skipsTerm: overtakes,
+    mustNotGetTerm: clientsToKill(store, entry),
     timeToSave: forCap
       ? undefined
       : {
@@ -43,6 +51,7 @@ export function stopKept(
           onPutOff: (event): void => store.log(record, event),
         },
     onDone(outcome): void {
+      if (!store.has(entry)) return;
       logOutcome(store, entry, outcome);
       store.remove(entry);
     },

@@ -9,6 +9,8 @@ import type { SpareRule } from '../ownership/spare-list.js';
 import type { ProcessInfo } from '../ownership/table.js';
 import { identityOf, sameProcess } from '../platform/processes.js';
 import type { Identity } from '../platform/types.js';
+import { Activity } from './activity.js';
+import { watchClockSteps } from './clock-steps.js';
 import { KEPT_RECORD_VERSION, type KeptRecord } from './record.js';
 
 /** A kept, lingering, finishing or spared process with all that it runs, in the supervisor's memory. */
@@ -51,8 +53,20 @@ export function containedAs({ mark, caps }: Pick<KeptRecord, 'mark' | 'caps'>): 
 /** The processes that outlive their session. Nothing else changes their records. */
 export class KeptStore {
   readonly #entries = new Map<number, KeptEntry>();
+  readonly #findClockStep: ReturnType<typeof watchClockSteps>;
+  /** It also follows the processes of live sessions that may become leftovers. */
+  readonly activity: Activity;
 
-  constructor(readonly options: KeptStoreOptions) {}
+  constructor(readonly options: KeptStoreOptions) {
+    this.#findClockStep = watchClockSteps(options.engine.clock);
+    this.activity = new Activity(options.engine);
+  }
+
+  /** Call it before a stored time is compared with the clock or written. */
+  followClock(): void {
+    const move = this.#findClockStep();
+    if (move) for (const entry of this.all) this.update(entry, { stay: move(entry.record.stay) });
+  }
 
   get all(): KeptEntry[] {
     return [...this.#entries.values()];
@@ -70,6 +84,7 @@ export class KeptStore {
   /** Puts these processes on record. The caller frees them from their session, and then calls `confine`. */
   add(fields: NewKept, family: readonly ProcessInfo[]): KeptEntry {
     const { engine, records } = this.options;
+    this.followClock();
     let mark = newMark();
     while (this.#entries.has(mark)) mark = newMark();
     const members = [fields.process, ...family];
@@ -116,6 +131,10 @@ export class KeptStore {
     if (this.options.records.save(entry.record.mark, text)) entry.written = text;
   }
 
+  has({ record }: KeptEntry): boolean {
+    return this.#entries.has(record.mark);
+  }
+
   /** For an entry none of whose processes is left. Its group goes before its record. */
   remove({ record }: KeptEntry): void {
     // One that was kept after it had lingered has no caps, but still has its group.
@@ -151,8 +170,9 @@ export class KeptStore {
   }
 
   #unusedName(wanted: string, workspace: string): string {
+    const taken = new Set(this.all.flatMap(({ record }) => (record.workspace === workspace ? record.name : [])));
     let name = wanted;
-    for (let number = 2; this.named(name, workspace); number++) name = `${wanted}-${number}`;
+    for (let number = 2; taken.has(name); number++) name = `${wanted}-${number}`;
     return name;
   }
 }

@@ -3,7 +3,7 @@ import type { KeepTerms } from '../client/messages/kept-requests.js';
 import type { Presence } from '../ownership/evidence.js';
 import { BerthError } from '../text/errors.js';
 import { formatDuration } from '../text/units.js';
-import type { KeptRecord } from './record.js';
+import type { KeptRecord, Stay } from './record.js';
 
 export const ON_REQUEST = 'kept on request';
 
@@ -30,4 +30,17 @@ export function stayFor(
     stay: { kind: 'kept-for-workspace', sawSession: sessions.some((session) => session.workspace === workspace) },
     reason: "kept until its workspace's last session ends",
   };
+}
+
+/** What the clock and the sessions mean for an entry that somebody asked for. */
+export function ruleOnKept(
+  { stay, workspace }: KeptRecord,
+  sessions: readonly Presence[],
+  now: number,
+): { stop: string } | { stay: Stay } | undefined {
+  if (stay.kind === 'kept')
+    return stay.until !== null && now >= stay.until ? { stop: 'the time that it was kept for is over' } : undefined;
+  if (stay.kind !== 'kept-for-workspace') return undefined;
+  if (sessions.some((session) => session.workspace === workspace)) return { stay: { ...stay, sawSession: true } };
+  return stay.sawSession ? { stop: "its workspace's last session ended" } : undefined;
 }

@@ -5,7 +5,7 @@ import type { ProcessInfo } from './table.js';
 
 const SHELL = /^-?(sh|ash|bash|dash|ksh|mksh|zsh)$/;
 
-function isShell({ name, argv }: ProcessInfo): boolean {
+export function isShell({ name, argv }: ProcessInfo): boolean {
   return SHELL.test(name) || SHELL.test(basename(argv[0] ?? ''));
 }
 

@@ -1,70 +1,176 @@
-// Decides which leftovers of ended sessions somebody still wants. Nothing here reads the machine or changes anything.
-import type { KeptRecord } from '../kept/record.js';
-import { lingering } from '../kept/review.js';
-import { type Candidate, findWanted, type Presence, serverAmong } from '../ownership/evidence.js';
+// Sorts what an ended session has left into sets that live or go together, and reads how each came about.
+import type { History } from '../kept/record.js';
+import { isConnectedOutside, type Leftover, type Look } from '../kept/review.js';
+import { isShell } from '../ownership/cut-short.js';
+import { inseparableSets, serverAmong } from '../ownership/evidence.js';
+import type { Member } from '../ownership/session-verdicts.js';
 import type { ProcessInfo } from '../ownership/table.js';
-import type { Serving } from '../platform/types.js';
-import { formatDuration } from '../text/units.js';
+import { repositoryOf } from '../platform/repository.js';
+import type { ProcessSource, Stream } from '../platform/types.js';
+import { parseDuration } from '../text/units.js';
+import { predecessorAt } from './listeners.js';
 import type { Origin } from './profile.js';
 import type { Session } from './session.js';
 
-/** What a hook started longer before the end than this, and than `cleanup.finish`, is no end hook's work. */
+/** A process that says nothing of its origin may be a hook's if it started this shortly before the end. */
+const JUST_STARTED_MS = 10_000;
+/** What a hook started longer before the end than this, and than `cleanup.finish`, is no longer that hook's work. */
 const RECENT_MS = 60_000;
+/** A script's `sleep` is a pause between two steps if it is within these bounds. Watching outlasts a shorter one. */
+const PAUSE_MS = { least: 1000, most: 30_000 } as const;
+/** A process can clear its variables, so a few of its relatives are read too. */
+const MOST_READ = 4;
+/** git gives this variable to all that it runs. */
+const GIT_VARIABLE = 'GIT_EXEC_PATH';
+const GIT_HOOK = /(\.git\/hooks|\.githooks|\.husky)\//;
 
-/** Processes of an ended session that live or go together, with what was read about them. */
-export interface Leftover {
+/** What all of a session's processes inherit from its agent, and what therefore says nothing about one of them. */
+export interface Inherited {
+  sid: number;
+  isUnderNohup: boolean;
+  isUnderGit: boolean;
+}
+
+/** One ended session, with what must be known of it before its leftovers are read. */
+export interface Remains {
   session: Session;
-  /** Oldest first. */
-  processes: readonly ProcessInfo[];
-  origin: Origin | 'call' | undefined;
-  ageMs: number;
+  members: readonly Member[];
+  endedAt: number;
+  inherited: Inherited | undefined;
+  /** The calls that were running when it ended. */
+  tiedCalls: ReadonlySet<number>;
 }
 
-export type Reprieve = { leftover: Leftover } & Pick<KeptRecord, 'stay' | 'reason'>;
+export interface SessionLeftover extends Leftover {
+  session: Session;
+  call: number | undefined;
+}
 
-function mayBeFinishing(
-  { session, processes, origin, ageMs }: Leftover,
-  servers: ReadonlyMap<number, Serving>,
-): boolean {
-  const { finishMs } = session.record;
-  if (finishMs === 0 || ageMs > Math.max(finishMs, RECENT_MS)) return false;
+/** Node undoes what `nohup` did, so there the shell's note of the program that it started must tell. */
+function isUnderNohup(source: ProcessSource, pid: number): boolean {
+  return !!source.ignoresHangup?.(pid) || /\bnohup$/.test(source.environment(pid, ['_'])._ ?? '');
+}
+
+export function readInherited(source: ProcessSource, { pid, sid }: ProcessInfo): Inherited {
+  const isUnderGit = GIT_VARIABLE in source.environment(pid, [GIT_VARIABLE]);
+  return { sid, isUnderNohup: isUnderNohup(source, pid), isUnderGit };
+}
+
+/** How long each `sleep` that one of these processes waits for is to last. */
+function pausesIn(processes: readonly ProcessInfo[]): number[] {
+  const pids = new Set(processes.map(({ pid }) => pid));
+  const sleeps = processes.filter(({ name, ppid }) => name === 'sleep' && pids.has(ppid));
+  return sleeps.map(({ argv }) => parseDuration(argv[1] ?? '') ?? Number.POSITIVE_INFINITY);
+}
+
+/** Whether there is nothing but `sleep`, and shells that will wait long for one. Such a leftover needs no watching. */
+export function isAsleep(processes: readonly ProcessInfo[]): boolean {
+  const parents = new Set(processes.map(({ ppid }) => ppid));
+  const waits = (one: ProcessInfo): boolean =>
+    one.name === 'sleep' || (isShell(one) && !one.running && parents.has(one.pid));
+  return processes.every(waits) && pausesIn(processes).every((ms) => ms > PAUSE_MS.most);
+}
+
+/**
+ * An agent may start each call in a kernel session of its own, which is no detaching. That session is at least as old as
+ * the call's helper, whose pid is the call's number.
+ */
+function readDetachment(
+  source: ProcessSource,
+  remains: Remains,
+  first: ProcessInfo,
+  call?: number,
+): History['detached'] {
+  const { session, inherited } = remains;
+  const { pid, sid, name } = first;
+  const beganInCall = call !== undefined && call < sid && sid < pid && sid !== inherited?.sid;
+  if (sid === pid || beganInCall) return 'session';
+  if (inherited?.isUnderNohup) return null;
+  const command = call === undefined ? session.shownCommand : session.calls.all.get(call)?.shownCommand;
+  // dash leaves no note of what it started, so for Node only the command's text is left.
+  const isNodeUnderNohup = /^(node|MainThread|npm\b)/.test(name) && /\bnohup\b/.test(command ?? '');
+  return isNodeUnderNohup || isUnderNohup(source, pid) ? 'nohup' : null;
+}
+
+function readOrigin(
+  source: ProcessSource,
+  { session: { record, profile }, inherited }: Remains,
+  set: readonly ProcessInfo[],
+  facts: { call: number | undefined; justStarted: boolean; hasInput: boolean },
+): Origin | 'git' | undefined {
+  const { call, justStarted, hasInput } = facts;
+  const names = call === undefined ? undefined : [GIT_VARIABLE];
+  const environments = set.slice(0, MOST_READ).map(({ pid }) => source.environment(pid, names));
+  // macOS hides the variables of its own programs, /bin/sh among them.
+  const isGits = environments.some((env) => GIT_VARIABLE in env) || GIT_HOOK.test(set[0]?.argv[1] ?? '');
+  const otherwise = isGits && !inherited?.isUnderGit ? 'git' : undefined;
+  if (call !== undefined || !profile.originOf) return otherwise;
+  const readable = environments.filter((env) => Object.keys(env).length > 0);
+  if (readable.length === 0) return justStarted && !set[0]?.mark ? 'hook' : otherwise;
+  const origins = readable.map((env) => profile.originOf?.(env, { agentPid: record.agent.pid, justStarted, hasInput }));
+  return origins.find((origin) => origin !== undefined) ?? otherwise;
+}
+
+/** A job may be waiting just now: for an answer on its connection, or in a pause after a step that wrote something. */
+function isBetweenSteps(set: readonly ProcessInfo[], look: Look): boolean {
+  const isPausing = pausesIn(set).some((ms) => ms > PAUSE_MS.least && ms <= PAUSE_MS.most);
+  if (isPausing && look.activity.workOf(set).some(({ toAnything }) => toAnything !== 0)) return true;
+  return !isAsleep(set) && isConnectedOutside(set, look);
+}
+
+function readLeftover(
+  remains: Remains,
+  set: ProcessInfo[],
+  { first, call, hasInput }: { first: ProcessInfo; call: number | undefined; hasInput: boolean },
+  look: Look,
+): SessionLeftover {
+  const { session, endedAt, tiedCalls } = remains;
+  const { source } = look.engine;
+  const { workspace, kind, onRequest, noLinger } = session.record;
+  const { lingerMs, finishMs } = onRequest || noLinger ? { lingerMs: 0, finishMs: 0 } : session.record;
+  const ageMs = endedAt - source.startedAt(first.start);
+  const origin = readOrigin(source, remains, set, { call, hasInput, justStarted: ageMs < JUST_STARTED_MS });
+  const isServer = !!serverAmong(set, look.servers);
+  const isTied = origin === 'mcp' || (call !== undefined && tiedCalls.has(call));
+  const detached = isTied ? null : readDetachment(source, remains, first, call);
   // Where the agent does not say which hook it was, a server is taken for a start hook's.
-  return origin === 'later-hook' || (origin === 'hook' && !serverAmong(processes, servers));
+  const isWorker = origin === 'git' || origin === 'later-hook' || (origin === 'hook' && !isServer);
+  const addresses = set.flatMap(({ pid }) => look.servers.get(pid)?.addresses ?? []);
+  return {
+    session,
+    call,
+    processes: set,
+    workspace,
+    lingerMs,
+    isTied,
+    servesWorkspace: origin !== 'mcp',
+    hookOf: origin?.endsWith('hook') ? kind : null,
+    replaces: predecessorAt(session, addresses),
+    history: {
+      endedAt,
+      finishMs,
+      detached,
+      repository: isServer ? repositoryOf(workspace) : null,
+      isHooksWork: isWorker && ageMs <= Math.max(finishMs, RECENT_MS),
+      server: null,
+      usedAt: null,
+      isReturnedTo: false,
+      workedAt: detached && !isServer && isBetweenSteps(set, look) ? endedAt : null,
+    },
+  };
 }
 
-/** `leaving` are the pids of the ended sessions' other processes, which are no clients to count. */
-export function findReprieves(
-  leftovers: readonly Leftover[],
-  read: {
-    servers: ReadonlyMap<number, Serving>;
-    sessions: readonly Presence[];
-    leaving: ReadonlySet<number>;
-    now: number;
-  },
-): Reprieve[] {
-  const { servers, sessions, leaving, now } = read;
-  const candidates = leftovers.map((leftover): Candidate & { leftover: Leftover } => {
-    const { session, processes, origin } = leftover;
-    const { workspace, kind } = session.record;
-    const hookOf = origin === 'hook' || origin === 'start-hook' || origin === 'later-hook' ? kind : null;
-    return {
-      leftover,
-      processes,
-      workspace,
-      servesWorkspace: origin !== 'mcp',
-      hookOf,
-      stays: mayBeFinishing(leftover, servers),
-    };
-  });
-  const wanted = findWanted(candidates, servers, sessions, leaving);
-  return candidates.flatMap((candidate): Reprieve[] => {
-    const { leftover, servesWorkspace, hookOf, stays, processes } = candidate;
-    const { lingerMs, finishMs } = leftover.session.record;
-    const terms = { lingerMs, servesWorkspace, hookOf };
-    const want = lingerMs > 0 ? wanted.get(candidate) : undefined;
-    if (want && (!stays || serverAmong(processes, servers))) return [{ leftover, ...lingering(terms, want) }];
-    if (!stays) return [];
-    const reason = `has ${formatDuration(finishMs)} to finish what a hook began`;
-    return [{ leftover, stay: { kind: 'finishing', until: now + finishMs, ...terms }, reason }];
+/** The streams of all are read together, because a reading takes in every socket of the machine. */
+export function readLeftovers(all: readonly Remains[], look: Look): SessionLeftover[] {
+  const pids = all.flatMap(({ members }) => members.map((member) => member.process.pid));
+  const streams = look.engine.source.streams?.(pids) ?? new Map<number, Stream[]>();
+  return all.flatMap((remains) => {
+    const calls = new Map(remains.members.map((member) => [member.process, member.call]));
+    return inseparableSets([...calls.keys()], streams).flatMap((set) => {
+      const [first] = set;
+      if (!first) return [];
+      const hasInput = !!streams.get(first.pid)?.some(({ fd }) => fd === 0);
+      return readLeftover(remains, set, { first, call: calls.get(first), hasInput }, look);
+    });
   });
 }

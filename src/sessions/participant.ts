@@ -20,7 +20,7 @@ import { firstTime, type Session } from './session.js';
 import { sparedResource } from './spared-resource.js';
 import { dueReleases, stillKept, topSuspects, unmarkedMembers } from './sparing.js';
 import { orderStop } from './stops.js';
-import { weighLeftovers } from './weighing.js';
+import { awaitsLook, sampleBackground, weighLeftovers } from './weighing.js';
 
 function claimOf({ record, rules, calls }: Session): SessionClaim {
   const { id, agent, launcher, starter, since, tagged, gates: multiplexers, kept, known, workspace } = record;
@@ -93,8 +93,8 @@ export class SessionsParticipant implements Participant {
     this.#abandoned = new Set(hungUp.map(({ record }) => record.id));
     this.#orderStops();
     this.#forEach('reading the calls of a session', ({ calls }) => calls.refresh());
-    const isEnding = ({ record, weighed }: Session): boolean =>
-      this.#ended.has(identityKey(record.agent)) || (record.state === 'stopping' && !weighed);
+    const isEnding = (session: Session): boolean =>
+      this.#ended.has(identityKey(session.record.agent)) || awaitsLook(this.parts, session);
     const ending = new Set(sessions.filter(isEnding));
     for (const session of ending) for (const child of store.childrenOf(session)) ending.add(child);
     return [...ending].map(({ record }) => sessionOwner(record.id));
@@ -118,6 +118,7 @@ export class SessionsParticipant implements Participant {
       store.update(session, { known: unmarkedMembers(session, survey) });
       if (session.record.state === 'running') followUpHelpers(parts, session, survey);
       if (session.record.state === 'running') sampleActivity(session, survey);
+      if (session.record.state === 'running') sampleBackground(parts, session, survey);
       followUpCalls(parts, session, survey);
     });
     this.#orderStops();
@@ -171,7 +172,7 @@ export class SessionsParticipant implements Participant {
     const ended = store.all.filter(
       (session) => session.record.state === 'stopping' && (session.weighed || isFresh(session)),
     );
-    if (ended.length > 0) containFault('weighing leftovers', () => weighLeftovers(this.parts, ended, survey));
+    if (ended.length > 0) weighLeftovers(this.parts, ended, survey);
   }
 
   #orderStops(): void {

@@ -1,28 +1,42 @@
+// A session's end: its leftovers are watched until it is clear which are at work, and those that stay move to the kept.
+import { REST_MS, SAMPLE_MS } from '../kept/activity.js';
+import { isLeftover, type Standing } from '../kept/record.js';
+import { type Look, type Reviewed, reviewLeftovers, stayOf } from '../kept/review.js';
+import { containFault } from '../log/faults.js';
 import { trace } from '../log/trace.js';
 import type { Survey } from '../ownership/census.js';
-import { inseparableSets, type Presence, portsOf, serverAmong } from '../ownership/evidence.js';
+import { type Presence, portsOf, serverAmong } from '../ownership/evidence.js';
 import { knownName } from '../ownership/names.js';
+import { sessionOwner } from '../ownership/owner.js';
 import type { Member } from '../ownership/session-verdicts.js';
-import type { ProcessInfo } from '../ownership/table.js';
-import { identityKey } from '../platform/processes.js';
-import type { Serving, Stream } from '../platform/types.js';
-import { findReprieves, type Leftover, type Reprieve } from './leftovers.js';
+import { identityKey, sameProcess } from '../platform/processes.js';
+import type { Serving } from '../platform/types.js';
+import {
+  type Inherited,
+  isAsleep,
+  type Remains,
+  readInherited,
+  readLeftovers,
+  type SessionLeftover,
+} from './leftovers.js';
 import { hasAgent } from './lifecycle.js';
 import type { SessionParts } from './parts.js';
 import { release } from './release.js';
 import type { Session } from './session.js';
 import type { SessionStore } from './store.js';
 
-/** A process that says nothing of its origin may be a hook's if it started this shortly before the end. */
-const JUST_STARTED_MS = 10_000;
-/** A process can clear its variables, so a few of its relatives are read too. */
-const MOST_READ = 4;
+/** No session's end waits longer than this. */
+const MOST_WATCH_MS = 3000;
 
-/** The members of an ended session that are to be weighed. */
-interface Remains {
-  session: Session;
-  members: readonly Member[];
+/** An ended session whose leftovers are being watched. Times are on the clock that never steps. */
+interface Watch {
+  since: number;
+  nextLookAt: number;
+  tiedCalls: ReadonlySet<number>;
 }
+
+const watches = new WeakMap<Session, Watch>();
+const inheritances = new WeakMap<Session, Inherited>();
 
 /** The sessions that can still want something. */
 export function presences(store: SessionStore): Presence[] {
@@ -31,63 +45,73 @@ export function presences(store: SessionStore): Presence[] {
     .map(({ record }) => record);
 }
 
-function readOrigin(
-  { engine }: SessionParts,
-  { record, profile }: Session,
-  set: readonly ProcessInfo[],
-  ageMs: number,
-  streams: readonly Stream[],
-): Leftover['origin'] {
-  if (!profile.originOf) return undefined;
-  const environments = set.slice(0, MOST_READ).map(({ pid }) => engine.source.environment(pid));
-  const readable = environments.filter((env) => Object.keys(env).length > 0);
-  // macOS hides the variables of its own programs, /bin/sh among them.
-  if (readable.length === 0) return ageMs < JUST_STARTED_MS && !set[0]?.mark ? 'hook' : undefined;
-  const facts = {
-    agentPid: record.agent.pid,
-    justStarted: ageMs < JUST_STARTED_MS,
-    hasInput: streams.some(({ fd }) => fd === 0),
-  };
-  return readable.map((env) => profile.originOf?.(env, facts)).find((origin) => origin !== undefined);
+/** Samples what may be left when the session ends, so that most leftovers need no watching then. */
+export function sampleBackground({ engine, kept }: SessionParts, session: Session, { table, judgement }: Survey): void {
+  const { record, calls } = session;
+  if (!inheritances.has(session)) {
+    const first = [record.agent, record.launcher].flatMap((one) => table.get(one?.pid ?? 0) ?? []);
+    const alive = first.find((one) => sameProcess(one, record.agent) || sameProcess(one, record.launcher));
+    if (alive) inheritances.set(session, readInherited(engine.source, alive));
+  }
+  const isInBackground = ({ call, relays, process: { name } }: Member): boolean =>
+    !relays && name !== 'sleep' && (call === undefined || !calls.all.get(call)?.wrapper);
+  const members = judgement.membersOf(record.id).filter(isInBackground);
+  kept.activity.sampleWork(members.map((member) => member.process));
 }
 
-/** The streams of all are read together, because a reading takes in every socket of the machine. */
-function readLeftovers(parts: SessionParts, remains: readonly Remains[], { at }: Survey): Leftover[] {
-  const { source } = parts.engine;
-  const pids = remains.flatMap(({ members }) => members.map((member) => member.process.pid));
-  const streams = source.streams?.(pids) ?? new Map<number, Stream[]>();
-  return remains.flatMap(({ session, members }) => {
-    const processes = members.map((member) => member.process);
-    const inCalls = new Set(members.filter(({ call }) => call !== undefined).map((member) => member.process));
-    return inseparableSets(processes, streams).flatMap((set) => {
-      const [first] = set;
-      if (!first) return [];
-      const ageMs = at - source.startedAt(first.start);
-      const origin = inCalls.has(first) ? 'call' : readOrigin(parts, session, set, ageMs, streams.get(first.pid) ?? []);
-      return [{ session, processes: set, origin, ageMs }];
-    });
-  });
+/** Whether the session has ended, and the next look at its leftovers is due. */
+export function awaitsLook({ engine }: SessionParts, session: Session): boolean {
+  const nextLookAt = watches.get(session)?.nextLookAt ?? Number.NEGATIVE_INFINITY;
+  return session.record.state === 'stopping' && !session.weighed && engine.clock.elapsed() >= nextLookAt;
+}
+
+function watchOf({ engine }: SessionParts, session: Session): Watch {
+  const tied = [...session.calls.all.values()].filter(
+    ({ wrapper, interrupted, number }) =>
+      wrapper || interrupted || engine.reaper.isStopping(sessionOwner(session.record.id, number)),
+  );
+  const since = engine.clock.elapsed();
+  const watch = watches.get(session) ?? {
+    since,
+    nextLookAt: since,
+    tiedCalls: new Set(tied.map(({ number }) => number)),
+  };
+  watches.set(session, watch);
+  return watch;
+}
+
+/** Whether a leftover that would be stopped could yet turn out to be at work or in use. */
+function isInDoubt({ leftover, observed, fate }: Reviewed<SessionLeftover>, { activity, engine }: Look): boolean {
+  const { processes, session, isTied, lingerMs, history } = leftover;
+  const watchedMs = engine.clock.elapsed() - (watches.get(session)?.since ?? 0);
+  if (fate.do !== 'stop' || session.weighed || watchedMs >= MOST_WATCH_MS || lingerMs + history.finishMs === 0)
+    return false;
+  if (isTied) return observed.usedAt !== null && watchedMs < REST_MS.other;
+  const work = activity.workOf(processes);
+  const [first] = work;
+  if (!first || isAsleep(processes)) return false;
+  // One sample says nothing of a command that an old script has only just begun.
+  if (watchedMs < REST_MS.server && work.some((one) => one.sampledAt === one.firstSampledAt)) return true;
+  const restsSince = work.reduce((time, { worked }) => Math.max(time, worked?.to ?? 0), first.firstSampledAt);
+  return first.sampledAt - restsSince < (observed.server ? REST_MS.server : REST_MS.other);
 }
 
 /** Moves a leftover from its session to the kept. Its new record comes first, so that a crash loses nothing. */
-function grantReprieve(
-  parts: SessionParts,
-  { leftover, stay, reason }: Reprieve,
-  servers: ReadonlyMap<number, Serving>,
-): void {
+function letStay(parts: SessionParts, leftover: SessionLeftover, standing: Standing, { servers }: Look): void {
   const { kept, commands } = parts;
-  const { session, processes, origin } = leftover;
-  const { id, workspace, graceMs, caps } = session.record;
+  const { session, processes, call } = leftover;
+  const { id, workspace, graceMs, caps: limits } = session.record;
   const main = serverAmong(processes, servers) ?? processes[0];
   if (!main) return;
+  const { stay, reason, name = knownName(main) } = standing;
   const command = commands.storedOf(main.pid) || main.name;
-  const limits =
-    origin === 'call'
-      ? { memory: caps.callMemory, tasks: caps.callTasks }
-      : { memory: caps.treeMemory, tasks: caps.treeTasks };
-  const name = knownName(main);
+  const ownCaps =
+    call === undefined
+      ? { memory: limits.treeMemory, tasks: limits.treeTasks }
+      : { memory: limits.callMemory, tasks: limits.callTasks };
+  const caps = isLeftover(stay) ? ownCaps : null;
   const entry = kept.add(
-    { name, workspace, session: id, command, process: main, stay, reason, graceMs, caps: limits },
+    { name, workspace, session: id, command, process: main, stay, reason, graceMs, caps },
     processes,
   );
   release(
@@ -95,9 +119,30 @@ function grantReprieve(
     session,
     processes.map((member) => ({ process: member, why: undefined })),
   );
-  kept.confine(entry, processes);
-  session.report.staying.push({ name: entry.record.name, pid: main.pid, ports: portsOf(processes, servers), reason });
-  kept.log(entry.record, { event: stay.kind, reason, message: `${command} (pid ${main.pid}) ${reason}` });
+  if (stay.kind !== 'spared') kept.confine(entry, processes);
+  const told = isLeftover(stay)
+    ? reason
+    : `stays, since it ${stay.kind === 'spared' ? reason : `took the place of what was ${reason}`}`;
+  session.report.staying.push({
+    name: entry.record.name,
+    pid: main.pid,
+    ports: portsOf(processes, servers),
+    reason: told,
+  });
+  const event = stay.kind === 'kept-for-workspace' ? 'kept' : stay.kind;
+  kept.log(entry.record, { event, reason, message: `${command} (pid ${main.pid}) ${told}` });
+}
+
+function carryOut(parts: SessionParts, reviewed: Reviewed<SessionLeftover>, look: Look): void {
+  const { leftover, fate } = reviewed;
+  const { processes, session } = leftover;
+  const server = serverAmong(processes, look.servers);
+  if (fate.do === 'inherit') letStay(parts, leftover, fate.standing, look);
+  else if (fate.do !== 'stop') letStay(parts, leftover, { stay: stayOf(reviewed, fate), reason: fate.reason }, look);
+  else if (server) {
+    const pids = processes.map(({ pid }) => pid);
+    session.report.servers.push({ name: knownName(server), ports: portsOf(processes, look.servers), pids });
+  }
 }
 
 /** The members that have had no verdict yet. What a process starts after its own verdict follows that process. */
@@ -113,41 +158,54 @@ function unweighedMembers({ record, weighed }: Session, { judgement }: Survey): 
   return orphans.length > 0 ? members.filter((member) => isNew(member) && member.call === undefined) : [];
 }
 
+/** Returns the trees that must be watched for longer. Nothing of those is settled, since a job may need its neighbours. */
+function settleLeftovers(parts: SessionParts, remains: readonly Remains[], { judgement }: Survey): Set<string> {
+  const { engine, store, kept } = parts;
+  const stopping = store.all.filter(({ record }) => record.state === 'stopping');
+  const inside = new Set(
+    stopping.flatMap(({ record }) => judgement.condemned(sessionOwner(record.id))).map((target) => target.process.pid),
+  );
+  const servers = engine.source.servers?.([...inside]) ?? new Map<number, Serving>();
+  const look: Look = { engine, activity: kept.activity, sessions: presences(store), inside, servers };
+  const all = reviewLeftovers(readLeftovers(remains, look), look);
+  const watched = new Set(
+    all.filter((one) => isInDoubt(one, look)).map(({ leftover }) => leftover.session.record.tree),
+  );
+  const settled = all.filter(({ leftover: { session } }) => session.weighed || !watched.has(session.record.tree));
+  trace('weigh leftovers', { leftovers: all.length, servers: servers.size, settled: settled.length });
+  for (const reviewed of settled) carryOut(parts, reviewed, look);
+  if (settled.some(({ fate }) => fate.do !== 'stop')) engine.census.rejudge();
+  return watched;
+}
+
 /**
- * Weighs what these ended sessions have left, before any of it is signalled, and lets go of what somebody still wants.
- * The sessions are weighed together, since a nested one's process may be the client of its parent's.
+ * Weighs what these ended sessions have left, before any of it is signalled, and lets go of what is to stay. The
+ * sessions are weighed together, since a nested one's process may be the client of its parent's.
  */
 export function weighLeftovers(parts: SessionParts, ended: readonly Session[], survey: Survey): void {
-  const { engine, store } = parts;
-  const remains = ended.flatMap((session): Remains[] => {
-    const members = session.record.onRequest ? [] : unweighedMembers(session, survey);
-    session.weighed ??= new Set();
-    for (const member of members) session.weighed.add(identityKey(member.process));
-    return members.length > 0 ? [{ session, members }] : [];
+  const { clock } = parts.engine;
+  const remains = ended.map((session): Remains => {
+    const { since, tiedCalls } = watchOf(parts, session);
+    if (!session.weighed) sampleBackground(parts, session, survey);
+    const endedAt = Math.round(clock.now() - (clock.elapsed() - since));
+    return {
+      session,
+      members: unweighedMembers(session, survey),
+      endedAt,
+      tiedCalls,
+      inherited: inheritances.get(session),
+    };
   });
-  if (remains.length === 0) return;
-  const stopping = store.all.filter(({ record }) => record.state === 'stopping');
-  const leaving = new Set(
-    stopping
-      .flatMap(({ record }) => survey.judgement.condemned({ kind: 'session', session: record.id }))
-      .map((target) => target.process.pid),
-  );
-  const servers = engine.source.servers?.([...leaving]) ?? new Map<number, Serving>();
-  // What a call left can be wanted only as a server, or together with one.
-  const areAllFromCalls = remains.every(({ members }) => members.every(({ call }) => call !== undefined));
-  const leftovers = servers.size === 0 && areAllFromCalls ? [] : readLeftovers(parts, remains, survey);
-  const reprieves = findReprieves(leftovers, { servers, sessions: presences(store), leaving, now: survey.at });
-  trace('weigh leftovers', { leftovers: leftovers.length, servers: servers.size, staying: reprieves.length });
-  for (const reprieve of reprieves) grantReprieve(parts, reprieve, servers);
-  for (const leftover of leftovers.filter((one) => !reprieves.some((reprieve) => reprieve.leftover === one))) {
-    const server = serverAmong(leftover.processes, servers);
-    if (!server) continue;
-    const pids = leftover.processes.map(({ pid }) => pid);
-    leftover.session.report.servers.push({
-      name: knownName(server),
-      ports: portsOf(leftover.processes, servers),
-      pids,
-    });
+  const occupied = remains.filter(({ members }) => members.length > 0);
+  // A fault must not leave the sessions waiting for ever.
+  const settle = (): Set<string> => settleLeftovers(parts, occupied, survey);
+  const watched = occupied.length > 0 ? containFault('weighing leftovers', settle) : undefined;
+  const nextLookAt = clock.elapsed() + SAMPLE_MS;
+  for (const { session, members } of remains) {
+    if (!session.weighed && watched?.has(session.record.tree)) watchOf(parts, session).nextLookAt = nextLookAt;
+    else {
+      session.weighed ??= new Set();
+      for (const member of members) session.weighed.add(identityKey(member.process));
+    }
   }
-  if (reprieves.length > 0) engine.census.rejudge();
 }

@@ -4,7 +4,6 @@ import type { ListedContainer } from '../client/messages/listing.js';
 import { settingsFor } from '../config/parse.js';
 import { atMost } from '../containers/at-most.js';
 import { findContainer, listContainers } from '../containers/lookup.js';
-import { writeServerStatements } from '../containers/stand-ins.js';
 import type { Tracker } from '../containers/tracker.js';
 import { Trackers } from '../containers/trackers.js';
 import { isAlive } from '../platform/processes.js';
@@ -74,14 +73,7 @@ export function containerService({ sessions, paths, config }: Context): Containe
     return true;
   }
 
-  const prepared = new WeakSet<Session>();
-  function follow(session: Session): void {
-    const { id, kind, workspace, launcher } = session.record;
-    if (launcher || prepared.has(session)) return;
-    prepared.add(session);
-    if (settingsFor(config(), kind, workspace).containers.track) writeServerStatements(store.ledger.directory(id));
-  }
-  store.addResource({ follow, release });
+  store.addResource({ release });
 
   function current(): Tracker[] {
     trackers.read();

@@ -7,6 +7,7 @@ import type { Identity } from '../platform/types.js';
 import { keepTarget } from '../sessions/keeping/keep-running.js';
 import { Reservations } from '../sessions/keeping/reservations.js';
 import { stopTarget } from '../sessions/keeping/stop-target.js';
+import { Listeners } from '../sessions/listeners.js';
 import { BerthError } from '../text/errors.js';
 import type { ContainerService } from './container-service.js';
 import type { Caller, Context, Service } from './service.js';
@@ -29,6 +30,9 @@ export function keptService(
   // A process has one owner, so kept commands and probes can carry their secrets in the same variable.
   const reservations = new Reservations(sessions, PROBE_ID_VARIABLE);
   engine.join(outputTrimmer(kept));
+  const listeners = new Listeners(sessions);
+  engine.join(listeners);
+  sessions.store.addResource(listeners);
   return {
     operations: {
       'kept.reserve': (request, caller): Reservation => {

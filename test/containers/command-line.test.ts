@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { parseClientCommand } from '../../src/containers/command-line.js';
 import { readNote } from '../../src/containers/note.js';
 import { planStandIn } from '../../src/containers/stand-in-plan.js';
+import { parseClientCommand } from '../../src/ownership/container-command.js';
 import { Box } from '../support/box.js';
 
 const programs = Object.fromEntries(

@@ -150,8 +150,8 @@ describe.each(MARKS)('with %s marks', (marks) => {
     const script = `${call(`${peer(box, 'db')} &`)}; (trap '' TERM; exec ${sleeper('deaf')}) & ${awaitFiles('db', 'deaf')}`;
     const session = await startSession(box, script);
     await clientOf(box, 'db');
-    expect((await session.end()).stderr).toBe(
-      'berth: stopped 1 leftover process (sleep); 1 needed KILL (sleep); db.cjs stays while it is in use. See `berth ps`.\n',
+    expect((await session.end()).stderr.replace(/:\d+/, ':PORT')).toBe(
+      'berth: stopped 1 leftover process (sleep); 1 needed KILL (sleep); db.cjs (:PORT) stays while it is in use, and for 10m after. See `berth ps`.\n',
     );
     expect(await keptIn(box)).toMatchObject([{ state: 'lingering', memoryCap: expect.any(Number) }]);
     await box.json(['keep', 'db.cjs']);

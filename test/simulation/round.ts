@@ -13,6 +13,7 @@ const SETTLING_PAUSE_MS = 600;
 /** Enough for nested stops that each wait for a wrapper to the end of their patience. */
 const MOST_SETTLING_PASSES = 200;
 const IDLE_PASSES = 3;
+const DAY_MS = 24 * 3600_000;
 
 export interface Failure {
   seed: number;
@@ -37,12 +38,13 @@ async function playEvent(world: World, driver: Driver): Promise<void> {
 async function settle(world: World, driver: Driver): Promise<void> {
   driver.odds = { change: 0, crash: 0 };
   await finishProbes(world, driver);
-  const isReleasing = () => [...world.disk.records.values()].some((text) => text.includes('"state":"ended"'));
+  const isReleasing = () => [...world.disk.records.values()].some((text) => /"state":"(stopping|ended)"/.test(text));
   // Whatever is going to go must begin to within these periods of the last stop, which may have taken its client.
   const idlePasses = IDLE_PASSES + (world.lingers ? (FINISH_MS + LINGER_MS) / SETTLING_PAUSE_MS : 0);
   for (let passes = 0, idle = 0; idle < idlePasses; passes++) {
     if (passes === MOST_SETTLING_PASSES) return world.violate('a stop never ended', `after ${passes} passes`);
-    world.machine.now += SETTLING_PAUSE_MS;
+    // A server that somebody has come back to stays for a day.
+    world.machine.now += world.lingers && idle === 1 ? DAY_MS : SETTLING_PAUSE_MS;
     await driver.pass(false);
     endLaunchers(world, 0);
     idle = driver.isIdle && !isReleasing() ? idle + 1 : 0;
@@ -59,6 +61,7 @@ async function playRound(world: World): Promise<void> {
   await settle(world, driver);
   if (!world.lingers) return;
   hangUpOutsiders(world);
+  for (const one of world.machine.all) if (one.busySince !== undefined) world.exit(one);
   await settle(world, driver);
 }
 

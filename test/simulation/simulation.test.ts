@@ -24,6 +24,7 @@ const MUST_HAPPEN = [
   'start-hook',
   'lingering',
   'finishing',
+  'compute',
   'still stays',
   'berth stop of what stays',
   'change between steps',

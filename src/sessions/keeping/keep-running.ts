@@ -3,8 +3,7 @@ import type { KeptUnderName } from '../../client/messages/kept.js';
 import type { KeepRequest, KeepTerms } from '../../client/messages/kept-requests.js';
 import type { Kept } from '../../client/messages/sessions.js';
 import { describeKept } from '../../kept/listing.js';
-import type { KeptRecord } from '../../kept/record.js';
-import { isWeighed } from '../../kept/review.js';
+import { isLeftover, type KeptRecord } from '../../kept/record.js';
 import { containedAs, type KeptEntry } from '../../kept/store.js';
 import { checkKeptName, stayFor } from '../../kept/terms.js';
 import { serverAmong } from '../../ownership/evidence.js';
@@ -55,7 +54,7 @@ export function keepEntry(parts: SessionParts, entry: KeptEntry, { name, until }
   if (record.stay.kind === 'spared' && until !== undefined) {
     throw new BerthError('refused', `${record.name} may serve others, so Berth sets it no end. Leave out --until.`);
   }
-  if (until !== undefined || isWeighed(record.stay)) {
+  if (until !== undefined || isLeftover(record.stay)) {
     const contained = containedAs(record);
     // A group can't be removed while it has processes, so its limits are lifted.
     if (contained) containment.encloseBroker({ ...contained, terms: HIGHEST_CAPS }, []);

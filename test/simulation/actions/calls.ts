@@ -1,7 +1,7 @@
 // Calls, as their wrappers mark and report them.
 import { tagOf } from '../../../src/ownership/marks.js';
 import { sessionOwner } from '../../../src/ownership/owner.js';
-import { CAP_GRACE_MS } from '../../../src/sessions/caps.js';
+import { LIMIT_GRACE_MS } from '../../../src/ownership/reaper.js';
 import { stopCall } from '../../../src/sessions/stops.js';
 import type { Driver } from '../driver.js';
 import { allowStop, NEVER, type TrueCall } from '../model/truth.js';
@@ -28,6 +28,7 @@ export function startCall(world: World): void {
   disk.appendToCall(id, number, `start ${wrapper.pid}`, machine.now);
   const onExit = () => {
     if (wrapper.alive) disk.appendToCall(id, number, 'end 0', machine.now);
+    if (wrapper.alive) call.returnedAt = machine.now;
     world.exit(wrapper);
   };
   const command = world.fork('fork', wrapper, { onExit });
@@ -49,7 +50,7 @@ function interruptCall(world: World): void {
 /** A cap's stop begins within the pass that finds the breach, on a reading that is only completed and not made anew. */
 async function passCap(world: World, driver: Driver, call: TrueCall): Promise<void> {
   // Its grace period is the shorter one.
-  allowStop(call, world.machine.now - GRACE_MS + CAP_GRACE_MS);
+  allowStop(call, world.machine.now - GRACE_MS + LIMIT_GRACE_MS);
   world.runaway = call;
   await driver.operate('a call passes its cap', (supervisor) => {
     supervisor.pass(false);

@@ -52,6 +52,13 @@ async function connect(world: World): Promise<void> {
   world.note('connect both ways');
 }
 
+function compute(world: World): void {
+  const worker = world.pickProcess((one) => isWorker(one) && one.busySince === undefined);
+  if (!worker) return;
+  worker.busySince = world.machine.now;
+  world.note('compute', worker);
+}
+
 function hangUp(world: World): void {
   const server = world.pickProcess(({ clients }) => !!clients?.length);
   if (server) world.note('hang up', `${server.clients?.shift()?.pid} from ${server.pid}`);
@@ -80,6 +87,7 @@ async function stop(world: World, driver: Driver): Promise<void> {
 export const WANT_ACTIONS: MachineAction[] = [
   { weight: 4, run: startHelper },
   { weight: 2, run: hangUp },
+  { weight: 4, run: compute },
 ];
 
 /** These are no requests, but like requests they happen only between operations, so that no want begins within one. */

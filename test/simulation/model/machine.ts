@@ -24,6 +24,8 @@ export interface Process {
   onTerm: 'exit' | 'ignore' | 'clean-up';
   /** Who has connected to it, if it listens. */
   clients?: Process[];
+  /** Since when it has used a whole core. */
+  busySince?: number;
   /** The process that reads its output. */
   pipesTo?: Process;
   alive: boolean;

@@ -33,6 +33,7 @@ export interface TrueCall extends Stoppable {
   kind: 'call';
   session: TrueSession;
   number: number;
+  returnedAt?: number;
 }
 
 export interface TrueDaemon extends Stoppable {

@@ -1,6 +1,6 @@
 // Who really wants a process of an ended session. These rules are written from the docs, and share no code with the engine.
 import type { Process } from './machine.js';
-import { isOwed, sessionIn, stoppableSince, type TrueSession } from './truth.js';
+import { isOwed, NEVER, sessionIn, stoppableSince, type TrueSession } from './truth.js';
 import type { World } from './world.js';
 
 export const LINGER_MS = 3000;
@@ -9,6 +9,8 @@ export const FINISH_MS = 2000;
 export const ORIGIN = 'ORIGIN';
 /** Berth looks ten times in a linger period, so it may miss a want that is shorter than this. */
 const NOTICED_MS = LINGER_MS / 10;
+/** What a process computes in its first second is no work. */
+const START_UP_MS = 1100;
 /** What a hook started longer before the end than this is no end hook's work. */
 const RECENT_MS = 60_000;
 
@@ -16,15 +18,15 @@ const RECENT_MS = 60_000;
 export interface Standing {
   /** At some moment Berth was free to stop it, and no later want takes that back. */
   lapsed: boolean;
-  /** Since when somebody has wanted it without a break. */
-  wantedSince: number | undefined;
-  /** The end of the linger period that the last want has earned it. */
+  /** Since when somebody has used it without a break. */
+  usedSince: number | undefined;
+  /** The end of the linger period that the last use has earned it. */
   safeUntil: number;
   /** When the hook that it comes from ran. */
   hookRanAt?: number;
 }
 
-export const FRESH_STANDING: Standing = { lapsed: false, wantedSince: Number.NEGATIVE_INFINITY, safeUntil: 0 };
+export const FRESH_STANDING: Standing = { lapsed: false, usedSince: undefined, safeUntil: 0 };
 
 /** The session, and those that it is nested in. */
 export function lineageOf(session: TrueSession | undefined): TrueSession[] {
@@ -45,30 +47,56 @@ function areTied(one: Process, other: Process): boolean {
   return one.ppid === other.pid || other.ppid === one.pid || one.pipesTo === other || other.pipesTo === one;
 }
 
-function findWanted(world: World, leftovers: readonly Process[]): Set<Process> {
+/** An MCP server, or part of a call that had not returned in peace by its session's end. */
+function isBornTied({ env, truth }: Process): boolean {
+  if (truth.kind !== 'call') return env[ORIGIN] === 'mcp';
+  return (truth.returnedAt ?? NEVER) >= stoppableSince(truth) || truth.stoppableAt !== NEVER;
+}
+
+/** The processes that live or go together with this one. */
+function setAround(one: Process, all: readonly Process[]): Process[] {
+  const set = [one];
+  for (const member of set) set.push(...all.filter((other) => !set.includes(other) && areTied(member, other)));
+  return set;
+}
+
+function isTiedToAgent(world: World, one: Process): boolean {
+  return setAround(
+    one,
+    world.machine.all.filter((other) => hasEnded(world, other)),
+  ).some(isBornTied);
+}
+
+/** `used` are those that have a client from outside, and so earn a linger period. */
+function findWanted(world: World, leftovers: readonly Process[]): { wanted: Set<Process>; used: Set<Process> } {
   const running = world.sessions.filter(
     ({ id, agent }) => agent?.alive && !hasEnded(world, agent) && world.disk.records.has(id),
   );
-  const wanted = new Set<Process>();
-  const counts = (client: Process) => client.alive && (!hasEnded(world, client) || wanted.has(client));
+  const isOutside = (client: Process) => client.alive && !hasEnded(world, client);
+  const used = new Set(
+    leftovers.filter(({ clients }) => clients?.some(isOutside)).flatMap((one) => setAround(one, leftovers)),
+  );
+  const wanted = new Set(used);
   const hasReason = (one: Process): boolean => {
     const { workspace, agentKind } = sessionIn(one.truth) as TrueSession;
-    const origin = one.env[ORIGIN];
-    if (one.clients?.some(counts)) return true;
-    if (one.clients && origin !== 'mcp' && running.some((other) => other.workspace === workspace)) return true;
-    if (origin?.endsWith('hook') && running.some((other) => other.agentKind === agentKind)) return true;
-    return [...wanted].some((other) => areTied(one, other));
+    if (one.clients?.some((client) => client.alive && wanted.has(client))) return true;
+    if (one.clients && running.some((other) => other.workspace === workspace)) return true;
+    return !!one.env[ORIGIN]?.endsWith('hook') && running.some((other) => other.agentKind === agentKind);
   };
+  const free = leftovers.filter((one) => !isTiedToAgent(world, one));
   for (let size = -1; size < wanted.size; ) {
     size = wanted.size;
-    for (const one of leftovers) if (!wanted.has(one) && hasReason(one)) wanted.add(one);
+    for (const one of free.filter(hasReason)) for (const member of setAround(one, leftovers)) wanted.add(member);
   }
-  return wanted;
+  return { wanted, used };
 }
 
-function isFinishing({ machine }: World, { env, standing, truth }: Process): boolean {
-  const isRecent = machine.now - (standing.hookRanAt ?? 0) < RECENT_MS;
-  return env[ORIGIN] === 'later-hook' && isRecent && machine.now < stoppableSince(truth) + FINISH_MS;
+function isFinishing(world: World, one: Process): boolean {
+  const { env, standing, truth, busySince = NEVER } = one;
+  const { now } = world.machine;
+  if (now >= stoppableSince(truth) + FINISH_MS) return false;
+  const isHooksWork = env[ORIGIN] === 'later-hook' && now - (standing.hookRanAt ?? 0) < RECENT_MS;
+  return (isHooksWork || busySince + START_UP_MS < stoppableSince(truth)) && !isTiedToAgent(world, one);
 }
 
 /**
@@ -79,18 +107,16 @@ export function reviewWants(world: World, afterCalmPass = false): void {
   if (!world.lingers) return;
   const { now, all } = world.machine;
   const leftovers = all.filter((one) => hasEnded(world, one) && mayStay(one));
-  const wanted = findWanted(world, leftovers);
+  const { wanted, used } = findWanted(world, leftovers);
   for (const one of leftovers) {
     const { standing } = one;
-    if (!wanted.has(one)) {
-      standing.wantedSince = undefined;
-      standing.lapsed = now >= standing.safeUntil && !isFinishing(world, one);
-      continue;
-    }
-    standing.wantedSince ??= now;
-    // An end hook's work has its own deadline, at which only a want of that moment counts.
-    const earnsPeriod = one.env[ORIGIN] !== 'later-hook' && isOwed(sessionIn(one.truth) as TrueSession);
-    if (afterCalmPass && earnsPeriod && now - standing.wantedSince >= NOTICED_MS) standing.safeUntil = now + LINGER_MS;
+    if (!wanted.has(one)) standing.lapsed = now >= standing.safeUntil && !isFinishing(world, one);
+    standing.usedSince = used.has(one) ? (standing.usedSince ?? now) : undefined;
+    const wasNoticed = afterCalmPass && now - (standing.usedSince ?? now) >= NOTICED_MS;
+    // Until the session's end is settled, a process that leaves its set has no share in what the set has earned.
+    const session = sessionIn(one.truth) as TrueSession;
+    if (wasNoticed && isOwed(session) && !world.disk.records.has(session.id))
+      standing.safeUntil = now + LINGER_MS - NOTICED_MS;
   }
 }
 
@@ -111,6 +137,7 @@ export function mayBeWanted(world: World, one: Process, isHeld: (client: Process
   const isInTree = ({ truth }: Process) => rootOf(sessionIn(truth)) === root;
   const recorded = [...disk.records.values()].map((text) => JSON.parse(text));
   return (
+    machine.all.some((other) => isInTree(other) && other.busySince !== undefined) ||
     recorded.some((other) => tree.some((own) => own.workspace === other.workspace || own.agentKind === other.kind)) ||
     machine.all
       .filter(isInTree)

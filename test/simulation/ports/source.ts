@@ -19,15 +19,21 @@ export function deliver(world: World, target: Process, signal: NodeJS.Signals | 
   else world.exit(target);
 }
 
-function statOf({ pid, start, ppid, sid, argv }: Process): ProcessStat {
-  return { pid, start, ppid, sid, name: argv[0], stopped: false, terminal: 'none', threads: 1, rss: 0, cpuMs: 0 };
+function statOf({ pid, start, ppid, sid, argv, busySince }: Process, now: number): ProcessStat {
+  const cpuMs = now - (busySince ?? now);
+  return { pid, start, ppid, sid, name: argv[0], stopped: false, terminal: 'none', threads: 1, rss: 0, cpuMs };
 }
 
 function serversAmong({ machine }: World, pids: readonly number[]): Map<number, Serving> {
   const servers = machine.all.filter(({ pid, clients }) => clients && pids.includes(pid));
   const clientsOf = ({ clients = [] }: Process) =>
     clients.filter(({ alive }) => alive).map(({ pid }) => (pids.includes(pid) ? pid : 'outside'));
-  return new Map(servers.map((server) => [server.pid, { ports: [server.pid], clients: clientsOf(server) }]));
+  return new Map(
+    servers.map((server) => [
+      server.pid,
+      { ports: [server.pid], clients: clientsOf(server), addresses: [], open: [], closed: [] },
+    ]),
+  );
 }
 
 function streamsOf({ machine }: World, pids: readonly number[]): Map<number, Stream[]> {
@@ -60,7 +66,7 @@ export function modelSource(port: Port): ProcessSource {
       pids: () => [...processes.keys()].sort((a, b) => a - b),
       stat(pid: number) {
         const found = processes.get(pid);
-        return found && statOf(found);
+        return found && statOf(found, machine.now);
       },
       gone: (pid: number) => !processes.has(pid),
       argv: (pid: number) => readable(pid)?.argv ?? [],

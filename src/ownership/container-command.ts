@@ -76,11 +76,3 @@ export function parseClientCommand(tool: string, args: readonly string[]): Clien
 export function asksToDetach(options: readonly string[]): boolean {
   return options.some((word) => /^(-[a-zA-Z]*d|--detach(=|$))/.test(word));
 }
-
-/**
- * Whether this client answers TERM by signalling or stopping containers. `run` and `attach` hand the signal to their
- * container, and `compose up` stops its whole project, with what the user had up before.
- */
-export function passesTermOn({ subcommand }: ClientCommand): boolean {
-  return ['run', 'attach', 'start', 'up', 'watch'].includes(subcommand);
-}

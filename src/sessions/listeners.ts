@@ -1,0 +1,135 @@
+// Remembers where something that is not a session's has listened during its life, so that a restart keeps its standing.
+import { join } from 'node:path';
+import * as v from 'valibot';
+import { type Standing, StandingSchema } from '../kept/record.js';
+import { containFault } from '../log/faults.js';
+import type { Participant } from '../ownership/engine.js';
+import { readText, replaceFile } from '../platform/files.js';
+import { identityOf, isAlive } from '../platform/processes.js';
+import type { Identity } from '../platform/types.js';
+import { attempt } from '../text/errors.js';
+import { shortHash } from '../text/hash.js';
+import { hasAgent } from './lifecycle.js';
+import type { SessionParts } from './parts.js';
+import type { Session } from './session.js';
+import type { Resource } from './store.js';
+
+/** The wait between two looks is this multiple of the last one's cost, and no less than the least. */
+const WAIT = { costs: 200, leastMs: 250 } as const;
+/** A kept command may take this long to listen, and its restart may follow at once. */
+const KEPT_START_MS = 10_000;
+const MOST_ADDRESSES = 2000;
+const FOREIGN: Standing = { stay: { kind: 'spared' }, reason: 'took the place of a server that no session started' };
+
+const FileSchema = v.object({ version: v.literal(1), standings: v.array(v.tuple([v.string(), StandingSchema])) });
+
+/** By a hash of the address, since a socket's path is not Berth's to store. */
+const standings = new WeakMap<Session, Map<string, Standing>>();
+
+export function predecessorAt(session: Session, addresses: readonly string[]): Standing | undefined {
+  return addresses.map((address) => standings.get(session)?.get(shortHash(address))).find((found) => found);
+}
+
+export class Listeners implements Participant, Resource {
+  /** Who holds each address. Null stands for anything but a session's process or one that stays. */
+  #holders = new Map<string, Identity | null>();
+  #dueAt = 0;
+  #kept = { count: 0, changedAt: Number.NEGATIVE_INFINITY };
+
+  constructor(private readonly parts: SessionParts) {}
+
+  claims(): [] {
+    return [];
+  }
+
+  /** The addresses are read before the agent starts, since its first command may be the restart. */
+  acquire(session: Session): void {
+    const text = readText(this.#fileOf(session));
+    const stored = v.safeParse(FileSchema, text && attempt(() => JSON.parse(text)));
+    standings.set(session, new Map(stored.success ? stored.output.standings : []));
+    const addresses = this.parts.engine.source.listeners?.() ?? [];
+    if (this.parts.store.size === 1) this.#holders.clear();
+    this.#later(() => this.#note(this.#findHolders(addresses), [session]));
+  }
+
+  release(): boolean {
+    return true;
+  }
+
+  act(): undefined {
+    const { engine, kept, store } = this.parts;
+    const now = engine.clock.elapsed();
+    const count = kept.all.filter(({ record }) => record.stay.kind.startsWith('kept')).length;
+    if (count !== this.#kept.count) this.#kept = { count, changedAt: now };
+    const sessions = store.all.filter(({ record }) => hasAgent(record.state));
+    if (sessions.length === 0 || (now < this.#dueAt && now > this.#kept.changedAt + KEPT_START_MS)) return;
+    this.#dueAt = Number.POSITIVE_INFINITY;
+    this.#later(() => this.#look(sessions));
+  }
+
+  /** Finding a holder takes a survey of its own, which must not fall within a pass or hold up a launch. */
+  #later(work: () => void): void {
+    setImmediate(() => containFault('reading who listens', work));
+  }
+
+  #look(sessions: readonly Session[]): void {
+    const { source, clock } = this.parts.engine;
+    const began = clock.elapsed();
+    this.#dueAt = began + WAIT.leastMs;
+    const found = this.#findHolders(source.listeners?.() ?? []);
+    const isNewcomer = ([address, holder]: [string, unknown]): boolean =>
+      !holder && this.#holders.get(address) !== null;
+    const newcomers = [...found].filter(isNewcomer);
+    // A session's own server that has closed meanwhile would pass for somebody else's.
+    const still = new Set(newcomers.length > 0 ? source.listeners?.() : []);
+    for (const [address] of newcomers) if (!still.has(address)) found.delete(address);
+    this.#holders = found;
+    this.#note(found, sessions);
+    this.#dueAt = began + Math.max(WAIT.leastMs, WAIT.costs * (clock.elapsed() - began));
+  }
+
+  #findHolders(addresses: readonly string[]): Map<string, Identity | null> {
+    const { engine, store, kept } = this.parts;
+    const known = (address: string): Identity | null | undefined => {
+      const holder = this.#holders.get(address);
+      return holder && !isAlive(holder, engine.source) ? undefined : holder;
+    };
+    const holders = new Map<string, Identity>();
+    if (addresses.some((address) => known(address) === undefined)) {
+      const { judgement } = engine.census.survey();
+      const members = store.all.flatMap(({ record }) => judgement.membersOf(record.id).map((member) => member.process));
+      const owned = [...members, ...kept.all.flatMap(({ family }) => family)];
+      const servers = owned.length > 0 ? engine.source.servers?.(owned.map(({ pid }) => pid)) : undefined;
+      for (const one of owned) {
+        for (const address of servers?.get(one.pid)?.addresses ?? []) holders.set(address, identityOf(one));
+      }
+    }
+    return new Map(addresses.map((address) => [address, holders.get(address) ?? known(address) ?? null]));
+  }
+
+  /** Nothing for what will go by the same rules as its successor. */
+  #standingOf(holder: Identity | null): Standing | undefined {
+    const record = holder && this.parts.kept.holding(holder)?.record;
+    if (!holder || record?.stay.kind === 'spared') return FOREIGN;
+    const isKept = record?.state === 'staying' && record.stay.kind.startsWith('kept');
+    return isKept ? { name: record.name, stay: record.stay, reason: record.reason } : undefined;
+  }
+
+  #note(holders: ReadonlyMap<string, Identity | null>, sessions: readonly Session[]): void {
+    const found = [...holders].flatMap(([address, holder]): [string, Standing][] => {
+      const standing = this.#standingOf(holder);
+      return standing ? [[shortHash(address), standing]] : [];
+    });
+    for (const session of sessions.filter(({ record }) => this.parts.store.has(record.id))) {
+      const own = standings.get(session) ?? new Map<string, Standing>();
+      const news = found.filter(([key, { reason }]) => own.get(key)?.reason !== reason);
+      if (news.length === 0 || own.size >= MOST_ADDRESSES) continue;
+      for (const [key, standing] of news) own.set(key, standing);
+      attempt(() => replaceFile(this.#fileOf(session), JSON.stringify({ version: 1, standings: [...own] })));
+    }
+  }
+
+  #fileOf({ record }: Session): string {
+    return join(this.parts.store.ledger.directory(record.id), 'listeners.json');
+  }
+}
