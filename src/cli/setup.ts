@@ -120,7 +120,9 @@ function needsPath(agents: SetupResult[]): boolean {
 async function askAboutPathLine(targets: SetupTarget[], context: SetupContext): Promise<boolean> {
   // A background job that reads from its terminal is suspended.
   if (!hasTerminal() || processes.stat(process.pid)?.terminal === 'background') return false;
-  const lacking = targets.filter((target) => target.setup(context).launcher && !launcherStatus(target, context).onPath);
+  const lacking = targets.filter(
+    (target) => target.setup(context).launcher && launcherStatus(target, context)?.onPath === false,
+  );
   const status = lacking.length > 0 ? pathStatus(context) : undefined;
   if (status?.is !== 'missing') return false;
   const names = listAgents(lacking.map(({ name }) => name));

@@ -5,50 +5,83 @@ import { isExecutable } from '../platform/programs.js';
 import { type SetupContext, type SetupTarget, setupContext } from '../setup/description.js';
 import { describePathStep, pathStatus } from '../setup/path-status.js';
 import { type SetupStatus, setupStatus } from '../setup/status.js';
+import { READ_ONLY } from '../setup/user-files.js';
 import { plural } from '../text/printable.js';
 import { OWN_COMMAND, runLine, tryWrapper } from './trial.js';
 
 const PLAIN_TRIAL: Trial = { script: '"$BERTH_SHELL" -c "$BERTH_TRIAL_COMMAND"' };
 
 function gapOf({ installed, state, launcher }: SetupStatus): Finding['gap'] {
-  if (!installed) return undefined;
-  if (state === 'none') return 'unsupervised';
-  return launcher && !launcher.onPath ? 'no-launcher' : undefined;
+  if (!installed || (state !== 'none' && launcher?.onPath !== false)) return undefined;
+  return state === 'none' || state === 'launcher-only' ? 'unsupervised' : 'no-launcher';
 }
 
-function describeSetup(target: SetupTarget, context: SetupContext, status: SetupStatus): Finding {
+type Verdict =
+  { level: 'ok'; message: string } | { level: 'note' | 'problem'; message: string; remedy: string; items?: string[] };
+
+/** Where a tool such as Nix generates the file, running setup again would only fail again. */
+function remedyFor({ agent, obstacles }: SetupStatus): string {
+  if (obstacles.length === 0) return `Run \`berth setup ${agent}\`.`;
+  if (!obstacles.every(({ reason }) => reason.endsWith(READ_ONLY)))
+    return `Correct that, then run \`berth setup ${agent}\`.`;
+  return `\`berth setup ${agent} --dry-run\` prints Berth's entries. Put them where that file is generated, in place of any older ones.`;
+}
+
+function judgeLauncher({ agent, launcher }: SetupStatus, target: SetupTarget, context: SetupContext): Verdict {
+  const { without, ideSetting } = target.setup(context).launcher ?? {};
+  if (launcher?.onPath === false) {
+    const message = `${agent} is set up, but typing its name does not run its launcher. Without it, ${without}`;
+    return { level: 'note', message, remedy: describePathStep(pathStatus(context), context) };
+  }
+  const inIdes = ideSetting ? `. In an IDE, ${ideSetting} must name its launcher, or ${without}` : '';
+  return { level: 'ok', message: `${agent} is set up${inIdes}` };
+}
+
+function judgeSetup(status: SetupStatus, target: SetupTarget, context: SetupContext): Verdict {
   const { agent, state, stale, obstacles, launcher } = status;
-  const found = { check: 'setup', agent, gap: gapOf(status) };
-  const again = `Run \`berth setup ${agent}\`.`;
-  if (state === 'none') {
-    const message = `${agent} is not set up, so only \`berth run ${target.program ?? agent}\` is supervised`;
-    return {
-      ...found,
-      level: 'note',
-      message,
-      remedy: `To supervise it however it starts, run \`berth setup ${agent}\`.`,
-    };
+  const items = [...stale, ...obstacles.map(({ file, reason }) => `${file} ${reason}`)];
+  const remedy = remedyFor(status);
+  switch (state) {
+    case 'none':
+      return {
+        level: 'note',
+        message: `${agent} is not set up, so only \`berth run ${target.program ?? agent}\` is supervised`,
+        remedy: `To supervise it however it starts, run \`berth setup ${agent}\`.`,
+      };
+    case 'broken':
+      return {
+        level: 'problem',
+        message: `${agent}'s setup has lost a script`,
+        items,
+        remedy: `Run \`berth setup ${agent}\`.`,
+      };
+    case 'outdated':
+      return { level: 'note', message: `${agent}'s setup is out of date`, items, remedy };
+    case 'launcher-only': {
+      const only = `setup can't change ${agent}'s settings, so only a start through its launcher is supervised`;
+      if (launcher?.onPath) return { level: 'note', message: `${only}. Typing its name runs that`, items, remedy };
+      return {
+        level: 'note',
+        message: `${only}. Typing its name does not run that`,
+        items,
+        remedy: describePathStep(pathStatus(context), context),
+      };
+    }
+    case 'current':
+      return judgeLauncher(status, target, context);
   }
-  if (state !== 'current') {
-    const items = [...stale, ...obstacles.map(({ file, reason }) => `${file} ${reason}`)];
-    if (state === 'broken')
-      return { ...found, level: 'problem', message: `${agent}'s setup has lost a script`, items, remedy: again };
-    return { ...found, level: 'note', message: `${agent}'s setup is out of date`, items, remedy: again };
-  }
-  if (!launcher || launcher.onPath) return { ...found, level: 'ok', message: `${agent} is set up` };
-  const message = `${agent} is set up, but typing its name does not run its launcher. Without it, ${target.setup(context).launcher?.without}`;
-  return { ...found, level: 'note', message, remedy: describePathStep(pathStatus(context), context) };
 }
 
 async function checkWrapper(
-  { agent, state }: SetupStatus,
+  { agent, state, hasEntries }: SetupStatus,
   checks: AgentChecks,
   context: SetupContext,
   { listing }: Scene,
 ): Promise<Finding> {
   const found = { check: 'wrapper', agent };
   const isSetUp = state !== 'none';
-  const direct = isSetUp ? checks.directTrial?.() : undefined;
+  // Settings that lack this release's entries lead to no wrapper, and the setup's own finding says so.
+  const direct = hasEntries ? checks.directTrial?.() : undefined;
   const trial = direct ?? checks.trial?.() ?? PLAIN_TRIAL;
   const launcher = direct ? [] : runLine(isSetUp ? [context.berth] : OWN_COMMAND, agent);
   const failure = typeof trial === 'string' ? trial : await tryWrapper(launcher, trial);
@@ -87,7 +120,7 @@ export async function checkAgents(scene: Scene): Promise<Finding[]> {
     const status = setupStatus(target, context);
     if (!status.installed && status.state === 'none') absent.push(target.name);
     else {
-      findings.push(describeSetup(target, context, status));
+      findings.push({ check: 'setup', agent: target.name, gap: gapOf(status), ...judgeSetup(status, target, context) });
       if (canTry) findings.push(await checkWrapper(status, await agent.loadChecks(), context, scene));
     }
   }

@@ -6,7 +6,7 @@ import { snippetOf } from './entries.js';
 import { Unusable } from './json-text.js';
 import { agentsWithReceipts, type Receipt, receiptOrBlank, receiptPath, union } from './receipt.js';
 import { agentsInOwnRecords } from './running.js';
-import { berthCommand, launcherOf } from './scripts.js';
+import { berthCommand, launcherFiles } from './scripts.js';
 import { withEntries } from './settings.js';
 import { planFileRemoval, planSettingsUndo } from './undo.js';
 import { assertWritable, missingDirectories } from './user-files.js';
@@ -87,7 +87,7 @@ function emptyPlan(target: SetupTarget, context: SetupContext, undo: boolean): P
 }
 
 export function ownFiles(target: SetupTarget, description: SetupDescription, context: SetupContext): InstalledFile[] {
-  return [...(description.files ?? []), ...(description.launcher ? [launcherOf(target, context)] : [])];
+  return [...(description.files ?? []), ...(description.launcher ? launcherFiles(target, context) : [])];
 }
 
 export function planFile(plan: Changes, installed: InstalledFile, context: SetupContext): void {

@@ -87,6 +87,7 @@ function describe(plan: Plan, target: SetupTarget, context: SetupContext): Setup
   const { agent, kept, description } = plan;
   const result = { agent, ...summarize(plan, context), kept };
   if (plan.undo) return { ...result, notes: [] };
-  const launcher = description.launcher && { ...launcherStatus(target, context), ...description.launcher };
+  const status = launcherStatus(target, context);
+  const launcher = description.launcher && status && { ...status, ...description.launcher };
   return { ...result, launcher, notes: description.notes ?? [] };
 }

@@ -1,22 +1,29 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { readText } from '../platform/files.js';
 import { realPath } from '../platform/paths.js';
 import { findProgram } from '../platform/programs.js';
 import type { Obstacle } from './change.js';
 import { launcherDirectory, type SetupContext, type SetupTarget } from './description.js';
+import { namesOwnFile } from './entries.js';
 import { findPastLaunchers } from './past-launchers.js';
 import { planSetup, planUndo } from './plan.js';
 import { readReceipt, receiptPath } from './receipt.js';
-import { launcherOf } from './scripts.js';
+import { launcherFiles } from './scripts.js';
 
 export interface SetupStatus {
   agent: string;
   installed: boolean;
-  /** `outdated`: running setup again would change something. `broken`: a script that settings name is missing. */
-  state: 'none' | 'current' | 'outdated' | 'broken';
+  /**
+   * `outdated`: running setup again would change something. `broken`: a file that setup installed is missing.
+   * `launcher-only`: the agent's own files can't be changed, and have nothing of Berth's.
+   */
+  state: 'none' | 'current' | 'outdated' | 'broken' | 'launcher-only';
   /** The files that setup would change. */
   stale: string[];
   obstacles: Obstacle[];
+  /** The agent's own settings have this release's entries. */
+  hasEntries: boolean;
   /** `onPath`: typing the agent's name runs the launcher. */
   launcher?: { file: string; onPath: boolean };
 }
@@ -31,24 +38,28 @@ export function isSetUp(target: SetupTarget, context: SetupContext): boolean {
   return planUndo(target, context).changes.some(({ file }) => file !== context.berth);
 }
 
-export function launcherStatus(target: SetupTarget, context: SetupContext): { file: string; onPath: boolean } {
+export function launcherStatus(target: SetupTarget, context: SetupContext): SetupStatus['launcher'] {
   const first = findProgram(target.program ?? target.name, context.env.PATH ?? '');
   const onPath = first !== undefined && realPath(dirname(first)) === realPath(launcherDirectory(context));
-  return { file: launcherOf(target, context).file, onPath };
+  const [program] = launcherFiles(target, context);
+  return program && { file: program.file, onPath };
 }
 
 /** Changes nothing. */
 export function setupStatus(target: SetupTarget, context: SetupContext): SetupStatus {
   const { changes, obstacles, description } = planSetup(target, context);
   const known = { agent: target.name, installed: isInstalled(target, context) };
-  if (!isSetUp(target, context)) return { ...known, state: 'none', stale: [], obstacles: [] };
+  if (!isSetUp(target, context)) return { ...known, state: 'none', stale: [], obstacles: [], hasEntries: false };
   // A file that only this release installs has not been lost. With no receipt, any may have been.
   const receipt = readReceipt(receiptPath(context, target.name));
   const wasInstalled = (file: string): boolean => !receipt || file === context.berth || receipt.files.includes(file);
   const missing = changes.some(
     ({ file, kind, before }) => kind === 'installed' && before === undefined && wasInstalled(file),
   );
-  const state = missing ? 'broken' : changes.length + obstacles.length > 0 ? 'outdated' : 'current';
+  const isOutdated =
+    changes.length > 0 || obstacles.some(({ file }) => namesOwnFile(readText(file) ?? '', context.directory));
+  const state = missing ? 'broken' : isOutdated ? 'outdated' : obstacles.length > 0 ? 'launcher-only' : 'current';
+  const hasEntries = obstacles.length === 0 && !changes.some(({ kind }) => kind === 'settings');
   const launcher = description.launcher && launcherStatus(target, context);
-  return { ...known, state, stale: changes.map(({ file }) => file), obstacles, launcher };
+  return { ...known, state, stale: changes.map(({ file }) => file), obstacles, hasEntries, launcher };
 }

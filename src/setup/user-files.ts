@@ -10,6 +10,7 @@ import { overwriteFile } from './overwrite.js';
 
 export type Encoding = 'utf8' | 'latin1';
 
+export const READ_ONLY = 'is read-only';
 const MAX_BYTES = 4 * 1024 ** 2;
 
 /** How ELF and Mach-O files start. */
@@ -44,12 +45,12 @@ export function missingDirectories(file: string): string[] {
 /** A rename could replace a read-only file, but its owner has said that it should stay as it is. */
 export function assertWritable(file: string): void {
   if (existsSync(file)) {
-    if (!isWritable(file)) throw new Unusable('is read-only');
+    if (!isWritable(file)) throw new Unusable(READ_ONLY);
     return;
   }
   const parent = dirname(missingDirectories(file).at(-1) ?? file);
   if (!statSync(parent).isDirectory()) throw new Unusable(`can't be made, because ${parent} is not a directory`);
-  if (!isWritable(parent)) throw new Unusable(`can't be made, because ${parent} is read-only`);
+  if (!isWritable(parent)) throw new Unusable(`can't be made, because ${parent} ${READ_ONLY}`);
 }
 
 /** Keeps the file's mode, owner and links. */

@@ -6,7 +6,6 @@ import { logEvent } from '../log/events.js';
 import { containFault, logFault } from '../log/faults.js';
 import { setMark } from '../ownership/marks.js';
 import { KEPT } from '../ownership/owner.js';
-import { restoreCopy } from '../platform/call-helper.js';
 import { removeSocket } from '../platform/local-sockets.js';
 import { closeInheritedDescriptors, type Lock, tryLock } from '../platform/lock.js';
 import { ensureStateDirectories, type Paths } from '../platform/paths.js';
@@ -109,7 +108,6 @@ export async function supervise(paths: Paths): Promise<void> {
     if (!busy()) return exit();
     if (!regainLock()) return handOver();
     ensureStateDirectories(paths);
-    restoreCopy();
     for (const service of services) service.restore?.();
     recordSupervisor(paths);
     await listener.listen();
