@@ -12,6 +12,7 @@ import { currentDirectory, workspaceOf } from '../platform/paths.js';
 import { lineage, processes } from '../platform/processes.js';
 import { findProgram } from '../platform/programs.js';
 import { keep } from '../sessions/client.js';
+import { refuseInSandbox } from '../sessions/keeping/sandbox-refusal.js';
 import { BerthError, errorCode } from '../text/errors.js';
 import { say, shellQuote } from '../text/printable.js';
 import { withProgress } from '../text/progress.js';
@@ -113,15 +114,18 @@ async function start(argv: string[], { json, name, until }: Options): Promise<vo
   });
   if (json) return printJson(kept);
   const word = shellQuote(kept.name);
+  const output = kept.output ? ` See its output with \`berth logs ${word}\`.` : '';
+  if (kept.ended)
+    return say(`${kept.name} (pid ${kept.pid}) has run to its end.${output} \`berth ps\` lists what it left running.`);
   const what = kept.started
     ? `kept process ${kept.pid} as ${kept.name}`
     : `${kept.name} runs already, as process ${kept.pid}`;
-  const output = kept.output ? ` See its output with \`berth logs ${word}\`.` : '';
   say(`${what}.${output} Stop it with \`${kept.managed ? `berth stop ${word}` : stopHint(kept.pid)}\`.`);
 }
 
 async function keepWords(words: string[], earlier: Options, command: Command): Promise<void> {
   checkKeptName(earlier.name);
+  refuseInSandbox();
   const [first = '', ...rest] = words;
   // Commander leaves no trace of the `--` that it has read.
   const isCommand = process.argv.at(-words.length - 1) === '--';

@@ -9,10 +9,19 @@ const UNWATCHED_MS = 5000;
 const SOONEST_CHECK_MS = 100;
 export const LATEST_CHECK_MS = 2000;
 
+/** The start of each client that has been recognised. It still holds after the clock is set, which `time` does not. */
+const starts = new Map<string, number>();
+
 /** Whether a process that had started by `time` still has this pid. */
 export function runsSince(pid: number, time: number): boolean {
+  const key = `${pid} ${time}`;
   const found = processes.stat(pid);
-  return found ? processes.startedAt(found.start) <= time + START_ERROR_MS : !processes.gone(pid);
+  const runs = found
+    ? starts.get(key) === found.start || processes.startedAt(found.start) <= time + START_ERROR_MS
+    : !processes.gone(pid);
+  if (found && runs) starts.set(key, found.start);
+  if (!runs) starts.delete(key);
+  return runs;
 }
 
 /** Closes the time in which each run could create containers, if its client has gone. True if one has. */

@@ -22,6 +22,7 @@ const InspectedSchema = v.object({
     Labels: LabelsSchema,
     AttachStdout: v.optional(v.boolean(), false),
     Cmd: words,
+    StopTimeout: v.nullish(v.number(), 0),
     /** Only podman has this. */
     CreateCommand: words,
   }),
@@ -49,6 +50,8 @@ export interface Container {
   startedAt: number;
   /** The TCP ports that it publishes on the host. */
   ports: number[];
+  /** The seconds that it asks for between its stop signal and KILL. It is 0 for the engine's default, and -1 for ever. */
+  stopTimeout: number;
   /** Whether somebody's `exec` is running in it. */
   hasExec: boolean;
   /** What Berth's labels say, if it has them. */
@@ -96,6 +99,7 @@ export function runningContainer(json: unknown): Container | undefined {
     createdAt: Date.parse(Created),
     startedAt: Date.parse(State.StartedAt),
     ports: [...new Set(published.map(({ HostPort }) => Number(HostPort)))].filter(Boolean).sort((a, b) => a - b),
+    stopTimeout: Config.StopTimeout,
     hasExec: ExecIDs.length > 0,
     label: session && Number(client) > 0 ? { session, client: Number(client) } : undefined,
     isAttached: command === 'run' && !compose && isFirstRun && ranAttached(Config),

@@ -8,8 +8,9 @@ import { type Address, stillLeadsThere } from './address.js';
 import { CLIENT_LABEL, type Container, LabelsSchema, runningContainer } from './container.js';
 
 const ANSWER_MS = 20_000;
-/** A container has a time of its own to end after TERM. The engine keeps to that even if Berth stops waiting. */
+/** A stop is awaited for this long past the container's own timeout, since asking again would signal it again. */
 const STOP_MS = 90_000;
+const LONGEST_TIMEOUT_S = 24 * 3600;
 /** More would overfill the buffer for a program's output. */
 const INSPECTED_AT_ONCE = 25;
 
@@ -59,8 +60,9 @@ export class ContainerEngine {
     return Number.isNaN(time) ? 0 : Math.max(time - Date.now(), Math.min(time - asked, 0));
   }
 
-  async stop({ id }: Container): Promise<void> {
-    const { status, stderr } = await this.#run(['stop', id], STOP_MS);
+  async stop({ id, stopTimeout }: Container): Promise<void> {
+    const ownMs = 1000 * (stopTimeout < 0 ? LONGEST_TIMEOUT_S : Math.min(stopTimeout, LONGEST_TIMEOUT_S));
+    const { status, stderr } = await this.#run(['stop', id], ownMs + STOP_MS);
     // One that ran with --rm may have gone by itself.
     if (status !== 0 && !/no such container/i.test(stderr)) throw this.#failure();
   }

@@ -49,6 +49,7 @@ export class Tracker {
   #lookedAt = Number.NEGATIVE_INFINITY;
   #notedAt = Number.NEGATIVE_INFINITY;
   #retry: { waitMs: number; at: number } | undefined;
+  /** On the clock that never steps. */
   #wantedAt: number | undefined;
   #clientsCheckedAt: number | undefined;
   #timer: NodeJS.Timeout | undefined;
@@ -71,7 +72,7 @@ export class Tracker {
 
   /** Goes on from a record that another supervisor left. Somebody may have wanted its containers a moment ago. */
   resume(): void {
-    if (this.record.end) this.#wantedAt = Date.now();
+    if (this.record.end) this.#wantedAt = performance.now();
     this.#schedule();
   }
 
@@ -178,9 +179,9 @@ export class Tracker {
 
   #decide(end: NonNullable<ContainerRecord['end']>): void {
     const { record, containers, surroundings } = this;
-    const want = end.lingerMs === null ? undefined : surroundings.wantOf(record, containers);
-    if (want) this.#wantedAt = Date.now();
-    const unwantedMs = this.#wantedAt === undefined ? undefined : Date.now() - this.#wantedAt;
+    const want = end.lingerMs ? surroundings.wantOf(record, containers) : undefined;
+    if (want) this.#wantedAt = performance.now();
+    const unwantedMs = this.#wantedAt === undefined ? undefined : performance.now() - this.#wantedAt;
     const isClientAlive = (pid: number): boolean => runsSince(pid, end.at);
     for (const container of containers) {
       const { id, name, image } = container;

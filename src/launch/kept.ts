@@ -1,6 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { fstatSync } from 'node:fs';
 import { basename } from 'node:path';
 import { ask, pause } from '../client/connect.js';
 import type { KeptUnderName, Reservation } from '../client/messages/kept.js';
@@ -13,11 +12,11 @@ import { lastLines, openLog } from '../log/output-files.js';
 import { setMark } from '../ownership/marks.js';
 import { knownName } from '../ownership/names.js';
 import { KEPT } from '../ownership/owner.js';
-import { isOutputOf } from '../platform/output-of.js';
 import { berthPaths, currentDirectory, workspaceOf } from '../platform/paths.js';
-import { identify, lineage, processes } from '../platform/processes.js';
+import { identify, processes } from '../platform/processes.js';
 import { spawnDetached } from '../platform/spawn.js';
-import { attempt, BerthError, errorCode, errorMessage } from '../text/errors.js';
+import { keptStreams } from '../sessions/keeping/streams.js';
+import { BerthError, errorCode, errorMessage } from '../text/errors.js';
 import { say } from '../text/printable.js';
 import { watchForEarlyFailure } from './early-failure.js';
 
@@ -26,6 +25,8 @@ export interface StartedKept extends KeptUnderName {
   started: boolean;
   /** False if no supervisor has it on record. It outlives the session all the same. */
   managed: boolean;
+  /** True if it has run to its end already, with the status 0. What it started may run on. */
+  ended?: boolean;
 }
 
 /** A command that failed at once, with the end of its output. */
@@ -44,20 +45,6 @@ type Plan = Settled | { do: 'start-unmanaged'; kept: KeptUnderName };
 const ANSWER_MS = 5000;
 const NAME_WAIT_MS = 60_000;
 
-/**
- * Whether the command line itself sends this stream to a file. An agent may collect a whole call's output in a file
- * that it later deletes, and that file is then the output of the call's first process too.
- */
-function isRedirected(fd: number): boolean {
-  const file = attempt(() => fstatSync(fd, { bigint: true }));
-  if (!file?.isFile()) return false;
-  if (!process.env.BERTH_SESSION && !process.env.AI_AGENT) return true;
-  const [self, ...ancestors] = lineage(process.pid);
-  const wrapper = ancestors.find(({ pid }) => String(pid) === process.env.BERTH_CALL);
-  const first = wrapper ?? ancestors.find(({ pid }) => pid === self?.sid);
-  return !!first && isOutputOf(first.pid, file) === false;
-}
-
 async function reserve(request: ReserveRequest): Promise<Settled> {
   for (const deadline = Date.now() + NAME_WAIT_MS; Date.now() < deadline; await pause(100)) {
     const reservation = await ask('kept.reserve', request, { timeoutMs: ANSWER_MS });
@@ -69,14 +56,10 @@ async function reserve(request: ReserveRequest): Promise<Settled> {
   );
 }
 
-/** Frees this process. With the supervisor hung, the mark on the process itself is enough. */
-async function leaveSession(mayAsk: boolean): Promise<string | null> {
-  const answer = mayAsk ? await ask('process.leave', {}, { timeoutMs: ANSWER_MS }).catch(() => undefined) : undefined;
+/** With no supervisor to ask, the mark on the process itself frees it. */
+function leaveSession(): void {
   const self = identify(process.pid);
-  // Done even after an answer, since the caller may be a broker's child and no session's.
-  const marked = !!self && setMark(processes, self, KEPT);
-  if (!answer && !marked) say('the command may end with the session.');
-  return answer?.session ?? null;
+  if (!self || !setMark(processes, self, KEPT)) say('the command may end with the session.');
 }
 
 /** The command starts whatever is wrong with the supervisor, and the user is told what that costs. */
@@ -89,12 +72,15 @@ async function plan(request: ReserveRequest): Promise<Plan> {
     say(
       `the command will not be listed, and will have no end and no bound on its output, because ${errorMessage(error)}`,
     );
-    const session = await leaveSession(code === 'unsupported');
+    leaveSession();
     const { workspace } = request;
     // Its output must not take the place of a namesake's.
     const name = `${request.name ?? request.defaultName}-${process.pid}`;
     const output = outputPath(berthPaths().state, { name, workspace });
-    return { do: 'start-unmanaged', kept: { pid: process.pid, session, name, workspace, reason: ON_REQUEST, output } };
+    return {
+      do: 'start-unmanaged',
+      kept: { pid: process.pid, session: null, name, workspace, reason: ON_REQUEST, output },
+    };
   }
 }
 
@@ -110,7 +96,7 @@ async function spawnKept(
   streams: (number | 'ignore')[],
 ): Promise<ChildProcess> {
   try {
-    const child = spawnDetached(argv, { env, stdio: ['ignore', ...streams] });
+    const child = spawnDetached(argv, { env, stdio: streams });
     await once(child, 'spawn');
     return child;
   } catch (error) {
@@ -135,10 +121,10 @@ export async function startKept(argv: string[], terms: KeepTerms, ownsStdout: bo
   const { kept } = planned;
   if (planned.do === 'reuse') return { ...kept, started: false, managed: true };
 
-  const redirected = [1, 2].filter((fd) => !(fd === 1 && ownsStdout) && isRedirected(fd));
-  const log = kept.output && redirected.length < 2 ? openLog(kept.output) : undefined;
+  const destinations = keptStreams(ownsStdout);
+  const log = kept.output && destinations.includes('log') ? openLog(kept.output) : undefined;
   const output = log === undefined ? null : kept.output;
-  const streams = [1, 2].map((fd) => (redirected.includes(fd) ? fd : (log ?? 'ignore')));
+  const streams = destinations.map((destination) => (destination === 'log' ? (log ?? 'ignore') : destination));
   const child = await spawnKept(argv, { ...env, ...(planned.do === 'start' && planned.variables) }, streams);
   const pid = child.pid as number;
   const identity = identify(pid);
@@ -158,5 +144,12 @@ export async function startKept(argv: string[], terms: KeepTerms, ownsStdout: bo
     const message = `spared ${command} (pid ${pid}): ${ON_REQUEST}`;
     logEvent(berthPaths().state, { event: 'spared', session: kept.session, pid, command, reason: ON_REQUEST, message });
   }
-  return { ...kept, pid, output, started: true, managed: planned.do === 'start' };
+  return {
+    ...kept,
+    pid,
+    output,
+    started: true,
+    managed: planned.do === 'start',
+    ...(child.exitCode === 0 && { ended: true }),
+  };
 }

@@ -80,6 +80,22 @@ export function childrenIn(table: Table, parent: Identity): ProcessInfo[] {
   return [...table.values()].filter((one) => one.ppid === parent.pid && parentIn(table, one));
 }
 
+/** Each process's children, by its pid. */
+export function indexChildren(table: Table): Map<number, ProcessInfo[]> {
+  const children = new Map<number, ProcessInfo[]>([...table.keys()].map((pid) => [pid, []]));
+  for (const one of table.values()) if (parentIn(table, one)) children.get(one.ppid)?.push(one);
+  return children;
+}
+
+export function withDescendants(
+  tops: Iterable<ProcessInfo>,
+  children: ReadonlyMap<number, ProcessInfo[]>,
+): ProcessInfo[] {
+  const found = new Set(tops);
+  for (const one of found) for (const child of children.get(one.pid) ?? []) found.add(child);
+  return [...found];
+}
+
 /** A sort order in which a parent comes before its children, unless pids wrapped around within one clock tick. */
 export function oldestFirst(a: ProcessStat, b: ProcessStat): number {
   return a.start - b.start || a.pid - b.pid;

@@ -5,7 +5,6 @@ import { isSessionOwner, KEPT, sessionOf } from '../ownership/owner.js';
 import type { ProcessInfo } from '../ownership/table.js';
 import { lineage, sameProcess } from '../platform/processes.js';
 import type { ProcessSource } from '../platform/types.js';
-import { BerthError } from '../text/errors.js';
 import { findOwner } from './lookup.js';
 import type { SessionParts } from './parts.js';
 import type { Session } from './session.js';
@@ -61,7 +60,7 @@ export function reportSuspect({ log }: SessionParts, session: string, { pid, nam
 }
 
 /** Makes a nested session the root of a tree of its own. */
-function detach(parts: SessionParts, session: Session, tree: string = session.record.id): void {
+export function detach(parts: SessionParts, session: Session, tree: string = session.record.id): void {
   const { store, containment, engine } = parts;
   const { record } = session;
   store.update(session, tree === record.id ? { tree, parent: null } : { tree });
@@ -83,12 +82,12 @@ export function releaseAll(parts: SessionParts, session: Session, why: string): 
   for (const child of parts.store.childrenOf(session)) detach(parts, child);
 }
 
-export function descendsFrom(source: ProcessSource, pid: number, ancestor: number): boolean {
+function descendsFrom(source: ProcessSource, pid: number, ancestor: number): boolean {
   return lineage(pid, source).some((one) => one.pid === ancestor);
 }
 
 /** The record of a process's session may be lost just now and come back, as it does after the state is deleted. */
-function releaseUnrecorded(source: ProcessSource, pid: number): string | null {
+export function releaseUnrecorded(source: ProcessSource, pid: number): string | null {
   const session = sessionOf(readMark(source, pid));
   if (!session) return null;
   for (const other of source.pids().filter((candidate) => sessionOf(readMark(source, candidate)) === session)) {
@@ -98,38 +97,25 @@ function releaseUnrecorded(source: ProcessSource, pid: number): string | null {
   return session;
 }
 
-/** Lets a nested session outlive its parent. `pid` is the process of it that was named. */
+/** Lets a nested session outlive its parent. It stays a session, and so gets no entry. `pid` is its process that was named. */
 export function keepSession(parts: SessionParts, session: Session, pid: number): Kept {
   const { id, parent } = session.record;
-  if (!parent) {
-    throw new BerthError(
-      'agent',
-      `process ${pid} is the agent of session ${id}, which ends only when it does. Give the pid of one of its processes.`,
-    );
-  }
+  if (!parent) return { pid, session: null };
   detach(parts, session);
   const message = `spared session ${id}: ${ON_REQUEST}`;
   parts.log({ event: 'spared', session: parent.session, pid, reason: ON_REQUEST, message });
   return { pid, session: parent.session };
 }
 
-/** `berth keep`: lets a process, its children and any agent among them outlive the session. */
-export function keep(parts: SessionParts, pid: number, quietly: boolean = false): Kept {
-  const { source, census } = parts.engine;
-  if (!source.stat(pid))
-    throw new BerthError('not-found', `there is no process ${pid}. Find its pid with \`berth ps\`.`);
+/** Frees the caller of `berth keep -- CMD`, and gives the session that it was part of. */
+export function releaseCaller(parts: SessionParts, pid: number): string | null {
   const owner = findOwner(parts, pid);
-  if (!owner) return { pid, session: releaseUnrecorded(source, pid) };
-  const { session, verdict } = owner;
-  if (verdict.role !== 'member') return keepSession(parts, session, pid);
-  for (const child of parts.store.childrenOf(session)) {
-    if (descendsFrom(source, child.record.agent.pid, pid)) detach(parts, child);
-  }
-  const members = quietly ? [] : census.latest.judgement.membersOf(session.record.id).map((member) => member.process);
-  const children = members.filter((member) => member.pid !== pid && descendsFrom(source, member.pid, pid));
-  release(parts, session, [
-    { process: verdict.process, why: quietly ? undefined : ON_REQUEST },
-    ...children.map((child) => ({ process: child, why: undefined })),
-  ]);
-  return { pid, session: session.record.id };
+  if (owner?.verdict.role !== 'member') return releaseUnrecorded(parts.engine.source, pid);
+  release(parts, owner.session, [{ process: owner.verdict.process, why: undefined }]);
+  return owner.session.record.id;
 }
+
+export const keep = (parts: SessionParts, pid: number, _: boolean): Kept => ({
+  pid,
+  session: releaseCaller(parts, pid),
+});

@@ -57,13 +57,13 @@ export function containerService({ sessions, paths, config }: Context): Containe
 
   /** Each tracker's own record takes over here, so the session's can go at once. */
   function release(session: Session): boolean {
-    const { id, kind, workspace, lingerMs } = session.record;
+    const { id, kind, workspace, lingerMs, noLinger } = session.record;
     trackers.read({ id, workspace });
     const own = endings.get(session) ?? new Map<Tracker, Promise<void>>();
     endings.delete(session);
     for (const tracker of trackers.all.filter(({ record }) => record.session === id && !record.end)) {
       const stopsAll = settingsFor(config(), kind, workspace).containers.stop === 'all';
-      own.set(tracker, tracker.endSession(stopsAll ? lingerMs : null));
+      own.set(tracker, tracker.endSession(noLinger ? 0 : stopsAll ? lingerMs : null));
     }
     if (own.size === 0) return true;
     // A session that ends with its parent adds to the parent's closing line, since nobody waits for its own.

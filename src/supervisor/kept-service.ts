@@ -1,10 +1,11 @@
 import type { Reservation } from '../client/messages/kept.js';
+import type { Kept } from '../client/messages/sessions.js';
 import { settingsFor } from '../config/parse.js';
 import { PROBE_ID_VARIABLE } from '../env/probe/probes.js';
 import { outputTrimmer } from '../kept/output.js';
 import { identify } from '../platform/processes.js';
 import type { Identity } from '../platform/types.js';
-import { keepTarget } from '../sessions/keeping/keep-running.js';
+import { keepTargets } from '../sessions/keeping/keep-running.js';
 import { Reservations } from '../sessions/keeping/reservations.js';
 import { stopTarget } from '../sessions/keeping/stop-target.js';
 import { Listeners } from '../sessions/listeners.js';
@@ -43,7 +44,11 @@ export function keptService(
         reservations.started(mark, requirePresent(caller), command);
         return null;
       },
-      'kept.keep': (request) => keepTarget(sessions, request),
+      'kept.keep': (request) => keepTargets(sessions, [request.target], request)[0] as Kept,
+      ...{
+        'kept.keep-all': ({ targets, ...request }: { targets: string[]; workspace: string }) =>
+          keepTargets(sessions, targets, { ...request, anywhere: true }),
+      },
       'kept.stop': async ({ target, workspace }) =>
         (await containers.stop(target, workspace)) ?? stopTarget(sessions, target, workspace),
     },

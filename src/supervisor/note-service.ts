@@ -1,6 +1,9 @@
 import type { Checked } from '../client/operations.js';
 import { settingsFor } from '../config/parse.js';
+import type { KeptEntry } from '../kept/store.js';
 import { containFault } from '../log/faults.js';
+import { listeningPorts } from '../platform/ports.js';
+import { isAlive } from '../platform/processes.js';
 import { hasAgent } from '../sessions/lifecycle.js';
 import { PORT_VARIABLE } from '../sessions/ports/variables.js';
 import type { Session } from '../sessions/session.js';
@@ -12,13 +15,13 @@ import {
   saveEnding,
   stoppedSince,
 } from '../sessions/telling/endings.js';
-import { describeStopped, writeNote } from '../sessions/telling/note.js';
+import { describeStopped, type Program, writeNote } from '../sessions/telling/note.js';
 import type { Context, Service } from './service.js';
 
 const CONVERSATIONS_REMEMBERED = 16;
 
 /** Writes the note for each session's model, and keeps what a resumed conversation will have to be told. */
-export function noteService({ sessions: { store }, config, paths }: Context): Service<'session.note'> {
+export function noteService({ sessions: { store, kept }, config, paths }: Context): Service<'session.note'> {
   store.onChange((session) => {
     const { id, state, notes } = session.record;
     if (state !== 'ended' || notes.conversations === undefined) return;
@@ -47,12 +50,27 @@ export function noteService({ sessions: { store }, config, paths }: Context): Se
     store.update(session, { notes: { ...session.record.notes, conversations } });
   }
 
+  /** Servers come first. A spared daemon with no port, such as a key agent, is nothing to reuse. */
+  function runningIn(workspace: string): Program[] {
+    const entries = kept.all.filter(
+      ({ record }) => record.workspace === workspace && record.state === 'staying' && isAlive(record.process),
+    );
+    if (entries.length === 0) return [];
+    const pidsOf = ({ record, family }: KeptEntry): number[] => [record.process, ...family].map(({ pid }) => pid);
+    const { byPid } = listeningPorts(entries.flatMap(pidsOf));
+    const programs = entries.flatMap((entry) => {
+      const ports = [...new Set(pidsOf(entry).flatMap((pid) => [...(byPid.get(pid) ?? [])]))];
+      return ports.length > 0 || entry.record.stay.kind !== 'spared' ? { name: entry.record.name, ports } : [];
+    });
+    return programs.sort((a, b) => b.ports.length - a.ports.length);
+  }
+
   return {
     operations: {
       'session.note'(request): string | null {
         const session = store.get(request.id);
         if (!session || !hasAgent(session.record.state)) return null;
-        const { kind, workspace, ports, launcher } = session.record;
+        const { kind, workspace, ports, launcher, noLinger, lingerMs, finishMs } = session.record;
         if (!settingsFor(config(), kind, workspace).model.note) return null;
         const ending = findEnding(session, request);
         rememberConversation(session, request.conversation);
@@ -64,6 +82,8 @@ export function noteService({ sessions: { store }, config, paths }: Context): Se
         return writeNote({
           port: ports && { first: ports.first, isExported: !!launcher && ports.names.includes(PORT_VARIABLE) },
           stopped,
+          running: runningIn(workspace),
+          stopsAll: noLinger || lingerMs + finishMs === 0,
         });
       },
     },

@@ -21,6 +21,9 @@ export const KeepSchema = v.object({
 });
 export type KeepRequest = v.InferOutput<typeof KeepSchema>;
 
+/** All of the targets are kept, or none. */
+export const KeepAllSchema = v.object({ workspace: short, until: terms.until, targets: v.array(short) });
+
 /** `command` has the harmless words only. Without a `name`, the entry gets `defaultName` or a numbered form of it. */
 export const ReserveSchema = v.object({ ...terms, defaultName: short, command: short });
 export type ReserveRequest = v.InferOutput<typeof ReserveSchema>;

@@ -1,21 +1,35 @@
-// `berth keep` of something that runs already.
+// `berth keep` of what runs already. Every target is checked before any is changed, and one survey serves them all.
 import type { KeptUnderName } from '../../client/messages/kept.js';
 import type { KeepRequest, KeepTerms } from '../../client/messages/kept-requests.js';
 import type { Kept } from '../../client/messages/sessions.js';
 import { describeKept } from '../../kept/listing.js';
 import { isLeftover, type KeptRecord } from '../../kept/record.js';
 import { containedAs, type KeptEntry } from '../../kept/store.js';
-import { checkKeptName, stayFor } from '../../kept/terms.js';
+import { checkKeptName, ON_REQUEST, stayFor } from '../../kept/terms.js';
 import { serverAmong } from '../../ownership/evidence.js';
+import { readMark } from '../../ownership/marks.js';
 import { knownName } from '../../ownership/names.js';
-import { oldestFirst, type ProcessInfo } from '../../ownership/table.js';
+import { sessionOf } from '../../ownership/owner.js';
+import { indexChildren, oldestFirst, type ProcessInfo, withDescendants } from '../../ownership/table.js';
+import { lineage } from '../../platform/processes.js';
 import { BerthError } from '../../text/errors.js';
-import { findOwner } from '../lookup.js';
 import type { SessionParts } from '../parts.js';
-import { descendsFrom, keep } from '../release.js';
-import { callId } from '../session.js';
+import { detach, keepSession, release, releaseUnrecorded } from '../release.js';
+import { callId, type Session } from '../session.js';
 import { presences } from '../weighing.js';
-import { findCall, findNamed, findServer, refreshKept, type SessionTarget, type Target } from './targets.js';
+import { findCall, findNamed, findServer, refreshKept, type SessionTarget } from './targets.js';
+
+type Request = Omit<KeepRequest, 'target'>;
+
+/** `pid` is set where the target was given as one. */
+type Plan = { pid?: number } & (
+  | (SessionTarget & { callId?: string })
+  | { kind: 'entry'; entry: KeptEntry }
+  | { kind: 'agent'; session: Session; pid: number }
+  | { kind: 'stranger'; pid: number }
+);
+
+const PID = /^\d+$/;
 
 /** The most that a kernel group accepts as its limits. */
 const HIGHEST_CAPS = { memory: Number.MAX_SAFE_INTEGER, tasks: 4_194_304 } as const;
@@ -38,22 +52,27 @@ function requireFreeName({ kept }: SessionParts, name: string | undefined, works
   );
 }
 
-/** Makes an entry a kept one, off its caps. One that is kept already changes only in what is asked. */
-export function keepEntry(parts: SessionParts, entry: KeptEntry, { name, until }: KeepTerms): KeptUnderName {
-  const { kept, containment, engine } = parts;
-  const { record } = entry;
+function checkEntry(parts: SessionParts, { record }: KeptEntry, { name, until }: KeepTerms): void {
   if (record.state === 'stopping') {
     throw new BerthError('stopping', `${record.name} is being stopped, because ${record.reason}. Start it again.`);
-  }
-  if (name !== undefined && name !== record.name) {
-    // Its output is found by its name.
-    if (record.output) throw new BerthError('taken', `it is kept as ${record.name} already. Use that name.`);
-    requireFreeName(parts, name, record.workspace);
-    kept.update(entry, { name });
   }
   if (record.stay.kind === 'spared' && until !== undefined) {
     throw new BerthError('refused', `${record.name} may serve others, so Berth sets it no end. Leave out --until.`);
   }
+  if (name === undefined || name === record.name) return;
+  // Its output is found by its name.
+  if (record.output) throw new BerthError('taken', `it is kept as ${record.name} already. Use that name.`);
+  requireFreeName(parts, name, record.workspace);
+}
+
+/** Makes an entry a kept one, off its caps. One that is kept already changes only in what is asked. */
+export function keepEntry(parts: SessionParts, entry: KeptEntry, terms: KeepTerms): KeptUnderName {
+  const { kept, containment, engine } = parts;
+  const { record } = entry;
+  const { name = record.name, until } = terms;
+  checkEntry(parts, entry, terms);
+  kept.followClock();
+  kept.update(entry, { name });
   if (until !== undefined || isLeftover(record.stay)) {
     const contained = containedAs(record);
     // A group can't be removed while it has processes, so its limits are lifted.
@@ -65,67 +84,128 @@ export function keepEntry(parts: SessionParts, entry: KeptEntry, { name, until }
   return describeKept(entry);
 }
 
-function keepMembers(
-  parts: SessionParts,
-  { session, processes }: SessionTarget,
-  { name, until }: KeepTerms,
-  { main, call }: { main?: ProcessInfo; call?: string },
-): KeptUnderName {
-  const { kept, commands, engine } = parts;
-  const { id, workspace, graceMs } = session.record;
-  requireFreeName(parts, name, workspace);
-  const pids = processes.map(({ pid }) => pid);
-  const server = serverAmong(processes, engine.source.servers?.(pids) ?? new Map());
-  const first = main ?? server ?? (processes[0] as ProcessInfo);
-  const command = commands.storedOf(first.pid) || first.name;
-  for (const top of processes.filter(({ pid, ppid }) => !pids.includes(ppid) && !engine.source.gone(pid))) {
-    keep(parts, top.pid);
-  }
-  const fields = { name: name ?? knownName(server ?? first), workspace, session: id, command, graceMs, call };
-  const entry = kept.add({ ...fields, process: first, ...stayIn(parts, workspace, until) }, processes);
-  kept.confine(entry, processes);
-  return describeKept(entry);
+/** A process is judged as it is now, and not as it was when it was first seen. */
+function surveyAfresh(parts: SessionParts, targets: readonly string[]): void {
+  const { engine, store, kept } = parts;
+  const pids = targets.filter((target) => PID.test(target)).map(Number);
+  if (kept.all.length > 0 || pids.length < targets.length) refreshKept(parts);
+  const marked = pids.flatMap((pid) => sessionOf(readMark(engine.source, pid)) ?? []);
+  // A supervisor that lost its directory may have only just written the record.
+  if (marked.some((id) => !store.has(id))) store.recover();
+  for (const { pid } of pids.flatMap((one) => lineage(one, engine.source))) engine.census.forget(pid);
+  if (pids.length > 0) engine.census.survey();
 }
 
-/** Keeps a process with its children. A nested agent stays a session, and so gets no entry. */
-export function keepProcess(parts: SessionParts, pid: number, terms: KeepTerms = {}): Kept | KeptUnderName {
-  const { engine, kept } = parts;
-  if (kept.all.length > 0) refreshKept(parts);
-  const owner = findOwner(parts, pid);
-  if (owner?.verdict.role === 'member') {
-    const { session, verdict } = owner;
-    const members = engine.census.latest.judgement.membersOf(session.record.id).map((member) => member.process);
-    const family = members.filter((member) => member.pid === pid || descendsFrom(engine.source, member.pid, pid));
-    const target: SessionTarget = { kind: 'members', session, call: verdict.call, processes: family.sort(oldestFirst) };
-    return keepMembers(parts, target, terms, { main: verdict.process });
+function planPid(parts: SessionParts, pid: number, children: ReturnType<typeof indexChildren>): Plan {
+  const { engine, store, kept } = parts;
+  const { verdicts } = engine.census.latest.judgement;
+  const found = engine.source.stat(pid);
+  if (!found) throw new BerthError('not-found', `there is no process ${pid}. Find its pid with \`berth ps\`.`);
+  const verdict = verdicts.get(pid);
+  const session = store.get(verdict?.session);
+  if (session && verdict?.role === 'member') {
+    const isMember = (one: ProcessInfo): boolean =>
+      verdicts.get(one.pid)?.role === 'member' && verdicts.get(one.pid)?.session === verdict.session;
+    const processes = withDescendants([verdict.process], children).filter(isMember).sort(oldestFirst);
+    return { kind: 'members', session, call: verdict.call, processes, pid };
   }
-  const found = owner ? undefined : engine.source.stat(pid);
-  const entry = found && kept.holding(found);
-  if (entry && (entry.record.stay.kind !== 'spared' || entry.record.process.pid === pid)) {
-    return { ...keepEntry(parts, entry, terms), pid };
-  }
-  if ((owner || found) && (terms.name !== undefined || terms.until !== undefined)) {
-    const what = owner ? 'an agent, which ends only by itself' : "not Berth's to name or to end";
-    throw new BerthError('refused', `process ${pid} is ${what}. Leave out --name and --until.`);
-  }
-  return keep(parts, pid);
+  if (session && (verdict?.role === 'agent' || verdict?.role === 'launcher')) return { kind: 'agent', session, pid };
+  const entry = kept.holding(found);
+  // What runs under a spared daemon is the user's own job.
+  const isJob = entry?.record.stay.kind === 'spared' && entry.record.process.pid !== pid;
+  return entry && !isJob ? { kind: 'entry', entry, pid } : { kind: 'stranger', pid };
 }
 
-function findTarget(parts: SessionParts, { target, workspace, anywhere }: KeepRequest): Target {
+function planWord(parts: SessionParts, target: string, { workspace, anywhere }: Request): Plan {
   if (target.startsWith(':')) return findServer(parts, target);
   const call = findCall(parts, target);
-  if (call) return call;
+  if (call) return { ...call, callId: callId(call.session, call.call ?? 0) === target ? target : undefined };
   const entry = anywhere ? findNamed(parts, target, workspace) : parts.kept.named(target, workspace);
   if (entry) return { kind: 'entry', entry };
   throw new BerthError('not-found', `${target} is no running call and no kept name. Find it with \`berth ps\`.`);
 }
 
-export function keepTarget(parts: SessionParts, request: KeepRequest): Kept | KeptUnderName {
-  checkKeptName(request.name);
-  if (/^\d+$/.test(request.target)) return keepProcess(parts, Number(request.target), request);
-  refreshKept(parts);
-  const target = findTarget(parts, request);
-  if (target.kind === 'entry') return keepEntry(parts, target.entry, request);
-  const isCall = target.call !== undefined && callId(target.session, target.call) === request.target;
-  return keepMembers(parts, target, request, { call: isCall ? request.target : undefined });
+function check(parts: SessionParts, plan: Plan, terms: KeepTerms): void {
+  if (plan.kind === 'entry') checkEntry(parts, plan.entry, terms);
+  else if (plan.kind === 'members') requireFreeName(parts, terms.name, plan.session.record.workspace);
+  else if (terms.name !== undefined || terms.until !== undefined) {
+    const what = plan.kind === 'agent' ? 'an agent, which ends only by itself' : "not Berth's to name or to end";
+    throw new BerthError('refused', `process ${plan.pid} is ${what}. Leave out --name and --until.`);
+  } else if (plan.kind === 'agent' && !plan.session.record.parent) {
+    throw new BerthError(
+      'agent',
+      `process ${plan.pid} is the agent of session ${plan.session.record.id}, which ends only when it does. Give the pid of one of its processes.`,
+    );
+  }
 }
+
+/** Frees the processes, with any agent that runs under them. The session's record is written once. */
+function freeMembers(parts: SessionParts, session: Session, processes: ReadonlySet<ProcessInfo>): void {
+  const pids = new Set([...processes].map(({ pid }) => pid));
+  for (const child of parts.store.childrenOf(session)) {
+    if (lineage(child.record.agent.pid, parts.engine.source).some(({ pid }) => pids.has(pid))) detach(parts, child);
+  }
+  const releases = [...processes].map((one) => ({ process: one, why: pids.has(one.ppid) ? undefined : ON_REQUEST }));
+  release(parts, session, releases);
+}
+
+/** Gives each process's entry, by pid. One that several targets take in goes with the first. */
+function keepMembers(parts: SessionParts, plans: readonly Plan[], { name, until }: KeepTerms): Map<number, KeptEntry> {
+  const { kept, commands, engine } = parts;
+  const targets = plans.filter((plan) => plan.kind === 'members');
+  for (const session of new Set(targets.map((target) => target.session))) {
+    const own = targets.filter((target) => target.session === session);
+    freeMembers(parts, session, new Set(own.flatMap(({ processes }) => processes)));
+  }
+  const pids = targets.flatMap(({ processes }) => processes.map(({ pid }) => pid));
+  const servers = (pids.length > 0 && engine.source.servers?.([...new Set(pids)])) || new Map();
+  const entries = new Map<number, KeptEntry>();
+  for (const target of targets) {
+    const { id: session, workspace, graceMs } = target.session.record;
+    const processes = target.processes.filter(({ pid }) => !entries.has(pid));
+    const server = serverAmong(processes, servers);
+    const main = processes.find(({ pid }) => pid === target.pid) ?? server ?? processes[0];
+    if (!main) continue;
+    const command = commands.storedOf(main.pid) || main.name;
+    const fields = {
+      name: name ?? knownName(server ?? main),
+      workspace,
+      session,
+      command,
+      graceMs,
+      call: target.callId,
+    };
+    const entry = kept.add({ ...fields, process: main, ...stayIn(parts, workspace, until) }, processes);
+    kept.confine(entry, processes);
+    for (const { pid } of processes) entries.set(pid, entry);
+  }
+  return entries;
+}
+
+/** Each target is a pid, a call's id, `:PORT` or a name. The answers are in the same order. */
+export function keepTargets(
+  parts: SessionParts,
+  targets: readonly string[],
+  request: Request,
+): (Kept | KeptUnderName)[] {
+  checkKeptName(request.name);
+  surveyAfresh(parts, targets);
+  const children = indexChildren(parts.engine.census.latest.table);
+  const plans = targets.map((one) =>
+    PID.test(one) ? planPid(parts, Number(one), children) : planWord(parts, one, request),
+  );
+  for (const plan of plans) check(parts, plan, request);
+  const entries = keepMembers(parts, plans, request);
+  return plans.map((plan) => {
+    if (plan.kind === 'agent') return keepSession(parts, plan.session, plan.pid);
+    if (plan.kind === 'stranger') return { pid: plan.pid, session: releaseUnrecorded(parts.engine.source, plan.pid) };
+    const kept =
+      plan.kind === 'entry'
+        ? keepEntry(parts, plan.entry, request)
+        : describeKept(entries.get(plan.pid ?? plan.processes[0]?.pid ?? 0) as KeptEntry);
+    return { ...kept, pid: plan.pid ?? kept.pid };
+  });
+}
+
+export const keepProcess = (parts: SessionParts, pid: number): Kept =>
+  keepTargets(parts, [String(pid)], { workspace: '', anywhere: true })[0] as Kept;

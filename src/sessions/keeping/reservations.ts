@@ -10,7 +10,7 @@ import { KEPT } from '../../ownership/owner.js';
 import { isAlive, sameProcess } from '../../platform/processes.js';
 import type { Identity } from '../../platform/types.js';
 import type { SessionParts } from '../parts.js';
-import { keep } from '../release.js';
+import { releaseCaller } from '../release.js';
 import { keepEntry, stayIn } from './keep-running.js';
 import { refreshKept } from './targets.js';
 
@@ -45,7 +45,7 @@ export class Reservations {
     const holder = name === undefined ? undefined : kept.named(name, workspace);
     if (holder) return this.#reuse(holder, request);
 
-    const { session } = keep(parts, caller.pid, true);
+    const session = releaseCaller(parts, caller.pid);
     const secret = { name: this.secretVariable, value: randomUUID() };
     const fields = { name: name ?? defaultName, workspace, session, command, graceMs, secret, process: caller };
     const entry = kept.add({ ...fields, ...stayIn(parts, workspace, until) }, []);

@@ -7,7 +7,7 @@ import { readText, replaceFile } from '../../platform/files.js';
 import { identify, isAlive, processes } from '../../platform/processes.js';
 import { attempt } from '../../text/errors.js';
 import type { Session } from '../session.js';
-import type { StoppedProgram } from './note.js';
+import type { Program } from './note.js';
 
 const VERSION = 1;
 const MOST_ENDINGS = 128;
@@ -84,6 +84,6 @@ export function saveEnding(state: string, ending: Ending): void {
   );
 }
 
-export function stoppedSince({ realm, programs }: Ending): StoppedProgram[] {
+export function stoppedSince({ realm, programs }: Ending): Program[] {
   return programs.filter(({ stayedAs }) => !stayedAs || realm !== processes.realm() || !isAlive(stayedAs));
 }

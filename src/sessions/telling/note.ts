@@ -6,7 +6,7 @@ const PORTS_SHOWN = 3;
 const LONGEST_NAME = 40;
 const UNLESS_NAMED = 'unless the user or the project names a port.';
 
-export interface StoppedProgram {
+export interface Program {
   name: string;
   ports: readonly number[];
 }
@@ -14,7 +14,11 @@ export interface StoppedProgram {
 export interface NoteFacts {
   /** The first of the work tree's ports, and whether the session's calls are known to have it in BERTH_PORT. */
   port?: { first: number; isExported: boolean };
-  stopped: readonly StoppedProgram[];
+  stopped: readonly Program[];
+  /** What earlier sessions of the workspace have left running. */
+  running?: readonly Program[];
+  /** Nothing of this session stays unless it is kept. */
+  stopsAll?: boolean;
 }
 
 /** A program chooses its own name. As one plain word, that can't pass for markup, a file to attach or an instruction. */
@@ -22,7 +26,7 @@ function quoteName(name: string): string {
   return `"${[...name.replace(/[^\p{L}\p{N}._+-]+/gu, '_')].slice(0, LONGEST_NAME).join('')}"`;
 }
 
-function describeProgram({ name, ports }: StoppedProgram): string {
+function describeProgram({ name, ports }: Program): string {
   const shown = ports.slice(0, PORTS_SHOWN).map((port) => `:${port}`);
   return shown.length > 0 ? `${quoteName(name)} (${shown.join(',')})` : quoteName(name);
 }
@@ -37,19 +41,26 @@ function describePorts({ first, isExported }: NonNullable<NoteFacts['port']>): s
   );
 }
 
-/** The words can stay in a system prompt long after the model has started a server again, so `when` dates them. */
-export function describeStopped(stopped: readonly StoppedProgram[], when: string): string {
-  const names = [...new Set(stopped.map(describeProgram))];
-  const more = names.length > NAMES_SHOWN ? ' and more' : '';
-  return `Stopped ${when}: ${names.slice(0, NAMES_SHOWN).join(', ')}${more}. Start again what you need.`;
+function listOf(programs: readonly Program[]): string {
+  const names = [...new Set(programs.map(describeProgram))];
+  return names.slice(0, NAMES_SHOWN).join(', ') + (names.length > NAMES_SHOWN ? ' and more' : '');
 }
 
-/** At most 120 words, on one line. */
-export function writeNote(facts: NoteFacts): string {
+/** The words can stay in a system prompt long after the model has started a server again, so `when` dates them. */
+export function describeStopped(stopped: readonly Program[], when: string): string {
+  return `Stopped ${when}: ${listOf(stopped)}. Start again what you need.`;
+}
+
+/** At most 140 words, on one line. */
+export function writeNote({ port, stopped, running = [], stopsAll }: NoteFacts): string {
   return [
-    'Berth supervises this session. Background processes that you start are stopped when the session ends.',
+    'Berth supervises this session.',
+    stopsAll
+      ? 'Background processes that you start are stopped when the session ends.'
+      : 'When it ends, idle background processes are stopped. Servers in use linger, `nohup` jobs run on while they work, and other jobs get limited time.',
     'If the user wants one to stay, start it with `berth keep -- COMMAND`. `berth ps` lists what is running.',
-    ...(facts.port ? [describePorts(facts.port)] : []),
-    ...(facts.stopped.length > 0 ? [describeStopped(facts.stopped, 'before this conversation was resumed')] : []),
+    ...(port ? [describePorts(port)] : []),
+    ...(stopped.length > 0 ? [describeStopped(stopped, 'before this conversation was resumed')] : []),
+    ...(running.length > 0 ? [`Running here from earlier, to reuse: ${listOf(running)}.`] : []),
   ].join(' ');
 }

@@ -1,5 +1,5 @@
 // The ways in which a process stops being its owner's: the spare list, multiplexers and `berth keep`.
-import { keep } from '../../../src/sessions/release.js';
+import { keepTargets } from '../../../src/sessions/keeping/keep-running.js';
 import type { Driver } from '../driver.js';
 import { isProvable } from '../model/evidence.js';
 import type { Process } from '../model/machine.js';
@@ -12,6 +12,8 @@ const GRADLE = ['java', 'GradleDaemon'];
 const DAEMONS = [KEY_AGENT, ['tmux'], ['tmux'], GRADLE, GRADLE];
 /** How long its arguments may read as empty. That of a large process takes most of a second. */
 const EXEC_MS = [0, 5, 900, 900];
+
+const keep = (parts, pid: number) => keepTargets(parts, [String(pid)], { workspace: '', anywhere: true })[0];
 
 function free(world: World, one: Process, truth: Truth): void {
   for (const session of world.sessions) {
@@ -63,7 +65,7 @@ async function keepProcess(world: World, driver: Driver): Promise<void> {
     try {
       if (keep(parts, top.pid).session !== session.id || !top.alive) return;
     } catch (error) {
-      if (!top.alive && error.code === 'not-found') return;
+      if ((!top.alive && error.code === 'not-found') || error.code === 'stopping') return;
       throw error;
     }
     for (const one of machine.familyOf(top)) Object.assign(one, { truth: FREED, seen: false });

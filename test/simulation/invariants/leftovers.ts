@@ -35,7 +35,7 @@ function checkKept(world: World): void {
     const { process: first, stay } = JSON.parse(text);
     const found = findProcess(world, first);
     if (!found) world.violate('a record stayed', `that of the kept process ${first.pid}`);
-    if (!found || stay.kind === 'spared' || world.marks === 'portable') continue;
+    if (!found || stay.kind === 'spared' || stay.kind === 'kept' || world.marks === 'portable') continue;
     world.note('still stays', found);
     if (ownerOfTag(found.tag)?.mark !== mark) world.violate('what stays lacks its mark', name(found));
   }
