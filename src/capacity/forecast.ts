@@ -28,16 +28,11 @@ export const NO_PROGRESS: Progress = {
   worked: { cpuMs: 0, atMs: 0 },
 };
 
-/**
- * A growing call is expected to reach this many times its size. A paused call keeps its memory, so pausing helps only if
- * it comes early: with this factor, six equal calls leave the oldest more than half of the room.
- */
-export const GROWTH_FACTOR = 3;
-/** On a busy machine a pause can come this late, so a call is judged by the size that it will have by then. */
-const REACTION_MS = 250;
-const STEP = { least: 2 * MIB, part: 0.05 } as const;
+const STEP = { least: 2 * MIB, part: 0.02 } as const;
+/** Two samples that are closer than this say little about speed. */
+const LEAST_INTERVAL_MS = 50;
 /** A call counts as growing for a quarter of its age after its last step, within these bounds. */
-const GROWING_MS = { least: 1500, most: 30_000 } as const;
+const GROWING_MS = { least: 750, most: 5000 } as const;
 /** A call that has used less CPU than this in that time is idle. It may be a server, or wait for a paused call's lock. */
 const IDLE = { cpuMs: 300, afterMs: 30_000 } as const;
 /** An idle call is still waited for if it usually ends within this time. A dev server is known to run for hours. */
@@ -61,7 +56,7 @@ export function advance(before: Progress, sample: { memory: number; cpuMs: numbe
   const hasWorked = hasGrown || Math.abs(cpuMs - before.worked.cpuMs) >= IDLE.cpuMs;
   // After a call has given most of its memory back, its next phase is new growth.
   const low = memory < before.grown.to / 2 ? { ...before.grown, to: memory } : before.grown;
-  const speed = (memory - before.grown.to) / Math.max(REACTION_MS / 4, ranMs - before.grown.atMs);
+  const speed = (memory - before.grown.to) / Math.max(LEAST_INTERVAL_MS, ranMs - before.grown.atMs);
   return {
     memory,
     peak: Math.max(before.peak, memory),
@@ -71,7 +66,7 @@ export function advance(before: Progress, sample: { memory: number; cpuMs: numbe
   };
 }
 
-export type Forecast = Pick<Contender, 'memory' | 'need' | 'isGuess' | 'isHeavy' | 'remainingMs' | 'willEnd'>;
+export type Forecast = Pick<Contender, 'memory' | 'need' | 'speed' | 'isHeavy' | 'remainingMs' | 'willEnd'>;
 
 export function forecast(
   { memory, ranMs, grown, worked }: Progress,
@@ -82,12 +77,10 @@ export function forecast(
   const endsSoon = !!remainingMs && remainingMs < SOON_MS;
   const willEnd = endsSoon || ranMs - worked.atMs < IDLE.afterMs;
   const usual = known && known.peak >= light ? known.peak * PEAK_MARGIN : 0;
-  const isGuess = memory > usual;
-  const isGrowing = memory >= light && ranMs - grown.atMs < clamp(ranMs / 4, GROWING_MS.least, GROWING_MS.most);
-  // A known call that runs over is first taken to run over by little.
-  const guess = isGrowing ? usual + GROWTH_FACTOR * (memory - usual + grown.speed * REACTION_MS) : memory;
-  const need = willEnd ? Math.max(0, Math.min(cap, isGuess ? guess : usual) - memory) : 0;
-  return { memory, need, isGuess, isHeavy: memory + need >= light, remainingMs, willEnd };
+  const isGrowing = ranMs - grown.atMs < clamp(ranMs / 4, GROWING_MS.least, GROWING_MS.most);
+  const need = willEnd ? Math.max(0, Math.min(cap, usual) - memory) : 0;
+  const isHeavy = memory + need >= light;
+  return { memory, need, speed: isGrowing && isHeavy ? grown.speed : 0, isHeavy, remainingMs, willEnd };
 }
 
 /**

@@ -1,16 +1,17 @@
 import type { Breach } from '../limits/breach.js';
+import { Gauge } from '../limits/gauge.js';
+import { roomOf } from '../limits/memory/room.js';
 import type { Claim } from '../ownership/claims.js';
 import type { Participant, Wish } from '../ownership/engine.js';
 import type { Clock } from '../platform/clock.js';
-import type { ProcessSource, Usage } from '../platform/types.js';
+import type { MachineMemory, ProcessSource, Usage } from '../platform/types.js';
 import { Clients } from './clients.js';
 import { contendersOf, type Entry } from './contenders.js';
 import { type Contender, type Decision, decide, isIn, lastResort, type Room } from './decide.js';
-import { GROWTH_FACTOR, lightLimit } from './forecast.js';
-import { Gauge } from './gauge.js';
+import { lightLimit } from './forecast.js';
 import type { Recall } from './history.js';
 import type { Host, Scene, SeenCall, SharingSession } from './ports.js';
-import { roomsOf, type Share } from './rooms.js';
+import { CEILING, roomsOf, type Share } from './rooms.js';
 import { Turn, type TurnOptions } from './turn.js';
 import { describeHold, describeStop, explainFullMachine } from './wording.js';
 
@@ -19,12 +20,14 @@ const LOOK_MS = { least: 30, pressed: 100, holding: 500 } as const;
 /** About the fastest that builds grow together, in bytes a millisecond. */
 const FAST_GROWTH = 1024 ** 2;
 const NEARLY_SPOKEN_FOR = 512 * 1024 ** 2;
+/** How old a reading of the machine may be where it decides no hold. */
+const MACHINE_FRESH_MS = 1000;
 /** A call that has used this much CPU time counts as heavy where cores are shared out. */
 const BUSY_CPU_MS = 1000;
 
 export interface Machine {
   clock: Clock;
-  source: Pick<ProcessSource, 'signal' | 'stat' | 'proportionalMemory' | 'servers'>;
+  source: Pick<ProcessSource, 'signal' | 'stat' | 'proportionalMemory' | 'servers' | 'lockHolders'>;
 }
 
 /**
@@ -42,7 +45,7 @@ export class Capacity implements Participant {
   #contenders: Contender[] = [];
   #entries = new Map<string, Entry>();
   #hasStopped = false;
-  #free: { bytes: number | undefined; at: number } | undefined;
+  #reading: { machine: MachineMemory | undefined; held: number; at: number } | undefined;
   #dueAt: number | undefined;
 
   constructor(
@@ -86,7 +89,7 @@ export class Capacity implements Participant {
 
   /** Words a stop at a shared ceiling, whoever made it, if other heavy calls were to blame as much as this one. */
   explain(id: string, breach: Breach): string | undefined {
-    const isShared = breach.kind === 'memory' && breach.scope !== 'call';
+    const isShared = breach.kind === 'memory' && (breach.scope === 'tree' || breach.scope === 'total');
     return isShared && this.#turns.get(id)?.wasCrowded ? explainFullMachine(breach) : undefined;
   }
 
@@ -99,8 +102,8 @@ export class Capacity implements Participant {
     if (!largest?.mayStop || kind !== 'memory' || scope === 'call') return false;
     if (this.#hasStopped) return true;
     const tree = scope === 'tree' ? largest.tree : undefined;
-    const room: Room = { scope, tree, limit, used: limit + 1, leaving: 0, isHard: false };
-    for (const victim of lastResort(room, this.#contenders)) this.#stop(victim, room);
+    const room: Room = { scope, tree, limit, used: limit + 1, leaving: 0, isHard: false, ...CEILING };
+    for (const victim of lastResort(room, this.#contenders, false)) this.#stop(victim, room);
     return this.#hasStopped;
   }
 
@@ -123,11 +126,12 @@ export class Capacity implements Participant {
     ];
     const demandOn = (room: Room): number =>
       demands.reduce((total, one) => total + (isIn(room, one) ? one.need : 0), 0);
-    return this.#rooms([session], 1000).some((room) => room.used + demandOn(room) > 0.9 * room.limit);
+    return this.#rooms([session], MACHINE_FRESH_MS).some((room) => room.used + demandOn(room) > 0.9 * room.limit);
   }
 
   act(): Usage | undefined {
     this.#dueAt = undefined;
+    this.host.resumeLeftPaused();
     const scene = this.#turns.size > 0 || this.host.hasRunningCalls() ? this.host.scene() : undefined;
     const entries = this.#follow(scene?.calls ?? []);
     this.#entries = new Map(entries.map((entry) => [entry.call.id, entry]));
@@ -137,11 +141,10 @@ export class Capacity implements Participant {
       this.#gauge.keepOnly(new Set());
       return undefined;
     }
-    let decision = this.#weigh(scene, entries);
+    let decision = this.#weigh(scene, entries, (id, processes, light) => this.#gauge.measure(id, processes, light));
     if ([...decision.verdicts.values()].some(({ action }) => action === 'stop')) {
       // A stop must rest on exact readings.
-      this.#gauge.keepOnly(new Set());
-      decision = this.#weigh(scene, entries);
+      decision = this.#weigh(scene, entries, (_, processes) => this.#gauge.measureExactly(processes));
     }
     this.#carryOut(decision, entries);
     return { memory: this.#plan(decision, entries), tasks: Number.POSITIVE_INFINITY };
@@ -153,17 +156,30 @@ export class Capacity implements Participant {
 
   /** How much calls may grow unwatched while none is heavy. */
   #firstStep(sessions: readonly SharingSession[]): number {
-    return Math.min(this.host.totalMemory(), ...sessions.map(({ treeMemory }) => treeMemory)) / 16;
+    return Math.min(...sessions.map((session) => this.#capacityFor(session))) / 16;
   }
 
-  #lightFor({ treeMemory }: SharingSession): number {
-    return lightLimit(Math.min(treeMemory, this.host.totalMemory()));
+  #lightFor(session: SharingSession): number {
+    return lightLimit(this.#capacityFor(session));
+  }
+
+  /** The most that this session's calls could have, if they had it to themselves. */
+  #capacityFor({ treeMemory }: SharingSession): number {
+    const { machine, held } = this.#read(MACHINE_FRESH_MS);
+    return Math.min(treeMemory, this.host.totalMemory(), machine ? held + roomOf(machine, held) : treeMemory);
+  }
+
+  #read(mostAgeMs: number): { machine: MachineMemory | undefined; held: number } {
+    const at = this.machine.clock.elapsed();
+    if (!this.#reading || at - this.#reading.at >= mostAgeMs) {
+      const held = this.#shares.reduce((total, { memory }) => total + memory, 0);
+      this.#reading = { machine: this.host.machineMemory(), held, at };
+    }
+    return this.#reading;
   }
 
   #rooms(sessions: readonly SharingSession[], mostAgeMs: number): Room[] {
-    const at = this.machine.clock.elapsed();
-    if (!this.#free || at - this.#free.at >= mostAgeMs) this.#free = { bytes: this.host.freeMemory(), at };
-    return roomsOf(sessions, this.#shares, { total: this.host.totalMemory(), free: this.#free.bytes });
+    return roomsOf(sessions, this.#shares, { total: this.host.totalMemory(), machine: this.#read(mostAgeMs).machine });
   }
 
   /** Brings the turns in step with the calls, and learns from those that have returned. */
@@ -204,10 +220,10 @@ export class Capacity implements Participant {
     });
   }
 
-  #weigh(scene: Scene, entries: readonly Entry[]): Decision {
+  #weigh(scene: Scene, entries: readonly Entry[], measure: Gauge['measure']): Decision {
     const inFront = entries.map(({ call, turn }): Share => {
       const { id, session, processes, isStopping } = call;
-      const memory = this.#gauge.measure(id, processes, this.#lightFor(session));
+      const memory = measure(id, processes, this.#lightFor(session));
       turn.observe(call, memory);
       return { key: id, tree: session.tree, memory, isLeaving: isStopping || memory > call.cap };
     });
@@ -216,7 +232,7 @@ export class Capacity implements Participant {
     const contenders = contendersOf(scene.sessions, standing, (session) => this.#lightFor(session));
     const heavy = contenders.filter(({ isHeavy }) => isHeavy);
     this.#contenders = contenders;
-    this.#shares = heavy.length > 0 ? [...inFront, ...this.#measureRest(scene)] : inFront;
+    this.#shares = heavy.length > 0 ? [...inFront, ...this.#measureRest(scene, measure)] : inFront;
     this.#gauge.keepOnly(new Set(this.#shares.map(({ key }) => key)));
     // A heavy call alone is never held, so the machine need not be read for it.
     const rooms = heavy.length > 1 ? this.#rooms(scene.sessions, 0) : [];
@@ -224,15 +240,25 @@ export class Capacity implements Participant {
     if ([...decision.verdicts.values()].every(({ action }) => action === 'run')) return decision;
     // Sockets are dear to read, so they are read only once something is at stake.
     const serving = this.#clients.servingAmong(standing.map(({ call }) => call));
-    const spared = { mayHold: false, mayStop: false, willEnd: false };
-    return decide(
-      contenders.map((one) => (serving.has(one.id) ? { ...one, ...spared } : one)),
-      rooms,
-    );
+    const locking = this.#lockingAmong(standing, contenders);
+    const exempt = (one: Contender): Contender => {
+      if (serving.has(one.id)) return { ...one, mayHold: false, mayStop: false, willEnd: false };
+      return locking.has(one.id) ? { ...one, mayHold: false } : one;
+    };
+    return decide(contenders.map(exempt), rooms);
+  }
+
+  /** The ids of the calls that could be paused, but hold a lock that another process may need. */
+  #lockingAmong(entries: readonly Entry[], contenders: readonly Contender[]): Set<string> {
+    const growing = new Set(contenders.filter(({ speed }) => speed > 0).map(({ id }) => id));
+    const calls = entries.map(({ call }) => call).filter(({ id }) => growing.has(id));
+    const pids = calls.flatMap(({ processes }) => processes.map(({ pid }) => pid));
+    const holders = new Set(pids.length > 0 ? this.machine.source.lockHolders?.(pids) : []);
+    return new Set(calls.filter(({ processes }) => processes.some(({ pid }) => holders.has(pid))).map(({ id }) => id));
   }
 
   /** What calls have left running, and the agents' helpers. */
-  #measureRest({ calls, helpers }: Scene): Share[] {
+  #measureRest({ calls, helpers }: Scene, measure: Gauge['measure']): Share[] {
     const ofHelpers = [...helpers].map(([session, processes]) => ({
       id: session.id,
       session,
@@ -242,7 +268,7 @@ export class Capacity implements Participant {
     return [...calls.filter(({ ending }) => ending), ...ofHelpers].map(({ id, session, processes, isStopping }) => ({
       key: id,
       tree: session.tree,
-      memory: this.#gauge.measure(id, processes, this.#lightFor(session) / 4),
+      memory: measure(id, processes, this.#lightFor(session) / 4),
       isLeaving: isStopping,
     }));
   }
@@ -279,7 +305,9 @@ export class Capacity implements Participant {
 
   /** Sets the time of the next look, and returns how much the machine's use may grow before one is due anyway. */
   #plan({ slack }: Decision, entries: readonly Entry[]): number {
-    const isGrowing = this.#contenders.some(({ id, need }) => need > 0 && this.#turns.get(id)?.phase === 'running');
+    const isGrowing = this.#contenders.some(
+      ({ id, need, speed }) => need + speed > 0 && this.#turns.get(id)?.phase === 'running',
+    );
     const held = entries.filter(({ turn }) => turn.isHeld);
     const isPressed = isGrowing && slack < NEARLY_SPOKEN_FOR;
     if (isPressed || held.length > 0) {
@@ -293,6 +321,6 @@ export class Capacity implements Participant {
     const firstStep = this.#firstStep(entries.map(({ call }) => call.session));
     // A heavy call is sampled as it grows, so that its peak is learned.
     const steps = active.filter(({ isHeavy }) => isHeavy).map(({ memory }) => memory / 8);
-    return Math.max(light, Math.min(firstStep, slack / GROWTH_FACTOR, ...steps));
+    return Math.max(light, Math.min(firstStep, slack / 4, ...steps));
   }
 }

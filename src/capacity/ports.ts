@@ -3,7 +3,7 @@ import type { ListedHold } from '../client/messages/listing.js';
 import type { Settings } from '../config/sections.js';
 import type { Breach } from '../limits/breach.js';
 import type { ProcessInfo } from '../ownership/table.js';
-import type { ProcessStat } from '../platform/types.js';
+import type { MachineMemory, ProcessStat } from '../platform/types.js';
 
 export interface SharingSession {
   id: string;
@@ -53,6 +53,7 @@ export interface SeenCall {
   introduce(): { command?: Command; line?: Line };
   /** False where the call has no group of its own. */
   freeze(frozen: boolean): boolean;
+  notePause(isPaused: boolean): void;
   show(hold: ListedHold | undefined): void;
   /** `describe` is given the words of the command that may be stored. */
   log(event: string, describe: (command: string) => string, details: Record<string, unknown>): void;
@@ -74,6 +75,8 @@ export interface Host {
   mayHoldSocket(pid: number): boolean;
   /** What a process holds now, without its mapped files. */
   memoryOf(one: ProcessStat): number;
-  /** What the machine could still give to programs. Nothing where that can't be told. */
-  freeMemory(): number | undefined;
+  /** Nothing where that can't be told. */
+  machineMemory(): MachineMemory | undefined;
+  /** Lets the calls go on that an earlier supervisor paused. */
+  resumeLeftPaused(): void;
 }

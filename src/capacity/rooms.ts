@@ -1,3 +1,5 @@
+import { reserveOf, swapToSpare } from '../limits/memory/room.js';
+import type { MachineMemory } from '../platform/types.js';
 import type { Room } from './decide.js';
 import type { SharingSession } from './ports.js';
 
@@ -10,6 +12,8 @@ export interface Share {
   isLeaving: boolean;
 }
 
+export const CEILING: Pick<Room, 'swap' | 'reserve'> = { swap: 0, reserve: 0 };
+
 function sum(shares: readonly Share[]): Pick<Room, 'used' | 'leaving'> {
   const add = (some: readonly Share[]): number => some.reduce((total, { memory }) => total + memory, 0);
   return { used: add(shares), leaving: add(shares.filter(({ isLeaving }) => isLeaving)) };
@@ -19,7 +23,7 @@ function sum(shares: readonly Share[]): Pick<Room, 'used' | 'leaving'> {
 export function roomsOf(
   sessions: readonly SharingSession[],
   shares: readonly Share[],
-  { total, free }: { total: number; free: number | undefined },
+  { total, machine }: { total: number; machine: MachineMemory | undefined },
 ): Room[] {
   const trees = [...new Map(sessions.map((session) => [session.tree, session])).values()];
   const all = sum(shares);
@@ -29,10 +33,14 @@ export function roomsOf(
       tree,
       limit: treeMemory,
       isHard: grouped,
+      ...CEILING,
       ...sum(shares.filter((one) => one.tree === tree)),
     };
   });
-  rooms.push({ scope: 'total', limit: total, isHard: sessions.some(({ grouped }) => grouped), ...all });
-  if (free !== undefined) rooms.push({ scope: 'machine', limit: all.used + free, isHard: false, ...all });
+  rooms.push({ scope: 'total', limit: total, isHard: sessions.some(({ grouped }) => grouped), ...CEILING, ...all });
+  if (machine) {
+    const spare = { swap: swapToSpare(machine, all.used), reserve: reserveOf(machine) };
+    rooms.push({ scope: 'machine', limit: all.used + machine.available, isHard: false, ...spare, ...all });
+  }
   return rooms;
 }

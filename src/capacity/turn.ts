@@ -103,6 +103,7 @@ export class Turn {
     if (!call) return;
     if (this.#grip === 'frozen') call.freeze(false);
     else proceed(this.machine.source, this.#grip);
+    call.notePause(false);
     [this.#paused, this.#grip] = [undefined, []];
     this.#pausedMs += this.#endHold(call, 'resumed');
     this.options.line?.guardPause?.({ ms: 0, pids: [], note: explainPause(this.#pausedMs) });
@@ -131,6 +132,7 @@ export class Turn {
   #pause(call: SeenCall): void {
     if (this.#grip === 'frozen') return;
     const isFirst = !this.#paused;
+    if (isFirst) call.notePause(true);
     this.#paused = call;
     this.phase = 'paused';
     const have = new Set(this.#grip.map(identityKey));

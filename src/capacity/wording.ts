@@ -10,9 +10,10 @@ function nameRoom({ scope, limit }: Pick<Room, 'scope' | 'limit'>): string {
 }
 
 export function describeHold(call: Contender, { room, behind }: Hold): string {
-  const size = call.isGuess
-    ? `holds ${formatSize(call.memory)} and is growing`
-    : `needs about ${formatSize(call.memory + call.need)}`;
+  const size =
+    call.phase !== 'waiting'
+      ? `holds ${formatSize(call.memory)} and is growing`
+      : `needs about ${formatSize(call.memory + call.need)}`;
   return `it ${size}, with ${plural(behind, 'heavy command')} ahead of it in ${nameRoom(room)}`;
 }
 

@@ -6,6 +6,7 @@ import { connectIfRunning } from '../client/connect.js';
 import type { SessionLimits } from '../client/messages/limits.js';
 import { ConfigFile } from '../config/file.js';
 import { type InForce, settingsInForce } from '../config/in-force.js';
+import { limitInBytes } from '../config/memory-limit.js';
 import { starterConfig } from '../config/starter.js';
 import { writeValue } from '../config/write.js';
 import { ensureDirectory } from '../platform/files.js';
@@ -45,7 +46,7 @@ async function ownSession(): Promise<SessionLimits | undefined> {
 function rowOf({ section, name, setting, value, tables }: InForce, session: SessionLimits | undefined): Row {
   const row = (shown: unknown, sources: string[]): Row => ({
     key: `${section}.${name}`,
-    value: shown ?? null,
+    value: setting.unit === 'bytes' && typeof shown === 'number' ? limitInBytes(shown) : (shown ?? null),
     text: writeValue(setting, shown) ?? 'not set',
     sources,
   });

@@ -2,10 +2,10 @@ import type { Command } from 'commander';
 import { ask } from '../client/connect.js';
 import type { Listing } from '../client/messages/listing.js';
 import type { Caps } from '../client/messages/session-requests.js';
+import { capsInBytes, formatMemoryLimit } from '../config/memory-limit.js';
 import { parseRunArguments, RUN_OPTIONS } from '../launch/arguments.js';
 import { currentDirectory } from '../platform/paths.js';
 import { findSession, noSession } from '../sessions/by-name.js';
-import { formatSize } from '../text/units.js';
 import { print, printJson } from './output.js';
 
 /** Commander names each option's value as the cap is named. */
@@ -39,10 +39,11 @@ export function registerLimit(program: Command): void {
     const { flags } = parseRunArguments([...words, '--', 'true']);
     const id = chooseSession(await ask('session.list', {}), name);
     const result = await ask('session.limit', { id, flags });
-    if (options.json) return printJson(result);
+    if (options.json)
+      return printJson({ ...result, limits: capsInBytes(result.limits), flags: capsInBytes(result.flags) });
     print(`Session ${id} (${result.agent})`);
     for (const [key, flag] of CAP_FLAGS) {
-      const amount = key.endsWith('Memory') ? formatSize(result.limits[key]) : String(result.limits[key]);
+      const amount = key.endsWith('Memory') ? formatMemoryLimit(result.limits[key]) : String(result.limits[key]);
       print(`${flag.padEnd(15)}${amount.padEnd(11)}${key in result.flags ? 'set for this session' : ''}`.trimEnd());
     }
   });

@@ -1,6 +1,7 @@
 // Values as a person would write them in the config file.
 import { machineMemory } from '../platform/memory.js';
 import { parseSize } from '../text/units.js';
+import { formatMemoryLimit, isFixed } from './memory-limit.js';
 import type { Setting } from './setting.js';
 
 const SIZE_UNITS = { T: 1024 ** 4, G: 1024 ** 3, M: 1024 ** 2 };
@@ -13,6 +14,7 @@ function exactly(amount: number, units: Record<string, number>): string | undefi
 }
 
 function writeSize(bytes: number): string {
+  if (!isFixed(bytes)) return formatMemoryLimit(bytes);
   const share = `${Math.round((100 * bytes) / machineMemory())}%`;
   // Two ways of working out one share can round apart by a byte.
   const isShare = Math.abs((parseSize(share, machineMemory()) ?? 0) - bytes) <= 1;

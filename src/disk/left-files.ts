@@ -4,17 +4,13 @@ import * as v from 'valibot';
 import type { SeenFile } from '../platform/disk-types.js';
 import { searchFiles } from '../platform/file-search.js';
 import { readText, replaceFile } from '../platform/files.js';
-import { fileAt } from '../platform/seen-file.js';
 import { attempt } from '../text/errors.js';
 import { asFolder, commonFolder } from './folders.js';
-import type { Crowd } from './tally.js';
 import type { Named } from './wording.js';
 
 /** A smaller file is named only with others, by their folder. */
 export const WORTH_NAMING: number = 1024 ** 2;
 const MOST_KEPT = 50;
-/** How many of a folder's files stand for it after a call. To read them all would cost more than the call does. */
-const SAMPLE_SIZE = 8;
 
 export const LeftFilesSchema = v.object({
   version: v.literal(1),
@@ -33,32 +29,23 @@ export const LeftFilesSchema = v.object({
 export type LeftFile = v.InferOutput<typeof LeftFilesSchema>['files'][number];
 
 /** The large files one by one, and the rest as one folder. The largest comes first. */
-export function nameFiles(files: readonly SeenFile[], crowd?: Crowd): Named[] {
+export function nameFiles(files: readonly SeenFile[]): Named[] {
   const named: Named[] = files.filter(({ size }) => size >= WORTH_NAMING);
   const small = files.filter(({ size }) => size < WORTH_NAMING);
-  const size = small.reduce((total, file) => total + file.size, crowd?.bytes ?? 0);
-  const folders = [...small.map(({ path }) => dirname(path)), ...(crowd ? [crowd.folder] : [])];
+  const size = small.reduce((total, file) => total + file.size, 0);
+  const folders = small.map(({ path }) => dirname(path));
   if (size >= WORTH_NAMING) named.push({ path: asFolder(commonFolder(folders)), size });
   return named.sort((a, b) => b.size - a.size);
-}
-
-function evenSample(files: readonly SeenFile[]): SeenFile[] {
-  const stride = Math.ceil(files.length / SAMPLE_SIZE);
-  return files.filter((_, index) => index % stride === 0);
 }
 
 /** What finished calls have left on file systems in RAM. The list outlives the supervisor, as those files do. */
 export class LeftFiles {
   readonly #path: string;
   #files: LeftFile[];
-  /** Some files of each entry as they were when it was last measured, by the entry's path. */
-  readonly #samples = new Map<string, SeenFile[]>();
 
   constructor(
     state: string,
     private readonly isInMemory: (path: string) => boolean,
-    /** Hears of the bytes that have left the list, because they were deleted or written over. */
-    private readonly onGone: (path: string, bytes: number) => void,
   ) {
     this.#path = join(state, 'files-in-memory.json');
     const text = readText(this.#path);
@@ -80,7 +67,6 @@ export class LeftFiles {
   add(added: readonly LeftFile[]): void {
     const byPath = new Map(this.#files.map((file) => [file.path, file]));
     for (const file of added) {
-      this.#samples.delete(file.path);
       const earlier = byPath.get(file.path);
       const isMore = earlier && file.path.endsWith(sep) && earlier.call !== file.call;
       byPath.set(file.path, isMore ? { ...file, from: earlier.from, size: earlier.size + file.size } : file);
@@ -90,22 +76,7 @@ export class LeftFiles {
 
   /** Forgets what has been deleted or taken over, and brings the sizes up to date. The largest comes first. */
   measure(): readonly LeftFile[] {
-    return this.#measureWhere(() => true);
-  }
-
-  /** Measures only the entries whose sample has changed. It can miss a change to a part of a folder. */
-  spotCheck(): void {
-    const hasChanged = ({ path, changedAt }: SeenFile): boolean => fileAt(path)?.changedAt !== changedAt;
-    this.#measureWhere(({ path }) => !this.isInMemory(path) || (this.#samples.get(path)?.some(hasChanged) ?? true));
-  }
-
-  #measureWhere(isDue: (file: LeftFile) => boolean): readonly LeftFile[] {
-    const measured = this.#files.map((file) => {
-      if (!isDue(file)) return file;
-      const size = this.#sizeOf(file);
-      if (size < file.size) this.onGone(file.path, file.size - size);
-      return { ...file, size };
-    });
+    const measured = this.#files.map((file) => ({ ...file, size: this.#sizeOf(file) }));
     this.#replace(measured.filter(({ size }) => size >= WORTH_NAMING));
     return this.#files;
   }
@@ -118,9 +89,8 @@ export class LeftFiles {
   #sizeOf({ path, size, from, to }: LeftFile): number {
     const isNamedApart = (file: SeenFile): boolean =>
       file.path !== path && this.#files.some((one) => one.path === file.path);
-    const { files, complete } = searchFiles([path], this.isInMemory);
+    const { files, complete } = searchFiles(path, this.isInMemory);
     const own = files.filter((file) => file.changedAt >= from && file.changedAt <= to && !isNamedApart(file));
-    this.#samples.set(path, evenSample(own));
     const found = own.reduce((total, file) => total + file.size, 0);
     return complete || found === 0 ? found : Math.max(found, size);
   }
@@ -129,7 +99,6 @@ export class LeftFiles {
     const kept = files.sort((a, b) => b.size - a.size).slice(0, MOST_KEPT);
     if (JSON.stringify(kept) === JSON.stringify(this.#files)) return;
     this.#files = kept;
-    for (const path of this.#samples.keys()) if (!kept.some((file) => file.path === path)) this.#samples.delete(path);
     this.#save();
   }
 }

@@ -1,15 +1,14 @@
-import { sessionOwner } from '../ownership/owner.js';
 import type { DiskSource } from '../platform/disk-types.js';
 import { type Call, earlierCommand } from '../sessions/calls.js';
 import type { SessionParts } from '../sessions/parts.js';
-import { orderStop } from '../sessions/stops.js';
+import type { Session } from '../sessions/session.js';
+import type { GuardedUnit } from '../sessions/units.js';
 import { describeFilling, explainFilling, type Filling } from './wording.js';
-import { isOver, type Writer } from './writers.js';
 
 /** Of an output file that is much longer than this, Claude Code shows the model only the start. */
 const LONG_OUTPUT_BYTES = 24 * 1024;
 
-/** Stops the calls that fill a file system, and sees to it that the model learns why. */
+/** Stops what fills a file system, and sees to it that the model learns why. */
 export class Stops {
   /** What to say again once each of these calls has returned. Until then its own wrapper would take the notice. */
   readonly #repeats = new Map<Call, () => void>();
@@ -20,22 +19,18 @@ export class Stops {
     private readonly isWatched: (path: string) => boolean,
   ) {}
 
-  /** Hands the call to the reaper. False if it is ending anyway. */
-  stop(writer: Writer, filling: Filling): boolean {
-    const { parts } = this;
-    const { id, session, call } = writer;
-    const { record } = session;
-    if (!call || isOver(writer) || record.state === 'stopping') return false;
-    if (parts.engine.reaper.isStopping(sessionOwner(record.id, call.number))) return false;
-    call.filledDisk = true;
-    this.#tell(record.id, call, filling);
+  /** For a unit that has written on since its TERM, this is KILL. */
+  stop(unit: GuardedUnit, filling: Filling): void {
+    const { id, session, call, isLeaving } = unit;
     const reason = describeFilling(filling);
-    const { mount, free, floor, file } = filling;
-    const details = { kind: 'disk', mount, free, limit: Math.round(floor), path: file.path, size: file.size };
-    const message = `capped ${call.command ?? `call ${id}`}: ${reason}`;
-    parts.log({ event: 'capped', session: record.id, call: id, command: call.command, ...details, message });
-    void orderStop(parts, session, { call: call.number, reason, atLimit: true });
-    return true;
+    unit.stop(reason);
+    if (isLeaving || !session) return;
+    if (call) this.#tell(session, call, filling);
+    const { mount, free, limit, file } = filling;
+    const details = { kind: 'disk', mount, free, limit: Math.round(limit), path: file.path, size: file.size };
+    const whose = { session: session.record.id, ...(call && { call: id, command: call.command }) };
+    const subject = call ? (call.command ?? `call ${id}`) : 'a helper of the agent';
+    this.parts.log({ event: 'capped', ...whose, ...details, message: `capped ${subject}: ${reason}` });
   }
 
   /** Called in every pass. */
@@ -47,14 +42,14 @@ export class Stops {
     }
   }
 
-  #tell(session: string, call: Call, filling: Filling): void {
-    const files = this.parts.store.ledger.callFiles(session);
-    const leaveNotice = (subject: string): void => files.appendNotice(explainFilling(filling, subject));
+  #tell({ calls }: Session, call: Call, filling: Filling): void {
+    const leaveNotice = (subject: string): void => calls.leaveLine(explainFilling(filling, subject));
+    call.filledDisk = true;
     if (!call.wrapper) {
       leaveNotice(`a background process of ${earlierCommand(call)}`);
       return;
     }
-    files.append(call.number, `cap disk\nsay ${explainFilling(filling, 'this command')}`);
+    calls.explainEnd(call, explainFilling(filling, 'this command'), 'whole');
     const outputs = this.source.openForWriting(call.wrapper.pid, this.isWatched);
     if (outputs.some(({ size }) => size > LONG_OUTPUT_BYTES))
       this.#repeats.set(call, () => leaveNotice(earlierCommand(call)));

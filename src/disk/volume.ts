@@ -1,17 +1,21 @@
-import type { Survey } from '../ownership/census.js';
+import type { Table } from '../ownership/table.js';
 import type { Clock } from '../platform/clock.js';
 import type { DiskSource, Mount } from '../platform/disk-types.js';
 import { type Space, spaceAt } from '../platform/disks.js';
-import { Bystanders, type Counts } from './bystanders.js';
-import { Gauge } from './gauge.js';
-import { type Followed, Look } from './look.js';
-import { Sightings } from './sightings.js';
-import { FADING, Tally } from './tally.js';
-import { WriteCounter } from './write-counter.js';
+import { Account } from './account.js';
+import { blameCopies, ClosedFiles, type Followed } from './blame.js';
+import { beforeAfterLoss, RESERVE } from './rule.js';
 import type { Writer } from './writers.js';
 
-/** The free space is read several times a second while any call runs. */
-const UNWATCHED_MS = 5000;
+const MIB = 1024 ** 2;
+/** A writer is followed from this far above the stop, so that it can be seen to take nine tenths of that. */
+const WATCHED = 12 * RESERVE;
+/** A loss of this part of the free space, within these bounds, is worth a pass of its own. */
+const STEP = { least: MIB / 4, share: 1 / 8, most: 32 * MIB } as const;
+/** A loss that is found after a longer gap may all have come at its end. */
+const LONGEST_GAP_MS = 25;
+/** A writer that has slowed down is still taken to be fast for about this long. */
+const SPEED_MEMORY_MS = 500;
 
 export interface VolumeParts {
   source: DiskSource;
@@ -20,101 +24,99 @@ export interface VolumeParts {
   within(path: string): boolean;
 }
 
-/** One file system, and who has written to it. A disk is looked at only while it is at risk, and one in RAM always. */
+/** One file system. Its free space is cheap to read, and a look at who writes is taken only when little is left. */
 export class Volume {
-  readonly gauge: Gauge;
   /** By the writer's id. */
-  followed = new Map<string, Followed>();
-  /** The free space that was lost at the last few looks, fading as a tally's `recent` does. */
-  recentLoss = 0;
-  /** The moment from which the next look counts. */
+  readonly accounts = new Map<string, Account>();
+  /** The highest floor that a user has set for it. */
+  floor = 0;
+  /** The highest stop point of those that wrote at the last look. */
+  nextStop = 0;
+  /** How fast it has lately lost space, in bytes a millisecond. */
+  speed = 0;
+  #readAt: number;
+  /** The last look, from which the next one counts. */
   #mark: { free: number; at: number };
-  /** Two measures of the RAM that was freed since then: by the readings in between, and by the files known to be gone. */
-  #freed = { byReadings: 0, byFiles: 0 };
-  #sizes: ReadonlyMap<string, number> = new Map();
-  #counts: Counts = new Map();
+  readonly #closedFiles: ClosedFiles;
 
   constructor(
     readonly mount: Mount,
-    space: Space,
+    public space: Space,
     private readonly parts: VolumeParts,
   ) {
-    this.gauge = new Gauge(space, parts.clock.elapsed());
-    // What is in RAM already may be the work of calls that ended before the supervisor heard of them.
-    this.#mark = mount.inMemory ? { free: space.total, at: 0 } : { free: space.free, at: parts.clock.now() };
+    this.#readAt = parts.clock.elapsed();
+    this.#mark = { free: space.free, at: parts.clock.now() };
+    this.#closedFiles = new ClosedFiles(parts.source, mount.inMemory);
   }
 
+  get isWatched(): boolean {
+    return this.mount.inMemory || Math.min(this.space.free, this.#mark.free) < this.floor + WATCHED;
+  }
+
+  /** So little is free that it matters what a call deletes in its first moments. */
+  get isTight(): boolean {
+    return this.space.free < Math.max(this.floor, Math.min(2 * RESERVE, this.space.total / 4));
+  }
+
+  /** Whether a pass that comes anyway should look. */
   get wantsLook(): boolean {
-    const { gauge, mount } = this;
-    const { free } = this.#mark;
-    return (mount.inMemory || gauge.isAtRisk) && (gauge.hasMovedFrom(free) || gauge.hasMovedFrom(free + this.freed));
+    return this.isUrgent || (this.isWatched && Math.abs(this.#mark.free - this.space.free) >= MIB);
   }
 
-  /** What is known to have been freed since the last look. As much growth does not show in the free space. */
-  get freed(): number {
-    return Math.max(this.#freed.byReadings, this.#freed.byFiles);
-  }
-
-  noteGone(bytes: number): void {
-    this.#freed.byFiles += bytes;
-  }
-
+  /** Whether a look can't wait for such a pass. */
   get isUrgent(): boolean {
-    return this.gauge.isUrgentFrom(this.#mark.free);
+    const { free } = this.space;
+    const most = this.#closedFiles.awaitsSecondLook ? MIB : STEP.most;
+    const step = Math.min(most, Math.max(STEP.least, STEP.share * free));
+    return this.hasPassedStop || (free < this.floor + WATCHED && this.#mark.free - free >= step);
   }
 
-  /** Reads the free space. What was found out about a disk is forgotten once it is safe, or has gone unwatched. */
-  measure(floorOn: (total: number) => number): void {
+  get hasPassedStop(): boolean {
+    return this.space.free < this.nextStop && this.#mark.free >= this.nextStop;
+  }
+
+  holds(path: string): boolean {
+    return this.parts.within(path);
+  }
+
+  /** Without writers, or with room, nobody is answerable for what has changed. */
+  measure(hasWriters: boolean): void {
+    const { clock } = this.parts;
     const space = spaceAt(this.mount.path);
     if (!space) return;
-    const now = this.parts.clock.elapsed();
-    const wasUnwatched = now - this.gauge.readAt > UNWATCHED_MS;
-    this.gauge.record(space, floorOn(space.total), now);
-    if (this.mount.inMemory) this.#freed.byReadings = Math.max(this.#freed.byReadings, space.free - this.#mark.free);
-    if (this.mount.inMemory || (this.gauge.isAtRisk && !wasUnwatched)) return;
-    this.#mark = { free: space.free, at: this.parts.clock.now() };
-    this.followed.clear();
-    this.#sizes = new Map();
-    this.recentLoss = 0;
+    const gapMs = Math.max(1, clock.elapsed() - this.#readAt);
+    const speed = (this.space.free - space.free) / Math.min(LONGEST_GAP_MS, gapMs);
+    this.speed = Math.max(speed, this.speed * Math.exp(-gapMs / SPEED_MEMORY_MS));
+    [this.space, this.#readAt] = [space, clock.elapsed()];
+    if (!hasWriters || !this.isWatched) this.#mark = { free: space.free, at: clock.now() };
   }
 
-  look(writers: readonly Writer[], { table }: Survey): Look {
+  /** A call that has started already may have made the present free space itself, by emptying a file to write it anew. */
+  noteStart(id: string, isYetToRun: boolean): void {
+    const before = Math.max(this.#mark.free, isYetToRun ? this.space.free : 0);
+    if (this.isWatched && !this.accounts.has(id)) this.accounts.set(id, new Account(before, this.parts.source));
+  }
+
+  keepOnly(writers: readonly Writer[]): void {
+    const ids = new Set(writers.map(({ id }) => id));
+    for (const id of this.accounts.keys()) if (!ids.has(id)) this.accounts.delete(id);
+  }
+
+  /** Shares out the space that was lost since the last look. */
+  look(writers: readonly Writer[], table: Table): { followed: Followed[]; loss: number } {
     const { source, clock, within } = this.parts;
     const { at: since, free: before } = this.#mark;
-    this.#mark = { free: this.gauge.space.free, at: clock.now() };
-    this.#freed = { byReadings: 0, byFiles: 0 };
-    const lost = before - this.#mark.free;
-    const isFirst = this.followed.size === 0;
+    this.#mark = { free: this.space.free, at: clock.now() };
+    const loss = before - this.space.free;
     const followed = writers.map((writer): Followed => {
-      const known = this.followed.get(writer.id);
-      if (known) return { ...known, writer, hasBaseline: true };
-      return {
-        writer,
-        tally: new Tally(),
-        counter: new WriteCounter(source),
-        sightings: new Sightings(),
-        hasBaseline: writer.startedAt >= since,
-      };
+      const account = this.accounts.get(writer.id) ?? new Account(before, source);
+      this.accounts.set(writer.id, account);
+      account.read(writer.processes, within, { since, startedAt: writer.startedAt });
+      return { writer, account };
     });
-    this.followed = new Map(followed.map((one) => [one.writer.id, one]));
-    const memoryRoot = this.mount.inMemory ? this.mount.path.replace(/(?<=.)\/$/, '') : undefined;
-    const bystanders = new Bystanders(source, table, within, this.#counts);
-    const look = new Look({
-      source,
-      bystanders,
-      within,
-      memoryRoot,
-      since,
-      now: this.#mark.at,
-      lost,
-      sizes: this.#sizes,
-    });
-    look.credit(followed);
-    this.#sizes = look.sizes;
-    this.#counts = bystanders.counts;
-    // The first look mostly takes sizes. A loss that it could not have explained must not count against the calls' share.
-    const isBlind = isFirst && look.unexplained === lost;
-    this.recentLoss = FADING * this.recentLoss + (isBlind ? 0 : Math.max(0, lost));
-    return look;
+    blameCopies(followed);
+    if (loss > 0) this.#closedFiles.blame(followed, table, loss);
+    for (const { account } of followed) account.before = beforeAfterLoss(account.before, loss, account.latest);
+    return { followed, loss };
   }
 }

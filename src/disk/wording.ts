@@ -1,9 +1,7 @@
 // What the model and the user read about a full file system, and about files in RAM.
-import { dirname, sep } from 'node:path';
+import { sep } from 'node:path';
 import { plural, printable } from '../text/printable.js';
 import { formatSize } from '../text/units.js';
-import { asFolder, commonFolder } from './folders.js';
-import type { Tally } from './tally.js';
 
 const MOST_NAMED = 3;
 
@@ -12,15 +10,6 @@ export interface Named {
   path: string;
   size: number;
   deleted?: boolean;
-}
-
-/** The file that makes up most of a tally, or else the folder that holds them all. */
-export function mainFileOf({ credits, crowd, total }: Tally): Named {
-  const all = [...credits.values()].sort((a, b) => b.bytes - a.bytes);
-  const [largest] = all;
-  if (largest && largest.bytes >= total / 2) return largest.file;
-  const folders = [...all.map(({ file }) => dirname(file.path)), ...(crowd ? [crowd.folder] : [])];
-  return { path: asFolder(commonFolder(folders)), size: total };
 }
 
 export function describeFile({ path, size, deleted }: Named): string {
@@ -32,15 +21,25 @@ export interface Filling {
   /** Where the file system is mounted. */
   mount: string;
   free: number;
-  floor: number;
+  /** The user's floor, or else the point in the last reserve at which this writer had to stop. */
+  limit: number;
+  isUsersFloor: boolean;
   file: Named;
   throughAgent: boolean;
 }
 
-function describeShortage({ mount, free, floor }: Filling): string {
-  const place = printable(mount.replace(/(?<=.)\/$/, ''));
-  const left = formatSize(free) === formatSize(floor) ? '' : `, with ${formatSize(free)} left`;
-  return `the file system at ${place} was under the floor of ${formatSize(floor)} free${left}`;
+function nameFileSystem(mount: string): string {
+  return `the file system at ${printable(mount.replace(/(?<=.)\/$/, ''))}`;
+}
+
+function describeShortage({ mount, free, limit, isUsersFloor }: Filling): string {
+  if (!isUsersFloor) return `${nameFileSystem(mount)} was nearly full, with ${formatSize(free)} left`;
+  const left = formatSize(free) === formatSize(limit) ? '' : `, with ${formatSize(free)} left`;
+  return `${nameFileSystem(mount)} was under the floor of ${formatSize(limit)} free${left}`;
+}
+
+export function describeLowSpace(mount: string, free: number): string {
+  return `${nameFileSystem(mount)} has only ${formatSize(free)} free. Nothing was stopped. Free some space before writing much.`;
 }
 
 /** For the log. */

@@ -1,41 +1,32 @@
-import type { Survey } from '../ownership/census.js';
-import { oldestFirst, type ProcessInfo } from '../ownership/table.js';
-import { sameProcess } from '../platform/processes.js';
-import type { Call } from '../sessions/calls.js';
-import { callId, type Session } from '../sessions/session.js';
+import type { ProcessInfo } from '../ownership/table.js';
+import type { SessionParts } from '../sessions/parts.js';
+import type { Session } from '../sessions/session.js';
+import { type GuardedUnit, guardedUnits } from '../sessions/units.js';
 
-/** Processes whose writes are counted together: a call, or an agent with its helpers. */
+/** Processes whose writes are counted together. */
 export interface Writer {
-  /** The call's id, or the session's. */
   id: string;
-  session: Session;
-  /** Absent for the agent and its helpers, which are never stopped. */
-  call: Call | undefined;
+  session: Session | undefined;
+  /** Absent for an agent with its helpers, which are not stopped while it runs. */
+  unit: GuardedUnit | undefined;
   startedAt: number;
-  /** Oldest first. A call's wrapper is among them, since its counters take in the children that have exited. */
-  processes: ProcessInfo[];
+  processes: readonly ProcessInfo[];
 }
 
-export function writersOf(session: Session, { judgement }: Survey): Writer[] {
-  const { record, calls } = session;
-  const byCall = new Map<number | undefined, ProcessInfo[]>();
-  for (const verdict of judgement.verdictsOf(record.id)) {
-    if (verdict.role !== 'agent' && verdict.role !== 'member') continue;
-    const call = verdict.role === 'member' ? verdict.call : undefined;
-    const group = byCall.get(call) ?? [];
-    group.push(verdict.process);
-    byCall.set(call, group);
+export function writersIn(parts: SessionParts): Writer[] {
+  const { table } = parts.engine.census.latest;
+  const agents = new Map<Session | undefined, Writer & { processes: ProcessInfo[] }>();
+  for (const session of parts.store.all.filter(({ record }) => record.state !== 'stopping')) {
+    const { id, startedAt, agent } = session.record;
+    const own = table.get(agent.pid);
+    agents.set(session, { id, session, unit: undefined, startedAt, processes: own ? [own] : [] });
   }
-  return [undefined, ...calls.all.values()].map((call) => ({
-    id: call ? callId(session, call.number) : record.id,
-    session,
-    call,
-    startedAt: call?.startedAt ?? record.startedAt,
-    processes: (byCall.get(call?.number) ?? []).sort(oldestFirst),
-  }));
-}
-
-/** Whether a call has nothing left running but, at most, its wrapper. */
-export function isOver({ call, processes }: Writer): boolean {
-  return !!call && processes.every((one) => sameProcess(one, call.wrapper));
+  const writers: Writer[] = [...agents.values()];
+  for (const unit of guardedUnits(parts)) {
+    const { id, session, startedAt, processes } = unit;
+    const agent = unit.call ? undefined : agents.get(session);
+    if (agent) agent.processes.push(...processes);
+    else writers.push({ id, session, unit, startedAt, processes });
+  }
+  return writers;
 }

@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import type { Finding } from '../agents/finding.js';
 import { AGENT_NAMES } from '../agents/index.js';
 import { ConfigFile } from '../config/file.js';
+import { formatMemoryLimit } from '../config/memory-limit.js';
 import { settingsFor } from '../config/parse.js';
 import { readLog } from '../log/events.js';
 import { berthPaths, currentDirectory, workspaceOf } from '../platform/paths.js';
 import { attempt, errorCode } from '../text/errors.js';
 import { plural, shellQuote } from '../text/printable.js';
-import { formatSize } from '../text/units.js';
 
 const DAY_MS = 24 * 3600_000;
 
@@ -24,7 +24,7 @@ export function checkConfig(): Finding[] {
     return [{ check, level: 'problem', message, items: config.problems, paths: [path], remedy }];
   }
   const { limits } = settingsFor(config, undefined, workspaceOf(currentDirectory()));
-  const caps = `${formatSize(limits.call_memory)} a call, ${formatSize(limits.tree_memory)} a tree`;
+  const caps = `memory of a call ${formatMemoryLimit(limits.call_memory)}, of a tree ${formatMemoryLimit(limits.tree_memory)}`;
   return [{ check, level: 'ok', message: `${existsSync(path) ? path : 'the defaults'}: ${caps}` }];
 }
 

@@ -1,4 +1,5 @@
 import type { KeptUnderName, ListedKept } from '../client/messages/kept.js';
+import { limitInBytes } from '../config/memory-limit.js';
 import type { ProcessInfo } from '../ownership/table.js';
 import { deadlineOf } from './record.js';
 import type { KeptEntry, KeptStore } from './store.js';
@@ -22,7 +23,7 @@ function listEntry(entry: KeptEntry): ListedKept {
     command,
     startedAt: new Date(record.startedAt).toISOString(),
     memory: total(({ rss }) => rss),
-    memoryCap: caps?.memory ?? null,
+    memoryCap: caps ? limitInBytes(caps.memory) : null,
     tasks: total(({ threads }) => threads),
     cpuMs: total(({ cpuMs }) => cpuMs),
     ports: [],

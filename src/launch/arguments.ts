@@ -1,10 +1,9 @@
 import type { Adapter } from '../agents/adapter.js';
 import { AGENT_NAMES, adapterFor, adapterNamed } from '../agents/index.js';
 import type { Caps } from '../client/messages/session-requests.js';
-import { machineMemory } from '../platform/memory.js';
+import { MEMORY_LIMIT_FORMS, parseMemoryLimit } from '../config/memory-limit.js';
 import { BerthError } from '../text/errors.js';
 import { type OptionDescription, parseLeadingOptions } from '../text/options.js';
-import { parseSize, SIZE_FORMS } from '../text/units.js';
 
 export interface RunOptions {
   argv: string[];
@@ -31,10 +30,12 @@ function cap(key: keyof Caps, help: string): Option {
     value: memory ? 'size' : 'count',
     help,
     apply({ flags }, value, flag): void {
-      const parsed = memory ? parseSize(value, machineMemory()) : tasks(value);
+      const parsed = memory ? parseMemoryLimit(value) : tasks(value);
       flags[key] =
         parsed ??
-        misuse(`${flag} can't be "${value}". Give ${memory ? SIZE_FORMS : 'a whole number from 1 to 4194304'}.`);
+        misuse(
+          `${flag} can't be "${value}". Give ${memory ? MEMORY_LIMIT_FORMS : 'a whole number from 1 to 4194304'}.`,
+        );
     },
   };
 }
@@ -48,7 +49,7 @@ export const RUN_OPTIONS: Record<string, Option> = {
         adapterNamed(name) ?? misuse(`there is no agent "${name}". Use one of ${AGENT_NAMES.join(', ')}.`);
     },
   },
-  '--call-memory': cap('callMemory', 'memory cap of each call, such as 4G or 25%'),
+  '--call-memory': cap('callMemory', 'memory cap of each call, such as 4G, 25%, auto or off'),
   '--call-tasks': cap('callTasks', 'processes and threads of each call'),
   '--tree-memory': cap('treeMemory', 'memory ceiling of the session and all nested in it'),
   '--tree-tasks': cap('treeTasks', 'processes and threads of the session and all nested in it'),

@@ -10,7 +10,7 @@ export function leastOf(amounts: readonly Usage[]): Usage {
   );
 }
 
-/** A cap that fired. `total` is the ceiling for all trees, and `machine` the kernel's own out-of-memory killer. */
+/** A cap that fired. `total` is the ceiling for all trees, and `machine` what the machine had to spare. */
 export interface Breach {
   kind: 'memory' | 'tasks';
   scope: 'call' | 'tree' | 'total' | 'machine';

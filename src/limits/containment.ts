@@ -1,6 +1,6 @@
 import type { Enclosure } from '../ownership/reaper.js';
 import type { Group, ProcessInfo, Table } from '../ownership/table.js';
-import type { Identity, Usage } from '../platform/types.js';
+import type { Identity, MachineMemory, Usage } from '../platform/types.js';
 import type { Breach } from './breach.js';
 
 /** What enforces caps: the kernel through cgroups or Job Objects, or Berth itself by polling. */
@@ -37,6 +37,7 @@ export interface Unit {
   filesInMemory?: number;
   /** A cap has fired on it already. */
   breached: boolean;
+  /** It is being stopped at a limit. One that has time to end gently is still under every limit. */
   stopping: boolean;
 }
 
@@ -46,6 +47,7 @@ export interface Workload {
   units: readonly Unit[];
   table: Table;
   totalMemory: number;
+  machine: MachineMemory | undefined;
 }
 
 export interface Account extends Usage {
@@ -76,7 +78,6 @@ export interface EncloseOptions {
   parent: ContainedSession | undefined;
   /** The agent manages cgroups of its own, which Berth must not fight. */
   ownCgroups: boolean;
-  totalMemory: number;
 }
 
 /** `agent` and `kept` are outside every cap. A `helper` is under its tree's ceiling. */
@@ -102,7 +103,7 @@ export interface Containment {
   /** Moves a process to where its role belongs. True if it moved. */
   place(session: ContainedSession, member: ProcessInfo, role: Role): boolean;
   /** Gives a session that has become a root, or has a new one, the ceiling of its new tree. */
-  moveToTree(session: ContainedSession, members: readonly ProcessInfo[], totalMemory: number): void;
+  moveToTree(session: ContainedSession, members: readonly ProcessInfo[]): void;
   /** Those of these freed processes that can't leave the session's container. */
   stuckInside<Freed extends Identity>(session: ContainedSession, freed: readonly Freed[]): Freed[];
   /** Where a call's wrapper makes the call's own group. Only the wrapper may interpret it. */

@@ -7,7 +7,7 @@ type Cap = Pick<Breach, 'kind' | 'scope'>;
 
 function sentence(subject: string, { kind, scope }: Cap, limit: string, peak: string): string {
   if (scope === 'machine')
-    return `berth: ${subject} was killed because the machine ran out of memory (peak ${peak}). Free some, then try again.`;
+    return `berth: ${subject} was stopped because the machine ran out of memory (peak ${peak}). Make it use less, or free some and try again.`;
   const [verb, what] =
     kind === 'memory'
       ? ['was stopped at', `memory limit of ${limit}`]

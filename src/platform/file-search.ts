@@ -8,16 +8,8 @@ const MOST_ENTRIES = 1500;
 /** One crowded folder must not use up the whole search. */
 const MOST_IN_FOLDER = 500;
 
-export interface SearchedFolder {
-  path: string;
-  changedAt: number;
-  /** When each entry that was read in it last changed. */
-  changes: number[];
-}
-
 export interface Search {
   files: SeenFile[];
-  folders: SearchedFolder[];
   /** False if there was more than a search may read. */
   complete: boolean;
 }
@@ -40,31 +32,28 @@ function isUsers({ uid }: Stats): boolean {
 }
 
 /**
- * The user's own files at and below these paths, within a fixed effort. The folder that changed last is read first. It
+ * The user's own files at and below this path, within a fixed effort. The folder that changed last is read first. It
  * follows no link, and touches no path that is not `within`.
  */
-export function searchFiles(roots: readonly string[], within: (path: string) => boolean): Search {
-  const search: Search = { files: [], folders: [], complete: true };
-  const waiting: SearchedFolder[] = [];
-  const visited = new Set<string>();
+export function searchFiles(root: string, within: (path: string) => boolean): Search {
+  const search: Search = { files: [], complete: true };
+  const waiting: { path: string; changedAt: number }[] = [];
+  let visited = 0;
 
-  function visit(path: string): Stats | undefined {
-    if (visited.has(path) || !within(path)) return undefined;
-    visited.add(path);
-    const found = entryAt(path);
-    if (found?.isDirectory()) waiting.push({ path, changedAt: found.ctimeMs, changes: [] });
+  function visit(path: string): void {
+    const found = within(path) ? entryAt(path) : undefined;
+    visited++;
+    if (found?.isDirectory()) waiting.push({ path, changedAt: found.ctimeMs });
     else if (found?.isFile() && isUsers(found)) search.files.push(seenFile(path, found));
-    return found && isUsers(found) ? found : undefined;
   }
 
-  for (const root of roots) visit(root);
-  while (waiting.length > 0 && visited.size < MOST_ENTRIES) {
+  visit(root);
+  while (waiting.length > 0 && visited < MOST_ENTRIES) {
     const folder = waiting.reduce((newest, one) => (one.changedAt > newest.changedAt ? one : newest));
     waiting.splice(waiting.indexOf(folder), 1);
     const names = namesIn(folder.path, MOST_IN_FOLDER);
     if (names.length === MOST_IN_FOLDER) search.complete = false;
-    folder.changes = names.flatMap((name) => visit(join(folder.path, name))?.ctimeMs ?? []);
-    search.folders.push(folder);
+    for (const name of names) visit(join(folder.path, name));
   }
   return { ...search, complete: search.complete && waiting.length === 0 };
 }

@@ -40,6 +40,15 @@ export interface Pulse extends Usage {
   lastPid: number;
 }
 
+/** The memory of the machine, or of the container that the agents are in. All figures are bytes. */
+export interface MachineMemory {
+  total: number;
+  /** What programs could still take without swapping. It includes the file cache, which the kernel would drop. */
+  available: number;
+  swapFree: number;
+  swapUsed: number;
+}
+
 /** What one process serves, over TCP and over Unix sockets. */
 export interface Serving {
   /** The TCP ports that it listens on. It is empty for a process that listens only on a Unix socket. */
@@ -107,6 +116,12 @@ export interface ProcessSource {
   cgroup(pid: number): string | undefined;
   /** Memory that can't be reclaimed, with each shared page divided among its users. */
   proportionalMemory(pid: number): number | undefined;
+  /** The bytes that a process has in swap, where its `rss` leaves those out. */
+  swapped?(pid: number): number;
+  /** A memory limit on a group that holds all of these agents counts as the size of the machine. */
+  machineMemory?(agents: readonly number[]): MachineMemory | undefined;
+  /** Those of these processes that hold a file lock which another process may need. */
+  lockHolders?(pids: readonly number[]): number[];
   pulse(): Pulse | undefined;
   /** Checks the identity again at the signal. */
   signal(process: Identity, signal: NodeJS.Signals): Delivery;

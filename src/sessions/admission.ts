@@ -194,8 +194,7 @@ export async function admit(
   markFirstProcesses(parts, session, first, others);
 
   const notices: string[] = [];
-  const totalMemory = parts.totalMemory();
-  const enclosed = await containment.enclose(record, [first, ...others], { parent, ownCgroups, totalMemory });
+  const enclosed = await containment.enclose(record, [first, ...others], { parent, ownCgroups });
   for (const { pid } of [first, ...others]) engine.census.forget(pid);
   if (enclosed === 'failed') {
     notices.push('this session could not join a cgroup, so its caps are enforced by polling. Run `berth doctor`.');
@@ -244,7 +243,7 @@ export async function admitStarted(
   for (const one of family.filter(({ mark }) => sessionOf(mark) !== record.id))
     setMark(engine.source, one, sessionOwner(record.id));
   const outside = family.filter(({ group }) => sessionOf(group?.owner) !== record.id);
-  const options = { parent: parent?.record, ownCgroups, totalMemory: parts.totalMemory() };
+  const options = { parent: parent?.record, ownCgroups };
   if (outside.length > 0) await containment.enclose(record, outside, options);
   for (const { pid } of family) engine.census.forget(pid);
 }

@@ -29,6 +29,8 @@ export interface Call extends Account {
   interrupted: boolean;
   /** Set while it waits or is paused. */
   hold?: ListedHold;
+  /** An earlier supervisor paused it, and did not live to resume it. */
+  wasLeftPaused?: boolean;
   breach?: Breach;
   /** It was stopped at the disk's floor. */
   filledDisk?: boolean;
@@ -136,6 +138,11 @@ export class Calls {
     if (call.wrapper) this.files.append(call.number, `cap ${encodeBreach(breach)}\nsay ${explanation}`);
   }
 
+  /** A pause is on record, so that the next supervisor can end it if this one and the helper are both killed. */
+  notePause(call: Call, isPaused: boolean): void {
+    if (this.all.has(call.number)) this.files.append(call.number, isPaused ? 'paused' : 'resumed');
+  }
+
   /** Has the session's next call print the reason. */
   leaveNotice(subject: string, breach: Breach): void {
     this.files.appendNotice(explainBreach(breach, subject));
@@ -196,6 +203,7 @@ export class Calls {
     const times = text === undefined ? undefined : this.files.times(number);
     if (text === undefined || !times || (!text && clock.now() - times.changedAt < EMPTY_FILE_MS)) return undefined;
     const call = newCall(number, times.createdAt);
+    call.wasLeftPaused = text.lastIndexOf('\npaused\n') > text.lastIndexOf('\nresumed\n');
     const pid = Number(/^start (\d+)\n/.exec(text)?.[1]);
     if (pid && !text.includes('\nend ')) {
       const commandLine = readCommandLine(pid, source);

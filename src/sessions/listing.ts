@@ -1,4 +1,5 @@
 import type { ListedCall, ListedProcess, ListedSession } from '../client/messages/listing.js';
+import { capsInBytes } from '../config/memory-limit.js';
 import { knownName } from '../ownership/names.js';
 import { namesOf } from '../ownership/spare.js';
 import type { ProcessInfo } from '../ownership/table.js';
@@ -79,7 +80,7 @@ export function listSession(parts: SessionParts, session: Session): ListedSessio
     tmux: isAgentAlive ? readTmux(record.agent.pid) : null,
     reported: reportedActivity(parts, session),
     protection: containment.levelOf(record),
-    limits: record.caps,
+    limits: capsInBytes(record.caps),
     memory: owned.reduce((total, { rss }) => total + rss, 0),
     tasks: owned.reduce((total, { threads }) => total + threads, 0),
     cpuMs: owned.reduce((total, { cpuMs }) => total + cpuMs, 0),

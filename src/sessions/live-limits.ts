@@ -60,7 +60,7 @@ export function applyLimits(
     maxAgents: above?.maxAgents ?? limits.max_agents ?? record.maxAgents,
     ...(callCapsChange && { earlierCaps: capsOfPresentCalls(parts, session) }),
   });
-  // With no member to move, this only sets the ceilings of the tree and of all trees.
-  if (!above) containment.moveToTree(record, [], parts.totalMemory());
+  // With no member to move, this only sets the tree's ceiling. A pass sets the one for all trees.
+  if (!above) containment.moveToTree(record, []);
   engine.wake();
 }

@@ -65,7 +65,7 @@ export function detach(parts: SessionParts, session: Session, tree: string = ses
   const { record } = session;
   store.update(session, tree === record.id ? { tree, parent: null } : { tree });
   const members = engine.census.latest.judgement.membersOf(record.id).map((member) => member.process);
-  containment.moveToTree(record, members, parts.totalMemory());
+  containment.moveToTree(record, members);
   for (const { pid } of members) engine.census.forget(pid);
   for (const child of store.childrenOf(session)) detach(parts, child, tree);
 }

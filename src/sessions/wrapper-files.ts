@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { kernelValue } from '../config/memory-limit.js';
 import { callEndingStatements } from '../limits/cgroup/call-ending.js';
 import { ensureDirectory, readText, replaceFile } from '../platform/files.js';
 import type { Paths } from '../platform/paths.js';
@@ -28,7 +29,7 @@ function wrapperSettings(record: RecordView, group: string | undefined, link: st
   const port = record.ports ? portStatements(record.ports) : [];
   const statements = group ? [...link, ...callEndingStatements(group, caps.treeTasks)] : link;
   return [
-    `1 ${tag} ${witness} sh ${caps.callMemory} ${caps.callTasks}`,
+    `1 ${tag} ${witness} sh ${kernelValue(caps.callMemory)} ${caps.callTasks}`,
     '',
     group ?? '',
     ...statements,

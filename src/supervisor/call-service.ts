@@ -1,5 +1,6 @@
 import { shareOfCores, sizingVariables } from '../capacity/cores.js';
 import { exportStatements, STAND_BY, socketLine } from '../capacity/lines.js';
+import { kernelValue } from '../config/memory-limit.js';
 import { decodeBreach } from '../limits/breach.js';
 import { explainBreach } from '../limits/explanation.js';
 import { confineToCores, coresOf } from '../platform/affinity.js';
@@ -79,7 +80,7 @@ export function callService({ engine, sessions: { store }, sharing }: Context): 
         hearOthersFirst();
         const { callMemory, callTasks } = session.record.caps;
         const rest = !asks ? [] : isDue ? [STAND_BY] : exportStatements(size());
-        return [`berth_memory=${callMemory} berth_tasks=${callTasks}`, ...rest].join('\n');
+        return [`berth_memory=${kernelValue(callMemory)} berth_tasks=${callTasks}`, ...rest].join('\n');
       },
       'call.end'({ session: id, call, cap, populated, argv, env }, { pid }): string {
         if (argv && env) store.get(id)?.calls.announce(call, { argv, env });

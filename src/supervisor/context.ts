@@ -37,6 +37,7 @@ import { presences } from '../sessions/weighing.js';
 import { wrapperFilesResource } from '../sessions/wrapper-files.js';
 import { shortHash } from '../text/hash.js';
 import { reachStatements } from './call-statements.js';
+import { createMemoryGuard } from './memory-guard.js';
 import { Scheduler } from './scheduler.js';
 import type { Context } from './service.js';
 import { sessionsForBrokers } from './sessions-for-brokers.js';
@@ -133,18 +134,19 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
     settings: settingsIn,
     spareRules,
   });
-  const sharing = createSharing(sessions, { unwrap, config, socket: paths.socket });
+  const sharing = createSharing(sessions, { unwrap, config, socket: paths.socket, mustAsk: () => disks.isTight });
   // Brokers come first, because they adopt a plugin's daemon in the moment before its session lets go of it.
   engine.join(new BrokersParticipant(pool));
   const readFloors = (): FloorOf => {
     const current = config();
-    return ({ record }): DiskFloor => settingsFor(current, record.kind, record.workspace).limits.disk_floor;
+    return (agent, workspace): DiskFloor => settingsFor(current, agent, workspace).limits.disk_floor;
   };
   const disks = new DiskParticipant(sessions, diskSource, readFloors);
   engine.join(disks);
   engine.join(sharing.capacity);
   engine.join(new SessionsParticipant(sessions));
   engine.join(new KeptParticipant(kept, () => presences(store)));
+  engine.join(createMemoryGuard(sessions));
   const reach = reachStatements(config);
   store.addResource(wrapperFilesResource(sessions, paths, (one) => [...sharing.statementsFor(one), ...reach(one)]));
   const environments = new Environments({ stateDir: state, engine });

@@ -20,7 +20,9 @@ export function withDisks({ disks, engine, sessions }: Context, handlers: Extend
 
   return {
     'call.start'(params, caller): ReturnType<Handlers['call.start']> {
-      containFault('reading the free space', () => disks.callStarted());
+      containFault('reading the free space', () =>
+        disks.callStarted(`${params.session}.${params.call}`, Number(params.patience) > 0),
+      );
       return handlers['call.start'](params, caller);
     },
     async 'call.end'(params, caller): Promise<string> {

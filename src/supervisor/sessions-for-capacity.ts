@@ -1,18 +1,19 @@
 // Shows the sessions and their calls to capacity, which may not import them.
 import { fileLine } from '../capacity/lines.js';
 import type { Command, Host, Scene, SeenCall, SharingSession } from '../capacity/ports.js';
+import { generations, proceed } from '../capacity/signals.js';
 import type { Settings } from '../config/sections.js';
 import { type CommandLine, scriptOf, type Unwrap } from '../log/commands/command-line.js';
 import { sessionOwner } from '../ownership/owner.js';
 import { oldestFirst, type ProcessInfo } from '../ownership/table.js';
 import { isOwnHelper } from '../platform/anchor.js';
 import { anonymousMemory } from '../platform/anonymous-memory.js';
-import { freeMemory } from '../platform/free-memory.js';
 import { mayHoldSocket } from '../platform/own-sockets.js';
 import { sameProcess } from '../platform/processes.js';
 import { HAS_SH } from '../platform/programs.js';
-import type { ProcessStat } from '../platform/types.js';
+import type { MachineMemory, ProcessStat } from '../platform/types.js';
 import type { Call } from '../sessions/calls.js';
+import { readMachineMemory } from '../sessions/caps.js';
 import { recordForCall } from '../sessions/live-limits.js';
 import type { SessionParts } from '../sessions/parts.js';
 import { callId, type Session } from '../sessions/session.js';
@@ -48,8 +49,22 @@ export class SessionsForCapacity implements Host {
     return mayHoldSocket(pid);
   }
 
-  freeMemory(): number | undefined {
-    return freeMemory();
+  machineMemory(): MachineMemory | undefined {
+    return readMachineMemory(this.parts);
+  }
+
+  resumeLeftPaused(): void {
+    const { store, engine, containment } = this.parts;
+    for (const { record, calls } of store.all) {
+      for (const call of [...calls.all.values()].filter(({ wasLeftPaused }) => wasLeftPaused)) {
+        const members = engine.census.latest.judgement.membersOf(record.id).filter((one) => one.call === call.number);
+        const stopped = members.map((one) => one.process).filter((one) => one.stopped);
+        containment.enclosure(record, call.number)?.freeze?.(false);
+        proceed(engine.source, generations(stopped).flat().reverse());
+        call.wasLeftPaused = false;
+        calls.notePause(call, false);
+      }
+    }
   }
 
   sessions(): SharingSession[] {
@@ -142,6 +157,7 @@ export class SessionsForCapacity implements Host {
         };
       },
       freeze: (frozen): boolean => containment.enclosure(record, number)?.freeze?.(frozen) ?? false,
+      notePause: (isPaused): void => session.calls.notePause(call, isPaused),
       show(hold): void {
         call.hold = hold;
       },

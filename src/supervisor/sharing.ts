@@ -23,7 +23,7 @@ export interface Sharing {
 
 export function createSharing(
   parts: SessionParts,
-  { unwrap, config, socket }: { unwrap: Unwrap; config(): Config; socket: string },
+  { unwrap, config, socket, mustAsk }: { unwrap: Unwrap; config(): Config; socket: string; mustAsk(): boolean },
 ): Sharing {
   const host = new SessionsForCapacity(parts, {
     unwrap,
@@ -36,6 +36,6 @@ export function createSharing(
     capacity,
     host,
     statementsFor: (session): string[] =>
-      capacity.mustAsk(host.view(session)) ? [`${condition}berth_patience=${PATIENCE_MS}`] : [],
+      mustAsk() || capacity.mustAsk(host.view(session)) ? [`${condition}berth_patience=${PATIENCE_MS}`] : [],
   };
 }

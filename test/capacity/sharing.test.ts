@@ -99,7 +99,7 @@ test('a pause ends at its bound, and if that fills the ceiling the youngest call
 test('a paused server goes on when a client connects', async () => {
   const crowd = new Crowd();
   const listener = `$main::s = IO::Socket::UNIX->new(Local => q(young.sock), Listen => 1); do q(${JOB})`;
-  const { young } = await pausedBehindAnother(crowd, `exec perl -MIO::Socket::UNIX -e '${listener}' 60 young 0.03`);
+  const { young } = await pausedBehindAnother(crowd, `exec perl -MIO::Socket::UNIX -e '${listener}' 72 young 0.03`);
   const client = connect(crowd.path('young.sock')).on('error', () => {});
   await crowd.pid('young.full');
   expect(isStopped(young)).toBe(false);

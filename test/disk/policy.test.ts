@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
+import fc from 'fast-check';
 import * as v from 'valibot';
 import { expect, test } from 'vitest';
 import { parseConfig, settingsFor } from '../../src/config/parse.js';
 import { floorOn } from '../../src/config/sections/disk-floor.js';
 import { LeftFilesSchema } from '../../src/disk/left-files.js';
-import { findCulprit } from '../../src/disk/verdict.js';
+import { beforeAfterLoss, findCulprit, RESERVE, stopPoint } from '../../src/disk/rule.js';
 import { explainFilling } from '../../src/disk/wording.js';
 
 const [MIB, GIB] = [2 ** 20, 2 ** 30];
@@ -31,24 +32,51 @@ test.each(['"lots"', '"120%"', '5', 'true', '"-1G"'])('disk_floor = %s is report
   expect(settingsFor(config).limits.disk_floor).toBe('auto');
 });
 
-const runaway = { total: 500 * MIB, recent: 100 * MIB, latest: 40 * MIB, floor: 2 * GIB };
-const slower = { ...runaway, recent: 60 * MIB };
+test.each([
+  ['200 MiB', 'auto', 200 * MIB, 20 * MIB],
+  ['20 GiB', 'auto', 20 * GIB, RESERVE],
+  ['20 GiB', 10 * GIB, 20 * GIB, 10 * GIB],
+  ['5 GiB, under the floor already,', 10 * GIB, 5 * GIB, 5 * GIB - 64 * MIB],
+  ['20 GiB', 'off', 20 * GIB, 0],
+])('with %s free and the floor %s, a writer has its stop point', (_, floor, before, point) => {
+  expect(stopPoint(before, floor, 100 * GIB)).toBe(point);
+});
+
+const runaway = { before: GIB, stopPoint: 100 * MIB, latest: 40 * MIB };
+const smaller = { ...runaway, before: GIB / 2 };
 
 test.each([
-  ['a runaway below the floor', [runaway], GIB, 100, 0],
-  ['a runaway above the floor', [runaway], 3 * GIB, 100, -1],
-  ['a call that has finished writing', [{ ...runaway, latest: 0 }], GIB, 100, -1],
-  ['a small write to a disk that is nearly full', [{ ...runaway, total: MIB }], 2 * MIB, 100, -1],
-  ['a call beside a larger writer outside', [runaway], GIB, 300, -1],
-  ['two runaways, neither of which causes half', [slower, runaway], GIB, 250, 1],
-  ['a call beside a faster one whose floor is off', [slower, { ...runaway, floor: 0 }], GIB, 160, -1],
-])('the verdict on %s', (_, suspects, free, lossMiB, index) => {
-  expect(findCulprit(suspects, free, lossMiB * MIB)).toBe(suspects[index]);
+  ['a runaway in the reserve', [runaway], 90, 40, 0],
+  ['a runaway above it', [runaway], 110, 40, -1],
+  ['a call that has finished writing', [{ ...runaway, latest: 0 }], 90, 40, -1],
+  ['a call beside a larger writer outside', [runaway], 90, 100, -1],
+  ['two runaways, neither of which causes half', [smaller, runaway], 90, 100, 1],
+  ['a call beside a larger one whose floor is off', [smaller, { ...runaway, stopPoint: 0 }], 90, 80, 0],
+])('the verdict on %s', (_, suspects, freeMiB, lossMiB, index) => {
+  expect(findCulprit(suspects, freeMiB * MIB, lossMiB * MIB)).toBe(suspects[index]);
+});
+
+test('a writer that never holds more than 80% of what was free is not stopped, whatever it rewrites', () => {
+  const holdings = fc.array(fc.double({ min: -20, max: 0.8, noNaN: true }), { maxLength: 30 });
+  const isLeftAlone = (start: number, shares: number[]) => {
+    let [before, free] = [start, start];
+    return shares.every((share) => {
+      const loss = free - (1 - share) * start;
+      free -= loss;
+      before = beforeAfterLoss(before, loss, Math.max(0, loss));
+      return !findCulprit([{ before, latest: loss, stopPoint: stopPoint(before, 'auto', 100 * GIB) }], free, loss);
+    });
+  };
+  fc.assert(fc.property(fc.integer({ min: MIB, max: 2 ** 31 - 1 }), holdings, isLeftAlone), { seed: 22 });
+  expect(isLeftAlone(GIB, [-1, 0.5, 0.95])).toBe(false);
 });
 
 test("a file's name can't add a line to the call's record, or drive a terminal", () => {
   const file = { path: '/a\nend 0\x1b[2J', size: GIB };
-  const text = explainFilling({ mount: '/', free: GIB, floor: 2 * GIB, file, throughAgent: false }, 'this command');
+  const text = explainFilling(
+    { mount: '/', free: GIB, limit: 2 * GIB, isUsersFloor: true, file, throughAgent: false },
+    'this command',
+  );
   expect(text).toContain(
     String.raw`/a\nend 0\x1b[2J (1.0 GiB), and the file system at / was under the floor of 2.0 GiB free, with 1.0 GiB left.`,
   );

@@ -1,6 +1,5 @@
 import { availableParallelism, getPriority } from 'node:os';
 import { describe, expect, test } from 'vitest';
-import { defaultCallMemory } from '../../src/config/sections/limits.js';
 import { findBreaches } from '../../src/limits/watchdog/breaches.js';
 import { until } from '../support/box.js';
 import { LIMIT_SCENARIOS, LOADS, sections } from '../support/limits.js';
@@ -11,16 +10,6 @@ describe.each(MARKS)('with %s marks', (marks) => {
     const { stdout } = await scenarioBox(marks).run(['bash', `${LOADS}/limits.sh`, name]);
     LIMIT_SCENARIOS[name](sections(stdout)[name]);
   });
-});
-
-const GIB = 1024 ** 3;
-
-test.each([
-  [4, 2.4],
-  [16, 6],
-  [64, 16],
-])('a machine of %d GiB gives a call %d', (machine, call) => {
-  expect(defaultCallMemory(machine * GIB)).toBe(Math.floor(call * GIB));
 });
 
 test('at a ceiling the largest call goes, and only as many as it takes', () => {

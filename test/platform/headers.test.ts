@@ -48,7 +48,8 @@ const sameNames = (file: string, names: string) =>
   Object.fromEntries(names.split(' ').map((name) => [`${file}:${name}`, name]));
 
 const MACOS = {
-  includes: 'sys/sysctl.h sys/proc.h sys/proc_info.h sys/resource.h sys/un.h sys/param.h sys/fcntl.h sys/stat.h',
+  includes:
+    'sys/sysctl.h sys/proc.h sys/proc_info.h sys/resource.h sys/un.h sys/param.h sys/fcntl.h sys/stat.h mach/mach.h',
   /** Berth's own choices, and what Apple's public headers leave out. */
   unchecked: /UNIQUE_IDS|PROC_PIDUNIQIDENTIFIERINFO|PID_MAX|CALL_DESCRIPTOR|^orphans:/,
   expressions: {
@@ -90,7 +91,14 @@ const MACOS = {
       blocks: 'pvip.vip_vi.vi_stat.vst_blocks',
     }),
     ...sameNames('disks', 'PROX_FDTYPE_VNODE FWRITE S_IFMT S_IFREG'),
-    ...sameNames('libsystem', 'PROC_PIDLISTFDS'),
+    ...sameNames('libsystem', 'PROC_PIDLISTFDS HOST_VM_INFO64'),
+    ...layout('kernel:VM_STATISTICS', 'struct vm_statistics64', {
+      free: 'free_count',
+      purgeable: 'purgeable_count',
+      speculative: 'speculative_count',
+      fileBacked: 'external_page_count',
+      compressed: 'total_uncompressed_pages_in_compressor',
+    }),
     ...sameNames('source', 'SSTOP SZOMB'),
     'source:NO_DEVICE': 'NODEV',
   },
@@ -158,6 +166,12 @@ const WINDOWS = {
       processes: 'BasicLimitInformation.ActiveProcessLimit',
       memory: 'JobMemoryLimit',
       peakMemory: 'PeakJobMemoryUsed',
+    }),
+    ...layout('memory:STATUS', 'MEMORYSTATUSEX', {
+      total: 'ullTotalPhys',
+      available: 'ullAvailPhys',
+      commitLimit: 'ullTotalPageFile',
+      commitLeft: 'ullAvailPageFile',
     }),
     'pipes:READ_WRITE': 'GENERIC_READ | GENERIC_WRITE',
     'pipes:READ_AND_WRITE_ACCESS_LIST': 'READ_CONTROL | WRITE_DAC',

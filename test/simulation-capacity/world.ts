@@ -81,7 +81,8 @@ export class World {
       totalMemory: () => TOTAL,
       memoryOf: ({ rss }) => rss,
       mayHoldSocket: () => false,
-      freeMemory: () => undefined,
+      machineMemory: () => undefined,
+      resumeLeftPaused() {},
     };
     this.#capacity = new Capacity(host, recall, { source, clock: { now: () => this.now, elapsed: () => this.now } });
   }
@@ -172,6 +173,7 @@ export class World {
       isStopping: false,
       introduce: () => ({}),
       freeze: () => false,
+      notePause() {},
       show() {},
       log() {},
       stop() {

@@ -1,20 +1,27 @@
-import { machineMemory } from '../../platform/memory.js';
-import { count, type Section, size } from '../setting.js';
+import * as v from 'valibot';
+import { AUTO, MEMORY_LIMIT_FORMS, parseMemoryLimit } from '../memory-limit.js';
+import { count, type Section, type Setting } from '../setting.js';
 import { DISK_FLOOR } from './disk-floor.js';
 
-const GIB = 1024 ** 3;
 export const DEFAULT_CALL_TASKS = 8192;
 
-export function defaultCallMemory(total: number): number {
-  return Math.floor(Math.max(0.25 * total, Math.min(6 * GIB, 0.6 * total)));
-}
+const MEMORY_LIMIT: Setting<number> = {
+  schema: v.pipe(
+    v.union([v.string(), v.number(), v.literal(false)]),
+    v.transform((value) => parseMemoryLimit(String(value)) ?? Number.NaN),
+    v.number(),
+  ),
+  allowed: MEMORY_LIMIT_FORMS,
+  fallback: AUTO,
+  unit: 'bytes',
+};
 
 export const LIMIT_SETTINGS = {
-  call_memory: size(defaultCallMemory(machineMemory())),
+  call_memory: MEMORY_LIMIT,
   call_tasks: count(DEFAULT_CALL_TASKS),
-  tree_memory: size(Math.floor(0.7 * machineMemory())),
+  tree_memory: MEMORY_LIMIT,
   tree_tasks: count(32_768),
-  total_memory: size(Math.floor(0.8 * machineMemory())),
+  total_memory: MEMORY_LIMIT,
   disk_floor: DISK_FLOOR,
   max_depth: count(5),
   max_agents: count(32),

@@ -18,6 +18,9 @@ const MEMORY_LIMITS = [
 function memoryStatements(): string[] {
   const scopes = MEMORY_LIMITS.flatMap(({ scope, group }) => [
     `counter berth_hits "${group}/memory.events.local" oom`,
+    // A limit that can't be read is the bound that stands for the machine.
+    `counter berth_limit "${group}/memory.max"`,
+    'if ${berth_limit} 0 berth_hits=0',
     ...explainingStatements('unless ${berth_hits} 0', { kind: 'memory', scope }, group),
   ]);
   return [...explainingStatements('', { kind: 'memory', scope: 'machine' }, CALL), ...scopes];

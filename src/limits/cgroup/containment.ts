@@ -1,7 +1,7 @@
 import type { Enclosure } from '../../ownership/reaper.js';
 import type { Group, ProcessInfo } from '../../ownership/table.js';
 import type { Identity, ProcessSource, Usage } from '../../platform/types.js';
-import { UNLIMITED } from '../breach.js';
+import { leastOf, UNLIMITED } from '../breach.js';
 import type {
   ContainedBroker,
   ContainedSession,
@@ -11,12 +11,13 @@ import type {
   Role,
   Workload,
 } from '../containment.js';
-import { ceilingOf, Watchdog } from '../watchdog/containment.js';
+import { ceilingOf, hasFixedLimit, Watchdog } from '../watchdog/containment.js';
+import { Ceilings } from './ceilings.js';
 import { forkRefusals, oomKills } from './counters.js';
 import { isPopulated, put, removeGroup } from './files.js';
 import { type Groups, groupNamedBy } from './groups.js';
 import { KernelWatch } from './kernel-watch.js';
-import { RoomForFiles } from './room-for-files.js';
+import { hasOwnLimits } from './own-limits.js';
 
 /** `systemd-run --scope` and every snap program move to a group of their own, where Berth's kernel caps do not reach. */
 function hasLeftItsGroup({ group }: ProcessInfo): boolean {
@@ -27,7 +28,9 @@ function hasLeftItsGroup({ group }: ProcessInfo): boolean {
 export class CgroupContainment extends Watchdog {
   override readonly level: Level = 'cgroup';
   readonly #kernel: KernelWatch;
-  readonly #room: RoomForFiles;
+  readonly #ceilings: Ceilings;
+  /** The kernel's limits then leave room for as much again in swap, so fixed limits are polled too. */
+  #hasSwap = false;
 
   constructor(
     source: ProcessSource,
@@ -36,7 +39,7 @@ export class CgroupContainment extends Watchdog {
   ) {
     super(source);
     this.#kernel = new KernelWatch(groups, onEvent);
-    this.#room = new RoomForFiles(groups);
+    this.#ceilings = new Ceilings(groups);
   }
 
   override levelOf({ grouped }: ContainedSession): Level {
@@ -50,12 +53,13 @@ export class CgroupContainment extends Watchdog {
   override async enclose(
     session: ContainedSession,
     [leader, ...others]: readonly Identity[],
-    { parent, ownCgroups, totalMemory }: EncloseOptions,
+    { parent, ownCgroups }: EncloseOptions,
   ): Promise<'grouped' | 'ungrouped' | 'failed'> {
     // A tree has one enforcer, so that its ceiling counts every session in it.
     if (!leader || (parent ? !parent.grouped : ownCgroups)) return 'ungrouped';
     const { groups } = this;
-    const created = groups.create(session, ceilingOf(session), totalMemory);
+    if (hasOwnLimits(this.source.cgroup(leader.pid), groups.root)) return 'ungrouped';
+    const created = groups.create(session, ceilingOf(session));
     if (!created || !(await groups.admit(leader, groups.agent(session)))) return 'failed';
     for (const other of others) await groups.admit(other, groups.agent(session));
     return 'grouped';
@@ -70,9 +74,9 @@ export class CgroupContainment extends Watchdog {
     return besideAgent && groups.move(member, groups.helpers(session));
   }
 
-  override moveToTree(session: ContainedSession, members: readonly ProcessInfo[], totalMemory: number): void {
+  override moveToTree(session: ContainedSession, members: readonly ProcessInfo[]): void {
     const { groups } = this;
-    if (!session.grouped || !groups.create(session, ceilingOf(session), totalMemory)) return;
+    if (!session.grouped || !groups.create(session, ceilingOf(session))) return;
     // A group can't change its parent, so calls that are under way count only toward the new ceiling.
     for (const member of members) if (member.group?.capped) groups.move(member, groups.helpers(session));
   }
@@ -97,8 +101,8 @@ export class CgroupContainment extends Watchdog {
   }
 
   override inspect(workload: Workload): Inspection {
-    const { sessions, units } = workload;
-    this.#room.follow(workload);
+    const { sessions, units, machine } = workload;
+    const untilBound = this.#ceilings.follow(workload);
     const byKernel = this.#kernel.inspect(
       sessions.filter(({ grouped }) => grouped),
       units,
@@ -106,9 +110,11 @@ export class CgroupContainment extends Watchdog {
     const leaking = new Set(
       units.filter((unit) => unit.processes.some(hasLeftItsGroup)).map(({ session }) => session.tree),
     );
-    const needsPolling = ({ grouped, tree }: ContainedSession): boolean => !grouped || leaking.has(tree);
+    this.#hasSwap = !!machine && machine.swapFree + machine.swapUsed > 0;
+    const needsPolling = (session: ContainedSession): boolean =>
+      !session.grouped || leaking.has(session.tree) || (this.#hasSwap && hasFixedLimit(session, workload));
     const condemned = new Set(byKernel.findings.filter(({ mustStop }) => mustStop).map(({ unit }) => unit));
-    const polled = super.inspect({
+    const polled = this.poll({
       ...workload,
       sessions: sessions.filter(needsPolling),
       units: units.filter((unit) => needsPolling(unit.session) && !condemned.has(unit)),
@@ -117,7 +123,9 @@ export class CgroupContainment extends Watchdog {
     // The watchdog's account takes in what has left the group.
     for (const [unit, account] of polled.accounts)
       if (unit.processes.some(hasLeftItsGroup) || !accounts.has(unit)) accounts.set(unit, account);
-    return { accounts, findings: [...byKernel.findings, ...polled.findings], headroom: polled.headroom };
+    this.lowerBusyCalls(accounts);
+    const headroom = leastOf([polled.headroom, { ...UNLIMITED, memory: untilBound }]);
+    return { accounts, findings: [...byKernel.findings, ...polled.findings], headroom };
   }
 
   override release(session: ContainedSession, call?: number): void {
@@ -141,7 +149,7 @@ export class CgroupContainment extends Watchdog {
     broker: ContainedBroker,
     family: readonly ProcessInfo[],
   ): { passed?: keyof Usage; headroom: Usage } {
-    const needsPolling = !broker.grouped || family.some(hasLeftItsGroup);
+    const needsPolling = !broker.grouped || this.#hasSwap || family.some(hasLeftItsGroup);
     return needsPolling ? super.inspectBroker(broker, family) : { headroom: UNLIMITED };
   }
 

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { Breach } from '../breach.js';
 import type { Account } from '../containment.js';
 import { readCounter, readNumber } from './files.js';
+import { isBound } from './machine-bound.js';
 
 /** Nothing if the group is not there. */
 export function readAccount(group: string): Account | undefined {
@@ -21,17 +22,16 @@ export function oomKills(leaf: string): number {
   return readCounter(leaf, 'memory.events', 'oom_kill') ?? 0;
 }
 
-/** Whose limit killed in this leaf: the innermost group that counts an `oom` of its own. */
+/** Whose limit killed in this leaf: the innermost group with a fixed limit that counts an `oom` of its own. */
 export function memoryBreach(leaf: string): Breach {
   const scopes = [
     ['call', '.'],
     ['tree', '../..'],
     ['total', '../../..'],
   ] as const;
-  const [scope, up] = scopes.find(([, path]) => readCounter(join(leaf, path), 'memory.events.local', 'oom')) ?? [
-    'machine',
-    '.',
-  ];
+  const wasHit = (group: string): boolean =>
+    !!readCounter(group, 'memory.events.local', 'oom') && !!readNumber(group, 'memory.max') && !isBound(group);
+  const [scope, up] = scopes.find(([, path]) => wasHit(join(leaf, path))) ?? ['machine', '.'];
   const limit = readNumber(join(leaf, up), 'memory.max') ?? 0;
   return { kind: 'memory', scope, limit, peak: readNumber(leaf, 'memory.peak') ?? limit };
 }

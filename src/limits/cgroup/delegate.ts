@@ -44,10 +44,6 @@ function prepare(root: string, unit: string | undefined, reason: string): Delega
   }
   if (!makeBranch(root) || !makeBranch(join(root, 'work'))) return { reason: `limits can't be enabled in ${root}` };
   for (const name of ['agents', 'kept']) makeGroup(join(root, name));
-  // Agents and the supervisor then get their share however many threads the calls run.
-  if (put(root, 'cgroup.subtree_control', '+cpu')) {
-    for (const name of ['agents', 'supervisor']) put(join(root, name), 'cpu.weight', 400);
-  }
   return { groups: new Groups(root, unit), reason };
 }
 

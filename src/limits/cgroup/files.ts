@@ -1,5 +1,6 @@
 import { closeSync, constants, mkdirSync, openSync, readdirSync, rmdirSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
+import { kernelValue } from '../../config/memory-limit.js';
 import { readText } from '../../platform/files.js';
 import { attempt } from '../../text/errors.js';
 
@@ -33,10 +34,14 @@ export function makeBranch(group: string): boolean {
   return put(group, 'cgroup.subtree_control', '+memory +pids');
 }
 
-/** With no swap, a hog dies at its cap and does not first drag the machine down. */
-export function limitGroup(group: string, memory: number, tasks: number | 'max'): boolean {
-  put(group, 'memory.swap.max', 0);
-  return put(group, 'memory.max', memory) && put(group, 'pids.max', tasks);
+/** Memory and swap have no common limit in cgroup v2. Each gets the whole, and the watchdog follows their sum. */
+export function limitMemory(group: string, limit: number): boolean {
+  put(group, 'memory.swap.max', kernelValue(limit));
+  return put(group, 'memory.max', kernelValue(limit));
+}
+
+export function limitGroup(group: string, memory: number, tasks: number): boolean {
+  return limitMemory(group, memory) && put(group, 'pids.max', tasks);
 }
 
 export function subgroups(group: string): string[] {

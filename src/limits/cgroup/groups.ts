@@ -69,9 +69,8 @@ export class Groups {
     return join(this.root, 'kept', `session-${id}`);
   }
 
-  create(session: Placed, ceiling: Usage, totalMemory: number): boolean {
+  create(session: Placed, ceiling: Usage): boolean {
     const made =
-      limitGroup(this.work, totalMemory + leftIn(this.work), 'max') &&
       makeBranch(this.tree(session)) &&
       limitGroup(this.tree(session), ceiling.memory + leftIn(this.tree(session)), ceiling.tasks) &&
       makeBranch(this.session(session));

@@ -31,7 +31,8 @@ export async function startScope(unit: string): Promise<Executed> {
   const properties = [
     ['Description', 's', 'Berth: coding-agent sessions'],
     ['PIDs', 'au', '1', String(process.pid)],
-    ['Delegate', 'b', 'true'],
+    // Asking for `cpu` too would turn that controller on beside this scope, and change how other programs are scheduled.
+    ['DelegateControllers', 'as', '2', 'memory', 'pids'],
     ['TasksMax', 't', '18446744073709551615'],
     ['CollectMode', 's', 'inactive-or-failed'],
   ];

@@ -7,6 +7,8 @@ export interface Sampled {
   tree: string;
   processes: readonly ProcessStat[];
   filesInMemory?: number;
+  /** The bytes in swap, which resident sizes leave out. */
+  swapped?: number;
   /** A helper has no cap of its own. */
   cap: Usage | undefined;
   /** A cap on processes, without their threads. */
@@ -43,7 +45,7 @@ export function findBreaches<U extends Sampled>(
   const trees = new Map<string, U[]>();
   for (const unit of units) {
     usage.set(unit, {
-      memory: sum(unit.processes, (one) => one.rss) + (unit.filesInMemory ?? 0),
+      memory: sum(unit.processes, (one) => one.rss) + (unit.filesInMemory ?? 0) + (unit.swapped ?? 0),
       tasks: sum(unit.processes, (one) => one.threads),
     });
     const tree = trees.get(unit.tree);

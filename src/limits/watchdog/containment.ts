@@ -1,3 +1,4 @@
+import { isFixed } from '../../config/memory-limit.js';
 import type { Enclosure } from '../../ownership/reaper.js';
 import type { Group, ProcessInfo } from '../../ownership/table.js';
 import type { Identity, ProcessSource, Usage } from '../../platform/types.js';
@@ -27,6 +28,10 @@ export function ceilingOf({ caps }: ContainedSession): Usage {
   return { memory: caps.treeMemory, tasks: caps.treeTasks };
 }
 
+export function hasFixedLimit({ caps }: ContainedSession, { totalMemory }: Workload): boolean {
+  return [caps.callMemory, caps.treeMemory, totalMemory].some(isFixed);
+}
+
 /**
  * Enforces caps by polling, and so works everywhere. It holds no process, which makes most of its operations empty. The
  * kernel's back ends extend it, because they fall back on it for whatever the kernel does not cover.
@@ -35,6 +40,7 @@ export class Watchdog implements Containment {
   readonly level: Level = 'watchdog';
   /** The calls whose priority has been lowered, as `SESSION.CALL`. */
   #yielded = new Set<string>();
+  #isSwapping = false;
 
   constructor(protected readonly source: ProcessSource) {}
 
@@ -42,14 +48,24 @@ export class Watchdog implements Containment {
     return 'watchdog';
   }
 
-  inspect({ sessions, units, totalMemory }: Workload): Inspection {
+  inspect(workload: Workload): Inspection {
+    const inspection = this.poll(workload);
+    this.lowerBusyCalls(inspection.accounts);
+    return inspection;
+  }
+
+  protected poll(workload: Workload): Inspection {
+    const { sessions, units, totalMemory, machine } = workload;
+    this.#isSwapping = !!machine?.swapUsed;
     const watched = units
       .filter((unit) => !unit.stopping && unit.processes.length > 0)
       .map((unit) => {
         const { session, call, processes, filesInMemory } = unit;
         const cap = call === undefined ? undefined : capOf(session);
         const mostProcesses = cap && processCap(cap.tasks);
-        return { unit, tree: session.tree, processes, filesInMemory, cap, mostProcesses, ceiling: ceilingOf(session) };
+        const swapped = hasFixedLimit(session, workload) ? this.#swappedBy(processes) : 0;
+        const ceiling = ceilingOf(session);
+        return { unit, tree: session.tree, processes, filesInMemory, swapped, cap, mostProcesses, ceiling };
       });
     const { usage, breaches, headroom } = findBreaches(watched, totalMemory, shareReader(this.source));
     const accounts = new Map<Unit, Account>();
@@ -57,7 +73,6 @@ export class Watchdog implements Containment {
       const cpuMs = unit.processes.reduce((total, member) => total + member.cpuMs, 0);
       accounts.set(unit, { memory, tasks, cpuMs, peakMemory: memory, peakTasks: tasks });
     }
-    this.#lowerBusyCalls(accounts);
     return {
       accounts,
       findings: [...breaches].map(([{ unit }, breach]) => ({ session: unit.session, unit, breach, mustStop: true })),
@@ -67,15 +82,19 @@ export class Watchdog implements Containment {
   }
 
   inspectBroker({ terms }: ContainedBroker, family: readonly ProcessInfo[]): { passed?: keyof Usage; headroom: Usage } {
-    const unit = { tree: '', processes: family, cap: terms, ceiling: terms };
+    const unit = { tree: '', processes: family, swapped: this.#swappedBy(family), cap: terms, ceiling: terms };
     const { breaches, headroom } = findBreaches([unit], UNLIMITED.memory, shareReader(this.source));
     return { passed: breaches.get(unit)?.kind, headroom };
   }
 
-  #lowerBusyCalls(accounts: ReadonlyMap<Unit, Account>): void {
+  #swappedBy(processes: readonly ProcessInfo[]): number {
+    return this.#isSwapping ? processes.reduce((total, { pid }) => total + (this.source.swapped?.(pid) ?? 0), 0) : 0;
+  }
+
+  protected lowerBusyCalls(accounts: ReadonlyMap<Unit, Account>): void {
     const yielded = new Set<string>();
     for (const [{ session, call, processes }, { cpuMs }] of accounts) {
-      if (call === undefined || this.levelOf(session) === 'cgroup') continue;
+      if (call === undefined) continue;
       const key = `${session.id}.${call}`;
       if (this.#yielded.has(key) || yieldCpu(this.source, processes, cpuMs)) yielded.add(key);
     }
@@ -104,7 +123,7 @@ export class Watchdog implements Containment {
     return false;
   }
 
-  moveToTree(_session: ContainedSession, _members: readonly ProcessInfo[], _totalMemory: number): void {}
+  moveToTree(_session: ContainedSession, _members: readonly ProcessInfo[]): void {}
 
   stuckInside<Freed extends Identity>(_session: ContainedSession, _freed: readonly Freed[]): Freed[] {
     return [];

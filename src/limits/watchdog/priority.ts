@@ -8,7 +8,7 @@ const BUSY_CPU_MS = 1000;
 const CORES: number = availableParallelism();
 
 /**
- * Without a cgroup the scheduler shares by process, so a parallel build can starve the agent and the watchdog alike.
+ * The scheduler shares by process, so a parallel build can starve the agent and the watchdog alike.
  * True once the call's priority has been lowered, which what it starts later inherits.
  */
 export function yieldCpu(source: ProcessSource, members: readonly Identity[], cpuMs: number): boolean {

@@ -4,7 +4,7 @@ import { darwinDisks } from './disks.js';
 import { kernel } from './libsystem.js';
 import { darwinSource } from './source.js';
 
-export { freeMemoryPercent, isInSandbox, machineId, processesPerUser } from './libsystem.js';
+export { isInSandbox, machineId, processesPerUser } from './libsystem.js';
 export { connectedPorts, countSockets, listeningPorts } from './lsof.js';
 export const processes: ProcessSource = darwinSource(kernel);
 export const disks: DiskSource = darwinDisks(kernel);

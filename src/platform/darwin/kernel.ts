@@ -24,6 +24,10 @@ export interface Kernel {
   session(pid: number): number;
   /** LOCAL_PEERPID. */
   peer(fd: number): number | undefined;
+  /** `struct vm_statistics64`. */
+  pages(): Buffer | undefined;
+  /** vm.pagesize: the kernel's own, which under Rosetta is not the process's. */
+  pageSize(): number | undefined;
   /** kern.bootsessionuuid. */
   boot(): string;
   /** Nanoseconds in a unit of CPU time: 1 on Intel, 125/3 on Apple silicon. */
@@ -46,6 +50,14 @@ export const KINFO_PROC = {
 export const TASK_INFO = { size: 96, threads: 84 } as const;
 export const USAGE = { size: 144, user: 16, system: 24, footprint: 72, childUser: 96, childSystem: 104 } as const;
 export const WRITES = { size: 296, stored: 152, logical: 232 } as const;
+export const VM_STATISTICS = {
+  size: 152,
+  free: 0,
+  purgeable: 88,
+  speculative: 92,
+  fileBacked: 136,
+  compressed: 144,
+} as const;
 export const UNIQUE_IDS = { size: 56, own: 16, parent: 24, version: 32 } as const;
 export const LISTED_DESCRIPTOR = { size: 8, fd: 0, type: 4 } as const;
 export const DESCRIPTOR = { size: 1200, path: 176 } as const;

@@ -1,7 +1,17 @@
 // The only code that needs a Mac to run: each function makes one call and decodes nothing.
 import { attempt } from '../../text/errors.js';
 import { libc } from '../native.js';
-import { cString, DESCRIPTOR, type Kernel, KINFO_PROC, TASK_INFO, UNIQUE_IDS, USAGE, WRITES } from './kernel.js';
+import {
+  cString,
+  DESCRIPTOR,
+  type Kernel,
+  KINFO_PROC,
+  TASK_INFO,
+  UNIQUE_IDS,
+  USAGE,
+  VM_STATISTICS,
+  WRITES,
+} from './kernel.js';
 
 const sysctl = libc('int sysctl(void *name, uint32_t words, void *old, void *size, void *wanted, size_t length)');
 const sysctlbyname = libc('int sysctlbyname(const char *name, void *old, void *size, void *wanted, size_t length)');
@@ -12,6 +22,8 @@ const pidRusage = libc('int proc_pid_rusage(int pid, int flavor, void *buffer)')
 const getsid = libc('int getsid(int pid)');
 const getsockopt = libc('int getsockopt(int fd, int level, int name, void *value, void *length)');
 const timebase = libc('int mach_timebase_info(void *fraction)');
+const hostSelf = libc('uint32_t mach_host_self()');
+const hostStatistics = libc('int host_statistics64(uint32_t host, int flavor, void *info, void *words)');
 const gethostuuid = libc('int gethostuuid(void *id, void *wait)');
 const signalWithToken = libc('int proc_signal_with_audittoken(void *token, int signal)');
 // It is variadic, but takes no further arguments for this question.
@@ -22,9 +34,12 @@ const [PROC_PIDTASKINFO, PROC_PIDFDVNODEPATHINFO, RUSAGE_INFO_V1, RUSAGE_INFO_V4
 const [SOL_LOCAL, LOCAL_PEERPID] = [0, 2];
 const PROC_PIDUNIQIDENTIFIERINFO = 17;
 const PROC_PIDLISTFDS = 1;
+const HOST_VM_INFO64 = 4;
 const PID_MAX = 99_999;
 
 let pidList: Int32Array | undefined;
+/** Each call of mach_host_self adds a reference to the port, so it is called once. */
+let host: number | undefined;
 let strings: Buffer | undefined;
 
 /** A sysctl about a process that has gone succeeds, with a size of zero. */
@@ -71,6 +86,12 @@ export const kernel: Kernel = {
   session: (pid) => getsid(pid),
   peer: (fd) =>
     fill(4, (into) => getsockopt(fd, SOL_LOCAL, LOCAL_PEERPID, into, Uint32Array.of(4)) === 0)?.readInt32LE(),
+  pages: () =>
+    fill(VM_STATISTICS.size, (into) => {
+      host ??= hostSelf();
+      return hostStatistics(host, HOST_VM_INFO64, into, Uint32Array.of(into.length / 4)) === 0;
+    }),
+  pageSize: () => read('vm.pagesize', Buffer.alloc(8))?.readInt32LE(),
   boot: () => cString(read('kern.bootsessionuuid', Buffer.alloc(64)) ?? Buffer.alloc(0)),
   tick(): number {
     const fraction = fill(8, (into) => timebase(into) === 0);
@@ -86,11 +107,6 @@ export function isInSandbox(pid: number): boolean {
 /** How many processes one user may have: 1,333 on a Mac with 8 GB. */
 export function processesPerUser(): number | undefined {
   return read('kern.maxprocperuid', Buffer.alloc(4))?.readInt32LE();
-}
-
-/** The part of memory that is free or could be made so, as `memory_pressure` prints it. */
-export function freeMemoryPercent(): number | undefined {
-  return read('kern.memorystatus_level', Buffer.alloc(4))?.readInt32LE();
 }
 
 /** The hardware's id. A Mac's host name changes with the network that it is on. */

@@ -3,10 +3,20 @@ import { constants } from 'node:os';
 import { killByPid } from '../kill.js';
 import { addressOf } from '../serving.js';
 import { streamsAmong } from '../streams.js';
-import type { Channel, Delivery, ProcessSource, ProcessStat, Serving, Stream, Writes } from '../types.js';
+import type {
+  Channel,
+  Delivery,
+  MachineMemory,
+  ProcessSource,
+  ProcessStat,
+  Serving,
+  Stream,
+  Writes,
+} from '../types.js';
 import { channelsAmong, openFilesOf, serversAmong } from './connections.js';
 import { cString, DESCRIPTOR, type Kernel, KINFO_PROC, TASK_INFO, UNIQUE_IDS, USAGE, WRITES } from './kernel.js';
 import { CALL_DESCRIPTOR, portableMarks } from './marks.js';
+import { machineMemory } from './memory.js';
 import { netstat } from './netstat.js';
 import { withMarksOfBirthParent } from './orphans.js';
 
@@ -63,6 +73,7 @@ export function darwinSource(kernel: Kernel): ProcessSource {
     startedAt: (start): number => Math.round(start / 1000),
     // The footprint leaves out clean file pages, and charges shared memory to its owner alone.
     proportionalMemory: (pid): number | undefined => stat(pid)?.rss,
+    machineMemory: (): MachineMemory | undefined => machineMemory(kernel),
     signal({ pid, start }, name): Delivery {
       // The version is read before the start time is checked, so it can't be that of a later process with this pid.
       const version = kernel.uniqueIds(pid)?.readInt32LE(UNIQUE_IDS.version);

@@ -4,6 +4,8 @@ import { killByPid } from '../kill.js';
 import type { ProcessSource } from '../types.js';
 import { channels, streams } from './descriptors.js';
 import { watchExit } from './exit-watch.js';
+import { lockHolders } from './locks.js';
+import { machineMemory } from './memory.js';
 import * as proc from './proc.js';
 import { listeners, servers } from './servers.js';
 import { startedAt } from './start-time.js';
@@ -23,6 +25,8 @@ export const linux: ProcessSource = {
   setTag,
   signal,
   gone,
+  machineMemory,
+  lockHolders,
   watchExit,
   servers,
   listeners,

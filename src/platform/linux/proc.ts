@@ -1,7 +1,7 @@
 import { closeSync, openSync, readdirSync, readlinkSync, readSync } from 'node:fs';
 import { attempt } from '../../text/errors.js';
 import { decodeTag } from '../tag.js';
-import type { ProcessStat, Pulse, Tag } from '../types.js';
+import type { MachineMemory, ProcessStat, Pulse, Tag } from '../types.js';
 
 // USER_HZ is 100 on every architecture that Node runs on.
 export const TICK_MS = 10;
@@ -112,13 +112,32 @@ export function proportionalMemory(pid: number): number | undefined {
   if (!rollup) return undefined;
   // File pages are left out, as the kernel would reclaim them rather than kill. Linux before 5.3 can't tell them apart.
   const fields = rollup.includes('Pss_Anon') ? ['Pss_Anon', 'Pss_Shmem', 'SwapPss'] : ['Pss', 'SwapPss'];
-  return fields.reduce((sum, field) => sum + kilobytes(rollup, field), 0);
+  const held = fields.reduce((sum, field) => sum + kilobytes(rollup, field), 0);
+  // Pages that were given back with MADV_FREE stay resident until the kernel wants them.
+  return Math.max(0, held - kilobytes(rollup, 'LazyFree'));
+}
+
+export function swapped(pid: number): number {
+  return kilobytes(text(`/proc/${pid}/status`), 'VmSwap');
+}
+
+export function hostMemory(): MachineMemory | undefined {
+  const figures = text('/proc/meminfo');
+  if (!figures.includes('MemAvailable')) return undefined;
+  const swapFree = kilobytes(figures, 'SwapFree');
+  return {
+    total: kilobytes(figures, 'MemTotal'),
+    available: kilobytes(figures, 'MemAvailable'),
+    swapFree,
+    swapUsed: kilobytes(figures, 'SwapTotal') - swapFree,
+  };
 }
 
 export function pulse(): Pulse | undefined {
   const [, tasks, lastPid] = /\/(\d+) (\d+)/.exec(text('/proc/loadavg')) ?? [];
   const memory = text('/proc/meminfo');
-  const used = kilobytes(memory, 'AnonPages') + kilobytes(memory, 'Shmem');
+  const inSwap = kilobytes(memory, 'SwapTotal') - kilobytes(memory, 'SwapFree');
+  const used = kilobytes(memory, 'AnonPages') + kilobytes(memory, 'Shmem') + inSwap;
   // Emulated kernels such as gVisor answer with zeros.
   return Number(lastPid) > 0 && used > 0 ? { lastPid: Number(lastPid), tasks: Number(tasks), memory: used } : undefined;
 }

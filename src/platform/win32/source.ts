@@ -7,6 +7,7 @@ import { splitCommandLine } from './command-line.js';
 import { disks } from './disks.js';
 import { hasExited, listProcesses, programName, readCommandLine, readStat, readVariables } from './inspect.js';
 import { Job } from './job.js';
+import { machineMemory } from './memory.js';
 import { listeners, servers } from './ports.js';
 import { decodeBlock } from './variables.js';
 
@@ -100,6 +101,7 @@ export const processes: ProcessSource = {
   // A running Node has a kill-on-close job of its own. One nested in that would pull its detached children in too.
   setTag: (): boolean => false,
   cgroup: (): undefined => undefined,
+  machineMemory,
   proportionalMemory: (pid): number | undefined => stat(pid)?.rss,
   pulse: (): undefined => undefined,
   signal,

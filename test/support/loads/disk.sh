@@ -60,15 +60,6 @@ output_agent() {
   show piper
 }
 
-# A second call works in the same folder, and moves more through a pipe than the runaway writes.
-rivals() { floor_after 16 && agent rivals_agent; }
-rivals_agent() {
-  call "(cd $D; scribbler out - 2000 | cat & echo \$! >$PWD/piper) >/dev/null 2>&1"
-  call "cd $D && scribbler many parts 200"
-  not_full
-  show piper
-}
-
 background() { floor_after 16 && agent background_agent; }
 background_agent() {
   call "(until [ -e go ]; do sleep 0.05; done; exec scribbler log $D/server.log 200) >/dev/null 2>&1 & echo \$! >victim"
@@ -105,6 +96,37 @@ already_agent() {
   not_full
   call "rm $D/large"
 }
+
+# With default settings, a write of 80% of the free space finishes, and a runaway is stopped as often as it is tried.
+by_default() { agent by_default_agent; }
+by_default_agent() {
+  call "scribbler log $D/log $(($(free_mib) * 8 / 10)) && rm $D/log"
+  for _ in 1 2; do
+    call "scribbler log $D/log 200"
+    not_full
+    berth ps >/dev/null
+    rm $D/log
+  done
+}
+
+low() { leave_free 5 && cd $D && agent low_agent; }
+low_agent() {
+  call "echo one; until berth log --session $BERTH_SESSION | grep -q 'has only'; do sleep 0.05; done"
+  call 'echo two'
+}
+
+# The file is many times the free space, and the call empties it in its first moment.
+rewritten() {
+  scribbler log $D/data 110 2>/dev/null
+  leave_free 8
+  agent rewritten_agent
+}
+rewritten_agent() {
+  berth ps >/dev/null
+  call "scribbler out - 110 >$D/data 2>/dev/null"
+  (($(stat -c %s $D/data) == 110 * 1048576)) && echo 'it is whole'
+}
+rewritten_under_floor() { limits 'disk_floor = "60M"' && rewritten; }
 
 off() { leave_free 20 && limits 'disk_floor = "off"' && agent off_agent; }
 off_agent() { call "scribbler log $D/all 200"; }
@@ -152,30 +174,6 @@ call_unseen() {
   for command; do call "$command"; done
   kill -CONT "$(<supervisor)"
 }
-# Each call takes as much room as has just been freed, so no look finds less free space than the one before it did.
-left_instead() { agent left_instead_agent; }
-left_instead_agent() {
-  head -c 24M /dev/zero >$D/theirs
-  call "head -c 23M /dev/zero >$D/one"
-  await is_listed $D/one
-  call_unseen "head -c 23M /dev/zero >$D/one"
-  await_listed $D/one
-  call_unseen "rm $D/one; head -c 23M /dev/zero >$D/two"
-  await_listed $D/two
-  rm $D/theirs
-  berth ps >/dev/null
-  call_unseen "head -c 24M /dev/zero >$D/three"
-  await_listed $D/three
-}
-# The same, where what the call frees is a listed folder of small files.
-left_for_folder() { agent left_for_folder_agent; }
-left_for_folder_agent() {
-  call_unseen "mkdir $D/parts && head -c 24M /dev/zero | split -b 256K - $D/parts/"
-  await_listed $D/parts/
-  call_unseen "rm -r $D/parts; head -c 24M /dev/zero >$D/whole"
-  await_listed $D/whole
-}
-await_listed() { AWAIT_SECONDS=10 await is_listed "$1" && echo "$1 is listed"; }
 left_by_session() {
   limits 'total_memory = "50M"'
   agent leaving_agent

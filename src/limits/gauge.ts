@@ -1,5 +1,5 @@
-import { confirmMemory, shareReader } from '../limits/watchdog/confirm-memory.js';
 import type { ProcessSource, ProcessStat } from '../platform/types.js';
+import { confirmMemory, shareReader } from './watchdog/confirm-memory.js';
 
 /** An exact reading is taken again once the quick one has changed by this part. */
 const DRIFT = 0.2;
@@ -38,10 +38,15 @@ export class Gauge {
     let reading = this.#readings.get(key);
     if (!reading || Math.abs(quick - reading.quick) > DRIFT * reading.quick) {
       // What has grown since the quick reading would be counted again as drift.
-      reading = { quick, exact: Math.min(quick, sum(confirmMemory(processes, shareReader(this.source)).values())) };
+      reading = { quick, exact: Math.min(quick, this.measureExactly(processes)) };
       this.#readings.set(key, reading);
     }
     return Math.max(0, reading.exact + quick - reading.quick);
+  }
+
+  /** It also leaves out what a process has given back to the kernel, which only the dear reading shows. */
+  measureExactly(processes: readonly ProcessStat[]): number {
+    return sum(confirmMemory(processes, shareReader(this.source)).values());
   }
 
   /** All but these get an exact reading when they next need one. */

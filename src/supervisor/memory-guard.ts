@@ -1,0 +1,29 @@
+import { Gauge } from '../limits/gauge.js';
+import { MemoryGuard, type MemoryHost } from '../limits/memory/guard.js';
+import { anonymousMemory } from '../platform/anonymous-memory.js';
+import { readMachineMemory } from '../sessions/caps.js';
+import type { SessionParts } from '../sessions/parts.js';
+import { guardedEntries, guardedUnits } from '../sessions/units.js';
+
+/** The memory guard, over the sessions and what they have left. */
+export function createMemoryGuard(parts: SessionParts): MemoryGuard {
+  const { engine, store } = parts;
+  const host: MemoryHost = {
+    activity(): ReturnType<MemoryHost['activity']> {
+      if (store.all.some(({ calls }) => calls.all.size > 0)) return 'working';
+      return store.all.length > 0 || guardedEntries(parts).length > 0 ? 'resting' : 'none';
+    },
+    machine: () => readMachineMemory(parts),
+    resident(): number {
+      let total = guardedEntries(parts)
+        .flatMap(({ family }) => family)
+        .reduce((sum, { rss }) => sum + rss, 0);
+      for (const verdict of engine.census.latest.judgement.verdicts.values()) {
+        if (verdict.role === 'member') total += verdict.process.rss;
+      }
+      return total;
+    },
+    units: () => guardedUnits(parts),
+  };
+  return new MemoryGuard(host, new Gauge(engine.source, anonymousMemory), engine.clock);
+}
