@@ -7,6 +7,8 @@ const common = { setupFiles: ['test/support/guard.ts'], hookTimeout: 120_000 };
 
 /** These take far longer than their size suggests. One that started last would leave the other workers idle. */
 const LONGEST_FIRST = [
+  'guest/harm',
+  'guest/at-risk',
   'guest/cgroups-',
   'guest/claude',
   'guest/containers',

@@ -57,14 +57,14 @@ export function unitsOf({ record, calls }: Session, { judgement }: Survey, reape
   ];
 }
 
-/** A unit that has had its TERM, or that the kernel has begun to kill, gets KILL. */
+/** A unit gets KILL at once if a limit has had it sent TERM already, or if the kernel has begun to kill it. */
 export function stopAtLimit(
   parts: SessionParts,
   session: Session,
-  { call, processes }: Unit,
+  { call, processes, stopping }: Unit,
   { reason, kernelKilled }: { reason: string; kernelKilled?: boolean },
 ): void {
-  const skipsTerm = kernelKilled || parts.engine.reaper.isStopping(sessionOwner(session.record.id, call), processes[0]);
+  const skipsTerm = kernelKilled || stopping;
   const which = call === undefined ? { helper: processes } : { call };
   void orderStop(parts, session, { ...which, reason, atLimit: true, skipsTerm });
 }

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { processes } from '../../src/platform/processes.js';
 import { BERTH, Box, CHECKOUT, until } from '../support/box.js';
 
 export const JOB = join(CHECKOUT, 'test/support/loads/job');
@@ -19,8 +20,9 @@ export class Crowd extends Box {
     this.config(`[limits]\ntotal_memory = "${total}"\n${config}`);
   }
 
-  async session(id: string) {
-    const agent = this.start([process.execPath, BERTH, 'run', '--no-env', 'bash', '-c', AGENT, id]);
+  /** `starter` is a command that starts the session in some way of its own. */
+  async session(id: string, starter: string[] = []) {
+    const agent = this.start([...starter, process.execPath, BERTH, 'run', '--no-env', 'bash', '-c', AGENT, id]);
     const [pid, folder] = (await until(() => this.read(`${id}.agent`).trim())).split(' ');
     return {
       pid: Number(pid),
@@ -60,4 +62,17 @@ export class Crowd extends Box {
     await this.pid(`${name}.full`);
     await this.calls();
   }
+}
+
+export const parentOf = (pid: number) => processes.stat(pid).ppid;
+
+/** One call holds 120 of the 200 MiB, and a younger one that would take as much has been paused. */
+export async function pausedBehindAnother(crowd: Crowd, script = `exec ${JOB} 120 young 0.03`, starter: string[] = []) {
+  const [first, second] = await Promise.all([crowd.session('first'), crowd.session('second', starter)]);
+  first.call('old', `${JOB} 120 old 0.002`);
+  await crowd.grown('old');
+  second.call('young', script);
+  const young = await crowd.pid('young.pid');
+  await until(() => isStopped(young));
+  return { first, second, young };
 }

@@ -3,22 +3,8 @@ import { connect } from 'node:net';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { processes } from '../../src/platform/processes.js';
 import { alive, need, until } from '../support/box.js';
-import { Crowd, isStopped, JOB } from './crowd.js';
-
-const parentOf = (pid: number) => processes.stat(pid).ppid;
-
-/** One call holds 120 of the 200 MiB, and a younger one that would take as much has been paused. */
-async function pausedBehindAnother(crowd: Crowd, script = `exec ${JOB} 120 young 0.03`) {
-  const [first, second] = await Promise.all([crowd.session('first'), crowd.session('second')]);
-  first.call('old', `${JOB} 120 old 0.002`);
-  await crowd.grown('old');
-  second.call('young', script);
-  const young = await crowd.pid('young.pid');
-  await until(() => isStopped(young));
-  return { first, second, young };
-}
+import { Crowd, isStopped, JOB, parentOf, pausedBehindAnother } from './crowd.js';
 
 test('an unknown call is paused unseen by its shell, and the next time it waits before it starts', async () => {
   const crowd = new Crowd('[supervisor]\nmarks = "portable"');

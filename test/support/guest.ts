@@ -6,8 +6,10 @@ import { Box, CHECKOUT, LAB, need, type Outcome, PACKAGE, which } from './box.js
 export interface GuestOptions {
   /** `login` is a logind session, as over ssh; `desktop` is under the user's manager, as in a desktop terminal. */
   as?: 'login' | 'desktop' | 'root';
-  /** `containers` is trixie with dockerd, Compose and podman. */
-  suite?: 'trixie' | 'bookworm' | 'containers';
+  /** `containers` is trixie with dockerd, Compose and podman, and `workloads` is trixie with SQLite and Redis. */
+  suite?: 'trixie' | 'bookworm' | 'containers' | 'workloads';
+  /** Adds an empty ext4 file system of this size, which loads/machine.sh mounts. */
+  diskGiB?: number;
   /** Text files to write in /job, by name. Each is executable. */
   files?: Record<string, string>;
   /** Files and folders of this machine to copy into /job, by their name there. */
@@ -68,7 +70,11 @@ export async function runInGuest(
     if (status !== 0) throw new Error(stderr);
   }
   const argv = [join(CHECKOUT, 'lab/run-in-guest.sh'), guest, as, box.write('script.sh', PRELUDE + script), `${job}/.`];
+  const disk = options.diskGiB ? join(box.root, 'disk.img') : '';
+  if (disk)
+    await box.run(['/usr/sbin/mke2fs', '-qt', 'ext4', '-m0', '-O', '^has_journal', disk, `${options.diskGiB}G`]);
   const env = {
+    GUEST_DISK: disk,
     GUEST_MEM: `${options.memoryMiB ?? (claude ? 2048 : 1024)}`,
     GUEST_CPU: options.cpu ?? (claude ? 'max' : 'qemu64'),
     GUEST_CPUS: `${options.cpus ?? 1}`,
@@ -76,6 +82,6 @@ export async function runInGuest(
     GUEST_TIMEOUT: `${options.timeoutSeconds ?? 1400}`,
   };
   const outcome = await box.run(argv, { env });
-  await box.run(['rm', '-rf', job]);
+  await box.run(['rm', '-rf', job, disk]);
   return outcome;
 }

@@ -16,6 +16,7 @@ export const LIMIT_SCENARIOS: Record<string, (output: string) => void> = {
   memory: matches(
     `unfinished[^]*${explained("this command was stopped at the call's memory limit of 100 MiB", '--call-memory')}${FAILED}sibling lives\ncompanion is gone\n${NEXT}`,
   ),
+  whole: matches('^(status 1(37|43)\n){3}the only copy\n$'),
   storm: matches(
     `${explained("this command ran into the call's task limit of 30 processes and threads", '--call-tasks')}${FAILED}sibling lives\n${NEXT}`,
   ),
@@ -74,7 +75,7 @@ export async function playInGuest(context, script: string, options: GuestOptions
   // Through a pipe, since on the guest's terminal Berth would add progress lines.
   const { stdout, stderr } = await runInGuest(context, `{\n${script}\n} 2>&1 | cat`, {
     ...options,
-    copy: { loads: LOADS },
+    copy: { ...options.copy, loads: LOADS },
   });
   context.onTestFailed(() => console.error(stdout, stderr));
   return sections(stdout);

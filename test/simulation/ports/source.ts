@@ -14,7 +14,7 @@ export function findProcess({ machine }: World, { pid, start }: Identity): Proce
 export function deliver(world: World, target: Process, signal: NodeJS.Signals | 'cgroup.kill'): void {
   world.note(signal, target);
   checkSignal(world, target, signal);
-  if (signal === 'SIGCONT' || (signal === 'SIGTERM' && target.onTerm === 'ignore')) return;
+  if (signal === 'SIGSTOP' || signal === 'SIGCONT' || (signal === 'SIGTERM' && target.onTerm === 'ignore')) return;
   if (signal === 'SIGTERM' && target.onTerm === 'clean-up') world.fork('clean-up', target);
   else world.exit(target);
 }

@@ -109,6 +109,18 @@ by_default_agent() {
   done
 }
 
+# Nothing slows this writer, so it has used the reserve up within milliseconds.
+full_speed() { agent full_speed_agent; }
+full_speed_agent() {
+  berth ps >/dev/null
+  call "dd if=/dev/zero of=$D/log bs=1M count=$(($(free_mib) * 8 / 10)) status=none && rm $D/log"
+  for _ in $(seq "${RUNS:-1}"); do
+    call "dd if=/dev/zero of=$D/log bs=64K status=none"
+    not_full
+    call "rm $D/log"
+  done
+}
+
 low() { leave_free 5 && cd $D && agent low_agent; }
 low_agent() {
   call "echo one; until berth log --session $BERTH_SESSION | grep -q 'has only'; do sleep 0.05; done"

@@ -17,6 +17,16 @@ memory_agent() {
   call 'echo next'
 }
 
+# No later step runs: not the rest of a pipeline, and not what follows in a shell that traps TERM.
+whole() { agent --call-memory 100M --call-tasks 32 whole_agent; }
+whole_agent() {
+  echo 'the only copy' >data
+  call 'hog 300 | sort >new && mv new data' | tail -n 1
+  call "trap : TERM; hog 300; : >data" | tail -n 1
+  call "perl -Mthreads -e 'threads->create(sub { sleep 120 }) or last for 1 .. 40; sleep 5' 2>/dev/null; : >data" | tail -n 1
+  cat data
+}
+
 storm() { agent --call-tasks 30 storm_agent; }
 storm_agent() {
   call 'storm 5 sibling >/dev/null 2>&1 &'

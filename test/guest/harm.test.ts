@@ -1,0 +1,51 @@
+// Real work, with and without Berth, where every guard has a reason to look: little memory, and a disk under its floor.
+import { existsSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { Box, CHECKOUT, LAB, need } from '../support/box.js';
+import { LOADS, playInGuest } from '../support/limits.js';
+
+const JOBS = 'checkout gc untar move gzip sort sqlite redis npm tsc node_heap jvm_heap builds'.split(' ');
+const LEVELS = ['cgroup', 'watchdog'];
+const MOST_TIME = 1.2;
+
+/** That the disk is low is the one thing that Berth may say, once. */
+const LOW = /\nberth: the file system at \/data has only .*\n/;
+const timeOf = (output: string) => Number(/^took (\d+)/m.exec(output)?.[1]);
+const resultOf = (output: string) => output?.replace(LOW, '').replace(/^took .*\n/m, '');
+
+test('files, statuses and output are the same as without Berth, and so is the time', async (context) => {
+  need(context, existsSync(join(LAB, 'jvm/runtime')), 'a JVM (run .ci/install)');
+  const box = new Box();
+  const compiled = await box.run([join(LAB, 'jvm/jdk/lib/jvm/bin/javac'), '-d', 'classes', join(LOADS, 'Fill.java')]);
+  expect(compiled).toMatchObject({ status: 0 });
+  const copy = {
+    classes: box.path('classes'),
+    jvm: join(LAB, 'jvm/runtime'),
+    npm: join(LAB, 'npm-10/lib/node_modules/npm'),
+    tsc: realpathSync(join(CHECKOUT, 'node_modules/@typescript/typescript-linux-x64/lib')),
+  };
+  const play = `harm.sh ${JOBS.join(' ')}`;
+  const script = `. loads/machine.sh; mount_disk
+    as_user 'harm.sh prepare; harm.sh bare ${JOBS.join(' ')}'
+    ${LEVELS.map((level) => `at_level ${level} 'berth run --no-env -- ${play}; echo "## ${level}.log"; berth log'`).join('\n')}`;
+  // The guest's clock counts instructions, so the times do not depend on this machine's load.
+  const guest = { as: 'root', suite: 'workloads', diskGiB: 41, memoryMiB: 768, icount: true, copy } as const;
+  const output = await playInGuest(context, script, guest);
+
+  for (const job of JOBS) {
+    const bare = output[`bare.${job}`];
+    expect.soft(bare, job).toContain('status 0\n');
+    const ratios = LEVELS.map((level) => timeOf(output[`${level}.${job}`]) / timeOf(bare));
+    console.log(
+      `${job}: ${Math.round(timeOf(bare) / 1000)} ms, and ${ratios.map((ratio) => ratio.toFixed(2)).join(' and ')} times that`,
+    );
+    for (const level of LEVELS)
+      expect.soft(resultOf(output[`${level}.${job}`]), `${level}.${job}`).toBe(resultOf(bare));
+    for (const ratio of ratios) expect.soft(ratio, job).toBeLessThanOrEqual(MOST_TIME);
+  }
+  for (const level of LEVELS) {
+    expect(output[`${level}.log`]).toContain('has only');
+    expect(output[`${level}.log`]).not.toMatch(/capped|paused|waiting/);
+  }
+});
