@@ -35,7 +35,7 @@ function claimOf({ record, family, rules }: KeptEntry): DaemonClaim {
     since,
     known: [first, ...known, ...family],
     adopted: true,
-    takenFrom: isSpared ? undefined : (session ?? undefined),
+    takenFrom: session ?? undefined,
     secret,
     spares(candidate): boolean {
       if (sameProcess(candidate, first)) return false;

@@ -23,8 +23,8 @@ socket.on('error', () => {
   console.error(`Cannot connect to the engine at ${host}`);
   process.exit(1);
 });
-// Compose stops its project on TERM. A container whose first process ignores TERM outlives any other client.
-if (words[0] === 'compose') process.on('SIGTERM', () => socket.write('TERM\n'));
+// Compose stops its project on TERM, and `run` passes the signal to its container.
+if (words[0] === 'compose' || words[0] === 'run') process.on('SIGTERM', () => socket.write('TERM\n'));
 let answer = '';
 socket.on('data', (chunk) => {
   answer += chunk;

@@ -8,7 +8,7 @@ import type { Box } from '../support/box.js';
 
 const NEVER = '0001-01-01T00:00:00Z';
 const PROJECT = 'com.docker.compose.project';
-const TAKES_VALUE = ['--name', '-p', '-v', '-f'];
+const TAKES_VALUE = ['--name', '-p', '-v', '-f', '--profile'];
 
 /** Puts mock clients of these names on the box's PATH. */
 export function installClients(box: Box, ...names: string[]): void {
@@ -137,6 +137,7 @@ export class MockEngine {
     switch (verb) {
       case 'run':
       case 'create':
+        awaitTerm(() => ({ status: this.heard.push(['TERM from a client']) }));
         return this.#run(program, verb, rest);
       case 'compose':
         return this.#compose(rest, cwd, awaitTerm);

@@ -12,11 +12,13 @@ test('with real dockerd and rootless podman, only the attached containers go wit
     copy: { loads: LOADS, modules: join(LAB, 'guest-containers/modules') },
   });
   context.onTestFailed(() => console.error(stdout, stderr));
-  const { second, running, listing } = sections(stdout);
+  const { second, saver, running, listing } = sections(stdout);
   expect(stdout).not.toContain('never true');
 
   // The second session's attached `compose up` neither recreated the container nor stopped it as it ended.
   expect(second).toMatch(/^([\da-f]{64} \S+\n)\1$/);
+  // It got its own stop signal once and no TERM, and the real docker was mounted in it.
+  expect(saver).toMatch(/^ready\nUSR1\nsaved\n(\/usr)?\/bin\/docker\n$/);
   expect(running).toBe('detached shop-web-1 users\npod-detached pod-users\n');
 
   const { sessions, containers } = JSON.parse(listing);

@@ -51,7 +51,7 @@ export function describeStopped(stopped: readonly Program[], when: string): stri
   return `Stopped ${when}: ${listOf(stopped)}. Start again what you need.`;
 }
 
-/** At most 140 words, on one line. */
+/** At most 120 words, on one line. */
 export function writeNote({ port, stopped, running = [], stopsAll }: NoteFacts): string {
   return [
     'Berth supervises this session.',

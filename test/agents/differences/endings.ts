@@ -84,6 +84,18 @@ export const ENDINGS: Probe[] = [
     shows: /running\s+The agent has no identities/,
   },
   {
+    name: 'jobs that outlive the agent',
+    unsandboxed: true,
+    // Each is at work until the user has seen the agent go, and only then writes its result.
+    files: {
+      '.scenario/bin/migrate':
+        '#!/bin/sh\nuntil [ -e .scenario/jobs.go ]; do echo >>.scenario/$1.steps; sleep 0.3; done; seq 100 >"migrated-$1"\n',
+    },
+    call: `${detached('nohup migrate setsid')}; ${detached(`sh -c 'migrate pipeline | cat'`)}; await 'test -s .scenario/setsid.steps -a -s .scenario/pipeline.steps'`,
+    afterwards: `echo >.scenario/jobs.go; await '! pgrep -x migrate'; cat migrated-* | wc -l`,
+    shows: /200/,
+  },
+  {
     name: 'a job of the shell that became the agent',
     launch: 'serve job >/dev/null 2>&1 &',
     afterwards: 'state-of job',

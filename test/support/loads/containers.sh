@@ -23,6 +23,8 @@ start_engine() {
   mkdir -p image/bin && cp /bin/busybox image/bin
   for name in sh sleep httpd; do ln -s busybox "image/bin/$name"; done
   echo 'echo ready; exec sleep 900' >image/ready
+  # It says which signals reach it, and ends a few seconds after the first.
+  echo 'trap "echo TERM; n=1" TERM; trap "echo USR1; n=1" USR1; echo ready; until [ "$n" ]; do sleep 1; done; sleep 3; echo saved' >image/saver
   tar -cf image.tar -C image .
   await test -S /run/containerd/containerd.sock
   # crun starts several seconds sooner than runc under emulation.
@@ -50,7 +52,10 @@ first() {
 }
 
 second() {
-  call 'docker compose up >second.log 2>&1 &'
+  call 'docker compose --profile build up >second.log 2>&1 &
+    docker run --name saver --stop-signal USR1 --stop-timeout 60 --network none \
+      --mount "type=bind,src=$(command -v docker),dst=/docker" tiny sh /saver >saver.log 2>&1 &'
+  await grep -qs ready saver.log
   await grep -qs Attaching second.log
 }
 
@@ -63,6 +68,8 @@ user() {
   docker import /job/image.tar tiny >/dev/null
   docker run --name users "${CONTAINER[@]}" >users.log 2>&1 &
   podman run -d --name pod-users "${CONTAINER[@]}" >/dev/null
+  # Under emulation a client that has only just begun is at work for many seconds.
+  printf '[cleanup]\nfinish = "1s"\n' >"$BERTH_HOME/config.toml"
   await berth ps >/dev/null 2>&1
 
   agent first >first.out 2>&1 &
@@ -77,6 +84,10 @@ user() {
   docker inspect -f '{{.Id}} {{.State.StartedAt}}' shop-web-1
   agent second >second.out
   docker inspect -f '{{.Id}} {{.State.StartedAt}}' shop-web-1
+  await logged 'stopped container saver '
+  echo '## saver'
+  docker logs saver
+  docker inspect -f '{{range .Mounts}}{{.Source}}{{end}}' saver
   echo '## running'
   names docker
   names podman
