@@ -28,6 +28,11 @@ export function suspend(source: Pick<ProcessSource, 'signal' | 'stat'>, processe
   }
 }
 
+/** The same without waiting for the parents, where every millisecond counts. */
+export function suspendAtOnce(source: Pick<ProcessSource, 'signal'>, processes: readonly Identity[]): void {
+  for (const one of processes) source.signal(one, 'SIGSTOP');
+}
+
 /** Give children before their parents, so that no parent wakes to find a stopped child. */
 export function proceed(source: Pick<ProcessSource, 'signal'>, processes: readonly Identity[]): void {
   for (const one of processes) source.signal(one, 'SIGCONT');

@@ -9,6 +9,7 @@ import type { SessionParts } from '../sessions/parts.js';
 import { callId, firstTime, type Session } from '../sessions/session.js';
 import { guardedEntries } from '../sessions/units.js';
 import type { Followed } from './blame.js';
+import { Brake } from './brake.js';
 import { mainFileOf } from './main-file.js';
 import { MemoryFiles } from './memory-files.js';
 import { findCulprit, stopPoint } from './rule.js';
@@ -36,6 +37,7 @@ export class DiskParticipant implements Participant {
   readonly #volumes: Volumes;
   readonly #memory: MemoryFiles;
   readonly #stops: Stops;
+  readonly #brake: Brake;
   /** Each session's floor and file system, as of the last refresh. */
   readonly #places = new Map<Session, { floor: DiskFloor; volume: Volume | undefined }>();
   #floorOf: FloorOf;
@@ -51,6 +53,7 @@ export class DiskParticipant implements Participant {
     this.#floorOf = readFloors();
     this.#volumes = new Volumes(source, parts.engine.clock);
     this.#memory = new MemoryFiles(source, this.#volumes, parts.engine.clock, parts.state);
+    this.#brake = new Brake(parts.engine.source);
     this.#stops = new Stops(parts, source, (path) => this.#volumes.isWatched(path));
   }
 
@@ -72,8 +75,14 @@ export class DiskParticipant implements Participant {
   }
 
   poll(): Wish {
+    // A stop that has been ordered continues its processes itself, once they have their TERM.
+    if (this.parts.engine.reaper.beginning.length === 0) this.#brake.release();
     if (!this.#hasWriters) return { urgency: 'none' };
     this.#measure();
+    for (const { hasPassedStop, writing, space } of this.#volumes.all) {
+      for (const { unit, stopPoint } of hasPassedStop ? writing : [])
+        if (space.free < stopPoint) this.#brake.apply(unit);
+    }
     return this.#wish();
   }
 
@@ -147,7 +156,9 @@ export class DiskParticipant implements Participant {
       return speed < POLL.leastSpeed ? sudden : Math.min(sudden, Math.max(POLL.leastMs, distance / speed / POLL.times));
     });
     const hasRested = this.#elapsed >= this.#restingUntil;
-    const isDue = watched.some(({ hasPassedStop, isUrgent }) => hasPassedStop || (isUrgent && hasRested));
+    const isDue = watched.some(
+      (volume) => volume.hasPassedStop || (volume.isUrgent && hasRested && !volume.isAboutToPassStop),
+    );
     return { urgency: isDue ? 'now' : 'none', pollInMs: Math.min(POLL.mostMs, ...waits) };
   }
 
@@ -202,7 +213,7 @@ export class DiskParticipant implements Participant {
       const floor = this.#floorFor(writer);
       return [{ unit, session, account, floor, before, latest, stopPoint: stopPoint(before, floor, total) }];
     });
-    volume.nextStop = Math.max(0, ...suspects.map((suspect) => suspect.stopPoint));
+    volume.writing = suspects;
     const culprit = findCulprit(suspects, free, loss);
     if (!culprit) {
       for (const { session } of suspects) if (session) this.#tellIfLow(session, volume);

@@ -2,6 +2,7 @@ import type { Table } from '../ownership/table.js';
 import type { Clock } from '../platform/clock.js';
 import type { DiskSource, Mount } from '../platform/disk-types.js';
 import { type Space, spaceAt } from '../platform/disks.js';
+import type { GuardedUnit } from '../sessions/units.js';
 import { Account } from './account.js';
 import { blameCopies, ClosedFiles, type Followed } from './blame.js';
 import { beforeAfterLoss, RESERVE } from './rule.js';
@@ -14,6 +15,8 @@ const WATCHED = 12 * RESERVE;
 const STEP = { least: MIB / 4, share: 1 / 8, most: 32 * MIB } as const;
 /** A loss that is found after a longer gap may all have come at its end. */
 const LONGEST_GAP_MS = 25;
+/** About the longest that a pass takes. */
+const LOOK_MS = 25;
 /** A writer that has slowed down is still taken to be fast for about this long. */
 const SPEED_MEMORY_MS = 500;
 
@@ -30,8 +33,8 @@ export class Volume {
   readonly accounts = new Map<string, Account>();
   /** The highest floor that a user has set for it. */
   floor = 0;
-  /** The highest stop point of those that wrote at the last look. */
-  nextStop = 0;
+  /** Those that wrote at the last look. */
+  writing: readonly { unit: GuardedUnit; stopPoint: number }[] = [];
   /** How fast it has lately lost space, in bytes a millisecond. */
   speed = 0;
   #readAt: number;
@@ -47,6 +50,10 @@ export class Volume {
     this.#readAt = parts.clock.elapsed();
     this.#mark = { free: space.free, at: parts.clock.now() };
     this.#closedFiles = new ClosedFiles(parts.source, mount.inMemory);
+  }
+
+  get nextStop(): number {
+    return Math.max(0, ...this.writing.map(({ stopPoint }) => stopPoint));
   }
 
   get isWatched(): boolean {
@@ -69,6 +76,12 @@ export class Volume {
     const most = this.#closedFiles.awaitsSecondLook ? MIB : STEP.most;
     const step = Math.min(most, Math.max(STEP.least, STEP.share * free));
     return this.hasPassedStop || (free < this.floor + WATCHED && this.#mark.free - free >= step);
+  }
+
+  /** A look now could keep the supervisor busy at the very moment when it must brake. */
+  get isAboutToPassStop(): boolean {
+    const distance = this.space.free - this.nextStop;
+    return this.nextStop > 0 && distance > 0 && distance < this.speed * LOOK_MS;
   }
 
   get hasPassedStop(): boolean {

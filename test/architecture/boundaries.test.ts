@@ -24,7 +24,7 @@ test('only the reaper signals a process in order to end it', () => {
     'reach/deliver.ts',
   ]);
   const pausing = readFileSync(join(SOURCE, 'capacity/signals.ts'), 'utf8');
-  expect(pausing.match(/SIG[A-Z]+/g)).toEqual(['SIGSTOP', 'SIGCONT']);
+  expect([...new Set(pausing.match(/SIG[A-Z]+/g))]).toEqual(['SIGSTOP', 'SIGCONT']);
 });
 
 test('every folder of src has a layer rule', () => {

@@ -1,7 +1,10 @@
-// A model machine for the real capacity participant: its decisions, turns and signals. Only processes and helpers are modelled.
+// A model machine for the real capacity participant and memory guard: their decisions, turns and signals. Only processes and helpers are modelled.
 import type { Recall } from '../../src/capacity/history.js';
 import { Capacity } from '../../src/capacity/participant.js';
 import type { SeenCall, SharingSession } from '../../src/capacity/ports.js';
+import { AUTO } from '../../src/config/memory-limit.js';
+import { Gauge } from '../../src/limits/gauge.js';
+import { MemoryGuard } from '../../src/limits/memory/guard.js';
 
 export const MIB = 1024 ** 2;
 export const TOTAL = 3200 * MIB;
@@ -52,11 +55,16 @@ export class World {
   readonly all: ModelCall[] = [];
   live: ModelCall[] = [];
   readonly #capacity: Capacity;
+  readonly #guard: MemoryGuard;
   #lockHolder: ModelCall | undefined;
   #passedAt = 0;
   #serial = 0;
 
-  constructor(private readonly maxWaitMs: number) {
+  /** With `others`, the limits are "auto", and the user's own programs hold that much of a machine of the size TOTAL. */
+  constructor(
+    private readonly maxWaitMs: number,
+    private readonly others?: (now: number) => number,
+  ) {
     const byPid = (pid: number) => this.all[pid - 1];
     const recall: Recall = {
       find(_, text) {
@@ -78,13 +86,30 @@ export class World {
       hasRunningCalls: () => this.live.length > 0,
       sessions: () => this.sessions,
       scene: () => ({ sessions: this.sessions, calls: this.live.map((call) => this.#see(call)), helpers: new Map() }),
-      totalMemory: () => TOTAL,
+      totalMemory: () => (others ? AUTO : TOTAL),
       memoryOf: ({ rss }) => rss,
       mayHoldSocket: () => false,
-      machineMemory: () => undefined,
+      machineMemory: () => this.machine,
       resumeLeftPaused() {},
     };
-    this.#capacity = new Capacity(host, recall, { source, clock: { now: () => this.now, elapsed: () => this.now } });
+    const clock = { now: () => this.now, elapsed: () => this.now };
+    this.#capacity = new Capacity(host, recall, { source, clock });
+    const units = () =>
+      this.live.map((call) => {
+        const { id, processes, stop } = this.#see(call);
+        return { id, processes, startedAt: call.arrivedAt, filesInMemory: 0, isGuarded: true, stopAtCap: stop };
+      });
+    const guarded = { activity: () => 'working', machine: () => this.machine, resident: () => this.used, units };
+    this.#guard = new MemoryGuard(guarded, new Gauge(source, host.memoryOf), clock);
+  }
+
+  get used(): number {
+    return this.live.reduce((total, call) => total + memoryOf(call), 0);
+  }
+
+  get machine() {
+    if (!this.others) return undefined;
+    return { total: TOTAL, available: TOTAL - this.others(this.now) - this.used, swapFree: 0, swapUsed: 0 };
   }
 
   open(lanes: Plan[][], parent?: ModelCall): ModelSession {
@@ -93,7 +118,7 @@ export class World {
       id,
       tree: parent?.session.tree ?? id,
       workspace: 'w',
-      treeMemory: 0.875 * TOTAL,
+      treeMemory: this.others ? AUTO : 0.875 * TOTAL,
       grouped: false,
       parentCall: parent?.id,
       settings: () => ({ enabled: true, max_wait: this.maxWaitMs, share_cores: false }),
@@ -109,9 +134,11 @@ export class World {
     for (const call of this.live) this.#work(call);
     for (const session of this.sessions) for (const lane of session.lanes) this.#makeNextCall(session, lane);
     this.sessions = this.sessions.filter((session) => !isDone(session));
-    if (this.#capacity.poll().urgency !== 'now' && this.now - this.#passedAt < ROUTINE_PASS_MS) return false;
+    const isDue = [this.#capacity, this.#guard].some((one) => one.poll().urgency === 'now');
+    if (!isDue && this.now - this.#passedAt < ROUTINE_PASS_MS) return false;
     this.#passedAt = this.now;
     this.#capacity.act();
+    this.#guard.act();
     this.live = this.live.filter((call) => !isOver(call));
     return true;
   }
@@ -167,7 +194,7 @@ export class World {
       id: call.id,
       session: call.session,
       processes: call.state === 'started' ? [this.#process(call)] : [],
-      cap: 0.75 * TOTAL,
+      cap: this.others ? AUTO : 0.75 * TOTAL,
       ageMs: this.now - call.arrivedAt,
       ending: { finished: 'succeeded', stopped: 'cut short' }[call.state],
       isStopping: false,
