@@ -19,6 +19,7 @@ end_bystander() { show bystander && kill "$(<bystander)" && wait; }
 lone() { agent lone_agent; }
 lone_agent() { call "allocate $(($(available_mib) * 80 / 100))"; }
 
+no_allocator() { ! pgrep -x allocate >/dev/null; }
 # The bystander has more than the runaway can get without swap, so the kernel would pick the bystander.
 endless() { agent endless_agent; }
 endless_agent() {
@@ -27,6 +28,7 @@ endless_agent() {
     systemd-run --user -q --unit bystander --collect -d "${0%/*}/hog" $(($(available_mib) * 55 / 100)) bystander
     await test -s bystander
     call 'allocate 100000; echo ran on'
+    await no_allocator
     show bystander
     systemctl --user stop bystander && rm bystander
   done
@@ -58,6 +60,7 @@ users_shortage_agent() {
   await test -e over
   call 'echo next'
   show server
+  kill "$(<server)"
 }
 
 unsupervised() { agent unsupervised_agent; }
