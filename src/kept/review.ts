@@ -83,7 +83,10 @@ function extendHistory({ processes, history }: Leftover, look: Look): History {
 
   const use = activity.useOf(processes);
   // Where short requests can't be seen, the session's end counts as one. So does any work, for at most a day.
-  const isInDoubt = serving.some(({ hidesRequests }) => hidesRequests) && now < history.endedAt + RETURNED_TO_MS;
+  // A socket that a leftover is connected to is plumbing, as between docker and its Compose plugin, unless a daemon has it.
+  const mayHaveRequests = ({ hidesRequests, clients }: Serving): boolean =>
+    !!hidesRequests && (history.detached === 'session' || clients.every((client) => client === 'outside'));
+  const isInDoubt = serving.some(mayHaveRequests) && now < history.endedAt + RETURNED_TO_MS;
   const supposed = isInDoubt ? [history.endedAt, lastOf('worked')] : [];
   return {
     ...history,

@@ -1,5 +1,6 @@
 import type { Reservation } from '../client/messages/kept.js';
 import type { Kept } from '../client/messages/sessions.js';
+import type { OperationName } from '../client/operations.js';
 import { settingsFor } from '../config/parse.js';
 import { PROBE_ID_VARIABLE } from '../env/probe/probes.js';
 import { outputTrimmer } from '../kept/output.js';
@@ -13,7 +14,7 @@ import { BerthError } from '../text/errors.js';
 import type { ContainerService } from './container-service.js';
 import type { Caller, Context, Service } from './service.js';
 
-type KeptOperation = `kept.${'reserve' | 'started' | 'keep' | 'stop'}`;
+type KeptOperation = Extract<OperationName, `kept.${string}`>;
 
 /** A caller that gave up waiting has started its command without an entry. */
 function requirePresent(caller: Caller): Identity {

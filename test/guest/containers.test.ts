@@ -21,9 +21,10 @@ test('with real dockerd and rootless podman, only the attached containers go wit
   expect(saver).toMatch(/^ready\nUSR1\nsaved\n(\/usr)?\/bin\/docker\n$/);
   expect(running).toBe('detached shop-web-1 users\npod-detached pod-users\n');
 
-  const { sessions, containers } = JSON.parse(listing);
+  const { sessions, kept, containers } = JSON.parse(listing);
   const { session } = containers[0];
   expect(sessions).toEqual([]);
+  expect(kept.filter(({ state }) => state !== 'spared')).toEqual([]);
   expect(containers).toMatchObject([
     { name: 'detached', engine: 'docker', ports: [8080], session },
     { name: 'pod-detached', engine: 'podman', ports: [], session },
