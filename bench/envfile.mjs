@@ -1,7 +1,7 @@
-// Repair time against size, and what the hook before each call costs when there is nothing to repair.
-import { mkdirSync, writeFileSync } from 'node:fs';
+// Repair time against size.
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { BERTH, interleave, PACKAGE, scratch } from './measure.mjs';
+import { BERTH, interleave, scratch } from './measure.mjs';
 
 const MB = 2 ** 20;
 const SHAPES = {
@@ -16,7 +16,7 @@ function fill(lineOf, bytes) {
 }
 
 export default async function () {
-  const { home, env, run } = scratch();
+  const { home, run } = scratch();
   const figures = [];
   for (const [shape, lineOf] of Object.entries(SHAPES)) {
     const repairOf = (content) => () => {
@@ -27,14 +27,5 @@ export default async function () {
     const baseline = { name: '2 MB', value: ms.small };
     figures.push({ name: `Repair 16 MB of ${shape}`, value: ms.large, unit: 'ms', baseline, target: 10 });
   }
-
-  env.CLAUDE_CODE_SESSION_ID = 'id';
-  const sessions = join(home, '.claude/session-env');
-  for (const name of ['id', '.berth']) mkdirSync(join(sessions, name), { recursive: true });
-  writeFileSync(join(sessions, 'id/sessionstart-hook-0.sh'), 'export A=1\n');
-  run(['touch', '-t', '209901010000', join(sessions, '.berth/id.checked')]);
-  const hook = join(PACKAGE, 'integrations/claude/berth-hook');
-  const ms = await interleave({ hook: () => run([hook, 'call']), bare: () => run(['/bin/sh', '-c', ':']) }, 100);
-  const baseline = { name: 'sh -c :', value: ms.bare };
-  return [...figures, { name: "Claude Code's hook before a call", value: ms.hook, unit: 'ms', baseline, target: 2 }];
+  return figures;
 }

@@ -13,6 +13,7 @@ function read(pid, file) {
 export const alive = (pid) => /\) [^ZX] /.test(read(pid, 'stat'));
 export const commandOf = (pid) => read(pid, 'cmdline').replaceAll('\0', ' ');
 export const startOf = (pid) => read(pid, 'stat').split(') ').at(-1).split(' ')[19];
+export const parentOf = (pid) => Number(read(pid, 'stat').split(') ').at(-1).split(' ')[1]);
 export const pids = () => readdirSync('/proc').map(Number).filter(Boolean);
 export const mebibytes = (pid, file, field) =>
   Number(new RegExp(`^${field}:\\s*(\\d+)`, 'm').exec(read(pid, file))?.[1] ?? 0) / 1024;

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BERTH, interleave, scratch, until } from './measure.mjs';
-import { alive, commandOf, cpuMs, mebibytes, pids, supervisorOf } from './proc.mjs';
+import { alive, commandOf, cpuMs, mebibytes, parentOf, pids, supervisorOf } from './proc.mjs';
 
 const SESSIONS = 50;
 const WINDOW_MS = 20_000;
@@ -28,12 +28,13 @@ async function cpuPercent(pid) {
 }
 
 async function killAll(agents) {
+  const launchers = agents.map(parentOf);
   const sleepers = pids().filter((pid) => commandOf(pid) === 'sleep 600 ');
   const began = performance.now();
   for (const agent of agents) process.kill(agent, 'SIGKILL');
   await until(() => !sleepers.some(alive));
   const reapMs = performance.now() - began;
-  await until(() => !pids().some((pid) => commandOf(pid).startsWith('berth run')));
+  await until(() => !launchers.some(alive));
   return { reapMs, count: sleepers.length };
 }
 
@@ -43,7 +44,9 @@ async function underLoad(each) {
   const supervisor = supervisorOf(box);
   const cpu = await cpuPercent(supervisor);
   const helpers = pids().filter(
-    (pid) => pid !== supervisor && /^berth run|berth-call|berth-helper/.test(commandOf(pid)),
+    (pid) =>
+      pid !== supervisor &&
+      (agents.some((agent) => parentOf(agent) === pid) || /berth-call|berth-helper/.test(commandOf(pid))),
   );
   const helperMemory = helpers.reduce((total, pid) => total + mebibytes(pid, 'smaps_rollup', 'Pss'), 0) / SESSIONS;
   const times = await interleave(
@@ -80,7 +83,7 @@ export default async function () {
       baseline: { name: 'an idle Node', value: nodeMemory },
       target: 2,
     },
-    { name: "Berth's other processes, a session (PSS)", value: helperMemory * 1.048576, unit: 'MB', target: 15 },
+    { name: "Berth's other processes, a session (PSS)", value: helperMemory * 1.048576, unit: 'MB', target: 1 },
     {
       name: '`berth ps --json` then',
       value: times.berth,

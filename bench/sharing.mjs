@@ -77,7 +77,7 @@ export async function measure(protection, { firstRounds = FIRST_ROUNDS, crashRou
 
   const timeCalls = async () => callTimes((await group.bystander.run(`bash ${TIME_CALLS} 21`)).output);
   const asks = async () =>
-    (await group.bystander.run('grep -q berth_patience $BERTH_STATE/sessions/$BERTH_SESSION/wrapper')).status === 0;
+    (await group.bystander.run('grep -q ^patience= $BERTH_STATE/sessions/$BERTH_SESSION/wrapper')).status === 0;
   await group.status();
   const asking = await timeCalls();
   if (!(await asks())) throw new Error('Calls do not ask, though the jobs on record would not fit together');

@@ -1,5 +1,6 @@
-// Becomes another program, which inherits the signal dispositions that the helper was started with.
+// Runs other programs. They inherit the signal dispositions that the helper was started with.
 #pragma once
+#include <stdbool.h>
 
 // A closed pipe or a limit on file sizes must not end the helper, and it must be able to wait for its children.
 void borrow_signals(void);
@@ -7,8 +8,23 @@ void borrow_signals(void);
 int try_exec(char **command);
 // Fails as a shell does: with a message, and 127 or 126.
 _Noreturn void exec_command(char **command);
-// Runs a command to its end, with no input and no output.
-void run_quietly(char **command);
-// Runs a command to its end, and returns its output. It has no input, and its errors are dropped. It gets this
-// process's standard output and error as descriptors 3 and 4. `status` is set as a shell would set $?.
-const char *read_answer(char **command, int *status);
+// As a shell would set $?, from what waitpid gives.
+int status_of(int ending);
+
+typedef enum {
+  // It shares nothing with this process, not even the terminal.
+  STREAMS_NONE,
+  STREAMS_ERROR,
+  // It finds this process's standard output and error as descriptors 3 and 4.
+  STREAMS_ASIDE,
+} Streams;
+
+// These run a program for Berth's own ends. NODE_OPTIONS is meant for the user's programs and may crash Berth's Node,
+// so it travels as BERTH_NODE_OPTIONS.
+
+// Gives the program this input, and returns its output. It is killed if it takes longer than it may.
+const char *output_of(char **command, const char *input, Streams streams, long long milliseconds, int *status);
+// Does not wait for it. Zero if it could not be started.
+typedef long long Program;
+Program start_program(char **command);
+bool is_running(Program program);

@@ -1,7 +1,7 @@
 #include "group.h"
+#include "caps.h"
 #include "io.h"
 #include "system.h"
-#include "variables.h"
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -9,13 +9,13 @@ static void put(const char *group, const char *file, const char *value) {
   if (*group) write_file(JOIN(group, "/", file), 0, value);
 }
 
-void limit_group(const char *group) {
-  put(group, "memory.max", variable("berth_memory"));
+void limit_group(const char *group, const Fields *settings) {
+  put(group, "memory.max", field(settings, KEY_memory));
   // Memory and swap have no common limit, so the supervisor watches their sum.
-  put(group, "memory.swap.max", variable("berth_memory"));
+  put(group, "memory.swap.max", field(settings, KEY_memory));
   // If the kernel killed only the largest process, the call's later steps would run on with half of their input.
   put(group, "memory.oom.group", "1");
-  put(group, "pids.max", variable("berth_tasks"));
+  put(group, "pids.max", field(settings, KEY_tasks));
 }
 
 pid_t fork_in_group(const char *group) {
@@ -37,7 +37,7 @@ bool kill_at_task_cap(const char *group, int watch) {
   char events[32] = "";
   if (watch < 0 || pread(watch, events, sizeof events - 1, 0) <= 0 || starts_with(events, "max 0")) return false;
   // A call that never reached its own cap was refused because of another call, which the supervisor will find.
-  if (to_number(read_file(JOIN(group, "/pids.peak"))) < number_variable("berth_tasks")) return false;
+  if (read_counter(group, "pids.peak", "") < read_counter(group, "pids.max", "")) return false;
   put(group, "cgroup.kill", "1");
   return true;
 }

@@ -2,7 +2,6 @@
 #include "io.h"
 #include "text.h"
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -20,10 +19,11 @@ static bool is_socket(const char *path) {
 }
 
 int hold(const char *folder, const char *name, pid_t agent) {
-  const char *input = read_all(STDIN_FILENO, deadline_in(PATIENCE_MS));
+  bool is_whole = false;
+  const char *input = read_until(STDIN_FILENO, deadline_in(PATIENCE_MS), &is_whole);
   // A relative name keeps the address short, however long the folder's path is.
   struct sockaddr_un address = {.sun_family = AF_UNIX};
-  if (!input || agent <= 0 || strlen(name) >= sizeof address.sun_path || chdir(folder) != 0) return 1;
+  if (!is_whole || agent <= 0 || strlen(name) >= sizeof address.sun_path || chdir(folder) != 0) return 1;
   memcpy(address.sun_path, name, strlen(name));
   umask(077);
   int server = socket(AF_UNIX, SOCK_STREAM, 0);
@@ -32,7 +32,7 @@ int hold(const char *folder, const char *name, pid_t agent) {
   close(STDOUT_FILENO);
   const char *text = JOIN(input, copy(&END, 1));
   while (is_socket(name) && kill(agent, 0) == 0) {
-    int client = await_descriptor(server, POLLIN, deadline_in(PATIENCE_MS)) ? accept(server, NULL, NULL) : -1;
+    int client = await_input(server, deadline_in(PATIENCE_MS)) ? accept(server, NULL, NULL) : -1;
     if (client < 0) continue;
     fcntl(client, F_SETFL, O_NONBLOCK);
     write_all(client, text, strlen(text), deadline_in(PATIENCE_MS));
@@ -47,7 +47,7 @@ char *read_held(const char *path) {
   if (!S_ISSOCK(found.st_mode)) return read_file(path);
   int fd = connect_to(path);
   if (fd < 0) return "";
-  char *text = read_all(fd, deadline_in(PATIENCE_MS));
+  char *text = read_until(fd, deadline_in(PATIENCE_MS), NULL);
   close(fd);
-  return text && *text && text[strlen(text) - 1] == END ? copy(text, strlen(text) - 1) : "";
+  return *text && text[strlen(text) - 1] == END ? copy(text, strlen(text) - 1) : "";
 }

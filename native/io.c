@@ -6,14 +6,46 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 enum { LONGEST_TEXT = 16 << 20, PRINT_MS = 2000 };
+
+// POSIX has the program declare this, though some C libraries do too.
+extern char **environ;
+
+const char *variable(const char *name) {
+  const char *value = getenv(name);
+  return value ? value : "";
+}
+
+bool is_set(const char *name) { return getenv(name) != NULL; }
+
+void set_variable(const char *name, const char *value) {
+  // Unlike setenv, putenv takes memory that is at hand, where a first malloc would cost a call several fresh pages.
+  if (value && *name) putenv(JOIN(name, "=", value));
+  else unsetenv(name);
+}
+
+char **all_variables(void) { return environ; }
+
+const char *current_directory(void) {
+  char path[PATH_MAX];
+  return getcwd(path, sizeof path) ? JOIN(path) : "/";
+}
+
+const char *pid_namespace(void) {
+  char name[64] = "";
+  return readlink("/proc/self/ns/pid", name, sizeof name - 1) > 0 ? JOIN(name) : "";
+}
+
+const char *address_name(void) { return "address"; }
 
 Deadline deadline_in(long long milliseconds) {
   struct timespec now = {0};
@@ -41,6 +73,12 @@ int own_descriptor(int fd) {
   return own;
 }
 
+bool open_pipe(int ends[2]) {
+  if (pipe(ends) != 0) return false;
+  for (int end = 0; end < 2; end++) ends[end] = own_descriptor(ends[end]);
+  return true;
+}
+
 static void close_if_inherited(int fd, bool keep_mark) {
   // One that closes on exec can't have been inherited.
   if (fd > STDERR_FILENO && !(keep_mark && fd == MARK_DESCRIPTOR) && fcntl(fd, F_GETFD) == 0) close(fd);
@@ -61,7 +99,7 @@ void close_inherited(bool keep_mark) {
   closedir(listing);
 }
 
-bool await_descriptor(int fd, short events, Deadline deadline) {
+static bool await_descriptor(int fd, short events, Deadline deadline) {
   struct pollfd wanted = {.fd = fd, .events = events};
   for (;;) {
     int ready = poll(&wanted, 1, milliseconds_until(deadline));
@@ -69,20 +107,24 @@ bool await_descriptor(int fd, short events, Deadline deadline) {
   }
 }
 
+bool await_input(int fd, Deadline deadline) { return await_descriptor(fd, POLLIN, deadline); }
+
 static bool may_retry(int fd, short events, Deadline deadline) {
   return errno == EINTR || (errno == EAGAIN && await_descriptor(fd, events, deadline));
 }
 
-char *read_all(int fd, Deadline deadline) {
+// A descriptor that blocks is read only once it has input. With no deadline, it must be one that does not block.
+char *read_until(int fd, Deadline deadline, bool *is_whole) {
   Text text = {0};
   char chunk[4096];
-  while (text.length < LONGEST_TEXT) {
-    ssize_t count = read(fd, chunk, sizeof chunk);
-    if (count == 0) return text_string(&text);
+  ssize_t count = -1;
+  while (text.length < LONGEST_TEXT && (!deadline || await_input(fd, deadline))) {
+    count = read(fd, chunk, sizeof chunk);
     if (count > 0) text_add(&text, chunk, (size_t)count);
-    else if (!may_retry(fd, POLLIN, deadline)) break;
+    else if (count == 0 || !may_retry(fd, POLLIN, deadline)) break;
   }
-  return NULL;
+  if (is_whole) *is_whole = count == 0;
+  return text_string(&text);
 }
 
 bool write_all(int fd, const char *bytes, size_t length, Deadline deadline) {
@@ -98,9 +140,10 @@ char *read_file(const char *path) {
   // Without O_NONBLOCK, a named pipe in the file's place would hold up the call for good.
   int fd = open(path, O_RDONLY | O_NONBLOCK);
   if (fd < 0) return "";
-  char *text = read_all(fd, 0);
+  bool is_whole = false;
+  char *text = read_until(fd, 0, &is_whole);
   close(fd);
-  return text ? text : "";
+  return is_whole ? text : "";
 }
 
 bool write_file(const char *path, int flags, const char *text) {
@@ -109,6 +152,15 @@ bool write_file(const char *path, int flags, const char *text) {
   bool written = write_all(fd, text, strlen(text), 0);
   close(fd);
   return written;
+}
+
+bool make_folders_for(const char *file) {
+  const char *folder = ".";
+  for (const char *slash = strchr(file, '/'); slash; slash = strchr(slash + 1, '/')) {
+    folder = copy(file, (size_t)(slash - file));
+    mkdir(folder, 0700);
+  }
+  return access(folder, W_OK) == 0;
 }
 
 void print(const char *text) { write_all(STDERR_FILENO, text, strlen(text), deadline_in(PRINT_MS)); }
@@ -135,7 +187,8 @@ int connect_to(const char *path) {
   if (fd < 0) return -1;
   fcntl(fd, F_SETFL, O_NONBLOCK);
   bool fits = strlen(path) < sizeof((struct sockaddr_un){0}.sun_path);
-  if (fits ? connect_directly(fd, path) : connect_from_folder(fd, path)) return fd;
+  // A socket in /tmp could be another user's, and an answer can name a program to run.
+  if ((fits ? connect_directly(fd, path) : connect_from_folder(fd, path)) && is_own_peer(fd)) return fd;
   close(fd);
   return -1;
 }

@@ -1,14 +1,9 @@
 #include "link.h"
-#include "variables.h"
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-// POSIX has the program declare this, though some C libraries do too.
-extern char **environ;
-
-enum { LONGEST_ANSWER = 4 << 20 };
+enum { LONGEST_ANSWER = 8 << 20 };
 
 static void add_string(Text *json, const char *string) {
   static const char DIGITS[] = "0123456789abcdef";
@@ -25,8 +20,8 @@ static void add_string(Text *json, const char *string) {
   text_append(json, "\"");
 }
 
-static void add_array(Text *json, const char *name, char **strings) {
-  text_append(json, JOIN(",\"", name, "\":["));
+static void add_array(Text *json, const char *start, char **strings) {
+  text_append(json, start);
   for (char **string = strings; string && *string; string++) {
     if (string != strings) text_append(json, ",");
     add_string(json, *string);
@@ -34,44 +29,58 @@ static void add_array(Text *json, const char *name, char **strings) {
   text_append(json, "]");
 }
 
-char *string_field(const char *name, const char *value) {
+char *string_param(const char *name, const char *value) {
   Text json = {0};
   add_string(&json, value);
   return JOIN(",\"", name, "\":", json.bytes);
 }
 
-char *command_fields(char **command) {
+char *command_params(char **command) {
   Text json = {0};
-  List words = {0};
-  for (; *command; command++) list_add(&words, *command);
-  if (*variable("berth_script")) list_add(&words, JOIN(variable("berth_script")));
-  add_array(&json, "argv", words.items);
-  add_array(&json, "env", environ);
+  add_array(&json, ",\"argv\":[", command);
+  add_array(&json, ",\"env\":[", all_variables());
   return json.bytes;
+}
+
+char *place_params(char **command) {
+  return JOIN(command_params(command), string_param("cwd", current_directory()),
+              string_param("namespace", pid_namespace()));
+}
+
+const char *root_of(const Fields *shim) {
+  return *variable("BERTH_HOME") ? variable("BERTH_HOME") : field(shim, KEY_root);
+}
+
+const char *address_of(const Fields *shim) {
+  return field(parse_fields(read_file(JOIN(root_of(shim), "/", address_name()))), KEY_socket);
 }
 
 void hang_up(Link *link) {
   if (link->fd >= 0) close(link->fd);
-  *link = (Link){.fd = -1};
+  link->fd = -1;
+  link->unread.length = 0;
 }
 
-bool send_request(Link *link, const char *operation, const char *fields, Deadline deadline) {
-  if (link->fd < 0 && *variable("berth_socket")) link->fd = connect_to(variable("berth_socket"));
-  if (link->fd < 0) return false;
-  Text line = {0};
-  text_append(&line, JOIN("{\"v\":1,\"id\":1,\"op\":\"", operation, "\",\"pid\":", decimal(getpid())));
-  if (link->is_leaving) text_append(&line, ",\"leaving\":true");
-  text_append(&line, JOIN(",\"params\":{\"call\":", variable("berth_call")));
-  text_append(&line, string_field("session", variable("berth_session")));
-  text_append(&line, fields);
-  text_append(&line, "}}\n");
-  if (write_all(link->fd, line.bytes, line.length, deadline)) return true;
+static char *line_of(const char *operation, const char *params, bool is_leaving) {
+  return JOIN("{\"v\":1,\"id\":1,\"op\":\"", operation, "\",\"pid\":", decimal(getpid()),
+              equal(variable("BERTH_DEBUG"), "1") ? ",\"debug\":true" : "", is_leaving ? ",\"leaving\":true" : "",
+              ",\"params\":{", params + (*params == ','), "}}\n");
+}
+
+char *request_line(const char *operation, const char *params) { return line_of(operation, params, false); }
+
+bool send_line(Link *link, const char *line, Deadline deadline) {
+  if (link->fd < 0 && *link->address) link->fd = connect_to(link->address);
+  if (link->fd >= 0 && write_all(link->fd, line, strlen(line), deadline)) return true;
   hang_up(link);
   return false;
 }
 
-// JSON.stringify escapes only quotes, backslashes, control characters and halves of characters. A line with no result,
-// such as an error, gives no statements.
+bool send_request(Link *link, const char *operation, const char *params, Deadline deadline) {
+  return send_line(link, line_of(operation, params, link->is_leaving), deadline);
+}
+
+// JSON.stringify escapes only quotes, backslashes, control characters and halves of characters.
 static char *result_of(const char *line) {
   static const char START[] = "\"result\":\"", ESCAPES[] = "bfnrt", ESCAPED[] = "\b\f\n\r\t";
   const char *at = strstr(line, START);
@@ -92,22 +101,32 @@ static char *result_of(const char *line) {
   return *at ? text_string(&result) : "";
 }
 
-char *next_answer(Link *link, Deadline deadline) {
+const Fields *next_answer(Link *link, Deadline deadline) {
   while (link->fd >= 0) {
     Text *unread = &link->unread;
     char *end = memchr(text_string(unread), '\n', unread->length);
     if (end) {
       *end++ = '\0';
-      char *result = result_of(unread->bytes);
+      if (starts_with(unread->bytes, "{\"goodbye\"")) link->heard_goodbye = true;
+      const Fields *answer = parse_fields(result_of(unread->bytes));
       unread->length -= (size_t)(end - unread->bytes);
       memmove(unread->bytes, end, unread->length);
-      return result;
+      return answer;
     }
-    if (!await_descriptor(link->fd, POLLIN, deadline)) break;
+    link->is_silent = !await_input(link->fd, deadline);
+    if (link->is_silent) break;
     char chunk[4096];
-    ssize_t count = read(link->fd, chunk, sizeof chunk);
+    long count = (long)read(link->fd, chunk, sizeof chunk);
     if (count <= 0 || unread->length > LONGEST_ANSWER) hang_up(link);
     else text_add(unread, chunk, (size_t)count);
   }
   return NULL;
+}
+
+const Fields *final_answer(Link *link, Deadline deadline) {
+  const Fields *answer = next_answer(link, deadline);
+  for (; answer && has(answer, KEY_wait); answer = next_answer(link, deadline_in(number_field(answer, KEY_wait)))) {
+    say_lines(answer);
+  }
+  return answer;
 }

@@ -37,8 +37,7 @@ void step_back(void) {
 // The sentinel is a process outside both groups. It waits for the end of a pipe that only the helper writes to.
 static void start_sentinel(pid_t group) {
   int ends[2];
-  if (pipe(ends) != 0) return;
-  int reader = own_descriptor(ends[0]), writer = own_descriptor(ends[1]);
+  if (!open_pipe(ends)) return;
   sentinel = fork();
   if (sentinel >= 0) setpgid(sentinel, sentinel);
   if (sentinel != 0) return;
@@ -46,11 +45,10 @@ static void start_sentinel(pid_t group) {
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_SETMASK, &all, NULL);
-  retitle(BYSTANDER_NAME);
-  close(writer);
-  close(STDERR_FILENO);
+  become_bystander();
+  close(ends[1]);
   char byte;
-  if (read(reader, &byte, 1) == 0) kill(-group, SIGKILL);
+  if (read(ends[0], &byte, 1) == 0) kill(-group, SIGKILL);
   _exit(0);
 }
 

@@ -18,7 +18,7 @@ bool start_record(const Session *session, Record *record) {
   return false;
 }
 
-// In the form of sh's `times`, which a supervisor of the first release reads too.
+// In the form of sh's `times`, as version 1 of this file has it.
 static char *duration(struct timeval time) {
   return JOIN("0m", decimal(time.tv_sec), ".", decimal(1000 + time.tv_usec / 1000) + 1, "s");
 }

@@ -4,7 +4,6 @@
 #include "io.h"
 #include "process-group.h"
 #include "system.h"
-#include "variables.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -53,19 +52,13 @@ static void wake(int signal) {
 
 static bool open_wake_pipe(Child *child) {
   int ends[2];
-  if (pipe(ends) != 0) return false;
-  child->wake_fd = own_descriptor(ends[0]);
-  wake_writer = own_descriptor(ends[1]);
+  if (!open_pipe(ends)) return false;
+  child->wake_fd = ends[0];
+  wake_writer = ends[1];
   return fcntl(child->wake_fd, F_SETFL, O_NONBLOCK) == 0 && fcntl(wake_writer, F_SETFL, O_NONBLOCK) == 0;
 }
 
-// The helper itself stays outside the scope, where the command can't signal it.
-static _Noreturn void exec_in_scope(char **command) {
-  if (*variable("berth_scope_signals") && scope_signals()) set_variable("BERTH_SIGNAL_SCOPE", "call");
-  exec_command(command);
-}
-
-bool start_child(char **command, const char *group, Child *child) {
+bool start_child(char **command, const char *group, bool scoped, Child *child) {
   if (!open_wake_pipe(child)) return false;
   // A signal that comes before the handlers are in place waits for them.
   sigset_t all, inherited;
@@ -76,7 +69,9 @@ bool start_child(char **command, const char *group, Child *child) {
   if (child->pid >= 0 && child->leads_group) pass_leadership(child->pid);
   if (child->pid <= 0) sigprocmask(SIG_SETMASK, &inherited, NULL);
   if (child->pid < 0) return false;
-  if (child->pid == 0) exec_in_scope(command);
+  // The helper itself stays outside the scope, where the command can't signal it.
+  if (child->pid == 0 && scoped && scope_signals()) set_variable("BERTH_SIGNAL_SCOPE", "call");
+  if (child->pid == 0) exec_command(command);
 
   running = child->pid;
   sigemptyset(&ignored);

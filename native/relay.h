@@ -12,7 +12,8 @@ typedef struct {
 } Child;
 
 // False if there can be no further process. The caller must then become the command itself.
-bool start_child(char **command, const char *group, Child *child);
+// A `scoped` command can signal only what it starts, where the system can see to that.
+bool start_child(char **command, const char *group, bool scoped, Child *child);
 // Does not wait. `ending` is set as by waitpid.
 bool has_ended(const Child *child, int *ending);
 // Whether someone outside the call asked it to stop.

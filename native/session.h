@@ -1,21 +1,23 @@
 // The session that a call belongs to, and the marks that say so.
 #pragma once
-#include <stdbool.h>
+#include "fields.h"
 
 typedef struct {
-  const char *folder;
-  // The cgroup in which each call gets its own. Empty where there are none.
-  const char *group;
+  const char *id, *folder;
+  const Fields *settings;
   // The session's part of a tag. Zero where processes carry no tag.
   long long tag;
+  // Whether the helper has opened the descriptor that marks a process where there is no tag.
+  bool has_mark;
 } Session;
 
 char *session_folder(void);
 // Reads the settings of $BERTH_SESSION. False if there are none, or this process may not make calls in that session.
 bool open_session(Session *session);
-// The id of the session that this process is part of, or an empty string.
-const char *own_session(const char *state);
+// Gives the call its work tree's port. The agent's own variables may not do: it may have moved to another work tree,
+// joined late, or kept them from its commands.
+void give_port(const Session *session);
 // Marks this process, and so all that it starts, as the call's.
-void mark_call(const Session *session, long long call, const char *call_file);
+void mark_call(Session *session, long long call, const char *call_file);
 // For a command that can't be a call because a sandbox keeps it from writing. It is still marked as the session's.
-void mark_session(const Session *session);
+void mark_session(Session *session);

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -15,22 +17,52 @@ void find_arguments(int count, char **words) {
   for (int at = 0; at < count && words[at] == words[0] + argument_size; at++) argument_size += strlen(words[at]) + 1;
 }
 
-static void overwrite_arguments(const char *title) {
+void retitle(const char *title) {
   // strncpy fills the rest with zeros.
   if (argument_size > 0) strncpy(argument_area, title, argument_size - 1);
+  rename_process(title);
+}
+
+void become_bystander(void) {
+  retitle(BYSTANDER_NAME);
+  // Where the arguments are shorter than the title, it runs on into the variables, which lie right behind them.
+  if (argument_size > 0) memcpy(argument_area, BYSTANDER_NAME, sizeof BYSTANDER_NAME);
+  close(STDERR_FILENO);
 }
 
 #ifdef __linux__
 #include <sys/auxv.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 
 // NOLINTNEXTLINE(performance-no-int-to-ptr): getauxval gives every kind of value as a number.
 const char *own_path(void) { return (const char *)getauxval(AT_EXECFN); }
 
-void retitle(const char *title) {
-  overwrite_arguments(title);
-  prctl(PR_SET_NAME, title);
+void rename_process(const char *name) { prctl(PR_SET_NAME, name); }
+
+// It runs for as long as a session does, so it takes no memory.
+ProcessState examine(pid_t pid) {
+  char path[32], line[128] = "";
+  (void)snprintf(path, sizeof path, "/proc/%d/stat", pid);
+  int fd = open(path, O_RDONLY);
+  // The line is `PID (NAME) STATE PARENT ...`, and only the name can hold a bracket.
+  const char *after = fd >= 0 && read(fd, line, sizeof line - 1) > 0 ? strrchr(line, ')') : NULL;
+  if (fd >= 0) close(fd);
+  if (!after || strlen(after) < 4) return (ProcessState){0};
+  return (ProcessState){.parent = (pid_t)strtol(after + 4, NULL, 10), .is_stopped = after[2] == 'T'};
+}
+
+void die_with_parent(pid_t parent) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) _exit(128 + SIGKILL);
+}
+
+bool was_sent(const siginfo_t *signal) { return signal->si_code <= 0; }
+
+bool is_own_peer(int socket) {
+  struct ucred peer;
+  return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0 && peer.uid == geteuid();
 }
 
 // The tag is the soft limit on file locks, which Linux has not enforced since 2.4.
@@ -101,7 +133,9 @@ bool scope_signals(void) {
 }
 
 #else
+#include <libproc.h>
 #include <mach-o/dyld.h>
+#include <sys/proc.h>
 
 const char *own_path(void) {
   static char path[PATH_MAX];
@@ -109,7 +143,23 @@ const char *own_path(void) {
   return _NSGetExecutablePath(path, &size) == 0 ? path : "";
 }
 
-void retitle(const char *title) { overwrite_arguments(title); }
+void rename_process(const char *name) { (void)name; }
+
+ProcessState examine(pid_t pid) {
+  struct proc_bsdshortinfo info;
+  if (proc_pidinfo(pid, PROC_PIDT_SHORTBSDINFO, 0, &info, sizeof info) != sizeof info) return (ProcessState){0};
+  return (ProcessState){.parent = (pid_t)info.pbsi_ppid, .is_stopped = info.pbsi_status == SSTOP};
+}
+
+void die_with_parent(pid_t parent) { (void)parent; }
+
+bool was_sent(const siginfo_t *signal) { return signal->si_pid != 0; }
+
+bool is_own_peer(int socket) {
+  uid_t user;
+  gid_t group;
+  return getpeereid(socket, &user, &group) == 0 && user == geteuid();
+}
 
 long long read_tag(void) { return 0; }
 

@@ -14,6 +14,22 @@ const char *own_path(void);
 void find_arguments(int count, char **words);
 // Replaces this process's name and arguments, so that no search for the command finds it.
 void retitle(const char *title);
+// Changes only the name, where the system allows that.
+void rename_process(const char *name);
+// For a child that only watches: it takes BYSTANDER_NAME, and gives up standard error. Its variables are lost.
+void become_bystander(void);
+
+typedef struct {
+  pid_t parent;
+  bool is_stopped;
+} ProcessState;
+// All zero for a process that has gone.
+ProcessState examine(pid_t pid);
+// Has the kernel kill this process when its parent ends, where it can.
+void die_with_parent(pid_t parent);
+// Whether a process sent this signal, and not the processor.
+bool was_sent(const siginfo_t *signal);
+bool is_own_peer(int socket);
 // Zero where there is no tag.
 long long read_tag(void);
 void write_tag(long long tag);

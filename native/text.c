@@ -37,6 +37,8 @@ static void *resize(void *memory, size_t old_size, size_t size) {
   return resized;
 }
 
+void *allocate(size_t size) { return memset(resize(NULL, 0, size), 0, size); }
+
 void text_add(Text *text, const char *bytes, size_t length) {
   if (!text->bytes || text->length + length >= text->capacity) {
     // Most texts are written once, so only one that grows gets room to spare.
@@ -57,7 +59,7 @@ char *text_string(Text *text) {
 
 void list_add(List *list, char *item) {
   if (list->count + 2 > list->capacity) {
-    list->capacity = 2 * list->count + 8;
+    list->capacity = 2 * list->count + 2;
     list->items = (char **)resize((void *)list->items, list->count * sizeof(char *), list->capacity * sizeof(char *));
   }
   list->items[list->count++] = item;
@@ -100,4 +102,14 @@ char *line_after(const char *text, const char *start) {
   if (!text) return NULL;
   text += strlen(start);
   return copy(text, strcspn(text, "\n"));
+}
+
+char *base_name(const char *path) { return JOIN(strrchr(path, '/') ? strrchr(path, '/') + 1 : path); }
+
+char *printable(const char *text) {
+  char *shown = JOIN(text);
+  for (char *byte = shown; *byte; byte++) {
+    if ((unsigned char)*byte < ' ' || *byte == 127) *byte = '?';
+  }
+  return shown;
 }

@@ -1,4 +1,4 @@
-// Strings and lists that grow. Nothing is ever freed, because the helper lives for one call.
+// Strings and lists that grow. Nothing is ever freed, because the helper makes only a few requests in its life.
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -19,6 +19,8 @@ void text_append(Text *text, const char *string);
 char *text_string(Text *text);
 void list_add(List *list, char *item);
 
+// The memory is zeroed.
+void *allocate(size_t size);
 char *copy(const char *string, size_t length);
 // Joins its arguments, which are all strings.
 #define JOIN(...) join((const char *[]){__VA_ARGS__, NULL})
@@ -30,3 +32,7 @@ bool equal(const char *a, const char *b);
 bool starts_with(const char *string, const char *start);
 // The rest of the first line of `text` that starts with `start`, or NULL.
 char *line_after(const char *text, const char *start);
+// What follows the last slash.
+char *base_name(const char *path);
+// With a question mark for each control character, so that it stays text on a terminal.
+char *printable(const char *text);

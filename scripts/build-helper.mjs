@@ -17,6 +17,9 @@ export const ZIG_TARGETS = {
 };
 export const C_FLAGS = ['-std=gnu11', '-D_GNU_SOURCE', '-Wall', '-Wextra'];
 
+/** The files that Windows shares with the other systems. */
+const PORTABLE = ['fields', 'launch', 'link', 'text'].map((name) => `native/${name}.c`);
+
 export function sourcesIn(folder) {
   return readdirSync(folder)
     .filter((name) => name.endsWith('.c'))
@@ -43,7 +46,8 @@ function compile(platform, commands) {
   mkdirSync(folder, { recursive: true });
   // A running program can be replaced, but not overwritten.
   const draft = program.replace('berth-call', 'draft');
-  const sources = sourcesIn(platform === WINDOWS ? 'native/windows' : 'native');
+  const sources =
+    platform === WINDOWS ? [...sourcesIn('native/windows'), ...PORTABLE, '-municode'] : sourcesIn('native');
   let complaint;
   for (const [compiler, ...flags] of commands) {
     const args = [...flags, ...C_FLAGS, '-O2', ...sources, '-o', draft];

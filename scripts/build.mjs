@@ -36,13 +36,18 @@ function withoutAgentParts(...parts) {
   const resolve = ({ kind, path }) => (kind === 'dynamic-import' ? { path, external: true } : undefined);
   return { plugins: [{ name: 'without-agent-parts', setup: (bundle) => bundle.onResolve({ filter }, resolve) }] };
 }
-const [cli, hook] = ['src/bin/cli.ts', 'src/bin/hook.ts'];
+const cli = 'src/bin/cli.ts';
+const withHooks = ['src/bin/hook.ts', 'src/bin/supervisor.ts'];
 const light = withoutAgentParts('hook', 'setup', 'checks');
 
 const results = await Promise.all([
   build({ ...commonjs, ...withoutAgentParts('hook'), entryPoints: [cli] }),
-  build({ ...commonjs, ...withoutAgentParts('setup', 'checks'), entryPoints: [hook] }),
-  build({ ...commonjs, ...light, entryPoints: programs.filter((program) => program !== cli && program !== hook) }),
+  build({ ...commonjs, ...withoutAgentParts('setup', 'checks'), entryPoints: withHooks }),
+  build({
+    ...commonjs,
+    ...light,
+    entryPoints: programs.filter((program) => program !== cli && !withHooks.includes(program)),
+  }),
   build({ ...commonjs, ...light, entryPoints: ['src/index.ts'] }),
   build({ ...shared, ...light, format: 'esm', entryPoints: ['src/index.ts'], outdir: 'dist' }),
 ]);

@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { joinBerth } from '../plugins/join.js';
 
 const isFile = (path) => statSync(path, { throwIfNoEntry: false })?.isFile();
@@ -44,7 +45,7 @@ function activityFollower(report) {
 }
 
 export const Berth = async ({ client }) => {
-  const session = await joinBerth('opencode');
+  const session = await joinBerth(fileURLToPath(new URL('berth-hook', import.meta.url)));
   const { wrapper, notices, refused, noteFor, report } = session;
   // opencode loads its plugins again for each project that it opens, and all of them share one session.
   if (report && !session.follow) {

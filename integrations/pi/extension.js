@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
 // The name from before pi's rename, which every version resolves.
 import * as host from '@mariozechner/pi-coding-agent';
 import { joinBerth } from '../plugins/join.js';
@@ -60,7 +61,7 @@ function reportActivity(pi, session) {
 }
 
 export default async function berth(pi) {
-  const session = await joinBerth('pi');
+  const session = await joinBerth(fileURLToPath(new URL('berth-hook', import.meta.url)));
   if (session.noteFor) addNote(pi, session.noteFor);
   if (session.report) reportActivity(pi, session);
   if (session.refused) pi.on('tool_call', () => ({ block: true, reason: `berth: ${session.refused}` }));

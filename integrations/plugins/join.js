@@ -6,13 +6,9 @@ const JOIN_TIMEOUT_MS = 20_000;
 // The first prompt of a conversation waits for the note.
 const NOTE_TIMEOUT_MS = 5000;
 
-function askBerth([program, ...args], words, timeout) {
+function askBerth(hook, words, timeout) {
   return new Promise((resolve) => {
-    // NODE_OPTIONS is meant for the user's programs, and may crash Berth's Node.
-    const { NODE_OPTIONS, ...others } = process.env;
-    const env = NODE_OPTIONS === undefined ? others : { ...others, BERTH_NODE_OPTIONS: NODE_OPTIONS };
-    const options = { env, timeout, maxBuffer: 16 * 1024 * 1024 };
-    execFile(program, [...args, 'hook', ...words], options, (_, stdout, stderr) => {
+    execFile(hook, words, { timeout, maxBuffer: 16 * 1024 * 1024 }, (_, stdout, stderr) => {
       try {
         resolve(JSON.parse(stdout));
       } catch {
@@ -27,10 +23,9 @@ function askBerth([program, ...args], words, timeout) {
 }
 
 /** Gives a function that resolves to the note for a conversation's model. It asks Berth once for each conversation. */
-function noteReader(agent, command, session) {
+function noteReader(hook, session) {
   const notes = new Map();
-  const ask = async (conversation) =>
-    (await askBerth(command, [agent, 'note', session, conversation], NOTE_TIMEOUT_MS)).note;
+  const ask = async (conversation) => (await askBerth(hook, ['note', session, conversation], NOTE_TIMEOUT_MS)).note;
   return (conversation) => {
     if (!notes.has(conversation))
       notes.set(
@@ -56,38 +51,29 @@ function activityWriter(file) {
   };
 }
 
-async function enter(agent, command) {
+async function enter(hook) {
   const launched = process.env.BERTH_LAUNCHER === String(process.ppid);
-  const reply = launched ? { joined: true } : await askBerth(command, [agent, String(process.pid)], JOIN_TIMEOUT_MS);
+  const reply = launched ? { joined: true } : await askBerth(hook, [String(process.pid)], JOIN_TIMEOUT_MS);
   for (const name of reply.unset ?? []) delete process.env[name];
   Object.assign(process.env, reply.set);
-  const usable = reply.joined && exists(process.env.BERTH_SHELL ?? '');
-  const notices = (reply.notices ?? []).map((notice) => `berth: ${notice}`);
+  const { BERTH_SESSION: id, BERTH_STATE: state, BERTH_SHELL: shell = '' } = process.env;
   return {
-    joined: reply.joined,
-    wrapper: usable ? process.env.BERTH_SHELL : undefined,
-    notices,
+    wrapper: reply.joined && exists(`${shell}.berth`) ? shell : undefined,
+    notices: (reply.notices ?? []).map((notice) => `berth: ${notice}`),
     refused: reply.refused,
+    ...(reply.joined &&
+      id && { noteFor: noteReader(hook, id), report: activityWriter(`${state}/sessions/${id}/activity`) }),
   };
-}
-
-/** A copy of the plugin from an earlier release may have joined first. Its result has a wrapper, but no `joined`. */
-function addReporting(session, agent, command) {
-  const { BERTH_SESSION: id, BERTH_STATE: state } = process.env;
-  if ((session.joined || session.wrapper) && id && state) {
-    session.noteFor ??= noteReader(agent, command, id);
-    session.report ??= activityWriter(`${state}/sessions/${id}/activity`);
-  }
-  return session;
 }
 
 /**
  * Gives this process a session and the login environment, once, however many copies of the plugin are loaded.
  * Resolves to the call wrapper's path if there is one, lines for the user, and the reason if the agent was refused.
- * With a session it also has `noteFor` and `report`.
+ * With a session it also has `noteFor` and `report`. Where Berth's hook is missing, it does nothing and says nothing.
  */
-export function joinBerth(agent, command = [process.env.BERTH_NODE ?? 'node', process.env.BERTH_ENTRY]) {
+export async function joinBerth(hook) {
+  if (!exists(hook)) return { notices: [] };
   const key = Symbol.for('berth.session');
-  globalThis[key] ??= enter(agent, command).catch((error) => ({ notices: [`berth: ${error.message}`] }));
-  return globalThis[key].then((session) => addReporting(session, agent, command));
+  globalThis[key] ??= enter(hook).catch((error) => ({ notices: [`berth: ${error.message}`] }));
+  return globalThis[key];
 }

@@ -84,7 +84,9 @@ case ${1-} in
   *) berth_line="berth: can't find $berth_missing. $berth_next" ;;
 esac
 # Agents show a hook's standard error only when the hook fails.
-if [ "${BERTH_REPORT_MISSING-}" = json ]; then echo "{\"systemMessage\":\"$berth_line\"}"; else echo "$berth_line" >&2; fi
+if [ "$*" = 'hook claude start' ]; then echo "{\"systemMessage\":\"$berth_line\"}"; else echo "$berth_line" >&2; fi
+# With this empty plan, a launcher starts its agent as it is.
+[ "${1-} ${2-}" != 'hook launch' ] || echo version=2
 case ${1-} in
   hook) exit 0 ;;
   run)

@@ -1,3 +1,5 @@
+import type { OperationName, Params, Result } from '../client/operations.js';
+import type { Shim } from '../platform/call-helper.js';
 import type { AgentProfile } from '../sessions/profile.js';
 import type { SetupTarget } from '../setup/description.js';
 import type { AgentChecks } from './checks.js';
@@ -10,6 +12,10 @@ export interface Launch {
   /** The session's whole environment: the login shell's exports and Berth's own variables are in it. */
   env: Variables;
   cwd: string;
+  /** The process that will be the agent's parent. */
+  launcher: number;
+  /** What `PROGRAM --help` printed, for an adapter that needs it. */
+  help?: string;
   /** False if the login shell was not asked, or did not answer. */
   hasLoginEnvironment?: boolean;
   /** The session's folder, for small files. It goes when the session ends, and may be unwritable. */
@@ -27,6 +33,10 @@ export interface Adapter extends AgentProfile {
   programs: readonly string[];
   /** Says so, if the agent will put its commands in cgroups of its own. Berth then polls and moves nothing. */
   ownCgroups?(launch: Pick<Launch, 'argv' | 'env' | 'cwd'>): string | undefined;
+  /** The programs of Berth's that it runs. They are installed before `prepare`, and when it joins by itself. */
+  shims?: readonly Shim[];
+  /** Whether `prepare` or `noteAtLaunch` must know which flags this version has. */
+  needsHelp?(launch: Launch): boolean;
   /** Wraps its calls for this one launch, by changing `launch`. If it throws, the agent starts without the changes. */
   prepare?(launch: Launch): void;
   /** Takes the place of `prepare` where a program can't be a shell script. */
@@ -56,12 +66,22 @@ export interface Agent extends Adapter {
   loadChecks(): Promise<AgentChecks>;
 }
 
-export interface HookInput {
+/** One firing of a hook. The supervisor serves most, and a Node that the hook starts serves the rest. */
+export interface HookCall {
   /** What follows `berth hook AGENT`. */
   args: string[];
-  /** Standard input. Empty if there is none, or it does not arrive in time. */
-  input(): Promise<string>;
+  /** Standard input. Empty if there is none, or it did not arrive in time. */
+  input: string;
+  /** The hook's process, with its variables and its directory. */
+  pid: number;
+  env: Variables;
+  cwd: string;
+  /** A request to the supervisor in the hook's name. */
+  ask<Name extends OperationName>(op: Name, params: Params<Name>, timeoutMs: number): Promise<Result<Name>>;
+  /** Call it before work that could hold up the supervisor. There it throws, and the hook starts again in Node. */
+  leaveSupervisor(): void;
+  isInSupervisor: boolean;
 }
 
 /** Serves `berth hook AGENT`, and returns what to print. Whatever it throws, the hook exits with 0. */
-export type Hook = (input: HookInput) => Promise<string | undefined>;
+export type Hook = (call: HookCall) => Promise<string | undefined>;

@@ -1,8 +1,8 @@
-import { packagePath } from '../platform/paths.js';
+import type { Launch } from './adapter.js';
 
-export const PLUGIN_VARIABLES: readonly string[] = ['BERTH_LAUNCHER', 'BERTH_ENTRY'];
+export const PLUGIN_VARIABLES: readonly string[] = ['BERTH_LAUNCHER'];
 
-/** What integrations/plugins/join.js reads: who launched the agent, and how a nested agent reaches Berth. */
-export function pluginVariables(): Record<string, string> {
-  return { BERTH_LAUNCHER: String(process.pid), BERTH_ENTRY: packagePath('dist', 'berth.cjs') };
+/** By this, integrations/plugins/join.js tells the agent that was launched from one that is nested in it. */
+export function pluginVariables({ launcher }: Launch): Record<string, string> {
+  return { BERTH_LAUNCHER: String(launcher) };
 }

@@ -9,6 +9,7 @@ const QUICK: Record<string, string> = { run: 'run.cjs', hook: 'hook.cjs' };
 
 function bundleFor([command = '', first = '', ...rest]: string[]): string | undefined {
   const isHelp = (word: string): boolean => word === '--help' || word === '-h';
+  if (command === 'hook' && first === 'launch') return 'stand-by.cjs';
   if (command === 'broker' && first === 'ensure') {
     const own = rest.includes('--') ? rest.slice(0, rest.indexOf('--')) : rest;
     return own.some(isHelp) ? undefined : 'ensure.cjs';

@@ -1,4 +1,8 @@
+// `berth hook AGENT`, for the firings that the supervisor does not serve.
 import { AGENTS } from '../agents/index.js';
+import { ask } from '../client/connect.js';
+import { currentDirectory } from '../platform/paths.js';
+import { ownVariables } from '../platform/variables.js';
 import { errorMessage } from '../text/errors.js';
 import { say } from '../text/printable.js';
 
@@ -30,7 +34,17 @@ async function main(): Promise<void> {
   const found = AGENTS.find(({ name }) => name === agent);
   if (!found)
     throw new Error(`there is no hook for "${agent}". Use one of ${AGENTS.map(({ name }) => name).join(', ')}.`);
-  const output = await (await found.loadHook())({ args, input });
+  const hook = await found.loadHook();
+  const output = await hook({
+    args,
+    input: await input(),
+    pid: process.pid,
+    env: ownVariables(),
+    cwd: currentDirectory(),
+    ask: (op, params, timeoutMs) => ask(op, params, { timeoutMs }),
+    leaveSupervisor(): void {},
+    isInSupervisor: false,
+  });
   if (output) process.stdout.on('error', () => {}).write(output);
 }
 

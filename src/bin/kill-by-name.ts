@@ -1,4 +1,4 @@
-// kill-by-name.cjs TOOL ARG..., which integrations/stand-ins/kill.route consults.
+// kill-by-name.cjs TOOL ARG..., which the stand-ins for pkill, killall and fuser run.
 import { retitle } from '../platform/title.js';
 import { killByName } from '../reach/kill-by-name.js';
 

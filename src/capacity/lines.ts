@@ -1,5 +1,5 @@
 // The two ways to a call's helper. native/README.md describes both.
-import { shellQuote } from '../text/printable.js';
+import { assignments, encodeFields } from '../platform/helper-fields.js';
 import type { Line } from './ports.js';
 
 /** The helper's own deadline comes a little after the supervisor's, and so matters only if the supervisor fails. */
@@ -10,24 +10,23 @@ function deadline(ms: number): number {
 }
 
 /** The first answer to a helper that must await the next pass. */
-export const STAND_BY: string = `berth_wait=${deadline(3000)}`;
+export const STAND_BY: string = encodeFields({ wait: deadline(3000) });
 
-export function exportStatements(variables: Readonly<Record<string, string>>): string[] {
-  return Object.entries(variables).map(([name, value]) => `if-unset ${name} export ${name}=${shellQuote(value)}`);
+/** Lets a helper start its command, with those of these variables that are not set already. */
+export function startWith(variables: Readonly<Record<string, string>>): string {
+  return encodeFields({ change: assignments(variables) });
 }
 
 /** Over the connection on which the helper announced its call. */
-export function socketLine(caller: { connected(): boolean; send(statements: string): void }, asks: boolean): Line {
+export function socketLine(caller: { connected(): boolean; send(fields: string): void }, asks: boolean): Line {
   return {
     isOpen: (): boolean => caller.connected(),
     // A helper whose patience ran out has started the command without a word.
     isAsking: ({ processes }): boolean => asks && caller.connected() && processes.length === 0,
-    wait: (ms, explanation): void => caller.send(`say ${shellQuote(explanation)}\nberth_wait=${deadline(ms)}`),
-    start: (variables): void => caller.send(exportStatements(variables).join('\n')),
-    guardPause({ ms, pids, note }): void {
-      const pause = `berth_pause=${ms > 0 ? deadline(ms) : 0} berth_paused=${shellQuote(pids.join(' '))}`;
-      caller.send(`${pause} berth_note=${shellQuote(note)}`);
-    },
+    wait: (ms, explanation): void => caller.send(encodeFields({ say: explanation, wait: deadline(ms) })),
+    start: (variables): void => caller.send(startWith(variables)),
+    guardPause: ({ ms, pids, note }): void =>
+      caller.send(encodeFields({ pause: ms > 0 ? deadline(ms) : 0, paused: pids, note })),
   };
 }
 

@@ -3,9 +3,10 @@ import * as v from 'valibot';
 import { EnsureRequestSchema, TargetSchema } from './messages/broker-requests.js';
 import type { BrokerInfo, Ensured, StoppedBroker } from './messages/brokers.js';
 import type { EnvReport } from './messages/env-report.js';
+import { CommandSchema, HookSchema, LaunchSchema, StartedSchema } from './messages/helper-requests.js';
 import { IdentitySchema } from './messages/identity.js';
 import type { KeptUnderName, Reservation, Stopped } from './messages/kept.js';
-import { KeepSchema, KeptTargetSchema, ReserveSchema } from './messages/kept-requests.js';
+import { KeepAllSchema, KeepSchema, KeptTargetSchema, ReserveSchema } from './messages/kept-requests.js';
 import type { SessionLimits } from './messages/limits.js';
 import type { Listing } from './messages/listing.js';
 import type { Deliveries, Reach } from './messages/reach.js';
@@ -40,6 +41,17 @@ export const OPERATIONS = {
   'daemon.stop': takes(nothing).gives<boolean>(),
   'daemon.recover': takes(nothing).gives<null>(),
 
+  /** From the helper as a launcher. They do the work of `session.open`, `session.started` and `session.finish`. */
+  'launch.open': takes(LaunchSchema).gives<string>(),
+  /** What a program printed that the supervisor had the launcher run. */
+  'launch.output': takes(v.object({ output: v.string() })).gives<string>(),
+  'launch.started': takes(StartedSchema).gives<string>(),
+  'launch.finish': takes(v.object({ session: id })).gives<string>(),
+  /** An answer without `output` leaves the hook to a Node of its own. */
+  'hook.run': takes(HookSchema).gives<string>(),
+  /** From a stand-in for docker or podman: the arguments for the real program. */
+  'containers.command': takes(CommandSchema).gives<string>(),
+
   'session.open': takes(OpenSchema).gives<Opened>(),
   /** For a launcher whose agent runs already, with the session's id among its variables. It may be sent again. */
   'session.open-late': takes(LateOpenSchema).gives<Joined>(),
@@ -64,13 +76,10 @@ export const OPERATIONS = {
   'session.limit': takes(v.object({ id, flags: v.partial(CapsSchema) })).gives<SessionLimits>(),
   /** The records of a supervisor that has lost its lock. */
   'session.inherit': takes(v.object({ records: v.array(v.unknown()) })).gives<null>(),
-  'process.keep': takes(v.object({ pid: v.pipe(v.number(), v.integer()) })).gives<Kept>(),
-  /** Frees the caller, so that what it starts next is free from its first instruction. */
-  'process.leave': takes(nothing).gives<Kept>(),
 
   /** From a call helper that finds the config changed. It answers once the session's settings are up to date. */
   'call.settings': takes(v.object({ session: id })).gives<null>(),
-  /** From the call helper. Both give statements for it to follow. */
+  /** From the call helper. Both give fields for it. */
   /** `patience` is how long the helper awaits the answer, and `outer` the number of the call that it was started in. */
   'call.start': takes(
     v.object({
@@ -113,6 +122,8 @@ export const OPERATIONS = {
   'kept.started': takes(v.object({ mark: v.number(), process: IdentitySchema })).gives<null>(),
   /** The answer has no name if the target needs no entry: it is no session's, or is a nested agent. */
   'kept.keep': takes(KeepSchema).gives<Kept | KeptUnderName>(),
+  /** The same for several targets, with the answers in their order. A refusal of one keeps none. */
+  'kept.keep-all': takes(KeepAllSchema).gives<(Kept | KeptUnderName)[]>(),
   /** Null if the target is no port and names nothing kept. It may then be a session or a call. */
   'kept.stop': takes(KeptTargetSchema).gives<Stopped | null>(),
 };

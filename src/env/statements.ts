@@ -1,20 +1,10 @@
-// The call helper's statements that change a call's variables. native/README.md describes the language.
-import { shellQuote } from '../text/printable.js';
+// The lines of the call helper's fields that change a call's variables. native/README.md describes them.
+import { assignments, fieldLines } from '../platform/helper-fields.js';
 import type { Variables } from './request.js';
 
 export interface Changes {
   set: Variables;
   unset: string[];
-}
-
-/** A glob that matches only this text. */
-function literal(text: string): string {
-  return text.replace(/[\\*?[]/g, '\\$&');
-}
-
-/** A quoted pattern that matches only this text. */
-export function exactly(text: string): string {
-  return shellQuote(literal(text));
 }
 
 /**
@@ -26,16 +16,16 @@ export function variableStatements(
   base: Variables,
   unknown: readonly string[] = [],
 ): string[] {
-  // The helper would take these for its own variables or its arguments.
-  const isName = (name: string): boolean => !/^berth_|^\d$|}/.test(name);
-  const ifUntouched = (name: string): string => {
-    if (unknown.includes(name)) return '';
-    return Object.hasOwn(base, name) ? `if "\${${name}}" ${exactly(base[name] ?? '')}` : `if-unset ${shellQuote(name)}`;
-  };
-  const exports = Object.entries(set)
-    .filter(([name]) => isName(name))
-    .map(([name, value]) => `${ifUntouched(name)} export ${shellQuote(`${name}=${value}`)}`);
-  return [...exports, ...unset.filter(isName).map((name) => `${ifUntouched(name)} unset ${shellQuote(name)}`)];
+  const pick = (from: Variables, isWanted: (name: string) => boolean): string[] =>
+    assignments(Object.fromEntries(Object.entries(from).filter(([name]) => isWanted(name))));
+  const isUnknown = (name: string): boolean => unknown.includes(name);
+  return fieldLines({
+    was: pick(base, (name) => Object.hasOwn(set, name) || unset.includes(name)),
+    change: pick(set, (name) => !isUnknown(name)),
+    remove: unset.filter((name) => !isUnknown(name)),
+    set: pick(set, isUnknown),
+    unset: unset.filter(isUnknown),
+  });
 }
 
 /**
@@ -43,18 +33,5 @@ export function variableStatements(
  * put around them stays. If it has changed the entries themselves, the new ones go at the end.
  */
 export function pathStatements(before: string, after: string, copies: readonly string[]): string[] {
-  const holding = (name: string, entries: string): string => `":\${${name}}:" ${shellQuote(`*:${literal(entries)}:*`)}`;
-  const change = (name: string): string[] => {
-    const isDue = `if "\${${name}}" '?*' unless ${holding(name, after)}`;
-    return [
-      `${isDue} if ${holding(name, before)} replace ${name} ${shellQuote(before)} ${shellQuote(after)}`,
-      `${isDue} export ${name}="\${${name}}":${shellQuote(after)}`,
-    ];
-  };
-  return [
-    ...['PATH', ...copies].flatMap(change),
-    // These are for a route that has to set PATH again inside the call.
-    `first berth_plain_path "\${berth_plain_path}" ${shellQuote(before)}`,
-    `berth_login_path=${shellQuote(after)}`,
-  ];
+  return fieldLines({ path_was: before, path_now: after, path_variable: ['PATH', ...copies] });
 }

@@ -1,5 +1,4 @@
 // What the agent reads at the end of a command that a cap stopped.
-import { shellQuote } from '../text/printable.js';
 import { formatSize } from '../text/units.js';
 import type { Breach } from './breach.js';
 
@@ -27,24 +26,7 @@ export function explainBreach(breach: Breach, subject: string = 'this command'):
   return sentence(subject, breach, amount(breach.limit), amount(breach.peak));
 }
 
-/**
- * The helper's statements that find the cap's limit in `group` and word the breach, when `condition` holds.
- * They let a call explain itself while no supervisor runs.
- */
-export function explainingStatements(condition: string, cap: Cap, group: string): string[] {
-  const controller = cap.kind === 'memory' ? 'memory' : 'pids';
-  const show = cap.kind === 'memory' ? 'size' : 'first';
-  const text = shellQuote(sentence('this command', cap, '<limit>', '<peak>')).replace(
-    /<(limit|peak)>/g,
-    (_, name: string) => `'\${berth_${name}_text}'`,
-  );
-  return [
-    `counter berth_limit "${group}/${controller}.max"`,
-    `counter berth_peak "\${berth_group}/${controller}.peak"`,
-    // Linux before 5.19 keeps no peak.
-    'if ${berth_peak} 0 berth_peak=${berth_limit}',
-    `${show} berth_limit_text \${berth_limit}`,
-    `${show} berth_peak_text \${berth_peak}`,
-    `berth_cap="${cap.kind} ${cap.scope} \${berth_limit} \${berth_peak}" berth_explanation=${text}`,
-  ].map((statement) => `${condition} ${statement}`);
+/** The sentence with blanks for the two amounts, so that a call can explain itself while no supervisor runs. */
+export function explanationTemplate(cap: Cap): string {
+  return sentence('this command', cap, '<limit>', '<peak>');
 }

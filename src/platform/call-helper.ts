@@ -1,13 +1,15 @@
 // Where agents find the call helper. They use a copy of it and of the integrations, outside the package: `pkill -f node`
 // would match a path under node_modules, and an upgrade takes the package away from running sessions for a while.
-import { copyFileSync, existsSync, linkSync, lstatSync, readdirSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
+import { copyFileSync, cpSync, existsSync, linkSync, lstatSync, readdirSync, rmSync, utimesSync } from 'node:fs';
 import { machine, type } from 'node:os';
 import { dirname, join } from 'node:path';
 import { attempt } from '../text/errors.js';
 import { shortHash } from '../text/hash.js';
-import { ensureDirectory, readText, rename } from './files.js';
+import { ensureDirectory, readText, rename, replaceFile } from './files.js';
+import { encodeFields, type Fields } from './helper-fields.js';
 import { accountHome, assertOwnDirectory, berthPaths, packagePath } from './paths.js';
 import { HAS_SH, isExecutable } from './programs.js';
+import { windows } from './systems.js';
 
 const UNUSED_COPY_MS = 90 * 24 * 3600 * 1000;
 
@@ -27,19 +29,8 @@ export function copiesFolder(): string {
   const { root, moved } = berthPaths();
   const usual = join(moved ? root : join(accountHome(), '.local', 'share', 'berth'), 'helper');
   // Node's own container image has its home in /home/node. Sandboxed commands can write /tmp, but not /var/tmp.
-  return usual.includes('node') ? `/var/tmp/berth-${process.getuid?.()}-${shortHash(usual)}` : usual;
-}
-
-/** The package's bridge to each route is replaced by the helper itself. */
-function copyFolder(from: string, to: string, helper: string): void {
-  ensureDirectory(to);
-  for (const entry of readdirSync(from, { withFileTypes: true })) {
-    const [source, target] = [join(from, entry.name), join(to, entry.name)];
-    if (entry.isDirectory()) copyFolder(source, target, helper);
-    else if (!existsSync(`${source}.route`)) copyFileSync(source, target);
-    // Not a symbolic link, because Codex resolves those, and the helper finds its route by its own path.
-    else if (!attempt(() => linkSync(helper, target) ?? true)) copyFileSync(helper, target);
-  }
+  // An agent may take the kind of a shell from anywhere in its path.
+  return /node|bash|zsh/.test(usual) ? `/var/tmp/berth-${process.getuid?.()}-${shortHash(usual)}` : usual;
 }
 
 function makeCopy(copy: string, packaged: string): void {
@@ -47,11 +38,8 @@ function makeCopy(copy: string, packaged: string): void {
   try {
     rmSync(draft, { recursive: true, force: true });
     ensureDirectory(draft);
-    const helper = join(draft, 'berth-call');
-    copyFileSync(packaged, helper);
-    for (const part of ['shell', 'integrations'].filter((name) => existsSync(packagePath(name))))
-      copyFolder(packagePath(part), join(draft, part), helper);
-    symlinkSync(packagePath('dist'), join(draft, 'dist'));
+    copyFileSync(packaged, join(draft, 'berth-call'));
+    for (const part of ['shell', 'integrations']) cpSync(packagePath(part), join(draft, part), { recursive: true });
     // This fails if another launch has just made the same copy, which serves as well.
     attempt(() => rename(draft, copy));
   } finally {
@@ -78,21 +66,60 @@ function ensureCopy(): string | undefined {
       attempt(() => removeUnusedCopies(dirname(copy)));
     }
     attempt(() => utimesSync(copy, new Date(), new Date()));
-    return isExecutable(join(copy, 'shell', 'berth-shell')) ? copy : undefined;
+    return isExecutable(join(copy, 'berth-call')) ? copy : undefined;
   });
 }
 
-let base: string | undefined;
+let knownCopy: string | undefined;
+
+/** Under BERTH_HOME the copy goes when that folder is deleted, so it is looked for each time. */
+function currentCopy(): string | undefined {
+  if (!knownCopy || !existsSync(knownCopy)) knownCopy = ensureCopy();
+  return knownCopy;
+}
 
 /** Like `packagePath`, for a file under shell/ or integrations/ that an agent will use. It makes the copy if need be. */
 export function integrationPath(...parts: string[]): string {
-  base ??= ensureCopy() ?? packagePath();
-  return join(base, ...parts);
+  return join(currentCopy() ?? packagePath(), ...parts);
 }
 
-/** Under BERTH_HOME the copy goes when that folder is deleted, and running agents then have no shell until it is back. */
-export function restoreCopy(): void {
-  ensureCopy();
+/** The helper under another program's name. The file NAME.berth beside it holds the fields. */
+export interface Shim {
+  /** Within the copy. The package may have a script there, which does what it can without the helper. */
+  path: string;
+  fields: Fields;
+}
+
+/** What any shim needs in order to reach Berth: its folder, and the command that starts Node. */
+export function wayToBerth(): Fields {
+  const entry = packagePath('dist', 'berth.cjs');
+  // On Windows the helper joins these words as they are.
+  return { root: berthPaths().root, command: [process.execPath, HAS_SH ? entry : `"${entry}"`] };
+}
+
+/** Makes the shim if need be, and gives its path. Nothing if there is no helper, or no room for a copy. */
+export function installShim({ path, fields }: Shim): string | undefined {
+  const copy = currentCopy();
+  if (!copy) return undefined;
+  const [program, helper] = [join(copy, path), join(copy, 'berth-call')];
+  const [file, text] = [`${program}.berth`, encodeFields({ ...wayToBerth(), ...fields })];
+  return attempt(() => {
+    if (readText(file) === text && existsSync(program)) return program;
+    ensureDirectory(dirname(program));
+    // Not a symbolic link, because Codex resolves those, and the helper finds its fields by its own path.
+    const draft = `${program}.${process.pid}`;
+    if (!attempt(() => linkSync(helper, draft) ?? true)) copyFileSync(helper, draft);
+    rename(draft, program);
+    // A rename between two links to one file does nothing.
+    rmSync(draft, { force: true });
+    replaceFile(file, text);
+    return program;
+  });
+}
+
+/** Where the supervisor leaves its address, for a shim that knows only Berth's folder. */
+export function addressFile(root: string): string {
+  return join(root, windows && attempt(windows.isElevated) ? 'address-elevated' : 'address');
 }
 
 /** The folders in which `integrationPath` can lie, for this release or another. */

@@ -1,7 +1,7 @@
 import { type ChildProcess, type StdioOptions, spawn } from 'node:child_process';
 import { runOnWindows } from './foreground-on-windows.js';
 import { hangupWasIgnored } from './inheritance.js';
-import { identify } from './processes.js';
+import { identify, processes } from './processes.js';
 import { transparentShell } from './programs.js';
 import { windows } from './systems.js';
 import type { Identity } from './types.js';
@@ -16,11 +16,11 @@ export interface ForegroundCommand {
   /** The session to put it in, where the system does that as a process is made. */
   session: string | undefined;
   onStart(process: Identity): void;
-  /** Is called where signals don't reach the command by themselves. It returns the function that ends the relay. */
-  relaySignals(child: () => ChildProcess | undefined): () => void;
 }
 
-function runOnPosix({ argv, env, descriptors, onStart, relaySignals }: ForegroundCommand): Promise<Ending> {
+const RELAYED = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGUSR1', 'SIGUSR2', 'SIGALRM'] as const;
+
+function runOnPosix({ argv, env, descriptors, onStart }: ForegroundCommand): Promise<Ending> {
   const stdio: StdioOptions = ['inherit', 'inherit', 'inherit'];
   for (let fd = 3; fd <= Math.max(...descriptors); fd++) stdio.push(descriptors.includes(fd) ? fd : 'ignore');
   const nohup = hangupWasIgnored();
@@ -28,9 +28,13 @@ function runOnPosix({ argv, env, descriptors, onStart, relaySignals }: Foregroun
   const [program = '', ...args] = nohup
     ? [...transparentShell(), '-c', 'trap "" HUP; exec "$@"', 'berth', ...argv]
     : argv;
-  if (nohup) process.on('SIGHUP', () => {});
   let child: ChildProcess | undefined;
-  const stopRelaying = relaySignals(() => child);
+  const relay = (signal: NodeJS.Signals): void => {
+    // The terminal has given these to the command already.
+    const wasTyped = /INT|QUIT/.test(signal) && processes.stat(process.pid)?.terminal === 'foreground';
+    if (!wasTyped) child?.kill(signal);
+  };
+  for (const signal of RELAYED) process.on(signal, relay);
   return new Promise<Ending>((resolve, reject) => {
     child = spawn(program, args, { env, stdio });
     // An error after the start is a signal that could not be sent.
@@ -38,7 +42,9 @@ function runOnPosix({ argv, env, descriptors, onStart, relaySignals }: Foregroun
     child.on('exit', (status, signal) => resolve(signal ?? status ?? 1));
     // A command that has exited already is known only by a start time that nothing has.
     if (child.pid) onStart(identify(child.pid) ?? { pid: child.pid, start: 0 });
-  }).finally(stopRelaying);
+  }).finally(() => {
+    for (const signal of RELAYED) process.off(signal, relay);
+  });
 }
 
 /** Runs a command on this process's own streams and terminal. It rejects if the command can't be started. */

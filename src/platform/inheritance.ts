@@ -1,4 +1,4 @@
-import { fstatSync, readFileSync, readlinkSync } from 'node:fs';
+import { fstatSync, readlinkSync } from 'node:fs';
 import { attempt } from '../text/errors.js';
 import { readText } from './files.js';
 
@@ -30,13 +30,4 @@ export function inheritedDescriptors(): number[] {
     return !standard.includes(target) && [...targets.values()].filter((other) => other === target).length > 1;
   };
   return [...targets].filter(([, target]) => !isOwn(target)).map(([fd]) => fd);
-}
-
-/** Node replaces bytes that are not UTF-8. Maps each argument or `NAME=VALUE` that it damaged to the original. */
-export function undecodable(kind: 'cmdline' | 'environ'): Map<string, Buffer> {
-  const entries = attempt(() => readFileSync(`/proc/self/${kind}`, 'latin1').split('\0')) ?? [];
-  const originals = entries.map((entry) => Buffer.from(entry, 'latin1'));
-  return new Map(
-    originals.flatMap((bytes) => (Buffer.from(bytes.toString()).equals(bytes) ? [] : [[bytes.toString(), bytes]])),
-  );
 }

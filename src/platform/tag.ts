@@ -18,8 +18,9 @@ export function isSessionId(text: string): boolean {
   return /^[0-9a-z]{7}$/.test(text) && Number.parseInt(text, 36) >= LOWEST + RESERVED;
 }
 
-export function newSessionId(): string {
-  return (LOWEST + RESERVED + Math.floor(Math.random() * (HIGHEST - LOWEST - RESERVED))).toString(36);
+/** `fraction` is from 0 up to 1. */
+export function newSessionId(fraction: number = Math.random()): string {
+  return (LOWEST + RESERVED + Math.floor(fraction * (HIGHEST - LOWEST - RESERVED))).toString(36);
 }
 
 export function sessionDigits(session: string): string {

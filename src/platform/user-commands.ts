@@ -10,18 +10,29 @@ import { windows } from './systems.js';
 export function findPosixShell({ SHELL = '', PATH }: Record<string, string | undefined>): string {
   // The wrapper is itself run by Git Bash there, and a bash.exe on PATH may be WSL's.
   if (windows) return '/bin/bash';
-  const isStandIn = existsSync(`${SHELL}.route`);
+  const isStandIn = existsSync(`${SHELL}.berth`);
   if (/^(bash|zsh)$/.test(basename(SHELL)) && isExecutable(SHELL) && !isStandIn) return SHELL;
   return findProgram('bash') ?? findProgram('bash', PATH) ?? '/bin/sh';
 }
 
-/** The file that makes `path` a command that the user can type, in whichever script language this system runs. */
-export function commandScript(
-  path: string,
-  write: Record<'sh' | 'batch', () => string>,
-): { file: string; content: string; executable?: boolean } {
-  if (windows) return { file: `${path}.cmd`, content: write.batch() };
-  return { file: path, content: write.sh(), executable: true };
+/** The file of a compiled program that the user can start by this path. */
+export function programFile(path: string): string {
+  return windows ? `${path}.exe` : path;
+}
+
+/**
+ * A command as the helper takes it. On Windows that is a program that the system can start, and then the pieces of its
+ * command line, already quoted. It throws there if the command is not found, or can't take these arguments.
+ */
+export function wordsForHelper(argv: readonly string[], env: Record<string, string>, cwd?: string): readonly string[] {
+  if (!windows) return argv;
+  const { file, words } = windows.resolveCommand(argv, env, cwd);
+  return [file, ...words];
+}
+
+/** The job that the helper starts a session's agent in, where the system has such. */
+export function jobOfSession(id: string): string | undefined {
+  return windows && `Global\\berth-${id}-0`;
 }
 
 /** How the user puts a directory first on PATH for good: what to do, and the text to do it with. */

@@ -5,9 +5,20 @@ export function spellingKey(text: string): string {
   return windows ? text.toUpperCase() : text;
 }
 
-/** This process's variables as plain data. Windows spells PATH as it likes, and only `process.env` forgives that. */
-export function ownVariables(): Record<string, string> {
-  const env = { ...process.env } as Record<string, string>;
+/** Windows spells PATH as it likes, and only `process.env` forgives that. */
+function withUsualSpelling(env: Record<string, string>): Record<string, string> {
   if (!windows) return env;
   return Object.fromEntries(Object.entries(env).map(([name, value]) => [/^path$/i.test(name) ? 'PATH' : name, value]));
+}
+
+/** This process's variables as plain data. */
+export function ownVariables(): Record<string, string> {
+  return withUsualSpelling({ ...process.env } as Record<string, string>);
+}
+
+/** The same for another process, from its entries of the form NAME=VALUE. */
+export function variablesFrom(entries: readonly string[]): Record<string, string> {
+  const named = entries.filter((entry) => entry.indexOf('=') > 0);
+  const pairs = named.map((entry) => [entry.slice(0, entry.indexOf('=')), entry.slice(entry.indexOf('=') + 1)]);
+  return withUsualSpelling(Object.fromEntries(pairs));
 }

@@ -15,7 +15,7 @@ import { CALLERS_ERROR, CALLERS_OUTPUT, realTools } from './real-tools.js';
 import type { Fate, Search } from './tools/dialect.js';
 import { searchFor } from './tools/index.js';
 
-/** The helper follows what this process writes to its standard output. */
+/** Once this process has written anything here, the helper exits with its status and does not run the real tool. */
 const ANSWER = 1;
 const WAIT_STEP_MS = 50;
 /** Node puts this character in place of bytes that are not UTF-8. */
@@ -69,6 +69,6 @@ export async function killByName(tool: string, args: string[]): Promise<number> 
   const pids = [...new Set(search.pids)].filter((pid) => !realTools.standIn.includes(pid));
   const reach = await supervisor.request('reach.judge', { realm: processes.realm(), pids });
   if (!reach) return 0;
-  writeSync(ANSWER, `exit \${berth_status}\n`);
+  writeSync(ANSWER, 'taken\n');
   return carryOut(tool, search, reach, supervisor);
 }

@@ -7,7 +7,7 @@ import type { Printed, Tools } from './tools/dialect.js';
 export const CALLERS_OUTPUT = 3;
 export const CALLERS_ERROR = 4;
 
-/** The route has taken the stand-in off PATH, so a tool's name leads to the real one. */
+/** The helper has taken the stand-in off PATH, so a tool's name leads to the real one. */
 export const realTools: Tools = {
   capture(program, args): Printed | undefined {
     // LANGUAGE sets only the language of messages. LC_ALL would also change what a pattern matches.

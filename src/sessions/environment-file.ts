@@ -5,6 +5,7 @@ import { existsSync, readdirSync, readlinkSync, renameSync, rmSync, symlinkSync 
 import { basename, dirname, join } from 'node:path';
 import { packagedHelper } from '../platform/call-helper.js';
 import { replaceFile } from '../platform/files.js';
+import { VERSION_LINE } from '../platform/helper-fields.js';
 import { memoryDirectory } from '../platform/memory-files.js';
 import { processes } from '../platform/processes.js';
 import { attempt, BerthError } from '../text/errors.js';
@@ -14,41 +15,45 @@ const HOLDER_START_MS = 3000;
 const ENTRY = 'variables';
 /** What `berth env refresh` has changed since the session's start. Calls follow it after `variables`. */
 const REFRESHED = 'refreshed';
-/** The first release kept a shell script under this name. */
-const OLD_ENTRY = 'environment';
+
+function asFields(lines: string): string {
+  return VERSION_LINE + (lines && `${lines}\n`);
+}
 
 export function hasEnvironment(directory: string): boolean {
   return existsSync(join(directory, ENTRY));
 }
 
-/** The script never reaches a disk: the entry is a link to a file in RAM, or else the socket of a small helper. */
-export async function storeEnvironment(directory: string, script: string, agent: number): Promise<void> {
+/** `lines` are the helper's fields. They never reach a disk: the entry is a link to a file in RAM, or else the socket of a small helper. */
+export async function storeEnvironment(directory: string, lines: string, agent: number): Promise<void> {
+  const text = asFields(lines);
   const memory = memoryDirectory();
-  if (memory) linkFile(join(directory, ENTRY), script, agent, memory);
-  else await startHolder(join(directory, ENTRY), script, agent);
+  if (memory) linkFile(join(directory, ENTRY), text, agent, memory);
+  else await startHolder(join(directory, ENTRY), text, agent);
   if (hasEnvironment(directory)) return;
   const next = "Start the agent with `berth run` or through Berth's launcher.";
   throw new BerthError('unavailable', `there is no place in memory for the login environment. ${next}`);
 }
 
-/** Replaces the last refresh's statements in one step. It throws an error with a code if that fails. */
-export async function storeRefreshed(directory: string, script: string, agent: number): Promise<void> {
+/** Replaces the last refresh's fields in one step. It throws an error with a code if that fails. */
+export async function storeRefreshed(directory: string, lines: string, agent: number): Promise<void> {
+  const text = asFields(lines);
   const entry = join(directory, REFRESHED);
-  if (!script && !existsSync(entry)) return;
+  if (!lines && !existsSync(entry)) return;
   const memory = memoryDirectory();
   const linked = attempt(() => readlinkSync(entry));
   // The file's name holds the agent's pid, which may have changed since the link was made.
-  if (memory && linked && dirname(linked) === memory) replaceFile(linked, script);
-  else if (memory) linkFile(entry, script, agent, memory);
-  else await replaceHolder(entry, script, agent);
+  if (memory && linked && dirname(linked) === memory) replaceFile(linked, text);
+  else if (memory) linkFile(entry, text, agent, memory);
+  else await replaceHolder(entry, text, agent);
   if (!existsSync(entry)) throw new BerthError('unavailable', 'there is no place in memory for the variables.');
 }
 
 /** Each holder has a socket of its own, and exits once that is removed. */
-async function replaceHolder(entry: string, script: string, agent: number): Promise<void> {
+async function replaceHolder(entry: string, text: string, agent: number): Promise<void> {
   const previous = attempt(() => readlinkSync(entry));
   const socket = `${entry}-${Date.now()}`;
-  await startHolder(socket, script, agent);
+  await startHolder(socket, text, agent);
   if (!existsSync(socket)) throw new BerthError('unavailable', 'the helper that holds the variables did not start.');
   symlinkSync(socket, `${socket}.link`);
   renameSync(`${socket}.link`, entry);
@@ -56,13 +61,13 @@ async function replaceHolder(entry: string, script: string, agent: number): Prom
 }
 
 export function forgetEnvironment(directory: string): void {
-  for (const entry of [ENTRY, REFRESHED, OLD_ENTRY]) {
+  for (const entry of [ENTRY, REFRESHED]) {
     const file = attempt(() => readlinkSync(join(directory, entry)));
     if (file && basename(dirname(file)).startsWith('berth-memory')) attempt(() => rmSync(file));
   }
 }
 
-function linkFile(entry: string, script: string, agent: number, memory: string): void {
+function linkFile(entry: string, text: string, agent: number, memory: string): void {
   const realm = shortHash(processes.realm());
   // A session's end removes its file, unless no supervisor saw that end.
   for (const name of readdirSync(memory)) {
@@ -72,16 +77,16 @@ function linkFile(entry: string, script: string, agent: number, memory: string):
   const file = join(memory, `${realm}.${agent}.${basename(dirname(entry))}.${basename(entry)}`);
   // The link comes first, so that the session's end always finds the file.
   attempt(() => symlinkSync(file, entry));
-  if (attempt(() => readlinkSync(entry)) === file) replaceFile(file, script);
+  if (attempt(() => readlinkSync(entry)) === file) replaceFile(file, text);
 }
 
-function startHolder(entry: string, script: string, agent: number): Promise<void> {
+function startHolder(entry: string, text: string, agent: number): Promise<void> {
   const helper = packagedHelper();
   if (!helper) return Promise.resolve();
   const argv = ['hold', dirname(entry), basename(entry), String(agent)];
   const holder = spawn(helper, argv, { cwd: '/', env: {}, detached: true, stdio: ['pipe', 'pipe', 'ignore'] });
   holder.unref();
-  holder.stdin.on('error', () => {}).end(script);
+  holder.stdin.on('error', () => {}).end(text);
   return new Promise((resolve) => {
     const finish = (): void => {
       clearTimeout(timer);

@@ -1,19 +1,9 @@
 // Changes to the limits of a session that is running.
 import type { Caps } from '../client/messages/session-requests.js';
 import type { Settings } from '../config/sections.js';
-import { shellQuote } from '../text/printable.js';
 import type { Call } from './calls.js';
 import type { SessionParts } from './parts.js';
 import type { RecordView, Session } from './session.js';
-
-/** How long a supervisor that does not answer can hold up a call after an edit of the config. */
-const PATIENCE_MS = 2000;
-
-/** Has the call helper ask for new settings if the config file is not the one that the record was made from. */
-export function freshnessStatement(record: RecordView, configPath: string): string {
-  const stamp = shellQuote(record.configStamp ?? 'unknown');
-  return `berth_source=${shellQuote(configPath)} berth_source_stamp=${stamp} berth_source_patience=${PATIENCE_MS}`;
-}
 
 /** The record with the caps that this call started with. A lowered cap must not stop a server that is running. */
 export function recordForCall(record: RecordView, call: Call | undefined): RecordView {

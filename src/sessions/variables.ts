@@ -1,7 +1,13 @@
 import { sep } from 'node:path';
-import { integrationPath } from '../platform/call-helper.js';
-import { berthPaths } from '../platform/paths.js';
+import { installShim, type Shim } from '../platform/call-helper.js';
+import { berthPaths, packagePath } from '../platform/paths.js';
 import { findPosixShell } from '../platform/user-commands.js';
+
+/** $BERTH_SHELL runs the user's shell, with its arguments, as one call of the current session. */
+export const BERTH_SHELL: Shim = {
+  path: 'shell/berth-shell',
+  fields: { role: 'shell', program_variable: 'BERTH_REAL_SHELL' },
+};
 
 /** Berth's own variables. Without a session the wrapper is still there, and only passes its command on. */
 export function sessionVariables(
@@ -10,7 +16,7 @@ export function sessionVariables(
 ): Record<string, string> {
   return {
     // On Windows this is a script, which finds its folder by the last slash.
-    BERTH_SHELL: integrationPath('shell', 'berth-shell').replaceAll(sep, '/'),
+    BERTH_SHELL: (installShim(BERTH_SHELL) ?? packagePath(BERTH_SHELL.path)).replaceAll(sep, '/'),
     BERTH_REAL_SHELL: findPosixShell(env),
     BERTH_NODE: process.execPath,
     ...(id && { BERTH_SESSION: id, BERTH_STATE: berthPaths().state }),

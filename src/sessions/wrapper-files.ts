@@ -1,17 +1,16 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { kernelValue } from '../config/memory-limit.js';
-import { callEndingStatements } from '../limits/cgroup/call-ending.js';
+import { callGroupFields } from '../limits/cgroup/call-ending.js';
 import { ensureDirectory, readText, replaceFile } from '../platform/files.js';
+import { encodeFields, type Fields } from '../platform/helper-fields.js';
 import type { Paths } from '../platform/paths.js';
 import { processes } from '../platform/processes.js';
 import { sessionDigits } from '../platform/tag.js';
 import { attempt } from '../text/errors.js';
-import { shellQuote } from '../text/printable.js';
 import { hasAgent } from './lifecycle.js';
-import { freshnessStatement } from './live-limits.js';
 import type { SessionParts } from './parts.js';
-import { portStatements } from './ports/variables.js';
+import { portFields } from './ports/variables.js';
 import type { RecordView, Session } from './session.js';
 import type { Resource } from './store.js';
 
@@ -21,21 +20,22 @@ import type { Resource } from './store.js';
  */
 const QUIET_MS = 20;
 
-/** What the call helper reads, as native/README.md describes it. Older helpers read it too, so only add statements. */
-function wrapperSettings(record: RecordView, group: string | undefined, link: string[]): string {
+/** What the call helper reads, as native/README.md describes it. */
+function wrapperFields(record: RecordView, group: string | undefined, { socket, config }: Paths): Fields {
   const { agent, caps } = record;
-  const tag = record.tagged ? sessionDigits(record.id) : '-';
-  const witness = record.tagged && existsSync(`/proc/${agent.pid}`) ? `${agent.pid} ${agent.start}` : '- -';
-  const port = record.ports ? portStatements(record.ports) : [];
-  const statements = group ? [...link, ...callEndingStatements(group, caps.treeTasks)] : link;
-  return [
-    `1 ${tag} ${witness} sh ${kernelValue(caps.callMemory)} ${caps.callTasks}`,
-    '',
-    group ?? '',
-    ...statements,
-    ...port,
-    '',
-  ].join('\n');
+  return {
+    tag: record.tagged && sessionDigits(record.id),
+    ...(record.tagged && existsSync(`/proc/${agent.pid}`) && { agent_pid: agent.pid, agent_start: agent.start }),
+    socket,
+    socket_is_exposed: /^(\/private)?(\/var)?\/tmp\//.test(socket),
+    quiet: QUIET_MS,
+    source: config,
+    stamp: record.configStamp ?? 'unknown',
+    memory: kernelValue(caps.callMemory),
+    tasks: caps.callTasks,
+    ...(group && callGroupFields(group, caps.treeTasks)),
+    ...(record.ports && portFields(record.ports)),
+  };
 }
 
 /** `agents/PID` lets a shim find its agent's session without Node. The call helper reads it. */
@@ -61,10 +61,9 @@ export function sweepAgentIndex(state: string): void {
 /** Keeps the files that wrappers and shims read in step with each record. What the disk refuses is tried again. */
 export function wrapperFilesResource(
   { store, containment, state }: SessionParts,
-  { socket, config }: Paths,
-  extra: (session: Session) => string[],
+  paths: Paths,
+  extra: (session: Session) => Fields,
 ): Resource {
-  const link = [`berth_socket=${shellQuote(socket)} berth_quiet=${QUIET_MS}`];
   const writtenFor = new WeakMap<Session, { settings?: string; agent?: number }>();
   return {
     follow(session, rewrite): void {
@@ -72,11 +71,8 @@ export function wrapperFilesResource(
       const written = (rewrite ? undefined : writtenFor.get(session)) ?? {};
       writtenFor.set(session, written);
       const tagged = record.tagged && !containment.marksProcesses(record);
-      const settings = wrapperSettings({ ...record, tagged }, containment.callSite(record), [
-        ...link,
-        freshnessStatement(record, config),
-        ...extra(session),
-      ]);
+      const own = wrapperFields({ ...record, tagged }, containment.callSite(record), paths);
+      const settings = encodeFields({ ...own, ...extra(session) });
       if (settings !== written.settings && hasAgent(record.state)) {
         attempt(() => {
           replaceFile(join(store.ledger.directory(record.id), 'wrapper'), settings);

@@ -1,18 +1,22 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { packagePath } from '../platform/paths.js';
+import { packagedHelper, wayToBerth } from '../platform/call-helper.js';
+import { encodeFields, type Fields } from '../platform/helper-fields.js';
+import { berthPaths, packagePath } from '../platform/paths.js';
 import { HAS_SH, transparentShell } from '../platform/programs.js';
-import { commandScript } from '../platform/user-commands.js';
+import { programFile } from '../platform/user-commands.js';
 import { shellQuote } from '../text/printable.js';
-import { batchLauncher } from './batch-launcher.js';
 import { type InstalledFile, launcherDirectory, type SetupContext, type SetupTarget } from './description.js';
 import { findPastLaunchers } from './past-launchers.js';
+import { readUserFile } from './user-files.js';
+
+const NOTICE = '# Written by berth setup, which will overwrite any change.';
 
 /** A script from the package's integrations/ folder, with the variables that it expects set at its top. */
-export function fillScript(template: string, variables: Record<string, string>): string {
+function fillScript(template: string, variables: Record<string, string>): string {
   const assignments = Object.entries(variables).map(([name, value]) => `${name}=${shellQuote(value)}\n`);
   const body = readFileSync(packagePath('integrations', template), 'utf8').replace(/^#!.*\n/, '');
-  return `#!${transparentShell().join(' ')}\n# Written by berth setup, which will overwrite any change.\n${assignments.join('')}\n${body}`;
+  return `#!${transparentShell().join(' ')}\n${NOTICE}\n${assignments.join('')}\n${body}`;
 }
 
 function uninstallerPath({ directory }: SetupContext): string {
@@ -44,22 +48,29 @@ export function commandsForUser(context: SetupContext): InstalledFile[] {
     : [uninstaller];
 }
 
-export function launcherOf(target: SetupTarget, context: SetupContext): InstalledFile {
-  const program = target.program ?? target.name;
-  const recorded = findPastLaunchers(program, context.env.PATH) ?? '';
-  const variables = {
-    berth_agent: target.name,
-    berth_program: program,
-    berth_command: context.berth,
-    berth_recorded: recorded,
-  };
-  return commandScript(join(launcherDirectory(context), program), {
-    sh: () => fillScript('setup/launcher.sh', variables),
-    batch: () => batchLauncher(target.name, program, recorded, context.env.USERPROFILE),
-  });
+/**
+ * A copy of the helper with its fields beside it. It needs neither Node nor the package while a supervisor runs.
+ * Without a helper it is a script that runs `berth`, with `berthWords` before its own arguments.
+ */
+export function shimFiles(file: string, fields: Fields, berthWords: string, context: SetupContext): InstalledFile[] {
+  const copyOf = packagedHelper();
+  const content = copyOf && readUserFile(copyOf);
+  if (!content) {
+    const script = `#!${transparentShell().join(' ')}\n${NOTICE}\nexec ${shellQuote(context.berth)} ${berthWords} "$@"\n`;
+    return HAS_SH ? [{ file, content: script, executable: true }] : [];
+  }
+  const command = HAS_SH ? context.berth : wayToBerth().command;
+  return [
+    { file: programFile(file), content, copyOf, executable: true },
+    { file: `${file}.berth`, content: encodeFields({ root: berthPaths('').root, command, ...fields }) },
+  ];
 }
 
-/** The first of these is the program. */
+/** The first of these is the program. On Windows there are none without a helper. */
 export function launcherFiles(target: SetupTarget, context: SetupContext): InstalledFile[] {
-  return [launcherOf(target, context)];
+  const { name, program = name } = target;
+  const recorded = findPastLaunchers(program, context.env.PATH);
+  const fields = { role: 'launcher', agent: name, program: recorded };
+  const words = `run --agent ${name} -- ${shellQuote(recorded ?? program)}`;
+  return shimFiles(join(launcherDirectory(context), program), fields, words, context);
 }

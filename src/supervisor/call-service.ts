@@ -1,11 +1,10 @@
 import { shareOfCores, sizingVariables } from '../capacity/cores.js';
-import { exportStatements, STAND_BY, socketLine } from '../capacity/lines.js';
-import { kernelValue } from '../config/memory-limit.js';
+import { STAND_BY, socketLine, startWith } from '../capacity/lines.js';
 import { decodeBreach } from '../limits/breach.js';
 import { explainBreach } from '../limits/explanation.js';
 import { confineToCores, coresOf } from '../platform/affinity.js';
+import { encodeFields } from '../platform/helper-fields.js';
 import { commandLineOf } from '../sessions/calls.js';
-import { shellQuote } from '../text/printable.js';
 import type { Context, Service } from './service.js';
 
 /** Long enough for a quick command to finish before the supervisor competes with it. */
@@ -15,7 +14,7 @@ const LISTENING = { quiet: 3, most: 40 } as const;
 
 /**
  * What the call helper tells the supervisor. A command may be waiting for an answer, so these only take note, and leave the
- * work to a pass. An answer is statements for the helper, as native/README.md describes them.
+ * work to a pass. An answer is fields for the helper, as native/README.md describes them.
  */
 export function callService({ engine, sessions: { store }, sharing }: Context): Service<'call.start' | 'call.end'> {
   const { capacity, host } = sharing;
@@ -78,9 +77,7 @@ export function callService({ engine, sessions: { store }, sharing }: Context): 
         const line = socketLine(caller, asks);
         const isDue = capacity.announce(`${id}.${call}`, { session: view, command, line, asks, size });
         hearOthersFirst();
-        const { callMemory, callTasks } = session.record.caps;
-        const rest = !asks ? [] : isDue ? [STAND_BY] : exportStatements(size());
-        return [`berth_memory=${kernelValue(callMemory)} berth_tasks=${callTasks}`, ...rest].join('\n');
+        return isDue && asks ? STAND_BY : startWith(asks ? size() : {});
       },
       'call.end'({ session: id, call, cap, populated, argv, env }, { pid }): string {
         if (argv && env) store.get(id)?.calls.announce(call, { argv, env });
@@ -89,8 +86,9 @@ export function callService({ engine, sessions: { store }, sharing }: Context): 
         // A call whose cgroup is empty needs no watching, so the next pass that comes anyway accounts for it.
         if (populated === '0' && !breach) cancelPass(pid);
         else askForPassSoon(pid);
-        if (!breach) return '';
-        return `berth_explanation=${shellQuote(capacity.explain(`${id}.${call}`, breach) ?? explainBreach(breach))}`;
+        return encodeFields({
+          explanation: breach && (capacity.explain(`${id}.${call}`, breach) ?? explainBreach(breach)),
+        });
       },
     },
   };

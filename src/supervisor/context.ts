@@ -36,7 +36,7 @@ import { SessionStore } from '../sessions/store.js';
 import { presences } from '../sessions/weighing.js';
 import { wrapperFilesResource } from '../sessions/wrapper-files.js';
 import { shortHash } from '../text/hash.js';
-import { reachStatements } from './call-statements.js';
+import { reachFields } from './call-reach.js';
 import { createMemoryGuard } from './memory-guard.js';
 import { Scheduler } from './scheduler.js';
 import type { Context } from './service.js';
@@ -134,7 +134,7 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
     settings: settingsIn,
     spareRules,
   });
-  const sharing = createSharing(sessions, { unwrap, config, socket: paths.socket, mustAsk: () => disks.isTight });
+  const sharing = createSharing(sessions, { unwrap, config, mustAsk: () => disks.isTight });
   // Brokers come first, because they adopt a plugin's daemon in the moment before its session lets go of it.
   engine.join(new BrokersParticipant(pool));
   const readFloors = (): FloorOf => {
@@ -147,8 +147,8 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
   engine.join(new SessionsParticipant(sessions));
   engine.join(new KeptParticipant(kept, () => presences(store)));
   engine.join(createMemoryGuard(sessions));
-  const reach = reachStatements(config);
-  store.addResource(wrapperFilesResource(sessions, paths, (one) => [...sharing.statementsFor(one), ...reach(one)]));
+  const reach = reachFields(config);
+  store.addResource(wrapperFilesResource(sessions, paths, (one) => ({ ...sharing.fieldsFor(one), ...reach(one) })));
   const environments = new Environments({ stateDir: state, engine });
   return {
     paths,

@@ -1,21 +1,21 @@
 import { decodeBreach } from '../limits/breach.js';
 import { LEFT_FILES } from '../limits/cgroup/left-files.js';
 import { containFault } from '../log/faults.js';
-import { shellQuote } from '../text/printable.js';
+import { fieldLines } from '../platform/helper-fields.js';
 import type { Context, Handlers } from './service.js';
 
 type Extended = Pick<Handlers, 'call.start' | 'call.end' | 'session.list'>;
 
 /** Adds the disks' part to operations that other services answer. A fault in that part must not cost the answer. */
 export function withDisks({ disks, engine, sessions }: Context, handlers: Extended): Extended {
-  /** Statements that go on with the explanation of a memory cap. */
+  /** A field that goes on with the explanation of a memory cap. */
   function nameFiles(id: string, call: number, cap: string): string | undefined {
     // A pass makes room for the files under the ceilings, while the helper holds back the agent's next call.
     if (cap === LEFT_FILES) engine.passNow();
     const [session, breach] = [sessions.store.get(id), decodeBreach(cap)];
     if (!session || breach?.kind !== 'memory') return undefined;
     const text = disks.explainCap(session, call, breach);
-    return text && `\nberth_explanation="\${berth_explanation} "${shellQuote(text)}`;
+    return text && `${fieldLines({ explanation: text })}\n`;
   }
 
   return {

@@ -3,13 +3,16 @@ import { callService } from './call-service.js';
 import { containerService } from './container-service.js';
 import { withDisks } from './disk-service.js';
 import { envService } from './env-service.js';
+import { hookService } from './hook-service.js';
 import { keptService } from './kept-service.js';
 import { launchService } from './launch-service.js';
+import { launcherService } from './launcher-service.js';
 import { limitsService } from './limits-service.js';
 import { noteService } from './note-service.js';
 import { reachService } from './reach-service.js';
 import type { Context, Handlers, Service } from './service.js';
 import { sessionService } from './session-service.js';
+import { standInService } from './stand-in-service.js';
 
 /** The compiler checks that every operation has a handler. Those about the supervisor itself are in main.ts. */
 export function createServices(context: Context): {
@@ -24,20 +27,26 @@ export function createServices(context: Context): {
   const brokers = brokerService(context);
   const calls = callService(context);
   const limits = limitsService(context);
+  const notes = noteService(context);
+  const launchers = launcherService(context, { ...launches.operations, ...notes.operations });
+  const handlers: Omit<Handlers, `daemon.${string}`> = {
+    ...kept.operations,
+    ...sessions.operations,
+    ...launches.operations,
+    ...launchers.operations,
+    ...hookService(context, () => handlers).operations,
+    ...standInService(context).operations,
+    ...notes.operations,
+    ...environments.operations,
+    ...brokers.operations,
+    ...calls.operations,
+    ...withDisks(context, { ...sessions.operations, ...calls.operations }),
+    ...reachService(context).operations,
+    ...limits.operations,
+  };
+  // What was taken from a session must be on record again before that session's stop goes on.
   return {
-    // What was taken from a session must be on record again before that session's stop goes on.
-    services: [kept, sessions, launches, environments, brokers, calls, limits, containers],
-    handlers: {
-      ...kept.operations,
-      ...sessions.operations,
-      ...launches.operations,
-      ...noteService(context).operations,
-      ...environments.operations,
-      ...brokers.operations,
-      ...calls.operations,
-      ...withDisks(context, { ...sessions.operations, ...calls.operations }),
-      ...reachService(context).operations,
-      ...limits.operations,
-    },
+    services: [launchers, kept, sessions, launches, environments, brokers, calls, limits, containers],
+    handlers,
   };
 }

@@ -1,13 +1,11 @@
 import * as v from 'valibot';
 import type { Listing } from '../client/messages/listing.js';
-import type { Kept, Named } from '../client/messages/sessions.js';
+import type { Named } from '../client/messages/sessions.js';
 import { listKept } from '../kept/listing.js';
 import { isSandboxed } from '../platform/sandbox.js';
-import { keepProcess } from '../sessions/keeping/keep-running.js';
 import { STOPPED_ON_REQUEST } from '../sessions/keeping/stop-target.js';
 import { listSession } from '../sessions/listing.js';
 import { SessionRecordSchema } from '../sessions/record.js';
-import { keep } from '../sessions/release.js';
 import type { Session } from '../sessions/session.js';
 import { orderStop, stopCall } from '../sessions/stops.js';
 import { sweepAgentIndex } from '../sessions/wrapper-files.js';
@@ -16,7 +14,7 @@ import type { ContainerService } from './container-service.js';
 import { checkParams } from './dispatch.js';
 import type { Context, Service } from './service.js';
 
-type SessionOperation = `session.${'list' | 'stop' | 'inherit'}` | `process.${'keep' | 'leave'}`;
+type SessionOperation = `session.${'list' | 'stop' | 'inherit'}`;
 
 /** The operations by which a user sees and steers sessions. */
 export function sessionService(
@@ -70,13 +68,11 @@ export function sessionService(
         };
       },
       'session.stop': ({ id }) => stop(id),
-      'process.keep': ({ pid }): Kept => keepProcess(sessions, pid),
       'session.inherit': ({ records }, caller): null => {
         // A record says whom to signal, so no sandbox may send one.
         if (!isSandboxed(caller.pid)) store.recover(checkParams(v.array(SessionRecordSchema), records));
         return null;
       },
-      'process.leave': (_, caller): Kept => keep(sessions, caller.pid, true),
     },
     busy: (): boolean => store.busy,
     recover(): void {

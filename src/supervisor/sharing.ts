@@ -3,6 +3,7 @@ import { History } from '../capacity/history.js';
 import { Capacity } from '../capacity/participant.js';
 import { type Config, settingsFor } from '../config/parse.js';
 import type { Unwrap } from '../log/commands/command-line.js';
+import type { Fields } from '../platform/helper-fields.js';
 import { HAS_SH } from '../platform/programs.js';
 import type { SessionParts } from '../sessions/parts.js';
 import type { Session } from '../sessions/session.js';
@@ -18,24 +19,22 @@ export interface Sharing {
   capacity: Capacity;
   host: SessionsForCapacity;
   /** For the session's settings file. They are empty on a machine with room, so that a call there waits for nobody. */
-  statementsFor(session: Session): string[];
+  fieldsFor(session: Session): Fields;
 }
 
 export function createSharing(
   parts: SessionParts,
-  { unwrap, config, socket, mustAsk }: { unwrap: Unwrap; config(): Config; socket: string; mustAsk(): boolean },
+  { unwrap, config, mustAsk }: { unwrap: Unwrap; config(): Config; mustAsk(): boolean },
 ): Sharing {
   const host = new SessionsForCapacity(parts, {
     unwrap,
     settingsOf: (agent, workspace) => settingsFor(config(), agent, workspace),
   });
   const capacity = new Capacity(host, new History(join(parts.state, 'history.json')), parts.engine);
-  // A sandboxed command could replace a socket in /tmp, and its answers would then run outside the sandbox.
-  const condition = /^(\/private)?(\/var)?\/tmp\//.test(socket) ? 'unless "${berth_guards_sandbox}" yes ' : '';
   return {
     capacity,
     host,
-    statementsFor: (session): string[] =>
-      mustAsk() || capacity.mustAsk(host.view(session)) ? [`${condition}berth_patience=${PATIENCE_MS}`] : [],
+    fieldsFor: (session): Fields =>
+      mustAsk() || capacity.mustAsk(host.view(session)) ? { patience: PATIENCE_MS } : {},
   };
 }

@@ -58,8 +58,8 @@ async function stuckSession(context, settings = {}) {
 test('a session that is stuck on E2BIG is revived from outside', async (context) => {
   const { box, talk, play, file } = await stuckSession(context);
   // Without this the session would revive itself.
-  const script = join(box.home, '.local/share/berth/claude/berth-hook');
-  box.write(script, box.read(script).replace('  failure)', '  failure) exit 0'));
+  const script = join(box.home, '.local/share/berth/berth');
+  box.write(script, box.read(script).replace('\n', '\n[ "$3" = failure ] && exit\n'));
   expect(await play(['echo $A', 'echo $A'], talk)).toEqual([TOO_LONG, TOO_LONG]);
   expect((await box.berth(['envfile', 'repair', file])).stdout).toContain('loaded the files again');
   expect(await play(['echo $A'], talk)).toEqual(['x']);

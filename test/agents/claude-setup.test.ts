@@ -33,9 +33,7 @@ function filesHolding(directory: string, text: string): string[] {
 test.for(['bash', 'zsh'])(
   'a plain claude under %s has the environment, a session, and clean-up',
   async (shell, context) => {
-    const start = hook(
-      'echo "$BERTH_SESSION" >hook-session; echo \'export PATH=/from-hook:$PATH\' >>"$CLAUDE_ENV_FILE"',
-    );
+    const start = hook('echo \'export PATH=/from-hook:$PATH\' >>"$CLAUDE_ENV_FILE"');
     const { box, agents, setup, play } = await claudeMachine(context, { hooks: { SessionStart: start } });
     box.env.SHELL = `/usr/bin/${shell}`;
     writeRc(box);
@@ -55,7 +53,6 @@ test.for(['bash', 'zsh'])(
     expect(entries.find((entry) => !entry.includes('/integrations/stand-ins/'))).toBe('/from-hook');
     expect(entries.filter((entry) => entry === join(box.home, 'tools') || entry === agents.bin)).toHaveLength(2);
     expect([tool, session, commandLines]).toEqual([`${`tool ${SENTINEL}\n`.length}`, SESSION_ID, '0']);
-    expect(box.read('hook-session').trim()).toBe(session);
     expect(filesHolding(box.root, SENTINEL)).toEqual([]);
     const [state] = await play(['echo $BERTH_STATE'], talk);
     const inMemory = realpathSync(join(state, 'sessions', session, 'variables'));
@@ -68,7 +65,7 @@ test.for(['bash', 'zsh'])(
   },
 );
 
-test("a stdio MCP server finds a tool that is only on the rc file's PATH, and keeps its own variables", async (context) => {
+test("with the launcher, a stdio MCP server finds a tool that is only on the rc file's PATH, and keeps its own variables", async (context) => {
   const { box, setup, play } = await claudeMachine(context);
   writeRc(box);
   const script = 'rc-tool >>mcp 2>&1; echo "$SHARED $BERTH_SESSION" >>mcp';
@@ -82,6 +79,7 @@ test("a stdio MCP server finds a tool that is only on the rc file's PATH, and ke
   };
   expect((await seen())[0]).toContain('not found');
   await setup();
+  box.env.PATH = `${join(box.home, '.local/share/berth/bin')}:${box.env.PATH}`;
   const [text, session] = await seen();
   expect(text).toContain(`tool ${SENTINEL}\nown ${session}\n`);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { shellLine } from '../support/agents.js';
-import { until } from '../support/box.js';
+import { AGENT_BIN, Agents, shellLine } from '../support/agents.js';
+import { Box, until } from '../support/box.js';
 import { MATRIX } from './subjects.js';
 import { hog, Trial } from './trial.js';
 
@@ -55,3 +55,35 @@ test.for(pairs)('$inner started by $outer, by $mode, shares its ceiling and ends
   expect(afterwards).toContain(4);
   await trial.ended();
 });
+
+const STARTS = [
+  { from: 'a Stop hook', by: 'name', setup: false },
+  { from: 'a Stop hook', by: 'path', setup: false },
+  { from: 'a Stop hook', by: 'path', setup: true },
+  { from: 'an MCP server', by: 'name', setup: false },
+];
+
+test.for(STARTS)(
+  'a Claude Code that $from starts by $by stops at the depth limit (setup: $setup)',
+  async (start, context) => {
+    const box = new Box();
+    const agents = await Agents.start(context, box, 'claude');
+    box.config('[limits]\nmax_depth = 2\n');
+    const program = start.by === 'name' ? 'claude' : `${AGENT_BIN}/claude`;
+    // The count only keeps a failing test from running away.
+    const again = `echo >>starts; [ $(wc -l <starts) -gt 4 ] || ${program} -p RUN:go --allowedTools Bash </dev/null >&2; touch over`;
+    const isHook = start.from === 'a Stop hook';
+    const hooks = { Stop: [{ hooks: [{ type: 'command', command: again }] }] };
+    const mcpServers = { again: { command: 'sh', args: ['-c', again] } };
+    box.write(
+      `${box.home}/${isHook ? '.claude/settings.json' : '.claude.json'}`,
+      JSON.stringify(isHook ? { hooks } : { mcpServers }),
+    );
+    if (start.setup) await box.berth(['setup', 'claude']);
+    agents.steps([isHook ? 'true' : 'until [ -e over ]; do sleep 0.05; done']);
+    await (start.setup ? box.run(agents.argv('claude')) : box.berth(['run', ...agents.argv('claude')]));
+    // The first two levels each start one more, and the third is refused.
+    expect(box.read('starts')).toBe('\n\n');
+    expect((await box.json(['log'])).filter(({ event }) => event === 'refused')).not.toEqual([]);
+  },
+);

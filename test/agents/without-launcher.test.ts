@@ -36,7 +36,7 @@ test.for(PLUGINS)("%s's plugin lets it work when Berth is gone", async (name, co
   await trial.install();
   rmSync(join(trial.box.home, '.local/share/berth'), { recursive: true });
   trial.agents.steps(['echo "worked, call=$BERTH_CALL."']);
-  expect(await trial.play(name)).toMatch(/berth: .*not supervised/);
+  expect(await trial.play(name)).not.toMatch(/berth/);
   expect(trial.agents.results()[0]).toContain('worked, call=.');
   expect(notesIn(trial.agents)).toEqual([]);
 });
@@ -71,7 +71,7 @@ test('a bare setup finds all five agents, a dry run writes nothing, and undo res
   const commands = JSON.parse(box.read(join(box.home, '.codex/hooks.json'))).hooks.SessionStart.map(
     ({ hooks }) => hooks[0].command,
   );
-  expect(commands).toEqual(['true', expect.stringMatching(/berth hook codex$/)]);
+  expect(commands).toEqual(['true', expect.stringMatching(/codex\/berth-hook$/)]);
   expect((await box.json(['setup', ...others])).flatMap(({ changes }) => changes)).toEqual([]);
   await box.berth(['setup', '--undo']);
   expect(await files()).toBe(before);

@@ -26,7 +26,7 @@ export class Crowd extends Box {
     const [pid, folder] = (await until(() => this.read(`${id}.agent`).trim())).split(' ');
     return {
       pid: Number(pid),
-      asks: () => readFileSync(join(folder, 'wrapper'), 'utf8').includes('berth_patience'),
+      asks: () => readFileSync(join(folder, 'wrapper'), 'utf8').includes('\npatience='),
       state: join(folder, '../..'),
       call: (name: string, command: string) => {
         for (const file of readdirSync(this.cwd)) if (file.startsWith(`${name}.`)) rmSync(this.path(file));

@@ -1,10 +1,11 @@
 // The files through which the first release's supervisor and call wrapper spoke. An upgrade finds them in every running
 // session. The samples were captured from that release, so a test changes only the pids in its own copies.
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { identify, processes } from '../../src/platform/processes.js';
-import { Box, need, PACKAGE, until } from '../support/box.js';
+import { SHIPPED } from '../native/rig.js';
+import { Box, until } from '../support/box.js';
 
 const sample = (name: string) => readFileSync(new URL(`v1/${name}`, import.meta.url), 'utf8');
 const ID = sample('agents/123').trim();
@@ -20,7 +21,6 @@ async function oldSession(wrapper: string) {
   const index = box.write(join(state, 'agents', String(agent.pid)), sample('agents/123'));
   box.write(join(folder, 'session.json'), JSON.stringify({ ...JSON.parse(sample('session.json')), ...now }));
   box.write(join(folder, 'wrapper'), sample(wrapper).replace(/^(1 \d+) \d+ \d+/, `$1 ${agent.pid} ${agent.start}`));
-  box.write(join(folder, 'notices'), sample('notices'));
   for (const number of ['52', '56']) box.write(join(folder, 'calls', number), sample(`calls/${number}`));
   return { box, child, folder, index, env: { BERTH_STATE: state, BERTH_SESSION: ID } };
 }
@@ -38,36 +38,15 @@ test("a supervisor reads version 1 calls, and removes the session's files at its
     [`${ID}.56`]: { state: 'finished', status: 143, cpuMs: 240, capped: true },
     [`${ID}.71`]: { state: 'running' },
   });
-  expect([box.read(index), box.read(join(folder, 'notices'))]).toEqual([sample('agents/123'), sample('notices')]);
+  expect(box.read(index)).toBe(sample('agents/123'));
 
   wrapper.kill('SIGKILL');
   child.kill('SIGKILL');
   await until(() => !existsSync(folder) && !existsSync(index));
 });
 
-test.for(['wrapper', 'wrapper-portable'])(
-  'a call runs by a version 1 %s file, and prints its notices',
-  async (name, context) => {
-    const tag = /^1 (\d+)/.exec(sample(name))?.[1];
-    need(context, !tag || process.platform === 'linux', 'Linux, where a session has a tag');
-    const { box, folder, env } = await oldSession(name);
-    // A tagged session's agent carries the tag in its limit on file locks.
-    const script = `${tag ? `ulimit -Sx ${tag}0000000;` : ''} exec "$0" -c 'echo $BERTH_CALL; exit 3'`;
-    const { status, stdout, stderr } = await box.run(['bash', '-c', script, join(PACKAGE, 'shell/berth-shell')], {
-      env,
-    });
-
-    expect({ status, stdout }).toEqual({ status: 3, stdout: expect.stringMatching(/^\d+\n$/) });
-    expect(stderr).toMatch(/berth: a background process of an earlier .* memory limit of 100 MiB \(peak 102 MiB\)/);
-    // The first release's supervisor may be the one that reads this call's file.
-    expect(box.read(join(folder, 'calls', stdout.trim()))).toMatch(/^start \d+\n(.*\n)*end 3\n$/);
-    expect(readdirSync(folder).filter((file) => file.startsWith('notices'))).toEqual([]);
-  },
-);
-
-test("Claude Code's prefix finds its session in a version 1 index of agents", async () => {
-  const { box, child, env } = await oldSession('wrapper-portable');
-  const prefix = join(PACKAGE, 'integrations/claude/berth-prefix');
-  const inherited = { ...env, BERTH_SESSION: 'outer00', CLAUDE_PID: String(child.pid) };
-  expect(await box.run([prefix, 'echo $BERTH_SESSION'], { env: inherited })).toMatchObject({ stdout: `${ID}\n` });
+test.for(['wrapper', 'wrapper-portable'])('beside a version 1 %s file, a command runs as it is', async (name) => {
+  const { box, env } = await oldSession(name);
+  const outcome = await box.run([SHIPPED, 'call', 'sh', '-c', 'echo "[$BERTH_CALL]"; exit 3'], { env });
+  expect(outcome).toMatchObject({ status: 3, stdout: '[]\n', stderr: '' });
 });

@@ -7,15 +7,6 @@ for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGUSR2']) process.on(name, 
 fs.writeFileSync('agent', String(process.pid));
 setInterval(() => {}, 1000);`;
 
-/** Its last trap is for WINCH, signal 28. */
-function witnessStarted(box: Box, launcher: number) {
-  return until(async () => {
-    const { stdout } = await box.run(['pgrep', '-P', String(launcher), '-f', 'berth-helper']);
-    const caught = (await box.run(['ps', '-o', 'caught=', '-p', stdout.trim()])).stdout.trim();
-    return BigInt(`0x${caught}`) & (1n << 27n);
-  });
-}
-
 test('arguments, streams, other descriptors and the status pass through', async () => {
   const box = new Box();
   const words = ['a b', '', '--help', '--', '$(touch X)', "it's\n", 'é'];
@@ -85,7 +76,6 @@ test('a signal reaches the agent once, whether it is sent to the process or to i
   const box = new Box();
   const run = box.start(['berth', 'run', 'node', '-e', COUNTER]);
   const agent = await box.pid('agent');
-  await witnessStarted(box, run.pid);
   let expected = '';
   for (const [target, signal] of [
     [run.pid, 'SIGINT'],
@@ -173,8 +163,8 @@ test('every command has help, and an unknown one is misuse', async () => {
 
 test("an agent that looks for `node` by name finds none of Berth's processes", async () => {
   const script =
-    'ps -o comm=,args= -p $PPID -p "$(berth daemon status --json | sed "s/.*\\"pid\\":\\([0-9]*\\).*/\\1/")"';
+    'ps -o comm=,args= -p $PPID --ppid $PPID -p "$(berth daemon status --json | sed "s/.*\\"pid\\":\\([0-9]*\\).*/\\1/")"';
   const { stdout } = await new Box().berth(['run', 'sh', '-c', script]);
-  expect(stdout).toMatch(/berth run[\s\S]*berth-supervisor|berth-supervisor[\s\S]*berth run/);
+  expect(stdout.match(/^\S+/gm).sort()).toEqual(['berth-helper', 'berth-superviso', 'sh', 'sh']);
   expect(stdout).not.toContain('node');
 });

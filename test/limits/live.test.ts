@@ -14,7 +14,7 @@ test('a call waits for the supervisor only if the config has changed, and then n
   await until(() => silent.output.stdout.includes('ready'));
   const wrapper = `${state}/sessions/$BERTH_SESSION/wrapper`;
   const script = `mkdir -p copy/sessions/$BERTH_SESSION/calls
-    { cat ${wrapper}; echo berth_socket=silent berth_source_patience=100; } >copy/sessions/$BERTH_SESSION/wrapper
+    { cat ${wrapper}; echo socket=silent; } >copy/sessions/$BERTH_SESSION/wrapper
     export BERTH_STATE=$PWD/copy
     "$BERTH_SHELL" -c 'echo before'; echo 'tree_tasks = 90' >>${box.berthHome}/config.toml; "$BERTH_SHELL" -c 'echo after'`;
   expect((await box.berth(['run', '--no-env', 'sh', '-c', script])).stdout).toBe('before\nafter\n');

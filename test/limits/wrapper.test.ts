@@ -1,48 +1,37 @@
 import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { Box, need, PACKAGE, until, which } from '../support/box.js';
+import { Box, need, PACKAGE, until } from '../support/box.js';
 import { LOADS } from '../support/limits.js';
 import { startSession } from '../support/scenario.js';
 
-const BRIDGE = `${PACKAGE}/shell/berth-shell`;
-
-// Sessions that the first release started have the package's script as their $BERTH_SHELL.
-describe.each([
-  ['the helper itself', 'sh', '"$BERTH_SHELL"'],
-  ...['dash', 'busybox sh', 'bash --posix'].map((shell) => [`the bridge under ${shell}`, shell, `${shell} ${BRIDGE}`]),
-])('%s', (_, shell, wrapper) => {
-  const inSession = (context, script: string, flags = []) => {
-    need(context, which(shell.split(' ')[0]), shell);
+describe('the wrapper', () => {
+  const wrapper = '"$BERTH_SHELL"';
+  const inSession = (script: string, flags = []) => {
     const box = new Box();
     return { box, done: box.berth(['run', '--no-env', ...flags, 'bash', '-c', script], { input: 'input' }) };
   };
 
-  test('any argv, input, descriptor and status pass through, and the environment gains only the call and the stand-ins', async (context) => {
-    const { box, done } = inSession(
-      context,
-      `${wrapper} -c 'printf "[%s]" "$0" "$@"; cat; echo nine >&9; exit 201' zero 'a b' '' '*' 9>nine; echo " $?"
+  test('any argv, input, descriptor and status pass through, and the environment gains only the call and the stand-ins', async () => {
+    const { box, done } =
+      inSession(`${wrapper} -c 'printf "[%s]" "$0" "$@"; cat; echo nine >&9; exit 201' zero 'a b' '' '*' 9>nine; echo " $?"
       ${wrapper} -c 'echo closed' <&-
-      diff <(bash -c env | sort) <(${wrapper} -c 'PATH=\${PATH#"$BERTH_STAND_INS"}; unset BERTH_STAND_INS; env' | sort) | sed -n 's/^[<>] \\([^=]*\\)=.*/\\1/p' | grep -vx -e _ -e SHLVL`,
-    );
+      diff <(bash -c env | sort) <(${wrapper} -c 'PATH=\${PATH#"$BERTH_STAND_INS"}; unset BERTH_STAND_INS; env' | sort) | sed -n 's/^[<>] \\([^=]*\\)=.*/\\1/p' | grep -vx -e _ -e SHLVL`);
     expect(await done).toMatchObject({ stdout: '[zero][a b][][*]input 201\nclosed\nBERTH_CALL\n', stderr: '' });
     expect(box.read('nine')).toBe('nine\n');
   });
 
-  test.for(['TERM', 'INT', 'HUP', 'USR1'])('%s sent to the wrapper reaches the command', async (signal, context) => {
+  test.for(['TERM', 'INT', 'HUP', 'USR1'])('%s sent to the wrapper reaches the command', async (signal) => {
     const command = `trap 'echo got; exit 9' ${signal}; echo $$ >ready; while :; do sleep 0.05; done`;
     // Job control, or bash would start the wrapper with INT ignored.
-    const { box, done } = inSession(
-      context,
-      `set -m; ${wrapper} command.sh & echo $! >wrapper; wait $!; echo "status $?"`,
-    );
+    const { box, done } = inSession(`set -m; ${wrapper} command.sh & echo $! >wrapper; wait $!; echo "status $?"`);
     box.write('command.sh', command);
     await box.pid('ready');
     process.kill(await box.pid('wrapper'), `SIG${signal}`);
     expect((await done).stdout).toBe('got\nstatus 9\n');
   });
 
-  test('a cap that fired is explained', async (context) => {
-    const { done } = inSession(context, `${wrapper} -c '${LOADS}/hog 200' 2>&1`, ['--call-memory', '50M']);
+  test('a cap that fired is explained', async () => {
+    const { done } = inSession(`${wrapper} -c '${LOADS}/hog 200' 2>&1`, ['--call-memory', '50M']);
     expect((await done).stdout).toMatch(
       /^\nberth: this command was stopped at the call's memory limit of 50 MiB [^\n]*\n$/,
     );

@@ -3,7 +3,7 @@
 import { mkdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { decodeBreach } from '../../src/limits/breach.js';
-import { callEndingStatements } from '../../src/limits/cgroup/call-ending.js';
+import { callGroupFields } from '../../src/limits/cgroup/call-ending.js';
 import { explainBreach } from '../../src/limits/explanation.js';
 import { Rig, SHIPPED } from './rig.js';
 
@@ -15,9 +15,10 @@ test.for([
   [`${KILLED}; ${hit('.')}; ${hit('../..')}`, 'memory call 2147483648 62914560'],
   [`${KILLED}; ${hit('../..')}`, 'memory tree 2147483648 62914560'],
   [`${KILLED}; ${hit('../../..')}`, 'memory total 2147483648 62914560'],
+  [`${KILLED}; echo oom 1 >../../../memory.events.local`, 'memory machine 0 62914560'],
   [KILLED, 'memory machine 0 62914560'],
   ['echo max 1 >pids.events; echo 10 >pids.max; echo 10 >pids.peak', 'tasks call 10 10'],
-  [`${TREE_REFUSED}; echo max 1 >pids.events; echo 8 >pids.peak`, 'tasks tree 100 8'],
+  [`${TREE_REFUSED}; echo max 1 >pids.events; echo 10 >pids.max; echo 8 >pids.peak`, 'tasks tree 100 8'],
   [`${TREE_REFUSED}; echo 60 >pids.peak`, 'tasks tree 100 60'],
   [`${TREE_REFUSED}; echo 2 >pids.peak`, undefined],
   ['true', undefined],
@@ -25,7 +26,7 @@ test.for([
   const rig = new Rig(SHIPPED);
   const site = rig.box.path('work/tree/session');
   mkdirSync(site, { recursive: true });
-  rig.settings(callEndingStatements(site, 100).join('\n'), site);
+  rig.settings(callGroupFields(site, 100));
   const { stderr } = await rig.call(`cd ${site}/call-$BERTH_CALL || exit; ${counters}`);
   expect(stderr).toBe(cap ? `\n${explainBreach(decodeBreach(cap))}\n` : '');
   expect(/^cap (.*)/m.exec(rig.records()[0])?.[1]).toBe(cap);

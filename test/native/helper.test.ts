@@ -1,8 +1,11 @@
-import { copyFileSync, existsSync, linkSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { alive, dispose, PACKAGE, until } from '../support/box.js';
+import { BUBBLEWRAP } from '../../src/agents/codex/prepare.js';
+import { encodeFields, FIELD_KEYS } from '../../src/platform/helper-fields.js';
+import { BERTH_SHELL } from '../../src/sessions/variables.js';
+import { alive, CHECKOUT, dispose, until } from '../support/box.js';
 import { answerLine, Rig, SESSION, SHIPPED, sanitizedHelper } from './rig.js';
 
 const isStopped = (pid: number): boolean => /\) T /.test(readFileSync(`/proc/${pid}/stat`, 'latin1'));
@@ -80,10 +83,10 @@ describe.each([
 
   test.for([
     ['with a tag', '12345678901'],
-    ['without', '-'],
+    ['without', undefined],
   ])("a KILL to the agent's group takes the command's group, but an ordinary end does not: %s", async ([, tag]) => {
     const rig = new Rig(helper());
-    rig.box.write(join(rig.folder, 'wrapper'), `1 ${tag} - - helper 1 1\n\n\n`);
+    rig.settings({ tag });
     const start = (script: string) =>
       rig.box.start(['bash', '-c', 'ulimit -Sx 123456789010000000; exec "$HELPER" call bash -c "$0"', script]);
     await start('sleep 300 >/dev/null 2>&1 & echo $! >left').done;
@@ -119,11 +122,11 @@ describe.each([
   test('waits when told to, and then takes the variables in the next answer', async () => {
     const rig = new Rig(helper());
     // On a loaded machine, this test may be slow to answer.
-    rig.settings('berth_patience=60000');
+    rig.settings({ patience: 60_000 });
     let release: () => void;
     await rig.serve((socket) => {
-      socket.write(answerLine("say 'berth: waiting'\nberth_wait=60000"));
-      release ??= () => socket.write(answerLine("export JOBS='4\n\"é'\nunset OLD"));
+      socket.write(answerLine({ say: 'berth: waiting', wait: 60_000 }));
+      release ??= () => socket.write(answerLine({ change: 'JOBS=4\n"é', unset: 'OLD' }));
     });
     const call = rig.start('echo "$JOBS ${OLD-gone}"', { env: { OLD: 'old' } });
     await until(() => call.output.stderr === 'berth: waiting\n');
@@ -136,8 +139,8 @@ describe.each([
     ['never answers', () => {}],
     ['hangs up', (socket) => socket.destroy()],
     ['answers with an error', (socket) => socket.write('{"id":1,"error":{"code":"unsupported"}}\n')],
-    ['says to wait and never goes on', (socket) => socket.write(answerLine('berth_wait=100'))],
-    ['says to wait and dies', (socket) => socket.end(answerLine('berth_wait=600000'))],
+    ['says to wait and never goes on', (socket) => socket.write(answerLine({ wait: 100 }))],
+    ['says to wait and dies', (socket) => socket.end(answerLine({ wait: 600_000 }))],
   ])('runs the command, marked, if the supervisor %s', async ([, respond]) => {
     const rig = new Rig(helper());
     await rig.serve(respond);
@@ -146,8 +149,8 @@ describe.each([
   });
 
   test.for([
-    ['the supervisor goes', (socket, pid) => socket.end(answerLine(`berth_pause=600000 berth_paused=${pid}`))],
-    ['the bound passes', (socket, pid) => socket.write(answerLine(`berth_pause=50 berth_paused=${pid}`))],
+    ['the supervisor goes', (socket, pid) => socket.end(answerLine({ pause: 600_000, paused: pid }))],
+    ['the bound passes', (socket, pid) => socket.write(answerLine({ pause: 50, paused: pid }))],
   ])('resumes its paused call when %s', async ([, tell]) => {
     const rig = new Rig(helper());
     let connection: Socket;
@@ -179,31 +182,32 @@ describe.each([
     expect((await rig.box.run(['sh', '-c', script])).stdout).toBe(`${rig.folder}/calls\n`);
   });
 
-  test('holds a text in memory for a route to load, until its socket goes', async () => {
+  test('holds a text in memory for a shell to load, until its socket goes', async () => {
     const rig = new Rig(helper());
     const folder = join(rig.box.path('s'.repeat(120)), 'sessions', SESSION);
-    const route = rig.box.write(join(folder, 'route'), 'load-held variables\nexec printenv HELD');
+    mkdirSync(folder, { recursive: true });
     const value = 'v'.repeat(100_000);
     const holder = rig.box.start([rig.helper, 'hold', folder, 'variables', String(process.pid)], {
-      input: `export HELD=${value}\n`,
+      input: encodeFields({ set: `HELD=${value}` }),
     });
     await until(() => existsSync(join(folder, 'variables')));
-    const env = { BERTH_STATE: rig.box.path('s'.repeat(120)) };
-    await until(async () => (await rig.box.run([rig.helper, 'route', route, '--'], { env })).stdout === `${value}\n`);
+    const [shell, env] = [rig.shim(BERTH_SHELL), { BERTH_STATE: rig.box.path('s'.repeat(120)) }];
+    await until(async () => (await rig.box.run([shell, '-c', 'printenv HELD'], { env })).stdout === `${value}\n`);
     rmSync(join(folder, 'variables'));
     expect(await holder.done).toMatchObject({ status: 0, stderr: '' });
   });
 
-  test('follows the route beside its name, and says so if there is none', async () => {
+  test.for([
+    ['is missing', undefined],
+    ['is of another version', 'version=3\nrole=shell\nprogram=false\n'],
+    ['has an unknown key', 'version=2\nrole=shell\nprogram=false\nprogam=false\n'],
+    ['is cut short', 'version=2\nrole=shell\nprogram=false'],
+  ])('a shim whose file %s becomes the program of its name', async ([, text]) => {
     const { box, helper: program } = new Rig(helper());
-    copyFileSync(program, box.path('first'));
-    linkSync(box.path('first'), box.path('second'));
-    box.write('second.route', 'size berth_size 1610612736\nif "${1}" "a*" exec echo "${berth_size}" "$@"');
-    expect((await box.run([box.path('second'), 'a b', "'"])).stdout).toBe("1.5 GiB a b '\n");
-    expect(await box.run([box.path('first')])).toMatchObject({
-      status: 127,
-      stderr: expect.stringContaining('first.route is missing'),
-    });
+    const shim = box.write('bin/echo', readFileSync(program), 0o755);
+    if (text) box.write('bin/echo.berth', text);
+    const env = { PATH: `${box.path('bin')}:${box.env.PATH}` };
+    expect(await box.run([shim, 'a b', "'"], { env })).toMatchObject({ stdout: "a b '\n", stderr: '' });
   });
 
   test.for([
@@ -212,22 +216,27 @@ describe.each([
     ["a sandbox that may write Berth's state", ['--bind', '/', '/', '--apply-seccomp-then-exec'], 0],
   ])("Codex's bubblewrap with %s", async ([, args, calls]) => {
     const rig = new Rig(helper());
-    const route = join(PACKAGE, 'integrations/codex/bin/bwrap.route');
     const env = { BERTH_CODEX_BWRAP: rig.box.write('bwrap', '#!/bin/sh\nprintf "%s\\n" "$*"', 0o755) };
-    const { stdout } = await rig.box.run([rig.helper, 'route', route, '--', ...args], { env });
+    const { stdout } = await rig.box.run([rig.shim(BUBBLEWRAP), ...args], { env });
     expect([stdout, rig.records().length]).toEqual([`${args.join(' ')}\n`, calls]);
   });
 
   test.for([
-    [`env 'a=it'"'"'s' "b=\\$ \\\\" c=\\; printenv x-api-key a b c`, "key\nit's\n$ \\\n;\n"],
-    ['echo $((1 + 1)) | cat', '2\n'],
-  ])("Claude Code's prefix starts the MCP server %s", async ([script, stdout]) => {
+    ['answers', (socket) => socket.write(answerLine({ arg: ['x', 'new', '?'], keep: '2 1' })), 'new given\n'],
+    ['never answers', () => {}, 'given\n'],
+    ['answers with an error', (socket) => socket.write('{"id":1,"error":{"code":"internal"}}\n'), 'given\n'],
+  ])('a stand-in runs the real program when the supervisor %s', async ([, respond, stdout]) => {
     const rig = new Rig(helper());
-    const route = join(PACKAGE, 'integrations/claude/berth-prefix.route');
-    const env = { 'x-api-key': 'key', CLAUDE_CODE_LAUNCHED_BY_SESSION_IDS: 'id' };
-    expect(await rig.box.run([rig.helper, 'route', route, '--', script], { env })).toMatchObject({
-      stdout,
-      stderr: '',
-    });
+    await rig.serve(respond);
+    const env = { PATH: `${rig.box.path('bin')}:${rig.box.env.PATH}` };
+    rig.shim({ path: 'bin/echo', fields: { role: 'filter' } });
+    expect(await rig.box.run(['env', 'echo', 'given'], { env })).toMatchObject({ stdout, stderr: '' });
   });
+});
+
+test('the helper and TypeScript know the same keys', () => {
+  const header = readFileSync(join(CHECKOUT, 'native/fields.h'), 'utf8');
+  expect([...header.matchAll(/\bX\((\w+)\)/g)].map(([, key]) => key)).toEqual(FIELD_KEYS);
+  const manual = readFileSync(join(CHECKOUT, 'native/README.md'), 'utf8');
+  expect(FIELD_KEYS.filter((key) => !manual.includes(`\`${key}\``))).toEqual([]);
 });

@@ -1,13 +1,15 @@
 // The helper by itself: a session's folder that the test makes, and a supervisor whose answers the test chooses.
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readdirSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { machine, tmpdir, type } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { onTestFinished } from 'vitest';
 import { C_FLAGS, sourcesIn } from '../../scripts/build-helper.mjs';
+import type { Shim } from '../../src/platform/call-helper.js';
+import { encodeFields, type Fields } from '../../src/platform/helper-fields.js';
 import { Box, CHECKOUT, PACKAGE } from '../support/box.js';
 
 export const SHIPPED = join(PACKAGE, `dist/native/${type()}-${machine()}/berth-call`);
@@ -25,7 +27,8 @@ export function sanitizedHelper(): string {
 }
 
 export const SESSION = 'abcdefg';
-export const answerLine = (result: string): string => `${JSON.stringify({ id: 1, result })}\n`;
+export const answerLine = (answer: Fields | string): string =>
+  `${JSON.stringify({ id: 1, result: typeof answer === 'string' ? answer : encodeFields(answer) })}\n`;
 
 export class Rig {
   readonly box = new Box();
@@ -40,12 +43,20 @@ export class Rig {
     this.settings();
   }
 
-  settings(statements = '', group = ''): void {
-    const text = `1 - - - helper 1000 10\n\n${group}\nberth_socket=${this.socket} berth_patience=200\n${statements}`;
-    this.box.write(join(this.folder, 'wrapper'), text);
+  settings(fields: Fields = {}): void {
+    const usual = { memory: 1000, tasks: 10, socket: this.socket, patience: 200 };
+    this.box.write(join(this.folder, 'wrapper'), encodeFields({ ...usual, ...fields }));
   }
 
-  async serve(respond: (socket: Socket, request) => void = (socket) => socket.write(answerLine(''))): Promise<void> {
+  /** Installs the helper as a shim, and gives its path. */
+  shim({ path, fields }: Shim): string {
+    const program = this.box.write(path, readFileSync(this.helper), 0o755);
+    this.box.write(`${path}.berth`, encodeFields(fields));
+    this.box.write(join(this.box.berthHome, 'address'), encodeFields({ socket: this.socket }));
+    return program;
+  }
+
+  async serve(respond: (socket: Socket, request) => void = (socket) => socket.write(answerLine({}))): Promise<void> {
     const server = createServer((socket) => {
       createInterface({ input: socket.on('error', () => {}) })
         .on('error', () => {})

@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { alive, until } from '../support/box.js';
 import {
   allGone,
   awaitFiles,
@@ -94,16 +93,12 @@ describe.each(MARKS)('with %s marks', (marks) => {
     expect(existsSync(box.path('lock'))).toBe(false);
   });
 
-  test('killing `berth run` leaves the agent running, and its leftovers still go when it ends', async () => {
+  test('killing `berth run` ends the agent, and its leftovers go', async () => {
     const box = scenarioBox(marks);
     const run = box.start(['berth', 'run', 'sh', '-c', `${sleeper('left')} & echo $$ >agent; exec sleep 300`]);
-    const agent = await box.pid('agent');
+    await Promise.all([box.pid('agent'), box.pid('left')]);
     run.kill('SIGKILL');
-    await run.done;
-    await until(async () => (await box.json(['ps'])).sessions[0].pid === agent);
-    expect(await living(box, ['agent', 'left'])).toEqual(['agent', 'left']);
-    process.kill(agent, 'SIGKILL');
-    await allGone(box, ['left']);
+    await allGone(box, ['agent', 'left']);
   });
 
   test.for(['SIGTERM', 'SIGKILL'])(

@@ -1,61 +1,63 @@
-import { integrationPath } from '../../platform/call-helper.js';
+import { basename, delimiter } from 'node:path';
+import { installShim, integrationPath } from '../../platform/call-helper.js';
+import { isExecutable } from '../../platform/programs.js';
 import type { Origin } from '../../sessions/profile.js';
 import type { Agent, Launch, Variables } from '../adapter.js';
+import { hookShim } from '../hook-shim.js';
 import { claudeCallTimeout } from '../timeouts.js';
 import { readActivity } from './activity.js';
 import { handover } from './handover.js';
-import { renewInstalledPrefix } from './installed-prefix.js';
-import { restoreShell, standInForShell } from './own-shell.js';
-import {
-  AGENT_NAME,
-  hasInstalledHooks,
-  hasSettingsFlag,
-  OWN_PREFIX,
-  PREFIX,
-  settingsVariable,
-  USER_PREFIX,
-} from './settings.js';
+import { isOwnShell, KINDS, replaceShell, restoreShell, SHELL_SETTING, shellShim, usualShell } from './own-shell.js';
+import { AGENT_NAME, hasInstalledHooks, hasSettingsFlag, settingsVariable } from './settings.js';
 import { unwrapScript } from './unwrap.js';
 import { prepareWithoutSh } from './without-sh.js';
 
-function prepare(launch: Launch): void {
+/** Unlike the flag, which older versions need, this also reaches a Claude Code that is nested in the session. */
+const PLUGIN_FOLDERS = 'CLAUDE_CODE_PLUGIN_DIRS';
+
+/** Returns the flags that this takes. */
+function wrapShell(launch: Launch): string[] {
   const { env, argv, notices } = launch;
-  const prefix = integrationPath('integrations', 'claude', 'berth-prefix');
-  const configured = settingsVariable(PREFIX, launch);
-  const isInstalled = configured !== undefined && OWN_PREFIX.test(configured);
-  const flags = hasInstalledHooks(launch) ? [] : ['--plugin-dir', integrationPath('integrations', 'claude', 'plugin')];
-  const theirs = isInstalled ? env[PREFIX] : (configured ?? env[PREFIX]);
-  const overrides = configured !== undefined && !isInstalled;
-  renewInstalledPrefix();
-  restoreShell(env);
-  // Claude Code takes what follows " -" in a prefix for a flag.
-  if (configured === undefined && !theirs && standInForShell(launch)) {
-    delete env[USER_PREFIX];
-  } else if (prefix.includes(' -') && !isInstalled) {
-    notices.push(
-      `Claude Code can't use ${prefix} as its shell prefix, so the caps per call are off. Run \`berth setup claude\`.`,
-    );
-  } else if (overrides && hasSettingsFlag(argv)) {
-    notices.push(
-      `your settings set ${PREFIX} and --settings is in use, so the caps per call are off. Run \`berth setup claude\`.`,
-    );
-  } else {
-    if (theirs && !OWN_PREFIX.test(theirs)) env[USER_PREFIX] = theirs;
-    env[PREFIX] = isInstalled ? configured : prefix;
-    // Settings beat the environment, and only this flag beats them.
-    if (overrides) flags.push('--settings', JSON.stringify({ env: { [PREFIX]: prefix } }));
+  const configured = settingsVariable(SHELL_SETTING, launch);
+  const usual = usualShell([configured, env[SHELL_SETTING], settingsVariable('SHELL', launch) ?? env.SHELL], env.PATH);
+  const shim = usual && installShim(shellShim(usual.kind));
+  if (!shim) return [];
+  const isInstalled =
+    !!configured && isOwnShell(configured) && basename(configured) === usual.kind && isExecutable(configured);
+  replaceShell(env, isInstalled ? configured : shim, usual);
+  if (configured === undefined || isInstalled) return [];
+  // Settings beat the environment, and only this flag beats them.
+  if (!hasSettingsFlag(argv)) return ['--settings', JSON.stringify({ env: { [SHELL_SETTING]: shim } })];
+  if (!isOwnShell(configured) || !isExecutable(configured)) {
+    const next = 'Export it in your shell instead.';
+    notices.push(`your settings set ${SHELL_SETTING} and --settings is in use, so the caps per call are off. ${next}`);
   }
-  // Older IDE extensions start it as `node cli.js`.
-  argv.splice(argv[1]?.endsWith('/cli.js') && /\bnode$/.test(argv[0] ?? '') ? 2 : 1, 0, ...flags);
+  return [];
 }
 
-/** Takes Berth's shell or prefix out, and puts back the one of the user's that it ran. */
+/** Returns the flags that this takes. */
+function addHooks(launch: Launch): string[] {
+  if (hasInstalledHooks(launch)) return [];
+  const { env } = launch;
+  const plugin = integrationPath('integrations', 'claude', 'plugin');
+  if (!plugin.includes(delimiter)) env[PLUGIN_FOLDERS] = [env[PLUGIN_FOLDERS], plugin].filter(Boolean).join(delimiter);
+  return ['--plugin-dir', plugin];
+}
+
+function prepare(launch: Launch): void {
+  const { env, argv } = launch;
+  restore(env);
+  // Older IDE extensions start it as `node cli.js`.
+  const at = argv[1]?.endsWith('/cli.js') && /\bnode$/.test(argv[0] ?? '') ? 2 : 1;
+  argv.splice(at, 0, ...addHooks(launch), ...wrapShell(launch));
+}
+
 function restore(env: Variables): void {
   restoreShell(env);
-  const theirs = env[USER_PREFIX];
-  if (!OWN_PREFIX.test(env[PREFIX] ?? '')) return;
-  if (theirs) env[PREFIX] = theirs;
-  else delete env[PREFIX];
+  const folders = env[PLUGIN_FOLDERS]?.split(delimiter) ?? [];
+  const theirs = folders.filter((folder) => !folder.endsWith('/integrations/claude/plugin'));
+  if (theirs.length > 0) env[PLUGIN_FOLDERS] = theirs.join(delimiter);
+  else if (folders.length > 0) delete env[PLUGIN_FOLDERS];
 }
 
 export const claude: Agent = {
@@ -104,6 +106,7 @@ export const claude: Agent = {
   callTimeoutMs: claudeCallTimeout,
   handover,
   readActivity,
+  shims: [hookShim('claude'), ...KINDS.map((kind) => shellShim(kind))],
   prepare,
   prepareWithoutSh,
   gap: ({ name }): string | undefined =>

@@ -1,58 +1,76 @@
 // What each hook does about the conversation's directory and env files.
-import { rmSync, writeFileSync } from 'node:fs';
+import { rmSync, type Stats, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Report } from '../../envfile/report.js';
+import { listIfPresent, readText } from '../../platform/files.js';
 import { processes } from '../../platform/processes.js';
 import type { Identity } from '../../platform/types.js';
 import { attempt, errorMessage } from '../../text/errors.js';
 import { plural } from '../../text/printable.js';
-import { collectSessionDirectories } from './collect.js';
+import type { HookCall } from '../adapter.js';
+import { collectInSteps } from './collect.js';
 import { type Checkup, checkSession } from './env-files.js';
 import { configDirectory, envFilesIn, isConversationId, isHookFile, noteOf, sessionsRoot } from './layout.js';
 import { readWatch, requestReload, writeWatch } from './reload.js';
-import { repairSessionDirectory } from './session-dirs.js';
+import { faultOf, repairSessionDirectory } from './session-dirs.js';
 
 export interface Outcome extends Report {
   forModel?: string;
   watchPaths?: string[];
+  refusal?: string;
 }
 
 const WRITER_WAIT_MS = 500;
 /** The answer comes in about 0.6 s, and until it does every call fails. */
 const RELOAD_WAIT_MS = 3000;
 const COLLECT_MS = 100;
+/** The supervisor reads env files of up to this size itself. */
+const SMALL_BYTES = 32 * 1024;
 
-function directoryOf(conversation: string): string {
-  return join(sessionsRoot(configDirectory()), conversation);
+function directoryOf({ env }: HookCall, conversation: string): string {
+  return join(sessionsRoot(configDirectory(env)), conversation);
 }
 
-function check(directory: string): Checkup {
+function statOf(path: string): Stats | undefined {
+  return attempt(() => statSync(path, { throwIfNoEntry: false }));
+}
+
+function leaveIfLarge(call: HookCall, files: readonly string[]): void {
+  const sizes = files.map(statOf).map((found) => (!found || found.isFile() ? (found?.size ?? 0) : SMALL_BYTES + 1));
+  if (sizes.reduce((total, size) => total + size, 0) > SMALL_BYTES) call.leaveSupervisor();
+}
+
+function check(call: HookCall, directory: string): Checkup {
+  const { env } = call;
   // Outside the hooks that get a file of their own, this is one that the user has set for every session.
-  const preset = process.env.CLAUDE_ENV_FILE;
-  return checkSession(directory, {
-    waitMs: WRITER_WAIT_MS,
-    shell: process.env.CLAUDE_CODE_SHELL || process.env.SHELL,
-    alsoCounted: preset && !isHookFile(preset) ? [preset] : [],
-  });
+  const alsoCounted = env.CLAUDE_ENV_FILE && !isHookFile(env.CLAUDE_ENV_FILE) ? [env.CLAUDE_ENV_FILE] : [];
+  leaveIfLarge(call, [...envFilesIn(directory), ...alsoCounted]);
+  const waitMs = call.isInSupervisor ? 0 : WRITER_WAIT_MS;
+  const checkup = checkSession(directory, { waitMs, shell: env.CLAUDE_CODE_SHELL || env.SHELL, alsoCounted });
+  // It may only have met a writer, for which the supervisor can't wait.
+  if (call.isInSupervisor && checkup.problems.length > checkup.damage.length) {
+    attempt(() => rmSync(noteOf(directory, 'checked')));
+    call.leaveSupervisor();
+  }
+  return checkup;
 }
 
 /** The other start hooks are still writing, so their files are checked before the next call. */
-export function atStart(conversation: string, agent: Identity | undefined): Outcome {
-  const directory = directoryOf(conversation);
-  const given = basename(dirname(process.env.CLAUDE_ENV_FILE ?? directory));
-  const isElsewhere =
-    isHookFile(process.env.CLAUDE_ENV_FILE ?? '') && isConversationId(given) && given !== conversation;
+export function atStart(call: HookCall, conversation: string, agent: Identity | undefined): Outcome {
+  const directory = directoryOf(call, conversation);
+  const given = basename(dirname(call.env.CLAUDE_ENV_FILE ?? directory));
+  const isElsewhere = isHookFile(call.env.CLAUDE_ENV_FILE ?? '') && isConversationId(given) && given !== conversation;
+  leaveIfLarge(call, envFilesIn(directory));
   try {
     const done = [conversation, ...(isElsewhere ? [given] : [])].flatMap((id) =>
-      repairSessionDirectory(directoryOf(id)),
+      repairSessionDirectory(directoryOf(call, id)),
     );
     const writtenUnder = isElsewhere ? given : readWatch(directory)?.writtenUnder;
     const watchPaths = agent && [watch(directory, agent, writtenUnder, isElsewhere)];
     // A resumed conversation brings its files along, and a command that the user types has no hook before it.
     const found = checkSession(directory, { waitMs: 0, move: 'never' });
     if (writtenUnder || envFilesIn(directory).length > 0) rmSync(noteOf(directory, 'checked'), { force: true });
-    const removed = collectSessionDirectories(configDirectory(), Date.now() + COLLECT_MS).length;
-    if (removed > 0) done.push(`removed ${plural(removed, 'directory', 'directories')} of ended Claude Code sessions`);
     return { done: [...done, ...found.done], problems: found.damage, watchPaths };
   } catch (error) {
     return { done: [], problems: [errorMessage(error)] };
@@ -66,18 +84,56 @@ function watch(directory: string, agent: Identity, writtenUnder: string | undefi
   return path;
 }
 
-/** Claude Code loads the files only when a call needs them, which is after this. */
-export function beforeCall(conversation: string): Outcome {
-  return check(directoryOf(conversation));
+/** Removes the directories of ended sessions. The supervisor does its other work in between, and a hook soon gives up. */
+export async function collectAtStart(config: string, isInSupervisor: boolean): Promise<string[]> {
+  const deadline = isInSupervisor ? Number.POSITIVE_INFINITY : Date.now() + COLLECT_MS;
+  let removed = 0;
+  await nextTurn();
+  for (const path of collectInSteps(config)) {
+    if (path) removed++;
+    if (path && Date.now() > deadline) break;
+    await nextTurn();
+  }
+  return removed > 0 ? [`removed ${plural(removed, 'directory', 'directories')} of ended Claude Code sessions`] : [];
 }
 
-export function afterFailure(conversation: string, error: string): Outcome | undefined {
-  const directory = directoryOf(conversation);
+/** Notes that Claude Code has seen a request to reload, and renews the watch that a change of directory ends. */
+export function followWatch(
+  call: HookCall,
+  conversation: string,
+  event: 'FileChanged' | 'CwdChanged',
+): string | undefined {
+  const directory = directoryOf(call, conversation);
+  if (event === 'CwdChanged') return readText(noteOf(directory, 'rewatch'));
+  if (call.input.includes('.reload"')) attempt(() => writeFileSync(noteOf(directory, 'reloaded'), ''));
+  return undefined;
+}
+
+function needsCheck(directory: string): boolean {
+  const checked = statOf(noteOf(directory, 'checked'));
+  // With nowhere to record a check, every call would ask for one.
+  if (!checked) return !!statOf(dirname(directory)) && !faultOf(dirname(directory));
+  // A mark with text in it says that the directory could not be repaired.
+  if (checked.size === 0 && faultOf(directory)) return true;
+  // A late append may have landed in the copy that a repair left.
+  const files = listIfPresent(directory).filter((name) => /-hook-.*\.sh/.test(name));
+  return files.some((name) => (statOf(join(directory, name))?.mtimeMs ?? 0) >= checked.mtimeMs);
+}
+
+/** Claude Code loads the files only when a call needs them, which is after this. Nothing if none has changed. */
+export function beforeCall(call: HookCall, conversation: string): Outcome | undefined {
+  const directory = directoryOf(call, conversation);
+  return needsCheck(directory) ? check(call, directory) : undefined;
+}
+
+export function afterFailure(call: HookCall, conversation: string, error: string): Outcome | undefined {
+  const directory = directoryOf(call, conversation);
   const isTooLong = /\b(?:E2BIG|ENAMETOOLONG)\b/.test(error);
   const isStuck = /\b(?:EEXIST|ENOTDIR|EACCES|EPERM|EROFS)\b/.test(error) && error.includes('session-env');
   // A command that ran may have printed anything.
   if (error.startsWith('Exit code') || !(isTooLong || isStuck)) return undefined;
-  const checkup = check(directory);
+  call.leaveSupervisor();
+  const checkup = check(call, directory);
   const reload = isTooLong ? attempt(() => requestReload(directory, RELOAD_WAIT_MS)) : undefined;
   return {
     ...checkup,

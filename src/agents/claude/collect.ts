@@ -24,13 +24,14 @@ export function inspectSessionDirectories(config: string): SessionDirectory[] {
 }
 
 /** Removes dead sessions' directories, and returns their paths. */
-export function collectSessionDirectories(config: string, deadline: number = Number.POSITIVE_INFINITY): string[] {
-  const removed: string[] = [];
-  for (const { path, state } of survey(config)) {
-    if (state !== 'dead' || !attempt(() => remove(path))) continue;
-    removed.push(path);
-    if (Date.now() > deadline) return removed;
-  }
+export function collectSessionDirectories(config: string): string[] {
+  return [...collectInSteps(config)].filter((path) => path !== undefined);
+}
+
+/** The same, with one step for each directory. A step gives the path if it removed it. */
+export function* collectInSteps(config: string): Generator<string | undefined> {
+  for (const { path, state } of survey(config))
+    yield state === 'dead' && attempt(() => remove(path)) ? path : undefined;
   const root = sessionsRoot(config);
   const noted = new Set(list(notesDirectory(root)).map((name) => name.split('.')[0]));
   const { ids } = findLive(config);
@@ -38,7 +39,6 @@ export function collectSessionDirectories(config: string, deadline: number = Num
     if (!isConversationId(id) || ids.has(id)) continue;
     for (const note of NOTES) attempt(() => rmSync(noteOf(join(root, id), note)));
   }
-  return removed;
 }
 
 function* survey(config: string): Generator<SessionDirectory> {

@@ -4,10 +4,11 @@ import { identify, processes } from '../../platform/processes.js';
 import { joinSession } from '../../sessions/joining/join.js';
 import { attempt } from '../../text/errors.js';
 import { printable } from '../../text/printable.js';
-import type { HookInput } from '../adapter.js';
-import { afterFailure, atStart, beforeCall, type Outcome } from './checkups.js';
+import type { HookCall } from '../adapter.js';
+import { stopAgent } from '../adoption.js';
+import { afterFailure, atStart, beforeCall, collectAtStart, followWatch, type Outcome } from './checkups.js';
 import { readJob, wasMoved } from './jobs.js';
-import { adopt, findAgent, writePointer } from './join.js';
+import { adopt, findAgent, noteJoined } from './join.js';
 import { configDirectory, isConversationId } from './layout.js';
 import { noteAtStart, noteBeforeCall } from './note.js';
 
@@ -22,58 +23,77 @@ interface Payload {
 /** For reaching the supervisor and again for its answer. Claude Code kills an end hook after 1.5 s. */
 const END_WAIT_MS = 400;
 
-/** Serves every hook, and the prefix's `join`. No hook ends a session: only the agent's death does. */
-export async function claudeHook({ args, input }: HookInput): Promise<string | undefined> {
-  const pid = findAgent();
-  if (args[0] === 'join') {
-    const { problems } = await adopt(pid, 'prefix');
-    record({ done: [], problems });
-    if (args[1]) writePointer(args[1], pid);
+/** Serves every hook, and the shell's `join`. No hook ends a session: only the agent's death does. */
+export async function claudeHook(call: HookCall): Promise<string | undefined> {
+  const [mode, key = ''] = call.args;
+  // Claude Code drops its copy of the env files when an async start hook ends, whatever the hook did.
+  if (mode === 'reload') return undefined;
+  if (mode === 'join') {
+    record({ done: [], problems: (await adopt(call, findAgent(call), 'call')).problems });
+    noteJoined(key, call.env);
     return undefined;
   }
-  const text = await input();
-  const payload = attempt(() => JSON.parse(text) as Payload | null) ?? {};
-  const outcome = await serve(payload, pid);
+  const payload = attempt(() => JSON.parse(call.input) as Payload | null) ?? {};
+  const { hook_event_name: event, session_id: conversation } = payload;
+  if (!isConversationId(conversation)) return undefined;
+  if (event === 'FileChanged' || event === 'CwdChanged') return followWatch(call, conversation, event);
+  const outcome = await serve(call, payload, conversation);
   if (!outcome) return undefined;
+  if (outcome.refusal) return stopAgent(outcome.refusal);
   record(outcome);
   const { problems, forModel: additionalContext, watchPaths } = outcome;
   const systemMessage = problems.map((problem) => `berth: ${printable(problem)}`).join('\n') || undefined;
-  const specific = { hookEventName: payload.hook_event_name, additionalContext, watchPaths };
+  const specific = { hookEventName: event, additionalContext, watchPaths };
   return JSON.stringify({ systemMessage, hookSpecificOutput: additionalContext || watchPaths ? specific : undefined });
 }
 
-async function serve(payload: Payload, pid: number): Promise<Outcome | undefined> {
-  const { hook_event_name: event, session_id: conversation } = payload;
-  if (!isConversationId(conversation)) return { done: [], problems: (await adopt(pid, 'hook')).problems };
-  if (event === 'PreToolUse') return { ...beforeCall(conversation), forModel: await noteBeforeCall(conversation, pid) };
-  if (event === 'PostToolUseFailure') return afterFailure(conversation, String(payload.error));
-  if (event === 'SessionStart') return start(conversation, String(payload.source ?? ''), pid);
-  if (event === 'SessionEnd') await end(conversation, String(payload.reason ?? ''), pid);
+async function serve(call: HookCall, payload: Payload, conversation: string): Promise<Outcome | undefined> {
+  switch (payload.hook_event_name) {
+    case 'PreToolUse': {
+      const checkup = beforeCall(call, conversation);
+      return checkup && { ...checkup, forModel: await noteBeforeCall(call, conversation, findAgent(call)) };
+    }
+    case 'PostToolUseFailure':
+      return afterFailure(call, conversation, String(payload.error));
+    case 'SessionStart':
+      return start(call, conversation, String(payload.source ?? ''));
+    case 'SessionEnd':
+      await end(call, conversation, String(payload.reason ?? ''));
+  }
   return undefined;
 }
 
-async function start(conversation: string, source: string, pid: number): Promise<Outcome> {
+async function start(call: HookCall, conversation: string, source: string): Promise<Outcome> {
+  const pid = findAgent(call);
   // This comes first, because other hooks are about to write in the directory.
   const outcome = atStart(
+    call,
     conversation,
     attempt(() => identify(pid)),
   );
-  const job = process.env.CLAUDE_JOB_DIR;
+  const [job, config] = [call.env.CLAUDE_JOB_DIR, configDirectory(call.env)];
   const movedFrom = job && readJob(job).movedFromSessionId;
-  const notes = { conversation, source, end: '', config: configDirectory(), background: job ? 'yes' : '' };
-  const { problems, settled, session } = await adopt(pid, 'hook', {
+  const notes = { conversation, source, end: '', config, background: job ? 'yes' : '' };
+  const { problems, settled, session, refusal } = await adopt(call, pid, 'hook', {
     ...notes,
     ...(isConversationId(movedFrom) && { movedFrom }),
   });
-  if (settled) attempt(() => writePointer(`${conversation}.${pid}`, pid));
-  const forModel = await noteAtStart(conversation, session);
-  return { ...outcome, forModel, problems: [...outcome.problems, ...problems] };
+  if (settled) attempt(() => noteJoined(`${conversation}.${pid}`, call.env));
+  const forModel = await noteAtStart(call, conversation, session);
+  const collecting = collectAtStart(config, call.isInSupervisor).then((done) => record({ done, problems: [] }));
+  // The supervisor outlives the hook, so there the agent need not wait for this.
+  if (!call.isInSupervisor) await collecting;
+  return { ...outcome, forModel, refusal, problems: [...outcome.problems, ...problems] };
 }
 
-async function end(conversation: string, reason: string, pid: number): Promise<void> {
+async function end(call: HookCall, conversation: string, reason: string): Promise<void> {
+  const pid = findAgent(call);
   const since = processes.startedAt(identify(pid)?.start ?? 0);
-  const notes = { end: reason, ...(wasMoved(configDirectory(), conversation, since) && { moved: conversation }) };
-  await joinSession({ kind: 'claude', pid, notes, timeoutMs: END_WAIT_MS }).catch(() => undefined);
+  const notes = {
+    end: reason,
+    ...(wasMoved(configDirectory(call.env), conversation, since) && { moved: conversation }),
+  };
+  await joinSession(call, { kind: 'claude', pid, notes, timeoutMs: END_WAIT_MS }).catch(() => undefined);
 }
 
 function record({ done, problems }: Outcome): void {

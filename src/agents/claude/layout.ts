@@ -11,7 +11,7 @@ const ENV_FILE = new RegExp(`^(${EVENTS.join('|')})-hook-(\\d+)\\.sh$`);
 /**
  * `reload` is watched by Claude Code and names its process. `reloaded` is touched when the watch has fired.
  * `rewatch` is the hook output that renews the watch. `checked` is newer than every env file that has been repaired.
- * `untold` says that the model has yet to get its note. integrations/claude/berth-hook knows the other names too.
+ * `untold` says that the model has yet to get its note.
  */
 export const NOTES = ['reload', 'reloaded', 'rewatch', 'checked', 'untold'] as const;
 

@@ -34,7 +34,9 @@ export function findLive(config: string): Live {
 
 /** Whether a Claude Code is running whose conversation is unknown, as an old version's is. */
 export function hasUnrecorded({ pids }: Live): boolean {
-  return processes.pids().some((pid) => !pids.has(pid) && AGENT_NAME.test(processes.stat(pid)?.name ?? ''));
+  // A launcher has its agent's name.
+  const known = new Set([...pids].flatMap((pid) => [pid, processes.stat(pid)?.ppid]));
+  return processes.pids().some((pid) => !known.has(pid) && AGENT_NAME.test(processes.stat(pid)?.name ?? ''));
 }
 
 function hasEnded({ pid, pidDomain }: { pid?: unknown; pidDomain?: unknown }): boolean {

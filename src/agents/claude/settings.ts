@@ -1,14 +1,14 @@
+import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { readText } from '../../platform/files.js';
 import { workspaceOf } from '../../platform/paths.js';
+import { HAS_SH } from '../../platform/programs.js';
+import { setupContext } from '../../setup/description.js';
 import { attempt } from '../../text/errors.js';
+import { shellQuote } from '../../text/printable.js';
 import type { Launch } from '../adapter.js';
+import { readSettings } from '../settings-files.js';
 import { configDirectory } from './layout.js';
 
-export const PREFIX = 'CLAUDE_CODE_SHELL_PREFIX';
-/** Holds the user's own prefix, which Berth's then runs. */
-export const USER_PREFIX = 'BERTH_CLAUDE_PREFIX';
-export const OWN_PREFIX = /[\\/]claude[\\/]berth-prefix$/;
 /** The process name: npm's build is claude.exe everywhere, and the native installer's is its version. */
 export const AGENT_NAME = /^(claude(\.exe)?|\d+\.\d+\.\d+)$/;
 
@@ -30,8 +30,14 @@ export function hasSettingsFlag(argv: readonly string[]): boolean {
 export function hasInstalledHooks({ argv, env }: Pick<Launch, 'argv' | 'env'>): boolean {
   const sources = flagValue('--setting-sources', argv);
   if (sources !== undefined && !sources.includes('user')) return false;
-  const text = readText(join(configDirectory(env), 'settings.json'));
-  return !!text?.includes('berth-hook') && !!parseSettings(text);
+  const text = readSettings(join(configDirectory(env), 'settings.json'));
+  // The settings may have come from another machine, or outlasted Berth's files.
+  const hook = join(setupContext(env).directory, 'claude', HAS_SH ? 'berth-hook' : 'berth-hook.cjs');
+  return (
+    !!text?.includes(HAS_SH ? JSON.stringify(shellQuote(hook)).slice(1, -1) : 'berth-hook') &&
+    !!parseSettings(text) &&
+    existsSync(hook)
+  );
 }
 
 /** The value that Claude Code's settings give a variable, which beats the one in its environment. */
@@ -46,8 +52,8 @@ export function settingsVariable(
     join(cwd, '.claude', 'settings.json'),
     join(configDirectory(env), 'settings.json'),
   ];
-  const given = flag?.trimStart().startsWith('{') ? flag : flag && readText(resolve(cwd, flag));
-  for (const text of [given, ...files.map(readText)]) {
+  const given = flag?.trimStart().startsWith('{') ? flag : flag && readSettings(resolve(cwd, flag));
+  for (const text of [given, ...files.map(readSettings)]) {
     if (!text?.includes(name)) continue;
     const value: unknown = parseSettings(text)?.env?.[name];
     if (typeof value === 'string' || typeof value === 'number') return String(value);

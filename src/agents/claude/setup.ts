@@ -12,24 +12,14 @@ import type {
   SetupDescription,
   SetupTarget,
 } from '../../setup/description.js';
-import { fillScript } from '../../setup/scripts.js';
-import { readSetting, readUserFile } from '../../setup/user-files.js';
-import { installedPrefix, installedRoute } from './installed-prefix.js';
+import { shimFiles } from '../../setup/scripts.js';
+import { readSetting } from '../../setup/user-files.js';
+import { hookCommand, hookFiles } from '../start-hook.js';
 import { configDirectory, notesDirectory, sessionsRoot } from './layout.js';
 import { findLive } from './live.js';
-import { OWN_PREFIX, PREFIX, parseSettings, USER_PREFIX } from './settings.js';
+import { isOwnShell, KINDS, SHELL_SETTING, shellShim, usualShell } from './own-shell.js';
+import { parseSettings } from './settings.js';
 import { nodeHooks } from './without-sh.js';
-
-/** Without a helper, the prefix is a script that only passes its command on. */
-function prefixFiles(context: SetupContext, inUse: boolean): InstalledFile[] {
-  const file = installedPrefix(context);
-  const copyOf = packagedHelper();
-  const content = (copyOf && readUserFile(copyOf)) ?? fillScript('claude/berth-prefix', {});
-  return [
-    { file: `${file}.route`, content: installedRoute(context), inUse },
-    { file, content, copyOf, executable: true, inUse },
-  ];
-}
 
 function foldersIn(config: string): SetupDescription {
   return {
@@ -39,19 +29,33 @@ function foldersIn(config: string): SetupDescription {
   };
 }
 
+/** The shim for the user's shell, or why there can be none. */
+function planShell(settings: string, context: SetupContext): { files: InstalledFile[]; entries: Entry[] } | string {
+  const { env, directory } = context;
+  if (!packagedHelper()) return `For now ${NO_HELPER}`;
+  const theirs = readSetting(settings, ['env', SHELL_SETTING]);
+  const inSettings = readSetting(settings, ['env', 'SHELL']);
+  const usual = usualShell([env[SHELL_SETTING], typeof inSettings === 'string' ? inSettings : env.SHELL], env.PATH);
+  const onlyLauncher = 'so only the launcher gives calls their caps and the login environment.';
+  // On a machine without Berth, a choice that had been displaced would be lost.
+  if (theirs !== undefined && !isOwnShell(String(theirs))) return `${settings} sets ${SHELL_SETTING}, ${onlyLauncher}`;
+  if (!usual) return `There is no bash or zsh for Claude Code, ${onlyLauncher}`;
+  // Claude Code looks for the kind of shell anywhere in the path.
+  if (KINDS.some((kind) => kind !== usual.kind && directory.includes(kind)))
+    return `Claude Code would mistake the kind of a shell in ${directory}, ${onlyLauncher}`;
+  const shim = join(directory, 'claude', usual.kind);
+  // A running session keeps its shell when the setting goes, and without the file its every call would fail.
+  const inUse = findLive(configDirectory(env)).pids.size > 0;
+  const files = shimFiles(shim, shellShim(usual.kind, usual.path).fields, '', context);
+  return { files: files.map((file) => ({ ...file, inUse })), entries: [{ at: ['env', SHELL_SETTING], set: shim }] };
+}
+
 function setupWithSh(context: SetupContext): SetupDescription {
-  const { env, directory, berth } = context;
-  const config = configDirectory(env);
+  const config = configDirectory(context.env);
   const file = join(config, 'settings.json');
-  const [prefix, hook] = [installedPrefix(context), join(directory, 'claude', 'berth-hook')];
-  // Claude Code takes what follows " -" in a prefix for a flag.
-  const usable = !prefix.includes(' -');
-  // A running session keeps its prefix when the setting goes, and without the script its every call would fail.
-  const inUse = findLive(config).pids.size > 0;
-  const notes = usable
-    ? []
-    : [`Claude Code can't use ${prefix} as its shell prefix, so start it through the launcher.`];
-  if (!packagedHelper()) notes.push(`For now ${NO_HELPER}`);
+  const shell = planShell(file, context);
+  const { files, entries } = typeof shell === 'string' ? { files: [], entries: [] } : shell;
+  const notes = typeof shell === 'string' ? [shell] : [];
   const text = readText(file);
   if (text?.trim() && !parseSettings(text)) {
     notes.push(
@@ -60,13 +64,10 @@ function setupWithSh(context: SetupContext): SetupDescription {
     );
   }
   return {
-    settings: [{ file, entries: [...(usable ? prefixEntries(file, prefix) : []), ...hookEntries(hook)] }],
-    files: [
-      ...prefixFiles(context, inUse),
-      { file: hook, content: fillScript('claude/berth-hook', { berth_command: berth }), executable: true },
-    ],
+    settings: [{ file, entries: [...entries, ...hookEntries(context)] }],
+    files: [...files, ...hookFiles('claude', context)],
     launcher: {
-      without: 'only its calls, hooks and MCP servers get the login environment, and not Claude Code itself',
+      without: 'only its calls get the login environment, and not its hooks, its MCP servers or Claude Code itself',
       ideSetting: 'claudeCode.claudeProcessWrapper',
     },
     notes,
@@ -86,30 +87,21 @@ function setupWithoutSh({ env, directory }: SetupContext): SetupDescription {
     settings: [{ file: join(config, 'settings.json'), entries }],
     files: [{ file: script, content }],
     launcher: { without: 'it gets no fresh environment and no Job Object, and a process that detaches may be missed' },
-    notes: [
-      'Claude Code gets no shell prefix here, since that would break its MCP servers. So there are no caps per call.',
-    ],
+    notes: ["Claude Code's shell can't be wrapped here, so there are no caps per call."],
     ...foldersIn(config),
   };
 }
 
-/** The user's own prefix moves to a variable, from which Berth's prefix runs it. */
-function prefixEntries(file: string, prefix: string): Entry[] {
-  const current = readSetting(file, ['env', PREFIX]);
-  const theirs =
-    typeof current === 'string' && !OWN_PREFIX.test(current) ? current : readSetting(file, ['env', USER_PREFIX]);
-  if (!theirs) return [{ at: ['env', PREFIX], set: prefix }];
-  return [
-    { at: ['env', PREFIX], set: prefix, previous: theirs },
-    { at: ['env', USER_PREFIX], set: theirs },
-  ];
-}
-
 /** The same hooks that `berth run` adds as a plugin. */
-function hookEntries(command: string): Entry[] {
+function hookEntries(context: SetupContext): Entry[] {
   const text = readFileSync(packagePath('integrations', 'claude', 'plugin', 'hooks', 'hooks.json'), 'utf8');
-  const { hooks } = JSON.parse(text, (key, value) => (key === 'command' ? command : value));
-  return Object.entries<[Json]>(hooks).map(([event, [group]]) => ({ at: ['hooks', event], append: group }));
+  const { hooks } = JSON.parse(text, (_, value) =>
+    value?.args ? { ...value, command: hookCommand('claude', context, ...value.args), args: undefined } : value,
+  );
+  return Object.entries<[Json]>(hooks).map(([event, [group]]) => ({
+    at: ['hooks', event],
+    append: JSON.parse(JSON.stringify(group)),
+  }));
 }
 
 export const claudeSetup: SetupTarget = { name: 'claude', setup: HAS_SH ? setupWithSh : setupWithoutSh };

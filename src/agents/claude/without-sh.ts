@@ -1,5 +1,4 @@
-// On Windows, Claude Code starts its MCP servers by way of the shell prefix, and through cmd.exe, which can't run a
-// shell script. So there it gets no prefix, and hooks that Node runs.
+// On Windows, Claude Code's shell is not wrapped, and Node runs its hooks.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ensureDirectory, replaceFile } from '../../platform/files.js';
@@ -10,11 +9,15 @@ import { hasInstalledHooks } from './settings.js';
 
 const PLUGIN = ['integrations', 'claude', 'plugin'];
 
-/** The plugin's hooks, each run as `node script MODE`. */
+/** Where the script is missing, as on a machine without Berth, this does nothing and says nothing. */
+const RUN_IF_PRESENT = "require('fs').existsSync(process.argv[1]) && require(process.argv[1])";
+
+/** The plugin's hooks, each run by Node with the script and its mode. */
 export function nodeHooks(node: string, script: string): Record<string, [Json]> {
   const text = readFileSync(packagePath(...PLUGIN, 'hooks', 'hooks.json'), 'utf8');
-  return JSON.parse(text, (key, value) => (key === 'command' ? node : key === 'args' ? [script, ...value] : value))
-    .hooks;
+  return JSON.parse(text, (key, value) =>
+    key === 'command' ? node : key === 'args' ? ['-e', RUN_IF_PRESENT, script, ...value] : value,
+  ).hooks;
 }
 
 export function prepareWithoutSh(launch: Launch): void {

@@ -5,8 +5,9 @@ import type { Agent, Variables } from '../adapter.js';
 import { describeGap, hasHadTimeToBeWrapped, isUnwrappedCall } from '../unwrapped.js';
 import { settingsMention } from '../variable-filters.js';
 import { readActivity } from './activity.js';
-import { noteAtLaunch } from './note.js';
-import { codexHome, prepare, prepareWithoutSh } from './prepare.js';
+import { venueOf } from './arguments.js';
+import { noteAtLaunch, takesNoteAsFlag } from './note.js';
+import { BUBBLEWRAP, codexHome, needsOverrides, prepare, prepareWithoutSh } from './prepare.js';
 
 const POLICY = 'shell_environment_policy';
 
@@ -64,6 +65,12 @@ export const codex: Agent = {
   pathCopies: ['BERTH_CODEX_PATH'],
   daemons: [DAEMON],
   unwrap,
+  shims: [BUBBLEWRAP],
+  // Codex refuses to start with a flag that it does not know, and its flags come and go.
+  needsHelp(launch): boolean {
+    const venue = venueOf(launch.argv);
+    return venue === 'terminal' || (venue === 'own-process' && needsOverrides(launch)) || takesNoteAsFlag(launch);
+  },
   prepare,
   prepareWithoutSh,
   noteAtLaunch,

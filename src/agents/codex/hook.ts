@@ -1,7 +1,6 @@
 import { matchSpare } from '../../ownership/spare.js';
-import { askForNote } from '../../sessions/telling/ask-note.js';
-import type { HookInput } from '../adapter.js';
-import { adoptFromHook, hookParent, tellUser } from '../adoption.js';
+import type { HookCall } from '../adapter.js';
+import { adoptFromHook, hookParent, noteFor, tellUser } from '../adoption.js';
 import { readStartPayload } from '../start-hook.js';
 import { DAEMON } from './adapter.js';
 import { TOLD_VARIABLE } from './note.js';
@@ -9,15 +8,16 @@ import { TOLD_VARIABLE } from './note.js';
 const WITHOUT_LAUNCHER = 'it has no login environment and no caps per call';
 
 /** Codex's SessionStart hook. The agent is found by ancestry: a nested Codex's hooks carry the parent's ids. */
-export async function codexHook({ input }: HookInput): Promise<string | undefined> {
-  const agent = hookParent();
+export async function codexHook(call: HookCall): Promise<string | undefined> {
+  const agent = hookParent(call);
   if (!agent?.name.startsWith('codex')) return undefined;
-  const noteFor = async (id: string): Promise<string | undefined> => {
-    const { conversation, isResume } = readStartPayload(await input());
+  const noteOf = async (id: string): Promise<string | undefined> => {
+    const { conversation, isResume } = readStartPayload(call.input);
     // Asking also records the conversation, for a later resume. The launcher's note reaches only new ones.
-    const note = await askForNote({ id, conversation });
-    return process.env[TOLD_VARIABLE] === id && !isResume ? undefined : note;
+    const note = await noteFor(call, id, conversation);
+    return call.env[TOLD_VARIABLE] === id && !isResume ? undefined : note;
   };
-  if (!matchSpare(agent, [DAEMON])) return adoptFromHook({ kind: 'codex', pid: agent.pid }, WITHOUT_LAUNCHER, noteFor);
+  if (!matchSpare(agent, [DAEMON]))
+    return adoptFromHook(call, { kind: 'codex', pid: agent.pid }, WITHOUT_LAUNCHER, noteOf);
   return tellUser(["this session runs in Codex's shared daemon, so it is not supervised. Use `berth run codex`."]);
 }

@@ -1,12 +1,12 @@
 // Without a trusted hook, Codex takes context only as `developer_instructions`, and one value of that replaces another.
 import { readdirSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { readText } from '../../platform/files.js';
 import { HAS_SH } from '../../platform/programs.js';
 import { attempt } from '../../text/errors.js';
 import type { Launch, NoteChannel } from '../adapter.js';
+import { readSettings } from '../settings-files.js';
 import { commandOf, directoryOf, venueOf } from './arguments.js';
-import { codexHome, helpOf } from './prepare.js';
+import { codexHome } from './prepare.js';
 
 /** Holds the session that has been given its note, so that the start hook does not give it again. */
 export const TOLD_VARIABLE = 'BERTH_CODEX_TOLD';
@@ -37,7 +37,7 @@ function hasOwnInstructions({ argv, env, cwd }: Launch): boolean {
   );
   const projects = withAncestors(resolve(cwd, directoryOf(argv) ?? '.'));
   const files = [...shared, ...projects.map((folder) => join(folder, '.codex', 'config.toml'))];
-  return argv.some((word) => word.includes(KEY)) || files.some((file) => SETS_KEY.test(readText(file) ?? ''));
+  return argv.some((word) => word.includes(KEY)) || files.some((file) => SETS_KEY.test(readSettings(file) ?? ''));
 }
 
 /**
@@ -49,15 +49,24 @@ function hideFromSearches(text: string): string {
   return JSON.stringify(text).replace(/\b(\w)(\w)/g, (_, first: string, second: string) => first + escaped(second));
 }
 
-export function noteAtLaunch(launch: Launch): NoteChannel | undefined {
-  const { argv, env } = launch;
-  if (venueOf(argv) === 'elsewhere' || SERVERS.includes(commandOf(argv)[0] ?? '')) return undefined;
-  // A resumed thread keeps the instructions that it began with.
-  if (isResume(argv)) return { kind: 'resumed' };
+function startsConversation(argv: readonly string[]): boolean {
+  return venueOf(argv) !== 'elsewhere' && !SERVERS.includes(commandOf(argv)[0] ?? '');
+}
+
+/** Whether the note can go on this launch's command line, provided that Codex has the flag. */
+export function takesNoteAsFlag(launch: Launch): boolean {
+  const { argv } = launch;
   // With `--agent codex` the program may be another, such as npx, which would take the flag for its own.
-  if (!/^codex\b/.test(basename(argv[0] ?? ''))) return undefined;
+  if (!startsConversation(argv) || isResume(argv) || !/^codex\b/.test(basename(argv[0] ?? ''))) return false;
   // Without sh, Codex starts through a batch file, which would read the note's quotes again.
-  if (!HAS_SH || hasOwnInstructions(launch) || !helpOf(launch).includes('--config')) return undefined;
+  return HAS_SH && !hasOwnInstructions(launch);
+}
+
+export function noteAtLaunch(launch: Launch): NoteChannel | undefined {
+  const { argv, env, help } = launch;
+  // A resumed thread keeps the instructions that it began with.
+  if (startsConversation(argv) && isResume(argv)) return { kind: 'resumed' };
+  if (!help?.includes('--config') || !takesNoteAsFlag(launch)) return undefined;
   return {
     kind: 'new',
     give(note): void {

@@ -1,30 +1,35 @@
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { integrationPath } from '../../platform/call-helper.js';
-import { readText } from '../../platform/files.js';
-import { outputOf } from '../../platform/user-commands.js';
+import { integrationPath, type Shim } from '../../platform/call-helper.js';
 import type { Launch, Variables } from '../adapter.js';
+import { readSettings } from '../settings-files.js';
 import { venueOf } from './arguments.js';
 import { findBubblewrap } from './bubblewrap.js';
 
-const HELP_TIMEOUT_MS = 10_000;
+/**
+ * Codex finds this ahead of bubblewrap. It is the one place where a sandboxed call is still outside its sandbox, and so
+ * can be capped. Codex also runs bubblewrap to see what it supports, and then without the mark.
+ */
+export const BUBBLEWRAP: Shim = {
+  path: 'integrations/codex/bin/bwrap',
+  fields: {
+    role: 'shell',
+    mark: '--apply-seccomp-then-exec',
+    program: '/usr/bin/bwrap',
+    program_variable: 'BERTH_CODEX_BWRAP',
+    outermost: true,
+    writable_flag: '--bind',
+    set: 'BERTH_CODEX_WRAPPED=-',
+  },
+};
 
 export function codexHome(env: Record<string, string | undefined>): string {
   return env.CODEX_HOME || join(env.HOME || homedir(), '.codex');
 }
 
-const helps = new WeakMap<Launch, string>();
-
-/** Codex refuses to start with a flag that it does not know, and its flags come and go. It is asked once a launch. */
-export function helpOf(launch: Launch): string {
-  const help = helps.get(launch) ?? outputOf([launch.argv[0] ?? '', '--help'], launch.env, HELP_TIMEOUT_MS);
-  helps.set(launch, help);
-  return help;
-}
-
 /** Whether `shell_environment_policy` keeps inherited variables from calls, and leaves the shells' hooks to Berth. */
-function needsOverrides({ argv, env }: Launch): boolean {
-  const policy = `${readText(join(codexHome(env), 'config.toml')) ?? ''}\n${argv.join('\n')}`;
+export function needsOverrides({ argv, env }: Launch): boolean {
+  const policy = `${readSettings(join(codexHome(env), 'config.toml')) ?? ''}\n${argv.join('\n')}`;
   const uncommented = policy.replace(/#[^\n]*/g, '');
   return /\binherit\s*=\s*["']?(core|none)\b/.test(uncommented) && !/\b(BASH_ENV|ZDOTDIR)\b/.test(policy);
 }
@@ -76,14 +81,14 @@ function flagsAgainstDaemon(launch: Launch, help: string): string[] | undefined 
 /** No call is wrapped there, but the daemon would run the commands outside the session's job. */
 export function prepareWithoutSh(launch: Launch): void {
   if (venueOf(launch.argv) !== 'terminal') return;
-  launch.argv.splice(1, 0, ...(flagsAgainstDaemon(launch, helpOf(launch)) ?? []));
+  launch.argv.splice(1, 0, ...(flagsAgainstDaemon(launch, launch.help ?? '') ?? []));
 }
 
 export function prepare(launch: Launch): void {
   const venue = venueOf(launch.argv);
   if (venue === 'elsewhere') return;
   const overrides = needsOverrides(launch);
-  const help = venue === 'terminal' || overrides ? helpOf(launch) : '';
+  const { help = '' } = launch;
   const flags = venue === 'terminal' ? flagsAgainstDaemon(launch, help) : [];
   if (!flags) return;
   const needed = installHooks(launch);

@@ -1,6 +1,6 @@
 import { delimiter, join } from 'node:path';
 import type { ProcessInfo } from '../../ownership/table.js';
-import { integrationPath } from '../../platform/call-helper.js';
+import { integrationPath, type Shim } from '../../platform/call-helper.js';
 import { processes } from '../../platform/processes.js';
 import type { Origin } from '../../sessions/profile.js';
 import type { Agent, Launch } from '../adapter.js';
@@ -11,11 +11,26 @@ import { readActivity } from './activity.js';
 
 const RELAUNCHED = 'GEMINI_CLI_NO_RELAUNCH';
 
+const CALL_START = 'shopt -u promptvars';
+/** Names with this prefix are the ones that Gemini CLI never keeps from a command, not even in CI. */
+const KEPT_PREFIX = 'GEMINI_CLI_';
+
+/** Gemini CLI finds this ahead of bash, for its shell tool and for its hooks. Only the tool's commands are calls. */
+const BASH: Shim = {
+  path: 'integrations/gemini/bin/bash',
+  fields: {
+    role: 'shell',
+    mark: CALL_START,
+    program: 'bash',
+    leaves_path: true,
+    outermost: true,
+    variable_prefix: KEPT_PREFIX,
+  },
+};
+
 function prepare({ env }: Launch): void {
   env.PATH = [integrationPath('integrations', 'gemini', 'bin'), env.PATH].filter(Boolean).join(delimiter);
-  // Names with this prefix are the ones that Gemini CLI never keeps from a command.
-  env.GEMINI_CLI_BERTH_SESSION = env.BERTH_SESSION ?? '';
-  env.GEMINI_CLI_BERTH_STATE = env.BERTH_STATE ?? '';
+  for (const name of ['BERTH_SESSION', 'BERTH_STATE']) env[KEPT_PREFIX + name] = env[name] ?? '';
 }
 
 /** The first process starts a second with a larger heap, and marks it so that it does not do the same. */
@@ -26,7 +41,7 @@ function isRealAgent(child: ProcessInfo, launched: ProcessInfo | undefined): boo
 
 /** A call is the command inside a subshell that lists its background jobs. */
 function unwrap(script: string): string | undefined {
-  if (!script.startsWith('shopt -u promptvars')) return undefined;
+  if (!script.startsWith(CALL_START)) return undefined;
   const opening = "' EXIT\n";
   const start = script.indexOf(opening);
   const end = script.lastIndexOf('\n)\n__code=');
@@ -56,6 +71,7 @@ export const gemini: Agent = {
       settingsMention('environmentVariableRedaction', own, cwd, settings)
     );
   },
+  shims: [BASH],
   prepare,
   isRealAgent,
   readActivity,

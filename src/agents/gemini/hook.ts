@@ -1,16 +1,15 @@
 import { basename } from 'node:path';
-import { askForNote } from '../../sessions/telling/ask-note.js';
-import type { HookInput } from '../adapter.js';
-import { adoptFromHook, hookParent } from '../adoption.js';
+import type { HookCall } from '../adapter.js';
+import { adoptFromHook, hookParent, noteFor } from '../adoption.js';
 import { readStartPayload } from '../start-hook.js';
 
 /** Gemini CLI's SessionStart hook. */
-export async function geminiHook({ input }: HookInput): Promise<string | undefined> {
-  const agent = hookParent();
+export async function geminiHook(call: HookCall): Promise<string | undefined> {
+  const agent = hookParent(call);
   if (!agent?.argv.some((word) => basename(word).startsWith('gemini') || word.includes('gemini-cli'))) return undefined;
-  const { conversation, transcript = '' } = readStartPayload(await input());
+  const { conversation, transcript = '' } = readStartPayload(call.input);
   const applicant = { kind: 'gemini', pid: agent.pid, notes: { transcript } };
-  return adoptFromHook(applicant, 'it has no login environment and no caps per call', (id) =>
-    askForNote({ id, conversation }),
+  return adoptFromHook(call, applicant, 'it has no login environment and no caps per call', (id) =>
+    noteFor(call, id, conversation),
   );
 }

@@ -8,7 +8,7 @@ export const geminiSetup: SetupTarget = needingSh({
   setup(context): SetupDescription {
     const settings = join(context.env.GEMINI_CLI_HOME || context.home, '.gemini', 'settings.json');
     return {
-      settings: [startHook(settings, 'gemini', 10_000, context)],
+      ...startHook(settings, 'gemini', 10_000, context),
       launcher: {
         without: "Gemini CLI gets only clean-up and the tree's ceiling: no login environment, no caps per call",
       },

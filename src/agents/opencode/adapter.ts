@@ -1,15 +1,32 @@
 import { pathToFileURL } from 'node:url';
-import { integrationPath } from '../../platform/call-helper.js';
+import { integrationPath, type Shim } from '../../platform/call-helper.js';
 import { attempt } from '../../text/errors.js';
 import type { Agent, Launch, Variables } from '../adapter.js';
+import { hookShim } from '../hook-shim.js';
 import { originByTiming } from '../origins.js';
 import { readPluginActivity } from '../plugin-activity.js';
 import { PLUGIN_VARIABLES, pluginVariables } from '../plugins.js';
 import { opencodeCallTimeout } from '../timeouts.js';
 import { describeGap, isUnwrappedCall } from '../unwrapped.js';
 
+/** A shell's name is what the model is told. The built-in terminal is the user's own and no call: it gets no `-c`. */
+export const SHIMS: readonly Shim[] = [
+  hookShim('opencode'),
+  ...['sh', 'bash', 'zsh'].map((name) => ({
+    path: `integrations/opencode/shells/${name}`,
+    fields: {
+      role: 'shell',
+      mark: '-c',
+      program: name,
+      program_variable: 'BERTH_OPENCODE_SHELL',
+      other_variable: 'BERTH_OPENCODE_TERMINAL',
+    },
+  })),
+];
+
 /** opencode adds the plugins named in this variable to those in its files. */
-function prepare({ argv, env, notices }: Launch): void {
+function prepare(launch: Launch): void {
+  const { argv, env, notices } = launch;
   if (argv.includes('--pure') || /^(1|true)$/i.test(env.OPENCODE_PURE ?? '')) {
     notices.push("--pure keeps out Berth's plugin, so the caps per call are off. Drop it to get them.");
     return;
@@ -21,7 +38,7 @@ function prepare({ argv, env, notices }: Launch): void {
   const plugin = pathToFileURL(integrationPath('integrations', 'opencode', 'plugin.js')).href;
   const plugins = new Set([...((config.plugin ?? []) as unknown[]), plugin]);
   env.OPENCODE_CONFIG_CONTENT = JSON.stringify({ ...config, plugin: [...plugins] });
-  Object.assign(env, pluginVariables());
+  Object.assign(env, pluginVariables(launch));
 }
 
 /** A command that the user types follows lines that load the rc files. */
@@ -56,6 +73,7 @@ export const opencode: Agent = {
   loadChecks: async () => (await import('./checks.js')).opencodeChecks,
   // A saved sign-in wins over any key in the environment.
   withheld: [],
+  shims: SHIMS,
   prepare,
   readActivity: readPluginActivity,
   unwrap,

@@ -1,5 +1,6 @@
 import { integrationPath } from '../../platform/call-helper.js';
 import type { Agent, Launch } from '../adapter.js';
+import { hookShim } from '../hook-shim.js';
 import { originByTiming } from '../origins.js';
 import { readPluginActivity } from '../plugin-activity.js';
 import { PLUGIN_VARIABLES, pluginVariables } from '../plugins.js';
@@ -8,10 +9,11 @@ import { describeGap, isUnwrappedCall } from '../unwrapped.js';
 /** pi knows these only as its first argument, and none of them runs the model's commands. */
 const COMMANDS = ['install', 'remove', 'uninstall', 'update', 'list', 'config', 'auth', 'mcp'];
 
-function prepare({ argv, env }: Launch): void {
+function prepare(launch: Launch): void {
+  const { argv, env } = launch;
   if (COMMANDS.includes(argv[1] ?? '')) return;
   argv.splice(1, 0, '--extension', integrationPath('integrations', 'pi', 'extension.js'));
-  Object.assign(env, pluginVariables());
+  Object.assign(env, pluginVariables(launch));
 }
 
 export const pi: Agent = {
@@ -27,6 +29,7 @@ export const pi: Agent = {
   loadChecks: async () => (await import('./checks.js')).piChecks,
   // A saved sign-in wins over any key in the environment.
   withheld: [],
+  shims: [hookShim('pi')],
   prepare,
   readActivity: readPluginActivity,
   gap: (process, agentPid): string | undefined =>

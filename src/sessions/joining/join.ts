@@ -6,10 +6,9 @@ import type { Params } from '../../client/operations.js';
 import { DEBUG_REQUESTED } from '../../log/debug-request.js';
 import { trace } from '../../log/trace.js';
 import { startAnchor } from '../../platform/anchor.js';
-import { berthPaths, currentDirectory, workspaceOf } from '../../platform/paths.js';
+import { berthPaths, workspaceOf } from '../../platform/paths.js';
 import { identify, isAlive, processes } from '../../platform/processes.js';
 import type { Identity } from '../../platform/types.js';
-import { ownVariables } from '../../platform/variables.js';
 import { attempt, errorCode } from '../../text/errors.js';
 import { forgetJoiner, joinerOf, keepTrying, mayPass, noteJoiner } from './late.js';
 
@@ -18,7 +17,7 @@ const JOIN_MS = 3000;
 export interface JoinOptions {
   /** The adapter's name. */
   kind: string;
-  /** The agent. It must be this process or one of its ancestors. */
+  /** The agent. It must be an ancestor of the hook. */
   pid: number;
   /** The id for a new session, from a caller that has to name it before the supervisor has answered. */
   id?: string;
@@ -34,13 +33,18 @@ export interface LateJoin {
   request: Params<'session.join'>;
 }
 
-export function ownEnvironment(): Record<string, string> {
-  return ownVariables();
+/** The hook that speaks for an agent. */
+export interface Speaker {
+  env: Record<string, string>;
+  cwd: string;
+  ask(op: 'session.join', params: Params<'session.join'>, timeoutMs: number): Promise<Joined>;
+  /** Throws if the supervisor itself is serving the hook. */
+  leaveSupervisor(): void;
+  isInSupervisor: boolean;
 }
 
-function joinRequest({ timeoutMs: _, ...params }: JoinOptions): Params<'session.join'> {
-  const cwd = currentDirectory();
-  return { ...params, realm: processes.realm(), cwd, workspace: workspaceOf(cwd), env: ownEnvironment() };
+function joinRequest({ env, cwd }: Speaker, { timeoutMs: _, ...params }: JoinOptions): Params<'session.join'> {
+  return { ...params, realm: processes.realm(), cwd, workspace: workspaceOf(cwd), env };
 }
 
 async function sendJoin(request: Params<'session.join'>, timeoutMs: number): Promise<Joined> {
@@ -58,15 +62,17 @@ async function sendJoin(request: Params<'session.join'>, timeoutMs: number): Pro
  * For hooks and plugins: gives the running agent a session, unless it has one. Rejects with the code `refused` if it
  * nests too deep. The operation `session.environment` then gets the login environment for it.
  */
-export function joinSession(options: JoinOptions): Promise<Joined> {
-  return sendJoin(joinRequest(options), options.timeoutMs ?? JOIN_MS);
+export function joinSession(speaker: Speaker, options: JoinOptions): Promise<Joined> {
+  const [request, timeoutMs] = [joinRequest(speaker, options), options.timeoutMs ?? JOIN_MS];
+  return speaker.isInSupervisor ? speaker.ask('session.join', request, timeoutMs) : sendJoin(request, timeoutMs);
 }
 
 /**
  * After `joinSession` failed with `error`, leaves a process behind that keeps trying, since a hook must not hold up
  * its agent. False if there is no such process.
  */
-export function joinLater(options: JoinOptions, error: unknown): boolean {
+export function joinLater(speaker: Speaker, options: JoinOptions, error: unknown): boolean {
+  speaker.leaveSupervisor();
   const paths = berthPaths();
   const agent = mayPass(error) ? attempt(() => identify(options.pid)) : undefined;
   trace(agent ? 'join later' : 'do not join', { agent: options.pid, code: errorCode(error) });
@@ -84,7 +90,7 @@ export function joinLater(options: JoinOptions, error: unknown): boolean {
   const joiner = child?.pid === undefined ? undefined : identify(child.pid);
   const noted = !!joiner && noteJoiner(paths, agent, joiner);
   // The request holds the agent's variables, so it travels by pipe. The process exits if it gets none.
-  const late: LateJoin = { agent, request: joinRequest(options) };
+  const late: LateJoin = { agent, request: joinRequest(speaker, options) };
   child?.stdin?.on('error', () => {}).end(noted ? JSON.stringify(late) : '');
   return noted;
 }

@@ -1,5 +1,6 @@
 // Which variables carry a session's port. A value that the user set always stays.
 import * as v from 'valibot';
+import type { Fields } from '../../platform/helper-fields.js';
 import { BLOCK_PATTERN, startsBlock } from './blocks.js';
 
 export type Variables = Readonly<Record<string, string | undefined>>;
@@ -25,15 +26,9 @@ export function isUsersOwn(env: Variables, name: string): boolean {
 }
 
 /**
- * The call helper's statements that give each call the port. The agent's own variables may not do: it may have moved to
+ * The call helper's fields that give each call the port. The agent's own variables may not do: it may have moved to
  * another work tree, joined late, or kept them from its commands.
  */
-export function portStatements({ first, names }: { first: number; names: readonly string[] }): string[] {
-  const isInherited = `if "\${${PORT_VARIABLE}}" '${BLOCK_PATTERN}'`;
-  // BERTH_PORT changes last, because the other names are compared with it.
-  const ordered = [...names].sort((a, b) => Number(a === PORT_VARIABLE) - Number(b === PORT_VARIABLE));
-  return ordered.flatMap((name) => [
-    `if-unset ${name} export ${name}=${first}`,
-    `${isInherited} if "\${${name}}" "\${${PORT_VARIABLE}}" export ${name}=${first}`,
-  ]);
+export function portFields({ first, names }: { first: number; names: readonly string[] }): Fields {
+  return { port: first, port_name: names, port_pattern: BLOCK_PATTERN };
 }

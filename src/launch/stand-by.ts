@@ -1,0 +1,81 @@
+// What a launcher starts Node for: a supervisor, and failing that a plan by which the agent starts without one.
+import { join } from 'node:path';
+import type { Variables } from '../agents/adapter.js';
+import { planFields, prepareLaunch, readLaunchRequest, unsupervisedNotice } from '../agents/launch-plan.js';
+import { consult } from '../client/connect.js';
+import { reportSilence } from '../client/helper-process.js';
+import type { LaunchRequest, RunFlags } from '../client/messages/helper-requests.js';
+import type { Opened } from '../client/messages/sessions.js';
+import { recordedSupervisor } from '../client/supervisor-record.js';
+import { trace } from '../log/trace.js';
+import { replaceIfHung } from '../ownership/hung-supervisor/replace.js';
+import { readMark, setMark } from '../ownership/marks.js';
+import { isSessionOwner, sessionOwner } from '../ownership/owner.js';
+import { ensureDirectory } from '../platform/files.js';
+import type { Fields } from '../platform/helper-fields.js';
+import { berthPaths } from '../platform/paths.js';
+import { identify, processes } from '../platform/processes.js';
+import type { Identity } from '../platform/types.js';
+import { outputOf } from '../platform/user-commands.js';
+import { mayPass, noteJoiner } from '../sessions/joining/late.js';
+import { attempt, BerthError, errorCode } from '../text/errors.js';
+import { withProgress } from '../text/progress.js';
+import { uptimeMs } from '../text/uptime.js';
+
+const PROGRAM_MS = 10_000;
+/** How long a launch waits for a silent supervisor. A machine that was slow to start this process gets more time. */
+const PATIENCE_MS = Math.min(30_000, 1000 + 20 * uptimeMs());
+
+export function outputInNode(argv: string[], env: Variables): string {
+  return outputOf(argv, env, PROGRAM_MS);
+}
+
+async function awaitSupervisor(): Promise<Fields> {
+  const paths = berthPaths();
+  if (recordedSupervisor(paths)?.stopped)
+    throw new BerthError('timeout', 'the supervisor is suspended. It will be replaced.');
+  const asking = consult((connection) => connection.request('daemon.status', {}, PATIENCE_MS), {
+    timeoutMs: PATIENCE_MS + 1000,
+  });
+  await withProgress('waiting for the supervisor', asking);
+  return { socket: paths.socket };
+}
+
+/** Sets up what the supervisor would have, so that the agent's wrappers start to work once the session has joined. */
+function openAlone(id: string, launcher: Identity, error: unknown): Opened {
+  const paths = berthPaths();
+  const directory = join(paths.state, 'sessions', id);
+  attempt(() => ensureDirectory(directory));
+  noteJoiner(paths, launcher, launcher);
+  // A nested launcher keeps its tag, which is what ties it to the outer session.
+  if (!isSessionOwner(readMark(processes, launcher.pid))) setMark(processes, launcher, sessionOwner(id));
+  const notices = [`${unsupervisedNotice(error)} Caps and clean-up begin once a supervisor answers.`];
+  return { id, created: true, launched: true, directory, anchors: [], notices, set: {}, unset: [], answered: false };
+}
+
+async function planAlone(request: LaunchRequest, failure: unknown): Promise<Fields> {
+  const { adapter, plain, id } = readLaunchRequest(request);
+  const { without = [] } = JSON.parse(request.options || '{}') as Partial<RunFlags>;
+  const launcher = mayPass(failure) ? attempt(() => identify(request.launcher)) : undefined;
+  trace(launcher ? 'launch now and join later' : 'open no session', { session: id, code: errorCode(failure) });
+  if (errorCode(failure) === 'timeout') reportSilence(berthPaths());
+  const opened = launcher && openAlone(id, launcher, failure);
+  if (!opened) plain.notices.push(unsupervisedNotice(failure));
+  const launch = await prepareLaunch(adapter, plain, { opened, without }, { outputOf: outputInNode });
+  return { ...planFields(plain, launch, opened?.id), socket: opened && berthPaths().socket };
+}
+
+/** `need` is `supervisor`, `plan` or `supervisor-or-plan`. A plan comes with the request that it is for. */
+export async function standBy(need: string, request: () => Promise<LaunchRequest>): Promise<Fields> {
+  if (need === 'supervisor') {
+    // A supervisor that hung while starting has no watcher yet.
+    await replaceIfHung(berthPaths());
+    return awaitSupervisor().catch(() => ({}));
+  }
+  const asked = await request();
+  if (need !== 'plan') return awaitSupervisor().catch((failure: unknown) => planAlone(asked, failure));
+  return planAlone(
+    asked,
+    new BerthError('internal', 'the supervisor failed. Run `berth doctor`, and see `berth log`.'),
+  );
+}

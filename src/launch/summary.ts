@@ -1,1 +1,0 @@
-export { closingLine as summarise } from '../kept/closing-line.js';

@@ -1,0 +1,83 @@
+// `berth run` for an install that has no helper. Node then stays as the agent's parent, and relays the common signals.
+import { constants } from 'node:os';
+import type { Launch } from '../agents/adapter.js';
+import { describeStartFailure, prepareLaunch, unsupervisedNotice } from '../agents/launch-plan.js';
+import { ask } from '../client/connect.js';
+import type { Opened } from '../client/messages/sessions.js';
+import { closingLine } from '../kept/closing-line.js';
+import { startAnchor } from '../platform/anchor.js';
+import { type Ending, runInForeground } from '../platform/foreground.js';
+import { currentDirectory, workspaceOf } from '../platform/paths.js';
+import { processes } from '../platform/processes.js';
+import { retitle } from '../platform/title.js';
+import type { Identity } from '../platform/types.js';
+import { ownVariables } from '../platform/variables.js';
+import { noteAgent } from '../sessions/agent-note.js';
+import { askForNote } from '../sessions/telling/ask-note.js';
+import { errorCode, errorMessage } from '../text/errors.js';
+import { say } from '../text/printable.js';
+import { withProgress } from '../text/progress.js';
+import type { RunOptions } from './arguments.js';
+import { outputInNode } from './stand-by.js';
+
+const ANSWER_MS = 30_000;
+
+/** Nothing if no supervisor serves this launch: the agent then runs unsupervised. Only a refusal to nest stops it. */
+async function openSession({ adapter, ...options }: RunOptions, plain: Launch): Promise<Opened | undefined> {
+  const { env, cwd, notices } = plain;
+  const ownCgroups = adapter.ownCgroups?.(plain);
+  if (ownCgroups) notices.push(ownCgroups);
+  const place = { kind: adapter.name, realm: processes.realm(), cwd, workspace: workspaceOf(cwd), env };
+  const anchor = startAnchor();
+  const request = ask('session.open', { ...place, ...options, ownCgroups: !!ownCgroups }, { timeoutMs: ANSWER_MS });
+  const opened = await withProgress('starting', request).catch((error: unknown) => {
+    if (errorCode(error) === 'refused') throw error;
+    return void notices.push(unsupervisedNotice(error));
+  });
+  anchor?.hold(opened?.anchors ?? []);
+  return opened;
+}
+
+/** Ends this process as the agent ended, so that a shell or a parent sees no difference. */
+function exitAs(ending: Ending): never {
+  // A core dump of this process would replace the agent's.
+  const dumpsCore = /^SIG(QUIT|ILL|TRAP|ABRT|BUS|FPE|SEGV|SYS|XCPU|XFSZ)$/;
+  if (typeof ending === 'string' && !dumpsCore.test(ending)) {
+    // Node ignores or handles some signals itself until a listener has come and gone.
+    if (ending !== 'SIGKILL') process.on(ending, () => {}).removeAllListeners(ending);
+    process.kill(process.pid, ending);
+  }
+  process.exit(typeof ending === 'number' ? ending : 128 + constants.signals[ending]);
+}
+
+export async function runWithoutHelper(options: RunOptions, descriptors: readonly number[]): Promise<never> {
+  const { argv: given, adapter, without } = options;
+  const place = { env: ownVariables(), cwd: currentDirectory(), launcher: process.pid };
+  const plain: Launch = { argv: given, ...place, directory: '', notices: [] };
+  const opened = await openSession(options, plain);
+  const host = { outputOf: outputInNode, askForNote };
+  const { argv, env, notices } = await prepareLaunch(adapter, plain, { opened, without }, host);
+  for (const notice of notices) say(notice);
+
+  retitle('berth run');
+  let announced: Promise<unknown> | undefined;
+  const onStart = (agent: Identity): void => {
+    if (!opened) return;
+    noteAgent(opened.directory, agent);
+    announced = ask('session.started', { id: opened.id, agent }).catch(() => false);
+  };
+  const ending = await runInForeground({ argv, env, descriptors, session: opened?.id, onStart }).catch((error) => {
+    const { line, status } = describeStartFailure(argv[0] ?? '', error);
+    say(line);
+    return status;
+  });
+  try {
+    await announced;
+    const finishing = opened && ask('session.finish', { id: opened.id }, { timeoutMs: ANSWER_MS });
+    const report = finishing && (await withProgress('stopping what the session left', finishing));
+    for (const line of report ? [...report.notices, closingLine(report)] : []) if (line) say(line);
+  } catch (error) {
+    say(`the clean-up waits for the next supervisor, because ${errorMessage(error)}`);
+  }
+  return exitAs(ending);
+}

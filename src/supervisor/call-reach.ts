@@ -1,0 +1,25 @@
+import { type Config, settingsFor } from '../config/parse.js';
+import type { Settings } from '../config/sections.js';
+import { CONTAINER_STAND_INS } from '../containers/stand-ins.js';
+import type { Fields } from '../platform/helper-fields.js';
+import { killStandIns, standInFields } from '../reach/stand-ins.js';
+import type { Session } from '../sessions/session.js';
+
+function fieldsFrom({ reach, containers }: Settings): Fields {
+  const standIns = [
+    ...(reach.kill_by_name === 'any' ? [] : killStandIns()),
+    ...(containers.track ? CONTAINER_STAND_INS : []),
+  ];
+  return { ...standInFields(standIns), scope_signals: reach.kill_by_name === 'strict' };
+}
+
+/** What the call helper does about the reach of a session's calls. The config is read once for each session. */
+export function reachFields(config: () => Config): (session: Session) => Fields {
+  const known = new WeakMap<Session, Fields>();
+  return (session): Fields => {
+    const { kind, workspace } = session.record;
+    const fields = known.get(session) ?? fieldsFrom(settingsFor(config(), kind, workspace));
+    known.set(session, fields);
+    return fields;
+  };
+}
