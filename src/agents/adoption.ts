@@ -87,14 +87,14 @@ export async function adoptFromHook(
   noteOf: (session: string) => Promise<string | undefined>,
 ): Promise<string | undefined> {
   try {
-    const { id, created, notices } = await joinSession(call, applicant);
+    const { id, created, notices } = await joinSession(call, { ...applicant, stopIfRefused: true });
     const lines = created
       ? [...notices, `started without its launcher, so ${without}. Use \`berth run ${applicant.kind}\`.`]
       : [];
     const note = await noteOf(id);
     return created || note ? tellUser(lines, note) : undefined;
   } catch (error) {
-    if (errorCode(error) === 'refused') return stopAgent(errorMessage(error));
+    if (errorCode(error) === 'refused') return tellUser([errorMessage(error)]);
     if (!joinLater(call, applicant, error)) throw error;
     // The launcher has told the user already.
     return errorCode(error) === 'joining' ? undefined : tellUser([describeLateJoin(error)]);
@@ -106,9 +106,4 @@ export function tellUser(notices: string[], noteForModel?: string): string {
     systemMessage: notices.map((notice) => `berth: ${notice}`).join('\n') || undefined,
     hookSpecificOutput: noteForModel && { hookEventName: 'SessionStart', additionalContext: noteForModel },
   });
-}
-
-/** The reply with which a hook tells Claude Code, Codex or Gemini CLI to go no further. */
-export function stopAgent(reason: string): string {
-  return JSON.stringify({ continue: false, stopReason: `berth: ${reason}`, systemMessage: `berth: ${reason}` });
 }

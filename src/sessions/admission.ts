@@ -12,7 +12,7 @@ import { newSessionId } from '../platform/tag.js';
 import type { Identity } from '../platform/types.js';
 import { startAgent } from './life.js';
 import { findOwner } from './lookup.js';
-import { findNesting, isFalseStart, type Nesting } from './nesting.js';
+import { enclosing, findNesting, isFalseStart, type Nesting } from './nesting.js';
 import type { SessionParts } from './parts.js';
 import { LEDGER_VERSION, type SessionRecord } from './record.js';
 import type { Session } from './session.js';
@@ -36,6 +36,8 @@ export interface Applicant {
   imported?: SessionRecord['env'];
   flags: Partial<Caps>;
   noLinger?: boolean;
+  /** It is past its tree's limits, and gets a session only in order to be stopped. */
+  isRefused?: boolean;
   /** The agent manages cgroups of its own, which Berth must not fight. */
   ownCgroups: boolean;
   /** Of the config file that `settings` come from. */
@@ -181,7 +183,7 @@ export async function admit(
 ): Promise<{ session: Session; notices: string[] }> {
   const { engine, store, containment } = parts;
   const { process: first, flags, ownCgroups } = applicant;
-  const nesting = findNesting(parts, first.pid);
+  const nesting = (applicant.isRefused ? enclosing : findNesting)(parts, first.pid);
   const parent = nesting?.parent.record;
   const falseStarts = store.all.filter((other) => isFalseStart(other, first.pid));
   // The record comes before the tag, which replaces the only mark that ties the process to its parent session.

@@ -25,7 +25,8 @@ export function isFalseStart({ record }: Session, launcherPid: number): boolean 
   return record.state === 'starting' && record.launcher?.pid === launcherPid;
 }
 
-function enclosing(parts: SessionParts, pid: number): Nesting | undefined {
+/** Where a new session would sit, whatever the limits say. */
+export function enclosing(parts: SessionParts, pid: number): Nesting | undefined {
   const owner = findOwner(parts, pid);
   if (!owner) return undefined;
   const { session, verdict } = owner;

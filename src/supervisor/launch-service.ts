@@ -94,6 +94,14 @@ export function launchService(context: Context, containers: ContainerService): S
     return [session, describeSession(session, true, [...current.problems, ...notices, ...port.notices]), port.set];
   }
 
+  /** Its own hooks could start the next agent, and that one the next. So it ends with all that it has started. */
+  async function stopRefused(applicant: Omit<Applicant, 'settings'>, refusal: string): Promise<void> {
+    const [session] = await create({ ...applicant, isRefused: true });
+    store.parentOf(session)?.calls.leaveLine(`berth: ${refusal}`);
+    store.apply(session, 'stop', "it is past its tree's limit on nested agents", { onRequest: true });
+    engine.wake(0);
+  }
+
   /** Nobody reads what a nested agent is told, or a caller that has given up waiting. */
   function closingLinesFor({ record }: Session, caller: Caller): string[] {
     return record.parent || !caller.connected() ? [] : takeClosingLines(paths.state, record.workspace);
@@ -196,7 +204,7 @@ export function launchService(context: Context, containers: ContainerService): S
         return reports.get(id) ?? null;
       },
 
-      'session.join': async ({ pid, notes, realm, ...place }, caller): Promise<Joined> => {
+      'session.join': async ({ pid, notes, realm, stopIfRefused, ...place }, caller): Promise<Joined> => {
         const agent = requireOwnRealm(realm, pid);
         const late = sameProcess(joinerOf(paths, agent), identify(caller.pid));
         if (!late && !lineage(caller.pid).some((ancestor) => sameProcess(ancestor, agent))) {
@@ -212,16 +220,19 @@ export function launchService(context: Context, containers: ContainerService): S
         if (!session || !joined) {
           requireStarterJoined(agent);
           const commandLine = { argv: processes.argv(pid), env: place.env, cwd: place.cwd, isRunning: true };
-          [session, joined] = await create({
+          const applicant = {
             ...place,
             process: agent,
-            role: 'agent',
+            role: 'agent' as const,
             caller: caller.pid,
             commandLine,
             flags: {},
-          }).catch((error: unknown) => {
+          };
+          [session, joined] = await create(applicant).catch(async (error: unknown) => {
+            if (errorCode(error) !== 'refused') throw error;
+            if (stopIfRefused) await stopRefused(applicant, errorMessage(error));
             // Nothing can keep a running agent from starting, so its shims refuse its commands.
-            if (errorCode(error) === 'refused') indexAgent(paths.state, pid, `refused: ${errorMessage(error)}`);
+            indexAgent(paths.state, pid, `refused: ${errorMessage(error)}`);
             throw error;
           });
           if (joinerOf(paths, agent)) logLateJoin(session);

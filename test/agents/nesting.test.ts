@@ -61,6 +61,7 @@ const STARTS = [
   { from: 'a Stop hook', by: 'path', setup: false },
   { from: 'a Stop hook', by: 'path', setup: true },
   { from: 'an MCP server', by: 'name', setup: false },
+  { from: 'an MCP server', by: 'path', setup: false },
 ];
 
 test.for(STARTS)(
@@ -70,8 +71,8 @@ test.for(STARTS)(
     const agents = await Agents.start(context, box, 'claude');
     box.config('[limits]\nmax_depth = 2\n');
     const program = start.by === 'name' ? 'claude' : `${AGENT_BIN}/claude`;
-    // The count only keeps a failing test from running away.
-    const again = `echo >>starts; [ $(wc -l <starts) -gt 4 ] || ${program} -p RUN:go --allowedTools Bash </dev/null >&2; touch over`;
+    // The last level only keeps a failing test from running away.
+    const again = `export LEVEL=x$LEVEL; echo $LEVEL >>levels; [ $LEVEL = xxxxx ] || ${program} -p RUN:go --allowedTools Bash </dev/null >&2; touch over`;
     const isHook = start.from === 'a Stop hook';
     const hooks = { Stop: [{ hooks: [{ type: 'command', command: again }] }] };
     const mcpServers = { again: { command: 'sh', args: ['-c', again] } };
@@ -82,8 +83,14 @@ test.for(STARTS)(
     if (start.setup) await box.berth(['setup', 'claude']);
     agents.steps([isHook ? 'true' : 'until [ -e over ]; do sleep 0.05; done']);
     await (start.setup ? box.run(agents.argv('claude')) : box.berth(['run', ...agents.argv('claude')]));
-    // The first two levels each start one more, and the third is refused.
-    expect(box.read('starts')).toBe('\n\n');
+    // The first two levels each start one more. The third is refused, though its servers can outrun its hook.
+    const deepest = Math.max(
+      ...box
+        .read('levels')
+        .split('\n')
+        .map(({ length }) => length),
+    );
+    expect(deepest).toBeOneOf(start.by === 'path' && !isHook ? [2, 3] : [2]);
     expect((await box.json(['log'])).filter(({ event }) => event === 'refused')).not.toEqual([]);
   },
 );

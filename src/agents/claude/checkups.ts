@@ -18,7 +18,6 @@ import { faultOf, repairSessionDirectory } from './session-dirs.js';
 export interface Outcome extends Report {
   forModel?: string;
   watchPaths?: string[];
-  refusal?: string;
 }
 
 const WRITER_WAIT_MS = 500;

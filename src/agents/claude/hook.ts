@@ -5,7 +5,6 @@ import { joinSession } from '../../sessions/joining/join.js';
 import { attempt } from '../../text/errors.js';
 import { printable } from '../../text/printable.js';
 import type { HookCall } from '../adapter.js';
-import { stopAgent } from '../adoption.js';
 import { afterFailure, atStart, beforeCall, collectAtStart, followWatch, type Outcome } from './checkups.js';
 import { readJob, wasMoved } from './jobs.js';
 import { adopt, findAgent, noteJoined } from './join.js';
@@ -39,7 +38,6 @@ export async function claudeHook(call: HookCall): Promise<string | undefined> {
   if (event === 'FileChanged' || event === 'CwdChanged') return followWatch(call, conversation, event);
   const outcome = await serve(call, payload, conversation);
   if (!outcome) return undefined;
-  if (outcome.refusal) return stopAgent(outcome.refusal);
   record(outcome);
   const { problems, forModel: additionalContext, watchPaths } = outcome;
   const systemMessage = problems.map((problem) => `berth: ${printable(problem)}`).join('\n') || undefined;
@@ -74,7 +72,7 @@ async function start(call: HookCall, conversation: string, source: string): Prom
   const [job, config] = [call.env.CLAUDE_JOB_DIR, configDirectory(call.env)];
   const movedFrom = job && readJob(job).movedFromSessionId;
   const notes = { conversation, source, end: '', config, background: job ? 'yes' : '' };
-  const { problems, settled, session, refusal } = await adopt(call, pid, 'hook', {
+  const { problems, settled, session } = await adopt(call, pid, 'hook', {
     ...notes,
     ...(isConversationId(movedFrom) && { movedFrom }),
   });
@@ -83,7 +81,7 @@ async function start(call: HookCall, conversation: string, source: string): Prom
   const collecting = collectAtStart(config, call.isInSupervisor).then((done) => record({ done, problems: [] }));
   // The supervisor outlives the hook, so there the agent need not wait for this.
   if (!call.isInSupervisor) await collecting;
-  return { ...outcome, forModel, refusal, problems: [...outcome.problems, ...problems] };
+  return { ...outcome, forModel, problems: [...outcome.problems, ...problems] };
 }
 
 async function end(call: HookCall, conversation: string, reason: string): Promise<void> {

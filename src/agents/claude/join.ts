@@ -25,8 +25,6 @@ export interface Adoption {
   settled: boolean;
   /** The session's id, if the supervisor gave one. */
   session?: string;
-  /** Why it may not run: its tree is too deep or too full. */
-  refusal?: string;
 }
 
 /**
@@ -57,13 +55,13 @@ export async function adopt(
   const { env, cwd } = call;
   const ownCgroups = attempt(() => claude.ownCgroups?.({ argv: processes.argv(pid), env, cwd }));
   const isEarly = (error: unknown): boolean => caller === 'hook' && errorCode(error) === 'timeout';
-  const applicant = { kind: claude.name, pid, notes, ownCgroups: !!ownCgroups };
+  const applicant = { kind: claude.name, pid, notes, ownCgroups: !!ownCgroups, stopIfRefused: true };
   let joined: Joined;
   try {
     if (!call.isInSupervisor) (await connect({ timeoutMs: SUPERVISOR_START_MS })).close();
     joined = await joinSession(call, { ...applicant, timeoutMs: joinMs });
   } catch (error) {
-    if (errorCode(error) === 'refused') return { problems: [], settled: true, refusal: errorMessage(error) };
+    if (errorCode(error) === 'refused') return { problems: [errorMessage(error)], settled: true };
     const willJoin = joinLater(call, applicant, error);
     // The launcher has told the user already.
     if (errorCode(error) === 'joining') return { problems: [], settled: true };

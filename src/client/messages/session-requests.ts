@@ -37,6 +37,8 @@ export const LateOpenSchema = v.object({ ...OpenSchema.entries, id: sessionId, a
 export const JoinSchema = v.object({
   ...applying,
   pid: v.number(),
+  /** For an agent that can't be made to refuse its own commands. */
+  stopIfRefused: v.optional(v.boolean(), false),
   notes: v.optional(v.pipe(v.record(short, short), v.maxEntries(32)), {}),
 });
 

@@ -24,6 +24,7 @@ export interface JoinOptions {
   /** Labels for the session, which its adapter reads back. Never a value from the environment. */
   notes?: Record<string, string>;
   ownCgroups?: boolean;
+  stopIfRefused?: boolean;
   timeoutMs?: number;
 }
 
