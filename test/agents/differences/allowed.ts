@@ -4,8 +4,6 @@ export interface Allowance {
   why: string;
   /** With `part`, only that much of the aspect may differ. */
   rules: { aspect: RegExp; part?: RegExp }[];
-  /** Set if it holds for one agent alone, and only once that agent is set up. */
-  afterSetupOf?: string;
 }
 
 const PORTABLE = process.platform === 'darwin';
@@ -17,19 +15,13 @@ export const ALLOWED: Allowance[] = [
     rules: [{ aspect: /: variable (GEMINI_CLI_)?BERTH_\w+$/ }],
   },
   {
-    what: '`CLAUDE_CODE_SHELL` or `CLAUDE_CODE_SHELL_PREFIX` is set for Claude Code, and `OPENCODE_CONFIG_CONTENT` for opencode',
-    why: 'Through these the agent starts each call under the wrapper',
-    rules: [{ aspect: /: variable (CLAUDE_CODE_SHELL(_PREFIX)?|OPENCODE_CONFIG_CONTENT)$/ }],
+    what: '`CLAUDE_CODE_SHELL` is set for Claude Code, and without setup `CLAUDE_CODE_PLUGIN_DIRS`. opencode gets `OPENCODE_CONFIG_CONTENT`',
+    why: "Through these the agent starts each call under the wrapper, and finds Berth's hooks",
+    rules: [{ aspect: /: variable (CLAUDE_CODE_(SHELL|PLUGIN_DIRS)|OPENCODE_CONFIG_CONTENT)$/ }],
   },
   {
-    what: 'After `berth setup`, a Claude Code command that is full of single quotes must be shorter: 22 KB with 7,200 of them fails with E2BIG, where 38 KB would run',
-    why: 'Claude Code quotes a command a second time for the prefix, and only the prefix also reaches hooks and MCP servers. `berth run` without setup needs no prefix',
-    rules: [{ aspect: /^(result: a heredoc with 7,200 quotes|file: quotes)$/ }],
-    afterSetupOf: 'claude',
-  },
-  {
-    what: "PATH can hold Berth's launchers, and its shim for Codex or Gemini CLI",
-    why: 'A launcher supervises an agent that is started by name, and a shim wraps its calls',
+    what: 'PATH has a launcher for each installed agent, and its shim for Codex or Gemini CLI',
+    why: 'A launcher supervises an agent that is started by name, also from inside a session, and a shim wraps its calls',
     rules: [{ aspect: /: variable PATH$/, part: /[^:]*\/(share\/berth|integrations\/(codex|gemini))\/bin:/g }],
   },
   {
@@ -76,17 +68,11 @@ export const ALLOWED: Allowance[] = [
       : [],
   },
   {
-    what: 'On macOS, after `berth setup`, a Claude Code hook sees `SHLVL` one higher',
-    why: 'Claude Code starts the prefix through one more `/bin/sh`, and the bash 3.2 that macOS has there counts itself',
-    rules: PORTABLE ? [{ aspect: /^hook: variable SHLVL$/ }] : [],
-    afterSetupOf: 'claude',
-  },
-  {
-    what: "The process list shows the supervisor, `berth run` above the agent, and a wrapper above each call's shell",
-    why: 'They apply the caps, say why a command was stopped, and clean up',
+    what: "The process list shows the supervisor, a launcher that has the agent's name above the agent, a `berth-helper` beside it, and a wrapper above each call's shell",
+    why: 'They pass on signals, apply the caps, say why a command was stopped, and clean up. `berth run` starts in Node, which raises the limit on open files and resets ignored signals. A launcher changes neither',
     rules: [
-      { aspect: /: ancestors$/, part: /\b(berth run|berth\S*|(ba)?sh) /g },
-      { aspect: /^result: the processes that were there all along$/, part: /^(berth.*|sh)\n/gm },
+      { aspect: /: ancestors$/, part: /\bberth-call |((claude|codex|opencode|pi|gemini) )+(?=bash$)/g },
+      { aspect: /^result: the processes that were there all along$/, part: /^(berth.*|sh|codex|opencode|gemini)\n/gm },
     ],
   },
   {
@@ -95,13 +81,8 @@ export const ALLOWED: Allowance[] = [
     rules: [],
   },
   {
-    what: 'A command that is filling a file system is stopped once the free space is under the floor. Its output names the file',
-    why: 'A full disk breaks every program on the machine. Berth deletes nothing, and `limits.disk_floor` moves the floor or turns it off',
-    rules: [],
-  },
-  {
-    what: 'On Linux, the files that a running command writes to a tmpfs, such as `/dev/shm`, count toward its memory cap',
-    why: 'They take memory just as its processes do',
+    what: "A command is stopped when the machine is about to run out of memory or disk because of it, or at a limit. Files that it writes to a tmpfs count as memory. Its output says why, and its shell's TERM trap does not run",
+    why: 'A full machine breaks every program on it, and a shell that trapped TERM would go on to the next step. See [limits](limits.md)',
     rules: [],
   },
   {
@@ -110,16 +91,19 @@ export const ALLOWED: Allowance[] = [
     rules: [],
   },
   {
-    what: 'A process that a call left running, and that nobody uses, is stopped when the agent ends. One line says so, and names what stays',
+    what: 'A process that a call left running is stopped when the agent ends, unless it is in use or at work. One line says so, and names what stays and for how long',
     why: 'This is the clean-up. `berth keep` exempts a process',
     rules: [
       { aspect: /^afterwards: an unused server after the session$/ },
-      { aspect: /^agent: messages from Berth$/, part: /^berth: (stopped|\S+ (stays|has \w+ to finish)) .*/ },
+      {
+        aspect: /^agent: messages from Berth$/,
+        part: /^berth: (stopped|\S+( \(:[^)]*\))? (stays|runs to its end,|has \w+ to finish))[ ;.,].*/,
+      },
     ],
   },
   {
     what: 'The model gets a note of at most 120 words, and Codex gets it as a flag. `model.note = false` turns it off',
-    why: 'It should know that its background processes end with the session, how to keep one, and which ports are its own',
+    why: 'It should know what becomes of its background processes, how to keep one, what still runs, and which ports are its own',
     rules: [],
   },
   {

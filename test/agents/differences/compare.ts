@@ -1,5 +1,5 @@
 import type { Subject } from '../subjects.js';
-import { ALLOWED, type Allowance } from './allowed.js';
+import { ALLOWED } from './allowed.js';
 import { EXPECTED_FAILURES } from './expected-failures.js';
 import type { Observations, Way } from './observe.js';
 import { appliesTo } from './probe.js';
@@ -11,9 +11,9 @@ export interface Difference {
 }
 
 /** Whether anything is left of a difference once Berth's part, as each allowance describes it, is taken out. */
-function isAllowed(difference: Difference, allowances: Allowance[]): boolean {
+function isAllowed(difference: Difference): boolean {
   let [without, withBerth] = [difference.without ?? '', difference.with ?? ''];
-  const rules = allowances.flatMap(({ rules }) => rules).filter(({ aspect }) => aspect.test(difference.aspect));
+  const rules = ALLOWED.flatMap(({ rules }) => rules).filter(({ aspect }) => aspect.test(difference.aspect));
   for (const { part } of rules) {
     if (!part) return true;
     [without, withBerth] = [without.replace(part, ''), withBerth.replace(part, '')];
@@ -23,12 +23,9 @@ function isAllowed(difference: Difference, allowances: Allowance[]): boolean {
 
 /** Both lists are empty when a run with Berth is as good as the manual says, and no better than the tests say. */
 export function compare(plain: Observations, other: Observations, subject: Subject, way: Way) {
-  const allowed = ALLOWED.filter(
-    ({ afterSetupOf }) => !afterSetupOf || (afterSetupOf === subject.name && way !== 'run'),
-  );
   const differences = [...new Set([...plain.keys(), ...other.keys()])]
     .map((aspect): Difference => ({ aspect, without: plain.get(aspect), with: other.get(aspect) }))
-    .filter((difference) => difference.without !== difference.with && !isAllowed(difference, allowed));
+    .filter((difference) => difference.without !== difference.with && !isAllowed(difference));
   const expected = EXPECTED_FAILURES.filter(
     (failure) => appliesTo(failure, subject) && (failure.ways?.includes(way) ?? true),
   );
