@@ -21,6 +21,8 @@ export function isRenewalDue(context: SetupContext): boolean {
 
 /** Runs before `berth COMMAND`, which goes ahead whatever comes of it. */
 export function renewSetupIfDue(command: string = ''): void {
+  // Setup goes by the user's shell and PATH, and a program that the supervisor starts has none of the user's variables.
+  if (!process.env.HOME && !process.env.LOCALAPPDATA) return;
   if (WITHOUT_RENEWAL.test(command) || !isRenewalDue(setupContext())) return;
   spawnSync(process.execPath, [packagePath('dist', 'berth.cjs'), 'setup', '--renew'], {
     env: { ...process.env, NODE_OPTIONS: undefined },

@@ -100,6 +100,8 @@ test.for(SITUATIONS)(
     await allGone(box, ofSession);
     expect(await living(box, everything)).toEqual([...ofClaude, ...ofNewcomer]);
     claude.child.kill('SIGKILL');
+    // The first release's prefix marks a call with scripts from its own package, and these marks have nothing else.
+    if (release === '6b5b2e3' && marks === 'portable') dispose(await box.pid('claude-left-later'));
     await allGone(box, ofClaude);
     expect(await askBroker(broker.socket)).toBe(broker.pid);
     expect(await newcomer.end()).toMatchObject({ status: 0 });
