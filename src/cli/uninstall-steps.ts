@@ -1,7 +1,7 @@
 // An uninstall from start to end. src/bin/uninstall.ts runs it without the package, so nothing that this file imports
 // may load a system's back end or read one of the package's files.
 import { existsSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Connection } from '../client/connection.js';
 import type { Listing } from '../client/messages/listing.js';
@@ -134,10 +134,11 @@ function describeUnfinished({ running, obstacles }: Outcome, { again }: Installa
 
 /** A folder that BERTH_HOME chose also holds the config, so only its parts are to be deleted. */
 function describeDisposable({ disposable, state }: Places): string[] {
-  const compiled = compiledCodeFolder(dirname(state));
+  const root = dirname(state);
+  const saved = disposable === state ? [compiledCodeFolder(root), join(root, 'address')] : [];
   return [
     ...(existsSync(disposable) ? [`To remove the log and the records, delete ${disposable}`] : []),
-    ...(disposable === state && existsSync(compiled) ? [`To remove the saved code, delete ${compiled}`] : []),
+    ...saved.filter(existsSync).map((path) => `To remove what was saved for quick starts, delete ${path}`),
   ];
 }
 

@@ -73,7 +73,7 @@ function judgeSetup(status: SetupStatus, target: SetupTarget, context: SetupCont
 }
 
 async function checkWrapper(
-  { agent, state, hasEntries }: SetupStatus,
+  { agent, state, hasEntries, launcher }: SetupStatus,
   checks: AgentChecks,
   context: SetupContext,
   { listing }: Scene,
@@ -82,14 +82,20 @@ async function checkWrapper(
   const isSetUp = state !== 'none';
   // Settings that lack this release's entries lead to no wrapper, and the setup's own finding says so.
   const direct = hasEntries ? checks.directTrial?.() : undefined;
-  const trial = direct ?? checks.trial?.() ?? PLAIN_TRIAL;
-  const launcher = direct ? [] : runLine(isSetUp ? [context.berth] : OWN_COMMAND, agent);
-  const failure = typeof trial === 'string' ? trial : await tryWrapper(launcher, trial);
+  const needsLauncher = typeof direct === 'string' && !!launcher?.onPath;
+  const isDirect = direct !== undefined && !needsLauncher;
+  const trial = isDirect ? direct : (checks.trial?.() ?? PLAIN_TRIAL);
+  const start = isDirect ? [] : runLine(isSetUp ? [context.berth] : OWN_COMMAND, agent);
+  const failure = typeof trial === 'string' ? trial : await tryWrapper(start, trial);
   if (failure !== undefined) {
     const remedy = isSetUp
       ? `Correct that, or run \`berth setup ${agent}\` again.`
       : 'Correct that, or install Berth again.';
     return { ...found, level: 'problem', message: `${agent}'s call wrapper does not fire: ${failure}`, remedy };
+  }
+  if (needsLauncher) {
+    const message = `${agent}'s call wrapper fires only through its launcher, because ${direct}`;
+    return { ...found, level: 'note', message, remedy: 'Start it by its name, and have any IDE use the launcher.' };
   }
   const seen = listing?.sessions.filter((session) => session.agent === agent && session.calls.length > 0).length;
   const caveat = typeof trial === 'object' && trial.caveat ? ` (${trial.caveat})` : '';

@@ -44,21 +44,26 @@ test('notices an installed wrapper that does not fire, even from inside a call',
   const wrapper = (findings) => findings.find(({ check, agent }) => check === 'wrapper' && agent === 'claude');
   expect(wrapper(await findingsOf(box)).level).toBe('ok');
 
-  box.write('.claude/settings.json', '{"env":{"CLAUDE_CODE_SHELL_PREFIX":"/bin/other"}}');
+  box.write('.claude/settings.json', '{"env":{"CLAUDE_CODE_SHELL":"/bin/bash"}}');
   expect(wrapper(await findingsOf(box))).toMatchObject({
     level: 'problem',
     message: expect.stringContaining('something else'),
   });
+  const PATH = `${box.home}/.local/share/berth/bin:${box.env.PATH}`;
+  expect(wrapper(await findingsOf(box, [], { PATH }))).toMatchObject({
+    level: 'note',
+    message: expect.stringContaining('fires only through its launcher'),
+  });
   rmSync(box.path('.claude'), { recursive: true });
 
-  const prefix = box.write('../home/.local/share/berth/claude/berth-prefix', '#!/bin/sh\nexec sh -c "$1"\n');
+  const shell = box.write('../home/.local/share/berth/claude/bash', '#!/bin/sh\nexec sh "$@"\n');
   const { stdout } = await box.berth(['run', '--no-env', 'sh', '-c', '$BERTH_SHELL -c "berth doctor --json"']);
   expect(wrapper(JSON.parse(stdout).findings)).toMatchObject({
     level: 'problem',
     message: expect.stringContaining('outside it'),
   });
-  rmSync(prefix);
-  expect(await findingsOf(box)).toEqual(having({ check: 'setup', level: 'problem', items: [prefix] }));
+  rmSync(shell);
+  expect(await findingsOf(box)).toEqual(having({ check: 'setup', level: 'problem', items: [shell] }));
 });
 
 test('names a broken config and an rc file that never finishes', async () => {

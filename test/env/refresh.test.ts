@@ -3,7 +3,9 @@ import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { variableStatements } from '../../src/env/statements.js';
 import { storeRefreshed } from '../../src/sessions/environment-file.js';
-import { Box, PACKAGE, until } from '../support/box.js';
+import { BERTH_SHELL } from '../../src/sessions/variables.js';
+import { Rig, SHIPPED } from '../native/rig.js';
+import { type Box, until } from '../support/box.js';
 import { Terminal } from '../support/terminal.js';
 import { BASH } from './shells.js';
 import { PLANTED, User } from './user.js';
@@ -85,7 +87,8 @@ test("a terminal's session gets new names, and a changed value once it is asked 
 });
 
 test('without a file system in memory, each refresh replaces the holder of the last', async () => {
-  const box = new Box();
+  const rig = new Rig(SHIPPED);
+  const [{ box }, shell] = [rig, rig.shim(BERTH_SHELL)];
   const state = box.path('s'.repeat(120));
   const directory = join(state, 'sessions', 'abcdefg');
   mkdirSync(directory, { recursive: true });
@@ -93,7 +96,7 @@ test('without a file system in memory, each refresh replaces the holder of the l
   const env = { BERTH_STATE: state, BERTH_SESSION: 'abcdefg' };
   for (const VALUE of ['first', 'second']) {
     await storeRefreshed(directory, variableStatements({ set: { VALUE }, unset: [] }, {}).join('\n'), agent.pid);
-    const { stdout } = await box.run([join(PACKAGE, 'shell/berth-shell'), '-c', 'echo $VALUE'], { env });
+    const { stdout } = await box.run([shell, '-c', 'echo $VALUE'], { env });
     expect(stdout).toBe(`${VALUE}\n`);
   }
   expect(readdirSync(directory)).toEqual(['refreshed', expect.stringMatching(/^refreshed-\d+$/)]);

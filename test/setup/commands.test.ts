@@ -20,7 +20,7 @@ test('a bare setup finds the agent, a second changes nothing, and undo leaves no
   const { box, setup, settings, shared } = machine();
   const first = await setup();
   expect(first).toMatchObject({ status: 0, stdout: expect.stringContaining(`export PATH=${shared}/bin:"$PATH"`) });
-  expect(readdirSync(join(shared, 'bin'))).toEqual(['berth', 'claude']);
+  expect(readdirSync(join(shared, 'bin'))).toEqual(['berth', 'claude', 'claude.berth']);
   expect(first.stdout).toContain('Berth is set up for claude. One thing is left to do:\n  Run `berth setup --path`');
   const { mtimeMs } = statSync(settings);
   expect((await setup()).stdout).toContain('claude: already set up');
@@ -35,7 +35,7 @@ test('a dry run shows the diff without keys, and writes nothing', async () => {
   const before = '{\n  "env": {\n    "API_KEY": "sentinel"\n  }\n}\n';
   box.write(settings, before);
   const { stdout } = await setup('claude', '--dry-run');
-  expect(stdout).toMatch(/^\+ {4}"CLAUDE_CODE_SHELL_PREFIX": /m);
+  expect(stdout).toMatch(/^\+ {4}"CLAUDE_CODE_SHELL": /m);
   expect(stdout).toMatch(/^-.*"API_KEY": "\*\*\*"$/m);
   expect([box.read(settings), existsSync(shared)]).toEqual([before, false]);
 });
@@ -89,13 +89,13 @@ test('each CLAUDE_CONFIG_DIR is set up and undone alone, and the scripts stay wh
   expect(present()).toEqual([false, false, false, false]);
 });
 
-test('undo keeps the shell prefix while a session that would fail without it is running', async () => {
+test('undo keeps the shell while a session that would fail without it is running', async () => {
   const { box, setup, settings, shared } = machine();
   await setup('claude');
-  const prefix = JSON.parse(box.read(settings)).env.CLAUDE_CODE_SHELL_PREFIX;
+  const shell = JSON.parse(box.read(settings)).env.CLAUDE_CODE_SHELL;
   const record = box.write(join(box.home, '.claude/sessions/1.json'), `{"pid": ${process.pid}, "sessionId": "s"}`);
-  expect((await setup('claude', '--undo')).stdout).toContain(`kept ${prefix}`);
-  expect((await box.run([prefix, 'echo works'])).stdout).toBe('works\n');
+  expect((await setup('claude', '--undo')).stdout).toContain(`kept ${shell}`);
+  expect((await box.run([shell, '-c', 'echo works'])).stdout).toBe('works\n');
   rmSync(record);
   await setup('--undo');
   expect(existsSync(shared)).toBe(false);
@@ -145,6 +145,7 @@ test.each([
     const { status, stdout, stderr } = await start();
     expect({ status, stdout }).toEqual({ status: 7, stdout: `[${stderr.trim()}][shimmed][x]` });
   }
+  await box.berth(['daemon', 'stop']);
   rmSync(join(shared, 'berth'));
   expect(await box.run([which('timeout'), '20', 'claude', 'x'])).toMatchObject({ status: 7, stdout: '[][shimmed][x]' });
 });

@@ -50,16 +50,16 @@ test('it undoes every config directory, stops the supervisor and idle brokers, a
 test('a running session keeps its calls and its clean-up, and a second run finishes', async () => {
   const { box, setup, settings, launcher, before } = usedMachine();
   await setup('claude', '--path');
-  const prefix = JSON.parse(box.read(settings).slice(1)).env.CLAUDE_CODE_SHELL_PREFIX;
+  const shell = JSON.parse(box.read(settings).slice(1)).env.CLAUDE_CODE_SHELL;
   const session = await startSession(box);
   const first = await box.berth(['uninstall', '--yes']);
   expect(first).toMatchObject({ status: 1, stdout: expect.stringContaining(`pid ${session.pid} in ${box.cwd}`) });
   expect([box.read(settings), existsSync(launcher)]).toEqual([SETTINGS, false]);
 
   session.send(
-    `${prefix} 'echo prefix'; "$BERTH_SHELL" -c 'echo call=$BERTH_CALL; sleep 300 >&- 2>&- & echo $! >left'`,
+    `${shell} -c 'echo shell'; "$BERTH_SHELL" -c 'echo call=$BERTH_CALL; sleep 300 >&- 2>&- & echo $! >left'`,
   );
-  expect((await session.end()).stdout).toMatch(/^prefix\ncall=\d+\n$/);
+  expect((await session.end()).stdout).toMatch(/^shell\ncall=\d+\n$/);
   expect((await box.berth(['uninstall', '--yes'])).status).toBe(0);
   expect(await living(box, ['left'])).toEqual([]);
   expect([treeOf(box.home), existsSync(join(box.berthHome, 'helper'))]).toEqual([before, false]);
@@ -70,7 +70,7 @@ test('settings that cannot be changed keep the scripts that they name, and a hun
   await setup('claude');
   chmodSync(settings, 0o444);
   expect(await box.json(['uninstall', '--yes'])).toMatchObject({ complete: false, obstacles: [{ file: settings }] });
-  expect((await box.run([join(shared, 'claude/berth-prefix'), 'echo works'])).stdout).toBe('works\n');
+  expect((await box.run([join(shared, 'claude/bash'), '-c', 'echo works'])).stdout).toBe('works\n');
   chmodSync(settings, 0o644);
   await box.berth(['ps']);
   process.kill(await supervisorOf(box), 'SIGSTOP');
@@ -104,17 +104,19 @@ test('nothing changes without a yes, and lost receipts do not stop it', async (c
 });
 
 test('after the package is removed, the command in the message removes the rest', async () => {
-  const { box, launcher, shared, before } = usedMachine();
+  const { box, launcher, shared, tools, before } = usedMachine();
   await box.run(['node', copyPackage(box.path('package')), 'setup', 'claude', 'pi', '--path']);
   await box.run([launcher]);
   const supervisor = await supervisorOf(box);
   rmSync(box.path('package'), { recursive: true });
-  const [, command] = /remove the rest of Berth with: (.*)/.exec((await box.run([launcher])).stderr);
+  const [, command] = /remove the rest of Berth with: (.*)/.exec(
+    (await box.run([join(shared, 'bin/berth'), 'ps'], { env: { PATH: tools } })).stderr,
+  );
 
-  // A Claude Code that started since has no session, and still needs the prefix.
+  // A Claude Code that started since has no session, and still needs its shell.
   const record = box.write(join(box.home, '.claude/sessions/1.json'), `{"pid": ${process.pid}}`);
   expect(await box.run(['sh', '-c', `${command} --yes`])).toMatchObject({ status: 1, stderr: '' });
-  expect(existsSync(join(shared, 'claude/berth-prefix'))).toBe(true);
+  expect(existsSync(join(shared, 'claude/bash'))).toBe(true);
   rmSync(join(record, '..'), { recursive: true });
 
   // On macOS, any use of the system's back end would fail, since that went with the package.

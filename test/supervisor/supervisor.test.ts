@@ -60,8 +60,9 @@ test('after kill -9 of the supervisor the agent keeps working, and the next star
   const agent = await box.pid('agent');
   await until(async () => (await box.json(['ps'])).sessions[0].pid === agent);
   const { pid } = await status(box);
-  // `berth run` would start the next supervisor itself.
-  run.kill('SIGKILL');
+  // The launcher would start the next supervisor itself. Without its twin, a stop reaches only the launcher.
+  process.kill(Number((await box.run(['pgrep', '-P', String(run.pid), 'berth-helper'])).stdout), 'SIGKILL');
+  run.kill('SIGSTOP');
   process.kill(pid, 'SIGKILL');
   box.write('go', '');
   await until(() => !alive(agent));
