@@ -48,7 +48,8 @@ static char *find_agent(const Fields *shim, const char *own_path, const char *tr
 static bool came_from_shim(const char *name, pid_t parent, const char *tried) {
   const char *newest = copy(tried, strcspn(tried, ":"));
   if (!equal(base_name(newest), name)) return false;
-  if (getppid() == parent) return true;
+  // With no session, the launcher itself became that program.
+  if (getppid() == parent || getpid() == parent) return true;
   return !*variable("BERTH_CALL") && *interpreter_of(newest) && examine(getppid()).parent == parent;
 }
 

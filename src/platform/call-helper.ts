@@ -97,13 +97,18 @@ export function wayToBerth(): Fields {
   return { root: berthPaths().root, command: [process.execPath, HAS_SH ? entry : `"${entry}"`] };
 }
 
+/** The shims whose fields this process has checked. A launch uses a dozen. */
+const installed = new Map<string, string>();
+
 /** Makes the shim if need be, and gives its path. Nothing if there is no helper, or no room for a copy. */
 export function installShim({ path, fields }: Shim): string | undefined {
   const copy = currentCopy();
   if (!copy) return undefined;
+  const known = installed.get(path);
+  if (known?.startsWith(copy) && existsSync(known)) return known;
   const [program, helper] = [join(copy, path), join(copy, 'berth-call')];
   const [file, text] = [`${program}.berth`, encodeFields({ ...wayToBerth(), ...fields })];
-  return attempt(() => {
+  const made = attempt(() => {
     if (readText(file) === text && existsSync(program)) return program;
     ensureDirectory(dirname(program));
     // Not a symbolic link, because Codex resolves those, and the helper finds its fields by its own path.
@@ -115,6 +120,8 @@ export function installShim({ path, fields }: Shim): string | undefined {
     replaceFile(file, text);
     return program;
   });
+  if (made) installed.set(path, made);
+  return made;
 }
 
 /** Where the supervisor leaves its address, for a shim that knows only Berth's folder. */

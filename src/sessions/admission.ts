@@ -252,6 +252,10 @@ export async function admitStarted(
 
 /** The session that a running agent already has, whoever registered it. */
 export function sessionOfAgent(parts: SessionParts, pid: number): Session | undefined {
+  // Most hooks come from an agent that is on record, and that spares a look at the machine.
+  const agent = identify(pid, parts.engine.source);
+  const named = parts.store.all.find(({ record }) => record.state === 'running' && sameProcess(record.agent, agent));
+  if (named) return named;
   const owner = findOwner(parts, pid);
   if (!owner) return undefined;
   const { session, verdict } = owner;

@@ -132,6 +132,16 @@ export class SessionStore {
     return this.save(session);
   }
 
+  /**
+   * For a change that a crash may lose. It is written after the answer has gone out, together with any others, since
+   * replacing a file costs about a millisecond and an agent is waiting.
+   */
+  updateSoon(session: Session, changes: Changes): void {
+    Object.assign(session.record, changes);
+    this.#unsaved.add(session);
+    setImmediate(() => this.#unsaved.has(session) && this.save(session));
+  }
+
   /** Moves a session along its life cycle. Those nested in it end with it. */
   apply(session: Session, event: LifeEvent, reason: string = '', changes: Changes = {}): void {
     const { record } = session;

@@ -40,6 +40,7 @@ function wrapperFields(record: RecordView, group: string | undefined, { socket, 
 
 /** `agents/PID` lets a shim find its agent's session without Node. The call helper reads it. */
 export function indexAgent(state: string, pid: number, line: string): boolean {
+  if (readText(join(state, 'agents', String(pid))) === `${line}\n`) return true;
   return !!attempt(() => {
     ensureDirectory(join(state, 'agents'));
     replaceFile(join(state, 'agents', String(pid)), `${line}\n`);

@@ -238,7 +238,7 @@ export function launchService(context: Context, containers: ContainerService): S
           if (joinerOf(paths, agent)) logLateJoin(session);
           if (!late) joined.notices.unshift(...closingLinesFor(session, caller));
         }
-        store.update(session, { notes: { ...session.record.notes, ...notes } });
+        store.updateSoon(session, { notes: { ...session.record.notes, ...notes } });
         indexAgent(paths.state, pid, session.record.id);
         return joined;
       },

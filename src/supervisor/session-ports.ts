@@ -28,7 +28,7 @@ export class SessionPorts {
     const configured = settingsFor(this.context.config(), kind, workspace).ports.names;
     const wanted = [...new Set([PORT_VARIABLE, ...configured])].filter((name) => !matchesAny(without, name));
     const names = wanted.filter((name) => !isUsersOwn(env, name));
-    this.context.sessions.store.update(session, { ports: { first, names } });
+    this.context.sessions.store.updateSoon(session, { ports: { first, names } });
     const notices = wanted
       .filter((name) => !names.includes(name) && env[name] !== String(first))
       .map((name) => `${name} is set already, so it keeps its value. Unset it to get this work tree's port, ${first}.`);

@@ -22,7 +22,7 @@ export function rememberStart(
   without: readonly string[],
 ): void {
   startingPoints.set(session, { ...start, unknown: [] });
-  sessions.store.update(session, { envTerms: { without, taken: [] } });
+  sessions.store.updateSoon(session, { envTerms: { without, taken: [] } });
 }
 
 /** After a restart of the supervisor, the agent's own variables stand in for those of its launch. */
