@@ -319,8 +319,9 @@ export class Capacity implements Participant {
     if (active.length === 0) return Number.POSITIVE_INFINITY;
     const light = Math.min(...entries.map(({ call }) => this.#lightFor(call.session)));
     const firstStep = this.#firstStep(entries.map(({ call }) => call.session));
-    // A heavy call is sampled as it grows, so that its peak is learned.
+    // A heavy call is sampled as it grows, so that its peak is learned. One that is alone has no race to be seen in.
     const steps = active.filter(({ isHeavy }) => isHeavy).map(({ memory }) => memory / 8);
+    if (entries.length === 1) return Math.max(firstStep, ...steps.map((step) => 2 * step));
     return Math.max(light, Math.min(firstStep, slack / 4, ...steps));
   }
 }

@@ -11,8 +11,8 @@ import type { Writer } from './writers.js';
 const MIB = 1024 ** 2;
 /** A writer is followed from this far above the stop, so that it can be seen to take nine tenths of that. */
 const WATCHED = 12 * RESERVE;
-/** A loss of this part of the free space, within these bounds, is worth a pass of its own. */
-const STEP = { least: MIB / 4, share: 1 / 8, most: 32 * MIB } as const;
+/** Under a floor of the user's, a loss of this much is worth a pass of its own. */
+const STEP_UNDER_FLOOR = { share: 1 / 20, most: 32 * MIB } as const;
 /** A loss that is found after a longer gap may all have come at its end. */
 const LONGEST_GAP_MS = 25;
 /** About the longest that a pass takes. */
@@ -70,12 +70,13 @@ export class Volume {
     return this.isUrgent || (this.isWatched && Math.abs(this.#mark.free - this.space.free) >= MIB);
   }
 
-  /** Whether a look can't wait for such a pass. */
+  /** Whether a look can't wait for such a pass, since half of the way to the stop has been lost since the last. */
   get isUrgent(): boolean {
     const { free } = this.space;
-    const most = this.#closedFiles.awaitsSecondLook ? MIB : STEP.most;
-    const step = Math.min(most, Math.max(STEP.least, STEP.share * free));
-    return this.hasPassedStop || (free < this.floor + WATCHED && this.#mark.free - free >= step);
+    const underFloor = Math.min(STEP_UNDER_FLOOR.most, STEP_UNDER_FLOOR.share * free);
+    const step = this.#mark.free >= this.floor ? free - this.floor : underFloor;
+    const least = this.#closedFiles.awaitsSecondLook ? Math.min(step, 4 * MIB) : step;
+    return this.hasPassedStop || (this.isWatched && this.#mark.free - free >= Math.max(MIB / 4, least));
   }
 
   /** A look now could keep the supervisor busy at the very moment when it must brake. */

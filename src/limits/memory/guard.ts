@@ -4,7 +4,7 @@ import type { Clock } from '../../platform/clock.js';
 import type { MachineMemory, ProcessStat } from '../../platform/types.js';
 import type { Breach } from '../breach.js';
 import type { Gauge } from '../gauge.js';
-import { reserveOf, roomOf } from './room.js';
+import { reserveOf, roomOf, TAKEN_TO_LEFT } from './room.js';
 import { findRunaway, freeIn, roomIn, type Sample, withSample } from './runaway.js';
 
 const MIB = 1024 ** 2;
@@ -63,7 +63,10 @@ export class MemoryGuard implements Participant {
     if (activity === 'none' || !machine) return { urgency: 'none' };
     const [room, reserve] = [this.#leastRoom(machine), reserveOf(machine)];
     const pollInMs = Math.max(POLL_MS[activity], (room - reserve) / FASTEST);
-    const hasFallen = this.#last.free - freeIn(machine) >= Math.max(reserve / 32, room / 8);
+    const fallen = this.#last.free - freeIn(machine);
+    // A pass is due when a third of the room has gone, and at once if the commands may have passed their stop point.
+    const mayBePast = room < Math.min(reserve, (this.#last.held + machine.swapUsed + fallen) / TAKEN_TO_LEFT);
+    const hasFallen = fallen >= Math.max(reserve / 32, mayBePast ? 0 : room / 2);
     const hasRested = this.clock.elapsed() - this.#last.at >= POLL_MS.working / 2;
     return { urgency: room < WATCHED_RESERVES * reserve && hasFallen && hasRested ? 'now' : 'none', pollInMs };
   }

@@ -15,11 +15,12 @@ parts() { mkdir -p "$1" && rows "$2" | split -l 32 - "$1/"; }
 
 prepare() {
   mkdir -p $INPUTS/{checkout,gc,untar,move,gzip,sort,sqlite,redis,npm,tsc,node_heap,jvm_heap,builds}
-  cd $INPUTS/gc && git init -qb empty && git config core.compression 0 && git commit -q --allow-empty -m empty
+  cd $INPUTS/gc && git init -qb empty && git config core.compression 0 && git config core.fsync none
+  git config maintenance.auto false && git commit -q --allow-empty -m empty
   git checkout -qb full && parts parts 48 && git add . && git commit -qm full
   tar -cf ../untar/parts.tar parts && cp -r parts /var/tmp/parts && git checkout -q empty && cp -r .git ../checkout
   cd $INPUTS && rows 48 >sort/data.csv && head -c 40M /dev/urandom >gzip/noise
-  cp -r /var/tmp/parts package && echo '{"name":"large","version":"1.0.0"}' >package/package.json
+  parts package 20 && echo '{"name":"large","version":"1.0.0"}' >package/package.json
   tar -cf npm/large.tar package && rm -r package && echo '{"name":"app"}' >npm/package.json
   for n in {1..100}; do echo "export const twice$n = <T>(value: T): T[] => [value, value];" >"tsc/$n.ts"; done
   echo '{"compilerOptions":{"outDir":"out","lib":["es2022"],"declaration":true}}' >tsc/tsconfig.json
@@ -48,6 +49,8 @@ declare -A JOBS=(
   [jvm_heap]='java -cp /job/classes Fill'
 )
 
+declare -A PROGRAMS=([npm]=/job/npm [tsc]=/job/tsc [node_heap]=/usr/local/bin [jvm_heap]=/job/jvm/lib/server)
+
 shell() { "${BERTH_SHELL:-bash}" -c "$1" 2>&1; }
 
 # Two calls each take a quarter of the memory, and then the lock.
@@ -67,6 +70,8 @@ play() {
   cp -a "$INPUTS/$1" /data/work && cd /data/work || return
   [[ $1 != move ]] || cp -r /var/tmp/parts /var/tmp/moved
   fallocate -l $(($(stat -f -c '%a * %S' /data) - 125 * 1048576)) /data/filler
+  # The time must not depend on what an earlier job has left in the cache, or has yet to write.
+  sync && find . "${PROGRAMS[$1]:-.}" -type f -exec cat {} + >/dev/null && sleep 1
   began=${EPOCHREALTIME/./}
   if [[ $1 == builds ]]; then builds; else shell "${JOBS[$1]}"; fi
   echo "status $?"
