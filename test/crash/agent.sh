@@ -30,16 +30,18 @@ for step; do
       }
       note awaits-client "$pid"
       until grep -q "^$name in-use" "$JOURNAL"; do sleep 0.05; done
+      note served
       ;;
     keep) call "berth keep -- canary kept $name" >/dev/null 2>&1 || note failed keep $? ;;
     keep-pid)
+      note keeping
       # The supervisor must agree, so with two crashes in a row the user is told to try again.
       pid=$(call "canary kept $name >/dev/null 2>&1 & echo \$!") || {
         note failed keep-pid $?
         note withdrawn "$pid"
         continue
       }
-      for _ in 1 2 3 4 5 6 7 8; do berth keep "$pid" 2>/dev/null && continue 2; done
+      for _ in 1 2 3 4 5 6 7 8; do berth keep "$pid" 2>/dev/null && note has-kept && continue 2; done
       note withdrawn "$pid" && kill -KILL "$pid"
       ;;
     broker) call 'berth broker ensure shared -- canary broker' >/dev/null 2>&1 || note no-broker ;;
@@ -49,7 +51,7 @@ for step; do
         note failed nest-live $?
         continue
       }
-      until grep -q "^$name.live ready" "$JOURNAL"; do sleep 0.05; done
+      until grep -qE "^$name.live (ready|killed)" "$JOURNAL"; do sleep 0.05; done
       ;;
     pause) sleep 0.3 ;;
     hold) note ready && exec canary leftover "$name" ;;

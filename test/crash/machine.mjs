@@ -9,11 +9,14 @@ import { commandOf, pids } from '../../bench/proc.mjs';
 
 const HERE = new URL('.', import.meta.url).pathname;
 export const LINGER_MS = 500;
+/** `berth run` becomes a launcher that has its agent's arguments, where the agent itself has bash's. */
+export const LAUNCHER = /berth run |^agent\.sh /;
 
 export function createMachine() {
   const root = fs.mkdtempSync(join(tmpdir(), 'c'));
   const at = (name) => join(root, name);
-  for (const part of ['dist', 'shell']) fs.cpSync(join(PACKAGE, part), at(`package/${part}`), { recursive: true });
+  for (const part of ['dist', 'shell', 'integrations'])
+    fs.cpSync(join(PACKAGE, part), at(`package/${part}`), { recursive: true });
   fs.symlinkSync(join(PACKAGE, 'node_modules'), at('package/node_modules'));
   fs.copyFileSync(join(HERE, 'tripwire.cjs'), at('package/dist/tripwire.cjs'));
   fs.renameSync(at('package/dist/supervisor.cjs'), at('package/dist/real-supervisor.cjs'));

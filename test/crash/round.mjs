@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../../bench/measure.mjs';
 import { commandOf } from '../../bench/proc.mjs';
 import { serveAsClient } from './clients.mjs';
-import { LINGER_MS } from './machine.mjs';
+import { LAUNCHER, LINGER_MS } from './machine.mjs';
 import { lostRecordOf } from './records.mjs';
 
 const RECOVERY_MS = 30_000;
@@ -20,13 +20,31 @@ const VIOLATIONS = {
 };
 const KILLED = '137';
 
+/** KILL to a launcher ends its agent, wherever that is in its plan. */
+function killedAgents(journal) {
+  const launchers = new Set(journal.filter(([, what]) => what === 'launcher-killed').map(([, , pid]) => pid));
+  return new Set(
+    journal.filter(([, what, , , parent]) => what === 'agent' && launchers.has(parent)).map(([name]) => name),
+  );
+}
+
+/** The processes that an agent had started in order to keep them, when it was killed. */
+function neverKept(journal) {
+  return [...killedAgents(journal)].flatMap((agent) => {
+    const own = journal.filter(([name]) => name === agent);
+    const since = own.findIndex(([, what]) => what === 'keeping');
+    if (since < 0 || own.some(([, what]) => what === 'has-kept')) return [];
+    return own.slice(since).flatMap(([, what, pid]) => (what === 'kept' ? [pid] : []));
+  });
+}
+
 /**
  * The journal without what a killed wrapper or nested launcher must cause: one command of that agent ends with the
  * status of KILL, and an agent that the command started may be stopped in the middle of its work.
  */
 function withoutKilledCommands(journal) {
   const rest = [...journal];
-  const stopped = new Set();
+  const stopped = new Set([...killedAgents(journal)].map((agent) => `${agent}.inner`));
   for (const [agent] of journal.filter(([, what]) => what === 'command-killed')) {
     const at = rest.findIndex(([name, what, , status]) => name === agent && what === 'failed' && status === KILLED);
     const step = at < 0 ? undefined : rest.splice(at, 1)[0][2];
@@ -104,7 +122,7 @@ export async function playRound(machine, { label, plans, faults }, totals) {
     );
   });
 
-  const settled = () => machine.berth('ps')?.sessions.length === 0 && machine.find(/berth run /).length === 0;
+  const settled = () => machine.berth('ps')?.sessions.length === 0 && machine.find(LAUNCHER).length === 0;
   const clean = () => {
     const quiet = settled();
     const survivors = machine.find(LEFTOVER);
@@ -116,7 +134,10 @@ export async function playRound(machine, { label, plans, faults }, totals) {
   // A server must outlast a linger period while it has its client, and then go, through one more crash.
   // One whose own command was killed goes with that command, as it does when an agent stops a call.
   const hadItsCommandKilled = ([name]) => noted('failed').some((entry) => entry[0] === name && entry[2] === 'in-use');
-  const inUse = noted('in-use').filter((entry) => !hadItsCommandKilled(entry));
+  // One whose agent was killed before the client came may have been judged unused.
+  const cameTooLate = ([name]) =>
+    killedAgents(machine.journal()).has(name) && !noted('served').some(([one]) => one === name);
+  const inUse = noted('in-use').filter((entry) => !hadItsCommandKilled(entry) && !cameTooLate(entry));
   if (inUse.length > 0) await sleep(2 * LINGER_MS);
   for (const [name, , pid] of inUse) {
     if (!LISTENER.test(commandOf(pid))) violate('wrongKills', `the server ${pid} of ${name} went while it was in use`);
@@ -138,7 +159,8 @@ export async function playRound(machine, { label, plans, faults }, totals) {
     if (loss) totals.lostRecords[loss] = (totals.lostRecords[loss] ?? 0) + 1;
     else violate('leftovers', `${pid} ${commandOf(pid)}`);
   }
-  const withdrawn = new Set(noted('withdrawn').map(([, , pid]) => pid));
+  const killed = killedAgents(machine.journal());
+  const withdrawn = new Set([...noted('withdrawn').map(([, , pid]) => pid), ...neverKept(machine.journal())]);
   for (const entry of withoutKilledCommands(machine.journal())) {
     if (entry[1] === 'signalled' && withdrawn.has(entry[2])) continue;
     if (VIOLATIONS[entry[1]]) violate(VIOLATIONS[entry[1]], entry.join(' '));
@@ -149,7 +171,8 @@ export async function playRound(machine, { label, plans, faults }, totals) {
   }
   const finished = new Set(noted('ending').map(([name]) => name));
   for (const [name] of noted('agent'))
-    if (plans.has(name) && !finished.has(name)) violate('wrongKills', `agent ${name} did not reach its end`);
+    if (plans.has(name) && !finished.has(name) && !killed.has(name))
+      violate('wrongKills', `agent ${name} did not reach its end`);
   if (totals.details.length > known) explain();
   totals.sessions += noted('agent').length;
   totals.kept += noted('kept').length;

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../../bench/measure.mjs';
 import { commandOf, startOf } from '../../bench/proc.mjs';
 import { runIsolated } from '../../scripts/isolated.mjs';
-import { createMachine } from './machine.mjs';
+import { createMachine, LAUNCHER } from './machine.mjs';
 import { playRound } from './round.mjs';
 
 const args = process.argv.slice(2);
@@ -79,13 +79,11 @@ async function crash() {
     },
     async nestedLauncher() {
       const isNested = ([name, what, , , parent, start]) =>
-        what === 'agent' &&
-        name.includes('.') &&
-        commandOf(parent).startsWith('berth run') &&
-        startOf(parent) === start;
+        what === 'agent' && name.includes('.') && LAUNCHER.test(commandOf(parent)) && startOf(parent) === start;
       const [name, , , , launcher] = (await awaitOne(() => machine.journal().filter(isNested))) ?? [];
       if (!name) return;
       killLauncher(Number(launcher));
+      machine.note(name, 'killed');
       // Only a launcher in the foreground is a command that the outer agent waits for.
       if (name.endsWith('.inner')) machine.note(name.split('.')[0], 'command-killed');
       totals.hits.nestedLauncher++;
