@@ -26,7 +26,7 @@ test('files, statuses and output are the same as without Berth, and so is the ti
     tsc: realpathSync(join(CHECKOUT, 'node_modules/@typescript/typescript-linux-x64/lib')),
   };
   const play = `harm.sh ${JOBS.join(' ')}`;
-  const script = `. loads/machine.sh; mount_disk
+  const script = `. loads/machine.sh; mount_disk; start_spinner
     as_user 'harm.sh prepare; harm.sh bare ${JOBS.join(' ')}'
     ${LEVELS.map((level) => `at_level ${level} 'berth run --no-env -- ${play}; echo "## ${level}.log"; berth log'`).join('\n')}`;
   // The guest's clock counts instructions, so the times do not depend on this machine's load.

@@ -72,10 +72,12 @@ play() {
   fallocate -l $(($(stat -f -c '%a * %S' /data) - 125 * 1048576)) /data/filler
   # The time must not depend on what an earlier job has left in the cache, or has yet to write.
   sync && find . "${PROGRAMS[$1]:-.}" -type f -exec cat {} + >/dev/null && sleep 1
+  kill -CONT "$(</tmp/spinner)"
   began=${EPOCHREALTIME/./}
   if [[ $1 == builds ]]; then builds; else shell "${JOBS[$1]}"; fi
   echo "status $?"
   echo "took $((${EPOCHREALTIME/./} - began))"
+  kill -STOP "$(</tmp/spinner)"
   find . -type f -print0 | sort -z | xargs -0r cksum | cksum
   cd / && rm -rf /data/work /data/filler /var/tmp/moved
 }

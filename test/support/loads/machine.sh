@@ -7,6 +7,12 @@ mount_disk() {
 
 add_swap() { fallocate -l "$1" /data/swap && chmod 600 /data/swap && mkswap -q /data/swap && swapon /data/swap; }
 
+# A clock that counts instructions jumps ahead whenever the guest waits for its disk. This process takes only what would
+# be idle time, and so keeps the clock steady. It is started stopped, and its pid is in /tmp/spinner.
+start_spinner() {
+  systemd-run -q --uid=dev --slice=-.slice -p CPUWeight=idle bash -c 'echo $$$$ >/tmp/spinner; kill -STOP $$$$; while :; do :; done'
+}
+
 # as_user COMMAND [SYSTEMD_RUN_OPTION]...: runs it in a login session.
 as_user() {
   systemd-run -qPG --wait --uid=dev -p PAMName=runuser-l -E "PATH=/job/loads:$PATH" -E AWAIT_SECONDS=120 \
