@@ -1,8 +1,7 @@
 import type * as Crypto from 'node:crypto';
 import { createRequire } from 'node:module';
 import * as v from 'valibot';
-import { readText, replaceFile } from '../platform/files.js';
-import { attempt } from '../text/errors.js';
+import { JsonFile } from '../store/json-file.js';
 import type { Known } from './forecast.js';
 
 const MOST_COMMANDS = 1000;
@@ -51,16 +50,13 @@ export class History implements Recall {
   readonly #entries = new Map<string, Entry>();
   /** By the workspace's path. */
   readonly #largest = new Map<string, number>();
-  /** A newer release's file is left as it is, and this one then learns in memory. */
-  readonly #isNewer: boolean;
+  readonly #file: JsonFile<v.InferOutput<typeof FileSchema>>;
 
-  constructor(private readonly path: string) {
-    const content = attempt(() => JSON.parse(readText(path) ?? 'null'));
-    this.#isNewer = content?.version > 1;
-    const parsed = v.safeParse(FileSchema, content);
-    if (!parsed.success) return;
-    this.#salt = parsed.output.salt;
-    for (const entry of parsed.output.commands.slice(-MOST_COMMANDS)) this.#entries.set(entry.command, entry);
+  constructor(path: string) {
+    this.#file = new JsonFile(path, FileSchema);
+    const { salt, commands = [] } = this.#file.read() ?? {};
+    this.#salt = salt;
+    for (const entry of commands.slice(-MOST_COMMANDS)) this.#entries.set(entry.command, entry);
   }
 
   find(workspace: string, command: string): Known | undefined {
@@ -93,9 +89,7 @@ export class History implements Recall {
     });
     for (const oldest of [...this.#entries.keys()].slice(0, -MOST_COMMANDS)) this.#entries.delete(oldest);
     this.#largest.clear();
-    if (this.#isNewer) return;
-    const content = JSON.stringify({ version: 1, salt: this.#salt, commands: [...this.#entries.values()] });
-    attempt(() => replaceFile(this.path, content));
+    this.#file.write({ salt: this.#salt ?? '', commands: [...this.#entries.values()] });
   }
 
   #key(workspace: string, command: string): string {

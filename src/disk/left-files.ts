@@ -1,10 +1,8 @@
-import { rmSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 import * as v from 'valibot';
 import type { SeenFile } from '../platform/disk-types.js';
 import { searchFiles } from '../platform/file-search.js';
-import { readText, replaceFile } from '../platform/files.js';
-import { attempt } from '../text/errors.js';
+import { JsonFile } from '../store/json-file.js';
 import { asFolder, commonFolder } from './folders.js';
 import type { Named } from './wording.js';
 
@@ -40,17 +38,15 @@ export function nameFiles(files: readonly SeenFile[]): Named[] {
 
 /** What finished calls have left on file systems in RAM. The list outlives the supervisor, as those files do. */
 export class LeftFiles {
-  readonly #path: string;
+  readonly #stored: JsonFile<v.InferOutput<typeof LeftFilesSchema>>;
   #files: LeftFile[];
 
   constructor(
     state: string,
     private readonly isInMemory: (path: string) => boolean,
   ) {
-    this.#path = join(state, 'files-in-memory.json');
-    const text = readText(this.#path);
-    const parsed = v.safeParse(LeftFilesSchema, text && attempt(() => JSON.parse(text)));
-    this.#files = parsed.success ? parsed.output.files : [];
+    this.#stored = new JsonFile(join(state, 'files-in-memory.json'), LeftFilesSchema);
+    this.#files = this.#stored.read()?.files ?? [];
   }
 
   get isEmpty(): boolean {
@@ -81,11 +77,6 @@ export class LeftFiles {
     return this.#files;
   }
 
-  #save(): void {
-    const text = JSON.stringify({ version: 1, files: this.#files });
-    attempt(() => (this.isEmpty ? rmSync(this.#path, { force: true }) : replaceFile(this.#path, text)));
-  }
-
   #sizeOf({ path, size, from, to }: LeftFile): number {
     const isNamedApart = (file: SeenFile): boolean =>
       file.path !== path && this.#files.some((one) => one.path === file.path);
@@ -99,6 +90,6 @@ export class LeftFiles {
     const kept = files.sort((a, b) => b.size - a.size).slice(0, MOST_KEPT);
     if (JSON.stringify(kept) === JSON.stringify(this.#files)) return;
     this.#files = kept;
-    this.#save();
+    this.#stored.write(this.isEmpty ? undefined : { files: kept });
   }
 }

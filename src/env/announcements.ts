@@ -1,8 +1,6 @@
-import { dirname } from 'node:path';
 import * as v from 'valibot';
 import type { Decision } from '../client/messages/env-rules.js';
-import { ensureDirectory, readText, replaceFile } from '../platform/files.js';
-import { attempt } from '../text/errors.js';
+import { JsonFile } from '../store/json-file.js';
 import { looksSecret } from './names.js';
 import { listNames } from './notices.js';
 
@@ -12,11 +10,14 @@ const Stored = v.object({ version: v.literal(1), told: v.array(v.string()) });
 /** What is said once: the secret-looking names that were imported, and the keys that were withheld from an agent. */
 export class Announcements {
   #told: Set<string> | undefined;
+  readonly #file: JsonFile<v.InferOutput<typeof Stored>>;
 
-  constructor(private readonly path: string) {}
+  constructor(path: string) {
+    this.#file = new JsonFile(path, Stored);
+  }
 
   take(decisions: Decision[], agent: string): string[] {
-    this.#told ??= new Set(attempt(() => v.parse(Stored, JSON.parse(readText(this.path) ?? '')).told));
+    this.#told ??= new Set(this.#file.read()?.told);
     const told = this.#told;
     const news = (prefix: string, matches: (decision: Decision) => boolean): string[] =>
       decisions
@@ -35,12 +36,7 @@ export class Announcements {
         `withheld ${listNames(withheld)}, which would move ${agent} to metered billing. To pass it on, add it to \`names\` under [agents.${agent}.env].`,
       );
     }
-    if (notices.length) attempt(() => this.#save([...told].slice(-MAX_REMEMBERED)));
+    if (notices.length) this.#file.write({ told: [...told].slice(-MAX_REMEMBERED) });
     return notices;
-  }
-
-  #save(told: string[]): void {
-    ensureDirectory(dirname(this.path));
-    replaceFile(this.path, JSON.stringify({ version: 1, told }));
   }
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { CHECKOUT } from '../support/box.js';
 
-// The linter enforces which folder imports which. These are the boundaries that no import shows.
+// layers.test.ts checks which folder imports which. These are the boundaries that no import shows.
 const SOURCE = join(CHECKOUT, 'src');
 const files = readdirSync(SOURCE, { recursive: true }).filter((file) => file.endsWith('.ts'));
 const outsidePlatform = (pattern: RegExp) =>
@@ -25,10 +25,4 @@ test('only the reaper signals a process in order to end it', () => {
   ]);
   const pausing = readFileSync(join(SOURCE, 'capacity/signals.ts'), 'utf8');
   expect([...new Set(pausing.match(/SIG[A-Z]+/g))]).toEqual(['SIGSTOP', 'SIGCONT']);
-});
-
-test('every folder of src has a layer rule', () => {
-  const rules = readFileSync(join(CHECKOUT, 'layers.jsonc'), 'utf8');
-  const folders = readdirSync(SOURCE).filter((name) => !name.endsWith('.ts') && name !== 'bin');
-  expect(folders.filter((folder) => !rules.includes(`"src/${folder}/**"`))).toEqual([]);
 });

@@ -91,7 +91,7 @@ test('the store is bounded, and forgets deleted folders before old ones, and nev
   expect(JSON.parse(box.read(file)).workspaces).toEqual([...remaining, { path: box.home, port }]);
 });
 
-test('a version 1 store opens whole, and a newer one is set aside', () => {
+test('a version 1 store opens whole, and a newer one is left alone', () => {
   const box = new Box();
   const file = box.write('../ports.json', readFileSync(new URL('../formats/v1/ports.json', import.meta.url)));
   const store = new PortStore(box.root);
@@ -99,5 +99,5 @@ test('a version 1 store opens whole, and a newer one is set aside', () => {
 
   box.write(file, '{"version":2}');
   expect(new PortStore(box.root).portOf(box.cwd, new Map([[box.cwd, 21_230]]))).toBe(21_230);
-  expect(box.read(`${file}.set-aside`)).toBe('{"version":2}');
+  expect(box.read(file)).toBe('{"version":2}');
 });

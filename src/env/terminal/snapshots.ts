@@ -1,9 +1,7 @@
 // What the start-up files exported after each of their last edits. An old terminal lacks both what the user has removed
 // in it and what an edit has added since, and only this record tells the two apart.
-import { dirname } from 'node:path';
 import * as v from 'valibot';
-import { ensureDirectory, readText, replaceFile } from '../../platform/files.js';
-import { attempt } from '../../text/errors.js';
+import { JsonFile } from '../../store/json-file.js';
 import { shortHash } from '../../text/hash.js';
 import type { Target } from '../probe/target.js';
 
@@ -37,9 +35,11 @@ function userOf({ shell, base }: Target): string {
 
 export class Snapshots {
   #loaded: StoredSnapshot[] | undefined;
-  #isOfNewerRelease = false;
+  readonly #file: JsonFile<v.InferOutput<typeof Stored>>;
 
-  constructor(private readonly path: string) {}
+  constructor(path: string) {
+    this.#file = new JsonFile(path, Stored);
+  }
 
   add(target: Target, editedAt: number, exports: Iterable<string>, asked: boolean): void {
     const user = userOf(target);
@@ -50,12 +50,7 @@ export class Snapshots {
     this.#loaded = [...all.filter((one) => one !== known), { user, editedAt, asked, exports: stored }].slice(
       -MAX_SNAPSHOTS,
     );
-    if (this.#isOfNewerRelease) return;
-    // Without the file, the next supervisor only has more to doubt.
-    attempt(() => {
-      ensureDirectory(dirname(this.path));
-      replaceFile(this.path, JSON.stringify({ version: 1, snapshots: this.#loaded }));
-    });
+    this.#file.write({ snapshots: this.#loaded });
   }
 
   /** The files as a shell that started at this time found them, as far as that is on record. */
@@ -68,11 +63,7 @@ export class Snapshots {
   }
 
   #all(): StoredSnapshot[] {
-    if (this.#loaded) return this.#loaded;
-    const json = attempt(() => JSON.parse(readText(this.path) ?? ''));
-    const parsed = v.safeParse(Stored, json);
-    this.#isOfNewerRelease = json?.version > 1;
-    this.#loaded = parsed.success ? parsed.output.snapshots : [];
+    this.#loaded ??= this.#file.read()?.snapshots ?? [];
     return this.#loaded;
   }
 }

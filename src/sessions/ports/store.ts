@@ -1,10 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { logEvent } from '../../log/events.js';
-import { readText, rename, replaceFile } from '../../platform/files.js';
 import { listeningPorts } from '../../platform/ports.js';
-import { attempt } from '../../text/errors.js';
+import { JsonFile } from '../../store/json-file.js';
 import { chooseBlock, startsBlock } from './blocks.js';
 
 /** Half of the blocks, so that a new workspace always has a choice. */
@@ -18,12 +16,12 @@ export const PortFileSchema = v.object({
 
 /** Remembers which block of ports each workspace has. */
 export class PortStore {
-  readonly #file: string;
+  readonly #file: JsonFile<v.InferOutput<typeof PortFileSchema>>;
   /** Absent until the first use. On a full disk this is the only copy. */
   #ports: Map<string, number> | undefined;
 
-  constructor(private readonly state: string) {
-    this.#file = join(state, 'ports.json');
+  constructor(state: string) {
+    this.#file = new JsonFile(join(state, 'ports.json'), PortFileSchema);
   }
 
   /**
@@ -31,7 +29,7 @@ export class PortStore {
    * the file was lost. Nothing if every block is taken.
    */
   portOf(workspace: string, running: ReadonlyMap<string, number>): number | undefined {
-    this.#ports ??= this.#load();
+    this.#ports ??= new Map(this.#file.read()?.workspaces.map(({ path, port }) => [path, port]));
     const ports = this.#ports;
     for (const [path, port] of running) ports.set(path, port);
     const port = ports.get(workspace) ?? chooseBlock(workspace, [...ports.values(), ...listeningPorts([]).all]);
@@ -48,25 +46,6 @@ export class PortStore {
 
   /** What the disk refuses is written at the next use. */
   save(): void {
-    if (!this.#ports) return;
-    const workspaces = [...this.#ports].map(([path, port]) => ({ path, port }));
-    const text = `${JSON.stringify({ version: 1, workspaces })}\n`;
-    if (text !== readText(this.#file)) attempt(() => replaceFile(this.#file, text));
-  }
-
-  #load(): Map<string, number> {
-    const text = readText(this.#file);
-    const content: unknown = text === undefined ? undefined : attempt(() => JSON.parse(text));
-    const parsed = v.safeParse(PortFileSchema, content);
-    if (parsed.success) return new Map(parsed.output.workspaces.map(({ path, port }) => [path, port]));
-    if (text !== undefined) attempt(() => this.#setAside());
-    return new Map();
-  }
-
-  #setAside(): void {
-    const path = `${this.#file}.set-aside`;
-    rename(this.#file, path);
-    const message = `the list of the workspaces' ports is corrupt, or was written by a newer Berth, so ports are given afresh. It is now in ${path}`;
-    logEvent(this.state, { event: 'set-aside', path, message });
+    if (this.#ports) this.#file.write({ workspaces: [...this.#ports].map(([path, port]) => ({ path, port })) });
   }
 }

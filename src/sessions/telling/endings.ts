@@ -1,15 +1,12 @@
 // What each session's end stopped. It waits here until a conversation of that session is resumed.
-import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { IdentitySchema } from '../../client/messages/identity.js';
-import { readText, replaceFile } from '../../platform/files.js';
 import { identify, isAlive, processes } from '../../platform/processes.js';
-import { attempt } from '../../text/errors.js';
+import { JsonFile } from '../../store/json-file.js';
 import type { Session } from '../session.js';
 import type { Program } from './note.js';
 
-const VERSION = 1;
 const MOST_ENDINGS = 128;
 const MOST_PROGRAMS = 16;
 
@@ -25,17 +22,15 @@ const EndingSchema = v.object({
 });
 export type Ending = v.InferOutput<typeof EndingSchema>;
 
-const FileSchema = v.object({ version: v.literal(VERSION), endings: v.array(EndingSchema) });
+const FileSchema = v.object({ version: v.literal(1), endings: v.array(EndingSchema) });
 
-function fileIn(state: string): string {
-  return join(state, 'endings.json');
+function fileIn(state: string): JsonFile<v.InferOutput<typeof FileSchema>> {
+  return new JsonFile(join(state, 'endings.json'), FileSchema);
 }
 
-/** Oldest first. A file that is damaged, or of a later version, reads as empty. */
+/** Oldest first. */
 export function readEndings(state: string): Ending[] {
-  const text = readText(fileIn(state));
-  const parsed = v.safeParse(FileSchema, text && attempt(() => JSON.parse(text)));
-  return parsed.success ? parsed.output.endings : [];
+  return fileIn(state).read()?.endings ?? [];
 }
 
 export function conversationsOf({ record }: Session): string[] {
@@ -76,12 +71,7 @@ export function saveEnding(state: string, ending: Ending): void {
   // Even an empty ending is worth keeping if it hides an earlier one that must stay for another conversation.
   const hides = remaining.some((earlier) => earlier.conversations.some((one) => conversations.includes(one)));
   const endings = programs.length > 0 || hides ? [...remaining, ending].slice(-MOST_ENDINGS) : remaining;
-  if (endings === remaining && remaining.length === before.length) return;
-  attempt(() =>
-    endings.length > 0
-      ? replaceFile(fileIn(state), JSON.stringify({ version: VERSION, endings }))
-      : rmSync(fileIn(state), { force: true }),
-  );
+  fileIn(state).write(endings.length > 0 ? { endings } : undefined);
 }
 
 export function stoppedSince({ realm, programs }: Ending): Program[] {
