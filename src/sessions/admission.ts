@@ -92,6 +92,7 @@ function newRecord(parts: SessionParts, applicant: Applicant, nesting: Nesting |
       treeTasks: above?.caps.treeTasks ?? flags.treeTasks ?? limits.tree_tasks,
     },
     flags,
+    ownFlags: Object.keys(applicant.flags),
     configStamp: applicant.configStamp,
     maxDepth: above?.maxDepth ?? limits.max_depth,
     maxAgents: above?.maxAgents ?? limits.max_agents,

@@ -40,6 +40,8 @@ export const SessionRecordSchema = v.object({
   caps: CapsSchema,
   /** The caps that were given as flags, which nested sessions inherit. */
   flags: v.partial(CapsSchema),
+  /** Those of them that were given to this very session, and not to one above it. */
+  ownFlags: v.optional(v.array(v.string())),
   /** The config file that its limits were last taken from, as `stampOf` gives it. */
   configStamp: v.optional(v.string()),
   /** The caps of the calls that had started by `until`, when `caps` last changed. */

@@ -7,6 +7,7 @@ import { type Breach, describeBreach } from '../limits/breach.js';
 import type { Unit } from '../limits/containment.js';
 import type { MemoryUnit } from '../limits/memory/guard.js';
 import type { Survey } from '../ownership/census.js';
+import { knownName } from '../ownership/names.js';
 import { sessionOwner } from '../ownership/owner.js';
 import type { Reaper } from '../ownership/reaper.js';
 import { oldestFirst, type ProcessInfo } from '../ownership/table.js';
@@ -76,9 +77,10 @@ export function reportCap({ log }: SessionParts, session: Session, unit: Unit | 
     session.calls.recordBreach(session.calls.find(unit.call), breach);
     return;
   }
-  const name = unit?.processes[0]?.name;
+  const name = unit?.processes[0] && knownName(unit.processes[0]);
   const subject = name === undefined ? 'a helper of the agent' : `a helper of the agent (${name})`;
   session.calls.leaveNotice(printable(subject), breach);
+  session.report.notices.push(`stopped ${printable(subject)}, since ${describeBreach(breach)}.`);
   log({
     event: 'capped',
     session: session.record.id,

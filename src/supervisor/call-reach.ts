@@ -13,13 +13,15 @@ function fieldsFrom({ reach, containers }: Settings): Fields {
   return { ...standInFields(standIns), scope_signals: reach.kill_by_name === 'strict' };
 }
 
-/** What the call helper does about the reach of a session's calls. The config is read once for each session. */
+/** What the call helper does about the reach of a session's calls. It follows the config as the limits do. */
 export function reachFields(config: () => Config): (session: Session) => Fields {
-  const known = new WeakMap<Session, Fields>();
+  const known = new WeakMap<Session, { stamp: string | undefined; fields: Fields }>();
   return (session): Fields => {
-    const { kind, workspace } = session.record;
-    const fields = known.get(session) ?? fieldsFrom(settingsFor(config(), kind, workspace));
-    known.set(session, fields);
+    const { kind, workspace, configStamp: stamp } = session.record;
+    const earlier = known.get(session);
+    if (earlier && earlier.stamp === stamp) return earlier.fields;
+    const fields = fieldsFrom(settingsFor(config(), kind, workspace));
+    known.set(session, { stamp, fields });
     return fields;
   };
 }

@@ -43,11 +43,9 @@ export function limitsService({ sessions, config, paths }: Context): Service<'ca
 
   /** Nested sessions take the new flags as they took the old ones, unless they were given their own. */
   function setFlags(session: Session, given: Partial<Caps>): void {
-    const before = session.record.flags;
-    applyLimits(sessions, session, {}, { flags: { ...before, ...given } });
+    applyLimits(sessions, session, {}, { flags: { ...session.record.flags, ...given } });
     for (const child of store.childrenOf(session)) {
-      const isInherited = ([key]: [string, unknown]): boolean =>
-        child.record.flags[key as keyof Caps] === before[key as keyof Caps];
+      const isInherited = ([key]: [string, unknown]): boolean => !child.record.ownFlags?.includes(key);
       setFlags(child, Object.fromEntries(Object.entries(given).filter(isInherited)));
     }
   }
@@ -72,6 +70,9 @@ export function limitsService({ sessions, config, paths }: Context): Service<'ca
             const next = `Name its root session, ${session.record.tree}.`;
             throw new BerthError('usage', `session ${id} is nested, and shares its tree's ceiling. ${next}`);
           }
+          store.update(session, {
+            ownFlags: [...new Set([...(session.record.ownFlags ?? []), ...Object.keys(flags)])],
+          });
           setFlags(session, flags);
         }
         const { kind: agent, workspace, caps: limits } = session.record;

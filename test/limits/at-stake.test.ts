@@ -1,6 +1,8 @@
+import { existsSync } from 'node:fs';
 import { totalmem } from 'node:os';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Box, need, until, which } from '../support/box.js';
+import { Box, LAB, need, until, which } from '../support/box.js';
 import { LOADS } from '../support/limits.js';
 import { allGone, scenarioBox, startSession } from '../support/scenario.js';
 
@@ -78,4 +80,18 @@ test('"auto" and "off" are taken by the config and the flags, and are sizes in J
   const { settings } = await box.json(['config']);
   expect(settings.find(({ key }) => key === 'limits.total_memory').value).toBe(limits.callMemory);
   await session.end();
+});
+
+test('a server of the agent that is stopped at a ceiling has one name, for the model and for the user', async (context) => {
+  const node = join(LAB, 'node-24/bin/node');
+  need(context, existsSync(node), 'Node 24, whose processes are all called MainThread (run .ci/install)');
+  const box = scenarioBox('native');
+  box.write(
+    'indexer.js',
+    'const kept = []; setInterval(() => kept.length < 300 && kept.push(Buffer.alloc(2 ** 20, 1)), 5)',
+  );
+  const script = `${node} indexer.js; "$BERTH_SHELL" -c true 2>&1; true`;
+  const { stdout, stderr } = await box.berth(['run', '--no-env', '--tree-memory', '100M', '--', 'bash', '-c', script]);
+  expect(stdout).toContain('berth: a helper of the agent (indexer.js) was stopped');
+  expect(stderr).toContain('berth: stopped a helper of the agent (indexer.js)');
 });

@@ -25,7 +25,7 @@ test('a call waits for the supervisor only if the config has changed, and then n
 test('berth limit finds the session of its workspace, and nested sessions follow but for their own flags', async () => {
   const box = new Box();
   const inner = ['berth', 'run', '--no-env', '--call-tasks', '50', 'sh', '-c', 'echo $$ >ready; exec sleep 300'];
-  box.start(['berth', 'run', '--no-env', '--call-memory', '1G', ...inner]);
+  box.start(['berth', 'run', '--no-env', '--call-memory', '1G', '--call-tasks', '50', ...inner]);
   await box.pid('ready');
   const root = await box.json(['limit', '--call-memory', '2G', '--call-tasks', '60', '--tree-tasks', '900']);
   const nested = (await box.json(['ps'])).sessions.find(({ parent }) => parent === root.id);

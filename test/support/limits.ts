@@ -38,7 +38,7 @@ export const LIMIT_SCENARIOS: Record<string, (output: string) => void> = {
     `${explained('this command was stopped at the memory limit of 200 MiB for all trees together', 'total_memory')}${FAILED}holder lives\n`,
   ),
   unwrapped: matches(
-    `next\n${explained("a helper of the agent.* the tree's memory limit of 80 MiB", '--tree-memory')}status 0\n`,
+    `next\n${explained("a helper of the agent.* the tree's memory limit of 80 MiB", '--tree-memory')}status 0\nberth: stopped a helper of the agent`,
   ),
   live(output) {
     const memory = explained(
