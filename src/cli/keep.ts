@@ -11,7 +11,6 @@ import { stopHint } from '../platform/hints.js';
 import { currentDirectory, workspaceOf } from '../platform/paths.js';
 import { lineage, processes } from '../platform/processes.js';
 import { findProgram } from '../platform/programs.js';
-import { keep } from '../sessions/client.js';
 import { refuseInSandbox } from '../sessions/keeping/sandbox-refusal.js';
 import { BerthError, errorCode } from '../text/errors.js';
 import { say, shellQuote } from '../text/printable.js';
@@ -76,7 +75,13 @@ async function keepRunning(targets: string[], options: Options): Promise<void> {
   if (options.name !== undefined && targets.length > 1) {
     throw new BerthError('usage', 'a name is for one process. Keep them one at a time.');
   }
-  for (const target of targets) report(await keep(PID.test(target) ? Number(target) : target, options), options);
+  const { name, until } = options;
+  const request = { until, workspace: workspaceOf(currentDirectory()) };
+  const answers =
+    name === undefined
+      ? await ask('kept.keep-all', { ...request, targets })
+      : [await ask('kept.keep', { ...request, name, target: targets[0] ?? '' })];
+  for (const kept of answers) report(kept, options);
 }
 
 /** False if nothing is kept under the name. A program's name is looked for only in this workspace. */

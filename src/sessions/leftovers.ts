@@ -37,8 +37,8 @@ export interface Remains {
   members: readonly Member[];
   endedAt: number;
   inherited: Inherited | undefined;
-  /** The calls that were running when it ended. */
-  tiedCalls: ReadonlySet<number>;
+  /** Whether a process is part of a call that was running when it ended, or is a plugin's job. */
+  isTied(member: Member): boolean;
 }
 
 export interface SessionLeftover extends Leftover {
@@ -121,17 +121,22 @@ function isBetweenSteps(set: readonly ProcessInfo[], look: Look): boolean {
 function readLeftover(
   remains: Remains,
   set: ProcessInfo[],
-  { first, call, hasInput }: { first: ProcessInfo; call: number | undefined; hasInput: boolean },
+  {
+    first,
+    call,
+    hasInput,
+    hasTiedPart,
+  }: { first: ProcessInfo; call?: number; hasInput: boolean; hasTiedPart: boolean },
   look: Look,
 ): SessionLeftover {
-  const { session, endedAt, tiedCalls } = remains;
+  const { session, endedAt } = remains;
   const { source } = look.engine;
   const { workspace, kind, onRequest, noLinger } = session.record;
   const { lingerMs, finishMs } = onRequest || noLinger ? { lingerMs: 0, finishMs: 0 } : session.record;
   const ageMs = endedAt - source.startedAt(first.start);
   const origin = readOrigin(source, remains, set, { call, hasInput, justStarted: ageMs < JUST_STARTED_MS });
   const isServer = !!serverAmong(set, look.servers);
-  const isTied = origin === 'mcp' || (call !== undefined && tiedCalls.has(call));
+  const isTied = origin === 'mcp' || hasTiedPart;
   const detached = isTied ? null : readDetachment(source, remains, first, call);
   // Where the agent does not say which hook it was, a server is taken for a start hook's.
   const isWorker = origin === 'git' || origin === 'later-hook' || (origin === 'hook' && !isServer);
@@ -165,12 +170,16 @@ export function readLeftovers(all: readonly Remains[], look: Look): SessionLefto
   const pids = all.flatMap(({ members }) => members.map((member) => member.process.pid));
   const streams = look.engine.source.streams?.(pids) ?? new Map<number, Stream[]>();
   return all.flatMap((remains) => {
-    const calls = new Map(remains.members.map((member) => [member.process, member.call]));
-    return inseparableSets([...calls.keys()], streams).flatMap((set) => {
-      const [first] = set;
-      if (!first) return [];
+    const members = new Map(remains.members.map((member) => [member.process, member]));
+    return inseparableSets([...members.keys()], streams).flatMap((set) => {
+      const parts = set.flatMap((one) => members.get(one) ?? []);
+      const [top] = parts;
+      if (!top) return [];
+      const { process: first, call } = top;
       const hasInput = !!streams.get(first.pid)?.some(({ fd }) => fd === 0);
-      return readLeftover(remains, set, { first, call: calls.get(first), hasInput }, look);
+      // An agent may run its calls through a subshell or a worker. A job that a call left may make calls of its own.
+      const hasTiedPart = (call === undefined ? parts : [top]).some(remains.isTied);
+      return readLeftover(remains, set, { first, call, hasInput, hasTiedPart }, look);
     });
   });
 }

@@ -28,4 +28,6 @@ export interface SessionParts {
   totalMemory(): number;
   /** Asked before a call is stopped at a ceiling. True if a younger one is being stopped in its place. */
   makeRoom?(call: string, breach: Breach): boolean;
+  /** Whether a command line is that of a plugin's job, which is tied to its agent although it is detached. */
+  isPluginJob?(argv: readonly string[]): boolean;
 }

@@ -114,8 +114,3 @@ export function releaseCaller(parts: SessionParts, pid: number): string | null {
   release(parts, owner.session, [{ process: owner.verdict.process, why: undefined }]);
   return owner.session.record.id;
 }
-
-export const keep = (parts: SessionParts, pid: number, _: boolean): Kept => ({
-  pid,
-  session: releaseCaller(parts, pid),
-});

@@ -192,7 +192,8 @@ export function weighLeftovers(parts: SessionParts, ended: readonly Session[], s
       session,
       members: unweighedMembers(session, survey),
       endedAt,
-      tiedCalls,
+      isTied: ({ call, process: { argv } }): boolean =>
+        (call !== undefined && tiedCalls.has(call)) || !!parts.isPluginJob?.(argv),
       inherited: inheritances.get(session),
     };
   });

@@ -1,3 +1,4 @@
+import { FOREIGN_KINDS } from '../brokers/foreign/kinds.js';
 import type { Reservation } from '../client/messages/kept.js';
 import type { Kept } from '../client/messages/sessions.js';
 import type { OperationName } from '../client/operations.js';
@@ -32,6 +33,7 @@ export function keptService(
   // A process has one owner, so kept commands and probes can carry their secrets in the same variable.
   const reservations = new Reservations(sessions, PROBE_ID_VARIABLE);
   engine.join(outputTrimmer(kept));
+  sessions.isPluginJob = (argv): boolean => FOREIGN_KINDS.some((kind) => kind.isJob(argv));
   const listeners = new Listeners(sessions);
   engine.join(listeners);
   sessions.store.addResource(listeners);
@@ -46,10 +48,7 @@ export function keptService(
         return null;
       },
       'kept.keep': (request) => keepTargets(sessions, [request.target], request)[0] as Kept,
-      ...{
-        'kept.keep-all': ({ targets, ...request }: { targets: string[]; workspace: string }) =>
-          keepTargets(sessions, targets, { ...request, anywhere: true }),
-      },
+      'kept.keep-all': ({ targets, ...request }) => keepTargets(sessions, targets, { ...request, anywhere: true }),
       'kept.stop': async ({ target, workspace }) =>
         (await containers.stop(target, workspace)) ?? stopTarget(sessions, target, workspace),
     },

@@ -59,7 +59,7 @@ test('at the end an attached container stops, a detached one is listed, and the 
   expect(engine.heard.filter((words) => words.includes('rm') || words.includes('kill'))).toEqual([]);
 });
 
-test('a command reaches the real program with only the labels added, also with no supervisor', async () => {
+test('a command reaches the real program with only the labels added, and as it is with no supervisor', async () => {
   const { box, engine } = machineWithDocker();
   const labels = ['session', 'command', 'client'].map((name) => expect.stringMatching(`^--label=berth.${name}=\\w+$`));
   const forms: [string, unknown[]][] = [
@@ -76,9 +76,12 @@ test('a command reaches the real program with only the labels added, also with n
     ['docker "*" run', ['*', 'run']],
     ['docker volume -v "$(command -v docker):/docker"', ['volume', '-v', `${box.root}/bin/docker:/docker`]],
   ];
-  const script = `berth daemon stop; ${forms.map(([command]) => command).join('\n')}\necho " status $?"`;
+  forms.push(['berth daemon stop; docker run -d --name d tiny', ['run', '-d', '--name', 'd', 'tiny']]);
+  const script = `${forms.map(([command]) => command).join('\n')}\necho " status $?"`;
   const { stdout } = await box.berth(['run', '--no-env', '--', 'sh', '-c', script]);
-  expect(engine.heard.slice(0, forms.length)).toEqual(forms.map(([, words]) => words));
+  // The supervisor asks questions of its own meanwhile.
+  const heard = engine.heard.filter((words) => !words.some((word) => ['ps', 'inspect', 'info'].includes(word)));
+  expect(heard).toEqual(forms.map(([, words]) => words));
   expect(stdout).toContain(' status 42\n');
 });
 

@@ -75,7 +75,9 @@ describe.each(MARKS)('with %s marks', (marks) => {
     const script = `${restart('users')} ${restart('kept')} ${serve('own')} & ${awaitFiles('own')}; ${restart('own')}`;
     const session = await sessionAfter(box, script, ['users', 'kept', 'own']);
     expect(before.filter(alive)).toEqual([]);
-    process.kill((await box.json(['daemon', 'status'])).pid, 'SIGKILL');
+    const { pid: supervisor } = await box.json(['daemon', 'status']);
+    process.kill(supervisor, 'SIGKILL');
+    await until(async () => !alive(supervisor) && (await box.json(['ps'])).sessions.length === 1);
     expect((await session.end()).stderr).toContain('users.cjs stays, since it took the place of a server');
     expect(await living(box, ['users', 'kept', 'own'])).toEqual(['users', 'kept']);
     expect(await entryNamed(box, 'users.cjs')).toMatchObject({ state: 'spared', until: null });
@@ -91,7 +93,10 @@ test('a call that is still running goes at once though it works, unless it serve
   const running = [`setsid ${job(box, 'work')}; :`, peer(box, 'unused'), peer(box, 'used'), peer(box, 'polled')];
   const names = ['work', 'unused', 'used', 'polled'];
   onTestFinished(() => killAll(box, names));
-  const session = await startSession(box, `${running.map(call).join(' & ')} & ${awaitFiles(...names)}`);
+  const session = await startSession(
+    box,
+    `${running.map((line) => `(${call(line)}; :)`).join(' & ')} & ${awaitFiles(...names)}`,
+  );
   await request(box, 'unused');
   const client = await clientOf(box, 'used');
   await request(box, 'polled');

@@ -75,6 +75,7 @@ export const codexPlugin: ForeignKind = {
     args: /^(?=.* serve ).*--endpoint /,
   },
   recognise,
+  isJob: ([, script = '', verb = '']) => script.endsWith('companion.mjs') && verb.startsWith('task'),
   roots,
   notePath,
   readNote: (text) => ENDPOINT.exec(String(attempt(() => JSON.parse(text).endpoint)))?.[1],

@@ -25,6 +25,8 @@ export interface ForeignKind {
   spare: SpareRule;
   /** Reads a command line. Nothing unless it is this tool's broker. */
   recognise(argv: readonly string[]): { socket: string; directory: string } | undefined;
+  /** Whether a command line is that of a background job, which the tool itself ends with its session. */
+  isJob(argv: readonly string[]): boolean;
   /** The directories in which the tool may keep its notes, when it runs with or under this environment. */
   roots(env: Variables): string[];
   /** The file in which it notes a workspace's broker, one directory below the root. */

@@ -206,6 +206,3 @@ export function keepTargets(
     return { ...kept, pid: plan.pid ?? kept.pid };
   });
 }
-
-export const keepProcess = (parts: SessionParts, pid: number): Kept =>
-  keepTargets(parts, [String(pid)], { workspace: '', anywhere: true })[0] as Kept;
