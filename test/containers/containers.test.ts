@@ -77,6 +77,7 @@ test('a command reaches the real program with only the labels added, and as it i
     ['docker volume -v "$(command -v docker):/docker"', ['volume', '-v', `${box.root}/bin/docker:/docker`]],
   ];
   forms.push(['berth daemon stop; docker run -d --name d tiny', ['run', '-d', '--name', 'd', 'tiny']]);
+  forms.push(['docker version', ['version']]);
   const script = `${forms.map(([command]) => command).join('\n')}\necho " status $?"`;
   const { stdout } = await box.berth(['run', '--no-env', '--', 'sh', '-c', script]);
   // The supervisor asks questions of its own meanwhile.
