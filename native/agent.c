@@ -71,11 +71,12 @@ long long start_agent(char **command, const Fields *plan) {
 static void pass_on(Arrival arrival) {
   static bool passed_a_stop;
   int signal = arrival.signal;
-  if (signal == SIGCHLD) return;
+  // A write to a supervisor or a twin that has gone gives the launcher a SIGPIPE from itself.
+  if (signal == SIGCHLD || arrival.sender == getpid()) return;
   bool had_it = reached_group(signal, arrival.sender) && getpgid(agent) == getpgrp();
   // A stop that was passed on may have overtaken the group's CONT.
   if (had_it && !(signal == SIGCONT && passed_a_stop)) return;
-  if (arrival.sender == agent || arrival.sender == getpid() || is_twin(arrival.sender)) return;
+  if (arrival.sender == agent || is_twin(arrival.sender)) return;
   if (signal == SIGCONT || signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU)
     passed_a_stop = signal != SIGCONT;
   kill(agent, signal);

@@ -186,6 +186,7 @@ int connect_to(const char *path) {
   int fd = own_descriptor(socket(AF_UNIX, SOCK_STREAM, 0));
   if (fd < 0) return -1;
   fcntl(fd, F_SETFL, O_NONBLOCK);
+  silence_socket(fd);
   bool fits = strlen(path) < sizeof((struct sockaddr_un){0}.sun_path);
   // A socket in /tmp could be another user's, and an answer can name a program to run.
   if ((fits ? connect_directly(fd, path) : connect_from_folder(fd, path)) && is_own_peer(fd)) return fd;

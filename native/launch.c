@@ -123,14 +123,13 @@ static void close_session(Launch *launch, const char *session) {
   // A supervisor that never came is not worth the wait.
   if (link->fd < 0 && !launch->was_joined) return;
   const Fields *report = NULL;
-  for (int tries = 0; !report && tries < 3; tries++) {
-    if (link->fd < 0 && !send_line(link, launch->started, deadline_in(SILENCE_MS))) {
-      if (!has(ask_node(launch, "supervisor"), KEY_socket)) break;
-      continue;
-    }
-    report = converse(link, request, SILENCE_MS);
-    if (!report && link->fd >= 0 && link->is_silent) break;
+  for (int failures = 0; failures < MOST_FAILURES; failures++) {
+    if (link->fd >= 0 || send_line(link, launch->started, deadline_in(SILENCE_MS)))
+      report = converse(link, request, SILENCE_MS);
+    if (report || (link->fd >= 0 && link->is_silent)) break;
+    // A supervisor that is dying still accepts for a moment, so only Node's word counts that there is one again.
     hang_up(link);
+    if (!has(ask_node(launch, "supervisor"), KEY_socket)) break;
   }
   if (report) {
     say_lines(report);

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 static char *argument_area;
@@ -33,7 +34,6 @@ void become_bystander(void) {
 #ifdef __linux__
 #include <sys/auxv.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 
 // NOLINTNEXTLINE(performance-no-int-to-ptr): getauxval gives every kind of value as a number.
@@ -59,6 +59,8 @@ void die_with_parent(pid_t parent) {
 }
 
 bool was_sent(const siginfo_t *signal) { return signal->si_code <= 0; }
+
+void silence_socket(int socket) { (void)socket; }
 
 bool is_own_peer(int socket) {
   struct ucred peer;
@@ -154,6 +156,8 @@ ProcessState examine(pid_t pid) {
 void die_with_parent(pid_t parent) { (void)parent; }
 
 bool was_sent(const siginfo_t *signal) { return signal->si_pid != 0; }
+
+void silence_socket(int socket) { setsockopt(socket, SOL_SOCKET, SO_NOSIGPIPE, &(int){1}, sizeof(int)); }
 
 bool is_own_peer(int socket) {
   uid_t user;

@@ -30,6 +30,8 @@ void die_with_parent(pid_t parent);
 // Whether a process sent this signal, and not the processor.
 bool was_sent(const siginfo_t *signal);
 bool is_own_peer(int socket);
+// Where the SIGPIPE of a failed write could not be told from one that was sent, this socket raises none.
+void silence_socket(int socket);
 // Zero where there is no tag.
 long long read_tag(void);
 void write_tag(long long tag);

@@ -42,6 +42,7 @@ void start_twin(pid_t agent) {
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0) return;
   int launchers_end = own_descriptor(ends[0]), twins_end = own_descriptor(ends[1]);
+  silence_socket(launchers_end);
   pid_t launcher = getpid();
   twin = fork();
   line = twin == 0 ? twins_end : launchers_end;

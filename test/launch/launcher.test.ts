@@ -4,6 +4,7 @@ import { constants } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { alive, Box, until } from '../support/box.js';
+import { installWithoutHelper } from './without-helper.js';
 
 const isStopped = (pid: number): boolean => /\) T /.test(readFileSync(`/proc/${pid}/stat`, 'latin1'));
 
@@ -66,6 +67,18 @@ test('STOP and CONT have the same effect on both processes, whichever gets them'
   }
 });
 
+test('with its twin killed, it still passes signals on, and a KILL still ends the agent', async () => {
+  const { box, start } = await machine();
+  const { launcher, agent } = await start('trap "echo got >signals" TERM');
+  const twin = Number((await box.run(['pgrep', '-P', String(launcher.pid), 'berth-helper'])).stdout);
+  process.kill(twin, 'SIGKILL');
+  await until(() => !alive(twin));
+  launcher.kill('SIGTERM');
+  await until(() => box.read('signals'));
+  launcher.kill('SIGKILL');
+  await until(() => !alive(agent));
+});
+
 test('limits, ignored signals, descriptors and a death by signal pass unchanged', async () => {
   const { box, real } = await machine();
   const show = `grep -E "^Sig(Ign|Blk)" /proc/self/status; grep -v locks /proc/$$/limits; ls /proc/$$/fd; kill -USR2 $$`;
@@ -112,4 +125,25 @@ test('without setup, an agent that the agent itself starts by name is refused at
   box.write('../bin/codex', '#!/bin/sh\n[ "$1" = --help ] && exit\necho level; [ -z "$OUTER" ] || codex exec\n', 0o755);
   const { stdout, stderr } = await box.berth(['run', 'codex', 'exec'], { env: { OUTER: '1' } });
   expect([stdout, stderr]).toEqual(['level\nlevel\n', expect.stringContaining('depth limit of 2 is reached')]);
+});
+
+test('an agent that ends just as the supervisor is killed still has its leftovers stopped', async () => {
+  const { box } = await machine();
+  for (let round = 0; round < 3; round++) {
+    const { pid } = await box.json(['daemon', 'status']);
+    const { stderr } = await box.run(['env', 'claude', '-c', `sleep 300 & berth ps >/dev/null; kill -9 ${pid}`]);
+    expect(stderr).toMatch(/^berth: stopped 1 leftover process/);
+  }
+});
+
+test('without the helper, a launcher still gives a session and its clean-up, and says what is off', async () => {
+  const box = new Box();
+  installWithoutHelper(box);
+  box.write('../bin/gemini', '#!/bin/sh\nsleep 300 & "$BERTH_SHELL" -c "echo $BERTH_SESSION $1"; exit 7\n', 0o755);
+  await box.run(['berth', 'setup', 'gemini']);
+  expect(await box.run([join(box.home, '.local/share/berth/bin/gemini'), 'word'])).toMatchObject({
+    status: 7,
+    stdout: expect.stringMatching(/^\w{7} word\n$/),
+    stderr: expect.stringMatching(/^berth: the caps per call are off.*\nberth: stopped 1 leftover process.*\n$/),
+  });
 });

@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { identify } from '../../src/platform/processes.js';
+import { installWithoutHelper } from '../launch/without-helper.js';
 import { alive, until } from '../support/box.js';
 import { allGone, living, MARKS, scenarioBox, sessionGone, sleeper, startSession } from '../support/scenario.js';
 
@@ -25,14 +26,15 @@ async function sessionWithoutReport(box) {
 
 test.for(MARKS)('a leftover is not taken for an agent that has ended unreported (%s marks)', async (marks) => {
   const box = scenarioBox(marks);
-  const { id, pid } = await sessionWithoutReport(box);
-  process.kill(pid, 'SIGKILL');
+  const { id } = await sessionWithoutReport(box);
   await sessionGone(box, id);
   await allGone(box, ['left']);
 });
 
 test('an unreported agent that lives on keeps its session and its processes', async () => {
   const box = scenarioBox('native');
+  // Only there does an agent outlive its launcher.
+  installWithoutHelper(box);
   const { pid, folder } = await sessionWithoutReport(box);
   // This name is a stored format, so a later release must still read it.
   expect(readdirSync(folder)).toContain(`agent-${pid}@${identify(pid).start}`);

@@ -60,6 +60,11 @@ test("a hook that overtakes its launcher's late join opens no second session", a
   const box = new Box();
   FAULTS.failing(box);
   const session = await startSession(box);
+  // Without its twin, a stop reaches only the launcher.
+  process.kill(
+    Number((await box.run(['pgrep', '-P', String(session.run.pid), '-o', 'berth-helper'])).stdout),
+    'SIGKILL',
+  );
   process.kill(session.run.pid, 'SIGSTOP');
   box.write('gate', '');
   session.send('berth hook pi $$ >reply; echo $$ >hooked');

@@ -34,9 +34,11 @@ export async function claudeHook(call: HookCall): Promise<string | undefined> {
   }
   const payload = attempt(() => JSON.parse(call.input) as Payload | null) ?? {};
   const { hook_event_name: event, session_id: conversation } = payload;
-  if (!isConversationId(conversation)) return undefined;
-  if (event === 'FileChanged' || event === 'CwdChanged') return followWatch(call, conversation, event);
-  const outcome = await serve(call, payload, conversation);
+  const isKnown = isConversationId(conversation);
+  if (isKnown && (event === 'FileChanged' || event === 'CwdChanged')) return followWatch(call, conversation, event);
+  const outcome: Outcome | undefined = isKnown
+    ? await serve(call, payload, conversation)
+    : { done: [], problems: (await adopt(call, findAgent(call), 'hook')).problems };
   if (!outcome) return undefined;
   record(outcome);
   const { problems, forModel: additionalContext, watchPaths } = outcome;

@@ -117,7 +117,7 @@ test('setup claude installs hooks that work and no prefix, and undo restores the
 
   assert.equal((await box.berth('setup', 'claude', '--undo')).status, 0);
   assert.equal(box.read(settings), before);
-  assert.equal(existsSync(box.path('home/.local/share/berth/bin/claude.cmd')), false);
+  assert.equal(existsSync(box.path('home/.local/share/berth/bin/claude.exe')), false);
 });
 
 test("Claude Code's launcher starts it in a job, with its hooks and no prefix", async (t) => {

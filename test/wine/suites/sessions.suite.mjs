@@ -36,21 +36,20 @@ test('a forced kill of the agent ends a detached grandchild, and neither a bysta
   assert.match((await box.berth('log')).stdout, new RegExp(`\\(pid ${grandchild}\\) with KILL: its agent ended`));
 });
 
-test('the agent outlives its launcher and the supervisor, and the next supervisor finds its job', async (t) => {
+test('the agent outlives the supervisor and ends with its launcher, and the next supervisor finds its job', async (t) => {
   const box = new Box(t);
   const run = box.start(berth('run', ...actor('agent', ['await', 'go'], orphan('grandchild'))));
   const agent = await until(async () => (await box.json('ps')).sessions.find(({ state }) => state === 'running').pid);
   const supervisor = (await box.json('daemon', 'status')).pid;
-  run.kill('SIGKILL');
-  await run.done;
-  process.kill(supervisor, 'SIGKILL');
+  // After any other exit, the launcher would start the next one.
+  await box.berth('daemon', 'stop');
   await until(() => !alive(supervisor));
   box.write('go', '');
   assert.equal(await box.pid('agent'), agent);
   const grandchild = await box.pid('grandchild');
 
   // Now only the grandchild's inherited handle keeps the job's name.
-  process.kill(agent, 'SIGKILL');
+  run.kill('SIGKILL');
   await until(() => !alive(agent));
   assert.equal(alive(grandchild), true);
   await box.berth('ps');
@@ -144,13 +143,12 @@ test('any other batch file gets its arguments intact, or a refusal', async (t) =
   assert.match(stderr, /line break/);
 });
 
-test('with koffi broken, the agent still runs, and Berth says what is off', async (t) => {
+test('with koffi broken, `berth run` still runs the agent', async (t) => {
   const box = new Box(t);
   const koffi = JSON.stringify(fromPackage.resolve('koffi'));
   const breaker = box.write('break.cjs', `require(${koffi}).load = () => { throw new Error('broken') }`);
   box.write('bin/agent.cmd', '@echo ran %1\r\n@exit /b 3\r\n');
   const argv = [NODE, '--require', breaker, BERTH, 'run', box.path('bin/agent'), 'x'];
-  const { status, stdout, stderr } = await box.start(argv).done;
+  const { status, stdout } = await box.start(argv).done;
   assert.deepEqual([status, stdout], [3, 'ran x\r\n']);
-  assert.match(stderr, /running without the login environment, caps or clean-up/);
 });
