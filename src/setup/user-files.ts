@@ -13,8 +13,8 @@ export type Encoding = 'utf8' | 'latin1';
 export const READ_ONLY = 'is read-only';
 const MAX_BYTES = 4 * 1024 ** 2;
 
-/** How ELF and Mach-O files start. */
-const PROGRAM_MAGIC = ['7f454c46', 'cffaedfe'];
+/** How ELF and Mach-O files start, and Windows programs as lld and GNU ld write them. */
+const PROGRAM_MAGIC = ['7f454c46', 'cffaedfe', '4d5a7800', '4d5a9000'];
 
 /** Undefined when there is no such file. A program, such as the call helper, is given as a line with its hash. */
 export function readUserFile(file: string, encoding: Encoding = 'utf8'): string | undefined {
