@@ -15,7 +15,7 @@ import {
   saveEnding,
   stoppedSince,
 } from '../sessions/telling/endings.js';
-import { describeStopped, type Program, writeNote } from '../sessions/telling/note.js';
+import { describeRunning, describeStopped, type Program, writeNote } from '../sessions/telling/note.js';
 import type { Context, Service } from './service.js';
 
 const CONVERSATIONS_REMEMBERED = 16;
@@ -75,14 +75,16 @@ export function noteService({ sessions: { store, kept }, config, paths }: Contex
         const ending = findEnding(session, request);
         rememberConversation(session, request.conversation);
         const stopped = ending ? stoppedSince(ending) : [];
+        const running = runningIn(workspace);
         // A note that is given at launch does not reach a conversation that began earlier, but a call's output does.
         if (request.resumed && stopped.length > 0) {
           session.calls.leaveLine(`berth: ${describeStopped(stopped, 'since the last session here ended')}`);
         }
+        if (request.resumed && running.length > 0) session.calls.leaveLine(`berth: ${describeRunning(running)}`);
         return writeNote({
           port: ports && { first: ports.first, isExported: !!launcher && ports.names.includes(PORT_VARIABLE) },
           stopped,
-          running: runningIn(workspace),
+          running,
           stopsAll: noLinger || lingerMs + finishMs === 0,
         });
       },

@@ -17,31 +17,39 @@ const WAYS = {
   gemini: { resume: (argv) => [...argv, '--resume', 'latest'], file: 'GEMINI.md' },
 };
 
-test.for(Object.keys(WAYS))('%s hears of a stopped call, and on a resume of its server', async (name, context) => {
-  const trial = await Trial.open(context, name === 'gemini' ? 'setup' : 'run', name);
-  const { box, agents } = trial;
-  const { resume, own = [], file } = WAYS[name];
-  box.write('site.cjs', SERVER);
-  if (file) box.write(file, 'Mind the gap.\n');
-  await trial.install();
-  agents.steps([START_SERVER, trial.sleep(1)]);
-  const played = trial.play(name);
-  await until(() => trial.marked().has(1), 120_000);
-  const [{ calls }] = await trial.sessions();
-  await box.berth(['stop', calls.find(({ state }) => state === 'running').id]);
-  await played;
-  await trial.ended();
-  expect(agents.results()[1]).toContain('berth: this command was stopped with `berth stop`');
-  expect(notesIn(agents)).toEqual([expect.not.stringContaining('Stopped')]);
+const CASES = [...Object.keys(WAYS).map((name) => [name, false]), ['codex', true]];
 
-  agents.steps(name === 'codex' ? ['true'] : [], 'again');
-  const { stdout, stderr } = await box.run([...trial.prefix, ...resume(agents.argv(name, 'again')), ...own]);
-  expect(stdout, stderr).toContain(FINAL_TEXT);
-  // Without its hook, a resumed Codex can be told only in the output of its first call.
-  const told = name === 'codex' ? JSON.stringify(agents.results('again')) : notesIn(agents).join();
-  expect(told).toContain(`: \\"site.cjs\\" (:${box.read('up')})`);
-  expect(JSON.stringify(agents.requests.at(-1).body)).toContain('Mind the gap.');
-});
+test.for(CASES)(
+  '%s hears of a stopped call, and on a resume of its server (lingering: %s)',
+  async ([name, lingers], context) => {
+    const trial = await Trial.open(context, name === 'gemini' ? 'setup' : 'run', name);
+    const { box, agents } = trial;
+    const { resume, own = [], file } = WAYS[name];
+    box.write('site.cjs', SERVER);
+    if (!lingers) box.config('[cleanup]\nlinger = 0\n');
+    if (file) box.write(file, 'Mind the gap.\n');
+    await trial.install();
+    agents.steps([START_SERVER, trial.sleep(1)]);
+    const played = trial.play(name);
+    await until(() => trial.marked().has(1), 120_000);
+    const [{ calls }] = await trial.sessions();
+    await box.berth(['stop', calls.find(({ state }) => state === 'running').id]);
+    await played;
+    await trial.ended();
+    expect(agents.results()[1]).toContain('berth: this command was stopped with `berth stop`');
+    expect(notesIn(agents)).toEqual([expect.not.stringContaining('Stopped')]);
+
+    agents.steps(name === 'codex' ? ['true'] : [], 'again');
+    const { stdout, stderr } = await box.run([...trial.prefix, ...resume(agents.argv(name, 'again')), ...own]);
+    expect(stdout, stderr).toContain(FINAL_TEXT);
+    // Without its hook, a resumed Codex can be told only in the output of its first call.
+    const told = name === 'codex' ? JSON.stringify(agents.results('again')) : notesIn(agents).join();
+    expect(told).toContain(lingers ? 'Running here from earlier' : 'Stopped ');
+    expect(told).toContain(`: \\"site.cjs\\" (:${box.read('up')})`);
+    expect(JSON.stringify(agents.requests.at(-1).body)).toContain('Mind the gap.');
+    if (lingers) await box.berth(['stop', 'site.cjs']);
+  },
+);
 
 test("Codex's note is out of pkill's sight, and gives way to the user's own instructions", async (context) => {
   const trial = await Trial.open(context, 'run', 'codex');

@@ -40,7 +40,8 @@ async function startSshd(box: Box): Promise<void> {
 describe.each(MARKS)('with %s marks', (marks) => {
   test('redis saves every key, although that takes twice the grace period', async (context) => {
     need(context, which('redis-server'), 'redis-server');
-    const box = scenarioBox(marks);
+    // It has just had a request, and would otherwise linger.
+    const box = scenarioBox(marks, '[cleanup]\nlinger = 0\nfinish = 0\n');
     // A new title would wipe the marker, which is all that portable marks have.
     const session = await sessionAfter(
       box,

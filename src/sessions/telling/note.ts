@@ -51,6 +51,10 @@ export function describeStopped(stopped: readonly Program[], when: string): stri
   return `Stopped ${when}: ${listOf(stopped)}. Start again what you need.`;
 }
 
+export function describeRunning(running: readonly Program[]): string {
+  return `Running here from earlier, to reuse: ${listOf(running)}.`;
+}
+
 /** At most 120 words, on one line. */
 export function writeNote({ port, stopped, running = [], stopsAll }: NoteFacts): string {
   return [
@@ -61,6 +65,6 @@ export function writeNote({ port, stopped, running = [], stopsAll }: NoteFacts):
     'If the user wants one to stay, start it with `berth keep -- COMMAND`. `berth ps` lists what is running.',
     ...(port ? [describePorts(port)] : []),
     ...(stopped.length > 0 ? [describeStopped(stopped, 'before this conversation was resumed')] : []),
-    ...(running.length > 0 ? [`Running here from earlier, to reuse: ${listOf(running)}.`] : []),
+    ...(running.length > 0 ? [describeRunning(running)] : []),
   ].join(' ');
 }
