@@ -34,7 +34,7 @@ export function blameCopies(followed: readonly Followed[]): void {
 export class ClosedFiles {
   /** Every process's count at the last look, if that look needed them. */
   #counts: Map<string, Written> | undefined;
-  /** A first look has no earlier counts to compare with. What it found stands if the next look finds the same writer. */
+  /** What the looks so far have put down to one writer, without comparing it with every other process. */
   #unconfirmed: { account: Account; bytes: number } | undefined;
 
   constructor(
@@ -43,25 +43,29 @@ export class ClosedFiles {
   ) {}
 
   get awaitsSecondLook(): boolean {
-    return !!this.#unconfirmed;
+    return !!this.#unconfirmed && !!this.#counts;
   }
 
-  blame(followed: readonly Followed[], table: Table, loss: number): void {
+  /** Reading every process is dear, so it waits until the writer has taken as much as is left above the stop. */
+  blame(followed: readonly Followed[], table: Table, { loss, left }: { loss: number; left: number }): void {
     const [earlier, unconfirmed] = [this.#counts, this.#unconfirmed];
     [this.#counts, this.#unconfirmed] = [undefined, undefined];
     const unexplained = followed.reduce((rest, { account }) => rest - account.latest, loss);
     const matches = (written: Written | undefined): boolean => !!written && matchesLoss(written, loss, this.inMemory);
     const suspect = followed.find(({ writer, account }) => writer.unit && matches(account.written));
     if (!suspect || unexplained < loss / 4) return;
-    const counts = this.#readCounts([...table.values()]);
-    const own = new Set(suspect.writer.processes.map(identityKey));
-    const isRival = ([key, now]: [string, Written]): boolean => !own.has(key) && matches(rise(earlier?.get(key), now));
     const { account } = suspect;
-    this.#counts = counts;
-    if (!earlier) this.#unconfirmed = { account, bytes: unexplained };
-    if (!earlier || [...counts].some(isRival)) return;
+    const pending = unconfirmed?.account === account ? unconfirmed.bytes : 0;
+    if (earlier || pending + unexplained >= left) this.#counts = this.#readCounts([...table.values()]);
+    if (!earlier) {
+      this.#unconfirmed = { account, bytes: pending + unexplained };
+      return;
+    }
+    const own = new Set(suspect.writer.processes.map(identityKey));
+    const isRival = ([key, now]: [string, Written]): boolean => !own.has(key) && matches(rise(earlier.get(key), now));
+    if ([...(this.#counts ?? [])].some(isRival)) return;
     account.latest += unexplained;
-    if (unconfirmed?.account === account) account.before += unconfirmed.bytes;
+    account.before += pending;
   }
 
   #readCounts(processes: readonly ProcessInfo[]): Map<string, Written> {

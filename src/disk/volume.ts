@@ -129,7 +129,7 @@ export class Volume {
       return { writer, account };
     });
     blameCopies(followed);
-    if (loss > 0) this.#closedFiles.blame(followed, table, loss);
+    if (loss > 0) this.#closedFiles.blame(followed, table, { loss, left: this.space.free - this.floor });
     for (const { account } of followed) account.before = beforeAfterLoss(account.before, loss, account.latest);
     return { followed, loss };
   }
