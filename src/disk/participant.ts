@@ -20,7 +20,7 @@ import { describeLowSpace, explainFilesAtCap } from './wording.js';
 import { type Writer, writersIn } from './writers.js';
 
 /** The free space is read this many times on the way to a stop, within these bounds, while it falls by a kilobyte a millisecond. */
-const POLL = { times: 8, leastMs: 1, mostMs: 250, leastSpeed: 1024 } as const;
+const POLL = { times: 4, leastMs: 1, mostMs: 250, leastSpeed: 1024 } as const;
 /** Where sessions work, a writer may start at any moment, at this many bytes a millisecond. */
 const SUDDEN = { speed: 8 * 1024 ** 2, leastMs: 25 } as const;
 /** The wait between two looks is this many times the cost of the last, within bounds. */

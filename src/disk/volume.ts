@@ -15,10 +15,12 @@ const WATCHED = 12 * RESERVE;
 const STEP_UNDER_FLOOR = { share: 1 / 20, most: 32 * MIB } as const;
 /** A loss that is found after a longer gap may all have come at its end. */
 const LONGEST_GAP_MS = 25;
+/** In bytes a millisecond. What is faster than this is a single allocation, which no reading could have caught. */
+const FASTEST = 4 * MIB;
 /** About the longest that a pass takes. */
 const LOOK_MS = 25;
 /** A writer that has slowed down is still taken to be fast for about this long. */
-const SPEED_MEMORY_MS = 500;
+const SPEED_MEMORY_MS = 250;
 
 export interface VolumeParts {
   source: DiskSource;
@@ -99,7 +101,7 @@ export class Volume {
     const space = spaceAt(this.mount.path);
     if (!space) return;
     const gapMs = Math.max(1, clock.elapsed() - this.#readAt);
-    const speed = (this.space.free - space.free) / Math.min(LONGEST_GAP_MS, gapMs);
+    const speed = Math.min(FASTEST, (this.space.free - space.free) / Math.min(LONGEST_GAP_MS, gapMs));
     this.speed = Math.max(speed, this.speed * Math.exp(-gapMs / SPEED_MEMORY_MS));
     [this.space, this.#readAt] = [space, clock.elapsed()];
     if (!hasWriters || !this.isWatched) this.#mark = { free: space.free, at: clock.now() };
