@@ -67,7 +67,7 @@ export function noSession(word: string, directory: string): BerthError {
 export function idFor(word: string, listing: Listing, directory: string): string {
   const named = sessionsNamed(word, listing, directory);
   const bearers = [
-    ...(listing.kept ?? [])
+    ...listing.kept
       .filter(({ name, pid }) => name === word || String(pid) === word)
       .map(({ pid, workspace }) => ({ workspace, label: `pid ${pid} (kept in ${workspace})` })),
     ...(listing.containers ?? [])

@@ -63,8 +63,6 @@ const schema = v.object({
   release: v.optional(v.string()),
 });
 
-export { sharedReceiptPath } from './description.js';
-
 export function receiptPath(context: SetupContext, agent: string): string {
   return join(receiptsDirectory(context), `${agent}.json`);
 }

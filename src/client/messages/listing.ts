@@ -7,7 +7,7 @@ export interface ListedProcess {
   name: string;
   /** The file name of the script, if the program is an interpreter. Arguments are never listed. */
   script: string | null;
-  /** What people call it: vite, and not node. Absent from an older supervisor. */
+  /** What people call it: vite, and not node. */
   knownAs?: string;
   startedAt: string;
   /** Resident bytes. */
@@ -88,7 +88,7 @@ export interface ListedSession {
   idleMs: number;
   /** The agent has outlived the terminal that it ran in. */
   terminalClosed: boolean;
-  /** The agent is stopped, as by Ctrl-Z. This and the next two are absent from an older supervisor. */
+  /** The agent is stopped, as by Ctrl-Z. */
   suspended?: boolean;
   /** Since the agent's own process last worked, whatever its calls do. */
   agentIdleMs?: number;
@@ -146,8 +146,7 @@ export interface ListedBroker extends BrokerInfo {
 
 export interface Listing {
   sessions: ListedSession[];
-  /** Absent from the first release's supervisor. */
-  kept?: ListedKept[];
+  kept: ListedKept[];
   filesInMemory?: ListedMemoryFile[];
   containers?: ListedContainer[];
 }
@@ -157,5 +156,4 @@ export interface Overview extends Listing {
   trees: ListedTree[];
   sessions: ShownSession[];
   brokers: ListedBroker[];
-  kept: ListedKept[];
 }

@@ -9,7 +9,7 @@ export interface Joined {
   launched: boolean;
   /** The session's folder. */
   directory: string;
-  /** The first of its work tree's ten ports. An earlier release's supervisor gives none. */
+  /** The first of its work tree's ten ports. Absent if it has none. */
   port?: number;
   /** The cgroups whose life must keep the user's login open. */
   anchors: string[];
@@ -35,7 +35,7 @@ export interface Report {
   spared: Named[];
   /** Processes that could not be stopped. */
   survived: Named[];
-  /** The next three are absent from the first release's supervisor. Those of `stopped` that needed KILL. */
+  /** Those of `stopped` that needed KILL. */
   killed: Named[];
   /** The servers among the leftovers, by the names that people know, each with its processes. */
   servers: { name: string; ports: number[]; pids: number[] }[];
