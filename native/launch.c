@@ -56,7 +56,8 @@ static const Fields *converse(Link *link, const char *request, long long patienc
 static const Fields *ask_node(const Launch *launch, char *need) {
   int status = 0;
   char **command = berth_command(launch->shim, (char *[]){"hook", "launch", need, NULL});
-  const char *answer = output_of(command, request_line("launch.open", launch->params), STREAMS_ERROR, NODE_MS, &status);
+  const char *input = JOIN(request_line("launch.open", launch->params), launch->link.error ? launch->link.error : "");
+  const char *answer = output_of(command, input, STREAMS_ERROR, NODE_MS, &status);
   return parse_fields(status == 0 ? answer : "");
 }
 
@@ -135,6 +136,7 @@ static void close_session(Launch *launch, const char *session) {
     say_lines(report);
     return;
   }
+  if (!launch->was_joined) return;
   print("berth: the clean-up waits for the next supervisor, because this one does not answer. Run `berth doctor`.\n");
   revive_supervisor(launch);
 }

@@ -108,6 +108,7 @@ const Fields *next_answer(Link *link, Deadline deadline) {
     if (end) {
       *end++ = '\0';
       if (starts_with(unread->bytes, "{\"goodbye\"")) link->heard_goodbye = true;
+      if (starts_with(unread->bytes, "{\"id\":1,\"error\"")) link->error = JOIN(unread->bytes);
       const Fields *answer = parse_fields(result_of(unread->bytes));
       unread->length -= (size_t)(end - unread->bytes);
       memmove(unread->bytes, end, unread->length);

@@ -12,6 +12,8 @@ typedef struct {
   bool is_leaving;
   // The supervisor was asked to exit, and so must not be started again.
   bool heard_goodbye;
+  // The last answer that was an error, as its line.
+  const char *error;
   // The last wait for an answer ran out.
   bool is_silent;
 } Link;

@@ -65,17 +65,20 @@ async function planAlone(request: LaunchRequest, failure: unknown): Promise<Fiel
   return { ...planFields(plain, launch, opened?.id), socket: opened && berthPaths().socket };
 }
 
+export interface Question {
+  request: LaunchRequest;
+  /** What the supervisor answered instead of a plan. */
+  complaint: string | undefined;
+}
+
 /** `need` is `supervisor`, `plan` or `supervisor-or-plan`. A plan comes with the request that it is for. */
-export async function standBy(need: string, request: () => Promise<LaunchRequest>): Promise<Fields> {
+export async function standBy(need: string, question: () => Promise<Question>): Promise<Fields> {
   if (need === 'supervisor') {
     // A supervisor that hung while starting has no watcher yet.
     await replaceIfHung(berthPaths());
     return awaitSupervisor().catch(() => ({}));
   }
-  const asked = await request();
-  if (need !== 'plan') return awaitSupervisor().catch((failure: unknown) => planAlone(asked, failure));
-  return planAlone(
-    asked,
-    new BerthError('internal', 'the supervisor failed. Run `berth doctor`, and see `berth log`.'),
-  );
+  const { request, complaint = 'the supervisor failed. Run `berth doctor`.' } = await question();
+  if (need === 'plan') return planAlone(request, new BerthError('internal', complaint));
+  return awaitSupervisor().catch((failure: unknown) => planAlone(request, failure));
 }

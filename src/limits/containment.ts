@@ -109,7 +109,7 @@ export interface Containment {
   /** Where a call's wrapper makes the call's own group. Only the wrapper may interpret it. */
   callSite(session: ContainedSession): string | undefined;
   /** Where the session's uncapped processes live. Only the login anchor may interpret these. */
-  anchors(session: ContainedSession): string[];
+  anchors(session: Pick<ContainedSession, 'id' | 'tree' | 'grouped'>): string[];
   enclosure(session: ContainedSession, call?: number): Enclosure | undefined;
   inspect(workload: Workload): Inspection;
   /** Gives up what was held for one call, or for the whole session. It is safe to repeat. */

@@ -15,7 +15,7 @@ import { CALLERS_ERROR, CALLERS_OUTPUT, realTools } from './real-tools.js';
 import type { Fate, Search } from './tools/dialect.js';
 import { searchFor } from './tools/index.js';
 
-/** Once this process has written anything here, the helper exits with its status and does not run the real tool. */
+/** Once this process has written `taken` here, the helper exits with its status and does not run the real tool. */
 const ANSWER = 1;
 const WAIT_STEP_MS = 50;
 /** Node puts this character in place of bytes that are not UTF-8. */

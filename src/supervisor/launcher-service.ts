@@ -17,6 +17,7 @@ import type { Opened } from '../client/messages/sessions.js';
 import type { Checked } from '../client/operations.js';
 import { CONTAINER_STAND_INS } from '../containers/stand-ins.js';
 import { closingLine } from '../kept/closing-line.js';
+import { trace } from '../log/trace.js';
 import { anchorCommand, isInLogin } from '../platform/anchor.js';
 import { addressFile, installShim } from '../platform/call-helper.js';
 import { replaceFile } from '../platform/files.js';
@@ -79,7 +80,7 @@ export function launcherService({ paths, sessions }: Context, handlers: Needed):
   async function open(request: LaunchRequest, caller: Caller): Promise<string> {
     const { adapter, plain, id } = readLaunchRequest(request);
     const params = { ...openParams(request, adapter, plain), id };
-    const anchors = isInLogin(caller.pid) ? containment.anchors({ id, grouped: true } as never) : [];
+    const anchors = isInLogin(caller.pid) ? containment.anchors({ id, tree: id, grouped: true }) : [];
     if (anchors.length > 0) await runInLauncher(caller, anchorCommand(anchors), {}, {});
     let opened: Opened | undefined;
     try {
@@ -91,6 +92,7 @@ export function launcherService({ paths, sessions }: Context, handlers: Needed):
     }
     // The agent dies with this launcher. If that happens before it is named, no leftover must be taken for it.
     if (opened) noteAgent(opened.directory, { pid: caller.pid, start: 0 });
+    trace('launch with the supervisor', { session: opened?.id });
     let had = plain.env;
     const host: LaunchHost = {
       async outputOf(argv, env): Promise<string> {

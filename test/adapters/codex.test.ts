@@ -37,9 +37,9 @@ test.for([
   const box = new Box();
   const { root } = box;
   const [name, ...args] = line.split(' ');
-  const program = box.write(`programs/${name}`, '#!/bin/sh\necho "Usage: --config KEY=VALUE"\n', 0o755);
+  const program = box.path(`programs/${name}`);
   const launch = { argv: [program, ...args], env: { HOME: root }, cwd: root, directory: root, notices: [] };
-  expect(codex.noteAtLaunch(launch)?.kind).toBe(kind);
+  expect(codex.noteAtLaunch({ ...launch, help: 'Usage: --config KEY=VALUE' })?.kind).toBe(kind);
 });
 
 test("only the model's command is taken from a call's script", () => {

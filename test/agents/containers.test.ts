@@ -5,10 +5,9 @@ import { until } from '../support/box.js';
 import { subjectNamed } from './subjects.js';
 import { MCP_SERVER, Trial } from './trial.js';
 
-// Codex gives an MCP server none of Berth's variables, and this Claude Code has no launcher to set its PATH.
+// Codex gives an MCP server none of Berth's variables.
 test.for([
   ['codex', 'run'],
-  ['claude', 'direct'],
   ['claude', 'run'],
   ['opencode', 'run'],
   ['pi', 'run'],

@@ -147,3 +147,14 @@ test('without the helper, a launcher still gives a session and its clean-up, and
     stderr: expect.stringMatching(/^berth: the caps per call are off.*\nberth: stopped 1 leftover process.*\n$/),
   });
 });
+
+test("a project's settings that are a pipe or a device hold up neither the launch nor the supervisor", async () => {
+  const { box } = await machine();
+  await box.run([
+    'sh',
+    '-c',
+    'mkdir .claude; mkfifo .claude/settings.json; ln -s /dev/zero .claude/settings.local.json',
+  ]);
+  const outcome = await box.run(['env', 'claude', '-c', 'echo $BERTH_SESSION']);
+  expect(outcome).toMatchObject({ stdout: expect.stringMatching(/^\w{7}\n$/), stderr: '' });
+});

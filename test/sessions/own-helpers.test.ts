@@ -1,4 +1,7 @@
 import { expect, test } from 'vitest';
+import { encodeFields } from '../../src/platform/helper-fields.js';
+import { SHIPPED } from '../native/rig.js';
+import { alive, until } from '../support/box.js';
 import { allGone, MARKS, scenarioBox, startSession } from '../support/scenario.js';
 
 test.each(MARKS)("a command that only mentions the name of Berth's helpers is a leftover (%s marks)", async (marks) => {
@@ -11,20 +14,19 @@ test.each(MARKS)("a command that only mentions the name of Berth's helpers is a 
 
 test("a child of the launcher that has yet to run its program is not the session's leftover", async () => {
   const box = scenarioBox('native');
-  // This holds the launcher's helper in the state that it otherwise passes through in a millisecond.
-  const preload = box.write(
-    'slow-helper.cjs',
-    `const children = require('node:child_process');
-     const { spawn } = children;
-     children.spawn = (program, args, options) => {
-       if (process.title !== 'berth run' || !args.includes('berth-helper')) return spawn(program, args, options);
-       const child = spawn('/bin/sleep', ['30'], { ...options, argv0: 'berth run' });
-       require('node:fs').writeFileSync('helper', String(child.pid));
-       return Object.assign(child, { kill() {} });
-     };`,
-  );
-  const session = await startSession(box, '', { env: { NODE_OPTIONS: `--require ${preload}` } });
+  await box.berth(['run', 'true']);
+  const { pid } = await box.json(['daemon', 'status']);
+  // This holds what the launcher starts for a lost supervisor in a state that it otherwise passes through in a moment.
+  const BERTH_LAUNCH = encodeFields({ command: ['sh', '-c', 'echo $$ >helper; exec sleep 30'] });
+  const launcher = box.start(['bash', '-c', `exec -a sh ${SHIPPED} -c 'echo $$ >agent; read -r _'`], {
+    env: { BERTH_LAUNCH },
+  });
+  const agent = await box.pid('agent');
+  await until(async () => (await box.json(['ps'])).sessions[0].pid === agent);
+  process.kill(pid, 'SIGKILL');
   const helper = await box.pid('helper');
-  expect((await session.end()).stderr).toBe('');
+  await box.berth(['ps']);
+  launcher.stdin.end();
+  expect([(await launcher.done).stderr, alive(helper)]).toEqual(['', true]);
   process.kill(helper);
 });

@@ -36,7 +36,7 @@ test('a request that fails is logged, and other sessions are served', async () =
   const poisoned = await box.run(['berth', 'run', 'echo', 'ran'], { env: { POISON: SECRET } });
   expect(poisoned).toMatchObject({ status: 0, stdout: 'ran\n', stderr: expect.stringContaining('RangeError') });
   const problems = await logged(box, 'problem');
-  expect(problems[0]).toMatchObject({ message: expect.stringContaining('session.open'), stack: expect.any(Array) });
+  expect(problems[0]).toMatchObject({ message: expect.stringContaining('launch.open'), stack: expect.any(Array) });
   expect(JSON.stringify(problems) + poisoned.stderr).not.toContain(SECRET);
   expect((await box.json(['ps'])).sessions.map(({ id }) => id)).toContain(healthy.id);
   await healthy.end();

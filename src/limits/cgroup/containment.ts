@@ -85,7 +85,7 @@ export class CgroupContainment extends Watchdog {
     return session.grouped ? this.groups.session(session) : undefined;
   }
 
-  override anchors(session: ContainedSession): string[] {
+  override anchors(session: Pick<ContainedSession, 'id' | 'tree' | 'grouped'>): string[] {
     return session.grouped ? [this.groups.agent(session), this.groups.kept(session)] : [];
   }
 

@@ -133,7 +133,7 @@ export class Watchdog implements Containment {
     return undefined;
   }
 
-  anchors(_session: ContainedSession): string[] {
+  anchors(_session: Pick<ContainedSession, 'id' | 'tree' | 'grouped'>): string[] {
     return [];
   }
 
