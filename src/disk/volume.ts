@@ -64,7 +64,12 @@ export class Volume {
 
   /** So little is free that it matters what a call deletes in its first moments. */
   get isTight(): boolean {
-    return this.space.free < Math.max(this.floor, Math.min(2 * RESERVE, this.space.total / 4));
+    return this.space.free < this.#tightBelow;
+  }
+
+  /** No stop point is this high, so a call that starts with more can rewrite any file. */
+  get #tightBelow(): number {
+    return Math.max(this.floor, Math.min(2 * RESERVE, this.space.total / 4));
   }
 
   /** Whether a pass that comes anyway should look. */
@@ -109,7 +114,8 @@ export class Volume {
 
   /** A call that has started already may have made the present free space itself, by emptying a file to write it anew. */
   noteStart(id: string, isYetToRun: boolean): void {
-    const before = Math.max(this.#mark.free, isYetToRun ? this.space.free : 0);
+    const mayHaveFreed = !isYetToRun && this.#mark.free < this.#tightBelow;
+    const before = Math.max(this.#mark.free, mayHaveFreed ? 0 : this.space.free);
     if (this.isWatched && !this.accounts.has(id)) this.accounts.set(id, new Account(before, this.parts.source));
   }
 
