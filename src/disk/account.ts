@@ -26,6 +26,8 @@ export class Account {
   written: Written | undefined;
   /** Its agent copies its output into these files. */
   copies: Credit[] = [];
+  /** What `before` was at first. */
+  readonly start: number;
   #wasRead = false;
 
   constructor(
@@ -33,6 +35,7 @@ export class Account {
     public before: number,
     private readonly source: DiskSource,
   ) {
+    this.start = before;
     this.counter = new WriteCounter(source);
   }
 

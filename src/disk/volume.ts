@@ -17,6 +17,8 @@ const STEP_UNDER_FLOOR = { share: 1 / 20, most: 32 * MIB } as const;
 const LONGEST_GAP_MS = 25;
 /** In bytes a millisecond. What is faster than this is a single allocation, which no reading could have caught. */
 const FASTEST = 4 * MIB;
+/** The first looks may miss a call's processes. For this long, a file that is newer than the call is all its own work. */
+const YOUNG_MS = 1000;
 /** About the longest that a pass takes. */
 const LOOK_MS = 25;
 /** A writer that has slowed down is still taken to be fast for about this long. */
@@ -133,12 +135,18 @@ export class Volume {
     const followed = writers.map((writer): Followed => {
       const account = this.accounts.get(writer.id) ?? new Account(before, source);
       this.accounts.set(writer.id, account);
-      account.read(writer.processes, within, { since, startedAt: writer.startedAt });
+      const { processes, startedAt } = writer;
+      account.read(processes, within, { since: since - startedAt < YOUNG_MS ? startedAt : since, startedAt });
       return { writer, account };
     });
     blameCopies(followed);
     if (loss > 0) this.#closedFiles.blame(followed, table, { loss, left: this.space.free - this.floor });
-    for (const { account } of followed) account.before = beforeAfterLoss(account.before, loss, account.latest);
+    for (const { writer, account } of followed) {
+      account.before = beforeAfterLoss(account.before, loss, account.latest);
+      // A call is heard of only once it runs, and by then it may have written a good part of what was free.
+      if (since - writer.startedAt < YOUNG_MS && account.start >= this.#tightBelow)
+        account.before = Math.max(account.before, this.space.free + account.inFiles);
+    }
     return { followed, loss };
   }
 }
