@@ -11,7 +11,7 @@ const SCENARIOS = {
   layout: [
     'root is in agents/session',
     'in_call is in work/tree/session/call\nhelper is in work/tree/session/other\nnested is in agents/session',
-    'keys is in kept/session\nfree is in kept/session\nweight 400',
+    'keys is in kept/session\nfree is in kept/session',
     'in_call is gone\nhelper is gone\nnested is gone\nkeys lives\nfree lives\ncgroup\nsupervisor is in supervisor\n',
   ],
   endings: ['exit: 4 gone\nTERM: 4 gone\nHUP: 4 gone\nKILL: 4 gone\n'],

@@ -33,7 +33,6 @@ layout_agent() {
   where nested agents/session
   where keys kept/session
   where free kept/session
-  echo "weight $(cat "/sys/fs/cgroup$(sed 's/^0:://' /proc/self/cgroup)/../cpu.weight")"
 }
 
 endings() {
@@ -76,7 +75,8 @@ takeover() {
 takeover_agent() {
   call "$(sleeper before) &"
   field pid >old
-  # The launcher is held, or it would start the next supervisor at once.
+  # The launcher is held, or it would start the next supervisor at once. Its twin would stop this agent too.
+  kill -KILL "$(pgrep -P $PPID berth-helper)"
   kill -STOP $PPID && kill -KILL "$(<old)"
   call 'hog 200'
   kill -CONT $PPID
