@@ -6,25 +6,20 @@ import { alive } from './proc.mjs';
 const AGENT = `a=$(setsid env -i sleep 60 >/dev/null & echo $!); b=$(trap '' TERM; setsid sleep 60 >/dev/null & echo $!)
 echo $$ $a $b; read -r line`;
 
-async function timeEnding(box, ending, withLauncher) {
+async function timeEnding(box, ending, target) {
   const run = box.start([...BERTH, 'run', '--no-env', 'sh', '-c', AGENT], ['pipe', 'pipe', 'ignore']);
   const [agent, ...leftovers] = String(await once(run.stdout, 'data'))
     .split(' ')
     .map(Number);
-  const input = run.stdin;
-  // Node closes a child's input when the child exits, which would end the agent.
-  if (!withLauncher) run.stdin = null;
-  await sleep(300);
-  if (!withLauncher) run.kill('SIGKILL');
-  await sleep(200);
+  await sleep(500);
   if (![agent, ...leftovers].every(alive)) throw new Error('The session ended too early');
   const began = performance.now();
-  if (ending === 'exit') input.end();
-  else process.kill(agent, ending);
+  if (ending === 'exit') run.stdin.end();
+  else process.kill(target === 'agent' ? agent : run.pid, ending);
   const times = await Promise.all(
     leftovers.map((pid) => until(() => !alive(pid)).then(() => performance.now() - began)),
   );
-  input.destroy();
+  run.stdin.destroy();
   return times;
 }
 
@@ -32,7 +27,7 @@ export default async function () {
   const box = scratch();
   const times = [];
   for (const ending of ['exit', 'SIGTERM', 'SIGHUP', 'SIGKILL']) {
-    for (const withLauncher of [true, false]) times.push(await timeEnding(box, ending, withLauncher));
+    for (const target of ['agent', 'launcher']) times.push(await timeEnding(box, ending, target));
   }
   box.close();
   const worst = (index) => Math.max(...times.map((pair) => pair[index]));

@@ -11,6 +11,7 @@ import type { RecordView, Session } from './session.js';
 
 /** Long enough for a quick command to finish before the supervisor competes with it. */
 const CALL_SETTLE_MS = 40;
+const SAVE_SOON_MS = 20;
 
 /** Something that a session holds outside its record, such as a kernel group or a file that shims read. */
 export interface Resource {
@@ -133,13 +134,13 @@ export class SessionStore {
   }
 
   /**
-   * For a change that a crash may lose. It is written after the answer has gone out, together with any others, since
+   * For a change that a crash may lose. It is written with the next change, or in a moment, since
    * replacing a file costs about a millisecond and an agent is waiting.
    */
   updateSoon(session: Session, changes: Changes): void {
     Object.assign(session.record, changes);
     this.#unsaved.add(session);
-    setImmediate(() => this.#unsaved.has(session) && this.save(session));
+    setTimeout(() => this.#unsaved.has(session) && this.save(session), SAVE_SOON_MS).unref();
   }
 
   /** Moves a session along its life cycle. Those nested in it end with it. */
