@@ -1,5 +1,6 @@
 // What a shim can be. Each takes the fields in the file beside it, and its own path followed by its arguments.
 #pragma once
+#include "command.h"
 #include "fields.h"
 
 // Stands in for an agent's shell or sandbox, and runs its commands as calls.
@@ -14,4 +15,4 @@ _Noreturn void be_filter(const Fields *shim, char **given);
 _Noreturn void be_deputy(const Fields *shim, char **given);
 
 // Returns what the hook prints.
-const char *serve_hook(const Fields *shim, char **words, const char *input);
+const char *serve_hook(const Fields *shim, char **words, const char *input, Streams streams);

@@ -46,7 +46,8 @@ static void join_session(const Fields *shim) {
   char *key = JOIN(base_name(variable(field(shim, KEY_conversation_variable))), ".", pid);
   const char *file = JOIN(root_of(shim), "/", field(shim, KEY_agent), "/", key, ".joined");
   if (access(file, F_OK) != 0 && make_folders_for(file)) {
-    serve_hook(shim, (char *[]){"join", key, NULL}, "");
+    // Whatever it printed would land in the output of the model's command.
+    serve_hook(shim, (char *[]){"join", key, NULL}, "", STREAMS_NONE);
     write_file(file, O_CREAT, "");
   }
   apply_variables(parse_fields(read_file(file)));

@@ -20,7 +20,7 @@ static const Fields *ask(const Fields *shim, const char *operation, const char *
   return answer ? answer : parse_fields("");
 }
 
-const char *serve_hook(const Fields *shim, char **words, const char *input) {
+const char *serve_hook(const Fields *shim, char **words, const char *input, Streams streams) {
   List command = {0};
   list_add(&command, "hook");
   list_add(&command, field(shim, KEY_agent));
@@ -29,11 +29,12 @@ const char *serve_hook(const Fields *shim, char **words, const char *input) {
       ask(shim, "hook.run", JOIN(place_params(command.items + 1), string_param("input", input)), SILENCE_MS);
   if (has(answer, KEY_output)) return field(answer, KEY_output);
   // The supervisor is missing, or this is work that would hold it up.
-  return output_of(berth_command(shim, command.items), input, STREAMS_ERROR, NODE_MS, NULL);
+  return output_of(berth_command(shim, command.items), input, streams, NODE_MS, NULL);
 }
 
 void be_hook(const Fields *shim, char **given) {
-  const char *output = serve_hook(shim, given + 1, read_until(STDIN_FILENO, deadline_in(INPUT_MS), NULL));
+  const char *output =
+      serve_hook(shim, given + 1, read_until(STDIN_FILENO, deadline_in(INPUT_MS), NULL), STREAMS_ERROR);
   write_all(STDOUT_FILENO, output, strlen(output), deadline_in(SILENCE_MS));
   // A hook that fails could block the agent.
   _exit(0);
