@@ -94,6 +94,8 @@ void be_shell(const Fields *shim, char **given) {
   bool is_call = (marked || !has(shim, KEY_mark)) && !(is_inner && has(shim, KEY_outermost));
   given[0] =
       choose_program(shim, !is_call && has(shim, KEY_other_variable) ? KEY_other_variable : KEY_program_variable);
+  // The agent found the shim on PATH, and would have given the real shell its full path too.
+  if (has(shim, KEY_leaves_path)) given[0] = program_behind(own_path);
   if (equal(variable("SHELL"), own_path)) set_variable("SHELL", given[0]);
   if (!is_call || may_write_state(shim, given)) exec_command(given);
 

@@ -21,7 +21,6 @@ const BASH: Shim = {
   fields: {
     role: 'shell',
     mark: CALL_START,
-    program: 'bash',
     leaves_path: true,
     outermost: true,
     variable_prefix: KEPT_PREFIX,
