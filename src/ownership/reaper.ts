@@ -107,7 +107,12 @@ function hasBystander(owner: Owner, targets: readonly Target[], { table }: Surve
 }
 
 function outcomeOf({ commands }: Stop, escalation: Escalation, remaining: readonly Target[]): Outcome {
-  const left = new Set(remaining.map((target) => identityKey(target.process)));
+  // A large process can take many seconds to exit, and has no memory on its account meanwhile.
+  const isExiting = (one: ProcessInfo): boolean =>
+    one.rss === 0 && escalation.signalled.get(identityKey(one))?.outcome === 'KILL';
+  const left = new Set(
+    remaining.filter((target) => !isExiting(target.process)).map((target) => identityKey(target.process)),
+  );
   const outcome: Outcome = { stopped: [], survivors: [] };
   for (const [key, { target, outcome: signal }] of escalation.signalled) {
     const entry = { process: target, command: commands.get(key) };

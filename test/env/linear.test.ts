@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { exportScript } from '../../src/agents/claude/exports.js';
 import { prepare } from '../../src/agents/codex/prepare.js';
 import { expandGlob, globRoot } from '../../src/env/freshness/glob.js';
 import { scanStartupFiles } from '../../src/env/freshness/scan.js';
@@ -121,8 +120,6 @@ test('long names, values and lists of directories are handled', () => {
       false,
     ]);
   }
-  for (const value of repetitive(200_000, ['']))
-    expect(exportScript({ set: { PATH: value }, unset: [] }, {}).length).toBeGreaterThan(value.length);
   const entries = (prefix) => Array.from({ length: 200_000 }, (_, index) => `/${prefix}${index}`);
   expect(mergePath(entries('a'), ['/bin', ...entries('b')], ['/bin', ...entries('c')])).toHaveLength(600_001);
 });

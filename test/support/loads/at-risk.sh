@@ -8,7 +8,7 @@ SCENARIO=$0
 . "${0%/*}/helpers.sh"
 
 available_mib() { awk '/^MemAvailable/ { print int($2 / 1024) }' /proc/meminfo; }
-supervisor() { berth daemon status --json | grep -oP '"pid":\K\d+'; }
+supervisor_pid() { berth daemon status --json | grep -oP '"pid":\K\d+'; }
 # A program of the user's that takes all but this much memory.
 bystander() {
   hog $(($(available_mib) - $1)) bystander &
@@ -67,7 +67,7 @@ unsupervised() { agent unsupervised_agent; }
 unsupervised_agent() {
   systemd-run --user -q --unit bystander --collect -d "${0%/*}/hog" $(($(available_mib) * 55 / 100)) bystander
   await test -s bystander
-  supervisor >supervisor && berth ps >/dev/null && kill -STOP "$(<supervisor)"
+  supervisor_pid >supervisor && berth ps >/dev/null && kill -STOP "$(<supervisor)"
   call 'allocate 100000; echo ran on'
   kill -CONT "$(<supervisor)" 2>/dev/null
   show bystander
