@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { alive } from '../support/box.js';
 import {
   allGone,
   awaitFiles,
