@@ -46,6 +46,8 @@ export interface AgentProfile {
   gap?(process: ProcessInfo, agentPid?: number): string | undefined;
   /** Tells from a leftover's variables what started it. Nothing if it is none of these. */
   originOf?(env: Readonly<Record<string, string>>, facts: OriginFacts): Origin | undefined;
+  /** Upkeep that the agent does not wait for, with what its hooks have said. */
+  afterCall?(notes: SessionFacts['notes']): Promise<void>;
   /** Whether the agent is working, waiting for the user or idle. Nothing if it does not let on. */
   readActivity?(facts: ActivityFacts): ActivityReport | undefined;
   /** For an agent that can end and leave its tasks to another. */

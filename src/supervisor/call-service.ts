@@ -2,6 +2,7 @@ import { shareOfCores, sizingVariables } from '../capacity/cores.js';
 import { STAND_BY, socketLine, startWith } from '../capacity/lines.js';
 import { decodeBreach } from '../limits/breach.js';
 import { explainBreach } from '../limits/explanation.js';
+import { logFault } from '../log/faults.js';
 import { confineToCores, coresOf } from '../platform/affinity.js';
 import { encodeFields } from '../platform/helper-fields.js';
 import { commandLineOf } from '../sessions/calls.js';
@@ -80,7 +81,11 @@ export function callService({ engine, sessions: { store }, sharing }: Context): 
         return isDue && asks ? STAND_BY : startWith(asks ? size() : {});
       },
       'call.end'({ session: id, call, cap, populated, argv, env }, { pid }): string {
-        if (argv && env) store.get(id)?.calls.announce(call, { argv, env });
+        const session = store.get(id);
+        if (argv && env) session?.calls.announce(call, { argv, env });
+        session?.profile
+          .afterCall?.(session.record.notes)
+          .catch((error) => logFault('tending an agent after a call', error));
         const breach = decodeBreach(cap);
         if (capacity.noteEnd(`${id}.${call}`)) engine.pollIn(0);
         // A call whose cgroup is empty needs no watching, so the next pass that comes anyway accounts for it.

@@ -109,3 +109,12 @@ test('a live session whose directory is broken twice recovers twice, and dead on
     expect(await play(['echo $START'], talk)).toEqual([`${start}`]);
   }
 });
+
+test('a file that grows by 20 KB with each call of one turn never fails a call', async (context) => {
+  const { setup, play } = await claudeMachine(context, { hooks: { SessionStart: hook(COUNT) } });
+  await setup();
+  const file = '~/.claude/session-env/$CLAUDE_CODE_SESSION_ID/sessionstart-hook-0.sh';
+  // Each change of directory makes Claude Code load the files again.
+  const step = `yes "export A='x'" | head -n 1600 >>${file}; mkdir down; cd down; echo ran`;
+  expect(await play(Array(12).fill(step))).toEqual(Array(12).fill('ran'));
+});

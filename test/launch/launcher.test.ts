@@ -99,7 +99,7 @@ test('with a warm supervisor, neither a launch nor a hook needs Node, and the cl
     'export CLAUDE_PID=$$ CLAUDE_CODE_SESSION_ID=B',
     fire('SessionStart', 'start'),
     `echo 'export K=1' >~/.claude/session-env/B/sessionstart-hook-0.sh`,
-    fire('PreToolUse', 'call'),
+    fire('UserPromptSubmit', 'prompt'),
     `"$CLAUDE_CODE_SHELL" -c 'sleep 300 & echo "call $BERTH_CALL" && pwd -P >| cwd'`,
     fire('PostToolUseFailure', 'failure'),
     fire('SessionEnd', 'end'),

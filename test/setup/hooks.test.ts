@@ -29,17 +29,25 @@ test("each time a tool fails on Claude Code's own mkdir, the directory is repair
     expect(output.hookSpecificOutput.additionalContext).toContain('Retry the same call');
     expect([statSync(at('B')).mode & 0o700, box.read(file)]).toEqual([0o700, 'export K=1\n']);
   }
-  expect(
-    await fire('failure', { hook_event_name: 'PostToolUseFailure', error: `Exit code 1\n${error}` }),
-  ).toBeUndefined();
+  const printed = await fire('failure', { hook_event_name: 'PostToolUseFailure', error: `Exit code 1\n${error}` });
+  expect(printed?.hookSpecificOutput).toBeUndefined();
 });
 
-test('an unwritable config directory is reported at the start, and not again before each call', async () => {
+test('a line that a hook broke in mid-turn is set aside when a command fails, and the model is told once', async () => {
+  const { box, at, fire } = machine();
+  const file = box.write(join(at('B'), 'cwdchanged-hook-0.sh'), "export A=1\nexport B=it's\n");
+  const fail = () => fire('failure', { hook_event_name: 'PostToolUseFailure', error: 'Exit code 2' });
+  expect((await fail()).hookSpecificOutput.additionalContext).toContain('Retry the same call');
+  expect((await box.run(['sh', '-c', `. ${file}; echo $A`])).stdout).toBe('1\n');
+  expect((await fail())?.hookSpecificOutput).toBeUndefined();
+});
+
+test('an unwritable config directory is reported at the start, and not again at each prompt', async () => {
   const { config, fire } = machine();
   mkdirSync(config, 0o555);
   const { systemMessage } = await fire('start', { hook_event_name: 'SessionStart' });
   expect(systemMessage.split('\n').filter((line) => line.includes(`chmod u+rwx ${config}`))).toHaveLength(1);
-  expect(await fire('call', { hook_event_name: 'PreToolUse' })).toBeUndefined();
+  expect(await fire('prompt', { hook_event_name: 'UserPromptSubmit' })).toBeUndefined();
 });
 
 test('a file that a hook writes under another id, after Berth has started, is in the next call', async () => {
@@ -50,7 +58,7 @@ test('a file that a hook writes under another id, after Berth has started, is in
   const input = JSON.stringify({ hook_event_name: 'SessionStart', session_id: 'B', source: 'resume' });
   await box.run(['sh', '-c', hook], { input, env });
   box.write(join(at('A'), 'sessionstart-hook-0.sh'), 'export K=1\n');
-  await fire('call', { hook_event_name: 'PreToolUse' });
+  await fire('prompt', { hook_event_name: 'UserPromptSubmit' });
   expect((await box.run(['sh', '-c', `eval "$(cat ${at('B')}/*.sh)"; echo $K`])).stdout).toBe('1\n');
 });
 

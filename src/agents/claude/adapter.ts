@@ -105,6 +105,7 @@ export const claude: Agent = {
   unwrap: unwrapScript,
   callTimeoutMs: claudeCallTimeout,
   handover,
+  afterCall: async (notes) => (await import('./hook.js')).afterCall(notes),
   readActivity,
   shims: [hookShim('claude'), ...KINDS.map((kind) => shellShim(kind))],
   prepare,

@@ -25,7 +25,9 @@ const WRITER_WAIT_MS = 500;
 const RELOAD_WAIT_MS = 3000;
 const COLLECT_MS = 100;
 /** The supervisor reads env files of up to this size itself. */
-const SMALL_BYTES = 32 * 1024;
+const SMALL_BYTES = 256 * 1024;
+/** Below this, env files are far from any limit, and a change can wait for the next prompt. */
+const HARMLESS_BYTES = 4 * 1024;
 
 function directoryOf({ env }: HookCall, conversation: string): string {
   return join(sessionsRoot(configDirectory(env)), conversation);
@@ -35,9 +37,13 @@ function statOf(path: string): Stats | undefined {
   return attempt(() => statSync(path, { throwIfNoEntry: false }));
 }
 
-function leaveIfLarge(call: HookCall, files: readonly string[]): void {
+function totalSize(files: readonly string[]): number {
   const sizes = files.map(statOf).map((found) => (!found || found.isFile() ? (found?.size ?? 0) : SMALL_BYTES + 1));
-  if (sizes.reduce((total, size) => total + size, 0) > SMALL_BYTES) call.leaveSupervisor();
+  return sizes.reduce((total, size) => total + size, 0);
+}
+
+function leaveIfLarge(call: HookCall, files: readonly string[]): void {
+  if (totalSize(files) > SMALL_BYTES) call.leaveSupervisor();
 }
 
 function check(call: HookCall, directory: string): Checkup {
@@ -55,7 +61,7 @@ function check(call: HookCall, directory: string): Checkup {
   return checkup;
 }
 
-/** The other start hooks are still writing, so their files are checked before the next call. */
+/** The other start hooks are still writing, so their files are checked at the next prompt. */
 export function atStart(call: HookCall, conversation: string, agent: Identity | undefined): Outcome {
   const directory = directoryOf(call, conversation);
   const given = basename(dirname(call.env.CLAUDE_ENV_FILE ?? directory));
@@ -110,7 +116,7 @@ export function followWatch(
 
 function needsCheck(directory: string): boolean {
   const checked = statOf(noteOf(directory, 'checked'));
-  // With nowhere to record a check, every call would ask for one.
+  // With nowhere to record a check, every prompt would ask for one.
   if (!checked) return !!statOf(dirname(directory)) && !faultOf(dirname(directory));
   // A mark with text in it says that the directory could not be repaired.
   if (checked.size === 0 && faultOf(directory)) return true;
@@ -119,10 +125,36 @@ function needsCheck(directory: string): boolean {
   return files.some((name) => (statOf(join(directory, name))?.mtimeMs ?? 0) >= checked.mtimeMs);
 }
 
-/** Claude Code loads the files only when a call needs them, which is after this. Nothing if none has changed. */
-export function beforeCall(call: HookCall, conversation: string): Outcome | undefined {
+/**
+ * Claude Code loads the files only when a call needs them, which is after this. Nothing if none has changed. A hook
+ * before each call would make a quick call a third slower.
+ */
+export function beforeTurn(call: HookCall, conversation: string): Outcome | undefined {
   const directory = directoryOf(call, conversation);
   return needsCheck(directory) ? check(call, directory) : undefined;
+}
+
+/** Repairs files that are growing in mid-turn, before they reach the limit. It waits for nobody. */
+export function checkGrowth(directory: string): Report | undefined {
+  const size = totalSize(envFilesIn(directory));
+  if (size < HARMLESS_BYTES || size > SMALL_BYTES || !needsCheck(directory)) return undefined;
+  const { done, problems, damage } = checkSession(directory, { waitMs: 0 });
+  // What is left over, such as a writer that was in the way, is for the next check.
+  if (problems.length > damage.length) attempt(() => rmSync(noteOf(directory, 'checked')));
+  if (damage.length > 0) attempt(() => requestReload(directory, 0));
+  return { done, problems: damage };
+}
+
+/** A line that a hook has left unfinished in mid-turn fails every command, with the shell's own status. */
+function afterFailedCommand(call: HookCall, conversation: string): Outcome | undefined {
+  const directory = directoryOf(call, conversation);
+  const checkup = needsCheck(directory) ? check(call, directory) : undefined;
+  if (!checkup?.damage.length) return checkup;
+  attempt(() => requestReload(directory, call.isInSupervisor ? 0 : RELOAD_WAIT_MS));
+  return {
+    ...checkup,
+    forModel: "berth: a hook's env file had a broken line, which is now set aside. Retry the same call.",
+  };
 }
 
 export function afterFailure(call: HookCall, conversation: string, error: string): Outcome | undefined {
@@ -130,7 +162,8 @@ export function afterFailure(call: HookCall, conversation: string, error: string
   const isTooLong = /\b(?:E2BIG|ENAMETOOLONG)\b/.test(error);
   const isStuck = /\b(?:EEXIST|ENOTDIR|EACCES|EPERM|EROFS)\b/.test(error) && error.includes('session-env');
   // A command that ran may have printed anything.
-  if (error.startsWith('Exit code') || !(isTooLong || isStuck)) return undefined;
+  if (error.startsWith('Exit code')) return afterFailedCommand(call, conversation);
+  if (!(isTooLong || isStuck)) return undefined;
   call.leaveSupervisor();
   const checkup = check(call, directory);
   const reload = isTooLong ? attempt(() => requestReload(directory, RELOAD_WAIT_MS)) : undefined;

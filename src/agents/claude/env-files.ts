@@ -27,7 +27,7 @@ const TICK_MS = 10;
 export function checkSession(directory: string, options: BudgetOptions = {}): Checkup {
   const first = checkOnce(directory, options);
   if (!first.changed) return first;
-  // The repair itself has made the files newer than the mark, which would bring on a check before the next call.
+  // The repair itself has made the files newer than the mark, which would bring on a check at the next prompt.
   pause(2 * TICK_MS);
   const { done, problems } = checkOnce(directory, { ...options, waitMs: 0 });
   return { ...first, done: [...first.done, ...done], problems: [...new Set([...first.problems, ...problems])] };

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { logEvent } from '../../log/events.js';
 import { berthPaths } from '../../platform/paths.js';
 import { identify, processes } from '../../platform/processes.js';
@@ -5,11 +6,19 @@ import { joinSession } from '../../sessions/joining/join.js';
 import { attempt } from '../../text/errors.js';
 import { printable } from '../../text/printable.js';
 import type { HookCall } from '../adapter.js';
-import { afterFailure, atStart, beforeCall, collectAtStart, followWatch, type Outcome } from './checkups.js';
+import {
+  afterFailure,
+  atStart,
+  beforeTurn,
+  checkGrowth,
+  collectAtStart,
+  followWatch,
+  type Outcome,
+} from './checkups.js';
 import { readJob, wasMoved } from './jobs.js';
 import { adopt, findAgent, noteJoined } from './join.js';
-import { configDirectory, isConversationId } from './layout.js';
-import { noteAtStart, noteBeforeCall } from './note.js';
+import { configDirectory, isConversationId, sessionsRoot } from './layout.js';
+import { noteAtStart, noteBeforeTurn } from './note.js';
 
 interface Payload {
   hook_event_name?: string;
@@ -35,7 +44,11 @@ export async function claudeHook(call: HookCall): Promise<string | undefined> {
   const payload = attempt(() => JSON.parse(call.input) as Payload | null) ?? {};
   const { hook_event_name: event, session_id: conversation } = payload;
   const isKnown = isConversationId(conversation);
-  if (isKnown && (event === 'FileChanged' || event === 'CwdChanged')) return followWatch(call, conversation, event);
+  if (isKnown && (event === 'FileChanged' || event === 'CwdChanged')) {
+    // Other hooks write their env files at these events, also where no call is wrapped.
+    afterCall({ config: configDirectory(call.env), conversation });
+    return followWatch(call, conversation, event);
+  }
   const outcome: Outcome | undefined = isKnown
     ? await serve(call, payload, conversation)
     : { done: [], problems: (await adopt(call, findAgent(call), 'hook')).problems };
@@ -49,18 +62,18 @@ export async function claudeHook(call: HookCall): Promise<string | undefined> {
 
 async function serve(call: HookCall, payload: Payload, conversation: string): Promise<Outcome | undefined> {
   switch (payload.hook_event_name) {
-    case 'PreToolUse': {
-      const checkup = beforeCall(call, conversation);
-      return checkup && { ...checkup, forModel: await noteBeforeCall(call, conversation, findAgent(call)) };
-    }
     case 'PostToolUseFailure':
       return afterFailure(call, conversation, String(payload.error));
     case 'SessionStart':
       return start(call, conversation, String(payload.source ?? ''));
     case 'SessionEnd':
-      await end(call, conversation, String(payload.reason ?? ''));
+      return end(call, conversation, String(payload.reason ?? ''));
+    default: {
+      const checkup = beforeTurn(call, conversation);
+      const forModel = await noteBeforeTurn(call, conversation, findAgent(call));
+      return forModel ? { done: [], problems: [], ...checkup, forModel } : checkup;
+    }
   }
-  return undefined;
 }
 
 async function start(call: HookCall, conversation: string, source: string): Promise<Outcome> {
@@ -86,7 +99,7 @@ async function start(call: HookCall, conversation: string, source: string): Prom
   return { ...outcome, forModel, problems: [...outcome.problems, ...problems] };
 }
 
-async function end(call: HookCall, conversation: string, reason: string): Promise<void> {
+async function end(call: HookCall, conversation: string, reason: string): Promise<undefined> {
   const pid = findAgent(call);
   const since = processes.startedAt(identify(pid)?.start ?? 0);
   const notes = {
@@ -94,6 +107,12 @@ async function end(call: HookCall, conversation: string, reason: string): Promis
     ...(wasMoved(configDirectory(call.env), conversation, since) && { moved: conversation }),
   };
   await joinSession(call, { kind: 'claude', pid, notes, timeoutMs: END_WAIT_MS }).catch(() => undefined);
+}
+
+/** The supervisor hears of each call's end anyway. */
+export function afterCall({ config, conversation }: Readonly<Record<string, string>>): void {
+  const report = config && isConversationId(conversation) && checkGrowth(join(sessionsRoot(config), conversation));
+  if (report) record(report);
 }
 
 function record({ done, problems }: Outcome): void {

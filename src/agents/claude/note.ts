@@ -1,4 +1,4 @@
-// The start hook soon gives up on a slow supervisor. The model's note then comes with the first call.
+// The start hook soon gives up on a slow supervisor. The model's note then comes with a later prompt.
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readText } from '../../platform/files.js';
@@ -9,8 +9,8 @@ import type { HookCall } from '../adapter.js';
 import { noteFor } from '../adoption.js';
 import { configDirectory, noteOf, sessionsRoot } from './layout.js';
 
-function markOf({ env }: HookCall, conversation: string, mark: 'untold' | 'checked'): string {
-  return noteOf(join(sessionsRoot(configDirectory(env)), conversation), mark);
+function markOf({ env }: HookCall, conversation: string): string {
+  return noteOf(join(sessionsRoot(configDirectory(env)), conversation), 'untold');
 }
 
 export async function noteAtStart(
@@ -19,23 +19,19 @@ export async function noteAtStart(
   session: string | undefined,
 ): Promise<string | undefined> {
   if (session) {
-    attempt(() => rmSync(markOf(call, conversation, 'untold'), { force: true }));
+    attempt(() => rmSync(markOf(call, conversation), { force: true }));
     return noteFor(call, session, conversation);
   }
-  attempt(() => {
-    writeFileSync(markOf(call, conversation, 'untold'), '', { mode: 0o600 });
-    // Without this mark, the hook before the next call has work to do.
-    rmSync(markOf(call, conversation, 'checked'), { force: true });
-  });
+  attempt(() => writeFileSync(markOf(call, conversation), '', { mode: 0o600 }));
   return undefined;
 }
 
-export async function noteBeforeCall(
+export async function noteBeforeTurn(
   call: HookCall,
   conversation: string,
   agentPid: number,
 ): Promise<string | undefined> {
-  if (!existsSync(markOf(call, conversation, 'untold'))) return undefined;
+  if (!existsSync(markOf(call, conversation))) return undefined;
   const session = readText(join(berthPaths().state, 'agents', String(agentPid)))?.trim() ?? '';
   return isSessionId(session) ? noteAtStart(call, conversation, session) : undefined;
 }

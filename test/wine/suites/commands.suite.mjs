@@ -105,7 +105,7 @@ test('setup claude installs hooks that work and no prefix, and undo restores the
 
   // Each is within the 8,191 characters, and their sum is not.
   for (const n of [0, 1, 2]) box.write(files[n], `export V${n}='${String(n).repeat(3000)}'\n`);
-  assert.equal((await fire('PreToolUse')).status, 0);
+  assert.equal((await fire('UserPromptSubmit')).status, 0);
   assert.ok([0, 1, 2].reduce((sum, n) => sum + statSync(files[n]).size, 0) < 6000);
   const moved = box.list(directory).map((name) => box.read(`${directory}/${name}`));
   for (const n of [0, 1, 2]) assert.ok(moved.join('').includes(`V${n}='${String(n).repeat(3000)}'`));
