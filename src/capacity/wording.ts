@@ -11,7 +11,7 @@ function nameRoom({ scope, limit }: Pick<Room, 'scope' | 'limit'>): string {
 
 export function describeHold(call: Contender, { room, behind }: Hold): string {
   const size =
-    call.phase !== 'waiting'
+    call.need === 0
       ? `holds ${formatSize(call.memory)} and is growing`
       : `needs about ${formatSize(call.memory + call.need)}`;
   return `it ${size}, with ${plural(behind, 'heavy command')} ahead of it in ${nameRoom(room)}`;
