@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { shellLine } from '../support/agents.js';
@@ -8,7 +8,11 @@ import { hog, Trial } from './trial.js';
 /** Changes to a copy of the package that look, to Berth, like an agent that no longer uses its wrap point. */
 const IGNORED = {
   codex: (folder) => writeFileSync(join(folder, 'hook.sh'), ''),
-  gemini: (folder) => rmSync(join(folder, 'bin/bash')),
+  // Its scripts no longer have the mark that the supervisor gives the shim.
+  gemini(folder) {
+    const bundle = join(folder, '../../dist/supervisor.cjs');
+    writeFileSync(bundle, readFileSync(bundle, 'utf8').replaceAll('shopt -u promptvars', 'some other start'));
+  },
   opencode: (folder) => writeFileSync(join(folder, 'plugin.js'), 'export const Berth = async () => ({});'),
   pi: (folder) => writeFileSync(join(folder, 'extension.js'), 'export default () => {};'),
 };
