@@ -31,10 +31,12 @@ interface UnixSocket {
 
 /** One of these processes for each network namespace that they are in. A sandboxed command has its own. */
 function onePerNetwork(pids: readonly number[]): number[] {
+  // This process stands for its own network, since the tables of one that has just exited would read as empty.
+  const own = attempt(() => readlinkSync('/proc/self/ns/net'));
   const members = new Map<string, number>();
   for (const pid of pids) {
     const namespace = attempt(() => readlinkSync(`/proc/${pid}/ns/net`));
-    if (namespace && !members.has(namespace)) members.set(namespace, pid);
+    if (namespace && !members.has(namespace)) members.set(namespace, namespace === own ? process.pid : pid);
   }
   return [...members.values()];
 }
