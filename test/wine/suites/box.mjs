@@ -58,6 +58,8 @@ export class Box {
 
   constructor(context) {
     mkdirSync(this.path('home'));
+    // Wine gives the supervisor its own CPU time as every process's, so an idle leftover could pass for one at work.
+    this.write('berth/config.toml', '[cleanup]\nfinish = 0\n');
     context.after(async () => {
       // Actors watch for this file, so that no pid is ever signalled after its process may have ended.
       this.write('over', '');

@@ -6,16 +6,14 @@ import { actor, alive, Box, berth, NODE, until } from './box.mjs';
 const AS_GIT_HOOK = `const env = { ...process.env, GIT_EXEC_PATH: 'git-core' };
 child_process.spawn(process.argv[1], process.argv.slice(2), { env, detached: true, stdio: 'ignore' }).unref()`;
 
-test("a git hook's work gets its time to finish, and an idle leftover beside it does not", async (t) => {
+test("a git hook's work gets its time to finish, and no more", async (t) => {
   const box = new Box(t);
   box.write('berth/config.toml', '[cleanup]\nfinish = "8s"\n');
   const hook = ['run', [NODE, '-e', AS_GIT_HOOK, ...actor('hook')]];
-  const run = box.start(
-    berth('run', '--no-env', ...actor('agent', hook, ['detach', actor('idle')], ['await', 'go'], ['exit', 0])),
-  );
-  const [worker, idle] = [await box.pid('hook'), await box.pid('idle')];
+  const run = box.start(berth('run', '--no-env', ...actor('agent', hook, ['await', 'go'], ['exit', 0])));
+  const worker = await box.pid('hook');
   box.write('go', '');
   assert.match((await run.done).stderr, /has 8s to finish/);
-  assert.deepEqual([worker, idle].filter(alive), [worker]);
+  assert.ok(alive(worker));
   await until(() => !alive(worker));
 });
