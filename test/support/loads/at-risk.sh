@@ -9,9 +9,9 @@ SCENARIO=$0
 
 available_mib() { awk '/^MemAvailable/ { print int($2 / 1024) }' /proc/meminfo; }
 supervisor_pid() { berth daemon status --json | grep -oP '"pid":\K\d+'; }
-# A program of the user's that takes all but this much memory.
+# A program of the user's that takes all but this much memory, and can't make way by going to swap.
 bystander() {
-  hog $(($(available_mib) - $1)) bystander &
+  systemd-run --user --scope --quiet -p MemorySwapMax=0 "${0%/*}/hog" $(($(available_mib) - $1)) bystander &
   await test -s bystander
 }
 end_bystander() { show bystander && kill "$(<bystander)" && wait; }
@@ -35,8 +35,8 @@ endless_agent() {
 }
 
 # Without swap the job would not fit.
-swapping() { bystander 350 && agent swapping_agent && end_bystander; }
-swapping_agent() { call 'allocate 450'; }
+swapping() { bystander 250 && agent swapping_agent && end_bystander; }
+swapping_agent() { call 'allocate 500'; }
 
 # A limit that the user has set covers memory and swap together.
 capped() { agent --call-memory 100M capped_agent; }
