@@ -7,14 +7,14 @@ const ONLY = process.env.BERTH_TEST_SCENARIOS?.split(' ');
 
 const stopped = (why: string) => String.raw`\nberth: this command was stopped ${why}.*\nstatus 1(37|43)\n`;
 const RUNAWAY = `${stopped('because the machine ran out of memory')}bystander lives\n`;
-const LOW = '(\nberth: .* has only .*\n)?';
+const LOW = '(\nberth: .* has only .*\n?)?';
 
 /** What each scenario of loads/at-risk.sh must print. */
 const PATTERNS = {
   lone: '^allocated\nstatus 0\n$',
   endless: `^(${RUNAWAY}){${RUNS}}$`,
   users_shortage: '^status 0\nnext\nstatus 0\nserver lives\n',
-  disk: `^${LOW}status 0\n${stopped('because it was writing /data/log .* was nearly full')}(berth: .*\n)?no other write failed\n$`,
+  disk: `^${LOW}status 0\n${LOW}${stopped('because it was writing /data/log .* was nearly full')}(berth: .*\n)?no other write failed\n$`,
   unsupervised: `^${RUNAWAY}`,
   own_limit: String.raw`^allocated\nstatus 0\n(?![^]*allocated)[^]*status 1(37|43)\n`,
   own_priority: '^status 0\ncontrollers: memory pids\n$',

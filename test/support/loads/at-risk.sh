@@ -98,8 +98,15 @@ disk() {
   rm /data/filler /data/log
 }
 disk_agent() {
-  call "dd if=/dev/zero of=/data/log bs=1M count=$(($(free_mib) * 80 / 100)) status=none && rm /data/log"
-  call 'dd if=/dev/zero of=/data/log bs=1M status=none; echo ran on'
+  local mib=$(($(free_mib) * 80 / 100))
+  # In an emulated machine, dd would take a quarter of an hour for 20 GiB.
+  if ((mib > 4096)); then
+    call "zeros /data/log $mib && rm /data/log"
+    call 'zeros /data/log; echo ran on'
+  else
+    call "dd if=/dev/zero of=/data/log bs=1M count=$mib status=none && rm /data/log"
+    call 'dd if=/dev/zero of=/data/log bs=1M status=none; echo ran on'
+  fi
 }
 
 if [[ $1 == *_agent ]]; then
