@@ -74,7 +74,12 @@ async function measure(name, settings, results) {
 export default async function () {
   const results = [];
   const model = await startModel({
-    stepsOf: (scenario) => Array(Number(scenario.slice('calls'.length))).fill('echo "call=${BERTH_CALL-none}"'),
+    // Gemini CLI takes five equal calls in a row for a loop, and gives up.
+    stepsOf: (scenario) =>
+      Array.from(
+        { length: Number(scenario.slice('calls'.length)) },
+        (_, step) => `echo "call=\${BERTH_CALL-none}" ${step}`,
+      ),
     onResult: (result) => results.push(result),
     onRequest() {},
   });
