@@ -16,10 +16,18 @@ function sinceBoot(): number {
   return uptimeLagMs > SLACK_MS ? uptime + uptimeLagMs : uptime;
 }
 
+/** A delay between the two clocks can only make the result later, so the earliest of a few readings is the truest. */
+function readBootTime(): number {
+  const read = (): number => {
+    const uptime = sinceBoot();
+    return Date.now() - uptime;
+  };
+  return Math.min(read(), read(), read());
+}
+
 export function startedAt(start: number): number {
   // This offset changes only when the clock is set or the machine has slept.
   const clockOffset = Date.now() - performance.now();
-  if (!boot || Math.abs(clockOffset - boot.clockOffset) > SLACK_MS)
-    boot = { at: Date.now() - sinceBoot(), clockOffset };
+  if (!boot || Math.abs(clockOffset - boot.clockOffset) > SLACK_MS) boot = { at: readBootTime(), clockOffset };
   return Math.round(boot.at + start * TICK_MS);
 }
