@@ -10,6 +10,7 @@ import { contendersOf, type Entry } from './contenders.js';
 import { type Contender, type Decision, decide, isIn, lastResort, type Room } from './decide.js';
 import { lightLimit } from './forecast.js';
 import type { Recall } from './history.js';
+import { lockingAmong } from './locks.js';
 import type { Host, Scene, SeenCall, SharingSession } from './ports.js';
 import { CEILING, roomsOf, type Share } from './rooms.js';
 import { Turn, type TurnOptions } from './turn.js';
@@ -240,21 +241,12 @@ export class Capacity implements Participant {
     if ([...decision.verdicts.values()].every(({ action }) => action === 'run')) return decision;
     // Sockets are dear to read, so they are read only once something is at stake.
     const serving = this.#clients.servingAmong(standing.map(({ call }) => call));
-    const locking = this.#lockingAmong(standing, contenders);
+    const locking = lockingAmong(standing, contenders, this.machine.source);
     const exempt = (one: Contender): Contender => {
       if (serving.has(one.id)) return { ...one, mayHold: false, mayStop: false, willEnd: false };
       return locking.has(one.id) ? { ...one, mayHold: false } : one;
     };
     return decide(contenders.map(exempt), rooms);
-  }
-
-  /** The ids of the calls that could be paused, but hold a lock that another process may need. */
-  #lockingAmong(entries: readonly Entry[], contenders: readonly Contender[]): Set<string> {
-    const growing = new Set(contenders.filter(({ speed }) => speed > 0).map(({ id }) => id));
-    const calls = entries.map(({ call }) => call).filter(({ id }) => growing.has(id));
-    const pids = calls.flatMap(({ processes }) => processes.map(({ pid }) => pid));
-    const holders = new Set(pids.length > 0 ? this.machine.source.lockHolders?.(pids) : []);
-    return new Set(calls.filter(({ processes }) => processes.some(({ pid }) => holders.has(pid))).map(({ id }) => id));
   }
 
   /** What calls have left running, and the agents' helpers. */
