@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import * as crowd from './crowd.mjs';
 import { scratch } from './measure.mjs';
 
-const PARTS = ['src', 'src/envfile', 'src/sessions', 'src', 'src/envfile', 'src/sessions'];
+const PARTS = ['src', 'src/base/envfile', 'src/sessions', 'src', 'src/base/envfile', 'src/sessions'];
 const ROUNDS = 3;
 const LIMIT_SHARE = 0.8;
 

@@ -4,7 +4,7 @@
 
 #define VERSION_LINE "version=2\n"
 
-// src/platform/helper-fields.ts has the same list, and a test compares the two.
+// src/system/helper-fields.ts has the same list, and a test compares the two.
 // clang-format off
 #define KEYS(X) \
   X(role) X(root) X(command) X(agent) X(options) X(program) X(program_variable) X(other_variable) X(mark) X(outermost) \

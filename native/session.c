@@ -37,7 +37,7 @@ static bool read_settings(Session *session) {
   return session->settings->is_valid && shares_pids_with_agent(session->settings);
 }
 
-// src/config/stamp.ts makes the same text.
+// src/base/config/stamp.ts makes the same text.
 static const char *stamp_of(const char *path) {
   struct stat found;
   if (stat(path, &found) != 0) return "none";

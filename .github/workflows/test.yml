@@ -39,7 +39,7 @@ jobs:
           node-version: 22
       - run: npm ci
       # The other suites need /proc, setsid or the lab.
-      - run: npm test -- test/platform test/text test/sessions/verdicts test/sessions/describe test/env/merge
+      - run: npm test -- test/system test/base/text test/sessions/verdicts test/sessions/describe test/env/merge
       - name: Make a wrapped call
         run: |
           # shellcheck disable=SC2016

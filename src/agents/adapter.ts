@@ -1,7 +1,7 @@
-import type { OperationName, Params, Result } from '../client/operations.js';
-import type { Shim } from '../platform/call-helper.js';
+import type { OperationName, Params, Result } from '../base/protocol/operations.js';
 import type { AgentProfile } from '../sessions/profile.js';
 import type { SetupTarget } from '../setup/description.js';
+import type { Shim } from '../system/call-helper.js';
 import type { AgentChecks } from './checks.js';
 
 export type Variables = Record<string, string>;

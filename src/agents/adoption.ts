@@ -1,14 +1,14 @@
 import { join } from 'node:path';
-import type { EnvChanges } from '../client/messages/sessions.js';
-import { installShim, type Shim } from '../platform/call-helper.js';
-import { readText } from '../platform/files.js';
-import { berthPaths, workspaceOf } from '../platform/paths.js';
-import { lineage, processes } from '../platform/processes.js';
-import { newSessionId } from '../platform/tag.js';
+import type { EnvChanges } from '../base/protocol/messages/sessions.js';
 import { type JoinOptions, joinLater, joinSession } from '../sessions/joining/join.js';
 import { askForNote } from '../sessions/telling/ask-note.js';
 import { sessionVariables } from '../sessions/variables.js';
-import { BerthError, errorCode, errorMessage } from '../text/errors.js';
+import { installShim, type Shim } from '../system/call-helper.js';
+import { BerthError, errorCode, errorMessage } from '../system/errors.js';
+import { readText } from '../system/files.js';
+import { berthPaths, workspaceOf } from '../system/paths.js';
+import { lineage, processes } from '../system/processes.js';
+import { newSessionId } from '../system/tag.js';
 import type { Hook, HookCall } from './adapter.js';
 
 const NOTE_TIMEOUT_MS = 3000;

@@ -1,9 +1,9 @@
 // Of the agents, only Claude Code inlines env files. This is what the rest of Berth needs to know of that.
 import { statSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
-import { type BudgetOptions, type Fitting, fitEnvFiles } from '../envfile/budget.js';
-import { explainFailure } from '../envfile/read.js';
-import { BerthError } from '../text/errors.js';
+import { type BudgetOptions, type Fitting, fitEnvFiles } from '../base/envfile/budget.js';
+import { explainFailure } from '../base/envfile/read.js';
+import { BerthError } from '../system/errors.js';
 import { envFilesIn, isHookFile } from './claude/layout.js';
 import { type Reload, requestReload } from './claude/reload.js';
 

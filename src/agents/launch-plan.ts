@@ -1,20 +1,20 @@
 // Works out what a launcher is to start. The supervisor does that, and Node does when there is no supervisor.
 import { basename, delimiter } from 'node:path';
-import type { LaunchRequest, RunFlags } from '../client/messages/helper-requests.js';
-import type { Opened } from '../client/messages/sessions.js';
-import { CONTAINER_STAND_INS } from '../containers/stand-ins.js';
-import { installShim, NO_HELPER, packagedHelper, type Shim } from '../platform/call-helper.js';
-import { argumentFields, assignments, type Fields } from '../platform/helper-fields.js';
-import { findProgram, HAS_SH } from '../platform/programs.js';
-import { newSessionId } from '../platform/tag.js';
-import { jobOfSession, wordsForHelper } from '../platform/user-commands.js';
-import { variablesFrom } from '../platform/variables.js';
-import { standIn, withStandIns } from '../reach/stand-ins.js';
+import type { LaunchRequest, RunFlags } from '../base/protocol/messages/helper-requests.js';
+import type { Opened } from '../base/protocol/messages/sessions.js';
+import { CONTAINER_STAND_INS } from '../guards/reach/container-stand-ins.js';
+import { standIn, withStandIns } from '../guards/reach/stand-ins.js';
 import { sessionVariables } from '../sessions/variables.js';
 import { holdsLaunchers, markStarted, skipLauncher } from '../setup/past-launchers.js';
-import { attempt, errorCode, errorMessage } from '../text/errors.js';
-import { shortHash } from '../text/hash.js';
-import { printable } from '../text/printable.js';
+import { installShim, NO_HELPER, packagedHelper, type Shim } from '../system/call-helper.js';
+import { attempt, errorCode, errorMessage } from '../system/errors.js';
+import { shortHash } from '../system/hash.js';
+import { argumentFields, assignments, type Fields } from '../system/helper-fields.js';
+import { printable } from '../system/printable.js';
+import { findProgram, HAS_SH } from '../system/programs.js';
+import { newSessionId } from '../system/tag.js';
+import { jobOfSession, wordsForHelper } from '../system/user-commands.js';
+import { variablesFrom } from '../system/variables.js';
 import type { Adapter, Launch, Variables } from './adapter.js';
 import { ADAPTERS, AGENTS, adapterNamed } from './index.js';
 

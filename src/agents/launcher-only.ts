@@ -1,5 +1,5 @@
-import { HAS_SH } from '../platform/programs.js';
 import type { SetupTarget } from '../setup/description.js';
+import { HAS_SH } from '../system/programs.js';
 
 /** For an agent whose hook or plugin needs sh. Where there is none, setup installs only its launcher. */
 export function needingSh(target: SetupTarget): SetupTarget {

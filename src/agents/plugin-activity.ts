@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { readText } from '../platform/files.js';
 import type { Activity, ActivityFacts, ActivityReport } from '../sessions/activity.js';
+import { readText } from '../system/files.js';
 
 /** Reads the line that integrations/plugins/join.js keeps in the session's folder: a version, a word and a time. */
 export function readPluginActivity({ directory }: ActivityFacts): ActivityReport | undefined {

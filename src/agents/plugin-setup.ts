@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { packagePath } from '../platform/paths.js';
 import type { InstalledFile, SetupContext } from '../setup/description.js';
+import { packagePath } from '../system/paths.js';
 import { hookFiles, installedHook } from './start-hook.js';
 
 /** A plugin as one file that needs nothing of the package, and the hook that it runs. Without that it does nothing. */

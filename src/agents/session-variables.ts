@@ -1,5 +1,5 @@
 import { delimiter, join, sep } from 'node:path';
-import { integrationRoots } from '../platform/call-helper.js';
+import { integrationRoots } from '../system/call-helper.js';
 import type { Variables } from './adapter.js';
 import { AGENTS } from './index.js';
 

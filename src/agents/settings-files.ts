@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
-import { readText } from '../platform/files.js';
-import { attempt } from '../text/errors.js';
+import { attempt } from '../system/errors.js';
+import { readText } from '../system/files.js';
 
 const LARGEST_BYTES = 4 * 1024 * 1024;
 

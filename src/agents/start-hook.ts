@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import type { InstalledFile, SetupContext, SetupDescription } from '../setup/description.js';
 import { shimFiles } from '../setup/scripts.js';
-import { attempt } from '../text/errors.js';
-import { shellQuote } from '../text/printable.js';
+import { attempt } from '../system/errors.js';
+import { shellQuote } from '../system/printable.js';
 import { hookShim } from './hook-shim.js';
 
 export function installedHook(agent: string, { directory }: SetupContext): string {

@@ -1,7 +1,7 @@
 // For the agents whose transcript is all that tells what they are doing. Nothing that is read here is kept.
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import type { ActivityFacts } from '../sessions/activity.js';
-import { attempt } from '../text/errors.js';
+import { attempt } from '../system/errors.js';
 
 const TAIL_BYTES = 256 * 1024;
 const HELD_UP_AFTER_MS = 2000;

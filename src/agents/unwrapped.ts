@@ -1,5 +1,5 @@
-import type { ProcessInfo } from '../ownership/table.js';
-import { processes } from '../platform/processes.js';
+import type { ProcessInfo } from '../engine/table.js';
+import { processes } from '../system/processes.js';
 
 /** A call's first shell is no call yet for the few milliseconds in which it reaches the wrapper. */
 const WRAPPED_WITHIN_MS = 2000;

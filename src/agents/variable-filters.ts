@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { workspaceOf } from '../platform/paths.js';
+import { workspaceOf } from '../system/paths.js';
 import { readSettings } from './settings-files.js';
 
 /** Whether a setting is named in the user's file, or in the project's at `relative`. */

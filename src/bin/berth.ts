@@ -1,9 +1,9 @@
 #!/usr/bin/env node
 // Only picks the bundle, so that the commands which run on every launch or hook never parse the others' code.
 import { join } from 'node:path';
-import { runBundle } from '../platform/compiled-code.js';
-import { unresolvedRoot } from '../platform/home.js';
 import { renewSetupIfDue } from '../setup/renewal-due.js';
+import { runBundle } from '../system/compiled-code.js';
+import { unresolvedRoot } from '../system/home.js';
 
 const QUICK: Record<string, string> = { run: 'run.cjs', hook: 'hook.cjs' };
 

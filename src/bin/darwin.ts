@@ -1,1 +1,1 @@
-export * from '../platform/darwin/index.js';
+export * from '../system/darwin/index.js';

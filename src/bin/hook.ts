@@ -1,10 +1,10 @@
 // `berth hook AGENT`, for the firings that the supervisor does not serve.
 import { AGENTS } from '../agents/index.js';
-import { ask } from '../client/connect.js';
-import { currentDirectory } from '../platform/paths.js';
-import { ownVariables } from '../platform/variables.js';
-import { errorMessage } from '../text/errors.js';
-import { say } from '../text/printable.js';
+import { ask } from '../base/protocol/connect.js';
+import { errorMessage } from '../system/errors.js';
+import { currentDirectory } from '../system/paths.js';
+import { say } from '../system/printable.js';
+import { ownVariables } from '../system/variables.js';
 
 const INPUT_WAIT_MS = 500;
 const MAX_INPUT_BYTES = 16 * 1024 * 1024;

@@ -1,12 +1,12 @@
 import { text } from 'node:stream/consumers';
-import { logFault } from '../log/faults.js';
-import { setMark } from '../ownership/marks.js';
-import { KEPT } from '../ownership/owner.js';
-import { HELPER_NAME } from '../platform/anchor.js';
-import { closeInheritedDescriptors } from '../platform/lock.js';
-import { identify, processes } from '../platform/processes.js';
-import { retitle } from '../platform/title.js';
+import { logFault } from '../base/log/faults.js';
+import { setMark } from '../engine/marks.js';
+import { KEPT } from '../engine/owner.js';
 import { joinWhenPossible, type LateJoin } from '../sessions/joining/join.js';
+import { HELPER_NAME } from '../system/anchor.js';
+import { closeInheritedDescriptors } from '../system/lock.js';
+import { identify, processes } from '../system/processes.js';
+import { retitle } from '../system/title.js';
 
 async function main(): Promise<void> {
   const self = identify(process.pid);

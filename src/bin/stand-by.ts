@@ -1,11 +1,11 @@
 // `berth hook launch NEED`, which a launcher runs when it can't get an answer from a supervisor.
 import { text } from 'node:stream/consumers';
 import { type Question, standBy } from '../launch/stand-by.js';
-import { HELPER_NAME } from '../platform/anchor.js';
-import { encodeFields } from '../platform/helper-fields.js';
-import { retitle } from '../platform/title.js';
-import { errorMessage } from '../text/errors.js';
-import { say } from '../text/printable.js';
+import { HELPER_NAME } from '../system/anchor.js';
+import { errorMessage } from '../system/errors.js';
+import { encodeFields } from '../system/helper-fields.js';
+import { say } from '../system/printable.js';
+import { retitle } from '../system/title.js';
 
 /** The launcher's request, and on a second line the supervisor's last error, if it gave one. */
 async function readQuestion(): Promise<Question> {

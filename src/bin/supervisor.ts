@@ -1,7 +1,7 @@
-import { berthPaths } from '../platform/paths.js';
 import { supervise } from '../supervisor/main.js';
-import { errorMessage } from '../text/errors.js';
-import { say } from '../text/printable.js';
+import { errorMessage } from '../system/errors.js';
+import { berthPaths } from '../system/paths.js';
+import { say } from '../system/printable.js';
 
 supervise(berthPaths()).catch((error: unknown) => {
   // The client that started this process reads the line and passes it on.

@@ -1,13 +1,13 @@
 // `berth uninstall` for after the package has been removed. Setup copies this bundle beside the scripts that it installs.
 import { createConnection } from 'node:net';
 import { parseArgs } from 'node:util';
+import { Connection } from '../base/protocol/connection.js';
 import { fail } from '../cli/output.js';
 import { runUninstall, type UninstallOptions } from '../cli/uninstall-steps.js';
-import { Connection } from '../client/connection.js';
 import { setupContext, sharedReceiptPath } from '../setup/description.js';
 import { readReceipt } from '../setup/receipt.js';
-import { BerthError } from '../text/errors.js';
-import { shellQuote } from '../text/printable.js';
+import { BerthError } from '../system/errors.js';
+import { shellQuote } from '../system/printable.js';
 
 const FLAGS = {
   yes: { type: 'boolean', short: 'y' },

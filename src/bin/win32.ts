@@ -1,1 +1,1 @@
-export * from '../platform/win32/index.js';
+export * from '../system/win32/index.js';

@@ -1,9 +1,9 @@
 import { writeSync } from 'node:fs';
-import { parseEnsureArguments } from '../brokers/arguments.js';
-import { ensureBroker } from '../brokers/client.js';
-import { attempt, errorCode, errorMessage } from '../text/errors.js';
-import { say } from '../text/printable.js';
-import { withProgress } from '../text/progress.js';
+import { withProgress } from '../base/text/progress.js';
+import { parseEnsureArguments } from '../daemons/brokers/arguments.js';
+import { ensureBroker } from '../daemons/brokers/client.js';
+import { attempt, errorCode, errorMessage } from '../system/errors.js';
+import { say } from '../system/printable.js';
 import { fail } from './output.js';
 
 /** A broker's last log lines come first, so that the message ends with the next step. */

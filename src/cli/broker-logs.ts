@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs';
-import { logPath } from '../brokers/output.js';
-import { checkName } from '../brokers/rules.js';
+import { logPath } from '../daemons/brokers/output.js';
+import { checkName } from '../daemons/brokers/rules.js';
 import { listBrokers } from '../library/brokers.js';
-import { berthPaths, currentDirectory, workspaceOf } from '../platform/paths.js';
-import { attempt, BerthError } from '../text/errors.js';
+import { attempt, BerthError } from '../system/errors.js';
+import { berthPaths, currentDirectory, workspaceOf } from '../system/paths.js';
 import { type LogOptions, showOutput } from './show-output.js';
 
 export type { LogOptions };

@@ -1,11 +1,11 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { ENSURE_OPTIONS } from '../brokers/arguments.js';
-import { misuse } from '../brokers/rules.js';
-import type { BrokerInfo } from '../client/messages/brokers.js';
+import type { BrokerInfo } from '../base/protocol/messages/brokers.js';
+import { withProgress } from '../base/text/progress.js';
+import { formatDuration, formatSize } from '../base/text/units.js';
+import { ENSURE_OPTIONS } from '../daemons/brokers/arguments.js';
+import { misuse } from '../daemons/brokers/rules.js';
 import { listBrokers, stopBroker, stopOrphans } from '../library/brokers.js';
-import { plural, printable, say } from '../text/printable.js';
-import { withProgress } from '../text/progress.js';
-import { formatDuration, formatSize } from '../text/units.js';
+import { plural, printable, say } from '../system/printable.js';
 import { type LogOptions, showBrokerLog } from './broker-logs.js';
 import { print, printJson } from './output.js';
 

@@ -1,5 +1,5 @@
 import { Argument, type Command } from 'commander';
-import { printable } from '../text/printable.js';
+import { printable } from '../system/printable.js';
 import { resolveWords } from '../view/completion/resolve.js';
 import { SCRIPTS } from '../view/completion/scripts.js';
 import { offersFor } from '../view/completion/values.js';

@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import { isatty } from 'node:tty';
-import { printable } from '../text/printable.js';
+import { printable } from '../system/printable.js';
 
 export function hasTerminal(): boolean {
   return isatty(0) && isatty(1);

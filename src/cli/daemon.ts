@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { connectIfRunning } from '../client/connect.js';
-import type { Result } from '../client/operations.js';
-import { recordedSupervisor } from '../client/supervisor-record.js';
-import { hasExited, killSupervisor } from '../ownership/hung-supervisor/replace.js';
-import { berthPaths } from '../platform/paths.js';
-import { plural, printable, say } from '../text/printable.js';
+import { connectIfRunning } from '../base/protocol/connect.js';
+import type { Result } from '../base/protocol/operations.js';
+import { recordedSupervisor } from '../base/protocol/supervisor-record.js';
+import { hasExited, killSupervisor } from '../engine/hung-supervisor/replace.js';
+import { berthPaths } from '../system/paths.js';
+import { plural, printable, say } from '../system/printable.js';
 import { print, printJson } from './output.js';
 
 const ANSWER_MS = 5000;

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { withProgress } from '../text/progress.js';
+import { withProgress } from '../base/text/progress.js';
 import { painter } from '../view/format.js';
 import { print, printJson } from './output.js';
 

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
+import { withProgress } from '../base/text/progress.js';
 import { decisionOn, describeDecision, describeReport, describeStatus } from '../env/describe.js';
 import { describeSessions } from '../env/describe-sessions.js';
 import { type EnvReport, explainEnvironment, refreshEnvironment } from '../library/environment.js';
-import { BerthError } from '../text/errors.js';
-import { printable, say } from '../text/printable.js';
-import { withProgress } from '../text/progress.js';
+import { BerthError } from '../system/errors.js';
+import { printable, say } from '../system/printable.js';
 import { print, printJson } from './output.js';
 
 interface Options {

@@ -6,11 +6,11 @@ import {
   type RepairedFiles,
   repairAndReload,
 } from '../agents/env-files.js';
-import { describeDamage, reportFitting } from '../envfile/report.js';
-import { setInEnvFile } from '../envfile/set.js';
-import { originalBytes } from '../platform/original-bytes.js';
-import { BerthError } from '../text/errors.js';
-import { printable, say } from '../text/printable.js';
+import { describeDamage, reportFitting } from '../base/envfile/report.js';
+import { setInEnvFile } from '../base/envfile/set.js';
+import { BerthError } from '../system/errors.js';
+import { originalBytes } from '../system/original-bytes.js';
+import { printable, say } from '../system/printable.js';
 import { print, printJson } from './output.js';
 
 export function registerEnvfile(program: Command): void {

@@ -1,21 +1,21 @@
 import { Command, InvalidArgumentError } from 'commander';
-import { ask } from '../client/connect.js';
-import type { KeptUnderName } from '../client/messages/kept.js';
-import type { KeepTerms } from '../client/messages/kept-requests.js';
-import type { Kept } from '../client/messages/sessions.js';
-import { checkKeptName } from '../kept/terms.js';
+import { ask } from '../base/protocol/connect.js';
+import type { KeptUnderName } from '../base/protocol/messages/kept.js';
+import type { KeepTerms } from '../base/protocol/messages/kept-requests.js';
+import type { Kept } from '../base/protocol/messages/sessions.js';
+import { withProgress } from '../base/text/progress.js';
+import { DURATION_FORMS, parseDuration } from '../base/text/units.js';
+import { checkKeptName } from '../daemons/kept/terms.js';
+import { knownName } from '../engine/names.js';
+import { namesOf } from '../engine/spare.js';
 import { EarlyFailure, startKept } from '../launch/kept.js';
-import { knownName } from '../ownership/names.js';
-import { namesOf } from '../ownership/spare.js';
-import { stopHint } from '../platform/hints.js';
-import { currentDirectory, workspaceOf } from '../platform/paths.js';
-import { lineage, processes } from '../platform/processes.js';
-import { findProgram } from '../platform/programs.js';
 import { refuseInSandbox } from '../sessions/keeping/sandbox-refusal.js';
-import { BerthError, errorCode } from '../text/errors.js';
-import { say, shellQuote } from '../text/printable.js';
-import { withProgress } from '../text/progress.js';
-import { DURATION_FORMS, parseDuration } from '../text/units.js';
+import { BerthError, errorCode } from '../system/errors.js';
+import { stopHint } from '../system/hints.js';
+import { currentDirectory, workspaceOf } from '../system/paths.js';
+import { say, shellQuote } from '../system/printable.js';
+import { lineage, processes } from '../system/processes.js';
+import { findProgram } from '../system/programs.js';
 import { printJson } from './output.js';
 
 interface Options extends KeepTerms {

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import { ask } from '../client/connect.js';
-import type { Listing } from '../client/messages/listing.js';
-import type { Caps } from '../client/messages/session-requests.js';
-import { capsInBytes, formatMemoryLimit } from '../config/memory-limit.js';
+import { capsInBytes, formatMemoryLimit } from '../base/config/memory-limit.js';
+import { ask } from '../base/protocol/connect.js';
+import type { Listing } from '../base/protocol/messages/listing.js';
+import type { Caps } from '../base/protocol/messages/session-requests.js';
 import { parseRunArguments, RUN_OPTIONS } from '../launch/arguments.js';
-import { currentDirectory } from '../platform/paths.js';
 import { findSession, noSession } from '../sessions/by-name.js';
+import { currentDirectory } from '../system/paths.js';
 import { print, printJson } from './output.js';
 
 /** Commander names each option's value as the cap is named. */

@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { type LogEntry, readLog } from '../log/events.js';
-import { followLog } from '../log/follow.js';
-import { berthPaths, currentDirectory } from '../platform/paths.js';
+import { type LogEntry, readLog } from '../base/log/events.js';
+import { followLog } from '../base/log/follow.js';
 import { workspacesNamed } from '../sessions/by-name.js';
-import { BerthError } from '../text/errors.js';
+import { BerthError } from '../system/errors.js';
+import { berthPaths, currentDirectory } from '../system/paths.js';
 import { logLine, placeOf, workspaceIn } from '../view/log-lines.js';
 import { print, printJson } from './output.js';
 

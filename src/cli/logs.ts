@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { findOutput } from '../kept/output.js';
-import { berthPaths, currentDirectory, workspaceOf } from '../platform/paths.js';
+import { findOutput } from '../daemons/kept/output.js';
+import { berthPaths, currentDirectory, workspaceOf } from '../system/paths.js';
 import { type LogOptions, showOutput } from './show-output.js';
 
 function lineCount(text: string): number {

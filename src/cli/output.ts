@@ -1,5 +1,5 @@
-import { errorCode, errorMessage } from '../text/errors.js';
-import { say } from '../text/printable.js';
+import { errorCode, errorMessage } from '../system/errors.js';
+import { say } from '../system/printable.js';
 
 export function print(text: string): void {
   process.stdout.write(`${text}\n`);

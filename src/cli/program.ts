@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { printable } from '../text/printable.js';
+import { printable } from '../system/printable.js';
 import { VERSION } from '../version.js';
 import { registerBroker } from './broker.js';
 import { registerCompletion } from './completion.js';

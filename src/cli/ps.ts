@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { Overview } from '../client/messages/listing.js';
-import { portHint } from '../platform/hints.js';
-import { printable, say } from '../text/printable.js';
-import { withProgress } from '../text/progress.js';
-import { DURATION_FORMS, parseDuration } from '../text/units.js';
+import type { Overview } from '../base/protocol/messages/listing.js';
+import { withProgress } from '../base/text/progress.js';
+import { DURATION_FORMS, parseDuration } from '../base/text/units.js';
+import { portHint } from '../system/hints.js';
+import { printable, say } from '../system/printable.js';
 import { idleFor, readListing } from '../view/listing.js';
 import type { PlainOptions } from '../view/plain.js';
 import { describeContainer, findPortOwners } from '../view/port-owners.js';

@@ -1,7 +1,7 @@
 // The wording that `berth setup` and `berth uninstall` share.
 import type { ListedChange, Obstacle } from '../setup/change.js';
 import type { SetupResult } from '../setup/run.js';
-import { printable, say } from '../text/printable.js';
+import { printable, say } from '../system/printable.js';
 import { print } from './output.js';
 
 const DONE = { create: 'created', edit: 'edited', remove: 'removed' };

@@ -2,15 +2,15 @@
 import { fstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { isatty } from 'node:tty';
-import { logEvent } from '../log/events.js';
-import { tryLock } from '../platform/lock.js';
-import { berthPaths, ensureStateDirectories } from '../platform/paths.js';
+import { logEvent } from '../base/log/events.js';
 import type { SetupContext, SetupTarget } from '../setup/description.js';
 import { agentsWithReceipts } from '../setup/receipt.js';
 import { type Renewal, recordRenewal, renewSetup } from '../setup/renewal.js';
 import { isRenewalDue } from '../setup/renewal-due.js';
-import { attempt, BerthError } from '../text/errors.js';
-import { say } from '../text/printable.js';
+import { attempt, BerthError } from '../system/errors.js';
+import { tryLock } from '../system/lock.js';
+import { berthPaths, ensureStateDirectories } from '../system/paths.js';
+import { say } from '../system/printable.js';
 import { VERSION } from '../version.js';
 import { describeMissingLaunchers, listAgents } from './setup-output.js';
 

@@ -1,8 +1,6 @@
 import { dirname } from 'node:path';
 import { type Command, Option } from 'commander';
 import { AGENTS } from '../agents/index.js';
-import { processes } from '../platform/processes.js';
-import { howToLeadPath } from '../platform/user-commands.js';
 import { launcherDirectory, type SetupContext, type SetupTarget, setupContext } from '../setup/description.js';
 import { describePathStep, pathStatus } from '../setup/path-status.js';
 import { findRcFiles } from '../setup/rc-files.js';
@@ -17,7 +15,9 @@ import {
   type Summary,
 } from '../setup/run.js';
 import { launcherStatus } from '../setup/status.js';
-import { BerthError } from '../text/errors.js';
+import { BerthError } from '../system/errors.js';
+import { processes } from '../system/processes.js';
+import { howToLeadPath } from '../system/user-commands.js';
 import { confirm, hasTerminal } from './confirm.js';
 import { printJson } from './output.js';
 import {

@@ -1,5 +1,5 @@
-import { LOG_LIMIT, readEnd, readRange, sizeOf } from '../log/output-files.js';
-import { printable } from '../text/printable.js';
+import { LOG_LIMIT, readEnd, readRange, sizeOf } from '../base/log/output-files.js';
+import { printable } from '../system/printable.js';
 import { print, printJson } from './output.js';
 
 export interface LogOptions {

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { type Command, InvalidArgumentError } from 'commander';
-import { packagePath } from '../platform/paths.js';
+import { packagePath } from '../system/paths.js';
 import type { runTop, TopOptions } from '../view/top/run.js';
 import { duration, showListing, sortOption } from './ps.js';
 

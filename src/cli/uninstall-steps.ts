@@ -3,9 +3,8 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
-import type { Connection } from '../client/connection.js';
-import type { Listing } from '../client/messages/listing.js';
-import { compiledCodeFolder } from '../platform/home.js';
+import type { Connection } from '../base/protocol/connection.js';
+import type { Listing } from '../base/protocol/messages/listing.js';
 import { type ListedChange, listedChange, type Obstacle } from '../setup/change.js';
 import { launcherDirectory, type SetupContext } from '../setup/description.js';
 import type { Places } from '../setup/receipt.js';
@@ -18,8 +17,9 @@ import {
   removeRemains,
 } from '../setup/removal.js';
 import { agentsInOwnRecords, agentsInSessionRecords, isRunning, type RunningAgent } from '../setup/running.js';
-import { BerthError } from '../text/errors.js';
-import { plural } from '../text/printable.js';
+import { BerthError } from '../system/errors.js';
+import { compiledCodeFolder } from '../system/home.js';
+import { plural } from '../system/printable.js';
 import { confirm, hasTerminal } from './confirm.js';
 import { printJson } from './output.js';
 import { AFTER_LAUNCHERS_GO, listChanges, printLines, printObstacles } from './setup-output.js';

@@ -1,17 +1,17 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { AGENTS } from '../agents/index.js';
-import { connect } from '../client/connect.js';
-import type { Connection } from '../client/connection.js';
-import { recordedSupervisor } from '../client/supervisor-record.js';
-import { berthPaths, packagePath } from '../platform/paths.js';
+import { connect } from '../base/protocol/connect.js';
+import type { Connection } from '../base/protocol/connection.js';
+import { recordedSupervisor } from '../base/protocol/supervisor-record.js';
 import { type SetupContext, type SetupTarget, setupContext } from '../setup/description.js';
 import { ownFiles } from '../setup/plan.js';
 import { findRcFiles } from '../setup/rc-files.js';
 import type { KnownSetup } from '../setup/removal.js';
 import { commandsForUser } from '../setup/scripts.js';
 import { currentPlaces } from '../setup/shared.js';
-import { shellQuote } from '../text/printable.js';
+import { berthPaths, packagePath } from '../system/paths.js';
+import { shellQuote } from '../system/printable.js';
 import { stopSupervisor } from './daemon.js';
 import { runUninstall, type UninstallOptions } from './uninstall-steps.js';
 

@@ -2,9 +2,9 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, isAbsolute, join, resolve } from 'node:path';
 import * as v from 'valibot';
-import { type Flag, roleOf } from '../ownership/container-command.js';
-import { readText } from '../platform/files.js';
-import { attempt } from '../text/errors.js';
+import { type Flag, roleOf } from '../engine/container-command.js';
+import { attempt } from '../system/errors.js';
+import { readText } from '../system/files.js';
 import type { Note } from './note.js';
 
 export const AddressSchema = v.object({

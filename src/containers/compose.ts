@@ -2,8 +2,8 @@
 import { existsSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import * as v from 'valibot';
-import { readText } from '../platform/files.js';
-import { realPath } from '../platform/paths.js';
+import { readText } from '../system/files.js';
+import { realPath } from '../system/paths.js';
 import type { ComposeService, Container } from './container.js';
 import type { Note } from './note.js';
 

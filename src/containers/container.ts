@@ -1,6 +1,6 @@
 // What Berth needs to know of a container, from the JSON that `docker inspect` and `podman inspect` print.
 import * as v from 'valibot';
-import { asksToDetach } from '../ownership/container-command.js';
+import { asksToDetach } from '../engine/container-command.js';
 
 export const SESSION_LABEL = 'berth.session';
 export const COMMAND_LABEL = 'berth.command';

@@ -1,9 +1,9 @@
 // All that Berth asks of an engine. It runs the user's own docker or podman, which knows about contexts, TLS and ssh.
 import { basename, delimiter, dirname } from 'node:path';
 import * as v from 'valibot';
-import { type Executed, execute } from '../platform/execute.js';
-import { SYSTEM_PATH } from '../platform/programs.js';
-import { attempt, BerthError } from '../text/errors.js';
+import { attempt, BerthError } from '../system/errors.js';
+import { type Executed, execute } from '../system/execute.js';
+import { SYSTEM_PATH } from '../system/programs.js';
 import { type Address, stillLeadsThere } from './address.js';
 import { CLIENT_LABEL, type Container, LabelsSchema, runningContainer } from './container.js';
 

@@ -1,6 +1,6 @@
 // The containers as `berth ps` lists them, and as `berth stop` finds them.
-import type { ListedContainer } from '../client/messages/listing.js';
-import { BerthError } from '../text/errors.js';
+import type { ListedContainer } from '../base/protocol/messages/listing.js';
+import { BerthError } from '../system/errors.js';
 import type { Container } from './container.js';
 import type { Tracker } from './tracker.js';
 

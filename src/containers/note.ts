@@ -1,9 +1,9 @@
 // A stand-in leaves a note for each command that can create a container.
 import { statSync } from 'node:fs';
 import { basename } from 'node:path';
-import { type Flag, readFlags } from '../ownership/container-command.js';
-import { readText } from '../platform/files.js';
-import { attempt } from '../text/errors.js';
+import { type Flag, readFlags } from '../engine/container-command.js';
+import { attempt } from '../system/errors.js';
+import { readText } from '../system/files.js';
 
 const NOTE_NAME = /^([0-9a-z]{7})-(\d+)\.note$/;
 const FIRST_LINE = 'version=1\n';

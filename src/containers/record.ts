@@ -1,9 +1,9 @@
 import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { ensureDirectory, listIfPresent, readText, replaceFile } from '../platform/files.js';
-import { attempt } from '../text/errors.js';
-import { shortHash } from '../text/hash.js';
+import { attempt } from '../system/errors.js';
+import { ensureDirectory, listIfPresent, readText, replaceFile } from '../system/files.js';
+import { shortHash } from '../system/hash.js';
 import { type Address, AddressSchema } from './address.js';
 import { ComposeRunSchema } from './compose.js';
 

@@ -1,5 +1,5 @@
 // What a stand-in for docker, docker-compose or podman does with one command. Nothing here touches the machine.
-import { type ClientCommand, parseClientCommand } from '../ownership/container-command.js';
+import { type ClientCommand, parseClientCommand } from '../engine/container-command.js';
 import { CLIENT_LABEL, COMMAND_LABEL, SESSION_LABEL } from './container.js';
 import { type Note, type NoteFile, noteFile } from './note.js';
 

@@ -1,7 +1,7 @@
-import type { ContainerReport } from '../client/messages/containers.js';
-import type { LogEvent } from '../log/events.js';
-import { logFault } from '../log/faults.js';
-import { errorCode } from '../text/errors.js';
+import type { LogEvent } from '../base/log/events.js';
+import { logFault } from '../base/log/faults.js';
+import type { ContainerReport } from '../base/protocol/messages/containers.js';
+import { errorCode } from '../system/errors.js';
 import { atMost } from './at-most.js';
 import { closeEndedRuns, LATEST_CHECK_MS, nextCheckInMs, runsSince } from './clients.js';
 import { composeRunOf } from './compose.js';

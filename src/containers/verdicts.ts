@@ -1,5 +1,5 @@
 // Decides which containers are a session's, and what becomes of each when it has ended. Nothing here asks an engine.
-import { formatDuration } from '../text/units.js';
+import { formatDuration } from '../base/text/units.js';
 import { runThatCreated, serviceKey } from './compose.js';
 import type { Container } from './container.js';
 import type { ContainerRecord } from './record.js';

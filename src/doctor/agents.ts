@@ -1,12 +1,12 @@
 import type { AgentChecks, Trial } from '../agents/checks.js';
 import type { Finding, Scene } from '../agents/finding.js';
 import { AGENTS } from '../agents/index.js';
-import { isExecutable } from '../platform/programs.js';
 import { type SetupContext, type SetupTarget, setupContext } from '../setup/description.js';
 import { describePathStep, pathStatus } from '../setup/path-status.js';
 import { type SetupStatus, setupStatus } from '../setup/status.js';
 import { READ_ONLY } from '../setup/user-files.js';
-import { plural } from '../text/printable.js';
+import { plural } from '../system/printable.js';
+import { isExecutable } from '../system/programs.js';
 import { OWN_COMMAND, runLine, tryWrapper } from './trial.js';
 
 const PLAIN_TRIAL: Trial = { script: '"$BERTH_SHELL" -c "$BERTH_TRIAL_COMMAND"' };

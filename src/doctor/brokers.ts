@@ -1,7 +1,7 @@
 import type { Finding, Scene } from '../agents/finding.js';
-import type { ListedBroker } from '../client/messages/listing.js';
-import { plural, shellQuote } from '../text/printable.js';
-import { formatDuration, formatSize } from '../text/units.js';
+import type { ListedBroker } from '../base/protocol/messages/listing.js';
+import { formatDuration, formatSize } from '../base/text/units.js';
+import { plural, shellQuote } from '../system/printable.js';
 import { shortPath } from '../view/format.js';
 import { sum } from '../view/listing.js';
 

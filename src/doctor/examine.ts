@@ -1,7 +1,7 @@
 import type { Check, Finding, Scene } from '../agents/finding.js';
-import { logEvent } from '../log/events.js';
-import { berthPaths } from '../platform/paths.js';
-import { errorMessage } from '../text/errors.js';
+import { logEvent } from '../base/log/events.js';
+import { errorMessage } from '../system/errors.js';
+import { berthPaths } from '../system/paths.js';
 import { readListing } from '../view/listing.js';
 import { loadAgentChecks } from './agent-checks.js';
 import { checkAgents } from './agents.js';

@@ -1,11 +1,11 @@
 import { ADAPTERS, adapterFor } from '../agents/index.js';
-import { matchSpare, namesOf } from '../ownership/spare.js';
-import { MULTIPLEXER_VARIABLES } from '../ownership/spare-list.js';
-import { type ProcessInfo, ProcessTable, parentIn } from '../ownership/table.js';
-import { systemClock } from '../platform/clock.js';
-import { isNeighbour } from '../platform/neighbours.js';
-import { processes } from '../platform/processes.js';
-import { formatDuration, formatSize } from '../text/units.js';
+import { formatDuration, formatSize } from '../base/text/units.js';
+import { matchSpare, namesOf } from '../engine/spare.js';
+import { MULTIPLEXER_VARIABLES } from '../engine/spare-list.js';
+import { type ProcessInfo, ProcessTable, parentIn } from '../engine/table.js';
+import { systemClock } from '../system/clock.js';
+import { isNeighbour } from '../system/neighbours.js';
+import { processes } from '../system/processes.js';
 import { sum } from '../view/listing.js';
 import { processLabel } from '../view/rows.js';
 import type { ChecksByAgent } from './agent-checks.js';

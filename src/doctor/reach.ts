@@ -1,11 +1,11 @@
 import { spawnSync } from 'node:child_process';
 import type { Finding } from '../agents/finding.js';
 import { AGENT_NAMES } from '../agents/index.js';
-import { ConfigFile } from '../config/file.js';
-import { settingsFor } from '../config/parse.js';
-import { packagedHelper } from '../platform/call-helper.js';
-import { berthPaths, currentDirectory, workspaceOf } from '../platform/paths.js';
-import { HAS_SH } from '../platform/programs.js';
+import { ConfigFile } from '../base/config/file.js';
+import { settingsFor } from '../base/config/parse.js';
+import { packagedHelper } from '../system/call-helper.js';
+import { berthPaths, currentDirectory, workspaceOf } from '../system/paths.js';
+import { HAS_SH } from '../system/programs.js';
 
 const TRIAL_MS = 10_000;
 const BY_NAME = "pkill, killall and fuser -k in a call reach only its own tree's processes";

@@ -1,5 +1,5 @@
 import type { Finding } from '../agents/finding.js';
-import { plural, printable } from '../text/printable.js';
+import { plural, printable } from '../system/printable.js';
 import type { Paint, Tone } from '../view/format.js';
 import type { Examination } from './examine.js';
 

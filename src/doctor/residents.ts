@@ -1,10 +1,10 @@
 import type { Finding } from '../agents/finding.js';
-import type { Overview } from '../client/messages/listing.js';
-import type { ProcessInfo } from '../ownership/table.js';
-import { stopHint } from '../platform/hints.js';
-import { hasLostTerminal } from '../platform/terminal.js';
-import { plural } from '../text/printable.js';
-import { formatDuration, formatSize } from '../text/units.js';
+import type { Overview } from '../base/protocol/messages/listing.js';
+import { formatDuration, formatSize } from '../base/text/units.js';
+import type { ProcessInfo } from '../engine/table.js';
+import { stopHint } from '../system/hints.js';
+import { plural } from '../system/printable.js';
+import { hasLostTerminal } from '../system/terminal.js';
 import { shortPath } from '../view/format.js';
 import { sum } from '../view/listing.js';
 import { LONG_IDLE_MS } from '../view/rows.js';

@@ -1,8 +1,8 @@
 import type { Finding, Scene } from '../agents/finding.js';
+import { formatDuration } from '../base/text/units.js';
 import { refreshEnvironment } from '../env/client.js';
-import { berthPaths } from '../platform/paths.js';
-import { plural } from '../text/printable.js';
-import { formatDuration } from '../text/units.js';
+import { berthPaths } from '../system/paths.js';
+import { plural } from '../system/printable.js';
 
 const SLOW_MS = 2000;
 

@@ -2,13 +2,13 @@ import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Finding } from '../agents/finding.js';
 import { AGENT_NAMES } from '../agents/index.js';
-import { ConfigFile } from '../config/file.js';
-import { formatMemoryLimit } from '../config/memory-limit.js';
-import { settingsFor } from '../config/parse.js';
-import { readLog } from '../log/events.js';
-import { berthPaths, currentDirectory, workspaceOf } from '../platform/paths.js';
-import { attempt, errorCode } from '../text/errors.js';
-import { plural, shellQuote } from '../text/printable.js';
+import { ConfigFile } from '../base/config/file.js';
+import { formatMemoryLimit } from '../base/config/memory-limit.js';
+import { settingsFor } from '../base/config/parse.js';
+import { readLog } from '../base/log/events.js';
+import { attempt, errorCode } from '../system/errors.js';
+import { berthPaths, currentDirectory, workspaceOf } from '../system/paths.js';
+import { plural, shellQuote } from '../system/printable.js';
 
 const DAY_MS = 24 * 3600_000;
 

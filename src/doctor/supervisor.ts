@@ -1,12 +1,12 @@
 import type { Finding, Repairs } from '../agents/finding.js';
-import { connect } from '../client/connect.js';
-import type { SupervisorStatus } from '../client/protocol.js';
-import { recordedSupervisor } from '../client/supervisor-record.js';
-import { killSupervisor } from '../ownership/hung-supervisor/replace.js';
-import { berthPaths } from '../platform/paths.js';
-import type { Identity } from '../platform/types.js';
-import { errorCode, errorMessage } from '../text/errors.js';
-import { plural } from '../text/printable.js';
+import { connect } from '../base/protocol/connect.js';
+import type { SupervisorStatus } from '../base/protocol/protocol.js';
+import { recordedSupervisor } from '../base/protocol/supervisor-record.js';
+import { killSupervisor } from '../engine/hung-supervisor/replace.js';
+import { errorCode, errorMessage } from '../system/errors.js';
+import { berthPaths } from '../system/paths.js';
+import { plural } from '../system/printable.js';
+import type { Identity } from '../system/types.js';
 
 const ANSWER_MS = 10_000;
 /** Doctor is often run on a machine that is thrashing. A start that fails is reported at once. */

@@ -1,15 +1,15 @@
 import type { Finding } from '../agents/finding.js';
-import type { Overview } from '../client/messages/listing.js';
-import { isSessionOwner, sessionOf } from '../ownership/owner.js';
-import { matchSpare } from '../ownership/spare.js';
-import { SPARE_LIST } from '../ownership/spare-list.js';
-import type { ProcessInfo } from '../ownership/table.js';
-import { isOwnHelper } from '../platform/anchor.js';
-import { stopHint } from '../platform/hints.js';
-import { berthPaths } from '../platform/paths.js';
-import { lineage, processes } from '../platform/processes.js';
-import { plural } from '../text/printable.js';
-import { formatSize } from '../text/units.js';
+import type { Overview } from '../base/protocol/messages/listing.js';
+import { formatSize } from '../base/text/units.js';
+import { isSessionOwner, sessionOf } from '../engine/owner.js';
+import { matchSpare } from '../engine/spare.js';
+import { SPARE_LIST } from '../engine/spare-list.js';
+import type { ProcessInfo } from '../engine/table.js';
+import { isOwnHelper } from '../system/anchor.js';
+import { stopHint } from '../system/hints.js';
+import { berthPaths } from '../system/paths.js';
+import { plural } from '../system/printable.js';
+import { lineage, processes } from '../system/processes.js';
 import { processesOf, sum } from '../view/listing.js';
 import { agentNameOf, DAEMONS, isDaemon, type Machine } from './machine.js';
 

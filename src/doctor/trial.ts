@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import type { Trial } from '../agents/checks.js';
-import { killOwnChild } from '../ownership/reaper.js';
-import { packagePath } from '../platform/paths.js';
+import { killOwnChild } from '../engine/reaper.js';
+import { packagePath } from '../system/paths.js';
 
 /** Long enough for a slow shell probe, which joining a session waits for. */
 const TIMEOUT_MS = 30_000;

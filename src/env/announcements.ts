@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import type { Decision } from '../client/messages/env-rules.js';
-import { JsonFile } from '../store/json-file.js';
+import type { Decision } from '../base/protocol/messages/env-rules.js';
+import { JsonFile } from '../base/store/json-file.js';
 import { looksSecret } from './names.js';
 import { listNames } from './notices.js';
 

@@ -1,4 +1,4 @@
-import type { EnvSettings } from '../config/sections/env.js';
+import type { EnvSettings } from '../base/config/sections/env.js';
 import type { Answer, Source } from './answer.js';
 import { stillHold } from './freshness/stamps.js';
 import { watchFiles } from './freshness/watch.js';

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
-import { ask } from '../client/connect.js';
-import type { EnvReport } from '../client/messages/env-report.js';
-import type { EnvChanges } from '../client/messages/sessions.js';
-import type { Params } from '../client/operations.js';
-import { currentDirectory, workspaceOf } from '../platform/paths.js';
-import { BerthError, errorCode, errorMessage } from '../text/errors.js';
+import { ask } from '../base/protocol/connect.js';
+import type { EnvReport } from '../base/protocol/messages/env-report.js';
+import type { EnvChanges } from '../base/protocol/messages/sessions.js';
+import type { Params } from '../base/protocol/operations.js';
+import { BerthError, errorCode, errorMessage } from '../system/errors.js';
+import { currentDirectory, workspaceOf } from '../system/paths.js';
 import { nameKey } from './names.js';
 
 /** The shell's own deadline, and time for a busy machine. */

@@ -1,5 +1,5 @@
-import type { RefreshedSession } from '../client/messages/env-report.js';
-import { shellQuote } from '../text/printable.js';
+import type { RefreshedSession } from '../base/protocol/messages/env-report.js';
+import { shellQuote } from '../system/printable.js';
 
 function findingsOf({ status, changed, removed, differing, filtered }: RefreshedSession): string[] {
   if (status === 'skipped') return ['takes no variables from Berth while it runs. Start it again to get them'];

@@ -1,7 +1,7 @@
-import type { EnvReport } from '../client/messages/env-report.js';
-import { type Decision, RULES, type Rule } from '../client/messages/env-rules.js';
-import { plural } from '../text/printable.js';
-import { formatDuration } from '../text/units.js';
+import type { EnvReport } from '../base/protocol/messages/env-report.js';
+import { type Decision, RULES, type Rule } from '../base/protocol/messages/env-rules.js';
+import { formatDuration } from '../base/text/units.js';
+import { plural } from '../system/printable.js';
 import { isInternal, nameKey } from './names.js';
 
 const WIDTH = 100;

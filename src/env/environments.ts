@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import type { EnvReport, Origin } from '../client/messages/env-report.js';
-import type { Engine } from '../ownership/engine.js';
-import { readAccountVariables } from '../platform/login-variables.js';
-import { errorCode } from '../text/errors.js';
+import type { EnvReport, Origin } from '../base/protocol/messages/env-report.js';
+import type { Engine } from '../engine/engine.js';
+import { errorCode } from '../system/errors.js';
+import { readAccountVariables } from '../system/login-variables.js';
 import { Announcements } from './announcements.js';
 import type { Source } from './answer.js';
 import { AnswerCache, type Lookup } from './cache.js';

@@ -1,4 +1,4 @@
-import { spellingKey } from '../platform/variables.js';
+import { spellingKey } from '../system/variables.js';
 
 const SHELL_STATE =
   /^(_|PWD|OLDPWD|SHLVL|SHELL|HOME|IFS|ENV|CDPATH|FPATH|OPTIND|MAIL|PS[0-4]|R?PROMPT(_\w+|\d)?|RPS1|BASH(_.*|OPTS)?|SHELLOPTS|POSIXLY_CORRECT|HIST(FILE|SIZE|FILESIZE|CONTROL|IGNORE|TIMEFORMAT)|SAVEHIST|_*fish_\w+)$/;

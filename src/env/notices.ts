@@ -1,7 +1,7 @@
 import { isAbsolute } from 'node:path';
-import type { Origin } from '../client/messages/env-report.js';
-import { type Decision, RULES, type Rule } from '../client/messages/env-rules.js';
-import { formatDuration } from '../text/units.js';
+import type { Origin } from '../base/protocol/messages/env-report.js';
+import { type Decision, RULES, type Rule } from '../base/protocol/messages/env-rules.js';
+import { formatDuration } from '../base/text/units.js';
 import type { Answer, Failure } from './answer.js';
 import { includesName } from './names.js';
 import type { Target } from './probe/target.js';

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { readlinkSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { errorCode } from '../text/errors.js';
+import { errorCode } from '../system/errors.js';
 import type { Variables } from './request.js';
 
 /** Variables that name a symbolic link which a tool makes for one shell, and points elsewhere to switch versions. */

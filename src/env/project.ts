@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { findProgram } from '../platform/programs.js';
-import { attempt } from '../text/errors.js';
+import { attempt } from '../system/errors.js';
+import { findProgram } from '../system/programs.js';
 import { MAX_ANSWER_BYTES } from './limits.js';
 import type { Inputs } from './merge/merge.js';
 import type { Probes } from './probe/probes.js';

@@ -1,6 +1,6 @@
 // Works out what `berth env refresh` changes for a session that is running.
 import { existsSync } from 'node:fs';
-import type { EnvRecord } from '../client/messages/env-record.js';
+import type { EnvRecord } from '../base/protocol/messages/env-record.js';
 import type { Environments } from './environments.js';
 import { isPath, matchesAny } from './names.js';
 import { PER_SHELL_LINKS } from './per-shell.js';

@@ -1,5 +1,5 @@
-import type { EnvRecord } from '../client/messages/env-record.js';
-import type { EnvSettings } from '../config/sections/env.js';
+import type { EnvSettings } from '../base/config/sections/env.js';
+import type { EnvRecord } from '../base/protocol/messages/env-record.js';
 
 export type Variables = Record<string, string>;
 

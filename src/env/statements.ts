@@ -1,5 +1,5 @@
 // The lines of the call helper's fields that change a call's variables. native/README.md describes them.
-import { assignments, fieldLines } from '../platform/helper-fields.js';
+import { assignments, fieldLines } from '../system/helper-fields.js';
 import type { Variables } from './request.js';
 
 export interface Changes {

@@ -1,9 +1,9 @@
 import type { Adapter } from '../agents/adapter.js';
 import { AGENT_NAMES, adapterFor, adapterNamed } from '../agents/index.js';
-import type { Caps } from '../client/messages/session-requests.js';
-import { MEMORY_LIMIT_FORMS, parseMemoryLimit } from '../config/memory-limit.js';
-import { BerthError } from '../text/errors.js';
-import { type OptionDescription, parseLeadingOptions } from '../text/options.js';
+import { MEMORY_LIMIT_FORMS, parseMemoryLimit } from '../base/config/memory-limit.js';
+import type { Caps } from '../base/protocol/messages/session-requests.js';
+import { type OptionDescription, parseLeadingOptions } from '../base/text/options.js';
+import { BerthError } from '../system/errors.js';
 
 export interface RunOptions {
   argv: string[];

@@ -1,8 +1,8 @@
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { oldestFirst } from '../ownership/table.js';
-import { processes } from '../platform/processes.js';
+import { oldestFirst } from '../engine/table.js';
+import { processes } from '../system/processes.js';
 
 const SAMPLE_MS = 500;
 /** A command that uses less CPU time than this in one sample has come to rest. */

@@ -1,12 +1,12 @@
 import { spawnSync } from 'node:child_process';
 import { basename } from 'node:path';
 import { LAUNCHER_STAND_INS } from '../agents/launch-plan.js';
-import { become } from '../platform/become.js';
-import { installShim, packagedHelper, wayToBerth } from '../platform/call-helper.js';
-import { encodeFields } from '../platform/helper-fields.js';
-import { inheritedDescriptors } from '../platform/inheritance.js';
-import { HAS_SH } from '../platform/programs.js';
-import { attempt } from '../text/errors.js';
+import { become } from '../system/become.js';
+import { installShim, packagedHelper, wayToBerth } from '../system/call-helper.js';
+import { attempt } from '../system/errors.js';
+import { encodeFields } from '../system/helper-fields.js';
+import { inheritedDescriptors } from '../system/inheritance.js';
+import { HAS_SH } from '../system/programs.js';
 import type { RunOptions } from './arguments.js';
 import { runWithoutHelper } from './without-helper.js';
 

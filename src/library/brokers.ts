@@ -1,1 +1,1 @@
-export { ensureBroker, listBrokers, stopBroker, stopOrphans } from '../brokers/client.js';
+export { ensureBroker, listBrokers, stopBroker, stopOrphans } from '../daemons/brokers/client.js';

@@ -1,6 +1,6 @@
 import { defaultEnvFile, type RepairedFiles, repairAndReload } from '../agents/env-files.js';
-import type { Repair } from '../envfile/repair.js';
-import { setInEnvFile } from '../envfile/set.js';
+import type { Repair } from '../base/envfile/repair.js';
+import { setInEnvFile } from '../base/envfile/set.js';
 
 export type { Repair as EnvFileChange, RepairedFiles as RepairedEnvFiles };
 

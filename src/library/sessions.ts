@@ -1,4 +1,4 @@
-import type { Overview } from '../client/messages/listing.js';
+import type { Overview } from '../base/protocol/messages/listing.js';
 import { readListing } from '../view/listing.js';
 
 export { keep, stop } from '../sessions/client.js';

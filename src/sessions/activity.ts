@@ -1,8 +1,9 @@
 // What an agent says that it is doing. It is read only when somebody lists the sessions, and costs nothing otherwise.
-import type { ListedSession } from '../client/messages/listing.js';
-import { containFault } from '../log/faults.js';
-import { childrenIn } from '../ownership/table.js';
-import { processes } from '../platform/processes.js';
+
+import { containFault } from '../base/log/faults.js';
+import type { ListedSession } from '../base/protocol/messages/listing.js';
+import { childrenIn } from '../engine/table.js';
+import { processes } from '../system/processes.js';
 import { hasAgent } from './lifecycle.js';
 import type { SessionParts } from './parts.js';
 import type { Session } from './session.js';

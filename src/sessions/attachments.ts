@@ -1,11 +1,11 @@
 // A process whose input and output both lead to something spared is a part of it, as an ssh master's proxy is. Ancestry
 // does not show this, because the master goes into the background and leaves its proxy behind.
-import type { Survey } from '../ownership/census.js';
-import { rulesFor } from '../ownership/own-programs.js';
-import { matchSpare } from '../ownership/spare.js';
-import type { ProcessInfo } from '../ownership/table.js';
-import { identityKey } from '../platform/processes.js';
-import type { Channel } from '../platform/types.js';
+import type { Survey } from '../engine/census.js';
+import { rulesFor } from '../engine/own-programs.js';
+import { matchSpare } from '../engine/spare.js';
+import type { ProcessInfo } from '../engine/table.js';
+import { identityKey } from '../system/processes.js';
+import type { Channel } from '../system/types.js';
 import type { SessionParts } from './parts.js';
 import { release } from './release.js';
 import type { Session } from './session.js';

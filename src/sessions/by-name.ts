@@ -2,9 +2,9 @@
 
 import { existsSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
-import type { ListedSession, Listing } from '../client/messages/listing.js';
-import { workspaceOf } from '../platform/paths.js';
-import { BerthError } from '../text/errors.js';
+import type { ListedSession, Listing } from '../base/protocol/messages/listing.js';
+import { BerthError } from '../system/errors.js';
+import { workspaceOf } from '../system/paths.js';
 
 function isPath(word: string): boolean {
   return word === '.' || word === '..' || /[\\/]/.test(word);

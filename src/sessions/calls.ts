@@ -1,15 +1,15 @@
-import type { ListedHold } from '../client/messages/listing.js';
-import { type Breach, decodeBreach, encodeBreach } from '../limits/breach.js';
-import type { Account } from '../limits/containment.js';
-import { explainBreach } from '../limits/explanation.js';
-import { type CommandLine, readCommandLine } from '../log/commands/command-line.js';
-import type { Engine } from '../ownership/engine.js';
-import { readMark } from '../ownership/marks.js';
-import { callOf, sessionOf } from '../ownership/owner.js';
-import { isCallHelper } from '../platform/call-helper.js';
-import { identify, isAlive } from '../platform/processes.js';
-import type { Identity } from '../platform/types.js';
-import { printable } from '../text/printable.js';
+import { type CommandLine, readCommandLine } from '../base/log/commands/command-line.js';
+import type { ListedHold } from '../base/protocol/messages/listing.js';
+import { type Breach, decodeBreach, encodeBreach } from '../engine/containment/breach.js';
+import type { Account } from '../engine/containment/containment.js';
+import { explainBreach } from '../engine/containment/explanation.js';
+import type { Engine } from '../engine/engine.js';
+import { readMark } from '../engine/marks.js';
+import { callOf, sessionOf } from '../engine/owner.js';
+import { isCallHelper } from '../system/call-helper.js';
+import { printable } from '../system/printable.js';
+import { identify, isAlive } from '../system/processes.js';
+import type { Identity } from '../system/types.js';
 import type { CallFiles } from './call-files.js';
 
 export interface Call extends Account {

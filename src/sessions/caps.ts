@@ -1,8 +1,8 @@
-import { describeBreach } from '../limits/breach.js';
-import type { Account, Finding } from '../limits/containment.js';
-import { trace } from '../log/trace.js';
-import type { Survey } from '../ownership/census.js';
-import type { MachineMemory, Usage } from '../platform/types.js';
+import { trace } from '../base/log/trace.js';
+import type { Survey } from '../engine/census.js';
+import { describeBreach } from '../engine/containment/breach.js';
+import type { Account, Finding } from '../engine/containment/containment.js';
+import type { MachineMemory, Usage } from '../system/types.js';
 import type { Call } from './calls.js';
 import type { SessionParts } from './parts.js';
 import { callId, type Session } from './session.js';

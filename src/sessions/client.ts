@@ -1,7 +1,7 @@
-import { ask } from '../client/connect.js';
-import type { KeptUnderName, Stopped } from '../client/messages/kept.js';
-import type { Kept } from '../client/messages/sessions.js';
-import { currentDirectory, workspaceOf } from '../platform/paths.js';
+import { ask } from '../base/protocol/connect.js';
+import type { KeptUnderName, Stopped } from '../base/protocol/messages/kept.js';
+import type { Kept } from '../base/protocol/messages/sessions.js';
+import { currentDirectory, workspaceOf } from '../system/paths.js';
 import { idFor } from './by-name.js';
 
 /** Longer than any grace period that a person would sit through. */

@@ -3,13 +3,13 @@
 import { spawn } from 'node:child_process';
 import { existsSync, readdirSync, readlinkSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { packagedHelper } from '../platform/call-helper.js';
-import { replaceFile } from '../platform/files.js';
-import { VERSION_LINE } from '../platform/helper-fields.js';
-import { memoryDirectory } from '../platform/memory-files.js';
-import { processes } from '../platform/processes.js';
-import { attempt, BerthError } from '../text/errors.js';
-import { shortHash } from '../text/hash.js';
+import { packagedHelper } from '../system/call-helper.js';
+import { attempt, BerthError } from '../system/errors.js';
+import { replaceFile } from '../system/files.js';
+import { shortHash } from '../system/hash.js';
+import { VERSION_LINE } from '../system/helper-fields.js';
+import { memoryDirectory } from '../system/memory-files.js';
+import { processes } from '../system/processes.js';
 
 const HOLDER_START_MS = 3000;
 const ENTRY = 'variables';

@@ -1,4 +1,4 @@
-import type { Survey } from '../ownership/census.js';
+import type { Survey } from '../engine/census.js';
 import type { SessionParts } from './parts.js';
 import { firstTime, type Session } from './session.js';
 

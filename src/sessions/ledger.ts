@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { logEvent } from '../log/events.js';
-import { ensureDirectory, rename, replaceFile } from '../platform/files.js';
-import { processes } from '../platform/processes.js';
-import type { Identity } from '../platform/types.js';
-import { attempt, errorCode } from '../text/errors.js';
+import { logEvent } from '../base/log/events.js';
+import { attempt, errorCode } from '../system/errors.js';
+import { ensureDirectory, rename, replaceFile } from '../system/files.js';
+import { processes } from '../system/processes.js';
+import type { Identity } from '../system/types.js';
 import { notedAgent } from './agent-note.js';
 import { type CallFiles, callFilesIn } from './call-files.js';
 import { forgetEnvironment } from './environment-file.js';

@@ -1,13 +1,14 @@
 // Sorts what an ended session has left into sets that live or go together, and reads how each came about.
-import type { History } from '../kept/record.js';
-import { isConnectedOutside, type Leftover, type Look } from '../kept/review.js';
-import { isShell } from '../ownership/cut-short.js';
-import { inseparableSets, serverAmong } from '../ownership/evidence.js';
-import type { Member } from '../ownership/session-verdicts.js';
-import type { ProcessInfo } from '../ownership/table.js';
-import { repositoryOf } from '../platform/repository.js';
-import type { ProcessSource, Stream } from '../platform/types.js';
-import { parseDuration } from '../text/units.js';
+
+import { parseDuration } from '../base/text/units.js';
+import type { History } from '../daemons/kept/record.js';
+import { isConnectedOutside, type Leftover, type Look } from '../daemons/kept/review.js';
+import { isShell } from '../engine/cut-short.js';
+import { inseparableSets, serverAmong } from '../engine/evidence.js';
+import type { Member } from '../engine/session-verdicts.js';
+import type { ProcessInfo } from '../engine/table.js';
+import { repositoryOf } from '../system/repository.js';
+import type { ProcessSource, Stream } from '../system/types.js';
 import { predecessorAt } from './listeners.js';
 import type { Origin } from './profile.js';
 import type { Session } from './session.js';

@@ -1,8 +1,8 @@
 // Decides how a session's life goes on. Nothing here reads the machine or changes anything.
-import type { Survey } from '../ownership/census.js';
-import { oldestFirst, type ProcessInfo } from '../ownership/table.js';
-import { identityKey, identityOf, sameProcess } from '../platform/processes.js';
-import type { Identity } from '../platform/types.js';
+import type { Survey } from '../engine/census.js';
+import { oldestFirst, type ProcessInfo } from '../engine/table.js';
+import { identityKey, identityOf, sameProcess } from '../system/processes.js';
+import type { Identity } from '../system/types.js';
 import { hasAgent, type LifeEvent } from './lifecycle.js';
 import type { SessionFacts } from './profile.js';
 import type { Session } from './session.js';

@@ -1,6 +1,6 @@
-import { trace } from '../log/trace.js';
-import { identityKey, identityOf } from '../platform/processes.js';
-import type { Identity } from '../platform/types.js';
+import { trace } from '../base/log/trace.js';
+import { identityKey, identityOf } from '../system/processes.js';
+import type { Identity } from '../system/types.js';
 import { type LifeStep, nextLifeStep, type Situation } from './life-steps.js';
 import type { SessionParts } from './parts.js';
 import { releaseAll } from './release.js';

@@ -1,14 +1,14 @@
 // Remembers where something that is not a session's has listened during its life, so that a restart keeps its standing.
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { type Standing, StandingSchema } from '../kept/record.js';
-import { containFault } from '../log/faults.js';
-import type { Participant } from '../ownership/engine.js';
-import { readText, replaceFile } from '../platform/files.js';
-import { identityOf, isAlive } from '../platform/processes.js';
-import type { Identity } from '../platform/types.js';
-import { attempt } from '../text/errors.js';
-import { shortHash } from '../text/hash.js';
+import { containFault } from '../base/log/faults.js';
+import { type Standing, StandingSchema } from '../daemons/kept/record.js';
+import type { Participant } from '../engine/engine.js';
+import { attempt } from '../system/errors.js';
+import { readText, replaceFile } from '../system/files.js';
+import { shortHash } from '../system/hash.js';
+import { identityOf, isAlive } from '../system/processes.js';
+import type { Identity } from '../system/types.js';
 import { hasAgent } from './lifecycle.js';
 import type { SessionParts } from './parts.js';
 import type { Session } from './session.js';

@@ -1,10 +1,10 @@
-import type { ListedCall, ListedProcess, ListedSession } from '../client/messages/listing.js';
-import { capsInBytes } from '../config/memory-limit.js';
-import { knownName } from '../ownership/names.js';
-import { namesOf } from '../ownership/spare.js';
-import type { ProcessInfo } from '../ownership/table.js';
-import { processes, sameProcess } from '../platform/processes.js';
-import { hasLostTerminal } from '../platform/terminal.js';
+import { capsInBytes } from '../base/config/memory-limit.js';
+import type { ListedCall, ListedProcess, ListedSession } from '../base/protocol/messages/listing.js';
+import { knownName } from '../engine/names.js';
+import { namesOf } from '../engine/spare.js';
+import type { ProcessInfo } from '../engine/table.js';
+import { processes, sameProcess } from '../system/processes.js';
+import { hasLostTerminal } from '../system/terminal.js';
 import { reportedActivity } from './activity.js';
 import type { Call } from './calls.js';
 import type { SessionParts } from './parts.js';

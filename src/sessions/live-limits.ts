@@ -1,6 +1,7 @@
 // Changes to the limits of a session that is running.
-import type { Caps } from '../client/messages/session-requests.js';
-import type { Settings } from '../config/sections.js';
+
+import type { Settings } from '../base/config/sections.js';
+import type { Caps } from '../base/protocol/messages/session-requests.js';
 import type { Call } from './calls.js';
 import type { SessionParts } from './parts.js';
 import type { RecordView, Session } from './session.js';

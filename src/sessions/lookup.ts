@@ -1,7 +1,7 @@
-import { readMark } from '../ownership/marks.js';
-import { sessionOf } from '../ownership/owner.js';
-import type { Verdict } from '../ownership/session-verdicts.js';
-import { lineage } from '../platform/processes.js';
+import { readMark } from '../engine/marks.js';
+import { sessionOf } from '../engine/owner.js';
+import type { Verdict } from '../engine/session-verdicts.js';
+import { lineage } from '../system/processes.js';
 import type { SessionParts } from './parts.js';
 import type { Session } from './session.js';
 

@@ -1,5 +1,5 @@
-import { parseStoredCall } from '../ownership/marks.js';
-import { BerthError } from '../text/errors.js';
+import { parseStoredCall } from '../engine/marks.js';
+import { BerthError } from '../system/errors.js';
 import { hasAgent } from './lifecycle.js';
 import { findOwner } from './lookup.js';
 import type { SessionParts } from './parts.js';

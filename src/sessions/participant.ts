@@ -1,10 +1,10 @@
-import { containFault } from '../log/faults.js';
-import type { Survey } from '../ownership/census.js';
-import type { SessionClaim } from '../ownership/claims.js';
-import type { Participant, Wish } from '../ownership/engine.js';
-import { type Owner, sessionOf, sessionOwner } from '../ownership/owner.js';
-import { identityKey, isAlive, sameProcess } from '../platform/processes.js';
-import type { Identity, Usage } from '../platform/types.js';
+import { containFault } from '../base/log/faults.js';
+import type { Survey } from '../engine/census.js';
+import type { SessionClaim } from '../engine/claims.js';
+import type { Participant, Wish } from '../engine/engine.js';
+import { type Owner, sessionOf, sessionOwner } from '../engine/owner.js';
+import { identityKey, isAlive, sameProcess } from '../system/processes.js';
+import type { Identity, Usage } from '../system/types.js';
 import { AgentWatch } from './agent-watch.js';
 import { spareAttachments } from './attachments.js';
 import { followUpCalls } from './call-upkeep.js';

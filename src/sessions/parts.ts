@@ -1,9 +1,9 @@
-import type { KeptStore } from '../kept/store.js';
-import type { Breach } from '../limits/breach.js';
-import type { Containment } from '../limits/containment.js';
-import type { CommandLine } from '../log/commands/command-line.js';
-import type { LogEvent } from '../log/events.js';
-import type { Engine } from '../ownership/engine.js';
+import type { CommandLine } from '../base/log/commands/command-line.js';
+import type { LogEvent } from '../base/log/events.js';
+import type { KeptStore } from '../daemons/kept/store.js';
+import type { Breach } from '../engine/containment/breach.js';
+import type { Containment } from '../engine/containment/containment.js';
+import type { Engine } from '../engine/engine.js';
 import type { SessionStore } from './store.js';
 
 /** Words commands for the disk or for the screen. */

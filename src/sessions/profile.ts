@@ -1,6 +1,6 @@
-import type { Unwrap } from '../log/commands/command-line.js';
-import type { SpareRule } from '../ownership/spare-list.js';
-import type { ProcessInfo } from '../ownership/table.js';
+import type { Unwrap } from '../base/log/commands/command-line.js';
+import type { SpareRule } from '../engine/spare-list.js';
+import type { ProcessInfo } from '../engine/table.js';
 import type { ActivityFacts, ActivityReport } from './activity.js';
 
 /** A session as its adapter sees it. */

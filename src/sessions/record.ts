@@ -1,8 +1,8 @@
 import * as v from 'valibot';
-import { EnvRecordSchema } from '../client/messages/env-record.js';
-import { IdentitySchema } from '../client/messages/identity.js';
-import { CapsSchema } from '../client/messages/session-requests.js';
-import { CLEANUP_SETTINGS, SpareEntrySchema } from '../config/sections/cleanup.js';
+import { CLEANUP_SETTINGS, SpareEntrySchema } from '../base/config/sections/cleanup.js';
+import { EnvRecordSchema } from '../base/protocol/messages/env-record.js';
+import { IdentitySchema } from '../base/protocol/messages/identity.js';
+import { CapsSchema } from '../base/protocol/messages/session-requests.js';
 import { STATES } from './lifecycle.js';
 import { PortGrantSchema } from './ports/variables.js';
 

@@ -1,10 +1,10 @@
-import type { Kept } from '../client/messages/sessions.js';
-import { ON_REQUEST } from '../kept/terms.js';
-import { parseStoredCall, readMark, setMark, storedCall } from '../ownership/marks.js';
-import { isSessionOwner, KEPT, sessionOf } from '../ownership/owner.js';
-import type { ProcessInfo } from '../ownership/table.js';
-import { lineage, sameProcess } from '../platform/processes.js';
-import type { ProcessSource } from '../platform/types.js';
+import type { Kept } from '../base/protocol/messages/sessions.js';
+import { ON_REQUEST } from '../daemons/kept/terms.js';
+import { parseStoredCall, readMark, setMark, storedCall } from '../engine/marks.js';
+import { isSessionOwner, KEPT, sessionOf } from '../engine/owner.js';
+import type { ProcessInfo } from '../engine/table.js';
+import { lineage, sameProcess } from '../system/processes.js';
+import type { ProcessSource } from '../system/types.js';
 import { findOwner } from './lookup.js';
 import type { SessionParts } from './parts.js';
 import type { Session } from './session.js';

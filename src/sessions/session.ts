@@ -1,5 +1,5 @@
-import type { Report } from '../client/messages/sessions.js';
-import type { SpareRule } from '../ownership/spare-list.js';
+import type { Report } from '../base/protocol/messages/sessions.js';
+import type { SpareRule } from '../engine/spare-list.js';
 import type { Call, Calls } from './calls.js';
 import type { AgentProfile } from './profile.js';
 import type { SessionRecord } from './record.js';

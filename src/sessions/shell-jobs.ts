@@ -1,7 +1,7 @@
 // A shell that becomes the agent hands its children on to it: `sleep 800 & exec claude`, or `claude > >(filter)`.
-import { childrenIn, type ProcessInfo, type Table } from '../ownership/table.js';
-import { STANDARD_DESCRIPTORS } from '../platform/streams.js';
-import type { Channel, Identity, ProcessSource } from '../platform/types.js';
+import { childrenIn, type ProcessInfo, type Table } from '../engine/table.js';
+import { STANDARD_DESCRIPTORS } from '../system/streams.js';
+import type { Channel, Identity, ProcessSource } from '../system/types.js';
 
 function isStandard({ fd }: Channel): boolean {
   return STANDARD_DESCRIPTORS.some((standard) => standard === fd);

@@ -1,6 +1,6 @@
-import { knownName } from '../ownership/names.js';
-import { matchSpare } from '../ownership/spare.js';
-import { sameProcess } from '../platform/processes.js';
+import { knownName } from '../engine/names.js';
+import { matchSpare } from '../engine/spare.js';
+import { sameProcess } from '../system/processes.js';
 import type { SessionParts } from './parts.js';
 import type { Resource } from './store.js';
 

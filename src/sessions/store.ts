@@ -1,7 +1,7 @@
-import { containFault } from '../log/faults.js';
-import { trace } from '../log/trace.js';
-import type { Engine } from '../ownership/engine.js';
-import type { SpareRule } from '../ownership/spare-list.js';
+import { containFault } from '../base/log/faults.js';
+import { trace } from '../base/log/trace.js';
+import type { Engine } from '../engine/engine.js';
+import type { SpareRule } from '../engine/spare-list.js';
 import { Calls } from './calls.js';
 import type { Ledger } from './ledger.js';
 import { type LifeEvent, nextState } from './lifecycle.js';

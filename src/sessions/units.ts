@@ -1,18 +1,17 @@
 // What the guards measure and stop as a whole: a call, a helper of the agent with its children, or what has outlived
 // its session without being asked to.
-import { OFF } from '../config/memory-limit.js';
-import { stopKept } from '../kept/stop.js';
-import { type KeptEntry, ownerOf } from '../kept/store.js';
-import { type Breach, describeBreach } from '../limits/breach.js';
-import type { Unit } from '../limits/containment.js';
-import type { MemoryUnit } from '../limits/memory/guard.js';
-import type { Survey } from '../ownership/census.js';
-import { knownName } from '../ownership/names.js';
-import { sessionOwner } from '../ownership/owner.js';
-import type { Reaper } from '../ownership/reaper.js';
-import { oldestFirst, type ProcessInfo } from '../ownership/table.js';
-import { sameProcess } from '../platform/processes.js';
-import { printable } from '../text/printable.js';
+import { OFF } from '../base/config/memory-limit.js';
+import { stopKept } from '../daemons/kept/stop.js';
+import { type KeptEntry, ownerOf } from '../daemons/kept/store.js';
+import type { Survey } from '../engine/census.js';
+import { type Breach, describeBreach } from '../engine/containment/breach.js';
+import type { MemoryUnit, Unit } from '../engine/containment/containment.js';
+import { knownName } from '../engine/names.js';
+import { sessionOwner } from '../engine/owner.js';
+import type { Reaper } from '../engine/reaper.js';
+import { oldestFirst, type ProcessInfo } from '../engine/table.js';
+import { printable } from '../system/printable.js';
+import { sameProcess } from '../system/processes.js';
 import type { Call } from './calls.js';
 import { recordForCall } from './live-limits.js';
 import type { SessionParts } from './parts.js';

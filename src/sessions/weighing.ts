@@ -1,16 +1,17 @@
 // A session's end: its leftovers are watched until it is clear which are at work, and those that stay move to the kept.
-import { REST_MS, SAMPLE_MS } from '../kept/activity.js';
-import { isLeftover, type Standing } from '../kept/record.js';
-import { type Look, type Reviewed, reviewLeftovers, stayOf } from '../kept/review.js';
-import { containFault } from '../log/faults.js';
-import { trace } from '../log/trace.js';
-import type { Survey } from '../ownership/census.js';
-import { type Presence, portsOf, serverAmong } from '../ownership/evidence.js';
-import { knownName } from '../ownership/names.js';
-import { sessionOwner } from '../ownership/owner.js';
-import type { Member } from '../ownership/session-verdicts.js';
-import { identityKey, sameProcess } from '../platform/processes.js';
-import type { Serving } from '../platform/types.js';
+
+import { containFault } from '../base/log/faults.js';
+import { trace } from '../base/log/trace.js';
+import { REST_MS, SAMPLE_MS } from '../daemons/kept/activity.js';
+import { isLeftover, type Standing } from '../daemons/kept/record.js';
+import { type Look, type Reviewed, reviewLeftovers, stayOf } from '../daemons/kept/review.js';
+import type { Survey } from '../engine/census.js';
+import { type Presence, portsOf, serverAmong } from '../engine/evidence.js';
+import { knownName } from '../engine/names.js';
+import { sessionOwner } from '../engine/owner.js';
+import type { Member } from '../engine/session-verdicts.js';
+import { identityKey, sameProcess } from '../system/processes.js';
+import type { Serving } from '../system/types.js';
 import {
   type Inherited,
   isAsleep,

@@ -1,7 +1,7 @@
 import { lstatSync, readFileSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { ensureDirectory, replaceFile } from '../platform/files.js';
-import { attempt, BerthError, errorMessage } from '../text/errors.js';
+import { attempt, BerthError, errorMessage } from '../system/errors.js';
+import { ensureDirectory, replaceFile } from '../system/files.js';
 import { type Change, type Changes, encodingOf } from './change.js';
 import { launcherDirectory, receiptsDirectory, type SetupContext } from './description.js';
 import { type Receipt, writeReceipt } from './receipt.js';

@@ -1,5 +1,5 @@
 import { closeSync, fsyncSync, ftruncateSync, openSync, readFileSync, writeSync } from 'node:fs';
-import { attempt } from '../text/errors.js';
+import { attempt } from '../system/errors.js';
 
 function writeFrom(fd: number, bytes: Buffer, start: number): void {
   for (let at = start; at < bytes.length; ) at += writeSync(fd, bytes, at, bytes.length - at, at);

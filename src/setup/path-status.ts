@@ -1,7 +1,7 @@
 import { delimiter } from 'node:path';
-import { readText } from '../platform/files.js';
-import { realPath } from '../platform/paths.js';
-import { attempt } from '../text/errors.js';
+import { attempt } from '../system/errors.js';
+import { readText } from '../system/files.js';
+import { realPath } from '../system/paths.js';
 import { launcherDirectory, type SetupContext } from './description.js';
 import { hasPathLine } from './path-line.js';
 import { findRcFiles } from './rc-files.js';

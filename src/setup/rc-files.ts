@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, statSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { basename, isAbsolute, join } from 'node:path';
-import { attempt } from '../text/errors.js';
+import { attempt } from '../system/errors.js';
 import type { SetupContext } from './description.js';
 
 /** How the user's shell gets the launchers first on its PATH. */

@@ -1,8 +1,8 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import * as v from 'valibot';
-import { ensureDirectory, readText, rename, replaceFile } from '../platform/files.js';
-import { attempt } from '../text/errors.js';
+import { attempt } from '../system/errors.js';
+import { ensureDirectory, readText, rename, replaceFile } from '../system/files.js';
 import { receiptsDirectory, type SetupContext } from './description.js';
 import type { Applied } from './entries.js';
 import type { Splice } from './json-text.js';

@@ -1,7 +1,7 @@
 // Takes out all that any setup installed. The receipts are enough for it, so it also works once the package has gone.
 import { existsSync, rmSync } from 'node:fs';
 import { basename, dirname, sep } from 'node:path';
-import { readText } from '../platform/files.js';
+import { readText } from '../system/files.js';
 import { applyPlan, saveReceipt, type Work, writing } from './apply.js';
 import type { Changes } from './change.js';
 import { launcherDirectory, type SettingsFile, type SetupContext, sharedReceiptPath } from './description.js';

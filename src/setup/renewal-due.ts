@@ -1,9 +1,9 @@
 // Every command asks whether the setup is an earlier release's, so this file loads little and reads one receipt.
 import { spawnSync } from 'node:child_process';
 import { accessSync, constants, existsSync } from 'node:fs';
-import { listIfPresent, readText } from '../platform/files.js';
-import { packagePath } from '../platform/package.js';
-import { attempt } from '../text/errors.js';
+import { attempt } from '../system/errors.js';
+import { listIfPresent, readText } from '../system/files.js';
+import { packagePath } from '../system/package.js';
 import { isOlder } from '../version.js';
 import { receiptsDirectory, type SetupContext, setupContext, sharedReceiptPath } from './description.js';
 

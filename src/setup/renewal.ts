@@ -1,8 +1,8 @@
 // Brings the setup of an earlier release up to date. It goes by the receipts, and sets up nothing that was not set up.
 import { existsSync } from 'node:fs';
 import { basename, sep } from 'node:path';
-import { readText } from '../platform/files.js';
-import { packagePath } from '../platform/package.js';
+import { readText } from '../system/files.js';
+import { packagePath } from '../system/package.js';
 import { VERSION } from '../version.js';
 import { saveReceipt } from './apply.js';
 import { type SetupContext, type SetupDescription, type SetupTarget, sharedReceiptPath } from './description.js';

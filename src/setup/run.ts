@@ -1,4 +1,4 @@
-import { BerthError } from '../text/errors.js';
+import { BerthError } from '../system/errors.js';
 import { applyPlan } from './apply.js';
 import { type Change, type Changes, type ListedChange, listedChange, type Obstacle } from './change.js';
 import type { SetupContext, SetupTarget } from './description.js';

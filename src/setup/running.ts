@@ -3,8 +3,8 @@ import { readdirSync, statSync } from 'node:fs';
 import { uptime } from 'node:os';
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { readText } from '../platform/files.js';
-import { attempt } from '../text/errors.js';
+import { attempt } from '../system/errors.js';
+import { readText } from '../system/files.js';
 
 export interface RunningAgent {
   pid: number;

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { packagedHelper, wayToBerth } from '../platform/call-helper.js';
-import { encodeFields, type Fields } from '../platform/helper-fields.js';
-import { berthPaths, packagePath } from '../platform/paths.js';
-import { HAS_SH, transparentShell } from '../platform/programs.js';
-import { programFile } from '../platform/user-commands.js';
-import { shellQuote } from '../text/printable.js';
+import { packagedHelper, wayToBerth } from '../system/call-helper.js';
+import { encodeFields, type Fields } from '../system/helper-fields.js';
+import { berthPaths, packagePath } from '../system/paths.js';
+import { shellQuote } from '../system/printable.js';
+import { HAS_SH, transparentShell } from '../system/programs.js';
+import { programFile } from '../system/user-commands.js';
 import { type InstalledFile, launcherDirectory, type SetupContext, type SetupTarget } from './description.js';
 import { findPastLaunchers } from './past-launchers.js';
 import { readUserFile } from './user-files.js';

@@ -1,6 +1,6 @@
 // What setup installs once, whichever agents it is for: the user's commands and the PATH line.
-import { copiesFolder } from '../platform/call-helper.js';
-import { berthPaths } from '../platform/paths.js';
+import { copiesFolder } from '../system/call-helper.js';
+import { berthPaths } from '../system/paths.js';
 import type { Work } from './apply.js';
 import type { SetupContext } from './description.js';
 import { sharedReceiptPath } from './description.js';

@@ -1,8 +1,8 @@
 import { accessSync, constants, existsSync, lstatSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { ensureDirectory, replaceFile } from '../platform/files.js';
-import { attempt, errorCode } from '../text/errors.js';
-import { shortHash } from '../text/hash.js';
+import { attempt, errorCode } from '../system/errors.js';
+import { ensureDirectory, replaceFile } from '../system/files.js';
+import { shortHash } from '../system/hash.js';
 import type { Json } from './description.js';
 import { jsonOf } from './entries.js';
 import { JsonText, Unusable } from './json-text.js';

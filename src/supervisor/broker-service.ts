@@ -1,8 +1,8 @@
-import { ensure } from '../brokers/ensure.js';
-import { listBrokers } from '../brokers/listing.js';
-import { recoverProcesses, recoverRecords } from '../brokers/recover.js';
-import { stopOnRequest } from '../brokers/request-stop.js';
-import type { BrokerInfo } from '../client/messages/brokers.js';
+import type { BrokerInfo } from '../base/protocol/messages/brokers.js';
+import { ensure } from '../daemons/brokers/ensure.js';
+import { listBrokers } from '../daemons/brokers/listing.js';
+import { recoverProcesses, recoverRecords } from '../daemons/brokers/recover.js';
+import { stopOnRequest } from '../daemons/brokers/request-stop.js';
 import type { Context, Service } from './service.js';
 
 /** The operations that find, list and stop brokers. */

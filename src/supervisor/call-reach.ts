@@ -1,9 +1,9 @@
-import { type Config, settingsFor } from '../config/parse.js';
-import type { Settings } from '../config/sections.js';
-import { CONTAINER_STAND_INS } from '../containers/stand-ins.js';
-import type { Fields } from '../platform/helper-fields.js';
-import { killStandIns, standInFields } from '../reach/stand-ins.js';
+import { type Config, settingsFor } from '../base/config/parse.js';
+import type { Settings } from '../base/config/sections.js';
+import { CONTAINER_STAND_INS } from '../guards/reach/container-stand-ins.js';
+import { killStandIns, standInFields } from '../guards/reach/stand-ins.js';
 import type { Session } from '../sessions/session.js';
+import type { Fields } from '../system/helper-fields.js';
 
 function fieldsFrom({ reach, containers }: Settings): Fields {
   const standIns = [

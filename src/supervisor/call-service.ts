@@ -1,11 +1,11 @@
-import { shareOfCores, sizingVariables } from '../capacity/cores.js';
-import { STAND_BY, socketLine, startWith } from '../capacity/lines.js';
-import { decodeBreach } from '../limits/breach.js';
-import { explainBreach } from '../limits/explanation.js';
-import { logFault } from '../log/faults.js';
-import { confineToCores, coresOf } from '../platform/affinity.js';
-import { encodeFields } from '../platform/helper-fields.js';
+import { logFault } from '../base/log/faults.js';
+import { decodeBreach } from '../engine/containment/breach.js';
+import { explainBreach } from '../engine/containment/explanation.js';
+import { shareOfCores, sizingVariables } from '../guards/turns/cores.js';
+import { STAND_BY, socketLine, startWith } from '../guards/turns/lines.js';
 import { commandLineOf } from '../sessions/calls.js';
+import { confineToCores, coresOf } from '../system/affinity.js';
+import { encodeFields } from '../system/helper-fields.js';
 import type { Context, Service } from './service.js';
 
 /** Long enough for a quick command to finish before the supervisor competes with it. */

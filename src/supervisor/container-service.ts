@@ -1,17 +1,17 @@
-import type { ContainerReport } from '../client/messages/containers.js';
-import type { Stopped } from '../client/messages/kept.js';
-import type { ListedContainer } from '../client/messages/listing.js';
-import { settingsFor } from '../config/parse.js';
+import { settingsFor } from '../base/config/parse.js';
+import type { ContainerReport } from '../base/protocol/messages/containers.js';
+import type { Stopped } from '../base/protocol/messages/kept.js';
+import type { ListedContainer } from '../base/protocol/messages/listing.js';
 import { atMost } from '../containers/at-most.js';
 import { findContainer, listContainers } from '../containers/lookup.js';
 import type { Tracker } from '../containers/tracker.js';
 import { Trackers } from '../containers/trackers.js';
-import { isAlive } from '../platform/processes.js';
 import { STOPPED_ON_REQUEST } from '../sessions/keeping/stop-target.js';
 import { findServer, refreshKept } from '../sessions/keeping/targets.js';
 import type { Session } from '../sessions/session.js';
 import { presences } from '../sessions/weighing.js';
-import { attempt } from '../text/errors.js';
+import { attempt } from '../system/errors.js';
+import { isAlive } from '../system/processes.js';
 import type { Context, Service } from './service.js';
 
 /** How long past the grace period the closing line waits for an engine. The stops go on after that. */

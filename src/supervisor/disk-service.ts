@@ -1,7 +1,7 @@
-import { decodeBreach } from '../limits/breach.js';
-import { LEFT_FILES } from '../limits/cgroup/left-files.js';
-import { containFault } from '../log/faults.js';
-import { fieldLines } from '../platform/helper-fields.js';
+import { containFault } from '../base/log/faults.js';
+import { decodeBreach } from '../engine/containment/breach.js';
+import { LEFT_FILES } from '../engine/containment/cgroup/left-files.js';
+import { fieldLines } from '../system/helper-fields.js';
 import type { Context, Handlers } from './service.js';
 
 type Extended = Pick<Handlers, 'call.start' | 'call.end' | 'session.list'>;

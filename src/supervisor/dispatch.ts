@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import { type Checked, OPERATIONS, type OperationName } from '../client/operations.js';
-import { BerthError } from '../text/errors.js';
+import { type Checked, OPERATIONS, type OperationName } from '../base/protocol/operations.js';
+import { BerthError } from '../system/errors.js';
 import type { Caller, Handlers } from './service.js';
 
 export function isOperation(name: string): name is OperationName {

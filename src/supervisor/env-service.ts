@@ -1,12 +1,12 @@
 import { AGENT_NAMES } from '../agents/index.js';
-import type { EnvReport } from '../client/messages/env-report.js';
-import type { EnvQuery } from '../client/messages/session-requests.js';
-import { settingsFor } from '../config/parse.js';
+import { settingsFor } from '../base/config/parse.js';
+import type { EnvReport } from '../base/protocol/messages/env-report.js';
+import type { EnvQuery } from '../base/protocol/messages/session-requests.js';
 import type { Purpose } from '../env/environments.js';
 import { policyOf } from '../env/merge/policy.js';
 import type { EnvRequest } from '../env/request.js';
 import { findOwner } from '../sessions/lookup.js';
-import { BerthError } from '../text/errors.js';
+import { BerthError } from '../system/errors.js';
 import { profileOf } from './context.js';
 import { probeRefusal } from './sandboxed.js';
 import type { Caller, Context, Service } from './service.js';

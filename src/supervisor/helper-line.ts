@@ -1,6 +1,6 @@
 // What the operations share that answer the helper.
-import { encodeFields, type Fields } from '../platform/helper-fields.js';
-import { processes } from '../platform/processes.js';
+import { encodeFields, type Fields } from '../system/helper-fields.js';
+import { processes } from '../system/processes.js';
 import type { Caller } from './service.js';
 
 const HEARTBEAT_MS = 250;

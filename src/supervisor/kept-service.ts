@@ -1,17 +1,17 @@
-import { FOREIGN_KINDS } from '../brokers/foreign/kinds.js';
-import type { Reservation } from '../client/messages/kept.js';
-import type { Kept } from '../client/messages/sessions.js';
-import type { OperationName } from '../client/operations.js';
-import { settingsFor } from '../config/parse.js';
+import { settingsFor } from '../base/config/parse.js';
+import type { Reservation } from '../base/protocol/messages/kept.js';
+import type { Kept } from '../base/protocol/messages/sessions.js';
+import type { OperationName } from '../base/protocol/operations.js';
+import { FOREIGN_KINDS } from '../daemons/brokers/foreign/kinds.js';
+import { outputTrimmer } from '../daemons/kept/output.js';
 import { PROBE_ID_VARIABLE } from '../env/probe/probes.js';
-import { outputTrimmer } from '../kept/output.js';
-import { identify } from '../platform/processes.js';
-import type { Identity } from '../platform/types.js';
 import { keepTargets } from '../sessions/keeping/keep-running.js';
 import { Reservations } from '../sessions/keeping/reservations.js';
 import { stopTarget } from '../sessions/keeping/stop-target.js';
 import { Listeners } from '../sessions/listeners.js';
-import { BerthError } from '../text/errors.js';
+import { BerthError } from '../system/errors.js';
+import { identify } from '../system/processes.js';
+import type { Identity } from '../system/types.js';
 import type { ContainerService } from './container-service.js';
 import type { Caller, Context, Service } from './service.js';
 

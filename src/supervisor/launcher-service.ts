@@ -12,24 +12,24 @@ import {
   unsupervisedNotice,
   variableFields,
 } from '../agents/launch-plan.js';
-import { type LaunchRequest, RunFlagsSchema } from '../client/messages/helper-requests.js';
-import type { Opened } from '../client/messages/sessions.js';
-import type { Checked } from '../client/operations.js';
-import { CONTAINER_STAND_INS } from '../containers/stand-ins.js';
-import { closingLine } from '../kept/closing-line.js';
-import { trace } from '../log/trace.js';
-import { anchorCommand, isInLogin } from '../platform/anchor.js';
-import { addressFile, installShim } from '../platform/call-helper.js';
-import { replaceFile } from '../platform/files.js';
-import { encodeFields } from '../platform/helper-fields.js';
-import { workspaceOf } from '../platform/paths.js';
-import { identify, identityOf, processes } from '../platform/processes.js';
-import { wordsForHelper } from '../platform/user-commands.js';
-import { killStandIns } from '../reach/stand-ins.js';
+import { trace } from '../base/log/trace.js';
+import { type LaunchRequest, RunFlagsSchema } from '../base/protocol/messages/helper-requests.js';
+import type { Opened } from '../base/protocol/messages/sessions.js';
+import type { Checked } from '../base/protocol/operations.js';
+import { closingLine } from '../daemons/kept/closing-line.js';
+import { CONTAINER_STAND_INS } from '../guards/reach/container-stand-ins.js';
+import { killStandIns } from '../guards/reach/stand-ins.js';
 import { noteAgent } from '../sessions/agent-note.js';
 import { forgetJoiner } from '../sessions/joining/late.js';
 import { BERTH_SHELL } from '../sessions/variables.js';
-import { attempt, errorCode, errorMessage } from '../text/errors.js';
+import { anchorCommand, isInLogin } from '../system/anchor.js';
+import { addressFile, installShim } from '../system/call-helper.js';
+import { attempt, errorCode, errorMessage } from '../system/errors.js';
+import { replaceFile } from '../system/files.js';
+import { encodeFields } from '../system/helper-fields.js';
+import { workspaceOf } from '../system/paths.js';
+import { identify, identityOf, processes } from '../system/processes.js';
+import { wordsForHelper } from '../system/user-commands.js';
 import { isOwnNamespace, MORE_TO_COME, whileWorking } from './helper-line.js';
 import type { Caller, Context, Handlers, Service } from './service.js';
 

@@ -1,13 +1,13 @@
-import type { SessionLimits } from '../client/messages/limits.js';
-import type { Caps } from '../client/messages/session-requests.js';
-import { dependableLimits } from '../config/in-force.js';
-import { restingStampOf, stampOf } from '../config/stamp.js';
-import { logFault } from '../log/faults.js';
-import { isSandboxed } from '../platform/sandbox.js';
+import { dependableLimits } from '../base/config/in-force.js';
+import { restingStampOf, stampOf } from '../base/config/stamp.js';
+import { logFault } from '../base/log/faults.js';
+import type { SessionLimits } from '../base/protocol/messages/limits.js';
+import type { Caps } from '../base/protocol/messages/session-requests.js';
 import { hasAgent } from '../sessions/lifecycle.js';
 import { applyLimits } from '../sessions/live-limits.js';
 import type { Session } from '../sessions/session.js';
-import { BerthError } from '../text/errors.js';
+import { BerthError } from '../system/errors.js';
+import { isSandboxed } from '../system/sandbox.js';
 import type { Context, Service } from './service.js';
 
 /** Brings the limits of running sessions up to date, after an edit of the config or on `berth limit`. */

@@ -1,9 +1,9 @@
-import { Gauge } from '../limits/gauge.js';
-import { MemoryGuard, type MemoryHost } from '../limits/memory/guard.js';
-import { anonymousMemory } from '../platform/anonymous-memory.js';
+import { Gauge } from '../engine/containment/gauge.js';
+import { MemoryGuard, type MemoryHost } from '../guards/memory/guard.js';
 import { readMachineMemory } from '../sessions/caps.js';
 import type { SessionParts } from '../sessions/parts.js';
 import { guardedEntries, guardedUnits } from '../sessions/units.js';
+import { anonymousMemory } from '../system/anonymous-memory.js';
 
 /** The memory guard, over the sessions and what they have left. */
 export function createMemoryGuard(parts: SessionParts): MemoryGuard {

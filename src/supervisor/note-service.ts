@@ -1,9 +1,7 @@
-import type { Checked } from '../client/operations.js';
-import { settingsFor } from '../config/parse.js';
-import type { KeptEntry } from '../kept/store.js';
-import { containFault } from '../log/faults.js';
-import { listeningPorts } from '../platform/ports.js';
-import { isAlive } from '../platform/processes.js';
+import { settingsFor } from '../base/config/parse.js';
+import { containFault } from '../base/log/faults.js';
+import type { Checked } from '../base/protocol/operations.js';
+import type { KeptEntry } from '../daemons/kept/store.js';
 import { hasAgent } from '../sessions/lifecycle.js';
 import { PORT_VARIABLE } from '../sessions/ports/variables.js';
 import type { Session } from '../sessions/session.js';
@@ -16,6 +14,8 @@ import {
   stoppedSince,
 } from '../sessions/telling/endings.js';
 import { describeRunning, describeStopped, type Program, writeNote } from '../sessions/telling/note.js';
+import { listeningPorts } from '../system/ports.js';
+import { isAlive } from '../system/processes.js';
 import type { Context, Service } from './service.js';
 
 const CONVERSATIONS_REMEMBERED = 16;

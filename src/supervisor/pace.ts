@@ -1,5 +1,5 @@
-import type { Clock } from '../platform/clock.js';
-import type { Pulse, Usage } from '../platform/types.js';
+import type { Clock } from '../system/clock.js';
+import type { Pulse, Usage } from '../system/types.js';
 
 /** Why a pass might be due, with the wait: a multiple of the last pass's CPU time, within bounds. */
 const WAITS = {

@@ -1,8 +1,8 @@
-import { leastOf } from '../limits/breach.js';
-import { containFault, logFault } from '../log/faults.js';
-import type { Survey } from '../ownership/census.js';
-import type { Engine, Participant } from '../ownership/engine.js';
-import type { Usage } from '../platform/types.js';
+import { containFault, logFault } from '../base/log/faults.js';
+import type { Survey } from '../engine/census.js';
+import { leastOf } from '../engine/containment/breach.js';
+import type { Engine, Participant } from '../engine/engine.js';
+import type { Usage } from '../system/types.js';
 
 export interface PassResult {
   survey: Survey;

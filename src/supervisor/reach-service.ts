@@ -1,12 +1,12 @@
-import type { Deliveries, Reach } from '../client/messages/reach.js';
-import type { Checked } from '../client/operations.js';
-import { settingsFor } from '../config/parse.js';
-import { lineage } from '../platform/processes.js';
-import { isSandboxed } from '../platform/sandbox.js';
-import { deliver } from '../reach/deliver.js';
-import { judgeReach } from '../reach/judge.js';
-import { signalNamed } from '../reach/tools/options.js';
+import { settingsFor } from '../base/config/parse.js';
+import type { Deliveries, Reach } from '../base/protocol/messages/reach.js';
+import type { Checked } from '../base/protocol/operations.js';
+import { deliver } from '../guards/reach/deliver.js';
+import { judgeReach } from '../guards/reach/judge.js';
+import { signalNamed } from '../guards/reach/tools/options.js';
 import { findOwner } from '../sessions/lookup.js';
+import { lineage } from '../system/processes.js';
+import { isSandboxed } from '../system/sandbox.js';
 import type { Caller, Context, Service } from './service.js';
 
 /** What the stand-ins for pkill, killall and fuser ask. */

@@ -1,5 +1,5 @@
-import { isSandboxed } from '../platform/sandbox.js';
-import { BerthError } from '../text/errors.js';
+import { BerthError } from '../system/errors.js';
+import { isSandboxed } from '../system/sandbox.js';
 import type { Caller } from './service.js';
 
 /** The caller chooses the shell and the home, so a probe for one inside a sandbox would run its code outside. */

@@ -1,10 +1,10 @@
-import { containFault } from '../log/faults.js';
-import { Census } from '../ownership/census.js';
-import type { Engine, Participant } from '../ownership/engine.js';
-import { Reaper } from '../ownership/reaper.js';
-import type { TableOptions } from '../ownership/table.js';
-import type { Clock } from '../platform/clock.js';
-import type { ProcessSource } from '../platform/types.js';
+import { containFault } from '../base/log/faults.js';
+import { Census } from '../engine/census.js';
+import type { Engine, Participant } from '../engine/engine.js';
+import { Reaper } from '../engine/reaper.js';
+import type { TableOptions } from '../engine/table.js';
+import type { Clock } from '../system/clock.js';
+import type { ProcessSource } from '../system/types.js';
 import { Pace } from './pace.js';
 import { runPass } from './pass.js';
 

@@ -1,11 +1,11 @@
 import { createServer, type Server, type Socket } from 'node:net';
 import * as v from 'valibot';
-import { MAX_REQUEST_BYTES, PROTOCOL_VERSION, type Reply, readLines } from '../client/protocol.js';
-import { logFault, nameFault } from '../log/faults.js';
-import { trace, traceForClient } from '../log/trace.js';
-import { listenPrivately } from '../platform/local-sockets.js';
-import { processes } from '../platform/processes.js';
-import { attempt, BerthError } from '../text/errors.js';
+import { logFault, nameFault } from '../base/log/faults.js';
+import { trace, traceForClient } from '../base/log/trace.js';
+import { MAX_REQUEST_BYTES, PROTOCOL_VERSION, type Reply, readLines } from '../base/protocol/protocol.js';
+import { attempt, BerthError } from '../system/errors.js';
+import { listenPrivately } from '../system/local-sockets.js';
+import { processes } from '../system/processes.js';
 import { dispatch, isOperation } from './dispatch.js';
 import type { Handlers } from './service.js';
 

@@ -1,11 +1,11 @@
-import type { Pool } from '../brokers/pool.js';
-import type { Checked, OperationName, Result } from '../client/operations.js';
-import type { Config } from '../config/parse.js';
-import type { DiskParticipant } from '../disk/participant.js';
+import type { Config } from '../base/config/parse.js';
+import type { Checked, OperationName, Result } from '../base/protocol/operations.js';
+import type { Pool } from '../daemons/brokers/pool.js';
+import type { Level } from '../engine/containment/containment.js';
 import type { Environments } from '../env/environments.js';
-import type { Level } from '../limits/containment.js';
-import type { Paths } from '../platform/paths.js';
+import type { DiskParticipant } from '../guards/disk/participant.js';
 import type { SessionParts } from '../sessions/parts.js';
+import type { Paths } from '../system/paths.js';
 import type { Scheduler } from './scheduler.js';
 import type { Sharing } from './sharing.js';
 

@@ -1,5 +1,5 @@
-import type { Place } from '../client/messages/session-requests.js';
-import { settingsFor } from '../config/parse.js';
+import { settingsFor } from '../base/config/parse.js';
+import type { Place } from '../base/protocol/messages/session-requests.js';
 import type { EnvResult } from '../env/request.js';
 import { findOwner } from '../sessions/lookup.js';
 import type { Session } from '../sessions/session.js';

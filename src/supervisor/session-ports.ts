@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
-import type { EnvChanges } from '../client/messages/sessions.js';
-import { settingsFor } from '../config/parse.js';
+import { settingsFor } from '../base/config/parse.js';
+import type { EnvChanges } from '../base/protocol/messages/sessions.js';
 import { matchesAny } from '../env/names.js';
-import { isWorkTreeTop, workspaceOf } from '../platform/paths.js';
-import { workingDirectoryOf } from '../platform/working-directory.js';
 import { startsBlock } from '../sessions/ports/blocks.js';
 import { PortStore } from '../sessions/ports/store.js';
 import { chosenPort, isUsersOwn, PORT_VARIABLE, type Variables } from '../sessions/ports/variables.js';
 import { firstTime, type Session } from '../sessions/session.js';
+import { isWorkTreeTop, workspaceOf } from '../system/paths.js';
+import { workingDirectoryOf } from '../system/working-directory.js';
 import type { Context } from './service.js';
 
 /** Gives each session the ports of its work tree. */

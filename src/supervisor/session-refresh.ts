@@ -1,15 +1,15 @@
 // Takes `berth env refresh` to the sessions that are running.
 import { withoutSession } from '../agents/session-variables.js';
-import type { RefreshedSession } from '../client/messages/env-report.js';
-import { settingsFor } from '../config/parse.js';
+import { settingsFor } from '../base/config/parse.js';
+import type { RefreshedSession } from '../base/protocol/messages/env-report.js';
 import { isPath } from '../env/names.js';
 import { renew, type StartingPoint } from '../env/renewal.js';
-import { processes } from '../platform/processes.js';
-import { HAS_SH } from '../platform/programs.js';
 import { storeRefreshed } from '../sessions/environment-file.js';
 import { hasAgent } from '../sessions/lifecycle.js';
 import type { Session } from '../sessions/session.js';
-import { attempt, errorCode } from '../text/errors.js';
+import { attempt, errorCode } from '../system/errors.js';
+import { processes } from '../system/processes.js';
+import { HAS_SH } from '../system/programs.js';
 import type { Context } from './service.js';
 
 const startingPoints = new WeakMap<Session, StartingPoint>();

@@ -1,5 +1,5 @@
 import { withoutSession } from '../agents/session-variables.js';
-import type { Sessions, SessionView } from '../brokers/holders.js';
+import type { Sessions, SessionView } from '../daemons/brokers/holders.js';
 import { findOwner } from '../sessions/lookup.js';
 import type { SessionParts } from '../sessions/parts.js';
 import { keepSession } from '../sessions/release.js';

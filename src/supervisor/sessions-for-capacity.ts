@@ -1,23 +1,24 @@
 // Shows the sessions and their calls to capacity, which may not import them.
-import { fileLine } from '../capacity/lines.js';
-import type { Command, Host, Scene, SeenCall, SharingSession } from '../capacity/ports.js';
-import { generations, proceed } from '../capacity/signals.js';
-import type { Settings } from '../config/sections.js';
-import { type CommandLine, scriptOf, type Unwrap } from '../log/commands/command-line.js';
-import { sessionOwner } from '../ownership/owner.js';
-import { oldestFirst, type ProcessInfo } from '../ownership/table.js';
-import { isOwnHelper } from '../platform/anchor.js';
-import { anonymousMemory } from '../platform/anonymous-memory.js';
-import { mayHoldSocket } from '../platform/own-sockets.js';
-import { sameProcess } from '../platform/processes.js';
-import { HAS_SH } from '../platform/programs.js';
-import type { MachineMemory, ProcessStat } from '../platform/types.js';
+
+import type { Settings } from '../base/config/sections.js';
+import { type CommandLine, scriptOf, type Unwrap } from '../base/log/commands/command-line.js';
+import { sessionOwner } from '../engine/owner.js';
+import { oldestFirst, type ProcessInfo } from '../engine/table.js';
+import { fileLine } from '../guards/turns/lines.js';
+import type { Command, Host, Scene, SeenCall, SharingSession } from '../guards/turns/ports.js';
+import { generations, proceed } from '../guards/turns/signals.js';
 import type { Call } from '../sessions/calls.js';
 import { readMachineMemory } from '../sessions/caps.js';
 import { recordForCall } from '../sessions/live-limits.js';
 import type { SessionParts } from '../sessions/parts.js';
 import { callId, type Session } from '../sessions/session.js';
 import { orderStop } from '../sessions/stops.js';
+import { isOwnHelper } from '../system/anchor.js';
+import { anonymousMemory } from '../system/anonymous-memory.js';
+import { mayHoldSocket } from '../system/own-sockets.js';
+import { sameProcess } from '../system/processes.js';
+import { HAS_SH } from '../system/programs.js';
+import type { MachineMemory, ProcessStat } from '../system/types.js';
 
 /** Passes come many times a second while calls compete, and the config is read from the disk. */
 const SETTINGS_FRESH_MS = 1000;

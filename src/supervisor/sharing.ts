@@ -1,12 +1,12 @@
 import { join } from 'node:path';
-import { History } from '../capacity/history.js';
-import { Capacity } from '../capacity/participant.js';
-import { type Config, settingsFor } from '../config/parse.js';
-import type { Unwrap } from '../log/commands/command-line.js';
-import type { Fields } from '../platform/helper-fields.js';
-import { HAS_SH } from '../platform/programs.js';
+import { type Config, settingsFor } from '../base/config/parse.js';
+import type { Unwrap } from '../base/log/commands/command-line.js';
+import { History } from '../guards/turns/history.js';
+import { Capacity } from '../guards/turns/participant.js';
 import type { SessionParts } from '../sessions/parts.js';
 import type { Session } from '../sessions/session.js';
+import type { Fields } from '../system/helper-fields.js';
+import { HAS_SH } from '../system/programs.js';
 import { SessionsForCapacity } from './sessions-for-capacity.js';
 
 /**

@@ -2,13 +2,13 @@
 import { appendFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { planStandIn, type StandInCall } from '../containers/stand-in-plan.js';
-import { CONTAINER_TOOLS } from '../containers/stand-ins.js';
-import { argumentFields, encodeFields } from '../platform/helper-fields.js';
-import { isSandboxed } from '../platform/sandbox.js';
-import { variablesFrom } from '../platform/variables.js';
-import { findPastStandIns } from '../reach/stand-ins.js';
+import { CONTAINER_TOOLS } from '../guards/reach/container-stand-ins.js';
+import { findPastStandIns } from '../guards/reach/stand-ins.js';
 import { findOwner } from '../sessions/lookup.js';
-import { attempt } from '../text/errors.js';
+import { attempt } from '../system/errors.js';
+import { argumentFields, encodeFields } from '../system/helper-fields.js';
+import { isSandboxed } from '../system/sandbox.js';
+import { variablesFrom } from '../system/variables.js';
 import { isOwnNamespace } from './helper-line.js';
 import type { Context, Service } from './service.js';
 

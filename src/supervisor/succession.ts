@@ -1,10 +1,10 @@
 // Launchers and hooks start no Node, so after an upgrade no code of the new release may run for days. The supervisor
 // therefore looks at its own package, and invites a newer one to replace it.
 import { spawn } from 'node:child_process';
-import { helperOptions } from '../client/helper-process.js';
-import { logFault } from '../log/faults.js';
-import { readText } from '../platform/files.js';
-import { type Paths, packagePath } from '../platform/paths.js';
+import { logFault } from '../base/log/faults.js';
+import { helperOptions } from '../base/protocol/helper-process.js';
+import { readText } from '../system/files.js';
+import { type Paths, packagePath } from '../system/paths.js';
 import { isOlder, VERSION } from '../version.js';
 
 /** A package that is half installed, or broken, gets another try after this long. */

@@ -1,12 +1,12 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
-import { helperOptions } from '../client/helper-process.js';
-import { isTracing } from '../log/trace.js';
-import { HELPER_NAME } from '../platform/anchor.js';
-import { type Paths, packagePath } from '../platform/paths.js';
-import { identify, processes } from '../platform/processes.js';
-import { findProgram, HAS_SH } from '../platform/programs.js';
-import { attempt } from '../text/errors.js';
+import { isTracing } from '../base/log/trace.js';
+import { helperOptions } from '../base/protocol/helper-process.js';
+import { HELPER_NAME } from '../system/anchor.js';
+import { attempt } from '../system/errors.js';
+import { type Paths, packagePath } from '../system/paths.js';
+import { identify, processes } from '../system/processes.js';
+import { findProgram, HAS_SH } from '../system/programs.js';
 
 const RESTART_MS = 5000;
 

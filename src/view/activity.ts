@@ -1,5 +1,5 @@
 // Tells whether an agent works, waits for its user, is suspended or is idle.
-import type { ListedCall, ListedSession, ShownSession } from '../client/messages/listing.js';
+import type { ListedCall, ListedSession, ShownSession } from '../base/protocol/messages/listing.js';
 
 /** An agent that reports nothing counts as working for this long after its last sign of life. Its CPU is sampled every 10 s. */
 const SIGN_OF_LIFE_MS = 15_000;

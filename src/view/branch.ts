@@ -1,4 +1,4 @@
-import { readGitFile } from '../platform/repository.js';
+import { readGitFile } from '../system/repository.js';
 
 /** The branch that a work tree is on, or the start of its commit's hash. */
 export function readBranch(workspace: string): string | null {

@@ -1,5 +1,5 @@
-import type { ListedBroker } from '../client/messages/listing.js';
-import { plural } from '../text/printable.js';
+import type { ListedBroker } from '../base/protocol/messages/listing.js';
+import { plural } from '../system/printable.js';
 import { folderName, shortPath } from './format.js';
 import type { Row } from './tree.js';
 

@@ -1,6 +1,6 @@
-import type { ListedCall, ListedSession } from '../client/messages/listing.js';
-import { plural } from '../text/printable.js';
-import { formatDuration, formatSize } from '../text/units.js';
+import type { ListedCall, ListedSession } from '../base/protocol/messages/listing.js';
+import { formatDuration, formatSize } from '../base/text/units.js';
+import { plural } from '../system/printable.js';
 import { ageOf } from './format.js';
 import { familiarName, processBranches, processLabel, serverBranches } from './process-rows.js';
 import type { Branch, Row, RowOptions, State } from './tree.js';

@@ -1,4 +1,4 @@
-import type { ListedContainer } from '../client/messages/listing.js';
+import type { ListedContainer } from '../base/protocol/messages/listing.js';
 import { ageOf, folderName, shortPath } from './format.js';
 import type { Row } from './tree.js';
 

@@ -1,5 +1,5 @@
-import type { ListedMemoryFile } from '../client/messages/listing.js';
-import { plural } from '../text/printable.js';
+import type { ListedMemoryFile } from '../base/protocol/messages/listing.js';
+import { plural } from '../system/printable.js';
 import { shortPath } from './format.js';
 import { sum } from './listing.js';
 import type { Row } from './tree.js';

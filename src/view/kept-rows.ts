@@ -1,6 +1,6 @@
-import type { ListedKept } from '../client/messages/kept.js';
-import { plural } from '../text/printable.js';
-import { formatDuration } from '../text/units.js';
+import type { ListedKept } from '../base/protocol/messages/kept.js';
+import { formatDuration } from '../base/text/units.js';
+import { plural } from '../system/printable.js';
 import { ageOf, folderName, shortPath, type Tone } from './format.js';
 import type { Row } from './tree.js';
 

@@ -1,7 +1,7 @@
-import { type AskOptions, consult } from '../client/connect.js';
-import type { ListedProcess, ListedSession, ListedTree, Listing, Overview } from '../client/messages/listing.js';
-import { listeningPorts } from '../platform/ports.js';
-import { processes } from '../platform/processes.js';
+import { type AskOptions, consult } from '../base/protocol/connect.js';
+import type { ListedProcess, ListedSession, ListedTree, Listing, Overview } from '../base/protocol/messages/listing.js';
+import { listeningPorts } from '../system/ports.js';
+import { processes } from '../system/processes.js';
 import { activityOf } from './activity.js';
 import { readBranch } from './branch.js';
 import { findPanes } from './panes.js';

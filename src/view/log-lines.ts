@@ -1,5 +1,5 @@
-import type { LogEntry } from '../log/events.js';
-import { printable } from '../text/printable.js';
+import type { LogEntry } from '../base/log/events.js';
+import { printable } from '../system/printable.js';
 import { folderName } from './format.js';
 
 /** Older releases logged no workspace, and some entries are about none. */

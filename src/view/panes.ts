@@ -1,8 +1,8 @@
 // Finds the tmux pane of each session, under the name that tmux's status line shows.
 import { execFile } from 'node:child_process';
-import type { ListedSession } from '../client/messages/listing.js';
-import { lineage } from '../platform/processes.js';
-import { findProgram } from '../platform/programs.js';
+import type { ListedSession } from '../base/protocol/messages/listing.js';
+import { lineage } from '../system/processes.js';
+import { findProgram } from '../system/programs.js';
 
 const ANSWER_MS = 1000;
 const FORMAT = '#{pane_id} #{pane_pid} #{session_name}:#{window_index}.#{pane_index}';

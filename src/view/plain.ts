@@ -1,6 +1,6 @@
-import type { Overview } from '../client/messages/listing.js';
-import { printable } from '../text/printable.js';
-import { formatDuration } from '../text/units.js';
+import type { Overview } from '../base/protocol/messages/listing.js';
+import { formatDuration } from '../base/text/units.js';
+import { printable } from '../system/printable.js';
 import { painter } from './format.js';
 import { LONG_IDLE_MS, rowsOf } from './rows.js';
 import { summarise, whoWaits } from './summary.js';

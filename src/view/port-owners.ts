@@ -1,9 +1,9 @@
-import type { ListedContainer, Overview } from '../client/messages/listing.js';
-import { knownName } from '../ownership/names.js';
-import { stopHint } from '../platform/hints.js';
-import { listeningPorts } from '../platform/ports.js';
-import { lineage, processes } from '../platform/processes.js';
-import { shellQuote } from '../text/printable.js';
+import type { ListedContainer, Overview } from '../base/protocol/messages/listing.js';
+import { knownName } from '../engine/names.js';
+import { stopHint } from '../system/hints.js';
+import { listeningPorts } from '../system/ports.js';
+import { shellQuote } from '../system/printable.js';
+import { lineage, processes } from '../system/processes.js';
 import { shortPath } from './format.js';
 import { processesOf } from './listing.js';
 import { processLabel } from './process-rows.js';

@@ -1,4 +1,4 @@
-import type { ListedProcess } from '../client/messages/listing.js';
+import type { ListedProcess } from '../base/protocol/messages/listing.js';
 import { ageOf } from './format.js';
 import { sum } from './listing.js';
 import type { Branch, Row } from './tree.js';

@@ -1,5 +1,5 @@
-import type { Overview, ShownSession } from '../client/messages/listing.js';
-import { plural } from '../text/printable.js';
+import type { Overview, ShownSession } from '../base/protocol/messages/listing.js';
+import { plural } from '../system/printable.js';
 import { brokerRow } from './broker-rows.js';
 import { callBranch } from './call-rows.js';
 import { containerRow, keptContainerRow } from './container-rows.js';

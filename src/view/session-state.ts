@@ -1,6 +1,6 @@
 // The STATE of a session's row.
-import type { ShownSession } from '../client/messages/listing.js';
-import { formatDuration } from '../text/units.js';
+import type { ShownSession } from '../base/protocol/messages/listing.js';
+import { formatDuration } from '../base/text/units.js';
 import { ageOf } from './format.js';
 import type { RowOptions, State } from './tree.js';
 

@@ -1,9 +1,9 @@
 // Stops the servers that sessions have started, and leaves their agents.
-import type { Stopped } from '../client/messages/kept.js';
-import type { ListedCall, ListedSession, Overview } from '../client/messages/listing.js';
-import { listeningPorts } from '../platform/ports.js';
-import { processes } from '../platform/processes.js';
+import type { Stopped } from '../base/protocol/messages/kept.js';
+import type { ListedCall, ListedSession, Overview } from '../base/protocol/messages/listing.js';
 import { stop } from '../sessions/client.js';
+import { listeningPorts } from '../system/ports.js';
+import { processes } from '../system/processes.js';
 
 /**
  * A stop by port spares other jobs that the call left. But somebody else can listen on the same port at another address,

@@ -1,6 +1,6 @@
-import type { Overview } from '../client/messages/listing.js';
-import { plural } from '../text/printable.js';
-import { formatSize } from '../text/units.js';
+import type { Overview } from '../base/protocol/messages/listing.js';
+import { formatSize } from '../base/text/units.js';
+import { plural } from '../system/printable.js';
 import { folderName } from './format.js';
 import { sum } from './listing.js';
 

@@ -1,6 +1,6 @@
 import stringWidth from 'string-width';
-import { printable } from '../text/printable.js';
-import { formatDuration } from '../text/units.js';
+import { formatDuration } from '../base/text/units.js';
+import { printable } from '../system/printable.js';
 import { type Paint, shortSize, type Tone } from './format.js';
 import type { Row } from './tree.js';
 

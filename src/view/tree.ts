@@ -1,4 +1,4 @@
-import type { ListedSession } from '../client/messages/listing.js';
+import type { ListedSession } from '../base/protocol/messages/listing.js';
 import type { Tone } from './format.js';
 
 export type Order = 'age' | 'memory' | 'idle';

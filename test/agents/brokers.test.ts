@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Machine } from '../brokers/plugin/machine.js';
-import { gone, Site } from '../brokers/site.js';
+import { Machine } from '../daemons/brokers/plugin/machine.js';
+import { gone, Site } from '../daemons/brokers/site.js';
 import { AGENT_BIN, Agents, shellLine } from '../support/agents.js';
 import { CHECKOUT, need, until } from '../support/box.js';
 
@@ -35,7 +35,7 @@ test("two Claude Code sessions share the example plugin's broker through /clear 
 
 test("a real /clear runs the Codex plugin's SessionEnd, and another session's turn completes", async (context) => {
   const site = new Site();
-  const companion = shellLine([process.execPath, join(CHECKOUT, 'test/brokers/plugin/scripts/companion.mjs')]);
+  const companion = shellLine([process.execPath, join(CHECKOUT, 'test/daemons/brokers/plugin/scripts/companion.mjs')]);
   const hooks = {
     SessionEnd: [{ hooks: [{ type: 'command', command: `${companion} end; echo "$CLAUDE_PLUGIN_DATA" >> ended` }] }],
   };

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import type { ListedSession } from '../../src/client/messages/listing.js';
+import type { ListedSession } from '../../src/base/protocol/messages/listing.js';
 import { alive, until } from '../support/box.js';
 import { notesIn } from './notes.js';
 import { MATRIX, sandboxCodex } from './subjects.js';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { shellQuote } from '../../src/text/printable.js';
+import { shellQuote } from '../../src/system/printable.js';
 import { FINAL_TEXT } from '../support/agents.js';
 import { Terminal } from '../support/terminal.js';
 import { editCodexConfig } from './subjects.js';

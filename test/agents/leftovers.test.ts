@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { entryNamed, minutesLeft, peer } from '../kept/scene.js';
+import { entryNamed, minutesLeft, peer } from '../daemons/kept/scene.js';
 import { alive, type Box, LAB, need, until } from '../support/box.js';
 import { allGone, awaitFiles, killAll, living, scenarioBox, startSession } from '../support/scenario.js';
 import { sandboxCodex } from './subjects.js';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Crowd, JOB } from '../capacity/crowd.js';
+import { Crowd, JOB } from '../guards/turns/crowd.js';
 import { Agents } from '../support/agents.js';
 import { sandboxCodex } from './subjects.js';
 

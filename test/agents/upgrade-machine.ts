@@ -75,7 +75,7 @@ export class Installation {
  * that of its child in NAME.child. The child does not detach, since the portable marks could not follow it.
  */
 export function ensureArguments(name: string, ...flags: string[]): string[] {
-  const server = join(CHECKOUT, 'test/brokers/server.cjs');
+  const server = join(CHECKOUT, 'test/daemons/brokers/server.cjs');
   const script = `${sleeper(`${name}.child`)} & STARTS=${name}.starts exec node "$0"`;
   return ['broker', 'ensure', name, ...flags, '--', 'sh', '-c', script, server];
 }

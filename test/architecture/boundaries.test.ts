@@ -6,23 +6,21 @@ import { CHECKOUT } from '../support/box.js';
 // layers.test.ts checks which folder imports which. These are the boundaries that no import shows.
 const SOURCE = join(CHECKOUT, 'src');
 const files = readdirSync(SOURCE, { recursive: true }).filter((file) => file.endsWith('.ts'));
-const outsidePlatform = (pattern: RegExp) =>
-  files
-    .filter((file) => !file.startsWith('platform/') && pattern.test(readFileSync(join(SOURCE, file), 'utf8')))
-    .sort();
+const outsideSystem = (pattern: RegExp) =>
+  files.filter((file) => !file.startsWith('system/') && pattern.test(readFileSync(join(SOURCE, file), 'utf8'))).sort();
 
-test('only src/platform asks which system this is', () => {
+test('only src/system asks which system this is', () => {
   expect(files.length).toBeGreaterThan(100);
-  expect(outsidePlatform(/process\.platform|\b(platform|type)\b[^\n]* from 'node:os'/)).toEqual([]);
+  expect(outsideSystem(/process\.platform|\b(platform|type)\b[^\n]* from 'node:os'/)).toEqual([]);
 });
 
 test('only the reaper signals a process in order to end it', () => {
-  expect(outsidePlatform(/\.signal\(|\.killAll\(|killByPid|kill\('SIG(KILL|TERM)/)).toEqual([
-    'capacity/signals.ts',
-    'ownership/reaper.ts',
+  expect(outsideSystem(/\.signal\(|\.killAll\(|killByPid|kill\('SIG(KILL|TERM)/)).toEqual([
+    'engine/reaper.ts',
     // It passes on a call's own kill by name.
-    'reach/deliver.ts',
+    'guards/reach/deliver.ts',
+    'guards/turns/signals.ts',
   ]);
-  const pausing = readFileSync(join(SOURCE, 'capacity/signals.ts'), 'utf8');
+  const pausing = readFileSync(join(SOURCE, 'guards/turns/signals.ts'), 'utf8');
   expect([...new Set(pausing.match(/SIG[A-Z]+/g))]).toEqual(['SIGSTOP', 'SIGCONT']);
 });

@@ -8,7 +8,7 @@ const SOURCE = join(CHECKOUT, 'src');
 const page = readFileSync(join(CHECKOUT, 'docs/architecture.md'), 'utf8');
 const table = page.slice(page.indexOf('| Folders | Job |')).split('\n\n')[0];
 const ROWS = table.match(/^\| `.*?\|/gm).map((cell) => cell.match(/\w+/g));
-const ONE_SYSTEMS_CODE = /^platform\/(systems\.js|darwin\/|linux\/|win32\/)/;
+const ONE_SYSTEMS_CODE = /^system\/(systems\.js|darwin\/|linux\/|win32\/)/;
 
 const rowOf = (folder: string) => ROWS.findIndex((row) => row.includes(folder));
 
@@ -34,7 +34,7 @@ test('no folder imports from its own row or one above, nor the code of one syste
   expect(files.flatMap((file) => forbiddenImports(file, readFileSync(join(SOURCE, file), 'utf8')))).toEqual([]);
 });
 
-test.each(["import { a } from '../cli/a.js';", "await import('../brokers/a.js')", "import '../platform/linux/a.js';"])(
+test.each(["import { a } from '../cli/a.js';", "await import('../guards/a.js')", "import '../system/linux/a.js';"])(
   'in src/sessions, %s is forbidden',
   (line) => expect(forbiddenImports('sessions/a.ts', line)).toHaveLength(1),
 );

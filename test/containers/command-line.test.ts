@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { readNote } from '../../src/containers/note.js';
 import { planStandIn } from '../../src/containers/stand-in-plan.js';
-import { parseClientCommand } from '../../src/ownership/container-command.js';
+import { parseClientCommand } from '../../src/engine/container-command.js';
 import { Box } from '../support/box.js';
 
 const programs = Object.fromEntries(

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { prepare } from '../../src/agents/codex/prepare.js';
+import { compact } from '../../src/base/envfile/compact.js';
+import { parse, render } from '../../src/base/envfile/parse.js';
 import { expandGlob, globRoot } from '../../src/env/freshness/glob.js';
 import { scanStartupFiles } from '../../src/env/freshness/scan.js';
 import { parseLine } from '../../src/env/freshness/statements.js';
@@ -8,8 +10,6 @@ import { expandWord } from '../../src/env/freshness/words.js';
 import { mergePath } from '../../src/env/merge/path.js';
 import { isInternal, looksSecret, matchesAny } from '../../src/env/names.js';
 import { AnswerReader } from '../../src/env/probe/answer.js';
-import { compact } from '../../src/envfile/compact.js';
-import { parse, render } from '../../src/envfile/parse.js';
 import { Box } from '../support/box.js';
 
 // These tests measure no time. Their inputs are so large that work which grows with the square takes minutes or more.

@@ -1,7 +1,7 @@
 import { existsSync, symlinkSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { identify, processes } from '../../src/platform/processes.js';
-import { RELEASED } from '../../src/platform/tag.js';
+import { identify, processes } from '../../src/system/processes.js';
+import { RELEASED } from '../../src/system/tag.js';
 import { alive, dispose, need, until, which } from '../support/box.js';
 import { BASH, SHELLS, ZSH } from './shells.js';
 import { User } from './user.js';

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { ENV_SETTINGS } from '../../src/config/sections/env.js';
+import { ENV_SETTINGS } from '../../src/base/config/sections/env.js';
+import { readLog } from '../../src/base/log/events.js';
 import { Environments } from '../../src/env/environments.js';
-import { readLog } from '../../src/log/events.js';
 import { Box, need, which } from '../support/box.js';
 import { realEngine } from '../support/engine.js';
 import { BASH, type Dialect } from './shells.js';

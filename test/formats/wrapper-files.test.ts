@@ -3,7 +3,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { identify, processes } from '../../src/platform/processes.js';
+import { identify, processes } from '../../src/system/processes.js';
 import { SHIPPED } from '../native/rig.js';
 import { Box, until } from '../support/box.js';
 

@@ -39,7 +39,9 @@ berth log --no-calls
 `;
 
 test("the kernel caps a broker in a group of its own, outside its session's tree", async (context) => {
-  const copy = Object.fromEntries(['server.cjs', 'plugin'].map((name) => [name, join(CHECKOUT, 'test/brokers', name)]));
+  const copy = Object.fromEntries(
+    ['server.cjs', 'plugin'].map((name) => [name, join(CHECKOUT, 'test/daemons/brokers', name)]),
+  );
   const { stdout, stderr } = await runInGuest(context, SCRIPT, { copy });
   expect(stdout, stderr).toMatch(/^own \S+\/berth\.scope\/brokers\/broker-echo-\d+ 134217728 64$/m);
   expect(stdout).toMatch(/^adopted \S+\/berth\.scope\/brokers\/broker-codex-plugin-cc-\d+ 134217728$/m);

@@ -2,9 +2,9 @@
 // and the guest's tests use the real ones.
 import { mkdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { decodeBreach } from '../../src/limits/breach.js';
-import { callGroupFields } from '../../src/limits/cgroup/call-ending.js';
-import { explainBreach } from '../../src/limits/explanation.js';
+import { decodeBreach } from '../../src/engine/containment/breach.js';
+import { callGroupFields } from '../../src/engine/containment/cgroup/call-ending.js';
+import { explainBreach } from '../../src/engine/containment/explanation.js';
 import { Rig, SHIPPED } from './rig.js';
 
 const KILLED = 'echo oom_kill 1 >memory.events; echo 62914560 >memory.peak';

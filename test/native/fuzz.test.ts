@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { encodeFields, FIELD_KEYS, VERSION_LINE } from '../../src/platform/helper-fields.js';
+import { encodeFields, FIELD_KEYS, VERSION_LINE } from '../../src/system/helper-fields.js';
 import { answerLine, Rig, sanitizedHelper } from './rig.js';
 
 const RUNS = { seed: 14, numRuns: Number(process.env.BERTH_TEST_RUNS ?? 80) };

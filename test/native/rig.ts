@@ -8,8 +8,8 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { onTestFinished } from 'vitest';
 import { C_FLAGS, sourcesIn } from '../../scripts/build-helper.mjs';
-import type { Shim } from '../../src/platform/call-helper.js';
-import { encodeFields, type Fields } from '../../src/platform/helper-fields.js';
+import type { Shim } from '../../src/system/call-helper.js';
+import { encodeFields, type Fields } from '../../src/system/helper-fields.js';
 import { Box, CHECKOUT, PACKAGE } from '../support/box.js';
 
 export const SHIPPED = join(PACKAGE, `dist/native/${type()}-${machine()}/berth-call`);

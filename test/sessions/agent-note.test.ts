@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { identify } from '../../src/platform/processes.js';
+import { identify } from '../../src/system/processes.js';
 import { installWithoutHelper } from '../launch/without-helper.js';
 import { alive, until } from '../support/box.js';
 import { allGone, living, MARKS, scenarioBox, sessionGone, sleeper, startSession } from '../support/scenario.js';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { shownCommand } from '../../src/log/commands/shown.js';
+import { shownCommand } from '../../src/base/log/commands/shown.js';
 import { Box } from '../support/box.js';
 
 const maskCommand = (command: string) => shownCommand({ argv: [command], env: {} });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { isBuiltIn } from '../../src/ownership/own-programs.js';
+import { isBuiltIn } from '../../src/engine/own-programs.js';
 import { until, which } from '../support/box.js';
 import {
   allGone,

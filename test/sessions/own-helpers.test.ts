@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { encodeFields } from '../../src/platform/helper-fields.js';
+import { encodeFields } from '../../src/system/helper-fields.js';
 import { SHIPPED } from '../native/rig.js';
 import { alive, until } from '../support/box.js';
 import { allGone, MARKS, scenarioBox, startSession } from '../support/scenario.js';

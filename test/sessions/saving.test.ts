@@ -1,6 +1,6 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { Escalation, MOST_SAVING_MS } from '../../src/ownership/escalation.js';
+import { Escalation, MOST_SAVING_MS } from '../../src/engine/escalation.js';
 import { type Box, until } from '../support/box.js';
 import { allGone, awaitFiles, living, MARKS, scenarioBox, startSession } from '../support/scenario.js';
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { matchSpare, ruleFromConfig } from '../../src/ownership/spare.js';
-import { SPARE_LIST } from '../../src/ownership/spare-list.js';
+import { matchSpare, ruleFromConfig } from '../../src/engine/spare.js';
+import { SPARE_LIST } from '../../src/engine/spare-list.js';
 import { need, until, which } from '../support/box.js';
 import {
   allGone,

@@ -1,12 +1,12 @@
 import { copyFileSync } from 'node:fs';
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { Escalation } from '../../src/ownership/escalation.js';
-import { matchSpare } from '../../src/ownership/spare.js';
-import { SPARE_LIST } from '../../src/ownership/spare-list.js';
-import { ProcessTable } from '../../src/ownership/table.js';
-import { systemClock } from '../../src/platform/clock.js';
-import { processes } from '../../src/platform/processes.js';
+import { Escalation } from '../../src/engine/escalation.js';
+import { matchSpare } from '../../src/engine/spare.js';
+import { SPARE_LIST } from '../../src/engine/spare-list.js';
+import { ProcessTable } from '../../src/engine/table.js';
+import { systemClock } from '../../src/system/clock.js';
+import { processes } from '../../src/system/processes.js';
 import { Box, dispose, need, until, which } from '../support/box.js';
 
 test("a headless browser that is read in the middle of an exec is never taken for the user's", async () => {

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { identify, processes } from '../../src/platform/processes.js';
 import { type Ending, readEndings, saveEnding, stoppedSince } from '../../src/sessions/telling/endings.js';
 import { writeNote } from '../../src/sessions/telling/note.js';
+import { identify, processes } from '../../src/system/processes.js';
 import { Box, PACKAGE, until } from '../support/box.js';
 
 const ending = (conversations: string[], ...names: string[]): Ending => ({

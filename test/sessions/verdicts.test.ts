@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Judgement } from '../../src/ownership/judge.js';
-import { KEPT } from '../../src/ownership/owner.js';
-import { SPARE_LIST } from '../../src/ownership/spare-list.js';
+import { Judgement } from '../../src/engine/judge.js';
+import { KEPT } from '../../src/engine/owner.js';
+import { SPARE_LIST } from '../../src/engine/spare-list.js';
 
 // A model of a machine that knows the truth about each process, whatever marks it has lost or copied.
 const ACTIONS = [

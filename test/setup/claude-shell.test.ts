@@ -4,15 +4,15 @@ import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { shellShim } from '../../src/agents/claude/own-shell.js';
 import { pathStatements, variableStatements } from '../../src/env/statements.js';
-import { encodeFields } from '../../src/platform/helper-fields.js';
 import { forgetEnvironment, storeEnvironment } from '../../src/sessions/environment-file.js';
-import { shellQuote } from '../../src/text/printable.js';
+import { encodeFields } from '../../src/system/helper-fields.js';
+import { shellQuote } from '../../src/system/printable.js';
 import { SHIPPED } from '../native/rig.js';
 import { Box, until } from '../support/box.js';
 
 const system = vi.hoisted(() => ({ hasMemoryFiles: true }));
-vi.mock('../../src/platform/memory-files.js', async (original) => {
-  const real = await original<typeof import('../../src/platform/memory-files.js')>();
+vi.mock('../../src/system/memory-files.js', async (original) => {
+  const real = await original<typeof import('../../src/system/memory-files.js')>();
   return { memoryDirectory: () => (system.hasMemoryFiles ? real.memoryDirectory() : undefined) };
 });
 

@@ -26,7 +26,7 @@ test('it undoes every config directory, stops the supervisor and idle brokers, a
   await setup('claude', 'codex', 'opencode', 'pi', 'gemini', '--path');
   await box.berth(['setup', 'claude'], { env: { CLAUDE_CONFIG_DIR: join(box.home, 'work/claude') } });
   await box.berth(['keep', '--name', 'db', '--', 'sh', '-c', 'echo $$ >kept; exec sleep 300']);
-  const server = join(CHECKOUT, 'test/brokers/server.cjs');
+  const server = join(CHECKOUT, 'test/daemons/brokers/server.cjs');
   await box.berth(['broker', 'ensure', 'idle', '--', 'node', server], { env: { STARTS: 'broker' } });
   const supervisor = await supervisorOf(box);
   await until(async () => (await box.json(['ps'])).brokers[0].clients === 0);

@@ -8,7 +8,7 @@ import { build } from 'esbuild';
 
 const here = fileURLToPath(new URL('.', import.meta.url));
 const source = join(here, '../../src');
-const REPLACED = ['log/faults.ts', 'log/events.ts', 'platform/working-directory.ts', 'platform/repository.ts'];
+const REPLACED = ['base/log/faults.ts', 'base/log/events.ts', 'system/working-directory.ts', 'system/repository.ts'];
 const HARMLESS_MODULES = ['node:path', 'node:crypto', 'node:url'];
 const realRequire = createRequire(import.meta.url);
 

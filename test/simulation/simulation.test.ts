@@ -70,6 +70,6 @@ test('a planted fault that no longer fits the source is refused', async () => {
 test('an engine that goes past the model is stopped and reported', async () => {
   const from = 'const pulse = this.#source.pulse();';
   const to = `try { process.kill(process.pid, 0); } catch {} ${from}`;
-  const simulate = await loadSimulation({ file: 'ownership/census.ts', from, to });
+  const simulate = await loadSimulation({ file: 'engine/census.ts', from, to });
   await expect(simulate(1, 1)).rejects.toThrow('process.kill');
 });

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { processes } from '../../src/platform/processes.js';
 import { Scheduler } from '../../src/supervisor/scheduler.js';
+import { processes } from '../../src/system/processes.js';
 
 beforeEach(() => vi.useFakeTimers({ now: 0 }));
 afterEach(() => vi.useRealTimers());

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { addSample, diagnose, SAMPLE_MS } from '../../src/ownership/hung-supervisor/hang.js';
-import { processes } from '../../src/platform/processes.js';
+import { addSample, diagnose, SAMPLE_MS } from '../../src/engine/hung-supervisor/hang.js';
+import { processes } from '../../src/system/processes.js';
 import { alive, Box, dispose, until } from '../support/box.js';
 import { allGone, living, sleeper, startSession } from '../support/scenario.js';
 import { logged, plantInSupervisor, startHookedAgent } from './planted.js';

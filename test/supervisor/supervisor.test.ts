@@ -2,7 +2,7 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, st
 import { createConnection } from 'node:net';
 import { createInterface } from 'node:readline';
 import { expect, test } from 'vitest';
-import { identify, processes } from '../../src/platform/processes.js';
+import { identify, processes } from '../../src/system/processes.js';
 import { alive, Box, need, PACKAGE, until, which } from '../support/box.js';
 import { allGone, killAll, living, sleeper, startSession } from '../support/scenario.js';
 

@@ -1,7 +1,7 @@
 import { PROBE_ID_VARIABLE } from '../../src/env/probe/probes.js';
-import { systemClock } from '../../src/platform/clock.js';
-import { processes } from '../../src/platform/processes.js';
 import { Scheduler } from '../../src/supervisor/scheduler.js';
+import { systemClock } from '../../src/system/clock.js';
+import { processes } from '../../src/system/processes.js';
 
 /** The supervisor's engine, for tests that run one of its participants in their own process. */
 export function realEngine(): Scheduler {

@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { withProgress } from '../../src/text/progress.js';
+import { withProgress } from '../../src/base/text/progress.js';
 import { Box } from '../support/box.js';
 import { Terminal } from '../support/terminal.js';
 

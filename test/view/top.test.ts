@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { clientOf, call as inCall, peer } from '../kept/scene.js';
+import { clientOf, call as inCall, peer } from '../daemons/kept/scene.js';
 import { alive, Box, until } from '../support/box.js';
 import { startSession } from '../support/scenario.js';
 import { Terminal } from '../support/terminal.js';

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { readText } from '../../platform/files.js';
-import { processes } from '../../platform/processes.js';
 import type { Activity, ActivityFacts, ActivityReport } from '../../sessions/activity.js';
-import { attempt } from '../../text/errors.js';
+import { attempt } from '../../system/errors.js';
+import { readText } from '../../system/files.js';
+import { processes } from '../../system/processes.js';
 import { configDirectory } from './layout.js';
 
 /** `shell` means that the turn is over and only background commands run. */

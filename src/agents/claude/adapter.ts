@@ -1,7 +1,7 @@
 import { basename, delimiter } from 'node:path';
-import { installShim, integrationPath } from '../../platform/call-helper.js';
-import { isExecutable } from '../../platform/programs.js';
 import type { Origin } from '../../sessions/profile.js';
+import { installShim, integrationPath } from '../../system/call-helper.js';
+import { isExecutable } from '../../system/programs.js';
 import type { Agent, Launch, Variables } from '../adapter.js';
 import { hookShim } from '../hook-shim.js';
 import { claudeCallTimeout } from '../timeouts.js';

@@ -1,6 +1,6 @@
-import { currentDirectory } from '../../platform/paths.js';
-import { ownVariables } from '../../platform/variables.js';
-import { shellQuote } from '../../text/printable.js';
+import { currentDirectory } from '../../system/paths.js';
+import { shellQuote } from '../../system/printable.js';
+import { ownVariables } from '../../system/variables.js';
 import type { AgentChecks, Trial } from '../checks.js';
 import { checkDirectories, checkEnvFiles } from './file-checks.js';
 import { isOwnShell, SHELL_SETTING } from './own-shell.js';

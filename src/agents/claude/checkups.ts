@@ -2,12 +2,12 @@
 import { rmSync, type Stats, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Report } from '../../envfile/report.js';
-import { listIfPresent, readText } from '../../platform/files.js';
-import { processes } from '../../platform/processes.js';
-import type { Identity } from '../../platform/types.js';
-import { attempt, errorMessage } from '../../text/errors.js';
-import { plural } from '../../text/printable.js';
+import type { Report } from '../../base/envfile/report.js';
+import { attempt, errorMessage } from '../../system/errors.js';
+import { listIfPresent, readText } from '../../system/files.js';
+import { plural } from '../../system/printable.js';
+import { processes } from '../../system/processes.js';
+import type { Identity } from '../../system/types.js';
 import type { HookCall } from '../adapter.js';
 import { collectInSteps } from './collect.js';
 import { type Checkup, checkSession } from './env-files.js';

@@ -1,7 +1,7 @@
 import { chmodSync, lstatSync, readdirSync, rmdirSync, rmSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { readSetting } from '../../setup/user-files.js';
-import { attempt } from '../../text/errors.js';
+import { attempt } from '../../system/errors.js';
 import { isConversationId, NOTES, noteOf, notesDirectory, sessionsRoot } from './layout.js';
 import { findLive, hasUnrecorded } from './live.js';
 import { type Fault, faultOf } from './session-dirs.js';

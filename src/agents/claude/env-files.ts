@@ -1,11 +1,11 @@
 import { lstatSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
-import { type BudgetOptions, fitEnvFiles } from '../../envfile/budget.js';
-import { describeDamage, type Report, reportFitting } from '../../envfile/report.js';
-import { pause } from '../../envfile/turns.js';
-import { ensureDirectory, readText, replaceFile } from '../../platform/files.js';
-import { attempt, errorMessage } from '../../text/errors.js';
-import { shellQuote } from '../../text/printable.js';
+import { type BudgetOptions, fitEnvFiles } from '../../base/envfile/budget.js';
+import { describeDamage, type Report, reportFitting } from '../../base/envfile/report.js';
+import { pause } from '../../base/envfile/turns.js';
+import { attempt, errorMessage } from '../../system/errors.js';
+import { ensureDirectory, readText, replaceFile } from '../../system/files.js';
+import { shellQuote } from '../../system/printable.js';
 import { envFilesIn, isConversationId, noteOf } from './layout.js';
 import { readWatch } from './reload.js';
 import { repairSessionDirectory } from './session-dirs.js';

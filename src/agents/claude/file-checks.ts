@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { inspectEnvFiles } from '../../envfile/budget.js';
-import { reportFitting } from '../../envfile/report.js';
-import { plural, shellQuote } from '../../text/printable.js';
-import { formatSize } from '../../text/units.js';
+import { inspectEnvFiles } from '../../base/envfile/budget.js';
+import { reportFitting } from '../../base/envfile/report.js';
+import { formatSize } from '../../base/text/units.js';
+import { plural, shellQuote } from '../../system/printable.js';
 import { RELOAD_ADVICE, repairAndReload } from '../env-files.js';
 import { type Finding, type Repairs, RUN_FIX } from '../finding.js';
 import { collectSessionDirectories, inspectSessionDirectories, type SessionDirectory } from './collect.js';

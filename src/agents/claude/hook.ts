@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import { logEvent } from '../../log/events.js';
-import { berthPaths } from '../../platform/paths.js';
-import { identify, processes } from '../../platform/processes.js';
+import { logEvent } from '../../base/log/events.js';
 import { joinSession } from '../../sessions/joining/join.js';
-import { attempt } from '../../text/errors.js';
-import { printable } from '../../text/printable.js';
+import { attempt } from '../../system/errors.js';
+import { berthPaths } from '../../system/paths.js';
+import { printable } from '../../system/printable.js';
+import { identify, processes } from '../../system/processes.js';
 import type { HookCall } from '../adapter.js';
 import {
   afterFailure,

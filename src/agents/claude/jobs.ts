@@ -1,8 +1,8 @@
 // "Move to background" records the session that carries on in CONFIG/jobs/ID/state.json, before the first one exits.
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { readText } from '../../platform/files.js';
-import { attempt } from '../../text/errors.js';
+import { attempt } from '../../system/errors.js';
+import { readText } from '../../system/files.js';
 
 interface Job {
   movedFromSessionId?: string;

@@ -2,7 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
-import { attempt } from '../../text/errors.js';
+import { attempt } from '../../system/errors.js';
 
 /** In the order in which Claude Code joins their files. */
 const EVENTS = ['setup', 'sessionstart', 'cwdchanged', 'filechanged'];

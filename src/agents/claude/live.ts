@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { readText } from '../../platform/files.js';
-import { processes } from '../../platform/processes.js';
-import { attempt } from '../../text/errors.js';
+import { attempt } from '../../system/errors.js';
+import { readText } from '../../system/files.js';
+import { processes } from '../../system/processes.js';
 import { notesDirectory, sessionsRoot } from './layout.js';
 import { mayBeAlive, readWatch } from './reload.js';
 import { AGENT_NAME } from './settings.js';

@@ -1,10 +1,10 @@
 // The start hook soon gives up on a slow supervisor. The model's note then comes with a later prompt.
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readText } from '../../platform/files.js';
-import { berthPaths } from '../../platform/paths.js';
-import { isSessionId } from '../../platform/tag.js';
-import { attempt } from '../../text/errors.js';
+import { attempt } from '../../system/errors.js';
+import { readText } from '../../system/files.js';
+import { berthPaths } from '../../system/paths.js';
+import { isSessionId } from '../../system/tag.js';
 import type { HookCall } from '../adapter.js';
 import { noteFor } from '../adoption.js';
 import { configDirectory, noteOf, sessionsRoot } from './layout.js';

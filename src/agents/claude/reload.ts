@@ -2,11 +2,11 @@
 // each session watches one file of Berth's, and anyone can ask for a reload by rewriting that file.
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { pause } from '../../envfile/turns.js';
-import { ensureDirectory, readText } from '../../platform/files.js';
-import { isAlive, processes } from '../../platform/processes.js';
-import type { Identity } from '../../platform/types.js';
-import { attempt } from '../../text/errors.js';
+import { pause } from '../../base/envfile/turns.js';
+import { attempt } from '../../system/errors.js';
+import { ensureDirectory, readText } from '../../system/files.js';
+import { isAlive, processes } from '../../system/processes.js';
+import type { Identity } from '../../system/types.js';
 import { noteOf } from './layout.js';
 
 export interface Watch {

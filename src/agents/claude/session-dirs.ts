@@ -1,8 +1,8 @@
 import { accessSync, chmodSync, constants, lstatSync, mkdirSync, readdirSync, rmdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { rename } from '../../platform/files.js';
-import { attempt, BerthError, errorMessage } from '../../text/errors.js';
-import { shellQuote } from '../../text/printable.js';
+import { attempt, BerthError, errorMessage } from '../../system/errors.js';
+import { rename } from '../../system/files.js';
+import { shellQuote } from '../../system/printable.js';
 
 export type Fault = 'read-only' | 'not-a-directory';
 

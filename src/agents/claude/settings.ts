@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { workspaceOf } from '../../platform/paths.js';
-import { HAS_SH } from '../../platform/programs.js';
 import { setupContext } from '../../setup/description.js';
-import { attempt } from '../../text/errors.js';
-import { shellQuote } from '../../text/printable.js';
+import { attempt } from '../../system/errors.js';
+import { workspaceOf } from '../../system/paths.js';
+import { shellQuote } from '../../system/printable.js';
+import { HAS_SH } from '../../system/programs.js';
 import type { Launch } from '../adapter.js';
 import { readSettings } from '../settings-files.js';
 import { configDirectory } from './layout.js';

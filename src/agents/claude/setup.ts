@@ -1,9 +1,5 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { NO_HELPER, packagedHelper } from '../../platform/call-helper.js';
-import { readText } from '../../platform/files.js';
-import { packagePath } from '../../platform/paths.js';
-import { findProgram, HAS_SH } from '../../platform/programs.js';
 import type {
   Entry,
   InstalledFile,
@@ -14,6 +10,10 @@ import type {
 } from '../../setup/description.js';
 import { shimFiles } from '../../setup/scripts.js';
 import { readSetting } from '../../setup/user-files.js';
+import { NO_HELPER, packagedHelper } from '../../system/call-helper.js';
+import { readText } from '../../system/files.js';
+import { packagePath } from '../../system/paths.js';
+import { findProgram, HAS_SH } from '../../system/programs.js';
 import { hookCommand, hookFiles } from '../start-hook.js';
 import { configDirectory, notesDirectory, sessionsRoot } from './layout.js';
 import { findLive } from './live.js';

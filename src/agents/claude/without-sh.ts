@@ -1,9 +1,9 @@
 // On Windows, Claude Code's shell is not wrapped, and Node runs its hooks.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ensureDirectory, replaceFile } from '../../platform/files.js';
-import { packagePath } from '../../platform/paths.js';
 import type { Json } from '../../setup/description.js';
+import { ensureDirectory, replaceFile } from '../../system/files.js';
+import { packagePath } from '../../system/paths.js';
 import type { Launch } from '../adapter.js';
 import { hasInstalledHooks } from './settings.js';
 

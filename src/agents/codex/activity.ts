@@ -1,7 +1,7 @@
 // Codex skips hooks that the user has not trusted, so what it is doing is read from the transcripts that it has open.
 import { statSync } from 'node:fs';
-import { filesHeldBy } from '../../platform/held-files.js';
 import type { ActivityFacts, ActivityReport } from '../../sessions/activity.js';
+import { filesHeldBy } from '../../system/held-files.js';
 import { isHeldUp, readTail } from '../transcripts.js';
 
 const TRANSCRIPT = /[\\/]rollout-[^\\/]*\.jsonl$/;

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { SpareRule } from '../../ownership/spare-list.js';
+import type { SpareRule } from '../../engine/spare-list.js';
 import type { Origin } from '../../sessions/profile.js';
 import type { Agent, Variables } from '../adapter.js';
 import { describeGap, hasHadTimeToBeWrapped, isUnwrappedCall } from '../unwrapped.js';

@@ -1,8 +1,8 @@
 import { readdirSync, statSync } from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
-import { realPath, workspaceOf } from '../../platform/paths.js';
-import { findProgram, isExecutable } from '../../platform/programs.js';
-import { attempt } from '../../text/errors.js';
+import { attempt } from '../../system/errors.js';
+import { realPath, workspaceOf } from '../../system/paths.js';
+import { findProgram, isExecutable } from '../../system/programs.js';
 import type { Launch } from '../adapter.js';
 
 function children(directory: string): string[] {

@@ -1,4 +1,4 @@
-import { matchSpare } from '../../ownership/spare.js';
+import { matchSpare } from '../../engine/spare.js';
 import type { HookCall } from '../adapter.js';
 import { adoptFromHook, hookParent, noteFor, tellUser } from '../adoption.js';
 import { readStartPayload } from '../start-hook.js';

@@ -1,8 +1,8 @@
 // Without a trusted hook, Codex takes context only as `developer_instructions`, and one value of that replaces another.
 import { readdirSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { HAS_SH } from '../../platform/programs.js';
-import { attempt } from '../../text/errors.js';
+import { attempt } from '../../system/errors.js';
+import { HAS_SH } from '../../system/programs.js';
 import type { Launch, NoteChannel } from '../adapter.js';
 import { readSettings } from '../settings-files.js';
 import { commandOf, directoryOf, venueOf } from './arguments.js';

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { integrationPath, type Shim } from '../../platform/call-helper.js';
+import { integrationPath, type Shim } from '../../system/call-helper.js';
 import type { Launch, Variables } from '../adapter.js';
 import { readSettings } from '../settings-files.js';
 import { venueOf } from './arguments.js';

@@ -1,6 +1,6 @@
 // No hook of Gemini CLI's fires when a prompt is answered or a turn is cancelled, but its transcript shows both.
 import type { ActivityFacts, ActivityReport } from '../../sessions/activity.js';
-import { attempt } from '../../text/errors.js';
+import { attempt } from '../../system/errors.js';
 import { isHeldUp, readTail } from '../transcripts.js';
 
 interface Message {

@@ -1,8 +1,8 @@
 import { delimiter, join } from 'node:path';
-import type { ProcessInfo } from '../../ownership/table.js';
-import { integrationPath, type Shim } from '../../platform/call-helper.js';
-import { processes } from '../../platform/processes.js';
+import type { ProcessInfo } from '../../engine/table.js';
 import type { Origin } from '../../sessions/profile.js';
+import { integrationPath, type Shim } from '../../system/call-helper.js';
+import { processes } from '../../system/processes.js';
 import type { Agent, Launch } from '../adapter.js';
 import { geminiCallTimeout } from '../timeouts.js';
 import { describeGap, isUnwrappedCall } from '../unwrapped.js';

@@ -1,6 +1,6 @@
 import { pathToFileURL } from 'node:url';
-import { integrationPath, type Shim } from '../../platform/call-helper.js';
-import { attempt } from '../../text/errors.js';
+import { integrationPath, type Shim } from '../../system/call-helper.js';
+import { attempt } from '../../system/errors.js';
 import type { Agent, Launch, Variables } from '../adapter.js';
 import { hookShim } from '../hook-shim.js';
 import { originByTiming } from '../origins.js';

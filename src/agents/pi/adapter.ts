@@ -1,4 +1,4 @@
-import { integrationPath } from '../../platform/call-helper.js';
+import { integrationPath } from '../../system/call-helper.js';
 import type { Agent, Launch } from '../adapter.js';
 import { hookShim } from '../hook-shim.js';
 import { originByTiming } from '../origins.js';

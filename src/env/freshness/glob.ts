@@ -1,6 +1,6 @@
 import { readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { attempt } from '../../text/errors.js';
+import { attempt } from '../../system/errors.js';
 import { MAX_TRACKED_FILES } from '../limits.js';
 
 export function isGlob(path: string): boolean {

@@ -3,7 +3,7 @@ import type { BigIntStats } from 'node:fs';
 import { lstat, readFile, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname } from 'node:path';
-import { processes } from '../../platform/processes.js';
+import { processes } from '../../system/processes.js';
 import { MAX_SCANNED_BYTES } from '../limits.js';
 import { expandGlob, globRoot } from './glob.js';
 

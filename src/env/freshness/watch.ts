@@ -1,6 +1,6 @@
 import { existsSync, type FSWatcher, realpathSync, watch } from 'node:fs';
 import { dirname } from 'node:path';
-import { attempt } from '../../text/errors.js';
+import { attempt } from '../../system/errors.js';
 import { globRoot } from './glob.js';
 import { pathOf, type Stamps } from './stamps.js';
 

@@ -1,5 +1,5 @@
 import { delimiter } from 'node:path';
-import type { Decision, Layer, Rule } from '../../client/messages/env-rules.js';
+import type { Decision, Layer, Rule } from '../../base/protocol/messages/env-rules.js';
 import { execBytes, MAX_TOTAL_BYTES, tooLarge } from '../limits.js';
 import { isLibraryPath, isPath, nameKey } from '../names.js';
 import type { Exported } from '../probe/answer.js';

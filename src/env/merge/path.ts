@@ -1,5 +1,5 @@
 import { delimiter } from 'node:path';
-import { spellingKey } from '../../platform/variables.js';
+import { spellingKey } from '../../system/variables.js';
 
 /** What launchers and cron supply, and so no sign of a choice. */
 const SYSTEM_DIRECTORY = /^((\/usr(\/local)?)?\/s?bin|[a-z]:\\windows(\\.*)?)\/?$/i;

@@ -1,4 +1,4 @@
-import type { Rule } from '../../client/messages/env-rules.js';
+import type { Rule } from '../../base/protocol/messages/env-rules.js';
 import { includesName, isInternal, isLibraryPath, isNeverImported, isPath, matchesAny, nameKey } from '../names.js';
 import type { EnvRequest } from '../request.js';
 

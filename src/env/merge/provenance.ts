@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
-import type { EnvRecord } from '../../client/messages/env-record.js';
+import type { EnvRecord } from '../../base/protocol/messages/env-record.js';
 import { isPath, nameKey } from '../names.js';
 import { isSupplied, type Merged } from './merge.js';
 import type { Policy } from './policy.js';

@@ -2,7 +2,7 @@
 import { stat } from 'node:fs/promises';
 import { createConnection } from 'node:net';
 import { isAbsolute } from 'node:path';
-import { errorCode } from '../../text/errors.js';
+import { errorCode } from '../../system/errors.js';
 import type { Variables } from '../request.js';
 
 /** Connecting to a Unix socket never waits: a busy listener gives another error than these. */

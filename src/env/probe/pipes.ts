@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { constants, openSync, readSync, renameSync, rmSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { promisify } from 'node:util';
-import { attempt } from '../../text/errors.js';
+import { attempt } from '../../system/errors.js';
 
 const POLL_MS = 5;
 

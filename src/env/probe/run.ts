@@ -1,9 +1,9 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { join } from 'node:path';
-import { ensureDirectory } from '../../platform/files.js';
-import { SYSTEM_PATH } from '../../platform/programs.js';
-import { errorCode } from '../../text/errors.js';
-import { shellQuote } from '../../text/printable.js';
+import { errorCode } from '../../system/errors.js';
+import { ensureDirectory } from '../../system/files.js';
+import { shellQuote } from '../../system/printable.js';
+import { SYSTEM_PATH } from '../../system/programs.js';
 import type { Failure } from '../answer.js';
 import { TraceReader } from '../freshness/trace.js';
 import type { Variables } from '../request.js';

@@ -1,8 +1,8 @@
 import { userInfo } from 'node:os';
 import { delimiter, isAbsolute } from 'node:path';
-import { readAccountVariables, terminalTemporaryDirectory } from '../../platform/login-variables.js';
-import { findProgram } from '../../platform/programs.js';
-import { attempt } from '../../text/errors.js';
+import { attempt } from '../../system/errors.js';
+import { readAccountVariables, terminalTemporaryDirectory } from '../../system/login-variables.js';
+import { findProgram } from '../../system/programs.js';
 import type { EnvRequest, Variables } from '../request.js';
 
 const BASE_PATH = '/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin';

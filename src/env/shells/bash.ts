@@ -1,4 +1,4 @@
-import { shellQuote } from '../../text/printable.js';
+import { shellQuote } from '../../system/printable.js';
 import { BEFORE_PROMPT, END, inHome, RAN, RESCUE_ALIASES, type Script, type Shell, TRACED } from './shell.js';
 
 /**

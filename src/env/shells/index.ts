@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { basename } from 'node:path';
-import { attempt } from '../../text/errors.js';
+import { attempt } from '../../system/errors.js';
 import { bash } from './bash.js';
 import { fish } from './fish.js';
 import { nushell } from './nushell.js';

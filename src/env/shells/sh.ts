@@ -1,4 +1,4 @@
-import { shellQuote } from '../../text/printable.js';
+import { shellQuote } from '../../system/printable.js';
 import { MAX_VARIABLE_BYTES } from '../limits.js';
 import { END, inHome, OVERSIZED, RAN, RESCUE_ALIASES, type Script, type Shell, TRACED } from './shell.js';
 

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { shellQuote } from '../../text/printable.js';
+import { shellQuote } from '../../system/printable.js';
 import { BEFORE_PROMPT, END, inHome, RAN, RESCUE_ALIASES, type Script, type Shell, TRACED } from './shell.js';
 
 const FILES = ['zshenv', 'zprofile', 'zshrc', 'zlogin'];

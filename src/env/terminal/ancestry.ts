@@ -1,5 +1,5 @@
-import { lineage, processes } from '../../platform/processes.js';
-import type { ProcessStat } from '../../platform/types.js';
+import { lineage, processes } from '../../system/processes.js';
+import type { ProcessStat } from '../../system/types.js';
 import { isInternal } from '../names.js';
 import type { Variables } from '../request.js';
 import { recogniseShell } from '../shells/index.js';

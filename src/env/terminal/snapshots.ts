@@ -1,8 +1,8 @@
 // What the start-up files exported after each of their last edits. An old terminal lacks both what the user has removed
 // in it and what an edit has added since, and only this record tells the two apart.
 import * as v from 'valibot';
-import { JsonFile } from '../../store/json-file.js';
-import { shortHash } from '../../text/hash.js';
+import { JsonFile } from '../../base/store/json-file.js';
+import { shortHash } from '../../system/hash.js';
 import type { Target } from '../probe/target.js';
 
 const MAX_SNAPSHOTS = 16;

@@ -1,5 +1,5 @@
-import type { Origin } from '../../client/messages/env-report.js';
-import { identityKey } from '../../platform/processes.js';
+import type { Origin } from '../../base/protocol/messages/env-report.js';
+import { identityKey } from '../../system/processes.js';
 import type { Answer } from '../answer.js';
 import { scanStartupFiles } from '../freshness/scan.js';
 import { type Dependency, pathOf } from '../freshness/stamps.js';

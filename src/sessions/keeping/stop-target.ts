@@ -1,11 +1,11 @@
 // `berth stop` of a kept name or of a port.
-import type { Stopped } from '../../client/messages/kept.js';
-import type { Named } from '../../client/messages/sessions.js';
-import { stopKept } from '../../kept/stop.js';
-import type { KeptEntry } from '../../kept/store.js';
-import { knownName } from '../../ownership/names.js';
-import { sameProcess } from '../../platform/processes.js';
-import { BerthError } from '../../text/errors.js';
+import type { Stopped } from '../../base/protocol/messages/kept.js';
+import type { Named } from '../../base/protocol/messages/sessions.js';
+import { stopKept } from '../../daemons/kept/stop.js';
+import type { KeptEntry } from '../../daemons/kept/store.js';
+import { knownName } from '../../engine/names.js';
+import { BerthError } from '../../system/errors.js';
+import { sameProcess } from '../../system/processes.js';
 import type { SessionParts } from '../parts.js';
 import { orderStop, stopCall } from '../stops.js';
 import { STOPPED_ON_REQUEST } from '../telling/requested-stop.js';

@@ -2,9 +2,9 @@
 import { type BigIntStats, fstatSync, statSync } from 'node:fs';
 import { devNull } from 'node:os';
 import { isatty } from 'node:tty';
-import { isOutputOf } from '../../platform/output-of.js';
-import { lineage, processes } from '../../platform/processes.js';
-import { attempt } from '../../text/errors.js';
+import { attempt } from '../../system/errors.js';
+import { isOutputOf } from '../../system/output-of.js';
+import { lineage, processes } from '../../system/processes.js';
 
 /** `log` is Berth's file of the command's output. */
 export type Destination = number | 'ignore' | 'log';

@@ -1,13 +1,13 @@
 // Works out what a word given to `berth keep` or `berth stop` stands for.
 import { basename } from 'node:path';
-import type { KeptEntry } from '../../kept/store.js';
-import { inseparableSets } from '../../ownership/evidence.js';
-import { knownName } from '../../ownership/names.js';
-import type { Member } from '../../ownership/session-verdicts.js';
-import { oldestFirst, type ProcessInfo } from '../../ownership/table.js';
-import { stopHint } from '../../platform/hints.js';
-import { listeningPorts } from '../../platform/ports.js';
-import { BerthError } from '../../text/errors.js';
+import type { KeptEntry } from '../../daemons/kept/store.js';
+import { inseparableSets } from '../../engine/evidence.js';
+import { knownName } from '../../engine/names.js';
+import type { Member } from '../../engine/session-verdicts.js';
+import { oldestFirst, type ProcessInfo } from '../../engine/table.js';
+import { BerthError } from '../../system/errors.js';
+import { stopHint } from '../../system/hints.js';
+import { listeningPorts } from '../../system/ports.js';
 import type { SessionParts } from '../parts.js';
 import type { Session } from '../session.js';
 

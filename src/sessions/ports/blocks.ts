@@ -1,5 +1,5 @@
 // Ports are given in blocks of ten, from a range that lies below the ephemeral ports of Linux, macOS and Windows.
-import { shortHash } from '../../text/hash.js';
+import { shortHash } from '../../system/hash.js';
 
 export const BLOCK_SIZE = 10;
 const FIRST_PORT = 20_000;

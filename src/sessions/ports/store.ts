@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { listeningPorts } from '../../platform/ports.js';
-import { JsonFile } from '../../store/json-file.js';
+import { JsonFile } from '../../base/store/json-file.js';
+import { listeningPorts } from '../../system/ports.js';
 import { chooseBlock, startsBlock } from './blocks.js';
 
 /** Half of the blocks, so that a new workspace always has a choice. */

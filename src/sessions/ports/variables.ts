@@ -1,6 +1,6 @@
 // Which variables carry a session's port. A value that the user set always stays.
 import * as v from 'valibot';
-import type { Fields } from '../../platform/helper-fields.js';
+import type { Fields } from '../../system/helper-fields.js';
 import { BLOCK_PATTERN, startsBlock } from './blocks.js';
 
 export type Variables = Readonly<Record<string, string | undefined>>;

@@ -1,9 +1,9 @@
 // What each session's end stopped. It waits here until a conversation of that session is resumed.
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { IdentitySchema } from '../../client/messages/identity.js';
-import { identify, isAlive, processes } from '../../platform/processes.js';
-import { JsonFile } from '../../store/json-file.js';
+import { IdentitySchema } from '../../base/protocol/messages/identity.js';
+import { JsonFile } from '../../base/store/json-file.js';
+import { identify, isAlive, processes } from '../../system/processes.js';
 import type { Session } from '../session.js';
 import type { Program } from './note.js';
 

@@ -1,9 +1,9 @@
 import { AGENT_NAMES } from '../../agents/index.js';
-import { connectIfRunning } from '../../client/connect.js';
-import type { ListedKept } from '../../client/messages/kept.js';
-import type { ListedSession } from '../../client/messages/listing.js';
-import type { Result } from '../../client/operations.js';
-import { currentDirectory, workspaceOf } from '../../platform/paths.js';
+import { connectIfRunning } from '../../base/protocol/connect.js';
+import type { ListedKept } from '../../base/protocol/messages/kept.js';
+import type { ListedSession } from '../../base/protocol/messages/listing.js';
+import type { Result } from '../../base/protocol/operations.js';
+import { currentDirectory, workspaceOf } from '../../system/paths.js';
 import { folderName, shortPath } from '../format.js';
 import { processLabel } from '../process-rows.js';
 import type { Offer } from './resolve.js';

@@ -1,7 +1,7 @@
-import { stopBroker } from '../../brokers/client.js';
-import { stopHint } from '../../platform/hints.js';
+import { stopBroker } from '../../daemons/brokers/client.js';
 import { keep, stop } from '../../sessions/client.js';
-import { plural } from '../../text/printable.js';
+import { stopHint } from '../../system/hints.js';
+import { plural } from '../../system/printable.js';
 import type { Row } from '../tree.js';
 
 /** It holds its target from when it was asked, so that an update can't change what "yes" means. */

@@ -1,6 +1,6 @@
-import type { LogEntry } from '../../log/events.js';
-import { printable } from '../../text/printable.js';
-import { formatDuration } from '../../text/units.js';
+import type { LogEntry } from '../../base/log/events.js';
+import { formatDuration } from '../../base/text/units.js';
+import { printable } from '../../system/printable.js';
 import { type Paint, shortPaths, type Tone } from '../format.js';
 import { placeOf } from '../log-lines.js';
 import { LONG_IDLE_MS } from '../rows.js';

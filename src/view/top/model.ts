@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
-import type { Overview } from '../../client/messages/listing.js';
-import type { LogEntry } from '../../log/events.js';
+import type { LogEntry } from '../../base/log/events.js';
+import type { Overview } from '../../base/protocol/messages/listing.js';
 import { LONG_IDLE_MS, rowsOf } from '../rows.js';
 import type { Order, Row } from '../tree.js';
 import type { Question } from './actions.js';

@@ -1,7 +1,7 @@
-import { readLog } from '../../log/events.js';
-import { followLog } from '../../log/follow.js';
-import { berthPaths } from '../../platform/paths.js';
-import { errorMessage } from '../../text/errors.js';
+import { readLog } from '../../base/log/events.js';
+import { followLog } from '../../base/log/follow.js';
+import { errorMessage } from '../../system/errors.js';
+import { berthPaths } from '../../system/paths.js';
 import { painter } from '../format.js';
 import { readListing } from '../listing.js';
 import { ORDERS } from '../rows.js';

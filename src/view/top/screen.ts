@@ -1,7 +1,7 @@
 import { writeSync } from 'node:fs';
 import { emitKeypressEvents, type Key } from 'node:readline';
 import { createLogUpdate } from 'log-update';
-import { attempt } from '../../text/errors.js';
+import { attempt } from '../../system/errors.js';
 
 // The alternate screen, with no cursor and no wrapping: terminals disagree on how wide some characters are.
 const ENTER = '\x1b[?1049h\x1b[?25l\x1b[?7l';

@@ -1,4 +1,4 @@
-import { LOWEST_MARK, tagOf } from '../../../src/ownership/marks.js';
+import { LOWEST_MARK, tagOf } from '../../../src/engine/marks.js';
 import type { Driver } from '../driver.js';
 import { allowStop, NEVER, type TrueDaemon } from '../model/truth.js';
 import type { World } from '../model/world.js';

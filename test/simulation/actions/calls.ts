@@ -1,7 +1,7 @@
 // Calls, as their wrappers mark and report them.
-import { tagOf } from '../../../src/ownership/marks.js';
-import { sessionOwner } from '../../../src/ownership/owner.js';
-import { LIMIT_GRACE_MS } from '../../../src/ownership/reaper.js';
+import { tagOf } from '../../../src/engine/marks.js';
+import { sessionOwner } from '../../../src/engine/owner.js';
+import { LIMIT_GRACE_MS } from '../../../src/engine/reaper.js';
 import { stopCall } from '../../../src/sessions/stops.js';
 import type { Driver } from '../driver.js';
 import { allowStop, NEVER, type TrueCall } from '../model/truth.js';

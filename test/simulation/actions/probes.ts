@@ -1,5 +1,5 @@
+import { LOWEST_MARK } from '../../../src/engine/marks.js';
 import { Probe } from '../../../src/env/probe/probes.js';
-import { LOWEST_MARK } from '../../../src/ownership/marks.js';
 import type { Driver } from '../driver.js';
 import { allowStop, type TrueDaemon } from '../model/truth.js';
 import type { World } from '../model/world.js';

@@ -1,5 +1,5 @@
 // What makes a process wanted: servers and their clients, pipes, and what hooks start.
-import { stopKept } from '../../../src/kept/stop.js';
+import { stopKept } from '../../../src/daemons/kept/stop.js';
 import type { Driver } from '../driver.js';
 import type { Process } from '../model/machine.js';
 import { sessionIn } from '../model/truth.js';

@@ -1,5 +1,5 @@
 // The second half: what is checked once the machine is quiet and the supervisor has had time to finish.
-import { ownerOfTag } from '../../../src/ownership/marks.js';
+import { ownerOfTag } from '../../../src/engine/marks.js';
 import { bearsProof, markedOwner } from '../model/evidence.js';
 import type { Process } from '../model/machine.js';
 import { isDaemon, isOwed, sessionIn } from '../model/truth.js';

@@ -1,4 +1,4 @@
-import type { BrokerRecord } from '../../../src/brokers/record.js';
+import type { BrokerRecord } from '../../../src/daemons/brokers/record.js';
 
 export type StoredBroker = Pick<BrokerRecord, 'mark' | 'process' | 'since' | 'adopted'> & { stopping: boolean };
 

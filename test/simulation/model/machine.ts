@@ -1,5 +1,5 @@
-import type { Group } from '../../../src/ownership/table.js';
-import type { Tag } from '../../../src/platform/types.js';
+import type { Group } from '../../../src/engine/table.js';
+import type { Tag } from '../../../src/system/types.js';
 import type { Random } from './random.js';
 import { type Truth, USERS } from './truth.js';
 import { FRESH_STANDING, type Standing } from './wants.js';

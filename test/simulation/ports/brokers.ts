@@ -1,8 +1,8 @@
-import { claimOf, ownerOf } from '../../../src/brokers/claims.js';
-import type { Engine, Participant } from '../../../src/ownership/engine.js';
-import { SPARE_LIST } from '../../../src/ownership/spare-list.js';
-import { isAlive } from '../../../src/platform/processes.js';
-import type { Identity } from '../../../src/platform/types.js';
+import { claimOf, ownerOf } from '../../../src/daemons/brokers/claims.js';
+import type { Engine, Participant } from '../../../src/engine/engine.js';
+import { SPARE_LIST } from '../../../src/engine/spare-list.js';
+import { isAlive } from '../../../src/system/processes.js';
+import type { Identity } from '../../../src/system/types.js';
 import { GRACE_MS } from '../model/world.js';
 import type { Port } from './step.js';
 

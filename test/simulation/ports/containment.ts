@@ -1,14 +1,14 @@
-import { UNLIMITED } from '../../../src/limits/breach.js';
-import type { ContainedSession, Containment } from '../../../src/limits/containment.js';
-import { includes, KEPT, sessionOwner } from '../../../src/ownership/owner.js';
-import type { Group } from '../../../src/ownership/table.js';
-import type { Identity } from '../../../src/platform/types.js';
+import { UNLIMITED } from '../../../src/engine/containment/breach.js';
+import type { ContainedSession, Containment } from '../../../src/engine/containment/containment.js';
+import { includes, KEPT, sessionOwner } from '../../../src/engine/owner.js';
+import type { Group } from '../../../src/engine/table.js';
+import type { Identity } from '../../../src/system/types.js';
 import { deliver, findProcess } from './source.js';
 import { type Port, stepped } from './step.js';
 
 const BREACH = { kind: 'tasks', scope: 'call', limit: 1, peak: 2 } as const;
 
-/** The part of containment that a session uses, with the groups of src/limits/cgroup. */
+/** The part of containment that a session uses, with the groups of src/engine/containment/cgroup. */
 export function modelContainment(port: Port): Containment {
   const { world, step } = port;
   const { machine, disk } = world;

@@ -1,5 +1,5 @@
-import type { KeptRecord } from '../../../src/kept/record.js';
-import type { Records } from '../../../src/ownership/record-files.js';
+import type { KeptRecord } from '../../../src/daemons/kept/record.js';
+import type { Records } from '../../../src/engine/record-files.js';
 import { REALM } from './source.js';
 import { type Port, stepped } from './step.js';
 

@@ -1,4 +1,4 @@
-import type { Identity, ProcessSource, ProcessStat, Serving, Stream } from '../../../src/platform/types.js';
+import type { Identity, ProcessSource, ProcessStat, Serving, Stream } from '../../../src/system/types.js';
 import { checkSignal } from '../invariants/signals.js';
 import { type Process, TICK_MS } from '../model/machine.js';
 import type { World } from '../model/world.js';

@@ -1,4 +1,4 @@
-// Takes the place of src/log/faults.ts, so that a fault which the engine would log and survive fails the round.
+// Takes the place of src/base/log/faults.ts, so that a fault which the engine would log and survive fails the round.
 export function logFault(_doing: string, error: unknown): never {
   throw error;
 }

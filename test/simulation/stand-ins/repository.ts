@@ -1,2 +1,2 @@
-// Takes the place of src/platform/repository.ts. Each of the model's workspaces is a repository of its own.
+// Takes the place of src/system/repository.ts. Each of the model's workspaces is a repository of its own.
 export const repositoryOf = (workspace: string): string => workspace;

@@ -1,0 +1,32 @@
+import { closeSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { type Hold, lockDirectory } from '../../system/open-files.js';
+
+const held = new Set<string>();
+
+export function pause(ms: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+}
+
+export function retry(take: () => Hold, deadline: number): Hold {
+  for (;;) {
+    const hold = take();
+    if (hold !== 'busy' || Date.now() >= deadline) return hold;
+    pause(1 + Math.random() * 4);
+  }
+}
+
+/** Makes Berth's own edits in one directory take turns. Undefined when the turn did not come in time. */
+export function inTurn<T>(file: string, deadline: number, work: () => T): T | undefined {
+  const directory = dirname(file);
+  if (held.has(directory)) return work();
+  const hold = retry(() => lockDirectory(directory), deadline);
+  if (hold === 'busy') return undefined;
+  held.add(directory);
+  try {
+    return work();
+  } finally {
+    held.delete(directory);
+    if (hold !== 'unsupported') closeSync(hold.fd);
+  }
+}

@@ -1,0 +1,52 @@
+import { appendFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { attempt } from '../../system/errors.js';
+import { readText, rename } from '../../system/files.js';
+
+export const LOG_VERSION = 1;
+
+/** What happened. `message` is the whole story for a person; other fields repeat parts of it for programs. */
+export interface LogEvent {
+  /** Such as `stopped`, `spared`, `capped`, `repaired`, `call` or `problem`. */
+  event: string;
+  message: string;
+  session?: string;
+  [detail: string]: unknown;
+}
+
+export type LogEntry = LogEvent & { v: number; time: string };
+
+// Calls have a file of their own, so that thousands of them can't push a stop out of the log.
+const STREAMS = { events: 1024 * 1024, calls: 256 * 1024, debug: 1024 * 1024 } as const;
+export type Stream = keyof typeof STREAMS;
+const STREAM_OF: Record<string, Stream> = { call: 'calls', trace: 'debug' };
+
+/** The older file first. */
+export function logFiles(state: string, stream: Stream): [string, string] {
+  return [join(state, `${stream}.1.jsonl`), join(state, `${stream}.jsonl`)];
+}
+
+/** Never throws: a full disk costs the entry and nothing else. Any Berth process may call it. */
+export function logEvent(state: string, event: LogEvent): void {
+  const stream: Stream = STREAM_OF[event.event] ?? 'events';
+  const [older, current] = logFiles(state, stream);
+  const entry: LogEntry = { v: LOG_VERSION, time: new Date().toISOString(), ...event };
+  attempt(() => {
+    if ((statSync(current, { throwIfNoEntry: false })?.size ?? 0) > STREAMS[stream]) rename(current, older);
+  });
+  // The newline comes first too, so that an entry torn by a full disk does not swallow the next one.
+  attempt(() => appendFileSync(current, `\n${JSON.stringify(entry)}\n`, { mode: 0o600 }));
+}
+
+export function parseEntries(text: string): LogEntry[] {
+  return text.split('\n').flatMap((line) => {
+    const entry = line ? attempt(() => JSON.parse(line) as Partial<LogEntry> | null) : undefined;
+    const whole = [entry?.time, entry?.event, entry?.message].every((field) => typeof field === 'string');
+    return whole ? [entry as LogEntry] : [];
+  });
+}
+
+/** Oldest first. */
+export function readLog(state: string, stream: Stream): LogEntry[] {
+  return logFiles(state, stream).flatMap((file) => parseEntries(readText(file) ?? ''));
+}

@@ -1,0 +1,63 @@
+import type { Survey } from '../../../engine/census.js';
+import { sessionOf } from '../../../engine/owner.js';
+import { lineage, sameProcess } from '../../../system/processes.js';
+import { type Broker, titleOf } from '../broker.js';
+import { confine } from '../caps.js';
+import { ownerOf } from '../claims.js';
+import { hold } from '../leases.js';
+import type { Pool } from '../pool.js';
+import { FOREIGN_KINDS } from './kinds.js';
+import { recordFor } from './orphans.js';
+
+const MOST_LOOKS = 5;
+
+/** Records each broker that a session is about to spare. Afterwards nothing would show whose it was. */
+export function adoptSpared(pool: Pool, { judgement }: Survey): void {
+  for (const session of pool.sessions.all()) {
+    for (const verdict of judgement.verdictsOf(session.id)) {
+      if (verdict.role !== 'spared' || !FOREIGN_KINDS.some(({ spare }) => spare.label === verdict.why)) continue;
+      const record = recordFor(pool, verdict.process);
+      if (!record) continue;
+      record.holders.push({ session: session.id, agent: session.agent });
+      record.starter = session.id;
+      pool.add(record);
+      const message = `adopted ${titleOf(record)} (pid ${record.process.pid}): the sessions there now share it`;
+      pool.log(record, { event: 'broker-adopted', session: session.id, message });
+    }
+  }
+}
+
+/** The system calls a broker after its interpreter, or `MainThread` on Node 24, which tells the user nothing. */
+export function adoptedName(pool: Pool, pid: number): string | undefined {
+  return pool.live.find(({ record }) => record.adopted && record.process.pid === pid)?.record.name;
+}
+
+/** Moves it from the session's caps to its own. A child that it starts meanwhile is left behind, so this looks again. */
+export function settleIn(pool: Pool, broker: Broker): void {
+  const { record } = broker;
+  const isNestedSession = (id: string | undefined): boolean => id !== record.starter && !!pool.sessions.get(id);
+  const moved = new Set<number>();
+  for (let look = 0; look < MOST_LOOKS; look++) {
+    pool.engine.census.survey({ fresh: [ownerOf(record)] });
+    const own = broker.family.filter(({ mark }) => !isNestedSession(sessionOf(mark)));
+    if (own.every(({ pid }) => moved.has(pid))) return;
+    confine(pool, record, own);
+    for (const { pid } of own) moved.add(pid);
+  }
+}
+
+/** Any session in its workspace could use it, and so holds it. An agent that it runs must not end with any of them. */
+export function leaseToWorkspace(pool: Pool, broker: Broker): void {
+  const { sessions } = pool;
+  const { record } = broker;
+  for (const session of sessions.all()) {
+    const { agent, parent, workspace } = session;
+    if (workspace === record.workspace) hold(pool, broker, session);
+    if (!parent || agent.start < record.since) continue;
+    const above = lineage(agent.pid);
+    const below = above.findIndex((ancestor) => sameProcess(ancestor, record.process));
+    const parentAgent = sessions.get(parent.session)?.agent;
+    if (below < 0 || above.slice(0, below).some((ancestor) => sameProcess(ancestor, parentAgent))) continue;
+    sessions.detach(session);
+  }
+}

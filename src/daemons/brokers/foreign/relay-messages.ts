@@ -1,0 +1,29 @@
+// What the supervisor and a relay tell each other.
+
+import { attempt } from '../../../system/errors.js';
+import { readText, replaceFile } from '../../../system/files.js';
+
+/** How far the tool's request to shut its broker down has got. It is kept in a file, so that no crash drops it. */
+export type Shutdown = 'unasked' | 'put-off' | 'sent';
+
+const SESSION_ENDED = 'berth/session-ended';
+
+export function readShutdown(file: string): Shutdown {
+  const text = readText(file);
+  return text === 'put-off' || text === 'sent' ? text : 'unasked';
+}
+
+/** On a full disk the relay still acts on what it remembers. */
+export function writeShutdown(file: string, shutdown: Shutdown): void {
+  attempt(() => replaceFile(file, shutdown));
+}
+
+/** The line has no id, so a broker ignores it if the relay of an older Berth passes it on. */
+export function sessionEndedLine(session: string): string {
+  return JSON.stringify({ method: SESSION_ENDED, session });
+}
+
+/** The session's id, if the line is one of `sessionEndedLine`. */
+export function readSessionEnded(line: string): string | undefined {
+  return line.startsWith(`{"method":"${SESSION_ENDED}"`) ? attempt(() => JSON.parse(line).session) : undefined;
+}

@@ -1,0 +1,124 @@
+import { socketExists } from '../../../system/local-sockets.js';
+import { isAlive } from '../../../system/processes.js';
+import { type Broker, keyOf } from '../broker.js';
+import type { SessionView } from '../holders.js';
+import { isIdle } from '../leases.js';
+import { isEnding } from '../lifecycle.js';
+import type { Pool } from '../pool.js';
+import { leaseToWorkspace, settleIn } from './adopt.js';
+import type { ForeignKind } from './kind.js';
+import { FOREIGN_KINDS, kindNamed } from './kinds.js';
+import { Notes } from './notes.js';
+import { endRelay, ensureRelay } from './relay-process.js';
+import { Upkeep } from './upkeep.js';
+import { PathWatch } from './watch.js';
+
+/** Long enough for whoever started a duplicate to connect to it. */
+const DUPLICATE_IDLE_MS = 3000;
+/** In case a watch has missed something. */
+const REVIEW_MS = 5000;
+const RELAY_WAIT_MS = 20;
+const MOST_HURRIED = 200;
+
+/** Keeps one of another tool's brokers for each workspace, and all the tool's notes pointing at it. */
+export class Sharing {
+  readonly #notes = new Map<string, Notes>();
+  readonly #met = new WeakSet<SessionView | Broker>();
+  readonly #watch: PathWatch;
+  readonly #upkeep: Upkeep;
+  /** The sessions, the brokers or the notes have changed. */
+  #stale = true;
+  #noteChanged = false;
+  #reviewedAt = 0;
+  /** Rounds in a row that have left something waiting. */
+  #hurried = 0;
+
+  constructor(private readonly pool: Pool) {
+    const markStale = (): void => {
+      this.#stale = true;
+      pool.requestRound();
+    };
+    pool.listeners.add(markStale);
+    pool.sessions.onChange(markStale);
+    this.#upkeep = new Upkeep(pool);
+    this.#watch = new PathWatch(() => {
+      this.#noteChanged = true;
+      markStale();
+    });
+  }
+
+  /** Does what is due, and returns how long it can wait for the next call. */
+  tend(): number {
+    const { pool } = this;
+    // A new note may name a broker that nobody has seen yet.
+    if (this.#noteChanged) pool.engine.passNow();
+    this.#noteChanged = false;
+    const adopted = pool.live.filter(({ record }) => record.adopted);
+    for (const broker of adopted) this.#upkeep.check(broker);
+    const sessions = pool.sessions.all().filter(({ state }) => state !== 'starting');
+    const due = adopted.length > 0 && performance.now() - this.#reviewedAt > REVIEW_MS;
+    const review = this.#stale || due || [...adopted, ...sessions].some((one) => !this.#met.has(one));
+    this.#stale = false;
+    if (review) this.#meet(sessions, adopted);
+    for (const notes of this.#notes.values()) this.#share(notes, review);
+    if (review && this.#watch.follow([...this.#notes.values()].flatMap(({ watched }) => watched))) this.#stale = true;
+    this.#hurried = this.#stale ? this.#hurried + 1 : 0;
+    // A relay that will not start is left to the ordinary pace of rounds.
+    return this.#stale && this.#hurried < MOST_HURRIED ? RELAY_WAIT_MS : Number.POSITIVE_INFINITY;
+  }
+
+  #meet(sessions: SessionView[], adopted: Broker[]): void {
+    const { pool } = this;
+    this.#reviewedAt = performance.now();
+    const wanted = new Set<Notes>();
+    const learn = (kind: ForeignKind, workspace: string, pid: number | undefined): void => {
+      const key = keyOf({ name: kind.name, workspace });
+      const notes = this.#notes.get(key) ?? new Notes(kind, workspace, pool.paths.sockets);
+      this.#notes.set(key, notes);
+      wanted.add(notes);
+      if (pid !== undefined) notes.learnFrom(pid);
+    };
+    for (const session of sessions) {
+      const { agent, workspace } = session;
+      const fresh = !this.#met.has(session) && isAlive(agent);
+      for (const kind of FOREIGN_KINDS) learn(kind, workspace, fresh ? agent.pid : undefined);
+      this.#met.add(session);
+    }
+    for (const broker of adopted) {
+      const { name, workspace, process, state } = broker.record;
+      const kind = kindNamed(name);
+      if (kind) learn(kind, workspace, isAlive(process) ? process.pid : undefined);
+      if (!isEnding(state)) leaseToWorkspace(pool, broker);
+      if (!isEnding(state) && !this.#met.has(broker)) settleIn(pool, broker);
+      this.#met.add(broker);
+    }
+    for (const [key, notes] of this.#notes) if (!wanted.has(notes)) this.#notes.delete(key);
+  }
+
+  #share(notes: Notes, review: boolean): void {
+    const { pool } = this;
+    const all = pool
+      .named({ name: notes.kind.name, workspace: notes.workspace })
+      .filter(({ record }) => record.adopted);
+    const leaving = all.filter(({ record }) => isEnding(record.state));
+    const staying = all.filter((broker) => !leaving.includes(broker));
+    const shared = chooseShared(staying);
+    const relay = shared && ensureRelay(pool, shared);
+    const ready = shared?.record.state === 'running' ? relay : undefined;
+    for (const broker of leaving) endRelay(pool, broker);
+    for (const broker of staying.filter((one) => one !== shared && one.record.state === 'running')) {
+      const reason = ready ? `it duplicated pid ${shared?.record.process.pid}` : 'its socket has gone';
+      if ((ready || !shared) && isIdle(broker, DUPLICATE_IDLE_MS)) pool.apply(broker, 'unwanted', reason);
+    }
+    const sockets = (brokers: Broker[]): string[] => brokers.map(({ record }) => record.socket);
+    if (shared && !relay) this.#stale = true;
+    else if (review) void notes.publish(ready, sockets(staying), sockets(leaving));
+  }
+}
+
+/** The one that is shared already, or else the oldest that can be reached. */
+function chooseShared(brokers: Broker[]): Broker | undefined {
+  const rank = ({ record }: Broker): number => (record.state === 'running' ? 0 : 2) + (record.relay ? 0 : 1);
+  const usable = brokers.filter(({ record }) => record.state === 'starting' || socketExists(record.socket));
+  return usable.sort((a, b) => rank(a) - rank(b) || a.record.since - b.record.since)[0];
+}

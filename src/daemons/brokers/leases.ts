@@ -1,0 +1,69 @@
+import { formatDuration } from '../../base/text/units.js';
+import { wasDialled } from '../../system/local-sockets.js';
+import { identityKey, isAlive, lineage, sameProcess } from '../../system/processes.js';
+import { countClients } from '../../system/socket-clients.js';
+import type { Broker } from './broker.js';
+import type { SessionView } from './holders.js';
+import type { Pool } from './pool.js';
+
+const FASTEST_COUNT_MS = 200;
+const SLOWEST_COUNT_MS = 10_000;
+const ANCESTORS_REMEMBERED = 200;
+
+/** Gives a session a lease. One that the broker itself started gets none, or each would keep the other for ever. */
+export function hold(pool: Pool, broker: Broker, session: SessionView): void {
+  const { record } = broker;
+  if (record.holders.some((holder) => holder.session === session.id)) return;
+  if (lineage(session.agent.pid).some((ancestor) => sameProcess(ancestor, record.process))) return;
+  record.holders.push({ session: session.id, agent: session.agent });
+  record.abandoned = false;
+  pool.save(broker);
+}
+
+/** An agent's hooks run side by side, so a plugin's may ask before Berth's has made a session of the agent. */
+export function rememberCaller(broker: Broker, pid: number): void {
+  const keys = new Set([...lineage(pid).map(identityKey), ...(broker.ancestors ?? [])]);
+  broker.ancestors = [...keys].slice(0, ANCESTORS_REMEMBERED);
+}
+
+/** Gives a new session the leases that its processes asked for before it existed. */
+export function holdRemembered(pool: Pool, session: SessionView): void {
+  const key = identityKey(session.agent);
+  for (const broker of pool.live) if (broker.ancestors?.includes(key)) hold(pool, broker, session);
+}
+
+/** A session whose record is missing holds on for as long as its agent lives. */
+export function dropEndedHolders({ sessions }: Pool, { record }: Broker): void {
+  if (record.holders.length === 0) return;
+  record.holders = record.holders.filter(({ session, agent }) => sessions.get(session) || isAlive(agent));
+  record.abandoned = record.holders.length === 0;
+}
+
+/** Counts again unless the last count is newer than `ageMs`. Where the system can't tell, `assumed` stands in. */
+export function clientsOf(broker: Broker, ageMs: number, assumed: number): number {
+  if (Date.now() - broker.clients.at >= ageMs) {
+    const { socket } = broker.record;
+    const count = countClients([socket])?.get(socket) ?? assumed;
+    // One that was there at the last count may have left only now.
+    if (wasDialled(socket) || count > 0 || broker.clients.count > 0) broker.activeAt = Date.now();
+    broker.clients = { count, at: Date.now() };
+  }
+  return broker.clients.count;
+}
+
+/** Whether it has gone without a client for `idleMs`. */
+export function isIdle(broker: Broker, idleMs: number): boolean {
+  const due = (): boolean => Date.now() - broker.activeAt >= idleMs;
+  const ageMs = Math.min(Math.max(idleMs / 10, FASTEST_COUNT_MS), SLOWEST_COUNT_MS);
+  return clientsOf(broker, due() ? 0 : ageMs, 1) === 0 && due();
+}
+
+/** Why nobody needs a broker any more, if that is so. */
+export function reasonToRetire(broker: Broker): string | undefined {
+  const { holders, abandoned, terms } = broker.record;
+  if (holders.length > 0) return undefined;
+  if (!abandoned) return isIdle(broker, terms.idleMs) ? `it was idle for ${formatDuration(terms.idleMs)}` : undefined;
+  // A client may be leaving with its session. One that stays is looked for less often.
+  const ageMs = broker.clients.count > 0 ? 2000 : 0;
+  return clientsOf(broker, ageMs, 0) === 0 ? 'its last holder ended' : undefined;
+}

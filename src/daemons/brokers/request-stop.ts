@@ -1,0 +1,36 @@
+import type { Target } from '../../base/protocol/messages/broker-requests.js';
+import type { StoppedBroker } from '../../base/protocol/messages/brokers.js';
+import { BerthError } from '../../system/errors.js';
+import { countClients } from '../../system/socket-clients.js';
+import { findOrphans } from './foreign/orphans.js';
+import { hasProcesses } from './lifecycle.js';
+import type { Pool } from './pool.js';
+import type { BrokerRecord } from './record.js';
+import { retire } from './tend.js';
+
+/** Resolves when nothing of the brokers is left. */
+export async function stopOnRequest(pool: Pool, { name, workspace, pid, orphans }: Target): Promise<StoppedBroker[]> {
+  const matches = (record: BrokerRecord): boolean =>
+    (record.name === name && record.workspace === workspace) ||
+    (record.process.pid === pid && hasProcesses(record.state));
+  const strays = findOrphans(pool).map(({ record }) => record);
+  const clients = orphans ? countClients(strays.map(({ socket }) => socket)) : undefined;
+  const brokers = [
+    ...[...pool.brokers.values()].filter(({ record }) => matches(record)),
+    ...strays
+      .filter((record) => matches(record) || clients?.get(record.socket) === 0)
+      .map((record) => pool.add(record)),
+  ];
+  if (brokers.length === 0 && !orphans) {
+    const which = pid === undefined ? `${name} in ${workspace}` : `with pid ${pid}`;
+    throw new BerthError('not-found', `there is no broker ${which}. Find it with \`berth broker ls\`.`);
+  }
+  const stopped = brokers.map(({ record }) => ({
+    name: record.name,
+    workspace: record.workspace,
+    pid: hasProcesses(record.state) ? record.process.pid : null,
+  }));
+  for (const broker of brokers) retire(pool, broker, 'the user ran `berth broker stop`');
+  while (brokers.some(({ record }) => pool.brokers.has(record.mark))) await pool.changed(1000);
+  return stopped;
+}

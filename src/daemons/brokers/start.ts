@@ -1,0 +1,94 @@
+import { closeSync } from 'node:fs';
+import { storedCommand } from '../../base/log/commands/stored.js';
+import { isHarmlessMessage } from '../../base/log/commands/vocabulary.js';
+import type { EnsureRequest } from '../../base/protocol/messages/broker-requests.js';
+import { BerthError, errorCode } from '../../system/errors.js';
+import { type Gated, startGated } from '../../system/gate.js';
+import { shortHash } from '../../system/hash.js';
+import { removeSocket, socketAddress } from '../../system/local-sockets.js';
+import { type Broker, keyOf, type Subject, titleOf } from './broker.js';
+import { confine } from './caps.js';
+import { logPath, openLog } from './output.js';
+import type { Pool } from './pool.js';
+import type { BrokerRecord } from './record.js';
+
+const VERSIONS_REMEMBERED = 16;
+
+/** The same for every run, so that an address that a plugin has handed out stays good. */
+export function addressOf({ paths }: Pool, subject: Subject): string {
+  return socketAddress(paths.sockets, `b-${keyOf(subject)}`);
+}
+
+/** For each broker, a hash of the whole command that last started it. A hash can be guessed at, so none is stored. */
+const lastCommands = new Map<string, string>();
+
+function hashCommand({ command }: EnsureRequest): string {
+  return shortHash(JSON.stringify(command));
+}
+
+function storedCommandOf({ command, env, cwd }: EnsureRequest): string {
+  return storedCommand({ argv: command, env, cwd });
+}
+
+/**
+ * What the last run's record says if this request repeats its command. Nothing if the command is known to differ, as
+ * it may in words that no record holds: a caller who has corrected an option must not wait out the back-off.
+ */
+export function commandOf(request: EnsureRequest): string | undefined {
+  const last = lastCommands.get(keyOf(request));
+  return last === undefined || last === hashCommand(request) ? storedCommandOf(request) : undefined;
+}
+
+function inherit(record: BrokerRecord, { holders, failure, failures, replaced, edition }: BrokerRecord): void {
+  const versions = new Set(edition === null ? replaced : [...replaced, edition]);
+  record.replaced = [...versions].filter((version) => version !== record.edition).slice(-VERSIONS_REMEMBERED);
+  record.holders = holders;
+  record.failures = failure ? failures : 0;
+}
+
+/** Closes `log`. On Windows a command that can't run is refused here; elsewhere the gate's shell says so in the log. */
+function makeProcess({ name, command, cwd }: EnsureRequest, env: Record<string, string>, log?: number): Gated {
+  let problem = `no process could be made in ${cwd}. Check that the directory exists.`;
+  try {
+    const gated = startGated(command, { cwd, env, output: log ?? 'ignore' });
+    if (gated) return gated;
+  } catch (error) {
+    const cause = errorCode(error) === 'ENOENT' ? 'was not found' : `can't be run (${errorCode(error)})`;
+    problem = `${command[0]} ${cause}. Check the command, its arguments and PATH.`;
+  } finally {
+    if (log !== undefined) closeSync(log);
+  }
+  throw new BerthError('start-failed', `broker ${name} did not start: ${problem}`);
+}
+
+/** Runs the caller's command as the successor of `previous`, which is down. */
+export function startBroker(pool: Pool, request: EnsureRequest, previous: Broker | undefined): Broker {
+  const { name, workspace, shutdown = null } = request;
+  const socket = addressOf(pool, request);
+  const own = { BERTH_BROKER_SOCKET: socket, BERTH_BROKER_NAME: name, BERTH_BROKER_WORKSPACE: workspace };
+  const env = { ...pool.sessions.untie(request.env), ...own };
+  removeSocket(socket);
+  const log = openLog(logPath(pool.paths.state, request));
+  const gated = makeProcess(request, env, log);
+
+  lastCommands.set(keyOf(request), hashCommand(request));
+  const record = pool.newRecord({ name, workspace, socket, process: gated.process, command: storedCommandOf(request) });
+  record.edition = request.version ?? null;
+  record.starter = request.id;
+  record.terms.idleMs = request.idleMs ?? record.terms.idleMs;
+  record.terms.startMs = request.timeoutMs ?? record.terms.startMs;
+  if (shutdown !== null && isHarmlessMessage(shutdown)) record.shutdown = shutdown;
+  if (previous) inherit(record, previous.record);
+  confine(pool, record, [gated.process]);
+  const exit: Broker['exit'] = {};
+  const broker = Object.assign(pool.add(record), { shutdown, exit });
+  if (previous) pool.forget(previous);
+  void gated.ended.then((status) => {
+    exit.status = status;
+    pool.requestRound();
+  });
+  gated.open();
+  const message = `started ${titleOf(record)} (pid ${record.process.pid}): ${record.command}`;
+  pool.log(record, { event: 'broker-started', command: record.command, message });
+  return broker;
+}

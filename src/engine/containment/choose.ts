@@ -1,0 +1,32 @@
+import { kernelLimits } from '../../system/kernel-limits.js';
+import type { ProcessSource } from '../../system/types.js';
+import { CgroupContainment } from './cgroup/containment.js';
+import { acquireGroups } from './cgroup/delegate.js';
+import type { Containment } from './containment.js';
+import { JobContainment } from './job/containment.js';
+import { Jobs } from './job/jobs.js';
+import { Watchdog } from './watchdog/containment.js';
+
+export interface ContainmentOptions {
+  source: ProcessSource;
+  /** The config's `supervisor.cgroup`. */
+  cgroup: string;
+  /** The name of the systemd scope to ask for. */
+  scope: string;
+  /** Called when the kernel has something to tell, so that a pass should follow soon. */
+  onEvent(): void;
+}
+
+/** The best that this machine offers, and why it is no better. */
+export async function chooseContainment(
+  options: ContainmentOptions,
+): Promise<{ containment: Containment; reason: string }> {
+  const { source, onEvent } = options;
+  const offer = kernelLimits();
+  if (offer.kind === 'none') return { containment: new Watchdog(source), reason: offer.reason };
+  if (offer.kind === 'jobs') {
+    return { containment: new JobContainment(source, new Jobs(offer.jobObjects), onEvent), reason: offer.reason };
+  }
+  const { groups, reason } = await acquireGroups(options.cgroup, options.scope);
+  return { containment: groups ? new CgroupContainment(source, groups, onEvent) : new Watchdog(source), reason };
+}

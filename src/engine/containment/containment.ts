@@ -1,0 +1,140 @@
+import type { Identity, MachineMemory, ProcessStat, Usage } from '../../system/types.js';
+import type { Enclosure } from '../reaper.js';
+import type { Group, ProcessInfo, Table } from '../table.js';
+import type { Breach } from './breach.js';
+
+/** What enforces caps: the kernel through cgroups or Job Objects, or Berth itself by polling. */
+export type Level = 'cgroup' | 'job' | 'watchdog';
+
+/** The part of a session's record that containment needs. */
+export interface ContainedSession {
+  readonly id: string;
+  readonly tree: string;
+  readonly since: number;
+  readonly launcher: Identity | null;
+  /** What `enclose` answered. */
+  readonly grouped: boolean;
+  readonly caps: Readonly<{ callMemory: number; callTasks: number; treeMemory: number; treeTasks: number }>;
+}
+
+export interface ContainedBroker {
+  readonly name: string;
+  readonly mark: number;
+  /** What `encloseBroker` answered. */
+  readonly grouped: boolean;
+  readonly terms: Readonly<Usage>;
+}
+
+/** What is stopped as a whole: a call, or one helper of the agent with its children. */
+export interface Unit {
+  session: ContainedSession;
+  /** Absent for a helper, which no call started. */
+  call: number | undefined;
+  wrapper?: Identity;
+  /** Oldest first, and without the wrapper. */
+  processes: readonly ProcessInfo[];
+  /** The bytes that it has written to files in RAM, which its processes' memory leaves out. */
+  filesInMemory?: number;
+  /** A cap has fired on it already. */
+  breached: boolean;
+  /** It is being stopped at a limit. One that has time to end gently is still under every limit. */
+  stopping: boolean;
+}
+
+export interface MemoryUnit {
+  id: string;
+  startedAt: number;
+  processes: readonly ProcessStat[];
+  filesInMemory: number;
+  /** False where a memory limit that covers it is "off". */
+  isGuarded: boolean;
+  /** A stop at a limit is under way, so its memory is about to be free. */
+  isLeaving: boolean;
+  /** For a unit that is being stopped already, this is KILL. */
+  stopAtCap(breach: Breach): void;
+}
+
+/** All that the sessions run, as of one survey. */
+export interface Workload {
+  sessions: readonly ContainedSession[];
+  units: readonly Unit[];
+  table: Table;
+  totalMemory: number;
+  machine: MachineMemory | undefined;
+}
+
+export interface Account extends Usage {
+  cpuMs: number;
+  peakMemory: number;
+  peakTasks: number;
+}
+
+export interface Finding {
+  session: ContainedSession;
+  /** Absent where the kernel killed a helper that can no longer be named. */
+  unit: Unit | undefined;
+  breach: Breach;
+  /** False if the kernel has ended the offender already, so that there is only something to report. */
+  mustStop: boolean;
+  /** The kernel has killed one of its processes. */
+  kernelKilled?: boolean;
+}
+
+export interface Inspection {
+  accounts: Map<Unit, Account>;
+  findings: Finding[];
+  /** How much the machine's use could grow before the next inspection is due. */
+  headroom: Usage;
+}
+
+export interface EncloseOptions {
+  parent: ContainedSession | undefined;
+  /** The agent manages cgroups of its own, which Berth must not fight. */
+  ownCgroups: boolean;
+}
+
+/** `agent` and `kept` are outside every cap. A `helper` is under its tree's ceiling. */
+export type Role = 'agent' | 'helper' | 'kept';
+
+/** How processes are held and capped on this machine. Nothing outside this folder knows which back end it has. */
+export interface Containment {
+  readonly level: Level;
+  /** A session can have less than the machine offers. */
+  levelOf(session: ContainedSession): Level;
+  groupOf(pid: number): Group | undefined;
+
+  /** Called for each session that is opened, or taken over from an earlier supervisor. */
+  adopt(session: ContainedSession): void;
+  /** Puts a new session's first processes in a group. `ungrouped` is by design, and `failed` is worth a notice. */
+  enclose(
+    session: ContainedSession,
+    first: readonly Identity[],
+    options: EncloseOptions,
+  ): Promise<'grouped' | 'ungrouped' | 'failed'>;
+  /** Whether being contained marks a process as the session's, in place of a tag. */
+  marksProcesses(session: ContainedSession): boolean;
+  /** Moves a process to where its role belongs. True if it moved. */
+  place(session: ContainedSession, member: ProcessInfo, role: Role): boolean;
+  /** Gives a session that has become a root, or has a new one, the ceiling of its new tree. */
+  moveToTree(session: ContainedSession, members: readonly ProcessInfo[]): void;
+  /** Those of these freed processes that can't leave the session's container. */
+  stuckInside<Freed extends Identity>(session: ContainedSession, freed: readonly Freed[]): Freed[];
+  /** Where a call's wrapper makes the call's own group. Only the wrapper may interpret it. */
+  callSite(session: ContainedSession): string | undefined;
+  /** Where the session's uncapped processes live. Only the login anchor may interpret these. */
+  anchors(session: Pick<ContainedSession, 'id' | 'tree' | 'grouped'>): string[];
+  enclosure(session: ContainedSession, call?: number): Enclosure | undefined;
+  inspect(workload: Workload): Inspection;
+  /** Gives up what was held for one call, or for the whole session. It is safe to repeat. */
+  release(session: ContainedSession, call?: number): void;
+  /** Gives up what is still held for any session but these. */
+  sweep(live: readonly ContainedSession[]): void;
+
+  /** True if the kernel now enforces the broker's caps. */
+  encloseBroker(broker: ContainedBroker, members: readonly Identity[]): boolean;
+  /** Which of its caps a running broker has passed, where the kernel does not enforce them. */
+  inspectBroker(broker: ContainedBroker, family: readonly ProcessInfo[]): { passed?: keyof Usage; headroom: Usage };
+  /** Which cap the kernel has enforced on a broker, if any. It explains why the broker has died. */
+  capEnforcedOn(broker: ContainedBroker): keyof Usage | undefined;
+  releaseBroker(broker: ContainedBroker): void;
+}

@@ -1,0 +1,152 @@
+import type { Table } from '../../engine/table.js';
+import type { GuardedUnit } from '../../sessions/units.js';
+import type { Clock } from '../../system/clock.js';
+import type { DiskSource, Mount } from '../../system/disk-types.js';
+import { type Space, spaceAt } from '../../system/disks.js';
+import { Account } from './account.js';
+import { blameCopies, ClosedFiles, type Followed } from './blame.js';
+import { beforeAfterLoss, RESERVE } from './rule.js';
+import type { Writer } from './writers.js';
+
+const MIB = 1024 ** 2;
+/** A writer is followed from this far above the stop, so that it can be seen to take nine tenths of that. */
+const WATCHED = 12 * RESERVE;
+/** Under a floor of the user's, a loss of this much is worth a pass of its own. */
+const STEP_UNDER_FLOOR = { share: 1 / 20, most: 32 * MIB } as const;
+/** A loss that is found after a longer gap may all have come at its end. */
+const LONGEST_GAP_MS = 25;
+/** In bytes a millisecond. What is faster than this is a single allocation, which no reading could have caught. */
+const FASTEST = 4 * MIB;
+/** The first looks may miss a call's processes. For this long, a file that is newer than the call is all its own work. */
+const YOUNG_MS = 1000;
+/** About the longest that a pass takes. */
+const LOOK_MS = 25;
+/** A writer that has slowed down is still taken to be fast for about this long. */
+const SPEED_MEMORY_MS = 250;
+
+export interface VolumeParts {
+  source: DiskSource;
+  clock: Clock;
+  /** Whether a path lies on this file system. */
+  within(path: string): boolean;
+}
+
+/** One file system. Its free space is cheap to read, and a look at who writes is taken only when little is left. */
+export class Volume {
+  /** By the writer's id. */
+  readonly accounts = new Map<string, Account>();
+  /** The highest floor that a user has set for it. */
+  floor = 0;
+  /** Those that wrote at the last look. */
+  writing: readonly { unit: GuardedUnit; stopPoint: number }[] = [];
+  /** How fast it has lately lost space, in bytes a millisecond. */
+  speed = 0;
+  #readAt: number;
+  /** The last look, from which the next one counts. */
+  #mark: { free: number; at: number };
+  readonly #closedFiles: ClosedFiles;
+
+  constructor(
+    readonly mount: Mount,
+    public space: Space,
+    private readonly parts: VolumeParts,
+  ) {
+    this.#readAt = parts.clock.elapsed();
+    this.#mark = { free: space.free, at: parts.clock.now() };
+    this.#closedFiles = new ClosedFiles(parts.source, mount.inMemory);
+  }
+
+  get nextStop(): number {
+    return Math.max(0, ...this.writing.map(({ stopPoint }) => stopPoint));
+  }
+
+  get isWatched(): boolean {
+    return this.mount.inMemory || Math.min(this.space.free, this.#mark.free) < this.floor + WATCHED;
+  }
+
+  /** So little is free that it matters what a call deletes in its first moments. */
+  get isTight(): boolean {
+    return this.space.free < this.#tightBelow;
+  }
+
+  /** No stop point is this high, so a call that starts with more can rewrite any file. */
+  get #tightBelow(): number {
+    return Math.max(this.floor, Math.min(2 * RESERVE, this.space.total / 4));
+  }
+
+  /** Whether a pass that comes anyway should look. */
+  get wantsLook(): boolean {
+    return this.isUrgent || (this.isWatched && Math.abs(this.#mark.free - this.space.free) >= MIB);
+  }
+
+  /** Whether a look can't wait for such a pass, since half of the way to the stop has been lost since the last. */
+  get isUrgent(): boolean {
+    const { free } = this.space;
+    const underFloor = Math.min(STEP_UNDER_FLOOR.most, STEP_UNDER_FLOOR.share * free);
+    const step = this.#mark.free >= this.floor ? free - this.floor : underFloor;
+    const least = this.#closedFiles.awaitsSecondLook ? Math.min(step, 4 * MIB) : step;
+    return this.hasPassedStop || (this.isWatched && this.#mark.free - free >= Math.max(MIB / 4, least));
+  }
+
+  /** A look now could keep the supervisor busy at the very moment when it must brake. */
+  get isAboutToPassStop(): boolean {
+    const distance = this.space.free - this.nextStop;
+    return this.nextStop > 0 && distance > 0 && distance < this.speed * LOOK_MS;
+  }
+
+  get hasPassedStop(): boolean {
+    return this.space.free < this.nextStop && this.#mark.free >= this.nextStop;
+  }
+
+  holds(path: string): boolean {
+    return this.parts.within(path);
+  }
+
+  /** Without writers, or with room, nobody is answerable for what has changed. */
+  measure(hasWriters: boolean): void {
+    const { clock } = this.parts;
+    const space = spaceAt(this.mount.path);
+    if (!space) return;
+    const gapMs = Math.max(1, clock.elapsed() - this.#readAt);
+    const speed = Math.min(FASTEST, (this.space.free - space.free) / Math.min(LONGEST_GAP_MS, gapMs));
+    this.speed = Math.max(speed, this.speed * Math.exp(-gapMs / SPEED_MEMORY_MS));
+    [this.space, this.#readAt] = [space, clock.elapsed()];
+    if (!hasWriters || !this.isWatched) this.#mark = { free: space.free, at: clock.now() };
+  }
+
+  /** A call that has started already may have made the present free space itself, by emptying a file to write it anew. */
+  noteStart(id: string, isYetToRun: boolean): void {
+    const mayHaveFreed = !isYetToRun && this.#mark.free < this.#tightBelow;
+    const before = Math.max(this.#mark.free, mayHaveFreed ? 0 : this.space.free);
+    if (this.isWatched && !this.accounts.has(id)) this.accounts.set(id, new Account(before, this.parts.source));
+  }
+
+  keepOnly(writers: readonly Writer[]): void {
+    const ids = new Set(writers.map(({ id }) => id));
+    for (const id of this.accounts.keys()) if (!ids.has(id)) this.accounts.delete(id);
+  }
+
+  /** Shares out the space that was lost since the last look. */
+  look(writers: readonly Writer[], table: Table): { followed: Followed[]; loss: number } {
+    const { source, clock, within } = this.parts;
+    const { at: since, free: before } = this.#mark;
+    this.#mark = { free: this.space.free, at: clock.now() };
+    const loss = before - this.space.free;
+    const followed = writers.map((writer): Followed => {
+      const account = this.accounts.get(writer.id) ?? new Account(before, source);
+      this.accounts.set(writer.id, account);
+      const { processes, startedAt } = writer;
+      account.read(processes, within, { since: since - startedAt < YOUNG_MS ? startedAt : since, startedAt });
+      return { writer, account };
+    });
+    blameCopies(followed);
+    if (loss > 0) this.#closedFiles.blame(followed, table, { loss, left: this.space.free - this.floor });
+    for (const { writer, account } of followed) {
+      account.before = beforeAfterLoss(account.before, loss, account.latest);
+      // A call is heard of only once it runs, and by then it may have written a good part of what was free.
+      if (since - writer.startedAt < YOUNG_MS && account.start >= this.#tightBelow)
+        account.before = Math.max(account.before, this.space.free + account.inFiles);
+    }
+    return { followed, loss };
+  }
+}

@@ -1,0 +1,46 @@
+import type { Clock } from '../../system/clock.js';
+import type { DiskSource, Mount } from '../../system/disk-types.js';
+import { mountOf, spaceAt } from '../../system/disks.js';
+import { Volume } from './volume.js';
+
+/** The local file systems that can be written, each once. */
+export class Volumes {
+  all: Volume[] = [];
+  #mounts: readonly Mount[] = [];
+
+  constructor(
+    private readonly source: DiskSource,
+    private readonly clock: Clock,
+  ) {}
+
+  isWatched(path: string): boolean {
+    return mountOf(path, this.#mounts)?.volume !== undefined;
+  }
+
+  isInMemory(path: string): boolean {
+    return !!mountOf(path, this.#mounts)?.inMemory;
+  }
+
+  holding(path: string): Volume | undefined {
+    const id = mountOf(path, this.#mounts)?.volume;
+    return this.all.find(({ mount }) => mount.volume === id);
+  }
+
+  refresh(): void {
+    const { source, clock } = this;
+    const mounts = source.mounts();
+    if (mounts === this.#mounts) return;
+    this.#mounts = mounts;
+    const visible = new Map(mounts.map((mount) => [mount.path, mount]));
+    const found = new Map<string, Volume>();
+    for (const mount of [...visible.values()].sort((a, b) => a.path.length - b.path.length)) {
+      const { volume: id, path } = mount;
+      const space = id === undefined || found.has(id) ? undefined : spaceAt(path);
+      if (id === undefined || !space) continue;
+      const known = this.all.find((one) => one.mount.volume === id && one.mount.path === path);
+      const within = (file: string): boolean => mountOf(file, this.#mounts)?.volume === id;
+      found.set(id, known ?? new Volume(mount, space, { source, clock, within }));
+    }
+    this.all = [...found.values()];
+  }
+}

@@ -1,0 +1,74 @@
+// What the stand-in for pkill, killall or fuser consults. The real tool finds the processes, the supervisor says which
+// of them the call may reach, and this process signals those. The real tool never gets to send a signal, since by then
+// it could find a process that nobody has judged.
+import { writeSync } from 'node:fs';
+import { connectIfRunning, pause } from '../../base/protocol/connect.js';
+import type { Connection } from '../../base/protocol/connection.js';
+import type { Reach } from '../../base/protocol/messages/reach.js';
+import { errorCode } from '../../system/errors.js';
+import { printable } from '../../system/printable.js';
+import { isAlive, processes } from '../../system/processes.js';
+import type { Identity } from '../../system/types.js';
+import { deliver } from './deliver.js';
+import { describeLeftAlone } from './notice.js';
+import { CALLERS_ERROR, CALLERS_OUTPUT, realTools } from './real-tools.js';
+import type { Fate, Search } from './tools/dialect.js';
+import { searchFor } from './tools/index.js';
+
+/** Once this process has written `taken` here, the helper exits with its status and does not run the real tool. */
+const ANSWER = 1;
+const WAIT_STEP_MS = 50;
+/** Node puts this character in place of bytes that are not UTF-8. */
+const MANGLED = '\ufffd';
+/** The call helper sets this once the kernel confines the call's signals. */
+const IS_SCOPED = !!process.env.BERTH_SIGNAL_SCOPE;
+
+function print(descriptor: number, text: string): void {
+  try {
+    if (text) writeSync(descriptor, text);
+  } catch (error) {
+    // The signals matter more than a reader that has gone or has fallen behind.
+    if (!['EPIPE', 'EAGAIN', 'EBADF', 'ENOSPC', 'EIO'].includes(errorCode(error) ?? '')) throw error;
+  }
+}
+
+async function signalWithin(supervisor: Connection, reach: Reach, signal: NodeJS.Signals): Promise<Map<number, Fate>> {
+  const fates = new Map<number, Fate>(reach.leftAlone.map(({ pid }) => [pid, 'left-alone']));
+  // The scope keeps a call from signalling what an earlier call started, so the supervisor does that for it.
+  const request = { realm: processes.realm(), pids: reach.within.map(({ pid }) => pid), signal };
+  const relayed = IS_SCOPED ? await supervisor.request('reach.signal', request).catch(() => null) : null;
+  for (const [pid, delivery] of relayed ?? deliver(reach.within, signal)) fates.set(pid, delivery);
+  return fates;
+}
+
+/** `killall -w` has no deadline. The wait ends with the stand-in, which is what a time-out would signal. */
+async function awaitEnd(targets: Identity[]): Promise<void> {
+  const isWanted = (): boolean => realTools.standIn.includes(process.ppid);
+  while (isWanted() && targets.some((target) => isAlive(target))) await pause(WAIT_STEP_MS);
+}
+
+async function carryOut(tool: string, search: Search, reach: Reach, supervisor: Connection): Promise<number> {
+  search.announce?.();
+  // The line comes before the signals, which may end the shell that the output belongs to.
+  if (reach.leftAlone.length > 0) {
+    print(CALLERS_ERROR, `berth: ${printable(describeLeftAlone(tool, reach.leftAlone, IS_SCOPED))}\n`);
+  }
+  const fates = await signalWithin(supervisor, reach, search.signal);
+  const { status, stdout, stderr } = search.report(fates);
+  print(CALLERS_OUTPUT, stdout);
+  print(CALLERS_ERROR, stderr);
+  if (search.waits) await awaitEnd(reach.within.filter(({ pid }) => fates.get(pid) === 'sent'));
+  return status;
+}
+
+/** Returns the tool's status. If it returns or throws before it has answered the helper, the real tool runs as it is. */
+export async function killByName(tool: string, args: string[]): Promise<number> {
+  const supervisor = args.some((word) => word.includes(MANGLED)) ? undefined : await connectIfRunning();
+  const search = supervisor && searchFor(tool, args, realTools);
+  if (!supervisor || !search) return 0;
+  const pids = [...new Set(search.pids)].filter((pid) => !realTools.standIn.includes(pid));
+  const reach = await supervisor.request('reach.judge', { realm: processes.realm(), pids });
+  if (!reach) return 0;
+  writeSync(ANSWER, 'taken\n');
+  return carryOut(tool, search, reach, supervisor);
+}

@@ -1,0 +1,65 @@
+import { readlinkSync, statSync } from 'node:fs';
+import type { DiskSource, Mount, SeenFile, Written } from '../disk-types.js';
+import { attempt } from '../errors.js';
+import { readText } from '../files.js';
+import { fileAt, seenFile } from '../seen-file.js';
+import { descriptorsOf, isOpenForWriting } from './descriptors.js';
+
+const LOCAL_TYPES = /^(ext[234]|xfs|btrfs|bcachefs|zfs|f2fs|jfs|nilfs2|overlay|ecryptfs|vfat|exfat|ntfs3?|tmpfs)$/;
+/** What the kernel adds to the path of an open file that has lost its name. */
+const DELETED = ' (deleted)';
+
+export function parseMounts(mountinfo: string): Mount[] {
+  return [...mountinfo.matchAll(/^\S+ \S+ (\S+) \S+ (\S+) (\S+) .*?- (\S+)/gm)].map((line): Mount => {
+    const [, device, escaped = '', options = '', type = ''] = line;
+    const path = escaped.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(Number.parseInt(octal, 8)));
+    const isWatched = LOCAL_TYPES.test(type) && options.startsWith('rw');
+    return { path: path.replace(/\/?$/, '/'), volume: isWatched ? device : undefined, inMemory: type === 'tmpfs' };
+  });
+}
+
+let table: { text: string; mounts: Mount[] } | undefined;
+
+function mounts(): Mount[] {
+  const text = readText('/proc/self/mountinfo') ?? '';
+  if (text !== table?.text) table = { text, mounts: parseMounts(text) };
+  return table.mounts;
+}
+
+function targetOf(pid: number, fd: number): string {
+  return attempt(() => readlinkSync(`/proc/${pid}/fd/${fd}`)) ?? '';
+}
+
+function openForWriting(pid: number, isWanted: (path: string) => boolean): SeenFile[] {
+  return descriptorsOf(pid).flatMap((fd) => {
+    const target = targetOf(pid, fd);
+    if (!/^\/(?!memfd:)/.test(target) || !isWanted(target) || !isOpenForWriting(pid, fd)) return [];
+    const found = attempt(() => statSync(`/proc/${pid}/fd/${fd}`));
+    if (!found?.isFile()) return [];
+    const file = seenFile(target, found);
+    if (file.deleted) return [{ ...file, path: target.endsWith(DELETED) ? target.slice(0, -DELETED.length) : target }];
+    // In a sandbox with mounts of its own, the same path can lie on another file system.
+    return fileAt(target)?.id === file.id ? [file] : [];
+  });
+}
+
+function written(pid: number): Written | undefined {
+  const counts = /^wchar: (\d+).*^syscw: (\d+).*^write_bytes: (\d+)/ms.exec(readText(`/proc/${pid}/io`) ?? '');
+  if (!counts) return undefined;
+  return { toAnything: Number(counts[1]), operations: Number(counts[2]), toDisk: Number(counts[3]) };
+}
+
+/** An output that none of the call's own processes reads must lead to the agent. */
+function printing(pids: readonly number[]): number[] {
+  const pipesWithin = new Set(pids.map((pid) => targetOf(pid, 0)).filter((input) => input.startsWith('pipe:')));
+  return pids.filter((pid) => {
+    const output = targetOf(pid, 1);
+    return /^(pipe:|socket:|\/dev\/pts\/)/.test(output) && !pipesWithin.has(output);
+  });
+}
+
+function mappedMemory(pid: number): number {
+  return Number(/^RssShmem:\s*(\d+)/m.exec(readText(`/proc/${pid}/status`) ?? '')?.[1] ?? 0) * 1024;
+}
+
+export const linuxDisks: DiskSource = { mounts, openForWriting, written, printing, mappedMemory };

@@ -1,0 +1,54 @@
+import { mkdtempSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+import { expect, test } from 'vitest';
+import { CHECKOUT } from '../../../support/box.js';
+import { findViolation } from './rule-one.js';
+
+const SEEDS = Number(process.env.BERTH_TEST_SEEDS ?? 60);
+
+test('with default limits, Berth acts only when the machine is at risk', () => {
+  expect(findViolation(SEEDS)).toBeUndefined();
+});
+
+test.each([
+  [
+    'the guard stops early',
+    'guards/memory/runaway.ts',
+    '> TAKEN_TO_LEFT * room',
+    '> room',
+    'work that fits was stopped',
+  ],
+  [
+    'the guard asks for no cause',
+    'guards/memory/runaway.ts',
+    'growth: memory - earlier',
+    'growth: memory',
+    "user's own shortage",
+  ],
+  [
+    'a steady call counts as racing',
+    'guards/turns/decide.ts',
+    '({ speed }) => speed > 0);\n  const isRacing',
+    '() => true);\n  const isRacing',
+    'outside a race',
+  ],
+  ['the guard never fires', 'guards/memory/guard.ts', 'if (!victim) return;', 'return;', 'the machine ran out'],
+])('it is caught if %s', async (_, file, from, to, violation) => {
+  const path = join(CHECKOUT, 'src', file);
+  const source = readFileSync(path, 'utf8');
+  expect(source).toContain(from);
+  const plant = (loaded) => (loaded.path === path ? { contents: source.replace(from, to), loader: 'ts' } : undefined);
+  const outfile = join(mkdtempSync(join(tmpdir(), 'planted')), 'rule-one.cjs');
+  await build({
+    entryPoints: [join(CHECKOUT, 'test/guards/turns/simulation/rule-one.ts')],
+    bundle: true,
+    platform: 'node',
+    outfile,
+    define: { 'import.meta.url': '__filename' },
+    plugins: [{ name: 'plant', setup: (bundler) => bundler.onLoad({ filter: /\.ts$/ }, plant) }],
+  });
+  expect(createRequire(import.meta.url)(outfile).findViolation(60)).toContain(violation);
+});
