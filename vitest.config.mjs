@@ -2,7 +2,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { BaseSequencer } from 'vitest/node';
 
-const slow = ['agents', 'guest', 'wine'];
+/** Each slow suite with its files. The folder of the agents' descriptors needs no real agent, and so is quick. */
+const SLOW = {
+  agents: ['test/agents/*.test.ts', 'test/agents/differences/*.test.ts'],
+  guest: ['test/guest/*.test.ts'],
+  wine: ['test/wine/*.test.ts'],
+  crash: ['test/crash/*.test.ts'],
+};
 const common = { setupFiles: ['test/support/guard.ts'], hookTimeout: 120_000 };
 
 /** These take far longer than their size suggests. One that started last would leave the other workers idle. */
@@ -40,12 +46,12 @@ export default {
           ...common,
           name: 'fast',
           include: ['test/**/*.test.ts'],
-          exclude: slow.map((name) => `test/${name}/**`),
+          exclude: Object.values(SLOW).flat(),
           testTimeout: 90_000,
         },
       },
-      ...slow.map((name) => ({
-        test: { ...common, name, include: [`test/${name}/**/*.test.ts`], testTimeout: 1_500_000 },
+      ...Object.entries(SLOW).map(([name, include]) => ({
+        test: { ...common, name, include, testTimeout: 1_500_000 },
       })),
     ],
   },

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { CHECKOUT } from '../support/box.js';
 
 const SOURCE = join(CHECKOUT, 'src');
-const page = readFileSync(join(CHECKOUT, 'docs/architecture.md'), 'utf8');
+const page = readFileSync(join(CHECKOUT, 'docs/internals/architecture.md'), 'utf8');
 const table = page.slice(page.indexOf('| Folders | Job |')).split('\n\n')[0];
 const ROWS = table.match(/^\| `.*?\|/gm).map((cell) => cell.match(/\w+/g));
 const ONE_SYSTEMS_CODE = /^system\/(systems\.js|darwin\/|linux\/|win32\/)/;
