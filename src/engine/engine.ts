@@ -1,6 +1,7 @@
 import type { Clock } from '../system/clock.js';
 import type { ProcessSource, Usage } from '../system/types.js';
 import type { Census, Claimant, Survey } from './census.js';
+import type { Enforcer } from './enforcer.js';
 import type { Owner } from './owner.js';
 import type { Reaper } from './reaper.js';
 
@@ -31,6 +32,7 @@ export interface Engine {
   readonly clock: Clock;
   readonly census: Census;
   readonly reaper: Reaper;
+  readonly enforcer: Enforcer;
   /** Participants act in the order in which they joined. */
   join(participant: Participant): void;
   /** Asks for a pass soon. */

@@ -1,5 +1,6 @@
 import { containFault } from '../base/log/faults.js';
 import { Census } from '../engine/census.js';
+import { Enforcer } from '../engine/enforcer.js';
 import type { Engine, Participant } from '../engine/engine.js';
 import { Reaper } from '../engine/reaper.js';
 import type { TableOptions } from '../engine/table.js';
@@ -23,6 +24,7 @@ export class Scheduler implements Engine {
   readonly clock: Clock;
   readonly census: Census;
   readonly reaper: Reaper;
+  readonly enforcer: Enforcer;
   readonly #participants: Participant[] = [];
   readonly #pace: Pace;
   #timer: { handle: NodeJS.Timeout; at: number } | undefined;
@@ -35,6 +37,7 @@ export class Scheduler implements Engine {
     this.clock = options.clock;
     this.census = new Census(options);
     this.reaper = new Reaper(options.source, options.clock);
+    this.enforcer = new Enforcer(this, this.reaper);
     this.#pace = new Pace(options.clock);
     this.#tidiedAt = options.clock.elapsed();
   }

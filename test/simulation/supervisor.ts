@@ -1,6 +1,7 @@
 import { KeptParticipant } from '../../src/daemons/kept/participant.js';
 import { KeptStore } from '../../src/daemons/kept/store.js';
 import { Census } from '../../src/engine/census.js';
+import { Enforcer } from '../../src/engine/enforcer.js';
 import type { Engine, Participant } from '../../src/engine/engine.js';
 import { tagOf } from '../../src/engine/marks.js';
 import { KEPT, type Owner } from '../../src/engine/owner.js';
@@ -47,11 +48,13 @@ export class Supervisor {
     const clock = { now: () => machine.now, elapsed: () => machine.now };
     const containment = modelContainment(port);
     const census = new Census({ source, clock, variables: VARIABLES, groupOf: containment.groupOf });
+    const reaper = new Reaper(source, clock);
     const engine: Engine = {
       source,
       clock,
       census,
-      reaper: new Reaper(source, clock),
+      reaper,
+      enforcer: new Enforcer({ census, wake() {} }, reaper),
       join: (participant) => {
         this.#participants.push(participant);
         census.addClaimant(participant);

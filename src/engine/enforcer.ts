@@ -1,0 +1,144 @@
+// Every stop is ordered here. Guards and life cycles say what and why; the enforcer sets the terms and keeps the log.
+import type { LogEvent } from '../base/log/events.js';
+import { logFault } from '../base/log/faults.js';
+import { plural } from '../system/printable.js';
+import { sameProcess } from '../system/processes.js';
+import type { Identity } from '../system/types.js';
+import { describeCause, isLimit, type StopCause } from './causes/cause.js';
+import type { Engine } from './engine.js';
+import { MOST_SAVING_MS } from './escalation.js';
+import type { Owner } from './owner.js';
+import { LIMIT_GRACE_MS, type Order, type Outcome, type Reaper } from './reaper.js';
+
+/** What is to be stopped, as its life cycle describes it. */
+export interface StopTarget
+  extends Pick<Order, 'owner' | 'graceMs' | 'only' | 'enclosure' | 'mustNotGetTerm' | 'mustWait' | 'describe'> {
+  /** Lets a process that is writing files put off KILL, while it holds no more bytes than this. A limit never waits. */
+  maySaveWithin?: number;
+  /**
+   * Set for a daemon, which gets one entry in the log, under this title. Otherwise each process gets its own.
+   * `wasAsked` says that it has been sent its shutdown message, and so may have left without a signal.
+   */
+  daemon?: { title: string; process: Identity; command?: string; wasAsked?: boolean };
+  /** Adds whose processes they are to an entry, and writes it. */
+  log(entry: LogEvent): void;
+  /** Called once, within the pass that finds nothing left, after the outcome has been logged. */
+  onStopped?(outcome: Outcome): void;
+}
+
+export interface StopAction {
+  do: 'stop';
+  target: StopTarget;
+  cause: StopCause;
+  /** Set where TERM has been sent already, or where the kernel has begun to kill the target's processes. */
+  skipsTerm?: boolean;
+}
+
+function harshness({ skipsTerm, cause }: StopAction): number {
+  if (skipsTerm) return 2;
+  return isLimit(cause) ? 1 : 0;
+}
+
+function logSurvivors({ log, daemon }: StopTarget, reason: string, { survivors }: Outcome): void {
+  for (const { process: survivor, cause, command = survivor.name } of survivors) {
+    const { pid } = survivor;
+    const subject = `${command} (pid ${pid})${daemon ? ` of ${daemon.title}` : ''}`;
+    const why = cause === 'denied' ? "it is another user's" : 'it does not respond to KILL';
+    log({ event: 'survived', reason, pid, command, message: `could not stop ${subject}: ${why}` });
+  }
+}
+
+function logEachProcess({ log }: StopTarget, reason: string, { stopped }: Outcome): void {
+  const named = stopped.filter(({ command }) => command !== undefined);
+  for (const { process: one, signal, command } of named) {
+    const message = `stopped ${command} (pid ${one.pid}) with ${signal}: ${reason}`;
+    log({ event: 'stopped', reason, pid: one.pid, command, signal, message });
+  }
+  const count = stopped.length - named.length;
+  if (count === 0) return;
+  const message = `stopped ${plural(count, 'more process', 'more processes')}: ${reason}`;
+  log({ event: 'stopped', reason, count, message });
+}
+
+function logDaemon({ log, daemon }: StopTarget, reason: string, { stopped }: Outcome): void {
+  if (!daemon || (stopped.length === 0 && !daemon.wasAsked)) return;
+  const signal = (['KILL', 'TERM'] as const).find((one) => stopped.some((entry) => entry.signal === one));
+  const others = stopped.filter((entry) => !sameProcess(entry.process, daemon.process)).length;
+  const children = others > 0 ? ` and ${plural(others, 'process', 'processes')} of its own` : '';
+  const subject = `${daemon.title} (pid ${daemon.process.pid})${children}`;
+  const message = `stopped ${subject} with ${signal ?? 'its shutdown message'}: ${reason}`;
+  log({ event: 'stopped', command: daemon.command, signal, reason, message });
+}
+
+function orderFor({ target, cause, skipsTerm }: StopAction): Order {
+  const { owner, graceMs, only, enclosure, mustNotGetTerm, mustWait, describe, maySaveWithin } = target;
+  const atLimit = isLimit(cause);
+  const reason = describeCause(cause);
+  const onPutOff = (pid: number, command: string): void => {
+    const message = `put off KILL for ${command} (pid ${pid}): it is still writing files, and has up to ${MOST_SAVING_MS / 1000} s to finish`;
+    target.log({ event: 'saving', pid, command, message });
+  };
+  return {
+    owner,
+    only,
+    enclosure,
+    mustNotGetTerm,
+    mustWait,
+    describe,
+    atLimit,
+    skipsTerm,
+    graceMs: atLimit ? Math.min(LIMIT_GRACE_MS, graceMs) : graceMs,
+    timeToSave:
+      atLimit || maySaveWithin === undefined
+        ? undefined
+        : { memoryCap: maySaveWithin, onPutOff: ({ pid, command }): void => onPutOff(pid, command) },
+    onDone(outcome): void {
+      logSurvivors(target, reason, outcome);
+      (target.daemon ? logDaemon : logEachProcess)(target, reason, outcome);
+      target.onStopped?.(outcome);
+    },
+  };
+}
+
+export class Enforcer {
+  constructor(
+    private readonly engine: Pick<Engine, 'census' | 'wake'>,
+    private readonly reaper: Reaper,
+  ) {}
+
+  /** Whether a stop is under way that takes in all of this owner, or at least this one of its processes. */
+  isStopping(owner: Owner, member?: Identity): boolean {
+    return this.reaper.ordersFor(owner, member).length > 0;
+  }
+
+  /** The same, for a stop whose cause is a limit. */
+  isStoppingAtLimit(owner: Owner, member?: Identity): boolean {
+    return this.reaper.ordersFor(owner, member).some(({ atLimit }) => atLimit);
+  }
+
+  /** Orders the stops that one pass has decided on. The harshest goes first, so a gentler one for its owner adds nothing. */
+  enforce(actions: readonly StopAction[]): void {
+    for (const action of [...actions].sort((a, b) => harshness(b) - harshness(a))) void this.stop(action);
+  }
+
+  /**
+   * Orders one stop, and resolves when nothing is left. If the owner is being stopped already, it only waits for that
+   * stop, unless it is the harsher of the two.
+   */
+  stop(action: StopAction): Promise<Outcome> {
+    this.engine.wake(0);
+    return this.reaper.stop(orderFor(action));
+  }
+
+  /** Takes every stop one step further. It is the last step of a pass. */
+  advance(): void {
+    this.reaper.advance(this.engine.census.latest, (error) => logFault('stopping processes', error));
+  }
+
+  /** Kills these owners' processes with no grace period, because the supervisor is about to exit. */
+  killNow(owners: readonly Owner[]): void {
+    if (owners.length === 0) return;
+    const survey = this.engine.census.survey({ fresh: owners });
+    for (const owner of owners) this.reaper.killNow(owner, survey);
+  }
+}
