@@ -14,7 +14,7 @@ export function confine({ engine, containment }: Pool, record: BrokerRecord, mem
     setMark(engine.source, member, ownerOf(record));
     engine.census.forget(member.pid);
   }
-  record.grouped = containment.encloseBroker(record, members);
+  record.grouped = containment.encloseDaemon(record, members);
 }
 
 function describeCap({ terms }: BrokerRecord, kind: keyof Usage): string {
@@ -34,7 +34,7 @@ export function enforceCaps(pool: Pool): Usage {
   return leastOf(
     serving.map((broker) => {
       const { record, family } = broker;
-      const { passed, headroom } = pool.containment.inspectBroker(record, family);
+      const { passed, headroom } = pool.containment.inspectDaemon(record, family);
       if (passed) fail(pool, broker, describeCap(record, passed), record.state === 'starting');
       return headroom;
     }),

@@ -59,7 +59,7 @@ function handToReaper(pool: Pool, broker: Broker, wasAsked: boolean): void {
       : { memoryCap: record.terms.memory, onPutOff: (entry): void => pool.log(record, entry) },
     onDone(outcome): void {
       report(pool, broker, outcome, wasAsked);
-      pool.containment.releaseBroker(record);
+      pool.containment.releaseDaemon(record);
       if (record.state === 'stopping') removeFiles(pool, broker);
       pool.apply(broker, 'swept');
     },

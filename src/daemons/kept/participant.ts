@@ -177,7 +177,7 @@ export class KeptParticipant implements Participant {
     // A stop under way is still under the caps, since a save may put off KILL for a minute.
     const contained = containedAs(record);
     if (!contained) return undefined;
-    const { passed, headroom } = containment.inspectBroker(contained, family);
+    const { passed, headroom } = containment.inspectDaemon(contained, family);
     if (passed) void stopKept(store, entry, describeCap(contained.terms, passed), true);
     return headroom;
   }

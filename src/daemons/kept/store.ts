@@ -1,6 +1,6 @@
 import type { LogEvent } from '../../base/log/events.js';
 import { UNLIMITED } from '../../engine/containment/breach.js';
-import type { ContainedBroker, Containment } from '../../engine/containment/containment.js';
+import type { ContainedDaemon, Containment } from '../../engine/containment/containment.js';
 import type { Engine } from '../../engine/engine.js';
 import { newMark, setMark } from '../../engine/marks.js';
 import type { DaemonOwner } from '../../engine/owner.js';
@@ -46,7 +46,7 @@ export function ownerOf({ mark }: Pick<KeptRecord, 'mark'>): DaemonOwner {
  * A capped entry is held as a broker is. Its memory stays charged to the group that it came from, so the kernel's cap
  * covers only what it adds, and the watchdog is always asked too.
  */
-export function containedAs({ mark, caps }: Pick<KeptRecord, 'mark' | 'caps'>): ContainedBroker | undefined {
+export function containedAs({ mark, caps }: Pick<KeptRecord, 'mark' | 'caps'>): ContainedDaemon | undefined {
   return caps ? { name: 'kept', mark, grouped: false, terms: caps } : undefined;
 }
 
@@ -116,7 +116,7 @@ export class KeptStore {
       engine.census.forget(member.pid);
     }
     const contained = containedAs(record);
-    if (contained) containment.encloseBroker(contained, members);
+    if (contained) containment.encloseDaemon(contained, members);
   }
 
   update(entry: KeptEntry, changes: Partial<Omit<KeptRecord, 'version' | 'realm' | 'mark'>>): void {
@@ -139,7 +139,7 @@ export class KeptStore {
   remove({ record }: KeptEntry): void {
     // One that was kept after it had lingered has no caps, but still has its group.
     const contained = containedAs({ mark: record.mark, caps: record.caps ?? UNLIMITED });
-    if (contained) this.options.containment.releaseBroker(contained);
+    if (contained) this.options.containment.releaseDaemon(contained);
     this.options.records.remove(record.mark);
     this.#entries.delete(record.mark);
   }

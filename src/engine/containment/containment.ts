@@ -17,10 +17,10 @@ export interface ContainedSession {
   readonly caps: Readonly<{ callMemory: number; callTasks: number; treeMemory: number; treeTasks: number }>;
 }
 
-export interface ContainedBroker {
+export interface ContainedDaemon {
   readonly name: string;
   readonly mark: number;
-  /** What `encloseBroker` answered. */
+  /** What `encloseDaemon` answered. */
   readonly grouped: boolean;
   readonly terms: Readonly<Usage>;
 }
@@ -131,10 +131,10 @@ export interface Containment {
   sweep(live: readonly ContainedSession[]): void;
 
   /** True if the kernel now enforces the broker's caps. */
-  encloseBroker(broker: ContainedBroker, members: readonly Identity[]): boolean;
+  encloseDaemon(broker: ContainedDaemon, members: readonly Identity[]): boolean;
   /** Which of its caps a running broker has passed, where the kernel does not enforce them. */
-  inspectBroker(broker: ContainedBroker, family: readonly ProcessInfo[]): { passed?: keyof Usage; headroom: Usage };
+  inspectDaemon(broker: ContainedDaemon, family: readonly ProcessInfo[]): { passed?: keyof Usage; headroom: Usage };
   /** Which cap the kernel has enforced on a broker, if any. It explains why the broker has died. */
-  capEnforcedOn(broker: ContainedBroker): keyof Usage | undefined;
-  releaseBroker(broker: ContainedBroker): void;
+  capEnforcedOn(broker: ContainedDaemon): keyof Usage | undefined;
+  releaseDaemon(broker: ContainedDaemon): void;
 }

@@ -76,7 +76,7 @@ export function keepEntry(parts: SessionParts, entry: KeptEntry, terms: KeepTerm
   if (until !== undefined || isLeftover(record.stay)) {
     const contained = containedAs(record);
     // A group can't be removed while it has processes, so its limits are lifted.
-    if (contained) containment.encloseBroker({ ...contained, terms: HIGHEST_CAPS }, []);
+    if (contained) containment.encloseDaemon({ ...contained, terms: HIGHEST_CAPS }, []);
     kept.update(entry, { ...stayIn(parts, record.workspace, until), caps: null });
     kept.log(record, { event: 'kept', reason: record.reason, message: `${record.name} is now ${record.reason}` });
     engine.wake();

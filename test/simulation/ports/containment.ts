@@ -60,10 +60,10 @@ export function modelContainment(port: Port): Containment {
       step();
       if (call === undefined) disk.resources.groups.delete(id);
     },
-    encloseBroker: step,
-    releaseBroker: step,
+    encloseDaemon: step,
+    releaseDaemon: step,
     capEnforcedOn: () => undefined,
-    inspectBroker: () => ({ passed: undefined, headroom: UNLIMITED }),
+    inspectDaemon: () => ({ passed: undefined, headroom: UNLIMITED }),
     adopt() {},
     sweep() {},
     marksProcesses: () => false,

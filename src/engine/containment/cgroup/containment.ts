@@ -3,7 +3,7 @@ import type { Enclosure } from '../../reaper.js';
 import type { Group, ProcessInfo } from '../../table.js';
 import { leastOf, UNLIMITED } from '../breach.js';
 import type {
-  ContainedBroker,
+  ContainedDaemon,
   ContainedSession,
   EncloseOptions,
   Inspection,
@@ -139,27 +139,27 @@ export class CgroupContainment extends Watchdog {
     this.groups.sweep(live);
   }
 
-  override encloseBroker(broker: ContainedBroker, members: readonly Identity[]): boolean {
-    const created = this.groups.createBroker(broker, broker.terms);
-    const moved = members.map((member) => created && this.groups.move(member, this.groups.broker(broker)));
+  override encloseDaemon(broker: ContainedDaemon, members: readonly Identity[]): boolean {
+    const created = this.groups.createDaemon(broker, broker.terms);
+    const moved = members.map((member) => created && this.groups.move(member, this.groups.daemon(broker)));
     return !!moved[0];
   }
 
-  override inspectBroker(
-    broker: ContainedBroker,
+  override inspectDaemon(
+    broker: ContainedDaemon,
     family: readonly ProcessInfo[],
   ): { passed?: keyof Usage; headroom: Usage } {
     const needsPolling = !broker.grouped || this.#hasSwap || family.some(hasLeftItsGroup);
-    return needsPolling ? super.inspectBroker(broker, family) : { headroom: UNLIMITED };
+    return needsPolling ? super.inspectDaemon(broker, family) : { headroom: UNLIMITED };
   }
 
-  override capEnforcedOn(broker: ContainedBroker): keyof Usage | undefined {
-    const group = this.groups.broker(broker);
+  override capEnforcedOn(broker: ContainedDaemon): keyof Usage | undefined {
+    const group = this.groups.daemon(broker);
     if (oomKills(group) > 0) return 'memory';
     return forkRefusals(group) > 0 ? 'tasks' : undefined;
   }
 
-  override releaseBroker(broker: ContainedBroker): void {
-    removeGroup(this.groups.broker(broker));
+  override releaseDaemon(broker: ContainedDaemon): void {
+    removeGroup(this.groups.daemon(broker));
   }
 }

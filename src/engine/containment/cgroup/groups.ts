@@ -56,7 +56,7 @@ export class Groups {
     return join(this.session(session), 'other');
   }
 
-  broker({ name, mark }: NamedBroker): string {
+  daemon({ name, mark }: NamedBroker): string {
     return join(this.root, 'brokers', `broker-${name}-${mark}`);
   }
 
@@ -78,12 +78,12 @@ export class Groups {
     return made;
   }
 
-  createBroker(broker: NamedBroker, caps: Usage): boolean {
+  createDaemon(broker: NamedBroker, caps: Usage): boolean {
     if (!makeBranch(join(this.root, 'brokers'))) return false;
-    makeGroup(this.broker(broker));
+    makeGroup(this.daemon(broker));
     // Half a broker is of no use to its clients.
-    put(this.broker(broker), 'memory.oom.group', 1);
-    return limitGroup(this.broker(broker), caps.memory, caps.tasks);
+    put(this.daemon(broker), 'memory.oom.group', 1);
+    return limitGroup(this.daemon(broker), caps.memory, caps.tasks);
   }
 
   move(target: Identity, group: string): boolean {

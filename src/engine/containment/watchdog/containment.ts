@@ -5,7 +5,7 @@ import type { Group, ProcessInfo } from '../../table.js';
 import { leastOf, UNLIMITED } from '../breach.js';
 import type {
   Account,
-  ContainedBroker,
+  ContainedDaemon,
   ContainedSession,
   Containment,
   EncloseOptions,
@@ -81,7 +81,7 @@ export class Watchdog implements Containment {
     };
   }
 
-  inspectBroker({ terms }: ContainedBroker, family: readonly ProcessInfo[]): { passed?: keyof Usage; headroom: Usage } {
+  inspectDaemon({ terms }: ContainedDaemon, family: readonly ProcessInfo[]): { passed?: keyof Usage; headroom: Usage } {
     const unit = { tree: '', processes: family, swapped: this.#swappedBy(family), cap: terms, ceiling: terms };
     const { breaches, headroom } = findBreaches([unit], UNLIMITED.memory, shareReader(this.source));
     return { passed: breaches.get(unit)?.kind, headroom };
@@ -145,13 +145,13 @@ export class Watchdog implements Containment {
 
   sweep(_live: readonly ContainedSession[]): void {}
 
-  encloseBroker(_broker: ContainedBroker, _members: readonly Identity[]): boolean {
+  encloseDaemon(_broker: ContainedDaemon, _members: readonly Identity[]): boolean {
     return false;
   }
 
-  capEnforcedOn(_broker: ContainedBroker): keyof Usage | undefined {
+  capEnforcedOn(_broker: ContainedDaemon): keyof Usage | undefined {
     return undefined;
   }
 
-  releaseBroker(_broker: ContainedBroker): void {}
+  releaseDaemon(_broker: ContainedDaemon): void {}
 }
