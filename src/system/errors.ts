@@ -21,9 +21,42 @@ export function errorMessage(error: unknown): string {
 
 const faultListeners: ((error: unknown) => void)[] = [];
 
-/** The listener hears of each error that `attempt` swallowed and that can only be a fault in Berth. */
+/** The listener hears of each error that was swallowed though nobody expected it. */
 export function onSwallowedFault(listener: (error: unknown) => void): void {
   faultListeners.push(listener);
+}
+
+/** The system's error codes. `SyntaxError` stands for text that does not parse. */
+export type Expected = readonly (`E${Uppercase<string>}` | 'SyntaxError')[];
+
+/** No such file or process. */
+export const MISSING: Expected = ['ENOENT', 'ENOTDIR', 'ESRCH'];
+/** Another user's, or forbidden by a sandbox. */
+export const DENIED: Expected = ['EACCES', 'EPERM', 'EROFS'];
+export const DISK_FULL: Expected = ['ENOSPC', 'EDQUOT'];
+
+function isAmong(error: unknown, expected: Expected): boolean {
+  return (expected as readonly unknown[]).includes(error instanceof SyntaxError ? 'SyntaxError' : errorCode(error));
+}
+
+/** Gives nothing if the operation fails in one of the expected ways, and throws any other error. */
+export function catching<T>(expected: Expected, operation: () => T): T | undefined {
+  try {
+    return operation();
+  } catch (error) {
+    if (isAmong(error, expected)) return undefined;
+    throw error;
+  }
+}
+
+/** Like `catching`, for work that must go on whatever happens. The supervisor logs any other error with its stack. */
+export function bestEffort<T>(expected: Expected, operation: () => T): T | undefined {
+  try {
+    return operation();
+  } catch (error) {
+    if (!isAmong(error, expected)) for (const listener of faultListeners) listener(error);
+    return undefined;
+  }
 }
 
 /** The system's refusals carry a code, and text that does not parse is a SyntaxError. */
