@@ -1,8 +1,7 @@
-import { readdirSync, rmSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, join } from 'node:path';
 import * as v from 'valibot';
-import { attempt } from '../system/errors.js';
-import { ensureDirectory, readText, rename, replaceFile } from '../system/files.js';
+import { JsonFile } from '../base/store/json-file.js';
+import { listIfPresent } from '../system/files.js';
 import { receiptsDirectory, type SetupContext } from './description.js';
 import type { Applied } from './entries.js';
 import type { Splice } from './json-text.js';
@@ -43,13 +42,14 @@ export interface Receipt {
 
 const strings = v.array(v.string());
 const splice = v.object({ offset: v.number(), length: v.number(), text: v.string() });
+const applied = v.object({ at: strings, existed: v.number() });
 const schema = v.object({
   version: v.literal(1),
   settings: v.record(
     v.string(),
     v.object({
       created: v.boolean(),
-      entries: v.array(v.looseObject({ at: strings, existed: v.number() })),
+      entries: v.array(v.custom<Applied>((entry) => v.is(applied, entry))),
       exact: v.optional(v.object({ hash: v.string(), undo: v.array(splice) })),
     }),
   ),
@@ -68,7 +68,7 @@ export function receiptPath(context: SetupContext, agent: string): string {
 }
 
 export function agentsWithReceipts(context: SetupContext): string[] {
-  const names = attempt(() => readdirSync(receiptsDirectory(context))) ?? [];
+  const names = listIfPresent(receiptsDirectory(context));
   return names.filter((name) => name.endsWith('.json')).map((name) => basename(name, '.json'));
 }
 
@@ -81,17 +81,19 @@ export function union(...lists: (string[] | string | undefined)[]): string[] {
   return [...new Set(lists.flatMap((list) => list ?? []))];
 }
 
-/** Without a usable receipt, undo still finds Berth's entries by the paths in them. */
-export function readReceipt(path: string): Receipt | undefined {
-  return attempt(() => v.parse(schema, JSON.parse(readText(path) ?? '')) as Receipt);
+function receiptFile(path: string): JsonFile<Receipt> {
+  // Receipts outlive the package and the state directory, so there may be no log to write to.
+  return new JsonFile(path, schema, { state: null, indent: 2 });
 }
 
-/** A receipt that this version can't read is set aside, not lost. */
+/** Without a usable receipt, undo still finds Berth's entries by the paths in them. A dry run reads too, so it peeks. */
+export function readReceipt(path: string): Receipt | undefined {
+  return receiptFile(path).peek();
+}
+
 export function writeReceipt(path: string, receipt: Receipt | undefined): void {
-  if (readText(path) !== undefined && !readReceipt(path)) rename(path, `${path}.unreadable`);
-  if (!receipt) rmSync(path, { force: true });
-  const text = receipt && `${JSON.stringify(receipt, null, 2)}\n`;
-  if (!text || text === readText(path)) return;
-  ensureDirectory(dirname(path));
-  replaceFile(path, text);
+  const file = receiptFile(path);
+  // Reading sets a corrupt receipt aside, so that it is not lost.
+  file.read();
+  file.writeOrThrow(receipt);
 }
