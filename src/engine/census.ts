@@ -45,7 +45,9 @@ export class Census {
   readonly #table: ProcessTable;
   readonly #source: ProcessSource;
   readonly #clock: Clock;
-  readonly #claimants: Claimant[] = [];
+  readonly #claimants: Partial<Claimant>[] = [];
+  /** Whether some process has changed hands since the last judgement. */
+  #isOutdated = false;
   #latest: Survey;
 
   constructor(options: TableOptions) {
@@ -69,12 +71,13 @@ export class Census {
     return this.#latest;
   }
 
-  addClaimant(claimant: Claimant): void {
+  addClaimant(claimant: Partial<Claimant>): void {
     this.#claimants.push(claimant);
   }
 
-  /** The next survey reads everything about this process afresh, because Berth has just changed it. */
+  /** Berth has just changed this process, or whose it is. The next survey reads everything about it afresh. */
   forget(pid: number): void {
+    this.#isOutdated = true;
     this.#table.forget(pid);
   }
 
@@ -120,17 +123,40 @@ export class Census {
     this.rejudge();
   }
 
+  /** The last reading, judged by the claims as they are now. The surveys that were handed out stay as they were. */
+  current(): Survey {
+    return this.#isOutdated ? this.rejudge() : this.#latest;
+  }
+
+  /**
+   * Like `current`, but also a fresh reading of these sessions, so that a stop can begin at once. Another scan would
+   * first have to read all that a fork storm has made in the meantime.
+   */
+  completedFor(sessions: readonly string[]): Survey {
+    if (sessions.length === 0) return this.current();
+    const { judgement, fresh } = this.#latest;
+    const pids = sessions.flatMap((id) => judgement.verdictsOf(id).map((verdict) => verdict.process.pid));
+    const table = this.#table.complete(pids);
+    return this.#publish({
+      ...this.#latest,
+      table,
+      judgement: new Judgement(table, this.#claims()),
+      fresh: [...fresh, ...sessions.map((id) => sessionOwner(id))],
+    });
+  }
+
   /** Judges the last reading again, because a claim has changed. */
   rejudge(): Survey {
     return this.#publish({ ...this.#latest, judgement: new Judgement(this.#latest.table, this.#claims()) });
   }
 
   #claims(): Claim[] {
-    return this.#claimants.flatMap((claimant) => claimant.claims());
+    return this.#claimants.flatMap((claimant) => claimant.claims?.() ?? []);
   }
 
   #publish(survey: Survey): Survey {
     this.#latest = survey;
+    this.#isOutdated = false;
     for (const claimant of this.#claimants) claimant.remember?.(survey);
     return survey;
   }

@@ -1,13 +1,13 @@
 // Every stop is ordered here. Guards and life cycles say what and why; the enforcer sets the terms and keeps the log.
 import type { LogEvent } from '../base/log/events.js';
-import { logFault } from '../base/log/faults.js';
+import { containFault, logFault } from '../base/log/faults.js';
 import { plural } from '../system/printable.js';
 import { sameProcess } from '../system/processes.js';
 import type { Identity } from '../system/types.js';
 import { describeCause, isLimit, type StopCause } from './causes/cause.js';
 import type { Engine } from './engine.js';
 import { MOST_SAVING_MS } from './escalation.js';
-import type { Owner } from './owner.js';
+import { type Owner, sessionOf } from './owner.js';
 import { LIMIT_GRACE_MS, type Order, type Outcome, type Reaper } from './reaper.js';
 
 /** What is to be stopped, as its life cycle describes it. */
@@ -22,6 +22,8 @@ export interface StopTarget
   daemon?: { title: string; process: Identity; command?: string; wasAsked?: boolean };
   /** Adds whose processes they are to an entry, and writes it. */
   log(entry: LogEvent): void;
+  /** Called when an order begins a stop or overtakes a gentler one, before any signal. */
+  onOrdered?(cause: StopCause): void;
   /** Called once, within the pass that finds nothing left, after the outcome has been logged. */
   onStopped?(outcome: Outcome): void;
 }
@@ -33,6 +35,17 @@ export interface StopAction {
   /** Set where TERM has been sent already, or where the kernel has begun to kill the target's processes. */
   skipsTerm?: boolean;
 }
+
+/** A container's processes are its engine's, so the engine is asked to stop it and no signal is sent. */
+export interface ContainerStop {
+  do: 'stop-container';
+  container: { id: string; name: string; image: string };
+  cause: StopCause;
+  askEngine(): Promise<void>;
+  log(entry: LogEvent): void;
+}
+
+export type Stop = StopAction | ContainerStop;
 
 function harshness({ skipsTerm, cause }: StopAction): number {
   if (skipsTerm) return 2;
@@ -92,6 +105,7 @@ function orderFor({ target, cause, skipsTerm }: StopAction): Order {
       atLimit || maySaveWithin === undefined
         ? undefined
         : { memoryCap: maySaveWithin, onPutOff: ({ pid, command }): void => onPutOff(pid, command) },
+    onBegin: (): void => target.onOrdered?.(cause),
     onDone(outcome): void {
       logSurvivors(target, reason, outcome);
       (target.daemon ? logDaemon : logEachProcess)(target, reason, outcome);
@@ -106,6 +120,20 @@ export class Enforcer {
     private readonly reaper: Reaper,
   ) {}
 
+  get busy(): boolean {
+    return this.reaper.busy;
+  }
+
+  /** The owners whose stop is about to send its first signals. Those must rest on a fresh reading. */
+  get beginning(): Owner[] {
+    return this.reaper.waiting.map(({ owner }) => owner);
+  }
+
+  /** Whether some stop seems to be over, which only a thorough survey can confirm. */
+  get isConcluding(): boolean {
+    return this.reaper.isConcluding;
+  }
+
   /** Whether a stop is under way that takes in all of this owner, or at least this one of its processes. */
   isStopping(owner: Owner, member?: Identity): boolean {
     return this.reaper.ordersFor(owner, member).length > 0;
@@ -117,8 +145,11 @@ export class Enforcer {
   }
 
   /** Orders the stops that one pass has decided on. The harshest goes first, so a gentler one for its owner adds nothing. */
-  enforce(actions: readonly StopAction[]): void {
-    for (const action of [...actions].sort((a, b) => harshness(b) - harshness(a))) void this.stop(action);
+  enforce(stops: readonly Stop[]): void {
+    const ofProcesses = stops.filter((one) => one.do === 'stop').sort((a, b) => harshness(b) - harshness(a));
+    for (const action of ofProcesses) containFault('ordering a stop', () => void this.stop(action));
+    // A container that its engine did not stop is still listed, so its life cycle asks again.
+    for (const action of stops.filter((one) => one.do === 'stop-container')) this.stopContainer(action).catch(() => {});
   }
 
   /**
@@ -130,9 +161,21 @@ export class Enforcer {
     return this.reaper.stop(orderFor(action));
   }
 
+  /** Rejects if the container's engine refuses. */
+  async stopContainer({ container, cause, askEngine, log }: ContainerStop): Promise<void> {
+    await askEngine();
+    const { id, name, image } = container;
+    const reason = describeCause(cause);
+    log({ event: 'stopped', container: id, name, reason, message: `stopped container ${name} (${image}): ${reason}` });
+  }
+
   /** Takes every stop one step further. It is the last step of a pass. */
   advance(): void {
-    this.reaper.advance(this.engine.census.latest, (error) => logFault('stopping processes', error));
+    if (!this.reaper.busy) return;
+    // A runaway is signalled in the pass that finds it. Any other stop can wait for the next scan.
+    const urgent = this.reaper.waiting.flatMap(({ owner, atLimit }) => (atLimit ? (sessionOf(owner) ?? []) : []));
+    const survey = this.engine.census.completedFor([...new Set(urgent)]);
+    this.reaper.advance(survey, (error) => logFault('stopping processes', error));
   }
 
   /** Kills these owners' processes with no grace period, because the supervisor is about to exit. */

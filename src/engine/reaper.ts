@@ -59,6 +59,8 @@ export interface Order {
   describe?(target: ProcessInfo): string;
   /** While this is true the stop goes on, even with nothing left to signal. */
   mustWait?(): boolean;
+  /** Called at once if the order begins a stop, and not if one that is as harsh is under way. */
+  onBegin?(): void;
   /** Called once, within the pass that finds nothing left. */
   onDone(outcome: Outcome): void;
 }
@@ -149,7 +151,11 @@ export class Reaper {
     return this.#stops.size > 0;
   }
 
-  /** The owners whose stop is about to send its first signals, and so needs a fresh reading. */
+  /** The orders that are about to send their first signals, and so need a fresh reading. */
+  get waiting(): Order[] {
+    return [...this.#stops].filter((stop) => !stop.escalation).map(({ order }) => order);
+  }
+
   get beginning(): Owner[] {
     return [...this.#stops].filter((stop) => !stop.escalation).map(({ order }) => order.owner);
   }
@@ -183,6 +189,7 @@ export class Reaper {
     const only = order.only && new Set(order.only.map(identityKey));
     const stop: Stop = same ?? { order, only, commands: new Map(), emptyPasses: 0, waiting: [] };
     this.#stops.add(stop);
+    if (!same) order.onBegin?.();
     return new Promise((resolve) => stop.waiting.push(resolve));
   }
 

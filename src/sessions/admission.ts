@@ -211,9 +211,9 @@ export async function admit(
     notices.push(`nothing can be written in ${parts.state}, so the caps per call are off. Free some disk space.`);
   }
   if (parent?.state === 'stopping' || parent?.state === 'ended') {
-    store.apply(session, 'stop', `it was started by session ${parent.id}, which had ended`);
+    store.apply(session, 'stop', { kind: 'parent-had-ended', parent: parent.id });
   }
-  for (const other of falseStarts) store.apply(other, 'agent-ended', 'its agent never started');
+  for (const other of falseStarts) store.apply(other, 'agent-ended', { kind: 'agent-never-started' });
   const { id, tagged, grouped } = record;
   trace('admit a session', {
     session: id,

@@ -10,7 +10,7 @@ import { plural } from '../system/printable.js';
 import { type Call, earlierCommand } from './calls.js';
 import type { SessionParts } from './parts.js';
 import { callId, type Session } from './session.js';
-import { stopCall } from './stops.js';
+import { sessionTarget, stopAgentsOfCall } from './stops.js';
 
 const FINISHED_CALLS_LISTED = 5;
 
@@ -70,11 +70,13 @@ export function followUpCalls(parts: SessionParts, session: Session, survey: Sur
     session.activeAt = Math.max(session.activeAt, call.endedAt ?? survey.at);
     reportBreach(parts, session, call);
     if (call.interrupted && record.state === 'running') {
-      void stopCall(parts, session, call.number, 'the agent stopped the call that started it');
+      stopAgentsOfCall(parts, session, call.number);
+      const target = sessionTarget(parts, session, { call: call.number });
+      void parts.engine.enforcer.stop({ do: 'stop', target, cause: { kind: 'call-interrupted' } });
     }
     call.interrupted = false;
     if (call.endedAt === undefined || occupied.has(call.number)) continue;
-    if (!parts.engine.reaper.isStopping(sessionOwner(record.id, call.number))) retire(parts, session, call);
+    if (!parts.engine.enforcer.isStopping(sessionOwner(record.id, call.number))) retire(parts, session, call);
   }
 }
 

@@ -1,4 +1,5 @@
 // Decides how a session's life goes on. Nothing here reads the machine or changes anything.
+import type { StopCause } from '../engine/causes/cause.js';
 import type { Survey } from '../engine/census.js';
 import { oldestFirst, type ProcessInfo } from '../engine/table.js';
 import { identityKey, identityOf, sameProcess } from '../system/processes.js';
@@ -8,7 +9,7 @@ import type { SessionFacts } from './profile.js';
 import type { Session } from './session.js';
 
 export type LifeStep =
-  | { do: 'apply'; event: LifeEvent; reason?: string }
+  | { do: 'apply'; event: LifeEvent; cause?: StopCause }
   /** The launcher could not name the agent, so it was worked out. */
   | { do: 'name-agent'; agent: Identity }
   /** The launched process only started this one, which is the real agent. */
@@ -47,7 +48,7 @@ function stepWhileStarting(session: Session, { survey, ended, abandoned }: Situa
   if (!launcherEnded && !abandoned.has(id)) return undefined;
   const agent = possibleAgents(session, survey).find(({ ppid }) => launcherEnded || ppid === launcher.pid);
   if (agent) return { do: 'name-agent', agent: identityOf(agent) };
-  return launcherEnded ? { do: 'apply', event: 'agent-ended', reason: 'its agent never started' } : undefined;
+  return launcherEnded ? { do: 'apply', event: 'agent-ended', cause: { kind: 'agent-never-started' } } : undefined;
 }
 
 function findRealAgent({ record, profile }: Session, { table, judgement }: Survey): ProcessInfo | undefined {
@@ -65,7 +66,7 @@ function stepWhileRunning(session: Session, { survey, ended }: Situation): LifeS
   if (record.starter && !ended.has(identityKey(record.starter)))
     return { do: 'return-to-starter', starter: record.starter };
   if (profile.handover?.expected(factsOf(session, survey))) return { do: 'apply', event: 'agent-moved' };
-  return { do: 'apply', event: 'agent-ended', reason: 'its agent ended' };
+  return { do: 'apply', event: 'agent-ended', cause: { kind: 'agent-ended' } };
 }
 
 function stepWhileHandingOver(session: Session, { survey, sessions }: Situation): LifeStep | undefined {
@@ -89,7 +90,7 @@ function stepOnceHandedOver({ record }: Session, { survey, sessions }: Situation
 function stepWithParent({ record }: Session, { sessions }: Situation): LifeStep | undefined {
   const parent = record.parent && sessions.find((other) => other.record.id === record.parent?.session)?.record;
   if (parent?.state !== 'stopping') return undefined;
-  return { do: 'apply', event: 'stop', reason: `it is nested in session ${parent.id}, which ended` };
+  return { do: 'apply', event: 'stop', cause: { kind: 'parent-ended', parent: parent.id } };
 }
 
 /** The next thing that must happen to a session, if any. Only its agent's death, or its parent's end, ends it. */

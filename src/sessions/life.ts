@@ -13,7 +13,7 @@ const MOST_STEPS = 6;
 export function startAgent({ store }: SessionParts, session: Session, agent: Identity | undefined): void {
   if (!agent) return;
   session.isLaunching = false;
-  store.apply(session, 'started', '', { agent: identityOf(agent) });
+  store.apply(session, 'started', undefined, { agent: identityOf(agent) });
 }
 
 /** Names the agent from the note of a launcher that died before its report arrived. A guess could pick a leftover. */
@@ -28,7 +28,7 @@ function handOver({ store, log }: SessionParts, session: Session, successor: Ses
   const heir = successor.record.id;
   // A successor that started as one of this session's processes takes its place.
   if (successor.record.parent?.session === id) store.update(successor, { parent });
-  store.apply(session, 'successor-found', '', { parent: { session: heir, call: 0 } });
+  store.apply(session, 'successor-found', undefined, { parent: { session: heir, call: 0 } });
   const message = `session ${id} handed its processes to session ${heir}, and they end with that one`;
   log({ event: 'handed-over', session: id, successor: heir, message });
 }
@@ -37,7 +37,7 @@ function carryOut(parts: SessionParts, session: Session, step: LifeStep): void {
   const { store, containment, engine } = parts;
   switch (step.do) {
     case 'apply':
-      store.apply(session, step.event, step.reason);
+      store.apply(session, step.event, step.cause);
       return;
     case 'name-agent':
       startAgent(parts, session, step.agent);

@@ -1,7 +1,7 @@
 import { containFault } from '../base/log/faults.js';
 import type { Survey } from '../engine/census.js';
 import type { SessionClaim } from '../engine/claims.js';
-import type { Participant, Wish } from '../engine/engine.js';
+import type { Participant, PollRequest } from '../engine/engine.js';
 import { type Owner, sessionOf, sessionOwner } from '../engine/owner.js';
 import { identityKey, isAlive, sameProcess } from '../system/processes.js';
 import type { Identity, Usage } from '../system/types.js';
@@ -19,7 +19,7 @@ import { callsResource, containerResource } from './resources.js';
 import { firstTime, type Session } from './session.js';
 import { sparedResource } from './spared-resource.js';
 import { dueReleases, stillKept, topSuspects, unmarkedMembers } from './sparing.js';
-import { orderStop } from './stops.js';
+import { causeOfEnd, sessionTarget } from './stops.js';
 import { awaitsLook, sampleBackground, weighLeftovers } from './weighing.js';
 
 function claimOf({ record, rules, calls }: Session): SessionClaim {
@@ -64,7 +64,7 @@ export class SessionsParticipant implements Participant {
     return this.parts.store.all.map(claimOf);
   }
 
-  poll(): Wish {
+  poll(): PollRequest {
     const { store } = this.parts;
     const sessions = store.all;
     this.#agents.follow(sessions.flatMap(({ record }) => (hasAgent(record.state) ? [record.agent] : [])));
@@ -178,9 +178,13 @@ export class SessionsParticipant implements Participant {
   #orderStops(): void {
     const { parts } = this;
     for (const session of parts.store.all) {
-      const { id, state, reason } = session.record;
-      if (state === 'stopping' && session.weighed && !parts.engine.reaper.isStopping(sessionOwner(id)))
-        void orderStop(parts, session, { reason });
+      const { id, state } = session.record;
+      if (state === 'stopping' && session.weighed && !parts.engine.enforcer.isStopping(sessionOwner(id)))
+        void parts.engine.enforcer.stop({
+          do: 'stop',
+          target: sessionTarget(parts, session),
+          cause: causeOfEnd(session),
+        });
     }
   }
 }

@@ -1,4 +1,5 @@
 import type { Report } from '../base/protocol/messages/sessions.js';
+import type { StopCause } from '../engine/causes/cause.js';
 import type { SpareRule } from '../engine/spare-list.js';
 import type { Call, Calls } from './calls.js';
 import type { AgentProfile } from './profile.js';
@@ -16,6 +17,8 @@ export interface Session {
   readonly rules: readonly SpareRule[];
   readonly calls: Calls;
   readonly report: Report;
+  /** Why it is being stopped. A session that was taken over has only the words in its record. */
+  cause?: StopCause;
   /** Keys of what has been logged already, so that a standing fact is said once. */
   readonly said: Set<string>;
   /** The agent's command in its fuller form. A session that was taken over has only the stored one. */

@@ -1,9 +1,10 @@
 import type { Named } from '../base/protocol/messages/sessions.js';
+import type { StopCause } from '../engine/causes/cause.js';
 import { stopsContainersOnTerm } from '../engine/container-clients.js';
+import type { StopTarget } from '../engine/enforcer.js';
 import { knownName } from '../engine/names.js';
 import { sessionOwner } from '../engine/owner.js';
-import { LIMIT_GRACE_MS, type Outcome } from '../engine/reaper.js';
-import { plural } from '../system/printable.js';
+import type { Outcome } from '../engine/reaper.js';
 import { HAS_POLITE_STOP, isAlive } from '../system/processes.js';
 import type { Identity } from '../system/types.js';
 import type { SessionParts } from './parts.js';
@@ -13,16 +14,11 @@ import { STOPPED_ON_REQUEST, tellOfRequestedStop } from './telling/requested-sto
 /** A launch is quicker than this unless it is suspended, and then the stop must not wait for it. */
 const MOST_LAUNCH_MS = 5000;
 
-/** What of a session is to be stopped, and why. */
-export interface StopRequest {
-  reason: string;
-  /** One call. With neither this nor `helper`, the whole session. */
+/** What of a session is to be stopped. With neither field, it is the whole session. */
+export interface SessionPart {
   call?: number;
-  /** The processes of one helper, which no call started. */
-  helper?: readonly Identity[];
-  /** A limit has fired. */
-  atLimit?: boolean;
-  skipsTerm?: boolean;
+  /** Only these processes and what they start: an MCP server, a hook, or one server of a call. */
+  only?: readonly Identity[];
 }
 
 function namesIn({ stopped }: Outcome): Named[] {
@@ -30,33 +26,6 @@ function namesIn({ stopped }: Outcome): Named[] {
     pid: one.pid,
     name: one.name === 'MainThread' ? knownName(one) : one.name,
   }));
-}
-
-function logOutcome({ log }: SessionParts, session: Session, { call, reason }: StopRequest, outcome: Outcome): void {
-  const whose = { session: session.record.id, ...(call !== undefined && { call: callId(session, call) }), reason };
-  for (const { process: survivor, cause, command = survivor.name } of outcome.survivors) {
-    const { pid, name } = survivor;
-    session.report.survived.push({ pid, name });
-    const why = cause === 'denied' ? "it is another user's" : 'it does not respond to KILL';
-    log({ event: 'survived', ...whose, pid, command, message: `could not stop ${command} (pid ${pid}): ${why}` });
-  }
-  const named = outcome.stopped.filter(({ command }) => command !== undefined);
-  for (const {
-    process: { pid },
-    signal,
-    command,
-  } of named) {
-    const message = `stopped ${command} (pid ${pid}) with ${signal}: ${reason}`;
-    log({ event: 'stopped', ...whose, pid, command, signal, message });
-  }
-  const count = outcome.stopped.length - named.length;
-  if (count === 0) return;
-  log({
-    event: 'stopped',
-    ...whose,
-    count,
-    message: `stopped ${plural(count, 'more process', 'more processes')}: ${reason}`,
-  });
 }
 
 /** A session that ends with its parent adds to the parent's closing line, since nobody waits for its own. */
@@ -85,47 +54,70 @@ function awaitsAgent({ engine }: SessionParts, { record, isLaunching }: Session,
   return engine.clock.elapsed() < deadline;
 }
 
-/** Hands the stop to the reaper. It resolves, with what was stopped, when nothing is left. */
-export async function orderStop(parts: SessionParts, session: Session, request: StopRequest): Promise<Named[]> {
+export function sessionTarget(parts: SessionParts, session: Session, { call, only }: SessionPart = {}): StopTarget {
   const { engine, store, containment, commands } = parts;
-  const { record } = session;
-  const { call, helper, atLimit } = request;
-  const isWhole = call === undefined && !helper;
+  const { record, report } = session;
+  const isWhole = call === undefined && !only;
   const launchDeadline = engine.clock.elapsed() + MOST_LAUNCH_MS;
-  if (call !== undefined && request.reason === STOPPED_ON_REQUEST) {
-    tellOfRequestedStop(session, call, helper ? 'part' : 'whole');
-  }
-  const done = engine.reaper.stop({
+  const whose = { session: record.id, ...(call !== undefined && { call: callId(session, call) }) };
+  return {
     owner: sessionOwner(record.id, call),
-    graceMs: atLimit ? Math.min(LIMIT_GRACE_MS, record.graceMs) : record.graceMs,
-    atLimit,
-    skipsTerm: request.skipsTerm,
+    only,
+    graceMs: record.graceMs,
+    maySaveWithin: record.caps.callMemory,
     mustNotGetTerm: isWhole ? stopsContainersOnTerm : undefined,
-    only: helper,
-    // A cap gives a grace period of its own, and no more.
-    timeToSave: !atLimit
-      ? { memoryCap: record.caps.callMemory, onPutOff: (entry): void => parts.log({ ...entry, session: record.id }) }
-      : undefined,
     enclosure: containment.enclosure(record, call),
     describe: ({ pid }): string => commands.storedOf(pid),
     // A session's record must outlast those nested in it, or a crash would leave them with no parent to end with.
     mustWait: (): boolean =>
       isWhole && (store.childrenOf(session).length > 0 || awaitsAgent(parts, session, launchDeadline)),
-    onDone(outcome): void {
-      logOutcome(parts, session, request, outcome);
+    log: (entry): void => parts.log({ ...entry, ...whose }),
+    onOrdered({ kind }): void {
+      if (call !== undefined && kind === 'requested') tellOfRequestedStop(session, call, only ? 'part' : 'whole');
+    },
+    onStopped(outcome): void {
+      report.survived.push(...outcome.survivors.map(({ process: { pid, name } }) => ({ pid, name })));
       if (!isWhole) return;
       closeReport(parts, session, outcome);
       store.apply(session, 'swept');
     },
-  });
-  engine.wake();
-  return namesIn(await done);
+  };
 }
 
-/** Stops one call, and the agents that it started. */
-export function stopCall(parts: SessionParts, session: Session, call: number, reason: string): Promise<Named[]> {
-  for (const child of parts.store.childrenOf(session)) {
-    if (child.record.parent?.call === call) parts.store.apply(child, 'stop', 'the call that started it was stopped');
+/** The agents that a call has started end with it. */
+export function stopAgentsOfCall({ store }: SessionParts, session: Session, call: number): void {
+  for (const child of store.childrenOf(session)) {
+    if (child.record.parent?.call === call) store.apply(child, 'stop', { kind: 'parent-call-stopped' });
   }
-  return orderStop(parts, session, { call, reason });
+}
+
+/** For `berth stop`. It resolves, with what was stopped, when nothing is left. */
+export async function stopOnRequest(parts: SessionParts, session: Session, part: SessionPart = {}): Promise<Named[]> {
+  const { call, only } = part;
+  const isWhole = call === undefined && !only;
+  if (isWhole) parts.store.apply(session, 'stop', { kind: 'requested' }, { onRequest: true });
+  if (call !== undefined && !only) stopAgentsOfCall(parts, session, call);
+  // A session that was ending anyway keeps its first cause.
+  const cause: StopCause = isWhole ? causeOfEnd(session) : { kind: 'requested' };
+  return namesIn(await parts.engine.enforcer.stop({ do: 'stop', target: sessionTarget(parts, session, part), cause }));
+}
+
+export function causeOfEnd({ cause, record }: Session): StopCause {
+  return cause ?? { kind: 'recorded', reason: record.reason };
+}
+
+export async function orderStop(
+  parts: SessionParts,
+  session: Session,
+  request: { reason: string; call?: number; helper?: readonly Identity[]; atLimit?: boolean; skipsTerm?: boolean },
+): Promise<Named[]> {
+  const { reason, call, helper: only, atLimit, skipsTerm } = request;
+  if (reason === STOPPED_ON_REQUEST || (!atLimit && call === undefined && !only))
+    return stopOnRequest(parts, session, { call, only });
+  const target = sessionTarget(parts, session, { call, only });
+  return namesIn(await parts.engine.enforcer.stop({ do: 'stop', target, cause: { kind: 'guard', reason }, skipsTerm }));
+}
+
+export function stopCall(parts: SessionParts, session: Session, call: number, _reason: string): Promise<Named[]> {
+  return stopOnRequest(parts, session, { call });
 }

@@ -1,5 +1,6 @@
 import { containFault } from '../base/log/faults.js';
 import { trace } from '../base/log/trace.js';
+import { describeCause, type StopCause } from '../engine/causes/cause.js';
 import type { Engine } from '../engine/engine.js';
 import type { SpareRule } from '../engine/spare-list.js';
 import { Calls } from './calls.js';
@@ -144,17 +145,19 @@ export class SessionStore {
   }
 
   /** Moves a session along its life cycle. Those nested in it end with it. */
-  apply(session: Session, event: LifeEvent, reason: string = '', changes: Changes = {}): void {
+  apply(session: Session, event: LifeEvent, cause?: StopCause | string, changes: Changes = {}): void {
     const { record } = session;
     const state = nextState(record.state, event);
     if (state === record.state) return;
     trace('change the state of a session', { session: record.id, from: record.state, on: event, to: state });
+    if (typeof cause === 'object') session.cause = cause;
+    const reason = typeof cause === 'object' ? describeCause(cause) : (cause ?? '');
     Object.assign(record, changes, { state, changedAt: this.options.engine.clock.now(), reason });
     this.#unsaved.add(session);
     if (state === 'ended') this.#end(session);
     else this.save(session);
     if (state === 'stopping') {
-      const inherited = `it is nested in session ${record.id}, which ended`;
+      const inherited: StopCause = { kind: 'parent-ended', parent: record.id };
       for (const child of this.childrenOf(session))
         this.apply(child, 'stop', inherited, { onRequest: record.onRequest });
     }

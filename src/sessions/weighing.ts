@@ -69,7 +69,7 @@ export function awaitsLook({ engine }: SessionParts, session: Session): boolean 
 function watchOf({ engine }: SessionParts, session: Session): Watch {
   const tied = [...session.calls.all.values()].filter(
     ({ wrapper, interrupted, number }) =>
-      wrapper || interrupted || engine.reaper.isStopping(sessionOwner(session.record.id, number)),
+      wrapper || interrupted || engine.enforcer.isStopping(sessionOwner(session.record.id, number)),
   );
   const since = engine.clock.elapsed();
   const watch = watches.get(session) ?? {

@@ -98,7 +98,7 @@ export function launchService(context: Context, containers: ContainerService): S
   async function stopRefused(applicant: Omit<Applicant, 'settings'>, refusal: string): Promise<void> {
     const [session] = await create({ ...applicant, isRefused: true });
     store.parentOf(session)?.calls.leaveLine(`berth: ${refusal}`);
-    store.apply(session, 'stop', "it is past its tree's limit on nested agents", { onRequest: true });
+    store.apply(session, 'stop', { kind: 'too-deeply-nested' }, { onRequest: true });
     engine.wake(0);
   }
 
@@ -115,7 +115,7 @@ export function launchService(context: Context, containers: ContainerService): S
   }
 
   function isAwaitingLeftovers({ record: { id } }: Session): boolean {
-    return engine.reaper.isStopping(sessionOwner(id)) && engine.census.latest.judgement.membersOf(id).length > 0;
+    return engine.enforcer.isStopping(sessionOwner(id)) && engine.census.latest.judgement.membersOf(id).length > 0;
   }
 
   function logLateJoin({ record }: Session): void {
@@ -192,7 +192,7 @@ export function launchService(context: Context, containers: ContainerService): S
         const session = launchedBy(id, caller.pid);
         if (session) session.isLaunching = false;
         // The command could not be started, so the launcher stands in for no agent.
-        if (session?.record.state === 'starting') store.apply(session, 'agent-ended', 'its agent never started');
+        if (session?.record.state === 'starting') store.apply(session, 'agent-ended', { kind: 'agent-never-started' });
         // A stop that has sent its signals gains nothing from a pass, and many sessions may end at once.
         if (session && !isAwaitingLeftovers(session)) engine.passNow();
         // The real agent's end first hands the session back to its starter, which has ended too.

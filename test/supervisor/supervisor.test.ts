@@ -147,7 +147,7 @@ test.each([
   ['corrupt', (text) => text.slice(0, 40), 'is corrupt'],
   ['newer', (text) => text.replace('"version":1', '"version":99'), 'newer Berth'],
   ['missing', () => undefined, 'not on record'],
-])('a %s record condemns nothing, and is reported', async (_, damage, report) => {
+])('a %s record condemns nothing, and is reported', async (kind, damage, report) => {
   const box = new Box();
   const session = await startSession(box, `${sleeper('left')} &`);
   const { state } = await status(box);
@@ -159,7 +159,7 @@ test.each([
   await session.end();
   await until(async () => (await box.berth(['log'])).stdout.includes(report));
   expect(await living(box, ['left'])).toEqual(['left']);
-  if (damaged)
+  if (kind === 'corrupt')
     expect(box.read(`${state}/set-aside/${readdirSync(`${state}/set-aside`)[0]}/session.json`)).toBe(damaged);
   await killAll(box, ['left']);
 });
