@@ -1,18 +1,21 @@
-import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { logEvent } from '../base/log/events.js';
-import { attempt, errorCode } from '../system/errors.js';
-import { ensureDirectory, rename, replaceFile } from '../system/files.js';
+import { JsonFile } from '../base/store/json-file.js';
+import { isOfEarlierBoot } from '../base/store/realm.js';
+import { attempt } from '../system/errors.js';
+import { ensureDirectory, listIfPresent } from '../system/files.js';
 import { processes } from '../system/processes.js';
 import type { Identity } from '../system/types.js';
 import { notedAgent } from './agent-note.js';
 import { type CallFiles, callFilesIn } from './call-files.js';
 import { forgetEnvironment } from './environment-file.js';
-import { LEDGER_VERSION, type SessionRecord, SessionRecordSchema } from './record.js';
+import { type SessionRecord, SessionRecordSchema } from './record.js';
 import type { RecordView } from './session.js';
 
+/** How long the record of a session in another pid namespace is kept. */
 const FOREIGN_RECORD_MS = 30 * 24 * 3600_000;
+const EMPTY_FOLDER_MS = 60_000;
 
 /** Where records outlive the supervisor. */
 export interface Ledger {
@@ -48,11 +51,8 @@ export class DiskLedger implements Ledger {
   }
 
   save(record: RecordView): boolean {
-    return !!attempt(() => {
-      ensureDirectory(join(this.directory(record.id), 'calls'));
-      replaceFile(join(this.directory(record.id), 'session.json'), JSON.stringify(record));
-      return true;
-    });
+    const hasFolders = attempt(() => ensureDirectory(join(this.directory(record.id), 'calls')) ?? true);
+    return !!hasFolders && this.#file(record.id).write(record as SessionRecord);
   }
 
   remove(id: string): void {
@@ -61,44 +61,35 @@ export class DiskLedger implements Ledger {
   }
 
   load(has: (id: string) => boolean): SessionRecord[] {
-    const ids = attempt(() => readdirSync(join(this.state, 'sessions'))) ?? [];
+    const ids = listIfPresent(join(this.state, 'sessions'));
     return ids.filter((id) => !has(id)).flatMap((id) => this.#read(id) ?? []);
   }
 
+  #path(id: string): string {
+    return join(this.directory(id), 'session.json');
+  }
+
+  #file(id: string): JsonFile<SessionRecord> {
+    const hasId = v.check((record: SessionRecord) => record.id === id);
+    return new JsonFile(this.#path(id), v.pipe(SessionRecordSchema, hasId), {
+      state: this.state,
+      subject: `the record of session ${id}, whose processes Berth will not stop,`,
+      // The whole folder goes, since its call files mean nothing without the record.
+      setAside: () => ({ from: this.directory(id), to: join(this.state, 'set-aside', `${id}-${Date.now()}`) }),
+    });
+  }
+
   #read(id: string): SessionRecord | undefined {
-    const file = join(this.directory(id), 'session.json');
-    let text: string;
-    try {
-      text = readFileSync(file, 'utf8');
-    } catch (error) {
-      // A crash between the directory and its record leaves nothing worth keeping. Other errors may pass.
-      if (errorCode(error) === 'ENOENT' && this.#age(id) > 60_000) this.remove(id);
-      return undefined;
-    }
-    const raw = attempt(() => JSON.parse(text) as { version?: unknown } | null);
-    const parsed = v.safeParse(SessionRecordSchema, raw);
-    if (!parsed.success || parsed.output.id !== id) {
-      this.#setAside(id, Number(raw?.version) > LEDGER_VERSION ? 'was written by a newer Berth' : 'is corrupt');
-      return undefined;
-    }
-    if (parsed.output.realm === this.realm) return parsed.output;
-    // After a reboot its processes are gone. In another pid namespace they may live on, out of sight.
-    const rebooted = parsed.output.realm.split(' ')[0] !== this.realm.split(' ')[0];
-    if (rebooted || this.#age(id) > FOREIGN_RECORD_MS) this.remove(id);
+    const record = this.#file(id).read();
+    if (record?.realm === this.realm) return record;
+    if (this.#isAbandoned(id, record)) this.remove(id);
     return undefined;
   }
 
-  #age(id: string): number {
-    return Date.now() - (attempt(() => statSync(this.directory(id)).mtimeMs) ?? Date.now());
-  }
-
-  #setAside(id: string, fault: string): void {
-    const path = join(this.state, 'set-aside', `${id}-${Date.now()}`);
-    attempt(() => {
-      ensureDirectory(join(this.state, 'set-aside'));
-      rename(this.directory(id), path);
-      const message = `the record of session ${id} ${fault}, so its processes are left alone. It is now in ${path}`;
-      logEvent(this.state, { event: 'set-aside', session: id, path, message });
-    });
+  #isAbandoned(id: string, record: SessionRecord | undefined): boolean {
+    const age = Date.now() - (attempt(() => statSync(this.directory(id)).mtimeMs) ?? Date.now());
+    if (record) return isOfEarlierBoot(record.realm, this.realm) || age > FOREIGN_RECORD_MS;
+    // A crash between making the folder and writing its record leaves nothing worth keeping.
+    return age > EMPTY_FOLDER_MS && attempt(() => !readdirSync(this.directory(id)).includes('session.json')) === true;
   }
 }
