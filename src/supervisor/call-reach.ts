@@ -15,13 +15,11 @@ function fieldsFrom({ reach, containers }: Settings): Fields {
 
 /** What the call helper does about the reach of a session's calls. It follows the config as the limits do. */
 export function reachFields(config: () => Config): (session: Session) => Fields {
-  const known = new WeakMap<Session, { stamp: string | undefined; fields: Fields }>();
-  return (session): Fields => {
-    const { kind, workspace, configStamp: stamp } = session.record;
-    const earlier = known.get(session);
-    if (earlier && earlier.stamp === stamp) return earlier.fields;
-    const fields = fieldsFrom(settingsFor(config(), kind, workspace));
-    known.set(session, { stamp, fields });
+  const known = new WeakMap<Settings, Fields>();
+  return ({ record }): Fields => {
+    const settings = settingsFor(config(), record.kind, record.workspace);
+    const fields = known.get(settings) ?? fieldsFrom(settings);
+    known.set(settings, fields);
     return fields;
   };
 }

@@ -7,12 +7,17 @@ import { accountHome, realPath, workspaceOf } from '../../system/paths.js';
 import { restrictionOn, type Scope, SECTIONS, type Settings } from './sections.js';
 import type { Section } from './setting.js';
 
+/** What the decoder puts for a byte of another encoding, such as Latin-1. */
+const UNDECODED = '\ufffd';
+
 type Table = Record<string, unknown>;
 /** The valid keys of one level of the file, by section. */
 type Layer = Record<string, Table>;
 type Report = (key: string, complaint: string) => void;
 
 export interface Config {
+  /** Text that changes whenever the file does. */
+  stamp: string;
   /** Whole sentences that name the file, the key and what is allowed. */
   problems: string[];
   /** The file could not be read or parsed at all. */
@@ -24,7 +29,7 @@ export interface Config {
 }
 
 export function emptyConfig(problems: string[] = []): Config {
-  return { problems, broken: problems.length > 0, shared: {}, agents: new Map(), workspaces: [] };
+  return { stamp: 'none', problems, broken: problems.length > 0, shared: {}, agents: new Map(), workspaces: [] };
 }
 
 function entriesOf(value: unknown, key: string, report: Report): [string, unknown][] {
@@ -102,6 +107,9 @@ function whyNoWorkspace(path: string): string | undefined {
 
 /** Never throws. A mistake in one key leaves the others in force. */
 export function parseConfig(text: string, file: string, agentNames: readonly string[]): Config {
+  const wrongEncoding = `${file} is not UTF-8 text. Save it again as UTF-8.`;
+  // UTF-16 without a byte-order mark, and UTF-32, have a NUL beside each ASCII letter.
+  if (text.includes('\0')) return emptyConfig([wrongEncoding]);
   let document: Table;
   try {
     document = parse(text);
@@ -109,13 +117,16 @@ export function parseConfig(text: string, file: string, agentNames: readonly str
     // The rest of the message quotes the file, which could hold something private.
     const cause = errorMessage(error).split('\n')[0]?.replace('Invalid TOML document: ', '');
     const line = error instanceof TomlError ? `, line ${error.line}` : '';
-    const pasted = error instanceof TomlError && /[\u00a0\u2018-\u201d]/.test(text.split('\n')[error.line - 1] ?? '');
-    const remedy = pasted
+    const badLine = error instanceof TomlError ? (text.split('\n')[error.line - 1] ?? '') : '';
+    if (badLine.includes(UNDECODED)) return emptyConfig([wrongEncoding]);
+    const remedy = /[\u00a0\u2018-\u201d]/.test(badLine)
       ? 'The line has a no-break space or a curly quote: type it again with plain ones'
       : 'Correct it; text such as "4G" needs quotes';
     return emptyConfig([`${file}${line}: not valid TOML (${cause}). ${remedy}.`]);
   }
   const config = emptyConfig();
+  // In a comment, another encoding does no harm.
+  if (JSON.stringify(document).includes(UNDECODED)) config.problems.push(wrongEncoding);
   const report: Report = (key, complaint) => config.problems.push(`${file}: ${key} ${complaint}.`);
   const scoped = (scope: Scope, raw: unknown, path: string): Layer =>
     readLayer(entriesOf(raw, path, report), { scope, prefix: `${path}.` }, report);

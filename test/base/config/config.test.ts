@@ -2,7 +2,7 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ConfigFile } from '../../../src/base/config/file.js';
-import { parseConfig, settingsFor } from '../../../src/base/config/parse.js';
+import { emptyConfig, parseConfig, settingsFor } from '../../../src/base/config/parse.js';
 import { accountHome, realPath } from '../../../src/system/paths.js';
 import { Box } from '../../support/box.js';
 
@@ -101,6 +101,36 @@ test.each([
   symlinkSync(box.write('real.toml', bytes), box.path('config.toml'));
   const config = new ConfigFile(box.path('config.toml'), []).read();
   expect([config.problems, settingsFor(config).limits.call_tasks]).toEqual([[], 77]);
+});
+
+test.each([
+  ['UTF-16 with no byte-order mark', Buffer.from(SAMPLE, 'utf16le'), true],
+  ['Latin-1', Buffer.from(`${SAMPLE}\n[workspaces."/caf\xe9".limits]`, 'latin1'), false],
+])('a file in %s is reported as such', (_, bytes, broken) => {
+  const path = new Box().write('config.toml', bytes);
+  const problems = [`${path} is not UTF-8 text. Save it again as UTF-8.`];
+  expect(new ConfigFile(path, []).read()).toMatchObject({ broken, problems });
+});
+
+test('an unchanged file gives the same object, and an edit of the same length is seen at once', () => {
+  const box = new Box();
+  const file = new ConfigFile(box.path('config.toml'), []);
+  expect(file.read()).toBe(file.read());
+  for (let tasks = 100; tasks < 200; tasks++) {
+    box.write('config.toml', `limits.call_tasks = ${tasks}`);
+    expect(settingsFor(file.read()).limits.call_tasks).toBe(tasks);
+  }
+  expect(file.read()).toBe(file.read());
+});
+
+test('a mistake in the file does not lift the limit for all sessions', () => {
+  const box = new Box();
+  const file = new ConfigFile(box.path('config.toml'), []);
+  const totals = ['limits.total_memory = "1G"', 'limits.total_memory = "1 gig"', '[limit]', ''].map((text) => {
+    box.write('config.toml', text);
+    return settingsFor(file.read()).limits.total_memory;
+  });
+  expect(totals).toEqual([2 ** 30, 2 ** 30, 2 ** 30, settingsFor(emptyConfig()).limits.total_memory]);
 });
 
 test('while the file is broken or too large its last content holds, and a typo never widens the import policy', () => {
