@@ -42,3 +42,9 @@ export interface DiskSource {
   /** The bytes of files in RAM that a process has mapped, and which its own memory therefore includes. */
   mappedMemory?(pid: number): number;
 }
+
+/** In bytes. `free` leaves out what is reserved for the administrator. */
+export interface Space {
+  total: number;
+  free: number;
+}

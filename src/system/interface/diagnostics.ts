@@ -1,0 +1,23 @@
+import type { Reading } from '../reading.js';
+
+export type Wait = 'terminal' | 'pipe' | 'lock' | 'socket' | 'child' | 'timer';
+
+export interface Allowance {
+  used: number;
+  limit: number;
+}
+
+/** Why work stands still, and which of the system's small allowances are running out. These only ever lead to a note. */
+export interface Diagnostics {
+  /** What a process is blocked on. Unknown for one that runs, or that waits for something else. */
+  waitsOn(pid: number): Reading<Wait>;
+  /** The bytes that it has read and written, by files and pipes alike. */
+  bytesMoved(pid: number): Reading<number>;
+  /** Its open descriptors, against its own limit. */
+  descriptors(pid: number): Reading<Allowance>;
+  /** How many of its descriptors are of each kind. It looks at every one. */
+  handles(pid: number): Reading<{ inotify: number; pseudoTerminals: number }>;
+  pseudoTerminals(): Reading<Allowance>;
+  /** How many inotify instances a user may have. */
+  inotifyLimit(): Reading<number>;
+}

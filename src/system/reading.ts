@@ -1,0 +1,9 @@
+/** A reading that failed. It says nothing about the machine, so whoever gets it spares what is in doubt. */
+export const UNKNOWN: unique symbol = Symbol.for('berth.unknown');
+
+export type Reading<T> = T | typeof UNKNOWN;
+
+/** For code that only shows or looks up what it reads. Code that decides on a stop must tell the two cases apart. */
+export function known<T>(reading: Reading<T>): T | undefined {
+  return reading === UNKNOWN ? undefined : reading;
+}
