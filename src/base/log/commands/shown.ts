@@ -1,5 +1,5 @@
+import { mayBeSecret, SECRET_WORD } from '../../text/secrets.js';
 import { type CommandLine, cutShort, scriptOf, type Unwrap } from './command-line.js';
-import { SECRET_NAME } from './vocabulary.js';
 
 /** The patterns see only this much of a command, which bounds their work whatever its length. */
 const EXAMINED = 2000;
@@ -17,14 +17,14 @@ function wordAfter(prefix: string, flags: string = 'g'): RegExp {
 /** Each pattern's first group is kept, and the rest of its match is masked. */
 const PATTERNS: readonly RegExp[] = [
   wordAfter(String.raw`(?<![\w-])[A-Za-z_]\w*=`),
-  wordAfter(String.raw`\s--?[\w-]{0,40}(?:key|token|secret|pass|pwd|credential|auth)[\w-]{0,40}(?<!-stdin)[= ]`, 'gi'),
+  wordAfter(String.raw`\s--?[\w-]{0,40}${SECRET_WORD}[\w-]{0,40}(?<!-stdin)[= ]`, 'gi'),
   wordAfter(String.raw`\b(?:mysql|mariadb)[\w-]{0,10}(?= )${SAME_COMMAND} -p`),
   wordAfter(String.raw`\b(?:sshpass|mongo(?:sh)?|login)(?= )${SAME_COMMAND} -p ?`),
   wordAfter(String.raw`\b(?:redis|valkey)-cli(?= )${SAME_COMMAND} -a `),
-  wordAfter(String.raw`\bset [\w./:@-]{0,80}(?:key|token|secret|password)\w{0,20} `, 'gi'),
+  wordAfter(String.raw`\bset [\w./:@-]{0,80}${SECRET_WORD}\w{0,20} `, 'gi'),
   /(\b(?:password|identified by) \\?['"]{1,5})[^'"]+/gi,
   /(\b(?:echo|printf) )[^|;&\n]{1,500}(?= \|[^|;&\n]{0,200}(?:-stdin|--with-token|sudo -S|passwd|secret))/g,
-  /((?:authorization|cookie|key|token|secret|password)["']?:\s*["']?)[^"'\n]+/gi,
+  new RegExp(String.raw`(${SECRET_WORD}["']?:\s*["']?)[^"'\n]+`, 'gi'),
   /\b(bearer\s+)[^\s"']+/gi,
   /(:\/\/[^\s/:@]{0,100}:(?!\d{1,5}(?:[\s/"']|$))|\s(?:-u ?|--user[= ])["']?[^\s:]{1,100}:)[^\s@"']+/g,
   /(:\/\/hooks\.[^\s/]{1,100}\/|\/webhook\w{0,3}\/|\/bot(?=\d+:))[^\s"']+/gi,
@@ -62,7 +62,7 @@ function maskValues(command: string, { env, cwd }: CommandLine): string {
   const hidden = new Uint8Array(Math.min(command.length, EXAMINED));
   for (const [name, value = ''] of Object.entries(env)) {
     const isPublic = PUBLIC_NAME.test(name) || cwd?.startsWith(value);
-    if (isPublic || value.length < (SECRET_NAME.test(name) ? 4 : 8)) continue;
+    if (isPublic || value.length < (mayBeSecret(name) ? 4 : 8)) continue;
     const searched = command.slice(0, EXAMINED + value.length);
     for (let at = searched.indexOf(value); at >= 0; at = searched.indexOf(value, at + value.length)) {
       hidden.fill(1, at, at + value.length);

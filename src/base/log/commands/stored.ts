@@ -1,4 +1,5 @@
 import { normalize } from 'node:path';
+import { mayBeSecret } from '../../text/secrets.js';
 import { type CommandLine, cutShort, ELLIPSIS, scriptOf, type Unwrap } from './command-line.js';
 import { FileChecks } from './file-checks.js';
 import { splitScript } from './split-script.js';
@@ -9,7 +10,6 @@ import {
   isSubcommand,
   PREFIXES,
   PREPARATIONS,
-  SECRET_NAME,
   TOOLS,
 } from './vocabulary.js';
 
@@ -56,7 +56,7 @@ function describeArguments(words: readonly string[], files: FileChecks): string[
   return words.map((word, index) => {
     const before = words[index - 1] ?? '';
     // A weak password can happen to be the name of a folder.
-    const isSecret = before.startsWith('-') && SECRET_NAME.test(before);
+    const isSecret = before.startsWith('-') && mayBeSecret(before);
     return (!word.startsWith('-') && !isSecret && files.workspacePath(word)) || ELLIPSIS;
   });
 }

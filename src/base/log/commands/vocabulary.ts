@@ -47,9 +47,6 @@ export const INTERPRETER = /^(node(js)?|bun|tsx|python[\d.]*|perl|ruby|php|(ba|d
 /** An interpreter's options that say what kind of thing it runs, much as a subcommand would. */
 export const INTERPRETER_MODES: ReadonlySet<string> = setOf('-c -e -m');
 
-/** Matches the name of a variable or an option whose value is likely to be a secret. */
-export const SECRET_NAME = /key|token|secret|passw|credential|auth|cookie|private/i;
-
 const SHUTDOWN_WORDS = setOf(`
   bye goodbye quit exit stop shutdown close end halt terminate drain please now graceful broker server
   jsonrpc id method params type op cmd command action true false null`);
