@@ -18,6 +18,11 @@ export const LISTED_SHAPES = [
   'curl "https://api.example/?key=SECRET"',
   'git clone https://me:SECRET@git.example/repo',
   'PGPASSWORD=SECRET psql',
+  'gh repo create --private --token SECRET',
+  'firejail --private mysql -pSECRET',
+  'curl --cookie SECRET localhost',
+  'deploy --sentry-dsn SECRET',
+  `curl -d '{"passphrase": "SECRET"}' localhost`,
   'env TOKEN=SECRET make deploy',
   `curl -d '{"password": "SECRET"}' localhost`,
 ];

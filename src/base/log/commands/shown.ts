@@ -57,6 +57,26 @@ function skipLeadingExports(text: string): string {
   return text.slice(commandStart);
 }
 
+function withMasks(text: string, hidden: Uint8Array): string {
+  return Array.from(hidden, (isHidden, at) => (isHidden ? (hidden[at - 1] ? '' : MASK) : text[at])).join('');
+}
+
+/**
+ * Every pattern sees the unmasked text, and matches may overlap. Otherwise a mask could hide the word that announces the
+ * next secret, as in `--private --token X`.
+ */
+function maskShapes(text: string): string {
+  const hidden = new Uint8Array(text.length);
+  for (const pattern of PATTERNS) {
+    for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
+      const start = match.index + (match[1]?.length ?? 0);
+      hidden.fill(1, start, pattern.lastIndex);
+      if (start > match.index) pattern.lastIndex = Math.max(match.index + 1, start - 1);
+    }
+  }
+  return withMasks(text, hidden);
+}
+
 /** The start of the command, without the values of its environment. A value that crosses the cut is masked too. */
 function maskValues(command: string, { env, cwd }: CommandLine): string {
   const hidden = new Uint8Array(Math.min(command.length, EXAMINED));
@@ -68,7 +88,7 @@ function maskValues(command: string, { env, cwd }: CommandLine): string {
       hidden.fill(1, at, at + value.length);
     }
   }
-  return Array.from(hidden, (isHidden, at) => (isHidden ? (hidden[at - 1] ? '' : MASK) : command[at])).join('');
+  return withMasks(command, hidden);
 }
 
 /**
@@ -77,6 +97,5 @@ function maskValues(command: string, { env, cwd }: CommandLine): string {
  */
 export function shownCommand(line: CommandLine, unwrap?: Unwrap): string {
   const command = (scriptOf(line.argv, unwrap) ?? line.argv).join(' ');
-  const text = skipLeadingExports(maskValues(command, line));
-  return cutShort(PATTERNS.reduce((masked, pattern) => masked.replace(pattern, `$1${MASK}`), text));
+  return cutShort(maskShapes(skipLeadingExports(maskValues(command, line))));
 }
