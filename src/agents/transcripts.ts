@@ -1,7 +1,7 @@
 // For the agents whose transcript is all that tells what they are doing. Nothing that is read here is kept.
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import type { ActivityFacts } from '../sessions/activity.js';
-import { attempt } from '../system/errors.js';
+import { catching, DENIED, MISSING } from '../system/errors.js';
 
 const TAIL_BYTES = 256 * 1024;
 const HELD_UP_AFTER_MS = 2000;
@@ -15,7 +15,7 @@ export function isHeldUp(calledAt: number, { lastStartAt }: ActivityFacts, now: 
 
 /** The end of a file that can be very long. Its first line may be only a part of one. Empty if it can't be read. */
 export function readTail(file: string): { text: string; isWhole: boolean } {
-  const fd = attempt(() => openSync(file, 'r'));
+  const fd = catching([...MISSING, ...DENIED], () => openSync(file, 'r'));
   if (fd === undefined) return { text: '', isWhole: true };
   try {
     const { size } = fstatSync(fd);

@@ -1,11 +1,9 @@
 import type { Command } from 'commander';
 import { capsInBytes, formatMemoryLimit } from '../base/config/memory-limit.js';
 import { ask } from '../base/protocol/connect.js';
-import type { Listing } from '../base/protocol/messages/listing.js';
 import type { Caps } from '../base/protocol/messages/session-requests.js';
 import { parseRunArguments, RUN_OPTIONS } from '../launch/arguments.js';
-import { findSession, noSession } from '../sessions/by-name.js';
-import { currentDirectory } from '../system/paths.js';
+import { requireSession } from '../sessions/by-name.js';
 import { print, printJson } from './output.js';
 
 /** Commander names each option's value as the cap is named. */
@@ -18,15 +16,6 @@ export const CAP_FLAGS: readonly [keyof Caps, string][] = [
 
 type Options = Partial<Record<keyof Caps, string>> & { json?: boolean };
 
-/** Without a name, it is the session that this runs in, or else the one of this workspace. */
-function chooseSession(listing: Listing, name: string | undefined): string {
-  const own = listing.sessions.find(({ id }) => id === process.env.BERTH_SESSION);
-  const word = name ?? own?.id ?? '.';
-  const found = findSession(word, listing, currentDirectory());
-  if (!found) throw noSession(word, currentDirectory());
-  return found.id;
-}
-
 export function registerLimit(program: Command): void {
   const command = program
     .command('limit')
@@ -37,7 +26,9 @@ export function registerLimit(program: Command): void {
     const words = CAP_FLAGS.flatMap(([key, flag]) => (options[key] === undefined ? [] : `${flag}=${options[key]}`));
     // The values are read as `berth run` reads them, which needs some command to follow.
     const { flags } = parseRunArguments([...words, '--', 'true']);
-    const id = chooseSession(await ask('session.list', {}), name);
+    const listing = await ask('session.list', {});
+    const own = listing.sessions.find(({ id }) => id === process.env.BERTH_SESSION);
+    const { id } = requireSession(name ?? own?.id ?? '.', listing);
     const result = await ask('session.limit', { id, flags });
     if (options.json)
       return printJson({ ...result, limits: capsInBytes(result.limits), flags: capsInBytes(result.flags) });

@@ -1,13 +1,13 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Overview } from '../base/protocol/messages/listing.js';
 import { withProgress } from '../base/text/progress.js';
-import { DURATION_FORMS, parseDuration } from '../base/text/units.js';
 import { portHint } from '../system/hints.js';
 import { printable, say } from '../system/printable.js';
 import { idleFor, readListing } from '../view/listing.js';
 import type { PlainOptions } from '../view/plain.js';
 import { describeContainer, findPortOwners } from '../view/port-owners.js';
 import { ORDERS } from '../view/rows.js';
+import { duration } from './options.js';
 import { print, printJson } from './output.js';
 
 interface Options extends PlainOptions {
@@ -20,12 +20,6 @@ function portNumber(text: string): number {
   const port = Number(/^:?(\d{1,5})$/.exec(text)?.[1]);
   if (!(port >= 1 && port <= 65_535)) throw new InvalidArgumentError('Give a port from 1 to 65535');
   return port;
-}
-
-export function duration(text: string): number {
-  const ms = parseDuration(text);
-  if (ms === undefined) throw new InvalidArgumentError(`Give ${DURATION_FORMS}`);
-  return ms;
 }
 
 export function sortOption(): Option {

@@ -2,10 +2,9 @@ import type { Command } from 'commander';
 import type { Stopped } from '../base/protocol/messages/kept.js';
 import type { ListedSession, Overview } from '../base/protocol/messages/listing.js';
 import { withProgress } from '../base/text/progress.js';
-import { findSession, noSession } from '../sessions/by-name.js';
+import { requireSession } from '../sessions/by-name.js';
 import { stop } from '../sessions/client.js';
 import { BerthError, errorCode } from '../system/errors.js';
-import { currentDirectory } from '../system/paths.js';
 import { plural, say } from '../system/printable.js';
 import { lineage } from '../system/processes.js';
 import { folderName } from '../view/format.js';
@@ -60,18 +59,10 @@ async function stopEverySession({ sessions }: Overview): Promise<Stopped[]> {
   return [...others, ...(await settle(roots.filter(({ tree }) => ownTrees.has(tree)).map(({ id }) => stop(id))))];
 }
 
-function sessionsMeant(listing: Overview, word: string | undefined): ListedSession[] {
-  if (word === undefined) return listing.sessions;
-  const session = findSession(word, listing, currentDirectory());
-  if (!session) throw noSession(word, currentDirectory());
-  return familyOf(listing, session);
-}
-
 async function stopSeveral(word: string | undefined, { servers, json }: Options): Promise<void> {
   const listing = await withProgress('waiting for the supervisor', readListing());
-  const results = await (servers
-    ? settle(stopServers(listing, sessionsMeant(listing, word)))
-    : stopEverySession(listing));
+  const sessions = word === undefined ? listing.sessions : familyOf(listing, requireSession(word, listing));
+  const results = await (servers ? settle(stopServers(listing, sessions)) : stopEverySession(listing));
   if (json) return printJson(results);
   for (const result of results) tell(result, describeStopped(listing, result.id));
   if (results.length === 0 && !process.exitCode)

@@ -2,7 +2,8 @@ import { createRequire } from 'node:module';
 import { type Command, InvalidArgumentError } from 'commander';
 import { packagePath } from '../system/paths.js';
 import type { runTop, TopOptions } from '../view/top/run.js';
-import { duration, showListing, sortOption } from './ps.js';
+import { duration } from './options.js';
+import { showListing, sortOption } from './ps.js';
 
 function interval(text: string): number {
   const ms = duration(text);

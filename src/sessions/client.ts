@@ -1,8 +1,9 @@
 import { ask } from '../base/protocol/connect.js';
 import type { KeptUnderName, Stopped } from '../base/protocol/messages/kept.js';
 import type { Kept } from '../base/protocol/messages/sessions.js';
+import { isPath, noSession, resolveName } from '../base/text/names.js';
 import { currentDirectory, workspaceOf } from '../system/paths.js';
-import { idFor } from './by-name.js';
+import { nameablesIn } from './by-name.js';
 
 /** Longer than any grace period that a person would sit through. */
 const STOP_MS = 120_000;
@@ -29,7 +30,11 @@ function workspaceFor({ workspace = currentDirectory() }: TargetOptions): string
 export async function stop(target: string, options: TargetOptions = {}): Promise<Stopped> {
   const patience = { timeoutMs: STOP_MS };
   const directory = options.workspace ?? currentDirectory();
-  const id = target.startsWith(':') ? target : idFor(target, await ask('session.list', {}, patience), directory);
+  const listed = target.startsWith(':') ? [] : nameablesIn(await ask('session.list', {}, patience));
+  const found = resolveName(target, listed, { directory });
+  if (!found && isPath(target)) throw noSession(target, directory);
+  // The listing of containers can be some seconds old, so the supervisor has the last word on names.
+  const id = (found?.name === undefined && found?.id) || target;
   const kept = await ask('kept.stop', { target: id, workspace: workspaceFor(options) }, patience);
   return kept ?? ask('session.stop', { id }, patience);
 }

@@ -1,12 +1,12 @@
 import * as v from 'valibot';
 import type { Listing } from '../base/protocol/messages/listing.js';
 import type { Named } from '../base/protocol/messages/sessions.js';
+import { resolveName } from '../base/text/names.js';
 import { listKept } from '../daemons/kept/listing.js';
-import { STOPPED_ON_REQUEST } from '../sessions/keeping/stop-target.js';
 import { listSession } from '../sessions/listing.js';
 import { SessionRecordSchema } from '../sessions/record.js';
 import type { Session } from '../sessions/session.js';
-import { orderStop, stopCall } from '../sessions/stops.js';
+import { stopOnRequest } from '../sessions/stops.js';
 import { sweepAgentIndex } from '../sessions/wrapper-files.js';
 import { BerthError } from '../system/errors.js';
 import { isSandboxed } from '../system/sandbox.js';
@@ -23,18 +23,15 @@ export function sessionService(
 ): Service<SessionOperation> {
   const { store } = sessions;
 
-  /** By its id, the start of its id, or its agent's pid. */
-  function findSession(name: string): Session {
-    const all = store.all;
-    const exact = all.filter(({ record }) => record.id === name || String(record.agent.pid) === name);
-    // Digits alone are a pid that was meant for `kill`, not the start of an id.
-    const found =
-      exact.length > 0 || !/^(?!\d+$).{3}/.test(name) ? exact : all.filter(({ record }) => record.id.startsWith(name));
-    if (found[0] && found.length === 1) return found[0];
-    const fault =
-      found.length > 1
-        ? `${name} is the start of several ids`
-        : `there is no session ${name}, and nothing is kept under that name`;
+  function findSession(word: string): Session {
+    const candidates = store.all.map((session) => {
+      const { id, agent } = session.record;
+      // Folders and paths are for the client to resolve, which knows where the user is.
+      return { kind: 'session' as const, id, pid: agent.pid, workspace: '', session };
+    });
+    const found = resolveName(word, candidates, { directory: paths.state });
+    if (found) return found.session;
+    const fault = `there is no session ${word}, and nothing is kept under that name`;
     throw new BerthError('not-found', `${fault}. Find the id with \`berth ps\`.`);
   }
 
@@ -43,8 +40,7 @@ export function sessionService(
     engine.passNow();
     const session = findSession(name);
     if (number === undefined) {
-      store.apply(session, 'stop', STOPPED_ON_REQUEST, { onRequest: true });
-      const stopped = await orderStop(sessions, session, { reason: session.record.reason });
+      const stopped = await stopOnRequest(sessions, session);
       return {
         id: session.record.id,
         stopped: [...new Map([...stopped, ...session.report.stopped].map((one) => [one.pid, one])).values()],
@@ -53,7 +49,7 @@ export function sessionService(
     if (!session.calls.all.has(Number(number))) {
       throw new BerthError('not-found', `nothing of call ${id} is running. Find the id with \`berth ps\`.`);
     }
-    return { id, stopped: await stopCall(sessions, session, Number(number), STOPPED_ON_REQUEST) };
+    return { id, stopped: await stopOnRequest(sessions, session, { call: Number(number) }) };
   }
 
   return {

@@ -4,9 +4,9 @@ import type { ListedCall, ListedSession, ShownSession } from '../base/protocol/m
 /** An agent that reports nothing counts as working for this long after its last sign of life. Its CPU is sampled every 10 s. */
 const SIGN_OF_LIFE_MS = 15_000;
 
-type Verdict = Pick<ShownSession, 'activity' | 'activitySince'>;
+type CurrentActivity = Pick<ShownSession, 'activity' | 'activitySince'>;
 
-const WORKING: Verdict = { activity: 'working', activitySince: null };
+const WORKING: CurrentActivity = { activity: 'working', activitySince: null };
 
 /** An agent starts a background command just as it does one that it waits for, so a server is known by its port. */
 function isForeground({ state, ports }: ListedCall): boolean {
@@ -22,7 +22,7 @@ function lastSignOfLife({ calls, idleMs, agentIdleMs = idleMs }: ListedSession, 
 }
 
 /** The session's ports must have been filled in. */
-export function activityOf(session: ListedSession, now: number): Verdict {
+export function activityOf(session: ListedSession, now: number): CurrentActivity {
   const { suspended, reported, calls } = session;
   if (suspended) return { activity: 'suspended', activitySince: null };
   const foreground = calls.filter(isForeground);

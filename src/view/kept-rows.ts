@@ -4,7 +4,7 @@ import { plural } from '../system/printable.js';
 import { ageOf, folderName, shortPath, type Tone } from './format.js';
 import type { Row } from './tree.js';
 
-const TONES: Record<ListedKept['state'], Tone> = {
+const TONES: Record<string, Tone> = {
   kept: 'good',
   lingering: 'accent',
   finishing: 'accent',

@@ -1,12 +1,25 @@
-import { type AskOptions, consult } from '../base/protocol/connect.js';
+import { type AskOptions, connectIfRunning, consult } from '../base/protocol/connect.js';
 import type { ListedProcess, ListedSession, ListedTree, Listing, Overview } from '../base/protocol/messages/listing.js';
+import type { Result } from '../base/protocol/operations.js';
 import { listeningPorts } from '../system/ports.js';
 import { processes } from '../system/processes.js';
 import { activityOf } from './activity.js';
 import { readBranch } from './branch.js';
 import { findPanes } from './panes.js';
 
-export function mergePorts(holders: readonly { ports: readonly number[] }[]): number[] {
+/** Starts no supervisor. There is no answer if none runs, or if it takes too long. */
+export async function askIfRunning<Name extends 'session.list' | 'broker.list' | 'daemon.status' | 'daemon.stop'>(
+  operation: Name,
+  timeoutMs: number,
+): Promise<Result<Name> | undefined> {
+  const connection = await connectIfRunning().catch(() => undefined);
+  return connection
+    ?.request(operation, {}, timeoutMs)
+    .catch(() => undefined)
+    .finally(() => connection.close());
+}
+
+function mergePorts(holders: readonly { ports: readonly number[] }[]): number[] {
   return [...new Set(holders.flatMap(({ ports }) => ports))].sort((a, b) => a - b);
 }
 
@@ -70,7 +83,7 @@ export async function readListing(options: AskOptions = {}): Promise<Overview> {
       ]),
     options,
   );
-  const { sessions, kept = [] } = listing;
+  const { sessions, kept } = listing;
   const brokers = found.map((broker) => ({ ...broker, ports: [] }));
   if (sessions.length + brokers.length + kept.length > 0) addPorts(sessions, { brokers, kept });
   const panes = await findPanes(sessions);
@@ -80,7 +93,7 @@ export async function readListing(options: AskOptions = {}): Promise<Overview> {
     branch: readBranch(session.workspace),
     pane: panes.get(session.id) ?? null,
   }));
-  return { trees: treesOf(sessions), ...listing, sessions: shown, brokers, kept };
+  return { trees: treesOf(sessions), ...listing, sessions: shown, brokers };
 }
 
 /** The trees in which nothing has happened for that long. */

@@ -19,7 +19,7 @@ const PROCESSES_LISTED = 6;
 const AT_A_GLANCE: Omit<Layout, 'width'> = {
   columns: ['id', 'command', 'state', 'branch', 'pane', 'memory', 'age', 'ports'],
   optional: ['age', 'memory', 'branch', 'id', 'pane'],
-  snug: true,
+  isCompact: true,
 };
 /** Programs read these columns from a pipe, so they stay as the first release had them. */
 const IN_FULL: Omit<Layout, 'width'> = {

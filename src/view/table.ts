@@ -58,7 +58,7 @@ const COLUMNS = {
   ports: { title: 'PORTS', cell: portsCell, tone: ({ ports }): Tone => (ports.length > 0 ? 'accent' : 'faint') },
   command: {
     title: 'COMMAND',
-    cell: ({ twig = '', text }): string => twig + printable(text),
+    cell: ({ treeLines = '', text }): string => treeLines + printable(text),
     tone: ({ kind, tone }): Tone | undefined =>
       kind === 'session' ? 'strong' : kind === 'call' && tone === 'faint' ? tone : undefined,
   },
@@ -72,7 +72,7 @@ export interface Layout {
   /** Infinite for a pipe. */
   width: number;
   /** The command takes only the room that it needs, so that the columns after it stay near. */
-  snug?: boolean;
+  isCompact?: boolean;
 }
 
 export interface Table {
@@ -98,7 +98,7 @@ export function pad(text: string, width: number): string {
 }
 
 /** Sizes the columns to the rows. The command takes what is left. */
-export function layOut(rows: readonly Row[], { columns, optional, width, snug }: Layout): Table {
+export function layOut(rows: readonly Row[], { columns, optional, width, isCompact }: Layout): Table {
   const widths = new Map<ColumnName, number>();
   let commandNeeds = 0;
   for (const name of columns) {
@@ -109,7 +109,7 @@ export function layOut(rows: readonly Row[], { columns, optional, width, snug }:
     if (longest > 0 || !hidesEmpty) widths.set(name, name === 'command' ? 0 : natural);
   }
   const spare = (): number => width - [...widths.values()].reduce((total, one) => total + one + 1, -1);
-  const mostForCommand = snug ? commandNeeds : Number.POSITIVE_INFINITY;
+  const mostForCommand = isCompact ? commandNeeds : Number.POSITIVE_INFINITY;
   for (const name of optional) if (spare() < Math.min(COMMAND_WIDTH, mostForCommand)) widths.delete(name);
   widths.set('command', Math.max(0, Math.min(spare(), mostForCommand)));
   const last = [...widths.keys()].at(-1);

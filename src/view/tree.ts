@@ -28,7 +28,7 @@ export interface Row {
   name?: string;
   pid?: number;
   /** The lines that tie it to its parent. */
-  twig?: string;
+  treeLines?: string;
   text: string;
   detail: string;
   state?: string;
@@ -64,7 +64,10 @@ export function flatten(branches: readonly Branch[], indent?: string): Row[] {
   return branches.flatMap(({ row, children }, index) => {
     if (indent === undefined) return [row, ...flatten(children, '')];
     const last = index === branches.length - 1;
-    return [{ ...row, twig: `${indent}${last ? '└ ' : '├ '}` }, ...flatten(children, `${indent}${last ? '  ' : '│ '}`)];
+    return [
+      { ...row, treeLines: `${indent}${last ? '└ ' : '├ '}` },
+      ...flatten(children, `${indent}${last ? '  ' : '│ '}`),
+    ];
   });
 }
 
@@ -72,12 +75,20 @@ const PORTS_IN_A_ROW = 4;
 
 /** A long list of ports would squeeze every other column, so it goes on in rows of its own. */
 export function wrapPorts(row: Row): Row[] {
-  const { id, ports, twig = '' } = row;
+  const { id, ports, treeLines = '' } = row;
   const rows: Row[] = [{ ...row, ports: ports.slice(0, PORTS_IN_A_ROW) }];
-  const below = twig.replace('├', '│').replace('└', ' ');
+  const below = treeLines.replace('├', '│').replace('└', ' ');
   for (let at = PORTS_IN_A_ROW; at < ports.length; at += PORTS_IN_A_ROW) {
     const more = ports.slice(at, at + PORTS_IN_A_ROW);
-    rows.push({ kind: 'rest', id: `${id}:${at}`, twig: below, text: '', detail: row.detail, ageMs: 0, ports: more });
+    rows.push({
+      kind: 'rest',
+      id: `${id}:${at}`,
+      treeLines: below,
+      text: '',
+      detail: row.detail,
+      ageMs: 0,
+      ports: more,
+    });
   }
   return rows;
 }

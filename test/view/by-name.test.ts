@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { workspacesNamed } from '../../src/sessions/by-name.js';
+import { resolveName } from '../../src/base/text/names.js';
 import { alive, Box, until } from '../support/box.js';
 import { sleeper } from '../support/scenario.js';
 import { Terminal } from '../support/terminal.js';
@@ -48,8 +48,38 @@ test('a folder name or a path stands for its session, unless it is ambiguous', a
   expect((await box.berth(['log', '--session', 'shop'])).stderr).toContain('could mean');
 });
 
-test('an empty word names no workspace, not even the root', () => {
-  expect(['', '/'].map((word) => workspacesNamed(word, ['/'], '/'))).toEqual([[], ['/']]);
+const THINGS = [
+  { kind: 'session', id: 'k3f9x2a', pid: 100, workspace: '/w/shop' },
+  { kind: 'session', id: 'k3fzzzz', pid: 101, workspace: '/w/shop', parent: 'k3f9x2a' },
+  { kind: 'session', id: '1234abc', pid: 102, workspace: '/' },
+  { kind: 'call', id: 'k3f9x2a.51', workspace: '/w/shop' },
+  { kind: 'kept', name: 'db', pid: 200, workspace: '/w/shop' },
+  { kind: 'kept', name: 'db', pid: 201, workspace: '/w/blog' },
+  { kind: 'kept', name: 'web', pid: 202, workspace: '/w/blog' },
+  { kind: 'container', name: 'web', id: 'abcdef0123456789', workspace: '/w/shop' },
+] as const;
+
+test.each([
+  ['k3f9x2a', 0],
+  ['101', 1],
+  ['k3f9', 0],
+  ['shop', 0],
+  ['../shop', 0],
+  ['/', 2],
+  ['shop.51', 3],
+  ['k3f9.51', 3],
+  ['db', 4],
+  ['web', 6],
+  ['abcdef012345', 7],
+  ...['', 'k3', '1234', 'abcdef', 'shop.5', './typo'].map((word) => [word, -1]),
+])('in /w/shop, the word "%s" means thing %i', (word, index) => {
+  expect(resolveName(word, THINGS, { directory: '/w/shop' })).toBe(THINGS[index]);
+});
+
+test('a word that fits two things means neither, and one that must be near means nothing far', () => {
+  expect(() => resolveName('k3f', THINGS, { directory: '/w' })).toThrow(/k3f9x2a .* or k3fzzzz/);
+  expect(() => resolveName('db', THINGS, { directory: '/w' })).toThrow(/pid 200 .* or pid 201/);
+  expect(resolveName('web', THINGS, { directory: '/w', anywhere: false })).toBeUndefined();
 });
 
 test('--servers leaves the agent and its other work, and --all leaves what is kept', async () => {

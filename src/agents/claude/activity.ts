@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Activity, ActivityFacts, ActivityReport } from '../../sessions/activity.js';
-import { attempt } from '../../system/errors.js';
+import { catching } from '../../system/errors.js';
 import { readText } from '../../system/files.js';
 import { processes } from '../../system/processes.js';
 import { configDirectory } from './layout.js';
@@ -20,7 +20,10 @@ const CLOCK_SLACK_MS = 2000;
 export function readActivity({ agentPid, agentStartedAt, notes }: ActivityFacts): ActivityReport | undefined {
   const config = notes.config || configDirectory(processes.environment(agentPid, ['CLAUDE_CONFIG_DIR', 'HOME']));
   const text = readText(join(config, 'sessions', `${agentPid}.json`)) ?? '';
-  const record = attempt(() => JSON.parse(text) as { status?: unknown; statusUpdatedAt?: unknown } | null);
+  const record = catching(
+    ['SyntaxError'],
+    () => JSON.parse(text) as { status?: unknown; statusUpdatedAt?: unknown } | null,
+  );
   const activity = ACTIVITY_OF.get(record?.status);
   const since = record?.statusUpdatedAt;
   // A killed Claude Code leaves its record behind, for the next process that gets its pid.

@@ -1,6 +1,6 @@
 // No hook of Gemini CLI's fires when a prompt is answered or a turn is cancelled, but its transcript shows both.
 import type { ActivityFacts, ActivityReport } from '../../sessions/activity.js';
-import { attempt } from '../../system/errors.js';
+import { catching } from '../../system/errors.js';
 import { isHeldUp, readTail } from '../transcripts.js';
 
 interface Message {
@@ -36,7 +36,9 @@ function abortsTurn(message: Message): boolean {
 function lastTurn(text: string): Message[] {
   const messages: Message[] = [];
   for (const line of text.split('\n').reverse()) {
-    const message = line.startsWith('{"id":') ? attempt(() => JSON.parse(line) as Message) : undefined;
+    const message = line.startsWith('{"id":')
+      ? catching(['SyntaxError'], () => JSON.parse(line) as Message)
+      : undefined;
     if (!message || Number.isNaN(timeOf(message))) continue;
     messages.unshift(message);
     if (startsTurn(message)) break;

@@ -1,6 +1,6 @@
 import { appendFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { attempt } from '../../system/errors.js';
+import { bestEffort, catching, DENIED, DISK_FULL, type Expected, MISSING } from '../../system/errors.js';
 import { readText, rename } from '../../system/files.js';
 
 export const LOG_VERSION = 1;
@@ -21,6 +21,9 @@ const STREAMS = { events: 1024 * 1024, calls: 256 * 1024, debug: 1024 * 1024 } a
 export type Stream = keyof typeof STREAMS;
 const STREAM_OF: Record<string, Stream> = { call: 'calls', trace: 'debug' };
 
+/** Berth goes on without a log that it can't read or write for one of these reasons. */
+export const DISK_REFUSALS: Expected = [...MISSING, ...DENIED, ...DISK_FULL];
+
 /** The older file first. */
 export function logFiles(state: string, stream: Stream): [string, string] {
   return [join(state, `${stream}.1.jsonl`), join(state, `${stream}.jsonl`)];
@@ -31,16 +34,16 @@ export function logEvent(state: string, event: LogEvent): void {
   const stream: Stream = STREAM_OF[event.event] ?? 'events';
   const [older, current] = logFiles(state, stream);
   const entry: LogEntry = { v: LOG_VERSION, time: new Date().toISOString(), ...event };
-  attempt(() => {
+  bestEffort(DISK_REFUSALS, () => {
     if ((statSync(current, { throwIfNoEntry: false })?.size ?? 0) > STREAMS[stream]) rename(current, older);
   });
   // The newline comes first too, so that an entry torn by a full disk does not swallow the next one.
-  attempt(() => appendFileSync(current, `\n${JSON.stringify(entry)}\n`, { mode: 0o600 }));
+  bestEffort(DISK_REFUSALS, () => appendFileSync(current, `\n${JSON.stringify(entry)}\n`, { mode: 0o600 }));
 }
 
 export function parseEntries(text: string): LogEntry[] {
   return text.split('\n').flatMap((line) => {
-    const entry = line ? attempt(() => JSON.parse(line) as Partial<LogEntry> | null) : undefined;
+    const entry = line ? catching(['SyntaxError'], () => JSON.parse(line) as Partial<LogEntry> | null) : undefined;
     const whole = [entry?.time, entry?.event, entry?.message].every((field) => typeof field === 'string');
     return whole ? [entry as LogEntry] : [];
   });

@@ -1,31 +1,41 @@
-import { readFileSync, statSync } from 'node:fs';
-import { attempt } from '../../system/errors.js';
-import { type LogEntry, logFiles, parseEntries, type Stream } from './events.js';
+import { statSync } from 'node:fs';
+import { bestEffort } from '../../system/errors.js';
+import { DISK_REFUSALS, type LogEntry, logFiles, parseEntries, type Stream } from './events.js';
+import { readRange, sizeOf } from './output-files.js';
 
 const POLL_MS = 200;
 
-/** Calls `onEntry` for each entry written from now on, across rotation. It keeps the process alive. */
-export function followLog(state: string, stream: Stream, onEntry: (entry: LogEntry) => unknown): void {
+function inodeOf(file: string): number | undefined {
+  return bestEffort(DISK_REFUSALS, () => statSync(file, { throwIfNoEntry: false })?.ino);
+}
+
+/**
+ * Calls `onEntry` for each entry written from now on, across rotation. It keeps the process alive until the function
+ * that it returns is called.
+ */
+export function followLog(state: string, stream: Stream, onEntry: (entry: LogEntry) => unknown): () => void {
   const [older, current] = logFiles(state, stream);
-  const first = attempt(() => statSync(current));
-  let inode = first?.ino;
-  let offset = first?.size ?? 0;
+  let inode = inodeOf(current);
+  let offset = sizeOf(current);
 
   function drain(file: string): void {
-    const bytes = attempt(() => readFileSync(file))?.subarray(offset) ?? Buffer.alloc(0);
-    const whole = bytes.subarray(0, bytes.lastIndexOf(10) + 1);
+    const size = sizeOf(file);
+    if (size < offset) offset = 0;
+    if (size === offset) return;
+    const bytes = readRange(file, offset, size - offset);
+    const whole = bytes.subarray(0, bytes.lastIndexOf('\n') + 1);
     offset += whole.length;
     for (const entry of parseEntries(whole.toString())) onEntry(entry);
   }
 
-  setInterval(() => {
-    const found = attempt(() => statSync(current));
-    if (!found) return;
-    if (found.ino !== inode || found.size < offset) {
-      if (attempt(() => statSync(older).ino) === inode) drain(older);
-      inode = found.ino;
-      offset = 0;
+  const timer = setInterval(() => {
+    const found = inodeOf(current);
+    if (found === undefined) return;
+    if (found !== inode) {
+      if (inode !== undefined && inodeOf(older) === inode) drain(older);
+      [inode, offset] = [found, 0];
     }
-    if (found.size > offset) drain(current);
+    drain(current);
   }, POLL_MS);
+  return (): void => clearInterval(timer);
 }

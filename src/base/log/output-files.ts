@@ -1,22 +1,23 @@
 // The bounded files that brokers and kept processes write their output to.
 import { closeSync, openSync, readdirSync, readSync, rmSync, statSync, truncateSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { attempt } from '../../system/errors.js';
+import { bestEffort } from '../../system/errors.js';
 import { ensureDirectory, replaceFile } from '../../system/files.js';
+import { DISK_REFUSALS } from './events.js';
 
 export const LOG_LIMIT: number = 1024 * 1024;
 const LAST_LINES = 10;
 const LAST_BYTES = 2000;
 
 export function sizeOf(file: string): number {
-  return attempt(() => statSync(file).size) ?? 0;
+  return bestEffort(DISK_REFUSALS, () => statSync(file).size) ?? 0;
 }
 
 export function readRange(file: string, offset: number, length: number): Buffer {
   const buffer = Buffer.alloc(length);
-  const fd = attempt(() => openSync(file, 'r'));
+  const fd = bestEffort(DISK_REFUSALS, () => openSync(file, 'r'));
   if (fd === undefined) return buffer.subarray(0, 0);
-  const count = attempt(() => readSync(fd, buffer, 0, length, offset));
+  const count = bestEffort(DISK_REFUSALS, () => readSync(fd, buffer, 0, length, offset));
   closeSync(fd);
   return buffer.subarray(0, count ?? 0);
 }
@@ -29,8 +30,8 @@ export function readEnd(file: string, limit: number): Buffer {
 
 /** Copied and cut in place, since its writer holds the file open. A pipe would break when the supervisor dies. */
 function rotate(log: string): void {
-  attempt(() => replaceFile(`${log}.1`, readEnd(log, LOG_LIMIT)));
-  attempt(() => truncateSync(log));
+  bestEffort(DISK_REFUSALS, () => replaceFile(`${log}.1`, readEnd(log, LOG_LIMIT)));
+  bestEffort(DISK_REFUSALS, () => truncateSync(log));
 }
 
 /** True if the log had passed its limit. */
@@ -43,7 +44,7 @@ export function trimLog(log: string): boolean {
 /** For a new run, whose last lines must not be mixed with the run's before. Nothing if the disk refuses. */
 export function openLog(log: string): number | undefined {
   if (sizeOf(log) > 0) rotate(log);
-  return attempt(() => {
+  return bestEffort(DISK_REFUSALS, () => {
     ensureDirectory(dirname(log));
     return openSync(log, 'a', 0o600);
   });
@@ -55,12 +56,14 @@ export function lastLines(log: string): string[] {
 }
 
 export function removeLog(log: string): void {
-  for (const file of [log, `${log}.1`]) attempt(() => rmSync(file, { force: true }));
+  for (const file of [log, `${log}.1`]) bestEffort(DISK_REFUSALS, () => rmSync(file, { force: true }));
 }
 
 /** Removes the files that nobody has written to for this long, but for those that `isWanted`. */
 export function removeOldFiles(directory: string, ageMs: number, isWanted: (file: string) => boolean): void {
-  for (const file of (attempt(() => readdirSync(directory)) ?? []).map((name) => join(directory, name))) {
-    if (!isWanted(file)) attempt(() => Date.now() - statSync(file).mtimeMs > ageMs && rmSync(file));
+  for (const file of (bestEffort(DISK_REFUSALS, () => readdirSync(directory)) ?? []).map((name) =>
+    join(directory, name),
+  )) {
+    if (!isWanted(file)) bestEffort(DISK_REFUSALS, () => Date.now() - statSync(file).mtimeMs > ageMs && rmSync(file));
   }
 }

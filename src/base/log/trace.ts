@@ -7,7 +7,7 @@ import { logEvent } from './events.js';
 export type Facts = Record<string, string | number | boolean | null | undefined>;
 
 /** A hook or a short command hangs up at once, and what it set off is decided later. */
-const AFTERGLOW_MS = 10 * 60_000;
+const TRACE_AFTER_HANG_UP_MS = 10 * 60_000;
 
 let clients = 0;
 let tracingUntil = 0;
@@ -22,7 +22,7 @@ export function traceForClient(): () => void {
   clients++;
   return (): void => {
     clients--;
-    tracingUntil = uptimeMs() + AFTERGLOW_MS;
+    tracingUntil = uptimeMs() + TRACE_AFTER_HANG_UP_MS;
   };
 }
 

@@ -35,6 +35,9 @@ const nothing = v.unknown();
 const strings = v.array(v.string());
 const pids = v.array(v.pipe(v.number(), v.integer()));
 const id = v.pipe(v.string(), v.maxLength(4096));
+const count = v.optional(v.pipe(v.number(), v.integer(), v.minValue(0)));
+/** What a launcher learned by waiting for its agent. The signal is a number. */
+const agentExit = { status: count, signal: count, cpuMs: count, peakMemory: count };
 
 export const OPERATIONS = {
   'daemon.status': takes(nothing).gives<SupervisorStatus>(),
@@ -46,7 +49,7 @@ export const OPERATIONS = {
   /** What a program printed that the supervisor had the launcher run. */
   'launch.output': takes(v.object({ output: v.string() })).gives<string>(),
   'launch.started': takes(StartedSchema).gives<string>(),
-  'launch.finish': takes(v.object({ session: id })).gives<string>(),
+  'launch.finish': takes(v.object({ session: id, ...agentExit })).gives<string>(),
   /** An answer without `output` leaves the hook to a Node of its own. */
   'hook.run': takes(HookSchema).gives<string>(),
   /** From a stand-in for docker or podman: the arguments for the real program. */
@@ -57,7 +60,7 @@ export const OPERATIONS = {
   'session.open-late': takes(LateOpenSchema).gives<Joined>(),
   'session.started': takes(v.object({ id, agent: IdentitySchema })).gives<boolean>(),
   /** Answers once the clean-up is over. It decides nothing: only the agent's death ends a session. */
-  'session.finish': takes(v.object({ id })).gives<Report | null>(),
+  'session.finish': takes(v.object({ id, ...agentExit })).gives<Report | null>(),
   'session.join': takes(JoinSchema).gives<Joined>(),
   /** The login environment for an agent that `berth run` did not start. The session is the caller's, if any. */
   'session.environment': takes(PlaceSchema).gives<EnvChanges>(),

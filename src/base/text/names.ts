@@ -32,7 +32,7 @@ export function isPath(word: string): boolean {
 }
 
 /** A test of whether a word is a workspace's folder name, or a path inside it. */
-function workspaceMatcher(word: string, directory: string): (workspace: string) => boolean {
+export function workspaceMatcher(word: string, directory: string): (workspace: string) => boolean {
   // The root folder's name is empty too, and an unset variable must not mean it.
   if (!isPath(word)) return (workspace): boolean => word !== '' && basename(workspace) === word;
   const path = resolve(directory, word);

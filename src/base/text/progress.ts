@@ -1,9 +1,10 @@
 import { writeSync } from 'node:fs';
 import { isatty } from 'node:tty';
-import { attempt } from '../../system/errors.js';
+import { bestEffort, type Expected } from '../../system/errors.js';
 import { printable } from '../../system/printable.js';
 
 const PATIENCE_MS = 500;
+const TERMINAL_GONE: Expected = ['EIO', 'EPIPE', 'EAGAIN'];
 const ERASE = '\r\x1b[K';
 // A line that wrapped could not be erased.
 const [NO_WRAP, WRAP] = ['\x1b[?7l', '\x1b[?7h'];
@@ -20,7 +21,7 @@ export async function withProgress<Result>(doing: string | (() => string), work:
     const seconds = Math.floor((Date.now() - began) / 1000);
     const text = typeof doing === 'string' ? doing : doing();
     shown = true;
-    attempt(() =>
+    bestEffort(TERMINAL_GONE, () =>
       writeSync(2, `${ERASE}${NO_WRAP}berth: ${printable(text)}...${seconds ? ` ${seconds}s` : ''}${WRAP}`),
     );
   }, PATIENCE_MS).unref();
@@ -28,6 +29,6 @@ export async function withProgress<Result>(doing: string | (() => string), work:
     return await work;
   } finally {
     clearInterval(timer);
-    if (shown) attempt(() => writeSync(2, ERASE));
+    if (shown) bestEffort(TERMINAL_GONE, () => writeSync(2, ERASE));
   }
 }

@@ -1,7 +1,7 @@
 import { writeSync } from 'node:fs';
 import { emitKeypressEvents, type Key } from 'node:readline';
 import { createLogUpdate } from 'log-update';
-import { attempt } from '../../system/errors.js';
+import { bestEffort } from '../../system/errors.js';
 
 // The alternate screen, with no cursor and no wrapping: terminals disagree on how wide some characters are.
 const ENTER = '\x1b[?1049h\x1b[?25l\x1b[?7l';
@@ -69,8 +69,9 @@ export class Screen {
   }
 
   #leave(): void {
-    attempt(() => writeSync(1, LEAVE));
-    attempt(() => process.stdin.setRawMode(false));
+    // The terminal may have been closed.
+    bestEffort(['EIO', 'EAGAIN'], () => writeSync(1, LEAVE));
+    bestEffort(['EIO'], () => process.stdin.setRawMode(false));
   }
 
   #press(text: string | undefined, { name = '', ctrl }: Key): void {
@@ -84,7 +85,7 @@ export class Screen {
   #suspend(): void {
     this.#leave();
     // Where there is no job control the signal is refused or dropped, and no SIGCONT follows.
-    attempt(() => process.kill(0, 'SIGTSTP'));
+    bestEffort(['EPERM', 'ENOSYS'], () => process.kill(0, 'SIGTSTP'));
     this.#enter();
   }
 }
