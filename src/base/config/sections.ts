@@ -1,14 +1,11 @@
 import * as v from 'valibot';
 import { BROKER_SETTINGS } from './sections/brokers.js';
 import { CLEANUP_SETTINGS } from './sections/cleanup.js';
-import { CONTAINER_SETTINGS } from './sections/containers.js';
 import { ENV_SETTINGS } from './sections/env.js';
 import { LIMIT_SETTINGS } from './sections/limits.js';
-import { MODEL_SETTINGS } from './sections/model.js';
 import { PORT_SETTINGS } from './sections/ports.js';
-import { REACH_SETTINGS } from './sections/reach.js';
 import { SHARING_SETTINGS } from './sections/sharing.js';
-import { choice, duration, type Section, type Setting, type Values } from './setting.js';
+import { choice, duration, flag, type Section, type Setting, type Values } from './setting.js';
 
 const cgroup: Setting<string> = {
   schema: v.pipe(v.string(), v.regex(/^(auto|off|\/.*)$/)),
@@ -20,12 +17,12 @@ export const SECTIONS = {
   limits: LIMIT_SETTINGS,
   sharing: SHARING_SETTINGS,
   cleanup: CLEANUP_SETTINGS,
-  containers: CONTAINER_SETTINGS,
+  containers: { track: flag(true), stop: choice(['attached', 'all']) },
   env: { ...ENV_SETTINGS, import: { ...ENV_SETTINGS.import, cautious: 'listed' } },
   ports: PORT_SETTINGS,
-  reach: REACH_SETTINGS,
+  reach: { kill_by_name: choice(['own', 'strict', 'any']) },
   brokers: BROKER_SETTINGS,
-  model: MODEL_SETTINGS,
+  model: { note: flag(true) },
   supervisor: { idle: duration(10 * 60_000), cgroup, marks: choice(['native', 'portable']) },
 } satisfies Record<string, Section>;
 
