@@ -45,12 +45,13 @@ export class Census {
   readonly #table: ProcessTable;
   readonly #source: ProcessSource;
   readonly #clock: Clock;
-  readonly #claimants: Partial<Claimant>[] = [];
+  readonly #claimants: () => readonly Partial<Claimant>[];
   /** Whether some process has changed hands since the last judgement. */
   #isOutdated = false;
   #latest: Survey;
 
-  constructor(options: TableOptions) {
+  constructor(options: TableOptions, claimants: () => readonly Partial<Claimant>[]) {
+    this.#claimants = claimants;
     this.#table = new ProcessTable(options);
     this.#source = options.source;
     this.#clock = options.clock;
@@ -69,10 +70,6 @@ export class Census {
 
   get latest(): Survey {
     return this.#latest;
-  }
-
-  addClaimant(claimant: Partial<Claimant>): void {
-    this.#claimants.push(claimant);
   }
 
   /** Berth has just changed this process, or whose it is. The next survey reads everything about it afresh. */
@@ -151,13 +148,13 @@ export class Census {
   }
 
   #claims(): Claim[] {
-    return this.#claimants.flatMap((claimant) => claimant.claims?.() ?? []);
+    return this.#claimants().flatMap((claimant) => claimant.claims?.() ?? []);
   }
 
   #publish(survey: Survey): Survey {
     this.#latest = survey;
     this.#isOutdated = false;
-    for (const claimant of this.#claimants) claimant.remember?.(survey);
+    for (const claimant of this.#claimants()) claimant.remember?.(survey);
     return survey;
   }
 }

@@ -61,6 +61,8 @@ export interface Engine {
   wake(delayMs?: number): void;
   /** Asks for the participants to be polled within this time. */
   pollIn(ms: number): void;
+  /** Runs work once, between two passes. A fault in it is logged as one that came while `doing` this. */
+  later(ms: number, doing: string, work: () => unknown): void;
   /** Runs one pass before it returns. It must not be called from within a pass. */
   passNow(): void;
 }

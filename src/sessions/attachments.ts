@@ -3,11 +3,9 @@
 import type { Survey } from '../engine/census.js';
 import { rulesFor } from '../engine/own-programs.js';
 import { matchSpare } from '../engine/spare.js';
-import type { ProcessInfo } from '../engine/table.js';
+import { oldestFirst, type ProcessInfo } from '../engine/table.js';
 import { identityKey } from '../system/processes.js';
-import type { Channel } from '../system/types.js';
-import type { SessionParts } from './parts.js';
-import { release } from './release.js';
+import type { Channel, ProcessSource } from '../system/types.js';
 import type { Session } from './session.js';
 import type { Release } from './sparing.js';
 
@@ -64,20 +62,19 @@ function isAttached(own: readonly Channel[], hosts: readonly Channel[]): boolean
   return !!input && (input.kind === 'socket' || lines.some(({ kind, end }) => kind === 'pipe' && end !== input.end));
 }
 
-/** Frees the members that are part of something spared. It returns the survey as it stands after that. */
-export function spareAttachments(parts: SessionParts, session: Session): Survey {
-  const { census, source } = parts.engine;
-  const survey = census.latest;
+/** The members that are part of something spared, each with all that it runs. */
+export function findAttachments(source: ProcessSource, session: Session, survey: Survey): Release[] {
   const members = survey.judgement.membersOf(session.record.id).filter(({ relays }) => !relays);
   const hosts = members.length > 0 ? newHosts(session, survey) : [];
-  if (hosts.length === 0) return survey;
+  if (hosts.length === 0) return [];
   const channels = source.channels?.([...hosts, ...members].map((one) => one.process.pid));
   const channelsOf = (one: { process: ProcessInfo }): Channel[] => channels?.get(one.process.pid) ?? [];
-  const releases = members.flatMap((member): Release[] => {
+  const releases = new Map<number, Release>();
+  for (const member of members.sort((a, b) => oldestFirst(a.process, b.process))) {
+    const { pid, ppid } = member.process;
     const host = hosts.find((one) => isAttached(channelsOf(member), channelsOf(one)));
-    return host ? [{ process: member.process, why: `part of spared process ${host.process.pid} (${host.label})` }] : [];
-  });
-  if (releases.length === 0) return survey;
-  release(parts, session, releases);
-  return census.rejudge();
+    const why = host && `part of spared process ${host.process.pid} (${host.label})`;
+    if (host || releases.has(ppid)) releases.set(pid, { process: member.process, why });
+  }
+  return [...releases.values()];
 }

@@ -2,6 +2,7 @@ import { readCommandLine } from '../base/log/commands/command-line.js';
 import { formatDuration, formatSize } from '../base/text/units.js';
 import type { Survey } from '../engine/census.js';
 import { describeBreach } from '../engine/containment/breach.js';
+import type { StopAction } from '../engine/enforcer.js';
 import { sessionOwner } from '../engine/owner.js';
 import { childrenIn } from '../engine/table.js';
 import { isOwnHelper } from '../system/anchor.js';
@@ -61,23 +62,26 @@ function retire({ log, containment, engine }: SessionParts, session: Session, ca
 }
 
 /** Follows up each call after a survey: stops an interrupted one, tells of a cap, and accounts for one that is over. */
-export function followUpCalls(parts: SessionParts, session: Session, survey: Survey): void {
+export function followUpCalls(parts: SessionParts, session: Session, survey: Survey): StopAction[] {
   const { record } = session;
   const occupied = new Set(survey.judgement.membersOf(record.id).map(({ call }) => call));
+  const stops: StopAction[] = [];
   for (const call of session.calls.all.values()) {
+    const { number, interrupted, endedAt } = call;
     readFromChild(parts, call, survey);
     putIntoWords(parts, call);
-    session.activeAt = Math.max(session.activeAt, call.endedAt ?? survey.at);
+    session.activeAt = Math.max(session.activeAt, endedAt ?? survey.at);
     reportBreach(parts, session, call);
-    if (call.interrupted && record.state === 'running') {
-      stopAgentsOfCall(parts, session, call.number);
-      const target = sessionTarget(parts, session, { call: call.number });
-      void parts.engine.enforcer.stop({ do: 'stop', target, cause: { kind: 'call-interrupted' } });
-    }
     call.interrupted = false;
-    if (call.endedAt === undefined || occupied.has(call.number)) continue;
-    if (!parts.engine.enforcer.isStopping(sessionOwner(record.id, call.number))) retire(parts, session, call);
+    if (interrupted && record.state === 'running') {
+      stopAgentsOfCall(parts, session, number);
+      const target = sessionTarget(parts, session, { call: number });
+      stops.push({ do: 'stop', target, cause: { kind: 'call-interrupted' } });
+    } else if (endedAt !== undefined && !occupied.has(number)) {
+      if (!parts.engine.enforcer.isStopping(sessionOwner(record.id, number))) retire(parts, session, call);
+    }
   }
+  return stops;
 }
 
 /** Accounts for every call that a session still has when it ends. */

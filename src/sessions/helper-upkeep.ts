@@ -6,13 +6,17 @@ const ACTIVITY_WINDOW_MS = 10_000;
 /** An agent's terminal UI uses a little CPU even when nobody is there. */
 const WORKING_CPU_SHARE = 0.05;
 
-/** Puts the processes that no call started under the tree's ceiling, and reports any that shows a gap in protection. */
-export function followUpHelpers({ containment, engine, log }: SessionParts, session: Session, survey: Survey): void {
+/** Puts MCP servers and hooks under the tree's ceiling, and reports any that shows a gap in protection. */
+export function followUpAgentChildren(
+  { containment, engine, log }: SessionParts,
+  session: Session,
+  survey: Survey,
+): void {
   const { record, profile } = session;
-  for (const { process: helper, call, relays } of survey.judgement.membersOf(record.id)) {
+  for (const { process: child, call, relays } of survey.judgement.membersOf(record.id)) {
     if (call !== undefined || relays) continue;
-    if (containment.place(record, helper, 'helper')) engine.census.forget(helper.pid);
-    const gap = profile.gap?.(helper, record.agent.pid);
+    if (containment.place(record, child, 'helper')) engine.census.forget(child.pid);
+    const gap = profile.gap?.(child, record.agent.pid);
     if (!gap || !firstTime(session, gap)) continue;
     session.report.notices.push(gap);
     log({ event: 'problem', session: record.id, message: gap });

@@ -55,7 +55,9 @@ function findRealAgent({ record, profile }: Session, { table, judgement }: Surve
   if (record.starter || !profile.isRealAgent) return undefined;
   const launched = table.get(record.agent.pid);
   const members = judgement.membersOf(record.id).filter(({ call }) => call === undefined);
-  return members.map((member) => member.process).find((member) => profile.isRealAgent?.(member, launched));
+  // A process that this very pass has named the agent is still a member in the survey.
+  const others = members.map((member) => member.process).filter((member) => member !== launched);
+  return others.find((member) => profile.isRealAgent?.(member, launched));
 }
 
 function stepWhileRunning(session: Session, { survey, ended }: Situation): LifeStep | undefined {

@@ -1,4 +1,5 @@
 import { trace } from '../base/log/trace.js';
+import type { Survey } from '../engine/census.js';
 import { identityKey, identityOf } from '../system/processes.js';
 import type { Identity } from '../system/types.js';
 import { type LifeStep, nextLifeStep, type Situation } from './life-steps.js';
@@ -33,7 +34,7 @@ function handOver({ store, log }: SessionParts, session: Session, successor: Ses
   log({ event: 'handed-over', session: id, successor: heir, message });
 }
 
-function carryOut(parts: SessionParts, session: Session, step: LifeStep): void {
+function carryOut(parts: SessionParts, session: Session, step: LifeStep, survey: Survey): void {
   const { store, containment, engine } = parts;
   switch (step.do) {
     case 'apply':
@@ -45,7 +46,6 @@ function carryOut(parts: SessionParts, session: Session, step: LifeStep): void {
     case 'promote':
       store.update(session, { starter: session.record.agent, agent: identityOf(step.agent) });
       containment.place(session.record, step.agent, 'agent');
-      engine.census.forget(step.agent.pid);
       break;
     case 'return-to-starter':
       store.update(session, { agent: step.starter, starter: null });
@@ -54,20 +54,20 @@ function carryOut(parts: SessionParts, session: Session, step: LifeStep): void {
       handOver(parts, session, step.successor);
       return;
     case 'spare-all':
-      releaseAll(parts, session, 'its agent moved on, and no session was seen to take it over');
+      releaseAll(parts, session, 'its agent moved on, and no session was seen to take it over', survey);
       store.apply(session, 'no-successor');
       return;
   }
-  // Another process is the agent now, and no cap may take it for a helper.
-  engine.census.rejudge();
+  // Another process is the agent now, and no cap may take it for an MCP server.
+  engine.census.forget(session.record.agent.pid);
 }
 
 /** Moves a session on as far as this pass's reading allows. */
-export function advanceLife(parts: SessionParts, session: Session, read: Omit<Situation, 'survey'>): void {
+export function advanceLife(parts: SessionParts, session: Session, situation: Situation): void {
   for (let steps = 0; steps < MOST_STEPS; steps++) {
-    const step = nextLifeStep(session, { ...read, survey: parts.engine.census.latest });
+    const step = nextLifeStep(session, situation);
     if (!step) return;
     trace('move a session on', { session: session.record.id, step: step.do });
-    carryOut(parts, session, step);
+    carryOut(parts, session, step, situation.survey);
   }
 }

@@ -1,11 +1,9 @@
 // Remembers where something that is not a session's has listened during its life, so that a restart keeps its standing.
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { containFault } from '../base/log/faults.js';
+import { JsonFile } from '../base/store/json-file.js';
 import { type Standing, StandingSchema } from '../daemons/kept/record.js';
 import type { Participant } from '../engine/engine.js';
-import { attempt } from '../system/errors.js';
-import { readText, replaceFile } from '../system/files.js';
 import { shortHash } from '../system/hash.js';
 import { identityOf, isAlive } from '../system/processes.js';
 import type { Identity } from '../system/types.js';
@@ -38,15 +36,9 @@ export class Listeners implements Participant, Resource {
 
   constructor(private readonly parts: SessionParts) {}
 
-  claims(): [] {
-    return [];
-  }
-
   /** The addresses are read before the agent starts, since its first command may be the restart. */
   acquire(session: Session): void {
-    const text = readText(this.#fileOf(session));
-    const stored = v.safeParse(FileSchema, text && attempt(() => JSON.parse(text)));
-    standings.set(session, new Map(stored.success ? stored.output.standings : []));
+    standings.set(session, new Map(this.#fileOf(session).read()?.standings));
     const addresses = this.parts.engine.source.listeners?.() ?? [];
     if (this.parts.store.size === 1) this.#holders.clear();
     this.#later(() => this.#note(this.#findHolders(addresses), [session]));
@@ -56,7 +48,7 @@ export class Listeners implements Participant, Resource {
     return true;
   }
 
-  act(): undefined {
+  followUp(): undefined {
     const { engine, kept, store } = this.parts;
     const now = engine.clock.elapsed();
     const count = kept.all.filter(({ record }) => record.stay.kind.startsWith('kept')).length;
@@ -69,7 +61,7 @@ export class Listeners implements Participant, Resource {
 
   /** Finding a holder takes a survey of its own, which must not fall within a pass or hold up a launch. */
   #later(work: () => void): void {
-    setImmediate(() => containFault('reading who listens', work));
+    this.parts.engine.later(0, 'reading who listens', work);
   }
 
   #look(sessions: readonly Session[]): void {
@@ -125,11 +117,12 @@ export class Listeners implements Participant, Resource {
       const news = found.filter(([key, { reason }]) => own.get(key)?.reason !== reason);
       if (news.length === 0 || own.size >= MOST_ADDRESSES) continue;
       for (const [key, standing] of news) own.set(key, standing);
-      attempt(() => replaceFile(this.#fileOf(session), JSON.stringify({ version: 1, standings: [...own] })));
+      this.#fileOf(session).write({ standings: [...own] });
     }
   }
 
-  #fileOf({ record }: Session): string {
-    return join(this.parts.store.ledger.directory(record.id), 'listeners.json');
+  #fileOf({ record }: Session): JsonFile<v.InferOutput<typeof FileSchema>> {
+    const { store, state } = this.parts;
+    return new JsonFile(join(store.ledger.directory(record.id), 'listeners.json'), FileSchema, { state });
   }
 }

@@ -1,26 +1,25 @@
 import { containFault } from '../base/log/faults.js';
 import type { Survey } from '../engine/census.js';
 import type { SessionClaim } from '../engine/claims.js';
-import type { Participant, PollRequest } from '../engine/engine.js';
+import type { StopAction } from '../engine/enforcer.js';
+import type { Decision, Participant, PollRequest } from '../engine/engine.js';
 import { type Owner, sessionOf, sessionOwner } from '../engine/owner.js';
 import { identityKey, isAlive, sameProcess } from '../system/processes.js';
-import type { Identity, Usage } from '../system/types.js';
+import type { Identity } from '../system/types.js';
 import { AgentWatch } from './agent-watch.js';
-import { spareAttachments } from './attachments.js';
+import { findAttachments } from './attachments.js';
 import { followUpCalls } from './call-upkeep.js';
 import { enforceCaps } from './caps.js';
-import { followUpHelpers, sampleActivity } from './helper-upkeep.js';
+import { followUpAgentChildren, sampleActivity } from './helper-upkeep.js';
 import { advanceLife, startNotedAgent } from './life.js';
 import { vitalProcesses } from './life-steps.js';
 import { hasAgent } from './lifecycle.js';
 import type { SessionParts } from './parts.js';
 import { release, reportSuspect } from './release.js';
-import { callsResource, containerResource } from './resources.js';
 import { firstTime, type Session } from './session.js';
-import { sparedResource } from './spared-resource.js';
 import { dueReleases, stillKept, topSuspects, unmarkedMembers } from './sparing.js';
 import { causeOfEnd, sessionTarget } from './stops.js';
-import { awaitsLook, sampleBackground, weighLeftovers } from './weighing.js';
+import { isReviewDue, reviewEndedSessions, sampleBackground } from './weighing.js';
 
 function claimOf({ record, rules, calls }: Session): SessionClaim {
   const { id, agent, launcher, starter, since, tagged, gates: multiplexers, kept, known, workspace } = record;
@@ -47,7 +46,7 @@ function claimOf({ record, rules, calls }: Session): SessionClaim {
 /** The sessions' part in a pass. */
 export class SessionsParticipant implements Participant {
   readonly #agents: AgentWatch;
-  /** What `read` found, for `act`. */
+  /** What `read` found, for `decide`. */
   #ended = new Set<string>();
   #abandoned = new Set<string>();
   /** The identity keys of the processes last reported for having no record. */
@@ -55,9 +54,6 @@ export class SessionsParticipant implements Participant {
 
   constructor(private readonly parts: SessionParts) {
     this.#agents = new AgentWatch(parts.engine);
-    parts.store.addResource(callsResource(parts));
-    parts.store.addResource(sparedResource(parts));
-    parts.store.addResource(containerResource(parts));
   }
 
   claims(): SessionClaim[] {
@@ -91,39 +87,52 @@ export class SessionsParticipant implements Participant {
       ({ record, launcherLine }) => record.state === 'starting' && launcherLine?.connected() === false,
     );
     this.#abandoned = new Set(hungUp.map(({ record }) => record.id));
-    this.#orderStops();
     this.#forEach('reading the calls of a session', ({ calls }) => calls.refresh());
     const isEnding = (session: Session): boolean =>
-      this.#ended.has(identityKey(session.record.agent)) || awaitsLook(this.parts, session);
+      this.#ended.has(identityKey(session.record.agent)) || isReviewDue(this.parts, session);
     const ending = new Set(sessions.filter(isEnding));
     for (const session of ending) for (const child of store.childrenOf(session)) ending.add(child);
     return [...ending].map(({ record }) => sessionOwner(record.id));
   }
 
-  act(first: Survey): Usage | undefined {
+  decide(survey: Survey): undefined {
     const { parts } = this;
-    const { store, engine } = parts;
-    this.#forEach('sparing processes', (session) => this.#settleSpared(session, first));
-    this.#reportSuspects(first);
-    const read = { sessions: store.all, ended: this.#ended, abandoned: this.#abandoned };
-    this.#forEach('moving a session on', (session) => advanceLife(parts, session, read));
-    this.#weighEnded();
-
-    const survey = engine.census.latest;
+    this.#forEach('sparing processes', (session) => this.#settleSpared(session, survey));
+    this.#reportSuspects(survey);
+    const situation = { survey, sessions: parts.store.all, ended: this.#ended, abandoned: this.#abandoned };
+    this.#forEach('moving a session on', (session) => advanceLife(parts, session, situation));
     this.#forEach('finding the calls of a session', ({ record, calls }) => {
       for (const { call } of survey.judgement.membersOf(record.id)) if (call !== undefined) calls.find(call);
     });
-    const headroom = containFault('enforcing caps', () => enforceCaps(parts, survey));
-    this.#forEach('following up a session', (session) => {
+  }
+
+  guard(survey: Survey): Decision {
+    return { headroom: enforceCaps(this.parts, survey) };
+  }
+
+  followUp(survey: Survey): Decision {
+    const { parts } = this;
+    const { store } = parts;
+    this.#forEach('noting the members of a session', (session) => {
       store.update(session, { known: unmarkedMembers(session, survey) });
-      if (session.record.state === 'running') followUpHelpers(parts, session, survey);
-      if (session.record.state === 'running') sampleActivity(session, survey);
-      if (session.record.state === 'running') sampleBackground(parts, session, survey);
-      followUpCalls(parts, session, survey);
     });
-    this.#orderStops();
+    containFault('reviewing ended sessions', () => this.#reviewEnded(survey));
+    const stops: StopAction[] = [];
+    this.#forEach('following up a session', (session) => {
+      if (session.record.state === 'running') {
+        followUpAgentChildren(parts, session, survey);
+        sampleActivity(session, survey);
+        sampleBackground(parts, session, survey);
+      }
+      stops.push(...followUpCalls(parts, session, survey));
+    });
+    this.#forEach('stopping a session', (session) => {
+      const { id, state } = session.record;
+      if (state !== 'stopping' || !session.reviewed || parts.engine.enforcer.isStopping(sessionOwner(id))) return;
+      stops.push({ do: 'stop', target: sessionTarget(parts, session), cause: causeOfEnd(session) });
+    });
     store.flush();
-    return headroom;
+    return { stops };
   }
 
   /** Gives up the groups of ended sessions, and reports processes whose record is lost. */
@@ -153,8 +162,8 @@ export class SessionsParticipant implements Participant {
       const covering = state === 'stopping' ? kept.filter((one) => one.after !== undefined && isGone(one)) : [];
       this.parts.store.update(session, { kept: [...stillKept(session, survey), ...covering] });
     }
-    const releases = dueReleases(session, spareAttachments(this.parts, session));
-    if (releases.length > 0) release(this.parts, session, releases);
+    const releases = [...findAttachments(this.parts.engine.source, session, survey), ...dueReleases(session, survey)];
+    if (releases.length > 0) release(this.parts, session, releases, survey);
   }
 
   #reportSuspects(survey: Survey): void {
@@ -164,27 +173,12 @@ export class SessionsParticipant implements Participant {
     }
   }
 
-  /** A session's stop is ordered only after a fresh reading of its leftovers has been weighed. */
-  #weighEnded(): void {
-    const { store, engine } = this.parts;
-    const survey = engine.census.latest;
+  /** A session's stop is ordered only after a fresh reading of its leftovers has been reviewed. */
+  #reviewEnded(survey: Survey): void {
     const isFresh = ({ record }: Session): boolean => survey.fresh.some((owner) => sessionOf(owner) === record.id);
-    const ended = store.all.filter(
-      (session) => session.record.state === 'stopping' && (session.weighed || isFresh(session)),
+    const ended = this.parts.store.all.filter(
+      (session) => session.record.state === 'stopping' && (session.reviewed || isFresh(session)),
     );
-    if (ended.length > 0) weighLeftovers(this.parts, ended, survey);
-  }
-
-  #orderStops(): void {
-    const { parts } = this;
-    for (const session of parts.store.all) {
-      const { id, state } = session.record;
-      if (state === 'stopping' && session.weighed && !parts.engine.enforcer.isStopping(sessionOwner(id)))
-        void parts.engine.enforcer.stop({
-          do: 'stop',
-          target: sessionTarget(parts, session),
-          cause: causeOfEnd(session),
-        });
-    }
+    if (ended.length > 0) reviewEndedSessions(this.parts, ended, survey);
   }
 }

@@ -1,5 +1,6 @@
 import type { Kept } from '../base/protocol/messages/sessions.js';
 import { ON_REQUEST } from '../daemons/kept/terms.js';
+import type { Survey } from '../engine/census.js';
 import { parseStoredCall, readMark, setMark, storedCall } from '../engine/marks.js';
 import { isSessionOwner, KEPT, sessionOf } from '../engine/owner.js';
 import type { ProcessInfo } from '../engine/table.js';
@@ -24,14 +25,19 @@ function tellMarkedSession({ store }: SessionParts, from: Session, { pid, start,
 
 /**
  * Takes processes out of their session for good. The mark goes on each process itself, so that it holds whatever
- * becomes of the ledger, and so that all it starts from now on is free too.
+ * becomes of the ledger, and so that all it starts from now on is free too. A pass gives its own survey.
  */
-export function release(parts: SessionParts, session: Session, releases: readonly Release[]): void {
+export function release(
+  parts: SessionParts,
+  session: Session,
+  releases: readonly Release[],
+  { table }: Survey = parts.engine.census.latest,
+): void {
   const { engine, store, containment, commands, log } = parts;
   const { record } = session;
   const kept = record.kept.map((entry) => ({ ...entry }));
   // A stop does not wait for a call to return, so from now on an orphan with this call's marker may be a freed one's child.
-  const starts = record.state === 'stopping' ? [...engine.census.latest.table.values()].map(({ start }) => start) : [];
+  const starts = record.state === 'stopping' ? [...table.values()].map(({ start }) => start) : [];
   const after = starts.length > 0 ? starts.reduce((latest, start) => Math.max(latest, start)) : undefined;
   for (const { process: freed, why } of releases) {
     const { pid, start, mark, env } = freed;
@@ -60,26 +66,32 @@ export function reportSuspect({ log }: SessionParts, session: string, { pid, nam
 }
 
 /** Makes a nested session the root of a tree of its own. */
-export function detach(parts: SessionParts, session: Session, tree: string = session.record.id): void {
+export function detach(
+  parts: SessionParts,
+  session: Session,
+  survey: Survey = parts.engine.census.latest,
+  tree: string = session.record.id,
+): void {
   const { store, containment, engine } = parts;
   const { record } = session;
   store.update(session, tree === record.id ? { tree, parent: null } : { tree });
-  const members = engine.census.latest.judgement.membersOf(record.id).map((member) => member.process);
+  const members = survey.judgement.membersOf(record.id).map((member) => member.process);
   containment.moveToTree(record, members);
   for (const { pid } of members) engine.census.forget(pid);
-  for (const child of store.childrenOf(session)) detach(parts, child, tree);
+  for (const child of store.childrenOf(session)) detach(parts, child, survey, tree);
 }
 
 /** Releases everything that a session still has, when it is not sure that nobody wants it. */
-export function releaseAll(parts: SessionParts, session: Session, why: string): void {
-  const members = parts.engine.census.latest.judgement.membersOf(session.record.id).map((member) => member.process);
+export function releaseAll(parts: SessionParts, session: Session, why: string, survey: Survey): void {
+  const members = survey.judgement.membersOf(session.record.id).map((member) => member.process);
   const pids = new Set(members.map(({ pid }) => pid));
   release(
     parts,
     session,
     members.map((member) => ({ process: member, why: pids.has(member.ppid) ? undefined : why })),
+    survey,
   );
-  for (const child of parts.store.childrenOf(session)) detach(parts, child);
+  for (const child of parts.store.childrenOf(session)) detach(parts, child, survey);
 }
 
 function descendsFrom(source: ProcessSource, pid: number, ancestor: number): boolean {

@@ -1,11 +1,21 @@
+import type { Participant } from '../engine/engine.js';
 import { retireAllCalls } from './call-upkeep.js';
+import type { SessionHooks } from './hooks.js';
 import type { SessionParts } from './parts.js';
-import type { Resource } from './store.js';
+
+/** Takes the sessions' records over, and writes them again when they are lost. */
+export function sessionRecords({ store }: SessionParts): Participant {
+  return {
+    busy: (): boolean => store.busy,
+    recover: (): void => store.recover(),
+    restore: (): void => store.flush(true),
+  };
+}
 
 /** The calls' accounts, files and groups. */
-export function callsResource(parts: SessionParts): Resource {
+export function callAccounts(parts: SessionParts): SessionHooks {
   return {
-    release(session): boolean {
+    releaseSession(session): boolean {
       retireAllCalls(parts, session);
       return true;
     },
@@ -13,11 +23,11 @@ export function callsResource(parts: SessionParts): Resource {
 }
 
 /** The session's kernel groups or jobs. */
-export function containerResource({ containment, store }: SessionParts): Resource {
+export function kernelGroups({ containment, store }: SessionParts): SessionHooks {
   return {
-    acquire: ({ record }): void => containment.adopt(record),
-    release({ record }): boolean {
-      // What it kept may be unable to leave the containers of the sessions around it, which must then spare it too.
+    onSessionOpen: ({ record }): void => containment.adopt(record),
+    releaseSession({ record }): boolean {
+      // What it kept may be unable to leave the jobs of the sessions around it, which must then spare it too.
       for (const other of store.all) {
         const stuck = containment.stuckInside(other.record, record.kept);
         if (stuck.length > 0) store.update(other, { kept: [...other.record.kept, ...stuck] });

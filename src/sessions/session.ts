@@ -33,8 +33,8 @@ export interface Session {
   agentActiveAt: number;
   /** The agent's CPU time when it was last sampled for that. */
   sample?: { at: number; cpuMs: number };
-  /** The identity keys of the leftovers that have been weighed. It is absent until the session's end has been. */
-  weighed?: Set<string>;
+  /** The identity keys of the leftovers that have been reviewed. It is absent until the session's end has been. */
+  reviewed?: Set<string>;
   /** A cap has fired in it, so its user may be about to raise one. */
   wasCapped?: boolean;
   /** Its launcher has yet to say whether it could start the agent. Unlike the state `starting`, this outlasts a stop. */

@@ -4,6 +4,7 @@ import { describeCause, type StopCause } from '../engine/causes/cause.js';
 import type { Engine } from '../engine/engine.js';
 import type { SpareRule } from '../engine/spare-list.js';
 import { Calls } from './calls.js';
+import type { SessionHooks } from './hooks.js';
 import type { Ledger } from './ledger.js';
 import { type LifeEvent, nextState } from './lifecycle.js';
 import type { AgentProfile } from './profile.js';
@@ -14,19 +15,15 @@ import type { RecordView, Session } from './session.js';
 const CALL_SETTLE_MS = 40;
 const SAVE_SOON_MS = 20;
 
-/** Something that a session holds outside its record, such as a kernel group or a file that shims read. */
 export interface Resource {
-  /** Called when the session is opened or taken over. */
   acquire?(session: Session): void;
-  /** Called whenever the record is on disk as it is in memory. `rewrite` is true if the disk has lost everything. */
-  follow?(session: Session, rewrite: boolean): void;
-  /** True once it is released. It is called again until then, and again after a crash, so it must be safe to repeat. */
   release(session: Session): boolean;
 }
 
 export interface StoreOptions {
-  engine: Pick<Engine, 'source' | 'clock' | 'wake'>;
+  engine: Pick<Engine, 'source' | 'clock' | 'wake' | 'later'>;
   ledger: Ledger;
+  hooks(): readonly SessionHooks[];
   profileOf(kind: string): AgentProfile;
   rulesOf(record: RecordView): readonly SpareRule[];
 }
@@ -42,8 +39,7 @@ export class SessionStore {
   readonly #ending = new Map<string, Session>();
   /** Sessions whose record the disk has refused, or has not been given yet. */
   readonly #unsaved = new WeakSet<Session>();
-  readonly #resources: Resource[] = [];
-  readonly #listeners: ((session: Session) => void)[] = [];
+  readonly #added: SessionHooks[] = [];
 
   constructor(private readonly options: StoreOptions) {
     this.ledger = options.ledger;
@@ -78,14 +74,19 @@ export class SessionStore {
     return this.all.filter((other) => other.record.parent?.session === record.id);
   }
 
-  /** Resources are released in the order in which they were added. */
   addResource(resource: Resource): void {
-    this.#resources.push(resource);
+    this.#added.push({
+      onSessionOpen: (one): void => resource.acquire?.(one),
+      releaseSession: (one): boolean => resource.release(one),
+    });
   }
 
-  /** The listener is called after each change of state. */
-  onChange(listener: (session: Session) => void): void {
-    this.#listeners.push(listener);
+  onChange(onSessionChange: (session: Session) => void): void {
+    this.#added.push({ onSessionChange });
+  }
+
+  get #hooks(): readonly SessionHooks[] {
+    return [...this.options.hooks(), ...this.#added];
   }
 
   add(record: SessionRecord): Session {
@@ -103,7 +104,7 @@ export class SessionStore {
       agentActiveAt: engine.clock.now(),
     };
     (record.state === 'ended' ? this.#ending : this.#live).set(record.id, session);
-    for (const resource of this.#resources) resource.acquire?.(session);
+    for (const hooks of this.#hooks) hooks.onSessionOpen?.(session);
     this.#unsaved.add(session);
     if (record.state === 'ended') this.#finishEnding(session);
     else this.save(session);
@@ -141,7 +142,7 @@ export class SessionStore {
   updateSoon(session: Session, changes: Changes): void {
     Object.assign(session.record, changes);
     this.#unsaved.add(session);
-    setTimeout(() => this.#unsaved.has(session) && this.save(session), SAVE_SOON_MS).unref();
+    this.options.engine.later(SAVE_SOON_MS, 'saving a session', () => this.#unsaved.has(session) && this.save(session));
   }
 
   /** Moves a session along its life cycle. Those nested in it end with it. */
@@ -161,7 +162,7 @@ export class SessionStore {
       for (const child of this.childrenOf(session))
         this.apply(child, 'stop', inherited, { onRequest: record.onRequest });
     }
-    for (const listener of this.#listeners) listener(session);
+    for (const hooks of this.#hooks) hooks.onSessionChange?.(session);
     this.options.engine.wake();
   }
 
@@ -174,7 +175,7 @@ export class SessionStore {
       this.#unsaved.delete(session);
       session.calls.watch(rewrite);
     }
-    for (const resource of this.#resources) resource.follow?.(session, rewrite);
+    for (const hooks of this.#hooks) hooks.onSessionSave?.(session, rewrite);
     return true;
   }
 
@@ -196,9 +197,9 @@ export class SessionStore {
     const { id } = session.record;
     session.calls.close();
     // A resource that keeps failing must not keep the record, and with it the supervisor, for ever.
-    const release = (resource: Resource): boolean =>
-      containFault('releasing what a session held', () => resource.release(session), id) ?? true;
-    if (this.#resources.map(release).includes(false)) return;
+    const release = (hooks: SessionHooks): boolean =>
+      containFault('releasing what a session held', () => hooks.releaseSession?.(session), id) ?? true;
+    if (this.#hooks.map(release).includes(false)) return;
     this.ledger.remove(id);
     this.#ending.delete(id);
   }

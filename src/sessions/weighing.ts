@@ -61,9 +61,9 @@ export function sampleBackground({ engine, kept }: SessionParts, session: Sessio
 }
 
 /** Whether the session has ended, and the next look at its leftovers is due. */
-export function awaitsLook({ engine }: SessionParts, session: Session): boolean {
+export function isReviewDue({ engine }: SessionParts, session: Session): boolean {
   const nextLookAt = watches.get(session)?.nextLookAt ?? Number.NEGATIVE_INFINITY;
-  return session.record.state === 'stopping' && !session.weighed && engine.clock.elapsed() >= nextLookAt;
+  return session.record.state === 'stopping' && !session.reviewed && engine.clock.elapsed() >= nextLookAt;
 }
 
 function watchOf({ engine }: SessionParts, session: Session): Watch {
@@ -85,7 +85,7 @@ function watchOf({ engine }: SessionParts, session: Session): Watch {
 function isInDoubt({ leftover, observed, fate }: Reviewed<SessionLeftover>, { activity, engine }: Look): boolean {
   const { processes, session, isTied, lingerMs, history } = leftover;
   const watchedMs = engine.clock.elapsed() - (watches.get(session)?.since ?? 0);
-  if (fate.do !== 'stop' || session.weighed || watchedMs >= MOST_WATCH_MS || lingerMs + history.finishMs === 0)
+  if (fate.do !== 'stop' || session.reviewed || watchedMs >= MOST_WATCH_MS || lingerMs + history.finishMs === 0)
     return false;
   if (isTied) return observed.usedAt !== null && watchedMs < REST_MS.other;
   const work = activity.workOf(processes);
@@ -98,7 +98,13 @@ function isInDoubt({ leftover, observed, fate }: Reviewed<SessionLeftover>, { ac
 }
 
 /** Moves a leftover from its session to the kept. Its new record comes first, so that a crash loses nothing. */
-function letStay(parts: SessionParts, leftover: SessionLeftover, standing: Standing, { servers }: Look): void {
+function letStay(
+  parts: SessionParts,
+  leftover: SessionLeftover,
+  standing: Standing,
+  { servers }: Look,
+  survey: Survey,
+): void {
   const { kept, commands } = parts;
   const { session, processes, call } = leftover;
   const { id, workspace, graceMs, caps: limits } = session.record;
@@ -119,6 +125,7 @@ function letStay(parts: SessionParts, leftover: SessionLeftover, standing: Stand
     parts,
     session,
     processes.map((member) => ({ process: member, why: undefined })),
+    survey,
   );
   if (stay.kind !== 'spared') kept.confine(entry, processes);
   const told = isLeftover(stay)
@@ -134,12 +141,13 @@ function letStay(parts: SessionParts, leftover: SessionLeftover, standing: Stand
   kept.log(entry.record, { event, reason, message: `${command} (pid ${main.pid}) ${told}` });
 }
 
-function carryOut(parts: SessionParts, reviewed: Reviewed<SessionLeftover>, look: Look): void {
+function carryOut(parts: SessionParts, reviewed: Reviewed<SessionLeftover>, look: Look, survey: Survey): void {
   const { leftover, fate } = reviewed;
   const { processes, session } = leftover;
   const server = serverAmong(processes, look.servers);
-  if (fate.do === 'inherit') letStay(parts, leftover, fate.standing, look);
-  else if (fate.do !== 'stop') letStay(parts, leftover, { stay: stayOf(reviewed, fate), reason: fate.reason }, look);
+  if (fate.do === 'inherit') letStay(parts, leftover, fate.standing, look, survey);
+  else if (fate.do !== 'stop')
+    letStay(parts, leftover, { stay: stayOf(reviewed, fate), reason: fate.reason }, look, survey);
   else if (server) {
     const pids = processes.map(({ pid }) => pid);
     session.report.servers.push({ name: knownName(server), ports: portsOf(processes, look.servers), pids });
@@ -147,10 +155,10 @@ function carryOut(parts: SessionParts, reviewed: Reviewed<SessionLeftover>, look
 }
 
 /** The members that have had no verdict yet. What a process starts after its own verdict follows that process. */
-function unweighedMembers({ record, weighed }: Session, { judgement }: Survey): Member[] {
+function unreviewedMembers({ record, reviewed }: Session, { judgement }: Survey): Member[] {
   const members = judgement.membersOf(record.id).filter((member) => member.process.pid !== record.starter?.pid);
-  if (!weighed) return members;
-  const isNew = (member: Member): boolean => !weighed.has(identityKey(member.process));
+  if (!reviewed) return members;
+  const isNew = (member: Member): boolean => !reviewed.has(identityKey(member.process));
   const pids = new Set(members.map((member) => member.process.pid));
   // A hook can fork its worker and exit between the survey and the marking. No call's process gets a second chance.
   const orphans = members.filter(
@@ -160,7 +168,8 @@ function unweighedMembers({ record, weighed }: Session, { judgement }: Survey): 
 }
 
 /** Returns the trees that must be watched for longer. Nothing of those is settled, since a job may need its neighbours. */
-function settleLeftovers(parts: SessionParts, remains: readonly Remains[], { judgement }: Survey): Set<string> {
+function settleLeftovers(parts: SessionParts, remains: readonly Remains[], survey: Survey): Set<string> {
+  const { judgement } = survey;
   const { engine, store, kept } = parts;
   const stopping = store.all.filter(({ record }) => record.state === 'stopping');
   const inside = new Set(
@@ -172,26 +181,25 @@ function settleLeftovers(parts: SessionParts, remains: readonly Remains[], { jud
   const watched = new Set(
     all.filter((one) => isInDoubt(one, look)).map(({ leftover }) => leftover.session.record.tree),
   );
-  const settled = all.filter(({ leftover: { session } }) => session.weighed || !watched.has(session.record.tree));
-  trace('weigh leftovers', { leftovers: all.length, servers: servers.size, settled: settled.length });
-  for (const reviewed of settled) carryOut(parts, reviewed, look);
-  if (settled.some(({ fate }) => fate.do !== 'stop')) engine.census.rejudge();
+  const settled = all.filter(({ leftover: { session } }) => session.reviewed || !watched.has(session.record.tree));
+  trace('review leftovers', { leftovers: all.length, servers: servers.size, settled: settled.length });
+  for (const reviewed of settled) carryOut(parts, reviewed, look, survey);
   return watched;
 }
 
 /**
- * Weighs what these ended sessions have left, before any of it is signalled, and lets go of what is to stay. The
- * sessions are weighed together, since a nested one's process may be the client of its parent's.
+ * Reviews what these ended sessions have left, before any of it is signalled, and lets go of what is to stay. The
+ * sessions are reviewed together, since a nested one's process may be the client of its parent's.
  */
-export function weighLeftovers(parts: SessionParts, ended: readonly Session[], survey: Survey): void {
+export function reviewEndedSessions(parts: SessionParts, ended: readonly Session[], survey: Survey): void {
   const { clock } = parts.engine;
   const remains = ended.map((session): Remains => {
     const { since, tiedCalls } = watchOf(parts, session);
-    if (!session.weighed) sampleBackground(parts, session, survey);
+    if (!session.reviewed) sampleBackground(parts, session, survey);
     const endedAt = Math.round(clock.now() - (clock.elapsed() - since));
     return {
       session,
-      members: unweighedMembers(session, survey),
+      members: unreviewedMembers(session, survey),
       endedAt,
       isTied: ({ call, process: { argv } }): boolean =>
         (call !== undefined && tiedCalls.has(call)) || !!parts.isPluginJob?.(argv),
@@ -201,13 +209,13 @@ export function weighLeftovers(parts: SessionParts, ended: readonly Session[], s
   const occupied = remains.filter(({ members }) => members.length > 0);
   // A fault must not leave the sessions waiting for ever.
   const settle = (): Set<string> => settleLeftovers(parts, occupied, survey);
-  const watched = occupied.length > 0 ? containFault('weighing leftovers', settle) : undefined;
+  const watched = occupied.length > 0 ? containFault('reviewing leftovers', settle) : undefined;
   const nextLookAt = clock.elapsed() + SAMPLE_MS;
   for (const { session, members } of remains) {
-    if (!session.weighed && watched?.has(session.record.tree)) watchOf(parts, session).nextLookAt = nextLookAt;
+    if (!session.reviewed && watched?.has(session.record.tree)) watchOf(parts, session).nextLookAt = nextLookAt;
     else {
-      session.weighed ??= new Set();
-      for (const member of members) session.weighed.add(identityKey(member.process));
+      session.reviewed ??= new Set();
+      for (const member of members) session.reviewed.add(identityKey(member.process));
     }
   }
 }

@@ -2,17 +2,18 @@ import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { kernelValue } from '../base/config/memory-limit.js';
 import { callGroupFields } from '../engine/containment/cgroup/call-ending.js';
+import type { Participant } from '../engine/engine.js';
 import { attempt } from '../system/errors.js';
 import { ensureDirectory, readText, replaceFile } from '../system/files.js';
 import { encodeFields, type Fields } from '../system/helper-fields.js';
 import type { Paths } from '../system/paths.js';
 import { processes } from '../system/processes.js';
 import { sessionDigits } from '../system/tag.js';
+import type { SessionHooks } from './hooks.js';
 import { hasAgent } from './lifecycle.js';
 import type { SessionParts } from './parts.js';
 import { portFields } from './ports/variables.js';
 import type { RecordView, Session } from './session.js';
-import type { Resource } from './store.js';
 
 /**
  * These settings hold a call's current caps, so it need not wait for an answer. Waking the supervisor costs about as
@@ -60,14 +61,15 @@ export function sweepAgentIndex(state: string): void {
 }
 
 /** Keeps the files that wrappers and shims read in step with each record. What the disk refuses is tried again. */
-export function wrapperFilesResource(
+export function wrapperFiles(
   { store, containment, state }: SessionParts,
   paths: Paths,
   extra: (session: Session) => Fields,
-): Resource {
+): Participant & SessionHooks {
   const writtenFor = new WeakMap<Session, { settings?: string; agent?: number }>();
   return {
-    follow(session, rewrite): void {
+    recover: (): void => sweepAgentIndex(state),
+    onSessionSave(session, rewrite): void {
       const { record } = session;
       const written = (rewrite ? undefined : writtenFor.get(session)) ?? {};
       writtenFor.set(session, written);
@@ -83,7 +85,7 @@ export function wrapperFilesResource(
       const needsIndex = record.state === 'running' && written.agent !== record.agent.pid;
       if (needsIndex && indexAgent(state, record.agent.pid, record.id)) written.agent = record.agent.pid;
     },
-    release({ record }): boolean {
+    releaseSession({ record }): boolean {
       unindexAgent(state, record.agent.pid, record.id);
       return true;
     },

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { ADAPTERS, AGENT_NAMES } from '../agents/index.js';
 import { ConfigFile } from '../base/config/file.js';
-import { dependableLimits } from '../base/config/in-force.js';
 import { type Config, settingsFor } from '../base/config/parse.js';
 import type { SpareEntry } from '../base/config/sections/cleanup.js';
 import type { DiskFloor } from '../base/config/sections/disk-floor.js';
@@ -27,9 +26,11 @@ import { DiskLedger } from '../sessions/ledger.js';
 import { SessionsParticipant } from '../sessions/participant.js';
 import type { Commands, SessionParts } from '../sessions/parts.js';
 import type { AgentProfile } from '../sessions/profile.js';
+import { callAccounts, kernelGroups, sessionRecords } from '../sessions/resources.js';
+import { sparedResource } from '../sessions/spared-resource.js';
 import { SessionStore } from '../sessions/store.js';
 import { presences } from '../sessions/weighing.js';
-import { wrapperFilesResource } from '../sessions/wrapper-files.js';
+import { wrapperFiles } from '../sessions/wrapper-files.js';
 import { systemClock } from '../system/clock.js';
 import { disks as diskSource } from '../system/disks.js';
 import { shortHash } from '../system/hash.js';
@@ -38,6 +39,7 @@ import { usePortableMarks } from '../system/portable.js';
 import { processes } from '../system/processes.js';
 import { reachFields } from './call-reach.js';
 import { createMemoryGuard } from './memory-guard.js';
+import type { Participants } from './participants.js';
 import { Scheduler } from './scheduler.js';
 import type { Context } from './service.js';
 import { sessionsForBrokers } from './sessions-for-brokers.js';
@@ -71,13 +73,7 @@ function spareRules(fromConfig: readonly SpareEntry[]): SpareRule[] {
 export async function createContext(paths: Paths, mayAct: () => boolean): Promise<Context> {
   const { state } = paths;
   const file = new ConfigFile(paths.config, AGENT_NAMES);
-  let totalMemory = 0;
-  // A pass runs many times a second, so it takes the value from the config's last use.
-  const config = (): Config => {
-    const current = file.read();
-    totalMemory = dependableLimits(current).total_memory ?? (totalMemory || settingsFor(current).limits.total_memory);
-    return current;
-  };
+  const config = (): Config => file.read();
   const { cgroup, marks } = settingsFor(config()).supervisor;
   if (marks === 'portable') usePortableMarks();
   const { containment, reason } = await chooseContainment({
@@ -97,6 +93,7 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
   const store = new SessionStore({
     engine,
     ledger: new DiskLedger(state),
+    hooks: () => engine.participants,
     profileOf,
     rulesOf: ({ spare }) => spareRules(spare),
   });
@@ -123,7 +120,7 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
     commands,
     state,
     log,
-    totalMemory: (): number => totalMemory,
+    totalMemory: (): number => settingsFor(config()).limits.total_memory,
     makeRoom: (call, breach): boolean => sharing.capacity.makeRoom(call, breach),
   };
   const pool = new Pool({
@@ -135,8 +132,6 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
     spareRules,
   });
   const sharing = createSharing(sessions, { unwrap, config, mustAsk: () => disks.isTight });
-  // Brokers come first, because they adopt a plugin's daemon in the moment before its session lets go of it.
-  engine.join(new BrokersParticipant(pool));
   const readFloors = (): FloorOf => {
     const current = config();
     return (agent, workspace): DiskFloor => settingsFor(current, agent, workspace).limits.disk_floor;
@@ -144,16 +139,25 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
   const disks = new DiskParticipant(sessions, diskSource, readFloors);
   engine.join(disks);
   engine.join(sharing.capacity);
-  engine.join(new SessionsParticipant(sessions));
-  engine.join(new KeptParticipant(kept, () => presences(store)));
   engine.join(createMemoryGuard(sessions));
   const reach = reachFields(config);
-  store.addResource(wrapperFilesResource(sessions, paths, (one) => ({ ...sharing.fieldsFor(one), ...reach(one) })));
+  const participants: Participants = {
+    kept: new KeptParticipant(kept, () => presences(store)),
+    sessionRecords: sessionRecords(sessions),
+    brokers: new BrokersParticipant(pool),
+    sessions: new SessionsParticipant(sessions),
+    callAccounts: callAccounts(sessions),
+    spared: { releaseSession: sparedResource(sessions).release },
+    kernelGroups: kernelGroups(sessions),
+    wrapperFiles: wrapperFiles(sessions, paths, (one) => ({ ...sharing.fieldsFor(one), ...reach(one) })),
+  };
   const environments = new Environments({ stateDir: state, engine });
   return {
     paths,
     config,
     engine,
+    participants,
+    alerts: { replace: () => [] },
     sessions,
     pool,
     disks,

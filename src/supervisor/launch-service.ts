@@ -1,5 +1,4 @@
 import { settingsFor } from '../base/config/parse.js';
-import { stampOf } from '../base/config/stamp.js';
 import { trace } from '../base/log/trace.js';
 import type { EnvChanges, Joined, Opened, Report } from '../base/protocol/messages/sessions.js';
 import { adoptedName } from '../daemons/brokers/foreign/adopt.js';
@@ -35,7 +34,9 @@ export function launchService(context: Context, containers: ContainerService): S
   const ports = new SessionPorts(context);
   const reports = new Map<string, Report>();
   const waiting = new Map<string, (() => void)[]>();
-  store.onChange((session) => {
+
+  /** Completes the report of a session that is over, and hands it to whoever waits for it. */
+  function onSessionChange(session: Session): void {
     const { id, state, kept } = session.record;
     if (state === 'running' || state === 'stopping') return;
     const spared = kept.filter((one) => one.why && isAlive(one));
@@ -46,18 +47,18 @@ export function launchService(context: Context, containers: ContainerService): S
     if (state === 'handing-over')
       session.report.notices.push('its running tasks were spared for the session that carries on. See `berth ps`.');
     const { launcher, workspace, onRequest } = session.record;
-    const saveUntold = (): void => {
-      const untold = state === 'ended' && !launcher && !onRequest ? closingLine(session.report) : undefined;
-      if (untold) saveClosingLine(paths.state, workspace, untold);
+    const saveForNextSession = (): void => {
+      const line = state === 'ended' && !launcher && !onRequest ? closingLine(session.report) : undefined;
+      if (line) saveClosingLine(paths.state, workspace, line);
     };
     const closing = containers.closing(id);
-    if (closing) void closing.then(saveUntold);
-    else saveUntold();
+    if (closing) void closing.then(saveForNextSession);
+    else saveForNextSession();
     reports.set(id, session.report);
     if (reports.size > REPORTS_REMEMBERED) reports.delete(reports.keys().next().value ?? '');
     for (const resolve of waiting.get(id) ?? []) resolve();
     waiting.delete(id);
-  });
+  }
 
   function requireOwnRealm(realm: string, pid: number): Identity {
     const identity = realm === store.ledger.realm ? identify(pid) : undefined;
@@ -86,10 +87,9 @@ export function launchService(context: Context, containers: ContainerService): S
     applicant: Omit<Applicant, 'settings'>,
     without: string[] = [],
   ): Promise<[Session, Joined, EnvChanges['set']]> {
-    const configStamp = stampOf(paths.config);
     const current = config();
     const settings = settingsFor(current, applicant.kind, applicant.workspace);
-    const { session, notices } = await admit(sessions, { ...applicant, settings, configStamp });
+    const { session, notices } = await admit(sessions, { ...applicant, settings, configStamp: current.stamp });
     const port = ports.grant(session, applicant.commandLine.env ?? applicant.env, without);
     return [session, describeSession(session, true, [...current.problems, ...notices, ...port.notices]), port.set];
   }
@@ -255,6 +255,7 @@ export function launchService(context: Context, containers: ContainerService): S
         return { set: { ...set, ...port?.set }, unset, notices: [...notices, ...(port?.notices ?? [])] };
       },
     },
+    onSessionChange,
     restore: (): void => ports.restore(),
   };
 }

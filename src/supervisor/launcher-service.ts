@@ -142,9 +142,9 @@ export function launcherService({ paths, sessions }: Context, handlers: Needed):
         await joining;
         return encodeFields({ joined: true });
       },
-      async 'launch.finish'({ session: id }, caller): Promise<string> {
+      async 'launch.finish'({ session: id, ...ending }, caller): Promise<string> {
         await lateJoins.get(caller.pid)?.catch(() => undefined);
-        const finishing = Promise.resolve(handlers['session.finish']({ id }, caller));
+        const finishing = Promise.resolve(handlers['session.finish']({ id, ...ending }, caller));
         const report = await whileWorking(caller, finishing, 'stopping what the session left');
         const lines = report ? [...report.notices, closingLine(report) ?? ''] : [];
         return encodeFields(sayFields(lines.filter(Boolean)));

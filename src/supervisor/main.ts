@@ -15,6 +15,7 @@ import { retitle, SUPERVISOR_TITLE } from '../system/title.js';
 import { VERSION } from '../version.js';
 import { createContext } from './context.js';
 import { trimHeap } from './heap.js';
+import { inOrder } from './participants.js';
 import { Listener } from './server.js';
 import { createServices } from './services.js';
 import { inviteNewerRelease } from './succession.js';
@@ -43,7 +44,10 @@ export async function supervise(paths: Paths): Promise<void> {
   // The watcher starts only now, since this process may just have moved to another cgroup.
   const heartbeat = startWatcher(paths);
   const { services, handlers } = createServices(context);
-  const busy = (): boolean => services.some((service) => service.busy?.());
+  const { engine } = context;
+  engine.start(inOrder(context.participants, services));
+  const { participants } = engine;
+  const busy = (): boolean => participants.some((one) => one.busy?.());
   const startedAt = new Date().toISOString();
   const listener: Listener = new Listener(paths.socket, {
     ...handlers,
@@ -72,12 +76,15 @@ export async function supervise(paths: Paths): Promise<void> {
   });
 
   function recover(): void {
-    for (const service of services) containFault('taking over records', () => service.recover?.());
+    for (const one of participants) containFault('taking over records', () => one.recover?.());
+    // With no session no pass runs, and the last one's launcher was still in its group when it ended.
+    if (context.sessions.store.size === 0) engine.tidyNow();
   }
 
   function exit(): void {
     if (lock?.held()) removeSocket(paths.socket);
-    for (const service of [...services, context.environments]) attempt(() => service.close?.());
+    engine.tidyNow();
+    for (const one of [...participants, context.environments]) containFault('closing', () => one.close?.());
     process.exit(0);
   }
 
@@ -95,7 +102,7 @@ export async function supervise(paths: Paths): Promise<void> {
     // Nothing may be added after the records have been sent.
     listener.refuse();
     const newcomer = await connect({ paths });
-    for (const service of services) service.restore?.();
+    for (const one of participants) one.restore?.();
     // Over the socket, since the disk may be full or lose them again.
     const records = context.sessions.store.all.map(({ record }) => record);
     await newcomer.request('session.inherit', { records });
@@ -108,7 +115,7 @@ export async function supervise(paths: Paths): Promise<void> {
     if (!busy()) return exit();
     if (!regainLock()) return handOver();
     ensureStateDirectories(paths);
-    for (const service of services) service.restore?.();
+    for (const one of participants) one.restore?.();
     recordSupervisor(paths);
     await listener.listen();
     logEvent(paths.state, {
@@ -144,7 +151,7 @@ export async function supervise(paths: Paths): Promise<void> {
   process.on('uncaughtException', (error) => logFault('supervising', error));
   // One at a time, since a repair can take longer than the interval.
   const checkSoon = (): void =>
-    context.engine.within(CHECK_MS, () => {
+    engine.within(CHECK_MS, () => {
       check()
         // A repair that the disk or a newcomer refuses has a code, and the next check tries it again.
         .catch((error: unknown) => errorCode(error) ?? logFault('checking the state directory', error))
@@ -152,5 +159,5 @@ export async function supervise(paths: Paths): Promise<void> {
     });
   checkSoon();
   // One survey of every process, however old, for those whose record has been lost.
-  setTimeout(() => context.engine.tidyNow(0), FIRST_SURVEY_MS);
+  engine.later(FIRST_SURVEY_MS, 'looking for lost processes', () => engine.tidyNow(0));
 }

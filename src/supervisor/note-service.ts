@@ -22,11 +22,11 @@ const CONVERSATIONS_REMEMBERED = 16;
 
 /** Writes the note for each session's model, and keeps what a resumed conversation will have to be told. */
 export function noteService({ sessions: { store, kept }, config, paths }: Context): Service<'session.note'> {
-  store.onChange((session) => {
+  function onSessionChange(session: Session): void {
     const { id, state, notes } = session.record;
     if (state !== 'ended' || notes.conversations === undefined) return;
     containFault('noting what a session left', () => saveEnding(paths.state, endingOf(session)), id);
-  });
+  }
 
   function findEnding(session: Session, { conversation, resumed }: Checked<'session.note'>): Ending | undefined {
     // A conversation asks again after each compaction, when what was stopped may be running again.
@@ -66,6 +66,7 @@ export function noteService({ sessions: { store, kept }, config, paths }: Contex
   }
 
   return {
+    onSessionChange,
     operations: {
       'session.note'(request): string | null {
         const session = store.get(request.id);

@@ -7,6 +7,7 @@ import type { TableOptions } from '../engine/table.js';
 import type { Clock } from '../system/clock.js';
 import type { ProcessSource } from '../system/types.js';
 import { Pace } from './pace.js';
+import type { SupervisorParticipant } from './participants.js';
 import { runPass } from './pass.js';
 
 const WAKE_DELAY_MS = 15;
@@ -25,7 +26,7 @@ export class Scheduler implements Engine {
   readonly census: Census;
   readonly reaper: Reaper;
   readonly enforcer: Enforcer;
-  readonly #participants: Participant[] = [];
+  #participants: readonly SupervisorParticipant[] = [];
   readonly #pace: Pace;
   #timer: { handle: NodeJS.Timeout; at: number } | undefined;
   #chore: { run(): void; earliestAt: number; dueAt: number } | undefined;
@@ -35,7 +36,7 @@ export class Scheduler implements Engine {
   constructor(private readonly options: SchedulerOptions) {
     this.source = options.source;
     this.clock = options.clock;
-    this.census = new Census(options);
+    this.census = new Census(options, () => this.#participants);
     this.reaper = new Reaper(options.source, options.clock);
     this.enforcer = new Enforcer(this, this.reaper);
     this.#pace = new Pace(options.clock);
@@ -43,8 +44,20 @@ export class Scheduler implements Engine {
   }
 
   join(participant: Participant): void {
-    this.#participants.push(participant);
-    this.census.addClaimant(participant);
+    this.#participants = [...this.#participants, participant];
+  }
+
+  get participants(): readonly SupervisorParticipant[] {
+    return this.#participants;
+  }
+
+  /** The participants are built on the engine, so it gets their list afterwards, and once. */
+  start(participants: readonly SupervisorParticipant[]): void {
+    this.#participants = [...participants, ...this.#participants];
+  }
+
+  later(ms: number, doing: string, work: () => unknown): void {
+    setTimeout(() => containFault(doing, work), ms).unref();
   }
 
   wake(delayMs: number = WAKE_DELAY_MS): void {
@@ -92,7 +105,7 @@ export class Scheduler implements Engine {
     const { user, system } = process.cpuUsage(cpuBefore);
     this.#woken = false;
     this.#pace.passed(survey.pulse, (user + system) / 1000, headroom);
-    this.pollIn(this.reaper.busy ? WAKE_DELAY_MS : this.#pace.pulseMs);
+    this.pollIn(this.enforcer.busy ? WAKE_DELAY_MS : this.#pace.pulseMs);
   }
 
   /** Lets the participants clear up. With `since`, it first reads every process that started from then on. */
@@ -109,10 +122,10 @@ export class Scheduler implements Engine {
 
   /** Returns how long until the next tick, which is for ever when nobody has anything to watch. */
   #tick(): number {
-    const wishes = this.#participants.flatMap((one) => containFault('polling', () => one.poll?.()) ?? []);
-    const asked = Math.min(...wishes.map(({ pollInMs }) => pollInMs ?? Number.POSITIVE_INFINITY));
-    const urgencies = new Set(wishes.map(({ urgency }) => urgency).filter((urgency) => urgency !== 'none'));
-    if (this.reaper.busy) urgencies.add('stopping');
+    const requests = this.#participants.flatMap((one) => containFault('polling', () => one.poll?.()) ?? []);
+    const asked = Math.min(...requests.map(({ pollInMs }) => pollInMs ?? Number.POSITIVE_INFINITY));
+    const urgencies = new Set(requests.map(({ urgency }) => urgency).filter((urgency) => urgency !== 'none'));
+    if (this.enforcer.busy) urgencies.add('stopping');
     if (urgencies.size === 0) return asked;
     const working = urgencies.has('working');
     const circumstances = { stopping: urgencies.has('stopping'), woken: this.#woken, working };

@@ -1,4 +1,5 @@
 import type { Config } from '../base/config/parse.js';
+import type { AlertSink } from '../base/protocol/messages/alerts.js';
 import type { Checked, OperationName, Result } from '../base/protocol/operations.js';
 import type { Pool } from '../daemons/brokers/pool.js';
 import type { Level } from '../engine/containment/containment.js';
@@ -6,6 +7,7 @@ import type { Environments } from '../env/environments.js';
 import type { DiskParticipant } from '../guards/disk/participant.js';
 import type { SessionParts } from '../sessions/parts.js';
 import type { Paths } from '../system/paths.js';
+import type { Participants, SupervisorParticipant } from './participants.js';
 import type { Scheduler } from './scheduler.js';
 import type { Sharing } from './sharing.js';
 
@@ -14,6 +16,8 @@ export interface Context {
   paths: Paths;
   config(): Config;
   engine: Scheduler;
+  participants: Participants;
+  alerts: AlertSink;
   sessions: SessionParts;
   pool: Pool;
   disks: DiskParticipant;
@@ -36,15 +40,7 @@ export type Handlers = {
   [Name in OperationName]: (params: Checked<Name>, caller: Caller) => Result<Name> | Promise<Result<Name>>;
 };
 
-/** One capability's part of the protocol. */
-export interface Service<Name extends OperationName = never> {
+/** One capability's part of the protocol, with any hooks that it needs. */
+export interface Service<Name extends OperationName = never> extends SupervisorParticipant {
   operations: Pick<Handlers, Name>;
-  /** While true, the supervisor does not exit for being idle. */
-  busy?(): boolean;
-  /** Writes all its records again, because the state directory was deleted. */
-  restore?(): void;
-  /** Takes over records that another supervisor wrote. Called at the start, and every few seconds. */
-  recover?(): void;
-  /** Before an orderly exit. Nothing may depend on it, since kill -9 skips it. */
-  close?(): void;
 }

@@ -44,9 +44,8 @@ export function createServices(context: Context): {
     ...reachService(context).operations,
     ...limits.operations,
   };
-  // What was taken from a session must be on record again before that session's stop goes on.
   return {
-    services: [launchers, kept, sessions, launches, environments, brokers, calls, limits, containers],
+    services: [launchers, kept, sessions, launches, environments, brokers, calls, limits, containers, notes],
     handlers,
   };
 }

@@ -62,7 +62,7 @@ export class Driver {
   }
 
   get isIdle(): boolean {
-    return !!this.#supervisor && !this.#supervisor.parts.engine.reaper.busy;
+    return !!this.#supervisor && !this.#supervisor.parts.engine.enforcer.busy;
   }
 
   #start(): Supervisor {
@@ -92,7 +92,7 @@ export class Driver {
   #bury(): void {
     const { parts, promises, process: ended } = this.#supervisor as Supervisor;
     this.#supervisor = undefined;
-    for (const { owner, truth } of promises) if (parts.engine.reaper.isStopping(owner)) truth.owed = false;
+    for (const { owner, truth } of promises) if (parts.engine.enforcer.isStopping(owner)) truth.owed = false;
     // What only ancestry proves of a broker is not on the disk.
     for (const one of this.world.machine.all) if (one.truth.kind === 'broker') one.seen = false;
     this.world.exit(ended);

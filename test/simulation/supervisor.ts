@@ -11,6 +11,8 @@ import { PROBE_ID_VARIABLE, Probes } from '../../src/env/probe/probes.js';
 import { SessionsParticipant } from '../../src/sessions/participant.js';
 import type { SessionParts } from '../../src/sessions/parts.js';
 import type { Origin } from '../../src/sessions/profile.js';
+import { callAccounts, kernelGroups } from '../../src/sessions/resources.js';
+import { sparedResource } from '../../src/sessions/spared-resource.js';
 import { SessionStore } from '../../src/sessions/store.js';
 import { presences } from '../../src/sessions/weighing.js';
 import { runPass } from '../../src/supervisor/pass.js';
@@ -47,7 +49,10 @@ export class Supervisor {
     const source = modelSource(port);
     const clock = { now: () => machine.now, elapsed: () => machine.now };
     const containment = modelContainment(port);
-    const census = new Census({ source, clock, variables: VARIABLES, groupOf: containment.groupOf });
+    const census = new Census(
+      { source, clock, variables: VARIABLES, groupOf: containment.groupOf },
+      () => this.#participants,
+    );
     const reaper = new Reaper(source, clock);
     const engine: Engine = {
       source,
@@ -57,16 +62,17 @@ export class Supervisor {
       enforcer: new Enforcer({ census, wake() {} }, reaper),
       join: (participant) => {
         this.#participants.push(participant);
-        census.addClaimant(participant);
       },
       // The round decides when a pass runs.
       wake() {},
       pollIn() {},
+      later() {},
       passNow: () => this.pass(false),
     };
     const store = new SessionStore({
       engine,
       ledger: modelLedger(port),
+      hooks: () => this.#participants,
       profileOf: (name) => ({ name, withheld: [], originOf: (env) => env[ORIGIN] as Origin | undefined }),
       rulesOf: () => SPARE_LIST,
     });
@@ -79,7 +85,12 @@ export class Supervisor {
     engine.join(new SessionsParticipant(this.parts));
     engine.join(new KeptParticipant(kept, () => presences(store)));
     engine.join(this.probes);
-    store.addResource(modelFiles(port));
+    this.#participants.push(
+      callAccounts(this.parts),
+      { releaseSession: sparedResource(this.parts).release },
+      kernelGroups(this.parts),
+      modelFiles(port),
+    );
   }
 
   pass(tidy: boolean): void {

@@ -9,7 +9,7 @@ afterEach(() => vi.useRealTimers());
 async function timesOfChore(pollInMs) {
   const clock = { now: () => Date.now(), elapsed: () => Date.now() };
   const engine = new Scheduler({ source: processes, clock, variables: [] });
-  engine.join({ claims: () => [], poll: () => ({ urgency: 'none', pollInMs }) });
+  engine.start([{ poll: () => ({ urgency: 'none', pollInMs }) }]);
   engine.pollIn(pollInMs);
   const times = [];
   const repeat = () =>

@@ -2,7 +2,7 @@
 import { tagOf } from '../../../src/engine/marks.js';
 import { sessionOwner } from '../../../src/engine/owner.js';
 import { LIMIT_GRACE_MS } from '../../../src/engine/reaper.js';
-import { stopCall } from '../../../src/sessions/stops.js';
+import { stopOnRequest } from '../../../src/sessions/stops.js';
 import type { Driver } from '../driver.js';
 import { allowStop, NEVER, type TrueCall } from '../model/truth.js';
 import { GRACE_MS, type World } from '../model/world.js';
@@ -55,7 +55,7 @@ async function passCap(world: World, driver: Driver, call: TrueCall): Promise<vo
   await driver.operate('a call passes its cap', (supervisor) => {
     supervisor.pass(false);
     const owner = sessionOwner(call.session.id, call.number);
-    if (call.owed || !supervisor.parts.engine.reaper.isStopping(owner)) return;
+    if (call.owed || !supervisor.parts.engine.enforcer.isStopping(owner)) return;
     supervisor.promises.push({ owner, truth: call });
     call.owed = true;
   });
@@ -71,7 +71,7 @@ async function stop(world: World, driver: Driver): Promise<void> {
     parts.engine.passNow();
     const session = parts.store.get(call.session.id);
     if (!session?.calls.all.has(call.number)) return;
-    void stopCall(parts, session, call.number, 'the user asked');
+    void stopOnRequest(parts, session, { call: call.number });
     if (!call.owed) promises.push({ owner: sessionOwner(call.session.id, call.number), truth: call });
     call.owed = true;
   });

@@ -133,7 +133,7 @@ async function stop(world: World, driver: Driver): Promise<void> {
   session.stoppedOnRequest = true;
   await driver.operate('berth stop', ({ parts: { store } }) => {
     const found = store.get(session.id);
-    if (found) store.apply(found, 'stop', 'the user asked', { onRequest: true });
+    if (found) store.apply(found, 'stop', { kind: 'requested' }, { onRequest: true });
     session.owed ||= !!found;
   });
 }

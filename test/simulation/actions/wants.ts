@@ -95,5 +95,5 @@ export const WANT_REQUESTS: Request[] = [
   { weight: 2, run: startPipeline },
   { weight: 5, run: listen },
   { weight: 8, run: connect },
-  { weight: 0.5, run: stop },
+  { weight: 3, run: stop },
 ];

@@ -1,6 +1,6 @@
 import type { CallFiles } from '../../../src/sessions/call-files.js';
+import type { SessionHooks } from '../../../src/sessions/hooks.js';
 import type { Ledger } from '../../../src/sessions/ledger.js';
-import type { Resource } from '../../../src/sessions/store.js';
 import { checkRecordRemoval } from '../invariants/records.js';
 import { REALM } from './source.js';
 import { type Port, stepped } from './step.js';
@@ -40,12 +40,12 @@ export function modelLedger(port: Port): Ledger {
 }
 
 /** Stands for the files that wrappers read. Its release often fails at first, as that of a busy resource does. */
-export function modelFiles(port: Port): Resource {
+export function modelFiles(port: Port): SessionHooks {
   const { disk, random } = port.world;
   const { files } = disk.resources;
-  return stepped<Resource>(port, {
-    follow: ({ record }) => void files.add(record.id),
-    release({ record }) {
+  return stepped<SessionHooks>(port, {
+    onSessionSave: ({ record }) => void files.add(record.id),
+    releaseSession({ record }) {
       if (random.chance(0.7)) files.delete(record.id);
       return !files.has(record.id);
     },

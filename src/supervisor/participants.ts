@@ -1,0 +1,34 @@
+import type { Participant } from '../engine/engine.js';
+import type { SessionHooks } from '../sessions/hooks.js';
+
+export type SupervisorParticipant = Participant & SessionHooks;
+
+/**
+ * Everything that takes part in the supervisor, in the order in which each hook is called: the steps of a pass,
+ * recovery, and the release of what an ended session held.
+ */
+const ORDER = [
+  // What was taken from a session must be on record again before that session's stop goes on.
+  'kept',
+  // A broker is taken over for the sessions that hold it, so their records come first.
+  'sessionRecords',
+  // A plugin's daemon is adopted before its session lets go of it, or a crash in between would leave it to nobody.
+  'brokers',
+  'sessions',
+  // A call is accounted for while its kernel group can still be read.
+  'callAccounts',
+  'spared',
+  'kernelGroups',
+  // The rest depend on no order.
+  'wrapperFiles',
+] as const;
+
+export type Participants = Record<(typeof ORDER)[number], SupervisorParticipant>;
+
+/** A service answers requests, and decides nothing in a pass, so the services come last. */
+export function inOrder(
+  participants: Participants,
+  services: readonly SupervisorParticipant[],
+): SupervisorParticipant[] {
+  return [...ORDER.map((name) => participants[name]), ...services];
+}
