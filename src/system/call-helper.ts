@@ -1,15 +1,14 @@
 // Where agents find the call helper. They use a copy of it and of the integrations, outside the package: `pkill -f node`
 // would match a path under node_modules, and an upgrade takes the package away from running sessions for a while.
 import { copyFileSync, cpSync, existsSync, linkSync, lstatSync, readdirSync, rmSync, utimesSync } from 'node:fs';
-import { machine, type } from 'node:os';
 import { dirname, join } from 'node:path';
 import { attempt } from './errors.js';
+import { isExecutable } from './executable.js';
 import { ensureDirectory, readText, rename, replaceFile } from './files.js';
 import { shortHash } from './hash.js';
 import { encodeFields, type Fields } from './helper-fields.js';
+import { host } from './host.js';
 import { accountHome, assertOwnDirectory, berthPaths, packagePath } from './paths.js';
-import { HAS_SH, isExecutable } from './programs.js';
-import { windows } from './systems.js';
 
 const UNUSED_COPY_MS = 90 * 24 * 3600 * 1000;
 
@@ -19,8 +18,7 @@ export const NO_HELPER =
 
 /** The helper that this package has for this machine. An install from source has none unless `cc` was there. */
 export function packagedHelper(): string | undefined {
-  const [folder, name] = HAS_SH ? [`${type()}-${machine()}`, 'berth-call'] : ['Windows_NT-x86_64', 'berth-call.exe'];
-  const path = packagePath('dist', 'native', folder, name);
+  const path = packagePath('dist', 'native', host.helperFolder(), `berth-call${host.programSuffix}`);
   return isExecutable(path) ? path : undefined;
 }
 
@@ -55,7 +53,7 @@ function removeUnusedCopies(folder: string): void {
 
 /** Nothing if no copy can be made or run, as on a full disk or one that is mounted noexec. */
 function ensureCopy(): string | undefined {
-  const packaged = HAS_SH ? packagedHelper() : undefined;
+  const packaged = host.helperWrapsCalls ? packagedHelper() : undefined;
   if (!packaged) return undefined;
   const copy = join(copiesFolder(), shortHash(`${packaged} ${readText(packagePath('dist', 'helper-stamp'))}`));
   return attempt(() => {
@@ -94,7 +92,7 @@ export interface Shim {
 export function wayToBerth(): Fields {
   const entry = packagePath('dist', 'berth.cjs');
   // On Windows the helper joins these words as they are.
-  return { root: berthPaths().root, command: [process.execPath, HAS_SH ? entry : `"${entry}"`] };
+  return { root: berthPaths().root, command: [process.execPath, process.platform !== 'win32' ? entry : `"${entry}"`] };
 }
 
 /** The shims whose fields this process has checked. A launch uses a dozen. */
@@ -126,7 +124,7 @@ export function installShim({ path, fields }: Shim): string | undefined {
 
 /** Where the supervisor leaves its address, for a shim that knows only Berth's folder. */
 export function addressFile(root: string): string {
-  return join(root, windows && attempt(windows.isElevated) ? 'address-elevated' : 'address');
+  return join(root, host.isElevated() ? 'address-elevated' : 'address');
 }
 
 /** The folders in which `integrationPath` can lie, for this release or another. */

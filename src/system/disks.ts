@@ -1,27 +1,16 @@
-import { statfsSync } from 'node:fs';
 import { sep } from 'node:path';
 import type { DiskSource, Mount } from './disk-types.js';
-import { attempt } from './errors.js';
-import { linuxDisks } from './linux/disks.js';
-import { macos, windows } from './systems.js';
+import { host } from './host.js';
+import { known } from './reading.js';
+import { system } from './source.js';
 
-export const disks: DiskSource = (macos ?? windows)?.disks ?? linuxDisks;
-
-/** In bytes. `free` leaves out what is reserved for the administrator. */
-export interface Space {
-  total: number;
-  free: number;
-}
-
-/** Nothing for a file system that can't be asked, or that has no size. */
-export function spaceAt(path: string): Space | undefined {
-  const found = attempt(() => statfsSync(path));
-  return found?.blocks ? { total: found.blocks * found.bsize, free: found.bavail * found.bsize } : undefined;
-}
+export { spaceAt } from './disk-space.js';
+export type { Space } from './disk-types.js';
+export const disks: DiskSource = { ...system.disks, mounts: () => known(system.disks.mounts()) ?? [] };
 
 /** It goes by the text alone, so that a path on a dead network share is never touched. */
 export function mountOf(path: string, mounts: readonly Mount[]): Mount | undefined {
-  const folder = (windows ? path.toUpperCase() : path) + sep;
+  const folder = host.spellingKey(path) + sep;
   let innermost: Mount | undefined;
   for (const mount of mounts) {
     if (folder.startsWith(mount.path) && mount.path.length >= (innermost?.path.length ?? 0)) innermost = mount;

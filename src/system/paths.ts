@@ -1,18 +1,14 @@
 import { chmodSync, existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
-import { hostname } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { attempt, BerthError } from './errors.js';
-import { ensureDirectory, readText } from './files.js';
+import { ensureDirectory } from './files.js';
 import { shortHash } from './hash.js';
 import { accountHome, unresolvedRoot } from './home.js';
-import { socketAddress } from './local-sockets.js';
-import { macos, windows } from './systems.js';
+import { host } from './host.js';
+import { localSockets } from './local-sockets.js';
 
 export { accountHome } from './home.js';
 export { packagePath } from './package.js';
-
-// macOS allows 104 bytes for a socket's path. This leaves 30 for its name.
-const LONGEST_SOCKET_DIRECTORY = 72;
 
 export interface Paths {
   root: string;
@@ -35,17 +31,10 @@ export function realPath(path: string): string {
   return attempt(() => realpathSync.native(absolute)) ?? join(realPath(parent), basename(absolute));
 }
 
-function machineName(): string {
-  // An elevated terminal gets a supervisor of its own, which would otherwise start brokers for those that are not.
-  if (windows) return attempt(windows.isElevated) ? `${hostname()} elevated` : hostname();
-  // DHCP renames laptops, so the host name is the last choice.
-  return macos?.machineId() || readText('/etc/machine-id')?.trim() || hostname();
-}
-
 export function berthPaths(berthHome: string | undefined = process.env.BERTH_HOME): Paths {
   const root = realPath(unresolvedRoot(berthHome));
-  const state = join(root, shortHash(machineName()));
-  const fits = windows || Buffer.byteLength(state) <= LONGEST_SOCKET_DIRECTORY;
+  const state = join(root, shortHash(host.machineName()));
+  const fits = Buffer.byteLength(state) <= localSockets.longestSocketDirectory;
   const sockets = fits ? state : `/tmp/berth-${process.getuid?.()}-${shortHash(state)}`;
   return {
     root,
@@ -53,7 +42,7 @@ export function berthPaths(berthHome: string | undefined = process.env.BERTH_HOM
     config: berthHome ? join(root, 'config.toml') : join(accountHome(), '.config', 'berth', 'config.toml'),
     state,
     sockets,
-    socket: socketAddress(sockets, 'supervisor'),
+    socket: localSockets.socketAddress(sockets, 'supervisor'),
     lock: join(state, 'supervisor.lock'),
   };
 }
@@ -73,7 +62,7 @@ export function ensureStateDirectories({ root, state, sockets }: Paths): void {
     ensureDirectory(directory);
     assertOwnDirectory(directory);
     chmodSync(directory, 0o700);
-    windows?.reserveDirectory(directory);
+    host.makePrivate(directory);
   }
 }
 

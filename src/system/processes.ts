@@ -1,11 +1,20 @@
-import { linux } from './linux/index.js';
-import { macos, windows } from './systems.js';
+import { known } from './reading.js';
+import { sourceOf, system } from './source.js';
 import type { Identity, ProcessSource, ProcessStat } from './types.js';
 
-export const processes: ProcessSource = (macos ?? windows)?.processes ?? linux;
+const all = sourceOf(system);
+export const processes: ProcessSource = {
+  ...all,
+  pids: () => known(all.pids()) ?? [],
+  lockHolders: (pids) => known(all.lockHolders?.(pids)) ?? [],
+  servers: (pids) => known(all.servers(pids)) ?? new Map(),
+  listeners: () => known(all.listeners()) ?? [],
+  streams: all.streams && ((pids) => known(all.streams?.(pids)) ?? new Map()),
+  channels: all.channels && ((pids) => known(all.channels?.(pids)) ?? new Map()),
+};
 
 /** Whether a process can be asked to stop before it is made to. */
-export const HAS_POLITE_STOP: boolean = !windows;
+export const HAS_POLITE_STOP: boolean = all.hasSignals;
 
 export function identify(pid: number, source: ProcessSource = processes): Identity | undefined {
   const found = source.stat(pid);

@@ -1,14 +1,12 @@
-import { windows } from './systems.js';
+import { host } from './host.js';
 
-/** Two variables' names, or two entries of PATH, mean the same when this is equal. */
-export function spellingKey(text: string): string {
-  return windows ? text.toUpperCase() : text;
-}
+export const { spellingKey } = host;
 
 /** Windows spells PATH as it likes, and only `process.env` forgives that. */
 function withUsualSpelling(env: Record<string, string>): Record<string, string> {
-  if (!windows) return env;
-  return Object.fromEntries(Object.entries(env).map(([name, value]) => [/^path$/i.test(name) ? 'PATH' : name, value]));
+  const other = Object.keys(env).filter((name) => name !== 'PATH' && spellingKey(name) === 'PATH');
+  if (other.length === 0) return env;
+  return Object.fromEntries(Object.entries(env).map(([name, value]) => [other.includes(name) ? 'PATH' : name, value]));
 }
 
 /** This process's variables as plain data. */

@@ -1,14 +1,15 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { servers } from '../../src/system/linux/servers.js';
+import { servers } from '../../src/system/sockets.js';
 import { Box } from '../support/box.js';
 
 const exited = vi.hoisted(() => ({ pid: 0 }));
-vi.mock('../../src/system/files.js', async (original) => {
-  const files = await original();
-  const readText = (path: string) => (path.startsWith(`/proc/${exited.pid}/`) ? undefined : files.readText(path));
-  return { ...files, readText };
+vi.mock('node:fs', async (original) => {
+  const fs = await original();
+  const readFileSync = (path, options) =>
+    fs.readFileSync(String(path).replace(`/proc/${exited.pid}/`, '/proc/0/'), options);
+  return { ...fs, readFileSync };
 });
 
 test.runIf(process.platform === 'linux')('a server is seen although a neighbour exits during the reading', async () => {

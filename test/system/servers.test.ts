@@ -2,19 +2,20 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { channelsAmong, openFilesOf, parseOpenFiles, serversAmong } from '../../src/system/darwin/connections.js';
-import { parseNetstat } from '../../src/system/darwin/netstat.js';
-import { servers } from '../../src/system/linux/servers.js';
-import { processes } from '../../src/system/processes.js';
+import { readSockets } from '../../src/system/linux/socket-tables.js';
+import { servers } from '../../src/system/sockets.js';
+import { sourceOf, system } from '../../src/system/source.js';
 import type { Serving } from '../../src/system/types.js';
 import { Box, dispose, need, until, which } from '../support/box.js';
 
+const source = sourceOf(system);
 const whoServes = (found: Map<number, Serving>) =>
   new Map([...found].map(([pid, { ports, clients }]) => [pid, { ports, clients }]));
 
 const READERS = {
-  'this system': (pids: number[]) => whoServes(processes.servers(pids)),
-  'Linux without netlink': (pids: number[]) => whoServes(servers(pids, () => undefined)),
+  'this system': (pids: number[]) => whoServes(source.servers(pids)),
+  'Linux without netlink': (pids: number[]) =>
+    whoServes(servers(pids, { sockets: (query) => readSockets(query, () => undefined) })),
 };
 
 /** Runs Perl, which starts quickly and can leave a connection unaccepted. It resolves with the first line printed. */
@@ -87,7 +88,7 @@ test('two listeners with one relative path have their own clients', async () => 
   const client = connect(box.path('s.sock'));
   onTestFinished(() => void client.destroy());
   await until(() => used.child.output.stdout.includes('accepted'));
-  const found = processes.servers([used.pid, idle.pid]);
+  const found = source.servers([used.pid, idle.pid]);
   expect([found.get(used.pid).clients, found.get(idle.pid).clients]).toEqual([['outside'], []]);
 });
 
@@ -97,7 +98,7 @@ test('a client in a network namespace of its own counts', async (context) => {
   const server = await perl(box, `${LISTEN_UNIX}; ${ACCEPT}`);
   box.start(['unshare', '-rn', 'perl', '-MIO::Socket::UNIX', '-e', `${dial('s.sock')}; <STDIN>`]);
   await until(() => server.child.output.stdout.includes('accepted'));
-  expect(processes.servers([server.pid]).get(server.pid).clients).toEqual(['outside']);
+  expect(source.servers([server.pid]).get(server.pid).clients).toEqual(['outside']);
 });
 
 test('the two ends of a pipe, and of a socketpair, have one id', async () => {
@@ -105,7 +106,7 @@ test('the two ends of a pipe, and of a socketpair, have one id', async () => {
   box.start(['sh', '-c', `sh -c 'echo $$ >writer; exec cat' | sh -c 'echo $$ >reader; exec cat >/dev/null'`]);
   const [writer, reader] = await Promise.all([box.pid('writer'), box.pid('reader')]);
   const at = (pid: number, fd: number) =>
-    processes
+    source
       .streams([pid])
       .get(pid)
       .find((stream) => stream.fd === fd);
@@ -120,39 +121,6 @@ test('the two ends of a pipe, and of a socketpair, have one id', async () => {
   expect(at(first.pid, 0).id).not.toBe(at(first.pid, 1).id);
 });
 
-test.for(['127.0.0.1', '::'])("macOS's way of finding the TCP clients of a listener on %s", async (host, context) => {
-  need(context, which('lsof'), 'lsof');
-  const box = new Box();
-  const read = (...pids: number[]) => whoServes(serversAmong(openFilesOf(pids).filter(({ type }) => type !== 'unix')));
-  const server = await perl(box, `${listenOn(host)}; ${ACCEPT}`);
-  const client = await perl(box, dial(server.line));
-  const ports = [Number(server.line)];
-  await until(() => read(server.pid).get(server.pid).clients[0] === 'outside');
-  await until(() => read(server.pid, client.pid).get(server.pid).clients[0] === client.pid);
-  client.child.stdin.end();
-  expect(await until(() => read(server.pid).get(server.pid).clients.length === 0 && read(server.pid))).toEqual(
-    new Map([[server.pid, { ports, clients: [] }]]),
-  );
-});
-
-test("Unix sockets and pipes, as macOS's lsof names them", () => {
-  const parse = (...processes: string[]) => parseOpenFiles(processes.join(' ').split(' '));
-  const listener = 'p1 fcwd tDIR n/ f3 tunix d0xa0 n/tmp/s';
-  const worker = 'p2 f4 tunix d0xa1 n/tmp/s';
-  const client = 'p3 f0 tPIPE d0xc0 n->0xc1 f1 tunix d0xd0 n->(none) f5 tunix d0xb1 n->0xa1';
-  const clientsOf = (...processes: string[]) => serversAmong(parse(...processes)).get(1).clients;
-  expect(clientsOf(listener)).toEqual([]);
-  expect(clientsOf(listener, listener.replace('p1', 'p4'))).toEqual([]);
-  expect(clientsOf(listener, worker)).toEqual(['outside']);
-  expect(clientsOf(listener, worker, client)).toEqual([3]);
-  expect(serversAmong(parse(client))).toEqual(new Map());
-  expect(channelsAmong(parse(client)).get(3)).toEqual([
-    { fd: 0, kind: 'pipe', end: '0xc0', farEnd: '0xc1' },
-    { fd: 1, kind: 'socket', end: '0xd0', farEnd: undefined },
-    { fd: 5, kind: 'socket', end: '0xb1', farEnd: '0xa1' },
-  ]);
-});
-
 test.for([
   ['TCP, which the server hangs up', listenOn('127.0.0.1'), 'close $c', '<$c>'],
   ['TCP, which the client hangs up', listenOn('::'), '<$c>; close $c', ''],
@@ -160,25 +128,13 @@ test.for([
 ])('each short request leaves a trace of its own: %s', async ([, listen, serve, request]) => {
   const box = new Box();
   const server = await perl(box, `${listen}; while ($c = $s->accept) { ${serve} }`);
-  const read = () => processes.servers([server.pid]).get(server.pid);
+  const read = () => source.servers([server.pid]).get(server.pid);
   expect(read()).toMatchObject({ open: [], closed: [] });
-  expect(processes.listeners()).toContain(read().addresses[0]);
+  expect(source.listeners()).toContain(read().addresses[0]);
   const seen = new Set<string>();
   for (const count of [1, 2]) {
     await perl(box, `select(undef, undef, undef, 0.02); ${dial(server.line)}; ${request}; close $c`);
     await until(() => read().closed.reduce((all, key) => all.add(key), seen).size === count || read().hidesRequests);
   }
   expect(read().clients).toEqual([]);
-});
-
-test("closed connections, as macOS's netstat names them", () => {
-  const table = parseNetstat(`Proto Recv-Q Send-Q  Local Address          Foreign Address        (state)
-tcp6       0      0  ::1.5432               *.*                    LISTEN
-tcp6       0      0  ::1.50001              ::1.5432               TIME_WAIT
-tcp6       0      0  2001:db8::1.50002      2001:db8::2.5432       TIME_WAIT
-`);
-  const files = parseOpenFiles('p1 f3 tIPv6 d0xa0 n[::1]:5432 TST=LISTEN'.split(' '));
-  const serving = { ports: [5432], clients: [], addresses: ['::1 5432'], open: [] };
-  expect(serversAmong(files, () => table).get(1)).toEqual({ ...serving, closed: ['::1 50001 ::1 5432'] });
-  expect(serversAmong(files, () => []).get(1)).toEqual({ ...serving, closed: [], hidesRequests: true });
 });

@@ -1,7 +1,8 @@
 // Wine does not say whose a connection is, so the Windows table is laid out here by koffi, from the headers' fields.
 import koffi from 'koffi';
 import { expect, test, vi } from 'vitest';
-import { listeners, listeningPorts, servers } from '../../src/system/win32/ports.js';
+import { listeners, listeningPorts, servers } from '../../src/system/sockets.js';
+import { readSockets } from '../../src/system/win32/ports.js';
 
 const Port = koffi.struct({ port: 'uint16_be_t', unused: 'uint16_t' });
 const Ipv4 = koffi.struct({ address: koffi.array('uint8_t', 4), port: Port });
@@ -40,13 +41,14 @@ vi.mock('../../src/system/win32/api.js', () => ({
 }));
 
 test("Windows' TCP table tells who listens and who is connected", () => {
-  expect(listeningPorts()).toEqual([
-    { pid: 12, port: 80 },
-    { pid: 4, port: 5432 },
-  ]);
-  expect(listeners()).toEqual(['7f000001 80', '* 5432']);
-  expect(Object.fromEntries(servers([4]))).toMatchObject({ 4: { ports: [5432], clients: ['outside'] } });
-  expect(Object.fromEntries(servers([4, 8, 12]))).toMatchObject({
+  const windows = { sockets: readSockets };
+  expect(Object.fromEntries(listeningPorts([4, 8, 12], undefined, windows).byPid)).toEqual({
+    12: new Set([80]),
+    4: new Set([5432]),
+  });
+  expect(listeners(windows)).toEqual(['7f000001 80', '* 5432']);
+  expect(Object.fromEntries(servers([4], windows))).toMatchObject({ 4: { ports: [5432], clients: ['outside'] } });
+  expect(Object.fromEntries(servers([4, 8, 12], windows))).toMatchObject({
     4: { ports: [5432], clients: [8], closed: [] },
     12: { ports: [80], clients: [], closed: ['7f000001 50002 7f000001 80'] },
   });

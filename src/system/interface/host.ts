@@ -32,6 +32,8 @@ export interface Host {
   helperFolder(): string;
   /** Whether the helper also starts each call and stands in for other programs. Otherwise it only launches agents. */
   helperWrapsCalls: boolean;
+  /** The command that shows a notification on the desktop. The text is never part of a script. */
+  desktopNotification(title: string, body: string): { argv: string[]; env?: Record<string, string> };
   /** What a user would type to end a process. */
   stopHint(pid: number | 'PID'): string;
   /** What a user would type to see whose a port is, whoever that may be. */

@@ -4,8 +4,10 @@ import type { Delivery, Identity, ProcessStat, Tag } from '../types.js';
 
 /** Which processes there are, and whose. A read of a process that has gone gives nothing and never throws. */
 export interface Processes {
-  /** Identities mean something only where this is equal: the boot's id, a space, and the space of pids in that boot. */
+  /** Identities mean something only where this is equal. */
   realm(): string;
+  /** Whether a stored realm is of an earlier boot, so that none of its processes can be running. */
+  isOtherBoot(realm: string): boolean;
   pids(): Reading<number[]>;
   /** Nothing for a zombie. */
   stat(pid: number): ProcessStat | undefined;

@@ -1,39 +1,17 @@
-// What processes have open, from /proc/PID/fd.
-import { constants, lstatSync, readdirSync, readlinkSync } from 'node:fs';
-import { attempt } from '../errors.js';
-import { STANDARD_DESCRIPTORS, streamsAmong } from '../streams.js';
-import type { Channel, Stream } from '../types.js';
+import { type BigIntStats, statSync } from 'node:fs';
+import { bestEffort, catching } from '../errors.js';
+import type { Descriptors } from '../interface/descriptors.js';
+import { orUnknown } from '../reading.js';
+import type { Channel } from '../types.js';
+import { lockHolders } from './locks.js';
+import { channelAt, descriptorsOf, isOpenForWriting, targetOf } from './open-files.js';
+import { link, UNREADABLE } from './proc.js';
 import { readUnixLinks } from './socket-diag.js';
+import { readSockets } from './socket-tables.js';
 
-export function descriptorsOf(pid: number): number[] {
-  return attempt(() => readdirSync(`/proc/${pid}/fd`).map(Number)) ?? [];
-}
-
-function channelAt(pid: number, fd: number): { kind: Stream['kind']; inode: number } | undefined {
-  const link = attempt(() => readlinkSync(`/proc/${pid}/fd/${fd}`)) ?? '';
-  const [, kind, inode] = /^(pipe|socket):\[(\d+)\]$/.exec(link) ?? [];
-  return kind === 'pipe' || kind === 'socket' ? { kind, inode: Number(inode) } : undefined;
-}
-
-/** Which of these processes hold each socket, by its inode. */
-export function socketHolders(pids: readonly number[]): Map<number, number[]> {
-  const holders = new Map<number, number[]>();
-  for (const pid of pids) {
-    const channels = descriptorsOf(pid).map((fd) => channelAt(pid, fd));
-    const inodes = new Set(channels.flatMap((channel) => (channel?.kind === 'socket' ? [channel.inode] : [])));
-    for (const inode of inodes) holders.set(inode, [...(holders.get(inode) ?? []), pid]);
-  }
-  return holders;
-}
-
-/** The link's own permissions say how the descriptor was opened. */
-export function isOpenForWriting(pid: number, fd: number): boolean {
-  return !!attempt(() => lstatSync(`/proc/${pid}/fd/${fd}`).mode & constants.S_IWUSR);
-}
-
-function channelsAt(pids: readonly number[], descriptors: (pid: number) => readonly number[]): Map<number, Channel[]> {
+function channels(pids: readonly number[], fds?: readonly number[]): Map<number, Channel[]> {
   const open = pids.flatMap((pid) =>
-    descriptors(pid).flatMap((fd) => {
+    (fds ?? descriptorsOf(pid)).flatMap((fd) => {
       const channel = channelAt(pid, fd);
       return channel ? [{ pid, fd, ...channel }] : [];
     }),
@@ -53,10 +31,26 @@ function channelsAt(pids: readonly number[], descriptors: (pid: number) => reado
   return found;
 }
 
-export function channels(pids: readonly number[]): Map<number, Channel[]> {
-  return channelsAt(pids, descriptorsOf);
+function isOutputOf(pid: number, file: BigIntStats): boolean | undefined {
+  const outputs = [1, 2].flatMap(
+    (fd) => catching(UNREADABLE, () => statSync(`/proc/${pid}/fd/${fd}`, { bigint: true })) ?? [],
+  );
+  return outputs.length > 0 ? outputs.some(({ dev, ino }) => dev === file.dev && ino === file.ino) : undefined;
 }
 
-export function streams(pids: readonly number[]): Map<number, Stream[]> {
-  return streamsAmong(channelsAt(pids, () => STANDARD_DESCRIPTORS));
+/** A detached tmux keeps its terminals open, and `nohup` lets go of them. */
+function hasLostTerminal(pid: number): boolean {
+  const closed = (fd: number): boolean => /^\/dev\/pts\/\d+ \(deleted\)$/.test(link(`/proc/${pid}/fd/${fd}`) ?? '');
+  return closed(0) && (closed(1) || closed(2));
 }
+
+export const linuxDescriptors: Descriptors = {
+  sockets: (query) => orUnknown(() => readSockets(query)),
+  mayHoldSocket: (pid) =>
+    bestEffort([], () => descriptorsOf(pid).some((fd) => fd > 2 && targetOf(pid, fd).startsWith('socket:'))) ?? true,
+  channels: (pids, fds) => orUnknown(() => channels(pids, fds)),
+  lockHolders: (pids) => orUnknown(() => lockHolders(pids)),
+  filesHeldBy: (pid) => orUnknown(() => descriptorsOf(pid).flatMap((fd) => targetOf(pid, fd) || [])),
+  isOutputOf: (pid, file) => orUnknown(() => isOutputOf(pid, file)),
+  hasLostTerminal,
+};

@@ -1,9 +1,13 @@
-import { readlinkSync, statSync } from 'node:fs';
-import type { DiskSource, Mount, SeenFile, Written } from '../disk-types.js';
-import { attempt } from '../errors.js';
+import { statSync } from 'node:fs';
+import { spaceAt } from '../disk-space.js';
+import type { Mount, SeenFile, Written } from '../disk-types.js';
+import { bestEffort } from '../errors.js';
 import { readText } from '../files.js';
+import type { DiskSource } from '../interface/disks.js';
+import { type Reading, UNKNOWN } from '../reading.js';
 import { fileAt, seenFile } from '../seen-file.js';
-import { descriptorsOf, isOpenForWriting } from './descriptors.js';
+import { descriptorsOf, isOpenForWriting, targetOf } from './open-files.js';
+import { UNREADABLE } from './proc.js';
 
 const LOCAL_TYPES = /^(ext[234]|xfs|btrfs|bcachefs|zfs|f2fs|jfs|nilfs2|overlay|ecryptfs|vfat|exfat|ntfs3?|tmpfs)$/;
 /** What the kernel adds to the path of an open file that has lost its name. */
@@ -20,21 +24,18 @@ export function parseMounts(mountinfo: string): Mount[] {
 
 let table: { text: string; mounts: Mount[] } | undefined;
 
-function mounts(): Mount[] {
-  const text = readText('/proc/self/mountinfo') ?? '';
+function mounts(): Reading<Mount[]> {
+  const text = readText('/proc/self/mountinfo');
+  if (text === undefined) return UNKNOWN;
   if (text !== table?.text) table = { text, mounts: parseMounts(text) };
   return table.mounts;
-}
-
-function targetOf(pid: number, fd: number): string {
-  return attempt(() => readlinkSync(`/proc/${pid}/fd/${fd}`)) ?? '';
 }
 
 function openForWriting(pid: number, isWanted: (path: string) => boolean): SeenFile[] {
   return descriptorsOf(pid).flatMap((fd) => {
     const target = targetOf(pid, fd);
     if (!/^\/(?!memfd:)/.test(target) || !isWanted(target) || !isOpenForWriting(pid, fd)) return [];
-    const found = attempt(() => statSync(`/proc/${pid}/fd/${fd}`));
+    const found = bestEffort(UNREADABLE, () => statSync(`/proc/${pid}/fd/${fd}`));
     if (!found?.isFile()) return [];
     const file = seenFile(target, found);
     if (file.deleted) return [{ ...file, path: target.endsWith(DELETED) ? target.slice(0, -DELETED.length) : target }];
@@ -62,4 +63,4 @@ function mappedMemory(pid: number): number {
   return Number(/^RssShmem:\s*(\d+)/m.exec(readText(`/proc/${pid}/status`) ?? '')?.[1] ?? 0) * 1024;
 }
 
-export const linuxDisks: DiskSource = { mounts, openForWriting, written, printing, mappedMemory };
+export const linuxDisks: DiskSource = { mounts, spaceAt, openForWriting, written, printing, mappedMemory };

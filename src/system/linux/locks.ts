@@ -1,5 +1,5 @@
 import { readText } from '../files.js';
-import { descriptorsOf } from './descriptors.js';
+import { descriptorsOf } from './open-files.js';
 
 /** A line of /proc/locks or of a descriptor's fdinfo. The arrow marks a process that is waiting for the lock. */
 const LOCK = /\d+: +(-> )?(POSIX|OFDLCK|FLOCK) +\w+ +\w+ +(-?\d+) +(\S+)/g;

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { readText } from '../files.js';
 import type { MachineMemory } from '../types.js';
-import { cgroup, hostMemory } from './proc.js';
+import { cgroup, kilobytes, text } from './proc.js';
 
 const ROOT = '/sys/fs/cgroup';
 /** Limits rarely change, and memory is read many times a second. */
@@ -60,6 +60,18 @@ function within(outer: MachineMemory, { group, limit, held }: LimitedGroup): Mac
     available: Math.min(outer.available, Math.max(0, limit - used)),
     swapFree: Number.isNaN(swapLeft) ? outer.swapFree : Math.min(outer.swapFree, Math.max(0, swapLeft)),
     swapUsed,
+  };
+}
+
+function hostMemory(): MachineMemory | undefined {
+  const figures = text('/proc/meminfo');
+  if (!figures.includes('MemAvailable')) return undefined;
+  const swapFree = kilobytes(figures, 'SwapFree');
+  return {
+    total: kilobytes(figures, 'MemTotal'),
+    available: kilobytes(figures, 'MemAvailable'),
+    swapFree,
+    swapUsed: kilobytes(figures, 'SwapTotal') - swapFree,
   };
 }
 

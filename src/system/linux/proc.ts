@@ -1,10 +1,12 @@
 import { closeSync, openSync, readdirSync, readlinkSync, readSync } from 'node:fs';
-import { attempt } from '../errors.js';
+import { bestEffort, DENIED, type Expected, MISSING } from '../errors.js';
 import { decodeTag } from '../tag.js';
-import type { MachineMemory, ProcessStat, Pulse, Tag } from '../types.js';
+import type { ProcessStat, Tag } from '../types.js';
 
 // USER_HZ is 100 on every architecture that Node runs on.
 export const TICK_MS = 10;
+/** A process can exit at any moment, and the kernel hides much of one that is another user's. */
+export const UNREADABLE: Expected = [...MISSING, ...DENIED];
 let buffer: Buffer = Buffer.allocUnsafe(16 * 1024);
 let pageSize: number | undefined;
 
@@ -27,16 +29,20 @@ function read(path: string, short: boolean): Buffer | undefined {
   }
 }
 
-function text(path: string): string {
+export function text(path: string): string {
   return read(path, true)?.toString() ?? '';
 }
 
-function kilobytes(content: string, field: string): number {
+export function link(path: string): string | undefined {
+  return bestEffort(UNREADABLE, () => readlinkSync(path));
+}
+
+export function kilobytes(content: string, field: string): number {
   return Number(new RegExp(`^${field}:\\s*(\\d+)`, 'm').exec(content)?.[1] ?? 0) * 1024;
 }
 
 export function realm(): string {
-  return `${text('/proc/sys/kernel/random/boot_id').trim()} ${attempt(() => readlinkSync('/proc/self/ns/pid')) ?? ''}`;
+  return `${text('/proc/sys/kernel/random/boot_id').trim()} ${link('/proc/self/ns/pid') ?? ''}`;
 }
 
 export function pids(): number[] {
@@ -67,11 +73,6 @@ export function stat(pid: number): ProcessStat | undefined {
     rss: field(24) * pageSize,
     cpuMs: (field(14) + field(15) + field(16) + field(17)) * TICK_MS,
   };
-}
-
-export function ignoresHangup(pid: number): boolean {
-  // HUP is signal 1, and so the mask's lowest bit.
-  return /^SigIgn:.*[13579bdf]$/m.test(text(`/proc/${pid}/status`));
 }
 
 export function argv(pid: number): string[] {
@@ -105,39 +106,4 @@ export function tag(pid: number): Tag | undefined {
 
 export function cgroup(pid: number): string | undefined {
   return /^0::(.*)$/m.exec(text(`/proc/${pid}/cgroup`))?.[1];
-}
-
-export function proportionalMemory(pid: number): number | undefined {
-  const rollup = text(`/proc/${pid}/smaps_rollup`);
-  if (!rollup) return undefined;
-  // File pages are left out, as the kernel would reclaim them rather than kill. Linux before 5.3 can't tell them apart.
-  const fields = rollup.includes('Pss_Anon') ? ['Pss_Anon', 'Pss_Shmem', 'SwapPss'] : ['Pss', 'SwapPss'];
-  const held = fields.reduce((sum, field) => sum + kilobytes(rollup, field), 0);
-  // Pages that were given back with MADV_FREE stay resident until the kernel wants them.
-  return Math.max(0, held - kilobytes(rollup, 'LazyFree'));
-}
-
-export function swapped(pid: number): number {
-  return kilobytes(text(`/proc/${pid}/status`), 'VmSwap');
-}
-
-export function hostMemory(): MachineMemory | undefined {
-  const figures = text('/proc/meminfo');
-  if (!figures.includes('MemAvailable')) return undefined;
-  const swapFree = kilobytes(figures, 'SwapFree');
-  return {
-    total: kilobytes(figures, 'MemTotal'),
-    available: kilobytes(figures, 'MemAvailable'),
-    swapFree,
-    swapUsed: kilobytes(figures, 'SwapTotal') - swapFree,
-  };
-}
-
-export function pulse(): Pulse | undefined {
-  const [, tasks, lastPid] = /\/(\d+) (\d+)/.exec(text('/proc/loadavg')) ?? [];
-  const memory = text('/proc/meminfo');
-  const inSwap = kilobytes(memory, 'SwapTotal') - kilobytes(memory, 'SwapFree');
-  const used = kilobytes(memory, 'AnonPages') + kilobytes(memory, 'Shmem') + inSwap;
-  // Emulated kernels such as gVisor answer with zeros.
-  return Number(lastPid) > 0 && used > 0 ? { lastPid: Number(lastPid), tasks: Number(tasks), memory: used } : undefined;
 }

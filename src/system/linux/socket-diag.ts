@@ -1,8 +1,9 @@
 // What /proc does not say about sockets, or says slowly. The kernel is asked over netlink, as `ss` does.
 import { closeSync, readSync, writeSync } from 'node:fs';
 import { attempt } from '../errors.js';
+import type { Endpoint } from '../interface/descriptors.js';
 import { libc } from '../native.js';
-import { type Endpoint, hostOf } from '../serving.js';
+import { hostOf } from '../serving.js';
 
 const socket = libc('int socket(int family, int type, int protocol)');
 

@@ -4,7 +4,7 @@ import { attempt } from '../errors.js';
 import { namesIn } from '../file-search.js';
 import { readText } from '../files.js';
 import type { Writes } from '../types.js';
-import { descriptorsOf, isOpenForWriting } from './descriptors.js';
+import { descriptorsOf, isOpenForWriting } from './open-files.js';
 import { argv } from './proc.js';
 
 const MOST_ENTRIES = 200;

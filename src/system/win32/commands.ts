@@ -1,69 +1,75 @@
-import { readFileSync, statSync } from 'node:fs';
-import { dirname, extname, isAbsolute, join, resolve } from 'node:path';
-import { attempt } from '../errors.js';
-import { quoteArgument, quoteBatchArgument } from './command-line.js';
-import { lookUp, type Variables } from './variables.js';
+import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { catching } from '../errors.js';
+import type { Commands, DetachedOptions, ForegroundCommand } from '../interface/commands.js';
+import { say } from '../printable.js';
+import { resolveCommand } from './find-command.js';
+import { KEPT_VARIABLE, processes } from './processes.js';
+import { startAgent } from './start.js';
 
-const EXTENSIONS = ['.com', '.exe', '.bat', '.cmd'];
-const LONGEST_BATCH_LINE = 8191;
+/** The console gives these to the agent itself, so there is nothing to relay. */
+const TYPED_SIGNALS = ['SIGINT', 'SIGBREAK'];
+/** The supervisor has no shell to watch it, so each launcher asks after it this often. */
+const PING_MS = 5000;
 
-/** A program that Windows can start, and its arguments as they go on its command line. */
-export interface Command {
-  file: string;
-  words: string[];
+function ignore(): void {}
+
+/** The words of a resolved command are quoted already. */
+function verbatim(file: string): { argv0: string; windowsVerbatimArguments: true } {
+  return { argv0: `"${file}"`, windowsVerbatimArguments: true };
 }
 
-export function systemDirectory(): string {
-  return join(process.env.SystemRoot ?? 'C:\\Windows', 'System32');
+/** For when koffi can't be loaded, as in a 32-bit Node. */
+async function runPlain(argv: string[], env: Record<string, string>): Promise<number> {
+  const { file, words } = resolveCommand(argv, env);
+  return (await once(spawn(file, words, { env, stdio: 'inherit', ...verbatim(file) }), 'exit'))[0] ?? 1;
 }
 
-function failure(code: string, message: string): Error {
-  return Object.assign(new Error(message), { code });
-}
-
-function isFile(path: string): boolean {
+async function runInForeground({ argv, env, session, onStart }: ForegroundCommand): Promise<number> {
+  for (const signal of TYPED_SIGNALS) process.on(signal, ignore);
   try {
-    return statSync(path).isFile();
-  } catch (error) {
-    // A Store app's alias, such as pwsh.exe, can be started but not examined.
-    return (error as NodeJS.ErrnoException).code === 'EACCES';
+    if (!processes.stat(process.pid)) return await runPlain(argv, env);
+    const { agent, contained, status } = startAgent(argv, env, session);
+    if (session && !contained) {
+      say('this session could not join a job, so a process that detaches at once may be missed. Run `berth doctor`.');
+    }
+    onStart(agent);
+    return await status;
+  } finally {
+    for (const signal of TYPED_SIGNALS) process.off(signal, ignore);
   }
 }
 
-/** Unlike cmd.exe it never tries the current directory, where a cloned repository could plant a program. */
-export function findCommand(name: string, searchPath: string, cwd: string = '.'): string | undefined {
-  const suffixes = EXTENSIONS.includes(extname(name).toLowerCase()) ? [''] : EXTENSIONS;
-  const directories = searchPath.split(';').map((entry) => entry.replaceAll('"', ''));
-  const stems = /[\\/:]/.test(name)
-    ? [resolve(cwd, name)]
-    : directories.filter((directory) => isAbsolute(directory)).map((directory) => join(directory, name));
-  return stems.flatMap((stem) => suffixes.map((suffix) => stem + suffix)).find(isFile);
+/** The command is marked, since it can't be born outside its parent's job. */
+function spawnDetached(argv: readonly string[], options: DetachedOptions): ChildProcess {
+  const { file, words } = resolveCommand(argv, options.env, options.cwd);
+  const env = { ...options.env, [KEPT_VARIABLE]: '1' };
+  return spawn(file, words, { ...options, env, detached: true, windowsHide: true, ...verbatim(file) });
 }
 
-/** What one of npm's launchers runs. Starting that directly keeps line breaks, and makes it the process to watch. */
-function behindNpmLauncher(launcher: string, searchPath: string): string[] | undefined {
-  const text = attempt(() => readFileSync(launcher, 'utf8')) ?? '';
-  const setsMore = /^\s*@?SET (?!dp0=|"_prog=|PATHEXT=)/im.test(text);
-  const [, interpreter, target] = /(?:^|& )("%_prog%" +)?"%dp0%\\([^"%]+)" +%\*\s*$/m.exec(text) ?? [];
-  if (!target || setsMore || !text.includes(':find_dp0')) return undefined;
-  const path = join(dirname(launcher), target);
-  if (!interpreter) return /\.exe$/i.test(path) ? [path] : undefined;
-  const node = text.includes('"_prog=node"') && findCommand('node.exe', `${dirname(launcher)};${searchPath}`);
-  return node ? [node, path] : undefined;
-}
-
-/** Throws ENOENT, or EBATCH or E2BIG for arguments that a batch file can't be given intact. */
-export function resolveCommand([name = '', ...args]: readonly string[], env: Variables, cwd?: string): Command {
-  const searchPath = lookUp(env, 'PATH') ?? '';
-  const found = findCommand(name, searchPath, cwd);
-  if (!found) throw failure('ENOENT', `${name} was not found`);
-  const [file, ...first] = /\.(cmd|bat)$/i.test(found) ? (behindNpmLauncher(found, searchPath) ?? []) : [found];
-  if (file) return { file, words: [...first, ...args].map(quoteArgument) };
-
-  if (args.some((word) => /[\r\n]/.test(word))) {
-    throw failure('EBATCH', "a batch file can't take an argument with a line break");
-  }
-  const line = `"${[found, ...args].map(quoteBatchArgument).join(' ')}"`;
-  if (line.length > LONGEST_BATCH_LINE - 100) throw failure('E2BIG', 'its arguments are too long for cmd.exe');
-  return { file: join(systemDirectory(), 'cmd.exe'), words: ['/d', '/e:on', '/v:off', '/s', '/c', line] };
-}
+export const commands: Commands = {
+  runInForeground,
+  // Windows can't replace a process, so this one waits.
+  become(path, argv): void {
+    for (const signal of TYPED_SIGNALS) process.on(signal, ignore);
+    const { status } = spawnSync(path, argv, { stdio: 'inherit' });
+    if (status !== null) process.exit(status);
+  },
+  spawnDetached,
+  // Without exec there is no gate: the command runs at once, a moment before it is recorded.
+  spawnGated: (argv, { cwd, env, output }) => spawnDetached(argv, { cwd, env, stdio: ['ignore', output, output] }),
+  outputOf(argv, env, timeout): string {
+    const command = catching(['ENOENT', 'EBATCH', 'E2BIG'], () => resolveCommand(argv, env));
+    if (!command) return '';
+    const options = { env, timeout, encoding: 'utf8', windowsHide: true, ...verbatim(command.file) } as const;
+    return spawnSync(command.file, command.words, options).stdout ?? '';
+  },
+  wordsForHelper(argv, env, cwd): string[] {
+    const { file, words } = resolveCommand(argv, env, cwd);
+    return [file, ...words];
+  },
+  launchFields: (session) => ({ job: `Global\\berth-${session}-0`, ping: PING_MS }),
+  closeInheritedDescriptors(): void {},
+  // It would only rename the user's console.
+  retitle(): void {},
+};

@@ -1,5 +1,7 @@
-import type { DiskSource, Mount, SeenFile, Written } from '../disk-types.js';
-import { attempt } from '../errors.js';
+import { spaceAt } from '../disk-space.js';
+import type { Mount, SeenFile, Written } from '../disk-types.js';
+import { bestEffort } from '../errors.js';
+import type { DiskSource } from '../interface/disks.js';
 import { fileAt } from '../seen-file.js';
 import {
   closeHandle,
@@ -58,7 +60,7 @@ function pathsWrittenBy(owner: Handle): string[] {
     const copy = copyFrom(owner, handle);
     free = copy ? 0 : free + 1;
     if (!copy) continue;
-    const path = attempt(() => pathIfWritten(copy));
+    const path = bestEffort([], () => pathIfWritten(copy));
     closeHandle(copy);
     if (path) paths.push(path);
   }
@@ -77,4 +79,11 @@ function written(pid: number): Written | undefined {
   return { toDisk: undefined, toAnything: pointerAt(counters, IO.bytes), operations: pointerAt(counters, IO.writes) };
 }
 
-export const disks: DiskSource = { mounts, openForWriting, written, printing: (pids): number[] => [...pids] };
+export const disks: DiskSource = {
+  mounts,
+  spaceAt,
+  openForWriting,
+  written,
+  printing: (pids): number[] => [...pids],
+  mappedMemory: undefined,
+};

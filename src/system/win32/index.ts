@@ -1,9 +1,53 @@
-export { isElevated, registryEnvironment, reserveDirectory } from './account.js';
-export { findCommand, resolveCommand, systemDirectory } from './commands.js';
-export { disks } from './disks.js';
-export { Job } from './job.js';
-export { connectPipe, pipeExists, reservePipe } from './pipes.js';
-export { listeningPorts } from './ports.js';
-export { isConsoleHost, KEPT_VARIABLE, processes } from './source.js';
-export { startAgent } from './start.js';
-export { lookUp } from './variables.js';
+import type { System } from '../interface/system.js';
+import { orUnknown } from '../reading.js';
+import type { Writes } from '../types.js';
+import { commands } from './commands.js';
+import { disks } from './disks.js';
+import { host } from './host.js';
+import { Job } from './job.js';
+import { locks } from './locks.js';
+import { machineMemory } from './memory.js';
+import { pipes } from './pipes.js';
+import { readSockets } from './ports.js';
+import { isConsoleHost, processes } from './processes.js';
+
+/** Windows does not say where the bytes went. */
+function writes(pid: number): Writes | undefined {
+  const toAnything = disks.written(pid)?.toAnything;
+  const never = (): boolean => false;
+  return toAnything === undefined ? undefined : { toDisk: 0, toAnything, awaitsDisk: never, changedFileSince: never };
+}
+
+export const system: System = {
+  host,
+  localSockets: pipes,
+  commands,
+  locks,
+  processes,
+  resources: {
+    kernelLimits: { kind: 'jobs', jobObjects: { Job, isConsoleHost }, reason: 'Windows has Job Objects' },
+    proportionalMemory: (pid) => processes.stat(pid)?.rss,
+    anonymousMemory: ({ rss }) => rss,
+    swapped: undefined,
+    machineMemory,
+    pulse: () => undefined,
+    writes,
+    processesPerUser: undefined,
+    coresOf: undefined,
+    confineToCores: undefined,
+    watchExit: undefined,
+    ignoresHangup: undefined,
+    ranProgramBy: undefined,
+  },
+  descriptors: {
+    sockets: (query) => orUnknown(() => readSockets(query)),
+    mayHoldSocket: () => true,
+    channels: undefined,
+    lockHolders: undefined,
+    filesHeldBy: undefined,
+    isOutputOf: undefined,
+    hasLostTerminal: undefined,
+  },
+  disks,
+  diagnostics: undefined,
+};

@@ -1,5 +1,8 @@
 import { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { PROBE_MS, reachOf } from '../connect-errors.js';
+import { shortHash } from '../hash.js';
+import type { LocalSockets, Reach } from '../interface/local-sockets.js';
 import { libc } from '../native.js';
 import { isOwn, reserveObject } from './account.js';
 import { closeHandle, ERROR, type Handle, INVALID_HANDLE, kernel32, lastError } from './api.js';
@@ -33,7 +36,7 @@ async function openPipe(name: string, access: number, waitMs: number): Promise<H
 }
 
 /** Any user may make a pipe of any free name, so the owner is checked on the very handle that will be used. */
-export async function connectPipe(name: string): Promise<Socket> {
+async function connectPipe(name: string): Promise<Socket> {
   const handle = await openPipe(name, READ_WRITE, BUSY_WAIT_MS);
   const own = isOwn(handle);
   if (own) return new Socket({ fd: descriptorFor(handle), readable: true, writable: true });
@@ -43,13 +46,28 @@ export async function connectPipe(name: string): Promise<Socket> {
 }
 
 /** Node makes a pipe that everyone may open for reading, and offers no way to say otherwise. */
-export async function reservePipe(name: string, waitMs: number = BUSY_WAIT_MS): Promise<void> {
+async function reservePipe(name: string, waitMs: number = BUSY_WAIT_MS): Promise<void> {
   const handle = await openPipe(name, READ_WRITE + READ_AND_WRITE_ACCESS_LIST, waitMs);
   const reserved = isOwn(handle) !== false && reserveObject(handle);
   closeHandle(handle);
   if (!reserved) throw failure('EACCES', name);
 }
 
-export function pipeExists(name: string): boolean {
-  return !!waitForPipe(name, 1) || lastError() === ERROR.timedOut;
-}
+export const pipes: LocalSockets = {
+  longestSocketDirectory: Number.POSITIVE_INFINITY,
+  socketAddress: (directory, name) => `\\\\.\\pipe\\berth-${shortHash(directory.toLowerCase())}-${name}`,
+  dial: connectPipe,
+  async listenPrivately(server, name): Promise<() => boolean> {
+    await new Promise<void>((resolve, reject) => server.on('error', reject).listen(name, resolve));
+    await reservePipe(name);
+    // Nobody can take a pipe's name away.
+    return () => true;
+  },
+  // The pipe is made private on the way.
+  probeSocket: (name) => reservePipe(name, PROBE_MS).then((): Reach => 'accepts', reachOf),
+  socketExists: (name) => !!waitForPipe(name, 1) || lastError() === ERROR.timedOut,
+  // A pipe goes with its last handle.
+  removeSocket(): void {},
+  aliasSocket: (name) => name,
+  wasDialled: () => false,
+};

@@ -1,5 +1,5 @@
-import { addressOf, type Endpoint, hostOf, ServerList, type TcpSocket } from '../serving.js';
-import type { Serving } from '../types.js';
+import type { Endpoint, SocketQuery, SocketTable, TcpSocket } from '../interface/descriptors.js';
+import { hostOf } from '../serving.js';
 import { library } from './api.js';
 
 const getTable = library('iphlpapi.dll')(
@@ -34,7 +34,9 @@ function readTable(family: number, kind: number): Buffer | undefined {
 function readRows(kind: number): Row[] {
   return LAYOUTS.flatMap(({ family, size, addressSize, state, local, remote, pid }) => {
     const table = readTable(family, kind);
-    if (!table) return [];
+    // A machine may have no IPv6.
+    if (!table && addressSize > 4) return [];
+    if (!table) throw new Error('Windows did not give its table of TCP sockets');
     return Array.from({ length: table.readUInt32LE() }, (_, index): Row => {
       const row = table.subarray(4 + index * size);
       const endpoint = ([address, port]: readonly [number, number]): Endpoint => ({
@@ -51,24 +53,14 @@ function readRows(kind: number): Row[] {
   });
 }
 
-export function listeningPorts(): { pid: number; port: number }[] {
-  return readRows(LISTENERS_WITH_OWNERS).map(({ pid, local }) => ({ pid, port: local.port }));
-}
-
-export function listeners(): string[] {
-  return readRows(LISTENERS_WITH_OWNERS).map(({ local }) => addressOf(local));
-}
-
 /** TCP only: Windows has no table of who is connected to a named pipe or a Unix socket. */
-export function servers(pids: readonly number[]): Map<number, Serving> {
-  const list = new ServerList();
-  list.addTcp(
-    readRows(ALL_WITH_OWNERS).flatMap(({ pid, state, local, remote }): TcpSocket[] => {
-      const holders = pids.includes(pid) ? [pid] : [];
-      if (state === LISTENING) return [{ state: 'listening', local, holders }];
-      if (state === TIME_WAIT) return [{ state: 'closed', local, remote, holders: [] }];
-      return state === ESTABLISHED ? [{ state: 'established', local, remote, holders }] : [];
-    }),
-  );
-  return list.servers;
+export function readSockets({ pids = [], tcp }: SocketQuery): SocketTable {
+  const rows = tcp === undefined ? [] : readRows(tcp === 'all' ? ALL_WITH_OWNERS : LISTENERS_WITH_OWNERS);
+  const sockets = rows.flatMap(({ pid, state, local, remote }): TcpSocket[] => {
+    const holders = pids.includes(pid) ? [pid] : [];
+    if (state === LISTENING) return [{ state: 'listening', local, holders }];
+    if (state === TIME_WAIT) return [{ state: 'closed', local, remote, holders: [] }];
+    return state === ESTABLISHED ? [{ state: 'established', local, remote, holders }] : [];
+  });
+  return { tcp: sockets, unix: [] };
 }

@@ -12,7 +12,7 @@ import {
   pointerAt,
   SELF,
 } from './api.js';
-import { resolveCommand } from './commands.js';
+import { resolveCommand } from './find-command.js';
 import { readStat } from './inspect.js';
 import { Job } from './job.js';
 import { encodeBlock, type Variables } from './variables.js';

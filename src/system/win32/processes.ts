@@ -1,14 +1,14 @@
 import { constants } from 'node:os';
-import { attempt } from '../errors.js';
+import { bestEffort } from '../errors.js';
+import type { Processes } from '../interface/processes.js';
+import { killByPid } from '../kill.js';
+import { orUnknown } from '../reading.js';
 import { RELEASED } from '../tag.js';
-import type { Delivery, Identity, ProcessSource, ProcessStat, Tag, Writes } from '../types.js';
+import type { Delivery, Identity, ProcessStat, Tag } from '../types.js';
 import { type Handle, kernel32, PROCESS, SYNCHRONIZE, withProcess } from './api.js';
 import { splitCommandLine } from './command-line.js';
-import { disks } from './disks.js';
 import { hasExited, listProcesses, programName, readCommandLine, readStat, readVariables } from './inspect.js';
 import { Job } from './job.js';
-import { machineMemory } from './memory.js';
-import { listeners, servers } from './ports.js';
 import { decodeBlock } from './variables.js';
 
 const terminate = kernel32('int TerminateProcess(intptr_t process, uint32_t status)');
@@ -32,7 +32,7 @@ export function isConsoleHost(name: string): boolean {
 }
 
 function stat(pid: number): ProcessStat | undefined {
-  return attempt(() => {
+  return bestEffort([], () => {
     const found = withProcess(pid, WATCH, (handle) => (hasExited(handle) ? null : readStat(pid, handle)));
     if (found !== undefined) return found ?? undefined;
     // Pids are reused within seconds, often by a service that refuses to be opened, and that must not pass for life.
@@ -41,15 +41,15 @@ function stat(pid: number): ProcessStat | undefined {
 }
 
 function isFree(pid: number): boolean {
-  try {
-    return !process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'ESRCH';
-  }
+  return killByPid(pid, 0) === 'gone';
 }
 
 function inspect<T>(pid: number, read: (handle: Handle) => T): T | undefined {
-  return attempt(() => withProcess(pid, PROCESS.query | PROCESS.readMemory, read));
+  return bestEffort([], () => withProcess(pid, PROCESS.query | PROCESS.readMemory, read));
+}
+
+function argv(pid: number): string[] {
+  return splitCommandLine(inspect(pid, readCommandLine) ?? '');
 }
 
 function environment(pid: number, names?: readonly string[]): Record<string, string> {
@@ -81,32 +81,25 @@ function signal({ pid, start }: Identity, name: NodeJS.Signals): Delivery {
   return delivery ?? (stat(pid)?.start === start ? 'denied' : 'gone');
 }
 
-/** Windows does not say where the bytes went. */
-function writes(pid: number): Writes | undefined {
-  const toAnything = disks.written(pid)?.toAnything;
-  const never = (): boolean => false;
-  return toAnything === undefined ? undefined : { toDisk: 0, toAnything, awaitsDisk: never, changedFileSince: never };
-}
-
 /** Windows' processes. A `start` is the creation time in microseconds since 1970, so it holds across boots. */
-export const processes: ProcessSource = {
+export const processes: Processes = {
   realm: (): string => 'win32',
-  pids: (): number[] => [...listed(0).keys()],
+  isOtherBoot: (): boolean => false,
+  pids: () => orUnknown(() => [...listed(0).keys()]),
   stat,
   gone: (pid): boolean => !(pid > 0) || pid % 4 !== 0 || (withProcess(pid, SYNCHRONIZE, hasExited) ?? isFree(pid)),
   startedAt: (start): number => Math.round(start / 1000),
-  argv: (pid): string[] => splitCommandLine(inspect(pid, readCommandLine) ?? ''),
+  argv,
   environment,
+  workingDirectory: (): undefined => undefined,
+  programPath: (pid): string | undefined => argv(pid)[0],
   tag,
   // A running Node has a kill-on-close job of its own. One nested in that would pull its detached children in too.
   setTag: (): boolean => false,
   cgroup: (): undefined => undefined,
-  machineMemory,
-  proportionalMemory: (pid): number | undefined => stat(pid)?.rss,
-  pulse: (): undefined => undefined,
+  isNeighbour: (pid): boolean => killByPid(pid, 0) === 'sent',
+  isSandboxed: (): boolean => false,
   signal,
-  servers,
-  listeners,
-  writes,
+  hasSignals: false,
   peerPid: (): undefined => undefined,
 };

@@ -1,0 +1,5 @@
+import type { Commands } from './interface/commands.js';
+import { linuxCommands } from './linux/commands.js';
+import { otherSystem } from './other-system.js';
+
+export const commands: Commands = otherSystem?.commands ?? linuxCommands;

@@ -1,0 +1,5 @@
+import type { Locks } from './interface/locks.js';
+import { linuxLocks } from './linux/leases.js';
+import { otherSystem } from './other-system.js';
+
+export const locks: Locks = otherSystem?.locks ?? linuxLocks;
