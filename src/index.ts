@@ -1,8 +1,12 @@
+export type { Alert, AlertKind } from './base/protocol/messages/alerts.js';
 export type * from './base/protocol/messages/brokers.js';
+export type * from './base/protocol/messages/events.js';
 export type { KeptUnderName, ListedKept } from './base/protocol/messages/kept.js';
 export type * from './base/protocol/messages/listing.js';
+export type * from './base/protocol/messages/report.js';
 export { ensureBroker, listBrokers, stopBroker } from './library/brokers.js';
 export * from './library/envfile.js';
 export * from './library/environment.js';
-export { keep, list, stop } from './library/sessions.js';
+export * from './library/events.js';
+export { keep, list, type ReportOptions, report, stop } from './library/sessions.js';
 export { BerthError } from './system/errors.js';

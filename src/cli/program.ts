@@ -13,31 +13,27 @@ import { registerLimit } from './limit.js';
 import { registerLog } from './log.js';
 import { registerLogs } from './logs.js';
 import { registerPs } from './ps.js';
+import { registerReport } from './report.js';
 import { registerRun } from './run.js';
 import { registerSetup } from './setup.js';
 import { registerStop } from './stop.js';
 import { registerTop } from './top.js';
 import { registerUninstall } from './uninstall.js';
 
-const COMMANDS: readonly ((program: Command) => void)[] = [
-  registerRun,
-  registerPs,
-  registerTop,
-  registerStop,
-  registerKeep,
-  registerLimit,
-  registerLogs,
-  registerLog,
-  registerEnvfile,
-  registerSetup,
-  registerConfig,
-  registerUninstall,
-  registerEnv,
-  registerDoctor,
-  registerBroker,
-  registerDaemon,
-  registerCompletion,
-];
+/** In the order of `berth --help`, with the everyday ones first. */
+const GROUPS: Record<string, readonly ((program: Command) => void)[]> = {
+  'Commands:': [registerRun, registerPs, registerTop, registerStop, registerKeep, registerLogs, registerLimit],
+  'To see what happened:': [registerReport, registerLog],
+  'To set up and check:': [
+    registerSetup,
+    registerDoctor,
+    registerConfig,
+    registerEnv,
+    registerCompletion,
+    registerUninstall,
+  ],
+  'For plugins and scripts:': [registerBroker, registerEnvfile, registerDaemon],
+};
 
 export function createProgram(): Command {
   const program = new Command('berth')
@@ -57,6 +53,9 @@ export function createProgram(): Command {
         write(`berth: ${message}. Add --help to see the usage.\n`);
       },
     });
-  for (const register of COMMANDS) register(program);
-  return program;
+  for (const [heading, commands] of Object.entries(GROUPS)) {
+    program.commandsGroup(heading);
+    for (const register of commands) register(program);
+  }
+  return program.commandsGroup('Help:').helpCommand(true);
 }

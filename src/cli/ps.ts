@@ -1,16 +1,24 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { alertsFile } from '../alerts/stored.js';
 import type { Overview } from '../base/protocol/messages/listing.js';
+import { recordedSupervisor } from '../base/protocol/supervisor-record.js';
 import { withProgress } from '../base/text/progress.js';
 import { portHint } from '../system/hints.js';
+import { berthPaths } from '../system/paths.js';
 import { printable, say } from '../system/printable.js';
-import { idleFor, readListing } from '../view/listing.js';
+import { processes } from '../system/processes.js';
+import { briefLine } from '../view/alert-lines.js';
+import { askIfRunning, idleFor, readListing } from '../view/listing.js';
 import type { PlainOptions } from '../view/plain.js';
 import { describeContainer, findPortOwners } from '../view/port-owners.js';
 import { ORDERS } from '../view/rows.js';
 import { duration } from './options.js';
 import { print, printJson } from './output.js';
 
+const BRIEF_ANSWER_MS = 2000;
+
 interface Options extends PlainOptions {
+  brief?: boolean;
   json?: boolean;
   quiet?: boolean;
   port?: number;
@@ -37,7 +45,22 @@ function showPort(listing: Overview, port: number, json: boolean | undefined): v
   } else for (const { message } of answer.owners) print(printable(`port ${port}: ${message}`));
 }
 
+/** A prompt must not start a supervisor, nor wait long for one. */
+async function showBrief(): Promise<void> {
+  const paths = berthPaths();
+  if (recordedSupervisor(paths)) {
+    const listing = await askIfRunning('session.list', BRIEF_ANSWER_MS);
+    print(listing ? briefLine(listing) : 'berth does not answer');
+    return;
+  }
+  // The supervisor exits when it is idle, and a kept process that has died stays so.
+  const stored = alertsFile(paths.state).peek();
+  const alerts = stored?.realm === processes.realm() ? stored.alerts.map(({ alert }) => alert) : [];
+  print(briefLine({ sessions: [], alerts: alerts.filter(({ kind }) => kind === 'ended') }));
+}
+
 export async function showListing(options: Options): Promise<void> {
+  if (options.brief) return showBrief();
   const whole = await withProgress('waiting for the supervisor', readListing());
   if (options.port !== undefined) return showPort(whole, options.port, options.json);
   const listing = options.idle === undefined ? whole : idleFor(whole, options.idle);
@@ -49,12 +72,14 @@ export async function showListing(options: Options): Promise<void> {
 
 export function registerPs(program: Command): void {
   const port = new Option('--port <number>', 'say whose TCP port this is').argParser(portNumber);
+  const brief = new Option('--brief', 'print one line, for a prompt or the status line of tmux');
   program
     .command('ps')
     .description('list sessions and what each is doing, with their calls, servers and ports, and what is kept')
     .option('-a, --all', 'list every process and the last finished calls too, with pids, caps and peaks')
     .option('-w, --wide', 'print every column and whole commands, as in a pipe')
     .option('--idle <duration>', 'only the trees that have been idle for this long', duration)
+    .addOption(brief.conflicts(['all', 'wide', 'idle', 'port', 'quiet', 'json']))
     .addOption(sortOption())
     .addOption(port.conflicts(['idle', 'quiet']))
     .addOption(new Option('-q, --quiet', "print only the trees' ids").conflicts('json'))

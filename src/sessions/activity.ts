@@ -1,4 +1,4 @@
-// What an agent says that it is doing. It is read only when somebody lists the sessions, and costs nothing otherwise.
+// What an agent says that it is doing, in files of its own or of Berth's plugin for it.
 
 import { containFault } from '../base/log/faults.js';
 import type { ListedSession } from '../base/protocol/messages/listing.js';
@@ -24,9 +24,15 @@ export interface ActivityFacts {
   notes: Readonly<Record<string, string>>;
   /** When the agent last started a call, or a process that still runs. */
   lastStartAt: number;
+  /** Names a file that changes when the answer may have, whether or not it exists yet. */
+  watch?(file: string): void;
 }
 
-export function reportedActivity({ engine, store }: SessionParts, session: Session): ListedSession['reported'] {
+export function reportedActivity(
+  { engine, store }: SessionParts,
+  session: Session,
+  watch?: ActivityFacts['watch'],
+): ListedSession['reported'] {
   const { record, profile, calls, finished } = session;
   if (!profile.readActivity || !hasAgent(record.state)) return undefined;
   const { pid, start } = record.agent;
@@ -36,6 +42,7 @@ export function reportedActivity({ engine, store }: SessionParts, session: Sessi
     agentStartedAt: processes.startedAt(start),
     directory: store.ledger.directory(record.id),
     notes: record.notes,
+    watch,
     lastStartAt: Math.max(
       0,
       ...children.map((child) => processes.startedAt(child.start)),

@@ -14,7 +14,7 @@ import type { ContainerService } from './container-service.js';
 import { checkParams } from './dispatch.js';
 import type { Context, Service } from './service.js';
 
-type SessionOperation = `session.${'list' | 'stop' | 'inherit'}`;
+type SessionOperation = `session.${'list' | 'totals' | 'stop' | 'inherit'}`;
 
 /** The operations by which a user sees and steers sessions. */
 export function sessionService(
@@ -61,8 +61,10 @@ export function sessionService(
           sessions: store.all.map((session) => listSession(sessions, session)),
           kept: listKept(sessions.kept),
           containers: running,
+          alerts: [],
         };
       },
+      'session.totals': () => [],
       'session.stop': ({ id }) => stop(id),
       'session.inherit': ({ records }, caller): null => {
         // A record says whom to signal, so no sandbox may send one.
@@ -70,14 +72,11 @@ export function sessionService(
         return null;
       },
     },
-    busy: (): boolean => store.busy,
     recover(): void {
-      store.recover();
       sweepAgentIndex(paths.state);
       // With no session no pass runs, and the last one's launcher was still in its group when it ended.
       if (store.size === 0) engine.tidyNow();
     },
-    restore: (): void => store.flush(true),
     close: (): void => engine.tidyNow(),
   };
 }

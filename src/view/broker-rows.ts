@@ -20,6 +20,7 @@ export function brokerRow(broker: ListedBroker): Row {
       cpuMs,
       stop: { id: String(pid), subject: `broker ${name} (${users})` },
     }),
+    output: broker.log ?? undefined,
     detail: `${pid === null ? reason : `pid ${pid}, ${users}`}, in ${shortPath(workspace)}`,
   };
 }

@@ -44,6 +44,13 @@ export function folderName(workspace: string): string {
   return basename(workspace) || workspace;
 }
 
+/** As `2025-01-31 09:05:00`. Text that is no time stays as it is. */
+export function localTime(time: string): string {
+  const moment = new Date(time);
+  const local = new Date(moment.getTime() - moment.getTimezoneOffset() * 60_000);
+  return Number.isNaN(local.getTime()) ? time : local.toISOString().slice(0, 19).replace('T', ' ');
+}
+
 export function ageOf(time: string): number {
   return Date.now() - Date.parse(time);
 }

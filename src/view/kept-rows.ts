@@ -22,6 +22,7 @@ export function keptRow(entry: ListedKept): Row {
     text: `${folderName(workspace)}: ${command} (${reason}${left})`,
     // The pid is meant for one process, where the name could pass to another while the question is open.
     stop: { id: String(pid), subject: `${name} (${count})` },
+    output: entry.output ?? undefined,
     keep: state === 'lingering' || state === 'finishing' ? [pid] : [],
     detail: `${name}, pid ${pid}, ${count}, in ${shortPath(workspace)}`,
   };

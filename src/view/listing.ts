@@ -1,10 +1,10 @@
 import { type AskOptions, connectIfRunning, consult } from '../base/protocol/connect.js';
 import type { ListedProcess, ListedSession, ListedTree, Listing, Overview } from '../base/protocol/messages/listing.js';
 import type { Result } from '../base/protocol/operations.js';
+import { readBranch } from '../reports/branch.js';
 import { listeningPorts } from '../system/ports.js';
 import { processes } from '../system/processes.js';
 import { activityOf } from './activity.js';
-import { readBranch } from './branch.js';
 import { findPanes } from './panes.js';
 
 /** Starts no supervisor. There is no answer if none runs, or if it takes too long. */
@@ -100,12 +100,13 @@ export async function readListing(options: AskOptions = {}): Promise<Overview> {
 export function idleFor(listing: Overview, ms: number): Overview {
   const trees = listing.trees.filter(({ idleMs }) => idleMs >= ms);
   const sessions = listing.sessions.filter(({ tree }) => trees.some(({ id }) => id === tree));
-  const isTheirs = ({ session }: { session: string }): boolean => sessions.some(({ id }) => id === session);
+  const isTheirs = ({ session }: { session: string | null }): boolean => sessions.some(({ id }) => id === session);
   return {
     trees,
     sessions,
     brokers: [],
     kept: [],
+    alerts: listing.alerts.filter(isTheirs),
     containers: listing.containers?.filter(isTheirs),
     filesInMemory: listing.filesInMemory?.filter(isTheirs),
   };

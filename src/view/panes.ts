@@ -1,6 +1,8 @@
 // Finds the tmux pane of each session, under the name that tmux's status line shows.
+
 import { execFile } from 'node:child_process';
-import type { ListedSession } from '../base/protocol/messages/listing.js';
+import type { ListedSession, ShownSession } from '../base/protocol/messages/listing.js';
+import { shellQuote } from '../system/printable.js';
 import { lineage } from '../system/processes.js';
 import { findProgram } from '../system/programs.js';
 
@@ -14,19 +16,35 @@ interface Pane {
   target: string;
 }
 
-/** A server's panes by their ids. There are none if tmux is missing or does not answer. */
-function listPanes(socket: string): Promise<Map<string, Pane>> {
+/** What tmux prints. Nothing if it is missing, fails or does not answer. */
+function askTmux(socket: string, words: readonly string[]): Promise<string | undefined> {
   const tmux = findProgram('tmux', process.env.PATH);
-  const panes = new Map<string, Pane>();
-  if (!tmux) return Promise.resolve(panes);
+  if (!tmux) return Promise.resolve(undefined);
   return new Promise((resolve) => {
-    const words = ['-u', '-S', socket, 'list-panes', '-a', '-F', FORMAT];
-    execFile(tmux, words, { timeout: ANSWER_MS, killSignal: 'SIGKILL' }, (_, output) => {
-      for (const [, id = '', pid, target = ''] of output.matchAll(/^(%\d+) (\d+) (.+)$/gm))
-        panes.set(id, { pid: Number(pid), target: target.length > LONGEST_TARGET ? id : target });
-      resolve(panes);
-    });
+    const options = { timeout: ANSWER_MS, killSignal: 'SIGKILL' } as const;
+    execFile(tmux, ['-u', '-S', socket, ...words], options, (error, output) => resolve(error ? undefined : output));
   });
+}
+
+/** A server's panes by their ids. */
+async function listPanes(socket: string): Promise<Map<string, Pane>> {
+  const output = (await askTmux(socket, ['list-panes', '-a', '-F', FORMAT])) ?? '';
+  const panes = new Map<string, Pane>();
+  for (const [, id = '', pid, target = ''] of output.matchAll(/^(%\d+) (\d+) (.+)$/gm))
+    panes.set(id, { pid: Number(pid), target: target.length > LONGEST_TARGET ? id : target });
+  return panes;
+}
+
+/** Shows a session's pane to the user, as far as tmux can from here. Resolves to a line for the user. */
+export async function goToPane({ tmux, pane: name }: ShownSession): Promise<string> {
+  if (!tmux || !name) return 'Its agent is in no tmux pane.';
+  const { socket, pane } = tmux;
+  if ((await askTmux(socket, ['select-window', '-t', pane, ';', 'select-pane', '-t', pane])) === undefined)
+    return `tmux did not select pane ${name}.`;
+  // From outside that server, tmux would switch whichever client was used last.
+  const isInside = process.env.TMUX?.startsWith(`${socket},`);
+  if (isInside && (await askTmux(socket, ['switch-client', '-t', pane])) !== undefined) return `Went to pane ${name}.`;
+  return `Selected pane ${name}. See it with: tmux -S ${shellQuote(socket)} attach -t ${pane}`;
 }
 
 /** The pane of each session that has one, by the session's id. It asks each tmux server once. */

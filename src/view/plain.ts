@@ -1,9 +1,10 @@
 import type { Overview } from '../base/protocol/messages/listing.js';
 import { formatDuration } from '../base/text/units.js';
 import { printable } from '../system/printable.js';
+import { alertLine } from './alert-lines.js';
 import { painter } from './format.js';
 import { LONG_IDLE_MS, rowsOf } from './rows.js';
-import { summarise, whoWaits } from './summary.js';
+import { summarise } from './summary.js';
 import { type Layout, layOut } from './table.js';
 import type { Order } from './tree.js';
 
@@ -39,22 +40,26 @@ export function plainListing(listing: Overview, { all, wide, idle, sort = 'age' 
     finished: ({ idleMs }): boolean => !isGlance && (!!all || idleMs < longIdleMs),
     processes: (): number => (all ? Number.POSITIVE_INFINITY : isGlance ? 0 : PROCESSES_LISTED),
   });
+  const paint = painter();
+  // The last lines are the ones that stay in sight, and a prompt holds up an agent.
+  const alerts = listing.alerts
+    .toSorted((a, b) => Number(a.kind === 'needs-you') - Number(b.kind === 'needs-you'))
+    .map((alert) => alertLine(alert, listing))
+    .map(([tone, text]) => paint(tone, printable(text)));
   if (rows.length === 0) {
     if (idle !== undefined) return [`No session has been idle for ${formatDuration(idle)}.`];
-    return ['No sessions. Start one with `berth run -- CMD`.'];
+    return ['No sessions. Start one with `berth run -- CMD`.', ...alerts];
   }
-  const paint = painter();
   const width = (isFitted && process.stdout.columns) || Number.POSITIVE_INFINITY;
   const table = layOut(rows, { ...(isGlance ? AT_A_GLANCE : IN_FULL), width });
   const unused =
     listing.trees.some(({ idleMs }) => idleMs >= longIdleMs) || listing.sessions.some((one) => one.terminalClosed);
-  const waiting = whoWaits(listing);
   return [
     paint('faint', table.heading),
     ...rows.map((row) => table.line(row, paint)),
     '',
     summarise(listing, longIdleMs),
     ...(unused ? ['Berth never stops a live agent unasked. To end one, run `berth stop ID`.'] : []),
-    ...(waiting ? [paint('urgent', printable(waiting))] : []),
+    ...alerts,
   ];
 }

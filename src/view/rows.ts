@@ -26,12 +26,17 @@ function sessionDetail({ id, pid, protection, cwd, branch, pane, port }: ShownSe
   return [`session ${id}`, `pid ${pid}`, `${protection} caps`, `in ${shortPath(cwd)}`, ...extras].join(', ');
 }
 
-/** A person sees each port once, on the row of its server, and the session's row has only the agent's own. */
+/** Any other command is known only by its words, and may itself be the server that the user wants. */
+function isKnownAgent({ agent }: ShownSession): boolean {
+  return agent !== 'generic';
+}
+
+/** A person sees each port once, on the row of its server. An agent's own ports serve only its UI. */
 function extrasForPerson(session: ShownSession, parent: ShownSession | undefined): Partial<Row> {
   const { workspace, branch, pane, port, calls, processes, activitySince } = session;
   const below = new Set([...calls, ...processes].flatMap(({ ports }) => ports));
   return {
-    ports: session.ports.filter((one) => !below.has(one)),
+    ports: isKnownAgent(session) ? [] : session.ports.filter((one) => !below.has(one)),
     ...(workspace !== parent?.workspace && { branch: branch ?? undefined, firstPort: port }),
     ...(pane !== parent?.pane && { pane: pane ?? undefined }),
     ...(activitySince && { idleMs: ageOf(activitySince) }),
@@ -42,7 +47,10 @@ function extrasForPerson(session: ShownSession, parent: ShownSession | undefined
 function sessionRow(listing: Overview, session: ShownSession, options: RowOptions): Row {
   const { id, pid, command, workspace, limits } = session;
   const { sessions, memory, tasks, cpuMs, ports, idleMs } = addUp(id, familyOf(listing, session));
-  const text = `${folderName(workspace)}: ${command.replace(/^\S*[\\/](?=\S)/, '') || session.agent}`;
+  const wholeCommand = command.replace(/^\S*[\\/](?=\S)/, '') || session.agent;
+  const fullText = `${folderName(workspace)}: ${wholeCommand}`;
+  const isBare = options.reader === 'person' && isKnownAgent(session);
+  const text = isBare ? `${folderName(workspace)}: ${session.agent}` : fullText;
   const nested = sessions.length > 1 ? ` and ${plural(sessions.length - 1, 'nested session')}` : '';
   const parent = listing.sessions.find((one) => one.id === session.parent);
   return {
@@ -53,6 +61,8 @@ function sessionRow(listing: Overview, session: ShownSession, options: RowOption
     stop: { id, subject: `session ${id}${nested} (${text})` },
     keep: session.parent ? [pid] : [],
     detail: sessionDetail(session),
+    fullText,
+    essential: isBare ? text : `${folderName(workspace)}: ${wholeCommand.split(' ', 1)[0]}`,
   };
 }
 

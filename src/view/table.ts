@@ -17,6 +17,8 @@ interface Column {
 
 /** The least that the command gets before other columns give way. */
 const COMMAND_WIDTH = 26;
+/** It gets up to this much, so that the names in it stay whole. */
+const WIDEST_NAME = 44;
 const graphemes = new Intl.Segmenter();
 
 function pressure({ memory = 0, cap = Number.POSITIVE_INFINITY }: Row): Tone | undefined {
@@ -100,18 +102,26 @@ export function pad(text: string, width: number): string {
 /** Sizes the columns to the rows. The command takes what is left. */
 export function layOut(rows: readonly Row[], { columns, optional, width, isCompact }: Layout): Table {
   const widths = new Map<ColumnName, number>();
-  let commandNeeds = 0;
   for (const name of columns) {
     const { title, cell, hidesEmpty, widest = Number.POSITIVE_INFINITY }: Column = COLUMNS[name];
     const longest = rows.reduce((most, row) => Math.max(most, stringWidth(cell(row))), 0);
     const natural = Math.max(title.length, Math.min(widest, longest));
-    if (name === 'command') commandNeeds = natural;
     if (longest > 0 || !hidesEmpty) widths.set(name, name === 'command' ? 0 : natural);
   }
   const spare = (): number => width - [...widths.values()].reduce((total, one) => total + one + 1, -1);
-  const mostForCommand = isCompact ? commandNeeds : Number.POSITIVE_INFINITY;
-  for (const name of optional) if (spare() < Math.min(COMMAND_WIDTH, mostForCommand)) widths.delete(name);
-  widths.set('command', Math.max(0, Math.min(spare(), mostForCommand)));
+  // Without the ID column, the name that `berth stop` takes goes in front of the command.
+  const shownAs = (row: Row): Row =>
+    row.name && !widths.has('id') ? { ...row, text: `${row.name} · ${row.text}`, essential: row.name } : row;
+  const longest = (text: (row: Row) => string): number =>
+    rows.reduce((most, row) => Math.max(most, stringWidth(text(shownAs(row)))), 0);
+  const mostForCommand = (): number =>
+    isCompact ? Math.max(COLUMNS.command.title.length, longest(COLUMNS.command.cell)) : Number.POSITIVE_INFINITY;
+  const leastForCommand = (): number => {
+    const forNames = longest(({ treeLines = '', essential = '' }) => treeLines + essential);
+    return Math.min(mostForCommand(), Math.max(COMMAND_WIDTH, Math.min(WIDEST_NAME, forNames)));
+  };
+  for (const name of optional) if (spare() < leastForCommand()) widths.delete(name);
+  widths.set('command', Math.max(0, Math.min(spare(), mostForCommand())));
   const last = [...widths.keys()].at(-1);
 
   function join(text: (column: Column) => string, colour: (column: Column, cell: string) => string): string {
@@ -130,7 +140,7 @@ export function layOut(rows: readonly Row[], { columns, optional, width, isCompa
     ),
     line: (row, paint): string =>
       join(
-        (column) => column.cell(row),
+        (column) => column.cell(shownAs(row)),
         (column, cell) => paint(column.tone?.(row) ?? 'plain', cell),
       ),
   };

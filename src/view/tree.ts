@@ -30,7 +30,13 @@ export interface Row {
   /** The lines that tie it to its parent. */
   treeLines?: string;
   text: string;
+  /** With what `text` leaves out, for the selected row of `top`. */
+  fullText?: string;
+  /** The start of `text` that tells the row from others. Columns give way before it is cut. */
+  essential?: string;
   detail: string;
+  /** The file that has its output. */
+  output?: string;
   state?: string;
   tone?: Tone;
   /** Of a session's git work tree. */

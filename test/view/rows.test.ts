@@ -45,7 +45,7 @@ function session(more = {}) {
 function screenOf(sessions, more = {}): string {
   const model = new Model('age');
   model.events = Array(4).fill({ time: ago(5), event: 'stopped', workspace: '/src/blog', message: 'stopped sleep' });
-  model.update({ sessions, trees: treesOf(sessions), brokers: [], kept: [], ...more }, 0);
+  model.update({ sessions, trees: treesOf(sessions), brokers: [], kept: [], alerts: [], ...more }, 0);
   return drawFrame(model, { width: 99, height: 29 }, (_, text) => text).join('\n');
 }
 

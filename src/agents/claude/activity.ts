@@ -17,9 +17,11 @@ const ACTIVITY_OF = new Map<unknown, Activity>([
 const CLOCK_SLACK_MS = 2000;
 
 /** Claude Code keeps its status in a record of its own. No hook fires when a prompt is answered, or on Esc. */
-export function readActivity({ agentPid, agentStartedAt, notes }: ActivityFacts): ActivityReport | undefined {
+export function readActivity({ agentPid, agentStartedAt, notes, watch }: ActivityFacts): ActivityReport | undefined {
   const config = notes.config || configDirectory(processes.environment(agentPid, ['CLAUDE_CONFIG_DIR', 'HOME']));
-  const text = readText(join(config, 'sessions', `${agentPid}.json`)) ?? '';
+  const file = join(config, 'sessions', `${agentPid}.json`);
+  watch?.(file);
+  const text = readText(file) ?? '';
   const record = catching(
     ['SyntaxError'],
     () => JSON.parse(text) as { status?: unknown; statusUpdatedAt?: unknown } | null,

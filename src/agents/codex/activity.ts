@@ -1,8 +1,12 @@
 // Codex skips hooks that the user has not trusted, so what it is doing is read from the transcripts that it has open.
+
 import { statSync } from 'node:fs';
+import { join } from 'node:path';
 import type { ActivityFacts, ActivityReport } from '../../sessions/activity.js';
 import { filesHeldBy } from '../../system/held-files.js';
+import { processes } from '../../system/processes.js';
 import { isHeldUp, readTail } from '../transcripts.js';
+import { codexHome } from './prepare.js';
 
 const TRANSCRIPT = /[\\/]rollout-[^\\/]*\.jsonl$/;
 /** Only the head of each line is looked at, which holds nothing that anybody typed. */
@@ -12,7 +16,7 @@ const TURN_START = /^(task|turn)_started$/;
 const TURN_END = /^((task|turn)_complete|turn_aborted)$/;
 /** The tools that start a process or finish at once, unless Codex is asking the user first. */
 const MAY_ASK = /^(exec_command|shell|shell_command|apply_patch|request_user_input|request_permissions)$/;
-const LOOK_AGAIN_MS = 5000;
+const LOOK_AGAIN_MS = 1500;
 
 /** The transcripts of each session's agent, by the session's folder. An entry is dropped once it is too old to use. */
 const found = new Map<string, { files: string[]; at: number }>();
@@ -51,7 +55,13 @@ export function readThread(file: string, facts: ActivityFacts, now: number): Act
 
 /** Each subagent has a transcript of its own. The thread that most needs the user speaks for the session. */
 export function readActivity(facts: ActivityFacts): ActivityReport | undefined {
-  const threads = transcriptsOf(facts)
+  const transcripts = transcriptsOf(facts);
+  if (facts.watch) {
+    // A new conversation has no transcript to watch, but its first prompt goes into the history.
+    const home = codexHome(processes.environment(facts.agentPid, ['CODEX_HOME', 'HOME']));
+    for (const file of [join(home, 'history.jsonl'), ...transcripts]) facts.watch(file);
+  }
+  const threads = transcripts
     .flatMap((file) => readThread(file, facts, Date.now()) ?? [])
     .sort((a, b) => b.since - a.since);
   return (

@@ -49,6 +49,7 @@ function lastTurn(text: string): Message[] {
 /** Only the start hook learns where the transcript is, so there is nothing to read before `berth setup`. */
 export function readActivity(facts: ActivityFacts, now: number = Date.now()): ActivityReport | undefined {
   if (!facts.notes.transcript) return undefined;
+  facts.watch?.(facts.notes.transcript);
   const { text, isWhole } = readTail(facts.notes.transcript);
   const turn = lastTurn(text);
   const [first] = turn;

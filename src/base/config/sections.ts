@@ -3,6 +3,7 @@ import { BROKER_SETTINGS } from './sections/brokers.js';
 import { CLEANUP_SETTINGS } from './sections/cleanup.js';
 import { ENV_SETTINGS } from './sections/env.js';
 import { LIMIT_SETTINGS } from './sections/limits.js';
+import { NOTIFY_SETTINGS } from './sections/notify.js';
 import { PORT_SETTINGS } from './sections/ports.js';
 import { SHARING_SETTINGS } from './sections/sharing.js';
 import { choice, duration, flag, type Section, type Setting, type Values } from './setting.js';
@@ -22,6 +23,7 @@ export const SECTIONS = {
   ports: PORT_SETTINGS,
   reach: { kill_by_name: choice(['own', 'strict', 'any']) },
   brokers: BROKER_SETTINGS,
+  notify: NOTIFY_SETTINGS,
   model: { note: flag(true) },
   supervisor: { idle: duration(10 * 60_000), cgroup, marks: choice(['native', 'portable']) },
 } satisfies Record<string, Section>;

@@ -2,24 +2,20 @@ import { appendFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { bestEffort, catching, DENIED, DISK_FULL, type Expected, MISSING } from '../../system/errors.js';
 import { readText, rename } from '../../system/files.js';
+import type { LogEntry as Entry } from '../protocol/messages/events.js';
 
 export const LOG_VERSION = 1;
 
-/** What happened. `message` is the whole story for a person; other fields repeat parts of it for programs. */
-export interface LogEvent {
-  /** Such as `stopped`, `spared`, `capped`, `repaired`, `call` or `problem`. */
-  event: string;
-  message: string;
-  session?: string;
-  [detail: string]: unknown;
-}
+export type LogEntry = Entry & { hang?: string };
+export type LogEvent = { event: string; message: string; session?: string; [detail: string]: unknown };
 
-export type LogEntry = LogEvent & { v: number; time: string };
+/** One decision, for BERTH_DEBUG=1. */
+type Trace = { event: 'trace'; message: string } & Record<string, unknown>;
 
-// Calls have a file of their own, so that thousands of them can't push a stop out of the log.
-const STREAMS = { events: 1024 * 1024, calls: 256 * 1024, debug: 1024 * 1024 } as const;
+// Calls and alerts have files of their own, so that thousands of them can't push a stop out of the log.
+const STREAMS = { events: 1024 * 1024, calls: 256 * 1024, alerts: 512 * 1024, debug: 1024 * 1024 } as const;
 export type Stream = keyof typeof STREAMS;
-const STREAM_OF: Record<string, Stream> = { call: 'calls', trace: 'debug' };
+const STREAM_OF: Record<string, Stream> = { call: 'calls', alert: 'alerts', 'alert-ended': 'alerts', trace: 'debug' };
 
 /** Berth goes on without a log that it can't read or write for one of these reasons. */
 export const DISK_REFUSALS: Expected = [...MISSING, ...DENIED, ...DISK_FULL];
@@ -30,10 +26,10 @@ export function logFiles(state: string, stream: Stream): [string, string] {
 }
 
 /** Never throws: a full disk costs the entry and nothing else. Any Berth process may call it. */
-export function logEvent(state: string, event: LogEvent): void {
+export function logEvent(state: string, event: LogEvent | Trace): void {
   const stream: Stream = STREAM_OF[event.event] ?? 'events';
   const [older, current] = logFiles(state, stream);
-  const entry: LogEntry = { v: LOG_VERSION, time: new Date().toISOString(), ...event };
+  const entry = { v: LOG_VERSION, time: new Date().toISOString(), ...event };
   bestEffort(DISK_REFUSALS, () => {
     if ((statSync(current, { throwIfNoEntry: false })?.size ?? 0) > STREAMS[stream]) rename(current, older);
   });
@@ -47,6 +43,10 @@ export function parseEntries(text: string): LogEntry[] {
     const whole = [entry?.time, entry?.event, entry?.message].every((field) => typeof field === 'string');
     return whole ? [entry as LogEntry] : [];
   });
+}
+
+export function byTime(a: LogEntry, b: LogEntry): number {
+  return a.time < b.time ? -1 : Number(a.time > b.time);
 }
 
 /** Oldest first. */

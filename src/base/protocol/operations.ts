@@ -1,4 +1,5 @@
 // The protocol's one map of operations. Clients import only its types, so that no validation code is in their bundles.
+
 import * as v from 'valibot';
 import { EnsureRequestSchema, TargetSchema } from './messages/broker-requests.js';
 import type { BrokerInfo, Ensured, StoppedBroker } from './messages/brokers.js';
@@ -10,6 +11,7 @@ import { KeepAllSchema, KeepSchema, KeptTargetSchema, ReserveSchema } from './me
 import type { SessionLimits } from './messages/limits.js';
 import type { Listing } from './messages/listing.js';
 import type { Deliveries, Reach } from './messages/reach.js';
+import type { SessionTotals } from './messages/report.js';
 import {
   CapsSchema,
   EnvQuerySchema,
@@ -74,6 +76,8 @@ export const OPERATIONS = {
   ).gives<string | null>(),
 
   'session.list': takes(nothing).gives<Listing>(),
+  /** Of the running sessions, and of the last ones that ended. */
+  'session.totals': takes(nothing).gives<SessionTotals[]>(),
   'session.stop': takes(v.object({ id })).gives<{ id: string; stopped: Named[] }>(),
   /** Changes a running session's flags. With none, it only reports. */
   'session.limit': takes(v.object({ id, flags: v.partial(CapsSchema) })).gives<SessionLimits>(),

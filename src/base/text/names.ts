@@ -99,7 +99,7 @@ export function resolveName<Item extends Nameable>(word: string, all: readonly I
   throw new BerthError('ambiguous', `${word} could mean ${found.map(describe).join(' or ')}. ${next} instead.`);
 }
 
-export function noSession(word: string, directory: string): BerthError {
+export function noSession(word: string, directory: string, lister: string = 'berth ps'): BerthError {
   const fault = isPath(word) ? `no session runs in ${resolve(directory, word)}` : `there is no session ${word}`;
-  return new BerthError('not-found', `${fault}. Find the id with \`berth ps\`.`);
+  return new BerthError('not-found', `${fault}. Find the id with \`${lister}\`.`);
 }

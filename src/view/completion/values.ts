@@ -34,6 +34,7 @@ function pids({ calls, processes }: ListedSession): Offer[] {
 const FROM_LISTING: Record<string, (listing: Listing) => Offer[]> = {
   'log --session': ({ sessions }) => sessions.flatMap(sessionNames),
   'limit session': ({ sessions }) => sessions.flatMap(sessionNames),
+  'report session': ({ sessions }) => sessions.flatMap(sessionNames),
   'logs name': ({ kept }) => kept.filter(({ output }) => output !== null).map(keptName),
   'stop id': ({ sessions, kept, containers = [] }) => [
     ...sessions.flatMap((session) => [...sessionNames(session), ...callIds(session)]),

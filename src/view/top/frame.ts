@@ -1,6 +1,8 @@
 import type { LogEntry } from '../../base/log/events.js';
+import type { Overview } from '../../base/protocol/messages/listing.js';
 import { formatDuration } from '../../base/text/units.js';
 import { printable } from '../../system/printable.js';
+import { alertLine } from '../alert-lines.js';
 import { type Paint, shortPaths, type Tone } from '../format.js';
 import { placeOf } from '../log-lines.js';
 import { LONG_IDLE_MS } from '../rows.js';
@@ -13,12 +15,14 @@ export const EVENTS_SHOWN = 4;
 const SMALLEST: Size = { width: 24, height: 4 };
 /** The title, the heading, the selected row's three lines, the rule above the events, and the keys. */
 const FIXED_LINES = 7;
-const KEYS = '↑↓ select  enter processes  s stop  k keep  o order  ? help  q quit';
+const KEYS = '↑↓ select  enter processes  s stop  k keep  g pane  l output  ? help  q quit';
 const HELP = [
   '↑ ↓ PgUp PgDn Home End   select a row',
   'Enter → ←                show or hide its processes',
-  's                        stop the session, call, broker, container or kept process, after a question',
+  's                        stop it, after a question',
   'k                        keep it, so that it outlives its session, after a question',
+  "g                        go to the agent's tmux pane",
+  'l                        show the output of a kept command or a broker',
   'o                        order the trees by age, memory or idle time',
   'q                        quit',
   '',
@@ -49,6 +53,33 @@ function listLines(model: Model, { width, height }: Size, paint: Paint): string[
   return [paint('faint', `  ${table.heading}`), ...lines];
 }
 
+/** Breaks at spaces. A word that is longer than a line is cut later. */
+function wrap(text: string, width: number): string[] {
+  const lines: string[] = [];
+  for (const word of text.split(' ')) {
+    const longer = `${lines.at(-1)} ${word}`;
+    if (lines.length > 0 && cut(longer, width) === longer) lines[lines.length - 1] = longer;
+    else lines.push(lines.length > 0 ? `  ${word}` : word);
+  }
+  return lines;
+}
+
+/** Alerts take up to a third of the screen, and are wrapped so that the remedy shows. The title names the prompts. */
+function alertLines(listing: Overview, { width, height }: Size): [Tone, string][] {
+  const alerts = listing.alerts.filter(({ kind }) => kind !== 'needs-you');
+  const lines: [Tone, string][] = [];
+  let shown = 0;
+  for (const [tone, text] of alerts.map((alert) => alertLine(alert, listing))) {
+    const wrapped = wrap(printable(text), width);
+    if (lines.length + wrapped.length >= height / 3) break;
+    lines.push(...wrapped.map((one): [Tone, string] => [tone, one]));
+    shown++;
+  }
+  if (alerts.length === 0 || height < 10) return [];
+  const heading = shown < alerts.length ? `${shown} of ${alerts.length} alerts: \`berth ps\` has all` : 'alerts';
+  return [['faint', `── ${heading} `.padEnd(width, '─')], ...lines];
+}
+
 function eventText(entry: LogEntry): string {
   const { time, message } = entry;
   return [new Date(time).toTimeString().slice(0, 5), placeOf(entry) ?? entry.session, shortPaths(message)]
@@ -63,6 +94,12 @@ function prompt({ question, fault, notice }: Model): [Tone, string] {
   return fault ? ['bad', `Not up to date: ${fault}`] : ['faint', KEYS];
 }
 
+/** Who waits matters more than the totals, which give way on a narrow terminal. */
+function withWaiting(title: string, waiting: string, width: number): string {
+  const whole = `${title}. ${waiting}`;
+  return cut(whole, width) === whole ? whole : `${title.split(',', 1)[0]}. ${waiting}`;
+}
+
 /** Exactly `height` lines, none of them wider than `width`. */
 export function drawFrame(model: Model, { width, height }: Size, paint: Paint): string[] {
   const line = (tone: Tone, text: string): string => paint(tone, cut(printable(text), width));
@@ -70,13 +107,24 @@ export function drawFrame(model: Model, { width, height }: Size, paint: Paint): 
   if (width < SMALLEST.width || height < SMALLEST.height) return fill([line('plain', 'Too small')], height);
 
   const { listing, rows, selected } = model;
+  if (model.output) {
+    const { title, lines } = model.output;
+    const shown = lines.slice(2 - height).map((text) => line('plain', text.replaceAll('\t', '    ')));
+    return [line('strong', `Output of ${title}`), ...fill(shown, height - 2), line('faint', 'any key goes back')];
+  }
+  const alerts = listing ? alertLines(listing, { width, height }).map((alert) => line(...alert)) : [];
   // The events give way before the rows have to scroll.
-  const roomForEvents = height >= 16 ? height - FIXED_LINES - rows.length : 0;
+  const roomForEvents = height >= 16 ? height - FIXED_LINES - rows.length - alerts.length : 0;
   const events = roomForEvents > 0 ? model.events.slice(-roomForEvents) : [];
   const foot = [
     ...(height >= 10
-      ? [line('faint', '─'.repeat(width)), line('plain', selected?.text ?? ''), line('faint', selected?.detail ?? '')]
+      ? [
+          line('faint', '─'.repeat(width)),
+          line('plain', selected?.fullText ?? selected?.text ?? ''),
+          line('faint', selected?.detail ?? ''),
+        ]
       : []),
+    ...alerts,
     ...(events.length > 0 ? [line('faint', '── recent events '.padEnd(width, '─'))] : []),
     ...events.map((entry) => line(EVENT_TONES[entry.event] ?? 'plain', eventText(entry))),
     line(...prompt(model)),
@@ -88,5 +136,5 @@ export function drawFrame(model: Model, { width, height }: Size, paint: Paint): 
   const place = rows.length >= room ? ` (row ${model.index + 1} of ${rows.length})` : '';
   const waiting = listing && whoWaits(listing);
   const title = listing ? `berth: ${summarise(listing, LONG_IDLE_MS)}${place}` : 'berth: waiting for the supervisor';
-  return [line('strong', waiting ? `${title}. ${waiting}` : title), ...fill(body, room), ...foot];
+  return [line('strong', waiting ? withWaiting(title, waiting, width) : title), ...fill(body, room), ...foot];
 }

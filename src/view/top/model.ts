@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
 import type { LogEntry } from '../../base/log/events.js';
-import type { Overview } from '../../base/protocol/messages/listing.js';
+import type { Overview, ShownSession } from '../../base/protocol/messages/listing.js';
 import { LONG_IDLE_MS, rowsOf } from '../rows.js';
 import type { Order, Row } from '../tree.js';
 import type { Question } from './actions.js';
@@ -20,6 +20,8 @@ export class Model {
   notice = '';
   question: Question | undefined;
   helping = false;
+  /** The output that is shown in place of the rows. */
+  output: { title: string; file: string; lines: string[] } | undefined;
   /** The first row on the screen. */
   scroll = 0;
   #index = 0;
@@ -35,6 +37,18 @@ export class Model {
 
   get selected(): Row | undefined {
     return this.rows[this.#index];
+  }
+
+  /** The session that the selected row is, or is listed under. */
+  get selectedSession(): ShownSession | undefined {
+    const depthOf = (row?: Row): number => row?.treeLines?.length ?? 0;
+    let depth = depthOf(this.selected) + 1;
+    for (const row of this.rows.slice(0, this.#index + 1).reverse()) {
+      if (depthOf(row) >= depth) continue;
+      if (row.kind === 'session') return this.listing?.sessions.find(({ id }) => id === row.id);
+      depth = depthOf(row);
+    }
+    return undefined;
   }
 
   update(listing: Overview, now: number): void {

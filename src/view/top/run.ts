@@ -1,11 +1,15 @@
-import { readLog } from '../../base/log/events.js';
+import { stripVTControlCharacters } from 'node:util';
+import { type LogEntry, readLog } from '../../base/log/events.js';
 import { followLog } from '../../base/log/follow.js';
+import { readEnd } from '../../base/log/output-files.js';
+import { mergeStops } from '../../reports/actions.js';
 import { errorMessage } from '../../system/errors.js';
 import { berthPaths } from '../../system/paths.js';
 import { painter } from '../format.js';
 import { readListing } from '../listing.js';
+import { goToPane } from '../panes.js';
 import { ORDERS } from '../rows.js';
-import type { Order } from '../tree.js';
+import type { Order, Row } from '../tree.js';
 import { askToKeep, askToStop, type Question } from './actions.js';
 import { drawFrame, EVENTS_SHOWN } from './frame.js';
 import { Model } from './model.js';
@@ -18,6 +22,8 @@ export interface TopOptions {
 
 const ANSWER_MS = 5000;
 const NOTICE_MS = 5000;
+/** More than a screen holds. */
+const OUTPUT_BYTES = 64 * 1024;
 
 class Top {
   readonly #model: Model;
@@ -26,13 +32,8 @@ class Top {
   #noticeTimer: NodeJS.Timeout | undefined;
 
   constructor(order: Order) {
-    const { state } = berthPaths();
     const model = new Model(order);
     const paint = painter();
-    model.events = readLog(state, 'events').slice(-EVENTS_SHOWN);
-    followLog(state, 'events', (entry) => {
-      model.events = [...model.events, entry].slice(-EVENTS_SHOWN);
-    });
     this.#model = model;
     this.#screen = new Screen({
       frame: (size): string[] => drawFrame(model, size, paint),
@@ -43,8 +44,19 @@ class Top {
     });
   }
 
+  async #followEvents(): Promise<void> {
+    const { state } = berthPaths();
+    const add = (entries: LogEntry[]): void => {
+      this.#model.events = [...this.#model.events, ...mergeStops(entries)].slice(-EVENTS_SHOWN);
+    };
+    add(readLog(state, 'events'));
+    for await (const batch of followLog(state, ['events'])) add(batch);
+  }
+
   async watch(intervalMs: number): Promise<never> {
+    void this.#followEvents();
     for (;;) {
+      this.#readOutput();
       try {
         this.#model.update(await readListing({ timeoutMs: ANSWER_MS }), performance.now());
       } catch (error) {
@@ -72,13 +84,13 @@ class Top {
 
   #press(key: string): void {
     const model = this.#model;
-    const { question, selected, helping } = model;
-    Object.assign(model, { question: undefined, notice: '', helping: false });
+    const { question, selected, helping, output } = model;
+    Object.assign(model, { question: undefined, notice: '', helping: false, output: undefined });
     if (question && key.toLowerCase() === 'y') {
       this.#tell(`Working on ${question.subject}`);
       void this.#report(question.act());
     }
-    if (question || helping) return;
+    if (question || helping || output) return;
     const page = Math.max(1, this.#screen.size.height >> 1);
     const moves = new Map(
       Object.entries({ up: -1, down: 1, pageup: -page, pagedown: page, home: -Infinity, end: Infinity }),
@@ -89,6 +101,8 @@ class Top {
     else if (key === 'return' || key === 'space') model.toggle();
     else if (key === 'right' || key === 'left') model.toggle(key === 'right');
     else if (key === 'o') this.#reorder();
+    else if (key === 'g') this.#goToPane();
+    else if (key === 'l') this.#showOutput(selected);
     else if (key === 'k' && selected) this.#ask(askToKeep(selected));
     else if (key === 's' && selected) this.#ask(askToStop(selected));
   }
@@ -96,6 +110,26 @@ class Top {
   #ask(question: Question | string): void {
     if (typeof question === 'string') this.#tell(question);
     else this.#model.question = question;
+  }
+
+  #goToPane(): void {
+    const session = this.#model.selectedSession;
+    if (session) void this.#report(goToPane(session));
+    else this.#tell('Select a session to go to its tmux pane.');
+  }
+
+  #showOutput(row: Row | undefined): void {
+    if (row?.output) this.#model.output = { title: row.name ?? row.text, file: row.output, lines: [] };
+    else this.#tell('Berth has the output only of brokers, and of what `berth keep -- CMD` started.');
+    this.#readOutput();
+  }
+
+  #readOutput(): void {
+    const { output } = this.#model;
+    if (!output) return;
+    const text = readEnd(output.file, OUTPUT_BYTES).toString().trimEnd();
+    // Colours are dropped, and of a progress line only its last state is kept.
+    output.lines = text.split(/\r?\n/).map((line) => stripVTControlCharacters(line.slice(line.lastIndexOf('\r') + 1)));
   }
 
   #reorder(): void {

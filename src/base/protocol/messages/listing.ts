@@ -1,3 +1,4 @@
+import type { Alert } from './alerts.js';
 import type { BrokerInfo } from './brokers.js';
 import type { ListedKept } from './kept.js';
 
@@ -147,6 +148,7 @@ export interface ListedBroker extends BrokerInfo {
 export interface Listing {
   sessions: ListedSession[];
   kept: ListedKept[];
+  alerts: Alert[];
   filesInMemory?: ListedMemoryFile[];
   containers?: ListedContainer[];
 }
