@@ -1,5 +1,7 @@
 import { join } from 'node:path';
 import { ADAPTERS, AGENT_NAMES } from '../agents/index.js';
+import { createAlertBoard } from '../alerts/create.js';
+import { PromptWatch } from '../alerts/prompts.js';
 import { ConfigFile } from '../base/config/file.js';
 import { type Config, settingsFor } from '../base/config/parse.js';
 import type { SpareEntry } from '../base/config/sections/cleanup.js';
@@ -22,6 +24,7 @@ import { MULTIPLEXER_VARIABLES, SPARE_LIST, type SpareRule } from '../engine/spa
 import { Environments } from '../env/environments.js';
 import { PROBE_ID_VARIABLE } from '../env/probe/probes.js';
 import { DiskParticipant, type FloorOf } from '../guards/disk/participant.js';
+import { Recorder } from '../reports/recorder.js';
 import { DiskLedger } from '../sessions/ledger.js';
 import { SessionsParticipant } from '../sessions/participant.js';
 import type { Commands, SessionParts } from '../sessions/parts.js';
@@ -97,8 +100,11 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
     profileOf,
     rulesOf: ({ spare }) => spareRules(spare),
   });
-  const log = (event: LogEvent): void =>
+  const log = (event: LogEvent): void => {
+    recorder.count(event);
     logEvent(state, { workspace: event.session && store.workspaceOf(event.session), ...event });
+  };
+  const alerts = createAlertBoard({ state, store, engine, config, log });
   const settingsIn = (workspace: string): Settings => settingsFor(config(), undefined, workspace);
   const kept = new KeptStore({
     engine,
@@ -123,6 +129,7 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
     totalMemory: (): number => settingsFor(config()).limits.total_memory,
     makeRoom: (call, breach): boolean => sharing.capacity.makeRoom(call, breach),
   };
+  const recorder: Recorder = new Recorder(sessions);
   const pool = new Pool({
     paths,
     engine,
@@ -149,6 +156,8 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
     callAccounts: callAccounts(sessions),
     spared: { releaseSession: sparedResource(sessions).release },
     kernelGroups: kernelGroups(sessions),
+    recorder,
+    prompts: new PromptWatch(sessions, alerts),
     wrapperFiles: wrapperFiles(sessions, paths, (one) => ({ ...sharing.fieldsFor(one), ...reach(one) })),
   };
   const environments = new Environments({ stateDir: state, engine });
@@ -157,7 +166,8 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
     config,
     engine,
     participants,
-    alerts: { replace: () => [] },
+    alerts,
+    recorder,
     sessions,
     pool,
     disks,

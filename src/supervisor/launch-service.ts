@@ -188,7 +188,8 @@ export function launchService(context: Context, containers: ContainerService): S
         return !!session;
       },
 
-      'session.finish': async ({ id }, caller): Promise<Report | null> => {
+      'session.finish': async ({ id, ...exit }, caller): Promise<Report | null> => {
+        context.recorder.noteExit(id, exit);
         const session = launchedBy(id, caller.pid);
         if (session) session.isLaunching = false;
         // The command could not be started, so the launcher stands in for no agent.

@@ -19,7 +19,10 @@ const ORDER = [
   'callAccounts',
   'spared',
   'kernelGroups',
+  // A session's totals are complete only after its last call has been accounted for.
+  'recorder',
   // The rest depend on no order.
+  'prompts',
   'wrapperFiles',
 ] as const;
 

@@ -1,10 +1,11 @@
+import type { AlertBoard } from '../alerts/board.js';
 import type { Config } from '../base/config/parse.js';
-import type { AlertSink } from '../base/protocol/messages/alerts.js';
 import type { Checked, OperationName, Result } from '../base/protocol/operations.js';
 import type { Pool } from '../daemons/brokers/pool.js';
 import type { Level } from '../engine/containment/containment.js';
 import type { Environments } from '../env/environments.js';
 import type { DiskParticipant } from '../guards/disk/participant.js';
+import type { Recorder } from '../reports/recorder.js';
 import type { SessionParts } from '../sessions/parts.js';
 import type { Paths } from '../system/paths.js';
 import type { Participants, SupervisorParticipant } from './participants.js';
@@ -17,7 +18,8 @@ export interface Context {
   config(): Config;
   engine: Scheduler;
   participants: Participants;
-  alerts: AlertSink;
+  alerts: AlertBoard;
+  recorder: Recorder;
   sessions: SessionParts;
   pool: Pool;
   disks: DiskParticipant;

@@ -46,8 +46,10 @@ export async function killSupervisor(paths: Paths, supervisor: Identity, why: st
 
 function countRecentReplacements({ state }: Paths): number {
   return readLog(state, 'events').filter(
-    ({ event, hang, time }) =>
-      event === 'replaced' && (hang === 'spinning' || hang === 'blocked') && Date.now() - Date.parse(time) < RECENT_MS,
+    (entry) =>
+      entry.event === 'replaced' &&
+      (entry.hang === 'spinning' || entry.hang === 'blocked') &&
+      Date.now() - Date.parse(entry.time) < RECENT_MS,
   ).length;
 }
 
