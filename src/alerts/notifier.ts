@@ -5,6 +5,8 @@ import type { Alert } from '../base/protocol/messages/alerts.js';
 import { formatDuration } from '../base/text/units.js';
 import { killChildGroup } from '../system/child-group.js';
 import { errorCode } from '../system/errors.js';
+import { host } from '../system/host.js';
+import { printable } from '../system/printable.js';
 
 type Variables = Record<string, string>;
 
@@ -55,6 +57,11 @@ export class Notifier {
     if (!on.includes(alert.kind) || (command.length === 0 && !desktop)) return false;
     const variables = this.options.variables();
     if (command.length > 0) this.#run('notify.command', command, variables, `${JSON.stringify(alert)}\n`);
+    if (desktop) {
+      const title = alert.workspace ? `Berth: ${basename(alert.workspace)}` : 'Berth';
+      const { argv, env } = host.desktopNotification(printable(title), printable(`${alert.message}. ${alert.remedy}`));
+      this.#run('notify.desktop', argv, { ...variables, ...env }, '');
+    }
     return true;
   }
 

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { shellLine } from '../support/agents.js';
 import { until } from '../support/box.js';
@@ -35,4 +36,22 @@ test('`top` follows Claude Code through work, a permission prompt, its answer, E
   await shows('suspended');
   await claude.enter('fg');
   await shows('idle');
+});
+
+test('Claude Code at a permission prompt runs the notify command within 5 s, with no `ps` or `top`', async (context) => {
+  const trial = await Trial.open(context, 'run', 'claude');
+  const { box, agents } = trial;
+  box.config(`[notify]\ncommand = ["sh", "-c", "cat >>$0", "${box.path('notified')}"]\n`);
+  agents.skipOnboarding();
+  agents.steps(['touch allowed']);
+  const claude = new Terminal(context, box, ['berth', 'run', 'claude', '--permission-mode', 'default']);
+  await claude.see('? for shortcuts');
+  await claude.enter('RUN:go');
+  await claude.see('Do you want');
+  const alert = await until(() => JSON.parse(box.read('notified')), 5000);
+  expect(alert).toMatchObject({ kind: 'needs-you', workspace: box.cwd });
+
+  await until(() => existsSync(box.path('allowed')) || claude.press('Enter'), 90_000);
+  await until(async () => (await trial.log('alert-ended')).length === 1);
+  expect(JSON.parse(box.read('notified'))).toEqual(alert);
 });

@@ -14,14 +14,16 @@ const missing = (old: string[], now: string[]) => old.filter((item) => !now.incl
 /** Every command and flag in the help, as in `broker logs` and `broker logs --lines VALUE`. */
 async function commandsAndFlags(installed: Installation, command: string[] = []): Promise<string[]> {
   const help = await installed.berth(...command, '--help');
-  const terms = (heading: string) => {
-    const section = help.split('\n\n').find((paragraph) => paragraph.startsWith(heading)) ?? '';
-    return [...section.matchAll(/^ {2}(\S+(?: \S+)*)/gm)].map(([, term]) => term);
+  const terms = (heading: RegExp) => {
+    const sections = help.split('\n\n').filter((paragraph) => heading.test(paragraph));
+    return [...sections.join('\n').matchAll(/^ {2}(\S+(?: \S+)*)/gm)].map(([, term]) => term);
   };
-  const found = terms('Options:').flatMap((term) =>
+  // The top level has its commands in groups.
+  const commandHeading = command.length === 0 ? /^(?!Options).*:\n/ : /^Commands:/;
+  const found = terms(/^Options:/).flatMap((term) =>
     term.match(/(?<!\S)-[\w-]+/g).map((flag) => [...command, term.includes('<') ? `${flag} VALUE` : flag].join(' ')),
   );
-  for (const [name] of terms('Commands:').map((term) => term.split(/[ |]/))) {
+  for (const [name] of terms(commandHeading).map((term) => term.split(/[ |]/))) {
     found.push([...command, name].join(' '));
     if (name !== 'help') found.push(...(await commandsAndFlags(installed, [...command, name])));
   }

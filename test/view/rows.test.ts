@@ -23,7 +23,15 @@ function server(...ports: number[]) {
 
 function session(more = {}) {
   const place = { workspace: '/src/shop', cwd: '/src/shop', branch: null, pane: null };
-  const agent = { id: 'a000000', tree: 'a000000', parent: null, pid: 7, command: 'claude', state: 'running' };
+  const agent = {
+    id: 'a000000',
+    tree: 'a000000',
+    parent: null,
+    pid: 7,
+    agent: 'claude',
+    command: 'claude',
+    state: 'running',
+  };
   const times = { startedAt: ago(3000), idleMs: 0, agentIdleMs: 2_000_000 };
   const limits = { callMemory: 4 * 2 ** 30, treeMemory: 8 * 2 ** 30 };
   const one = {
@@ -42,11 +50,11 @@ function session(more = {}) {
 }
 
 /** What `top` draws on a terminal of 100 columns and 30 rows. */
-function screenOf(sessions, more = {}): string {
+function screenOf(sessions, more = {}, width = 99): string {
   const model = new Model('age');
   model.events = Array(4).fill({ time: ago(5), event: 'stopped', workspace: '/src/blog', message: 'stopped sleep' });
   model.update({ sessions, trees: treesOf(sessions), brokers: [], kept: [], alerts: [], ...more }, 0);
-  return drawFrame(model, { width: 99, height: 29 }, (_, text) => text).join('\n');
+  return drawFrame(model, { width, height: 29 }, (_, text) => text).join('\n');
 }
 
 const said = (activity: string, secondsAgo: number) => ({ reported: { activity, since: ago(secondsAgo) } });
@@ -96,6 +104,29 @@ test('shows held calls, containers, files in RAM, and every port whole', () => {
   expect(screen).toMatch(/ 3001,3002,3003,3004\n.* 3005,3006\n/);
   expect(screen).toMatch(/└ postgres:16 \(docker\) +container .* 5432\n.* blog: postgres:16 .* 5433\n/);
   expect(screen).toMatch(/\/dev\/shm\/f3 and 1 more file +in RAM +4M/);
+});
+
+test('an agent is shown without its flags and its own ports, and any other command with both', () => {
+  const agent = session({ agent: 'opencode', command: '/bin/opencode --port 4096', ports: [4096] });
+  const other = session({ id: 'b000000', tree: 'b000000', agent: 'generic', command: 'vite --open', ports: [5173] });
+  const [, , first, second] = screenOf([agent, other]).split('\n');
+  expect(first).toMatch(/shop: opencode +idle/);
+  expect(first).not.toContain('4096');
+  expect(second).toMatch(/shop: vite --open .* 5173/);
+});
+
+test('at 80 columns, names, who waits and the remedy of an alert stay whole', () => {
+  const place = { workspace: '/src/storefront-checkout-redesign', branch: 'feature/checkout', pane: 'dev:1.0' };
+  const waiting = session({ ...place, port: 21_000, ...said('waiting', 60), calls: [server(21_000)] });
+  const entry = { name: 'orders-database', workspace: '/src/shop', pid: 5, pids: [5], state: 'kept', session: null };
+  const kept = [{ ...entry, ...usage, command: 'postgres', reason: 'on request', startedAt: ago(9), ports: [] }];
+  const message = 'node scripts/rebuild-the-search-index.js has used a whole core for 1m since its call returned';
+  const alerts = [{ kind: 'spinning', workspace: '/src/shop', message, remedy: 'Run `berth stop a000000.51`.' }];
+  const screen = screenOf([waiting], { kept, alerts }, 79);
+  expect(screen).toMatch(/^berth: .*Needs you: storefront-checkout-redesign \(dev:1.0\)$/m);
+  expect(screen).toMatch(/> storefront-checkout-redesign: claude +needs you/);
+  expect(screen).toMatch(/orders-database .* kept/);
+  expect(screen.replace(/\s+/g, ' ')).toContain(`Spinning: shop: ${message}. Run \`berth stop a000000.51\`.`);
 });
 
 test('a port that a container publishes is in use, though no process listens on it', () => {

@@ -181,3 +181,23 @@ test('lists what lingers once its session has gone, keeps it, and stops it', asy
   await top.see('No sessions');
   expect(alive(pid)).toBe(false);
 });
+
+test("one key goes to an agent's tmux pane, and one shows a kept command's output", async (context) => {
+  const box = new Box();
+  const script = `printf '\\033[32mready\\033[0m\\n'; until [ -e more ]; do sleep 0.05; done; echo later; exec sleep 300`;
+  await box.berth(['keep', '--name', 'site', '--', 'sh', '-c', script]);
+  const top = new Terminal(context, box, TOP, SIZE);
+  const agent = `berth run --no-env sh -c '$BERTH_SHELL -c "sleep 300"; :'`;
+  const pane = top.tmux('new-window', '-d', '-P', '-F', '#{pane_id}', agent);
+  await top.see('$ sleep 300');
+
+  top.press('End', 'l');
+  await top.see(/Output of site *\nready/);
+  box.write('more', '');
+  await top.see(/ready *\nlater/);
+  top.press('q', 'g');
+  await top.see('Select a session');
+  top.press('Up', 'g');
+  await until(() => top.tmux('display', '-p', '#{pane_id}') === pane);
+  await box.berth(['stop', 'site']);
+});
