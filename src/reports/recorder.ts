@@ -52,8 +52,8 @@ export class Recorder implements Participant, SessionHooks {
 
   constructor(private readonly parts: SessionParts) {}
 
-  /** The totals that the disk may lack. */
-  get unsaved(): SessionTotals[] {
+  /** The totals of the live sessions and of the last ones that ended, which the disk may lack. */
+  get inMemory(): SessionTotals[] {
     const live = [...this.#live.values()].filter(({ session }) => !session?.isTrial);
     return [
       ...live.map(({ totals, session }) => ({

@@ -7,7 +7,6 @@ import { listSession } from '../sessions/listing.js';
 import { SessionRecordSchema } from '../sessions/record.js';
 import type { Session } from '../sessions/session.js';
 import { stopOnRequest } from '../sessions/stops.js';
-import { sweepAgentIndex } from '../sessions/wrapper-files.js';
 import { BerthError } from '../system/errors.js';
 import { isSandboxed } from '../system/sandbox.js';
 import type { ContainerService } from './container-service.js';
@@ -18,7 +17,7 @@ type SessionOperation = `session.${'list' | 'totals' | 'stop' | 'inherit'}`;
 
 /** The operations by which a user sees and steers sessions. */
 export function sessionService(
-  { engine, sessions, paths }: Context,
+  { engine, sessions, alerts, recorder, paths }: Context,
   containers: ContainerService,
 ): Service<SessionOperation> {
   const { store } = sessions;
@@ -61,10 +60,10 @@ export function sessionService(
           sessions: store.all.map((session) => listSession(sessions, session)),
           kept: listKept(sessions.kept),
           containers: running,
-          alerts: [],
+          alerts: alerts.all,
         };
       },
-      'session.totals': () => [],
+      'session.totals': () => recorder.inMemory,
       'session.stop': ({ id }) => stop(id),
       'session.inherit': ({ records }, caller): null => {
         // A record says whom to signal, so no sandbox may send one.
@@ -72,11 +71,5 @@ export function sessionService(
         return null;
       },
     },
-    recover(): void {
-      sweepAgentIndex(paths.state);
-      // With no session no pass runs, and the last one's launcher was still in its group when it ended.
-      if (store.size === 0) engine.tidyNow();
-    },
-    close: (): void => engine.tidyNow(),
   };
 }
