@@ -32,7 +32,7 @@ const programs = readdirSync('src/bin').map((file) => `src/bin/${file}`);
 
 /** An agent's descriptor loads some parts on demand, and a bundle that never asks for them should not have to parse them. */
 function withoutAgentParts(...parts) {
-  const filter = new RegExp(`^\\./(${parts.join('|')})\\.js$`);
+  const filter = new RegExp(`^\\.\\.?/(${parts.join('|')})\\.js$`);
   const resolve = ({ kind, path }) => (kind === 'dynamic-import' ? { path, external: true } : undefined);
   return { plugins: [{ name: 'without-agent-parts', setup: (bundle) => bundle.onResolve({ filter }, resolve) }] };
 }

@@ -55,6 +55,24 @@ export interface SessionVariables {
   restore?(env: Variables): void;
 }
 
+/** The program that an agent's hooks or plugin run. It has the supervisor serve them, so that no Node need start. */
+export function hookShim(agent: string): Shim {
+  return { path: `integrations/${agent}/berth-hook`, fields: { role: 'hook', agent } };
+}
+
+/** What `berth setup` installs for an agent that joins through one start hook or one plugin. */
+export interface Installation {
+  /** A path of the agent's own. If it exists, the agent counts as installed. */
+  sign: string;
+  /** Completes "Without the launcher, …". */
+  withoutLauncher: string;
+  notes?: string[];
+  /** The settings file that gets a SessionStart hook, and that hook's time-out in the agent's own unit. */
+  startHook?: { file: string; timeout: number };
+  /** The plugin's source in integrations/AGENT, and where its copy goes. */
+  plugin?: { template: string; file: string };
+}
+
 /**
  * The descriptor: all that Berth knows about one agent. The last three parts are loaded on demand, and the build leaves
  * them out of the bundles that never ask for them. It knows them by their file names: hook, setup and checks.

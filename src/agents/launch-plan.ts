@@ -7,7 +7,7 @@ import { standIn, withStandIns } from '../guards/reach/stand-ins.js';
 import { sessionVariables } from '../sessions/variables.js';
 import { holdsLaunchers, markStarted, skipLauncher } from '../setup/past-launchers.js';
 import { installShim, NO_HELPER, packagedHelper, type Shim } from '../system/call-helper.js';
-import { attempt, errorCode, errorMessage } from '../system/errors.js';
+import { bestEffort, errorCode, errorMessage } from '../system/errors.js';
 import { shortHash } from '../system/hash.js';
 import { argumentFields, assignments, type Fields } from '../system/helper-fields.js';
 import { printable } from '../system/printable.js';
@@ -64,7 +64,7 @@ function giveStandIns(env: Variables, tracksContainers: boolean): void {
 }
 
 async function addNote(adapter: Adapter, launch: Launch, id: string, host: LaunchHost): Promise<void> {
-  const channel = host.askForNote && attempt(() => adapter.noteAtLaunch?.(launch));
+  const channel = host.askForNote && bestEffort([], () => adapter.noteAtLaunch?.(launch));
   const note = channel && (await host.askForNote?.({ id, resumed: channel.kind === 'resumed' }));
   if (note && channel?.kind === 'new') channel.give(note);
 }

@@ -1,4 +1,5 @@
 import { delimiter, join, sep } from 'node:path';
+import { matchesAny } from '../env/names.js';
 import { integrationRoots } from '../system/call-helper.js';
 import type { Variables } from './adapter.js';
 import { AGENTS } from './index.js';
@@ -16,18 +17,11 @@ const OWN_NAMES = [
   'BROKER_*',
 ].map((name) => `BERTH_${name}`);
 
-function patternOf(names: readonly string[]): RegExp {
-  return new RegExp(`^(${names.map((name) => name.replaceAll('*', '.*')).join('|')})$`);
-}
-
 /** An environment without what ties it to a session of any agent, and without the paths that lead to Berth's wrappers. */
 export function withoutSession(original: Readonly<Variables>, state: string): Variables {
   const env = { ...original };
   for (const { variables } of AGENTS) variables.restore?.(env);
-  const declared = patternOf([
-    ...OWN_NAMES,
-    ...AGENTS.flatMap(({ variables }) => [...variables.agent, ...variables.wrapping]),
-  ]);
+  const declared = [...OWN_NAMES, ...AGENTS.flatMap(({ variables }) => [...variables.agent, ...variables.wrapping])];
   const wrappers = [join(state, 'sessions'), ...integrationRoots()];
   const leadsToWrapper = (path: string): boolean => wrappers.some((directory) => path.startsWith(directory + sep));
   for (const [name, value] of Object.entries(env)) {
@@ -36,7 +30,7 @@ export function withoutSession(original: Readonly<Variables>, state: string): Va
         .split(delimiter)
         .filter((entry) => !leadsToWrapper(entry + sep))
         .join(delimiter);
-    } else if (declared.test(name) || leadsToWrapper(value)) delete env[name];
+    } else if (matchesAny(declared, name) || leadsToWrapper(value)) delete env[name];
   }
   return env;
 }

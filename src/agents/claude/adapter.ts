@@ -2,15 +2,13 @@ import { basename, delimiter } from 'node:path';
 import type { Origin } from '../../sessions/profile.js';
 import { installShim, integrationPath } from '../../system/call-helper.js';
 import { isExecutable } from '../../system/programs.js';
-import type { Agent, Launch, Variables } from '../adapter.js';
-import { hookShim } from '../hook-shim.js';
-import { claudeCallTimeout } from '../timeouts.js';
+import { type Agent, hookShim, type Launch, type Variables } from '../adapter.js';
 import { readActivity } from './activity.js';
 import { handover } from './handover.js';
 import { isOwnShell, KINDS, replaceShell, restoreShell, SHELL_SETTING, shellShim, usualShell } from './own-shell.js';
+import { prepareWithoutSh } from './plugin.js';
 import { AGENT_NAME, hasInstalledHooks, hasSettingsFlag, settingsVariable } from './settings.js';
 import { unwrapScript } from './unwrap.js';
-import { prepareWithoutSh } from './without-sh.js';
 
 /** Unlike the flag, which older versions need, this also reaches a Claude Code that is nested in the session. */
 const PLUGIN_FOLDERS = 'CLAUDE_CODE_PLUGIN_DIRS';
@@ -103,7 +101,10 @@ export const claude: Agent = {
     },
   ],
   unwrap: unwrapScript,
-  callTimeoutMs: claudeCallTimeout,
+  // At its time-out Claude Code moves a call to the background, and gives it ten more minutes there.
+  callTimeoutMs: (env) =>
+    (Math.max(0, Number(env.BASH_DEFAULT_TIMEOUT_MS)) || 2 * 60_000) +
+    (env.CLAUDE_CODE_DISABLE_BACKGROUND_TASKS ? 0 : 10 * 60_000),
   handover,
   afterCall: async (notes) => (await import('./hook.js')).afterCall(notes),
   readActivity,

@@ -1,9 +1,10 @@
 // What each hook does about the conversation's directory and env files.
-import { rmSync, type Stats, statSync, writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Report } from '../../base/envfile/report.js';
-import { attempt, errorMessage } from '../../system/errors.js';
+import { removeIfPossible, statIfPresent, UNWRITABLE } from '../../base/store/files.js';
+import { bestEffort, errorMessage } from '../../system/errors.js';
 import { listIfPresent, readText } from '../../system/files.js';
 import { plural } from '../../system/printable.js';
 import { processes } from '../../system/processes.js';
@@ -11,7 +12,7 @@ import type { Identity } from '../../system/types.js';
 import type { HookCall } from '../adapter.js';
 import { collectInSteps } from './collect.js';
 import { type Checkup, checkSession } from './env-files.js';
-import { configDirectory, envFilesIn, isConversationId, isHookFile, noteOf, sessionsRoot } from './layout.js';
+import { conversationDirectory, envFilesIn, isConversationId, isHookFile, noteOf } from './layout.js';
 import { readWatch, requestReload, writeWatch } from './reload.js';
 import { faultOf, repairSessionDirectory } from './session-dirs.js';
 
@@ -29,16 +30,10 @@ const SMALL_BYTES = 256 * 1024;
 /** Below this, env files are far from any limit, and a change can wait for the next prompt. */
 const HARMLESS_BYTES = 4 * 1024;
 
-function directoryOf({ env }: HookCall, conversation: string): string {
-  return join(sessionsRoot(configDirectory(env)), conversation);
-}
-
-function statOf(path: string): Stats | undefined {
-  return attempt(() => statSync(path, { throwIfNoEntry: false }));
-}
-
 function totalSize(files: readonly string[]): number {
-  const sizes = files.map(statOf).map((found) => (!found || found.isFile() ? (found?.size ?? 0) : SMALL_BYTES + 1));
+  const sizes = files
+    .map(statIfPresent)
+    .map((found) => (!found || found.isFile() ? (found?.size ?? 0) : SMALL_BYTES + 1));
   return sizes.reduce((total, size) => total + size, 0);
 }
 
@@ -55,7 +50,7 @@ function check(call: HookCall, directory: string): Checkup {
   const checkup = checkSession(directory, { waitMs, shell: env.CLAUDE_CODE_SHELL || env.SHELL, alsoCounted });
   // It may only have met a writer, for which the supervisor can't wait.
   if (call.isInSupervisor && checkup.problems.length > checkup.damage.length) {
-    attempt(() => rmSync(noteOf(directory, 'checked')));
+    removeIfPossible(noteOf(directory, 'checked'));
     call.leaveSupervisor();
   }
   return checkup;
@@ -63,13 +58,13 @@ function check(call: HookCall, directory: string): Checkup {
 
 /** The other start hooks are still writing, so their files are checked at the next prompt. */
 export function atStart(call: HookCall, conversation: string, agent: Identity | undefined): Outcome {
-  const directory = directoryOf(call, conversation);
+  const directory = conversationDirectory(call.env, conversation);
   const given = basename(dirname(call.env.CLAUDE_ENV_FILE ?? directory));
   const isElsewhere = isHookFile(call.env.CLAUDE_ENV_FILE ?? '') && isConversationId(given) && given !== conversation;
   leaveIfLarge(call, envFilesIn(directory));
   try {
     const done = [conversation, ...(isElsewhere ? [given] : [])].flatMap((id) =>
-      repairSessionDirectory(directoryOf(call, id)),
+      repairSessionDirectory(conversationDirectory(call.env, id)),
     );
     const writtenUnder = isElsewhere ? given : readWatch(directory)?.writtenUnder;
     const watchPaths = agent && [watch(directory, agent, writtenUnder, isElsewhere)];
@@ -108,21 +103,21 @@ export function followWatch(
   conversation: string,
   event: 'FileChanged' | 'CwdChanged',
 ): string | undefined {
-  const directory = directoryOf(call, conversation);
+  const directory = conversationDirectory(call.env, conversation);
   if (event === 'CwdChanged') return readText(noteOf(directory, 'rewatch'));
-  if (call.input.includes('.reload"')) attempt(() => writeFileSync(noteOf(directory, 'reloaded'), ''));
+  if (call.input.includes('.reload"')) bestEffort(UNWRITABLE, () => writeFileSync(noteOf(directory, 'reloaded'), ''));
   return undefined;
 }
 
 function needsCheck(directory: string): boolean {
-  const checked = statOf(noteOf(directory, 'checked'));
+  const checked = statIfPresent(noteOf(directory, 'checked'));
   // With nowhere to record a check, every prompt would ask for one.
-  if (!checked) return !!statOf(dirname(directory)) && !faultOf(dirname(directory));
+  if (!checked) return !!statIfPresent(dirname(directory)) && !faultOf(dirname(directory));
   // A mark with text in it says that the directory could not be repaired.
   if (checked.size === 0 && faultOf(directory)) return true;
   // A late append may have landed in the copy that a repair left.
   const files = listIfPresent(directory).filter((name) => /-hook-.*\.sh/.test(name));
-  return files.some((name) => (statOf(join(directory, name))?.mtimeMs ?? 0) >= checked.mtimeMs);
+  return files.some((name) => (statIfPresent(join(directory, name))?.mtimeMs ?? 0) >= checked.mtimeMs);
 }
 
 /**
@@ -130,7 +125,7 @@ function needsCheck(directory: string): boolean {
  * before each call would make a quick call a third slower.
  */
 export function beforeTurn(call: HookCall, conversation: string): Outcome | undefined {
-  const directory = directoryOf(call, conversation);
+  const directory = conversationDirectory(call.env, conversation);
   return needsCheck(directory) ? check(call, directory) : undefined;
 }
 
@@ -140,17 +135,17 @@ export function checkGrowth(directory: string): Report | undefined {
   if (size < HARMLESS_BYTES || size > SMALL_BYTES || !needsCheck(directory)) return undefined;
   const { done, problems, damage } = checkSession(directory, { waitMs: 0 });
   // What is left over, such as a writer that was in the way, is for the next check.
-  if (problems.length > damage.length) attempt(() => rmSync(noteOf(directory, 'checked')));
-  if (damage.length > 0) attempt(() => requestReload(directory, 0));
+  if (problems.length > damage.length) removeIfPossible(noteOf(directory, 'checked'));
+  if (damage.length > 0) bestEffort(UNWRITABLE, () => requestReload(directory, 0));
   return { done, problems: damage };
 }
 
 /** A line that a hook has left unfinished in mid-turn fails every command, with the shell's own status. */
 function afterFailedCommand(call: HookCall, conversation: string): Outcome | undefined {
-  const directory = directoryOf(call, conversation);
+  const directory = conversationDirectory(call.env, conversation);
   const checkup = needsCheck(directory) ? check(call, directory) : undefined;
   if (!checkup?.damage.length) return checkup;
-  attempt(() => requestReload(directory, call.isInSupervisor ? 0 : RELOAD_WAIT_MS));
+  bestEffort(UNWRITABLE, () => requestReload(directory, call.isInSupervisor ? 0 : RELOAD_WAIT_MS));
   return {
     ...checkup,
     forModel: "berth: a hook's env file had a broken line, which is now set aside. Retry the same call.",
@@ -158,7 +153,7 @@ function afterFailedCommand(call: HookCall, conversation: string): Outcome | und
 }
 
 export function afterFailure(call: HookCall, conversation: string, error: string): Outcome | undefined {
-  const directory = directoryOf(call, conversation);
+  const directory = conversationDirectory(call.env, conversation);
   const isTooLong = /\b(?:E2BIG|ENAMETOOLONG)\b/.test(error);
   const isStuck = /\b(?:EEXIST|ENOTDIR|EACCES|EPERM|EROFS)\b/.test(error) && error.includes('session-env');
   // A command that ran may have printed anything.
@@ -166,7 +161,7 @@ export function afterFailure(call: HookCall, conversation: string, error: string
   if (!(isTooLong || isStuck)) return undefined;
   call.leaveSupervisor();
   const checkup = check(call, directory);
-  const reload = isTooLong ? attempt(() => requestReload(directory, RELOAD_WAIT_MS)) : undefined;
+  const reload = isTooLong ? bestEffort(UNWRITABLE, () => requestReload(directory, RELOAD_WAIT_MS)) : undefined;
   return {
     ...checkup,
     forModel: `berth: ${advise(checkup, isTooLong, reload === 'reloaded' || reload === 'requested')}`,

@@ -1,7 +1,10 @@
-import { chmodSync, lstatSync, readdirSync, rmdirSync, rmSync, type Stats } from 'node:fs';
+import { chmodSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { pathsIn, removeIfPossible, UNREADABLE, UNWRITABLE } from '../../base/store/files.js';
 import { readSetting } from '../../setup/user-files.js';
-import { attempt } from '../../system/errors.js';
+import { bestEffort } from '../../system/errors.js';
+import { listIfPresent } from '../../system/files.js';
+import { entryAt } from '../../system/seen-file.js';
 import { isConversationId, NOTES, noteOf, notesDirectory, sessionsRoot } from './layout.js';
 import { findLive, hasUnrecorded } from './live.js';
 import { type Fault, faultOf } from './session-dirs.js';
@@ -31,20 +34,20 @@ export function collectSessionDirectories(config: string): string[] {
 /** The same, with one step for each directory. A step gives the path if it removed it. */
 export function* collectInSteps(config: string): Generator<string | undefined> {
   for (const { path, state } of survey(config))
-    yield state === 'dead' && attempt(() => remove(path)) ? path : undefined;
+    yield state === 'dead' && bestEffort([...UNWRITABLE, 'ENOTEMPTY'], () => remove(path)) ? path : undefined;
   const root = sessionsRoot(config);
-  const noted = new Set(list(notesDirectory(root)).map((name) => name.split('.')[0]));
+  const noted = new Set(listIfPresent(notesDirectory(root)).map((name) => name.split('.')[0]));
   const { ids } = findLive(config);
   for (const id of noted) {
     if (!isConversationId(id) || ids.has(id)) continue;
-    for (const note of NOTES) attempt(() => rmSync(noteOf(join(root, id), note)));
+    for (const note of NOTES) removeIfPossible(noteOf(join(root, id), note));
   }
 }
 
 function* survey(config: string): Generator<SessionDirectory> {
   const root = sessionsRoot(config);
   // Listed before the live sessions are, so that one which starts in between is in neither or in both.
-  const ids = list(root).filter(isConversationId);
+  const ids = listIfPresent(root).filter(isConversationId);
   const live = findLive(config);
   const days = readSetting(join(config, 'settings.json'), ['cleanupPeriodDays']);
   const oldest = Date.now() - (typeof days === 'number' && days >= 1 ? days : DEFAULT_RETENTION_DAYS) * DAY_MS;
@@ -54,15 +57,13 @@ function* survey(config: string): Generator<SessionDirectory> {
     return unsure;
   };
   const isDead = (id: string, path: string): boolean => {
-    const found = stat(path);
-    const names = found?.isDirectory() ? attempt(() => readdirSync(path)) : undefined;
+    const found = entryAt(path);
+    const names = found?.isDirectory() ? bestEffort(UNREADABLE, () => readdirSync(path)) : undefined;
     if (!found || !names) return false;
-    const entries = names.map((name) => stat(join(path, name)));
+    const entries = names.map((name) => entryAt(join(path, name)));
     if (names.length === 0) return found.mtimeMs < Date.now() - STARTING_MS || !isUnsure();
     if ([found, ...entries].some((entry) => !entry || entry.mtimeMs > oldest)) return false;
-    const transcripts = list(join(config, 'projects')).map((name) =>
-      stat(join(config, 'projects', name, `${id}.jsonl`)),
-    );
+    const transcripts = pathsIn(join(config, 'projects')).map((project) => entryAt(join(project, `${id}.jsonl`)));
     return !transcripts.some((transcript) => transcript && transcript.mtimeMs > oldest) && !isUnsure();
   };
   for (const id of ids) {
@@ -74,17 +75,9 @@ function* survey(config: string): Generator<SessionDirectory> {
 function remove(path: string): boolean {
   const names = readdirSync(path);
   // A directory that was empty when it was judged may have gained a file since.
-  if (names.some((name) => (stat(join(path, name))?.mtimeMs ?? 0) > Date.now() - DAY_MS)) return false;
+  if (names.some((name) => (entryAt(join(path, name))?.mtimeMs ?? 0) > Date.now() - DAY_MS)) return false;
   if (faultOf(path) === 'read-only') chmodSync(path, 0o700);
   for (const name of names) rmSync(join(path, name), { recursive: true });
   rmdirSync(path);
   return true;
-}
-
-function stat(path: string): Stats | undefined {
-  return attempt(() => lstatSync(path, { throwIfNoEntry: false }));
-}
-
-function list(directory: string): string[] {
-  return attempt(() => readdirSync(directory)) ?? [];
 }

@@ -1,11 +1,13 @@
-import { lstatSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 import { type BudgetOptions, fitEnvFiles } from '../../base/envfile/budget.js';
 import { describeDamage, type Report, reportFitting } from '../../base/envfile/report.js';
 import { pause } from '../../base/envfile/turns.js';
-import { attempt, errorMessage } from '../../system/errors.js';
+import { UNWRITABLE } from '../../base/store/files.js';
+import { bestEffort, errorMessage } from '../../system/errors.js';
 import { ensureDirectory, readText, replaceFile } from '../../system/files.js';
 import { shellQuote } from '../../system/printable.js';
+import { entryAt } from '../../system/seen-file.js';
 import { envFilesIn, isConversationId, noteOf } from './layout.js';
 import { readWatch } from './reload.js';
 import { repairSessionDirectory } from './session-dirs.js';
@@ -42,7 +44,7 @@ function checkOnce(directory: string, options: BudgetOptions): Checkup {
   } catch (error) {
     checkup.problems.push(errorMessage(error));
   }
-  const files = attempt(() => lstatSync(directory).isDirectory()) ? envFilesIn(directory) : [];
+  const files = entryAt(directory)?.isDirectory() ? envFilesIn(directory) : [];
   const isStuck = checkup.problems.length > 0;
   const fitting = fitEnvFiles(files, { ...options, followLinks: false });
   const { done, problems } = reportFitting(fitting);
@@ -50,7 +52,7 @@ function checkOnce(directory: string, options: BudgetOptions): Checkup {
   checkup.done.push(...done);
   checkup.problems.push(...problems);
   checkup.changed ||= done.length > 0;
-  attempt(() => markChecked(directory, began, isStuck));
+  bestEffort([...UNWRITABLE, 'EEXIST'], () => markChecked(directory, began, isStuck));
   return checkup;
 }
 

@@ -1,7 +1,25 @@
+// "Move to background" ends the agent and leaves its running tasks to a new one under Claude Code's daemon. The session
+// that carries on is recorded in CONFIG/jobs/ID/state.json before the first one exits.
+import { join } from 'node:path';
+import { pathsIn, readJson } from '../../base/store/files.js';
 import type { AgentProfile, SessionFacts } from '../../sessions/profile.js';
-import { wasMoved } from './jobs.js';
 
-/** "Move to background" ends the agent and leaves its running tasks to a new one under Claude Code's daemon. */
+interface Job {
+  movedFromSessionId?: string;
+  createdAt?: string;
+}
+
+export function readJob(directory: string): Job {
+  return readJson<Job>(join(directory, 'state.json')) ?? {};
+}
+
+/** `since` rules out a move that an earlier process made with the same conversation. */
+export function wasMoved(config: string, conversation: string, since: number): boolean {
+  return pathsIn(join(config, 'jobs'))
+    .map(readJob)
+    .some((job) => job.movedFromSessionId === conversation && !(Date.parse(job.createdAt ?? '') < since));
+}
+
 export const handover: NonNullable<AgentProfile['handover']> = {
   expected({ notes, runningCalls, startedAt }: SessionFacts): boolean {
     if (notes.moved) return true;

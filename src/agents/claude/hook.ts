@@ -1,7 +1,9 @@
 import { join } from 'node:path';
 import { logEvent } from '../../base/log/events.js';
+import { UNWRITABLE } from '../../base/store/files.js';
+import { parseJson } from '../../base/text/json.js';
 import { joinSession } from '../../sessions/joining/join.js';
-import { attempt } from '../../system/errors.js';
+import { bestEffort, MISSING } from '../../system/errors.js';
 import { berthPaths } from '../../system/paths.js';
 import { printable } from '../../system/printable.js';
 import { identify, processes } from '../../system/processes.js';
@@ -15,7 +17,7 @@ import {
   followWatch,
   type Outcome,
 } from './checkups.js';
-import { readJob, wasMoved } from './jobs.js';
+import { readJob, wasMoved } from './handover.js';
 import { adopt, findAgent, noteJoined } from './join.js';
 import { configDirectory, isConversationId, sessionsRoot } from './layout.js';
 import { noteAtStart, noteBeforeTurn } from './note.js';
@@ -41,7 +43,7 @@ export async function claudeHook(call: HookCall): Promise<string | undefined> {
     noteJoined(key, call.env);
     return undefined;
   }
-  const payload = attempt(() => JSON.parse(call.input) as Payload | null) ?? {};
+  const payload = parseJson<Payload>(call.input) ?? {};
   const { hook_event_name: event, session_id: conversation } = payload;
   const isKnown = isConversationId(conversation);
   if (isKnown && (event === 'FileChanged' || event === 'CwdChanged')) {
@@ -82,7 +84,7 @@ async function start(call: HookCall, conversation: string, source: string): Prom
   const outcome = atStart(
     call,
     conversation,
-    attempt(() => identify(pid)),
+    bestEffort(MISSING, () => identify(pid)),
   );
   const [job, config] = [call.env.CLAUDE_JOB_DIR, configDirectory(call.env)];
   const movedFrom = job && readJob(job).movedFromSessionId;
@@ -91,7 +93,7 @@ async function start(call: HookCall, conversation: string, source: string): Prom
     ...notes,
     ...(isConversationId(movedFrom) && { movedFrom }),
   });
-  if (settled) attempt(() => noteJoined(`${conversation}.${pid}`, call.env));
+  if (settled) bestEffort(UNWRITABLE, () => noteJoined(`${conversation}.${pid}`, call.env));
   const forModel = await noteAtStart(call, conversation, session);
   const collecting = collectAtStart(config, call.isInSupervisor).then((done) => record({ done, problems: [] }));
   // The supervisor outlives the hook, so there the agent need not wait for this.

@@ -7,7 +7,7 @@ import { pathStatements, variableStatements } from '../../env/statements.js';
 import { hasEnvironment, storeEnvironment } from '../../sessions/environment-file.js';
 import { joinLater, joinSession } from '../../sessions/joining/join.js';
 import { sessionVariables } from '../../sessions/variables.js';
-import { attempt, errorCode, errorMessage } from '../../system/errors.js';
+import { bestEffort, errorCode, errorMessage, MISSING } from '../../system/errors.js';
 import { ensureDirectory, replaceFile } from '../../system/files.js';
 import { assignments, encodeFields } from '../../system/helper-fields.js';
 import { berthPaths, workspaceOf } from '../../system/paths.js';
@@ -53,7 +53,7 @@ export async function adopt(
 ): Promise<Adoption> {
   const { joinMs, environmentMs } = PATIENCE[caller];
   const { env, cwd } = call;
-  const ownCgroups = attempt(() => claude.ownCgroups?.({ argv: processes.argv(pid), env, cwd }));
+  const ownCgroups = bestEffort(MISSING, () => claude.ownCgroups?.({ argv: processes.argv(pid), env, cwd }));
   const isEarly = (error: unknown): boolean => caller === 'hook' && errorCode(error) === 'timeout';
   const applicant = { kind: claude.name, pid, notes, ownCgroups: !!ownCgroups, stopIfRefused: true };
   let joined: Joined;

@@ -1,8 +1,7 @@
 // Where Claude Code keeps a conversation's env files, and where Berth keeps its notes on them.
-import { readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
-import { attempt } from '../../system/errors.js';
+import { listIfPresent } from '../../system/files.js';
 
 /** In the order in which Claude Code joins their files. */
 const EVENTS = ['setup', 'sessionstart', 'cwdchanged', 'filechanged'];
@@ -21,6 +20,10 @@ export function configDirectory(env: NodeJS.ProcessEnv = process.env): string {
 
 export function sessionsRoot(config: string): string {
   return join(config, 'session-env');
+}
+
+export function conversationDirectory(env: NodeJS.ProcessEnv, conversation: string): string {
+  return join(sessionsRoot(configDirectory(env)), conversation);
 }
 
 /** An id comes from a payload or a listing, and becomes part of a path. */
@@ -42,7 +45,7 @@ export function isHookFile(file: string): boolean {
 }
 
 export function envFilesIn(directory: string): string[] {
-  return (attempt(() => readdirSync(directory)) ?? [])
+  return listIfPresent(directory)
     .flatMap((name) => {
       const [, event, position] = ENV_FILE.exec(name) ?? [];
       return event ? [{ name, event: EVENTS.indexOf(event), position: Number(position) }] : [];

@@ -1,7 +1,6 @@
-import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { attempt } from '../../system/errors.js';
-import { readText } from '../../system/files.js';
+import { readJson } from '../../base/store/files.js';
+import { listIfPresent, readText } from '../../system/files.js';
 import { processes } from '../../system/processes.js';
 import { notesDirectory, sessionsRoot } from './layout.js';
 import { mayBeAlive, readWatch } from './reload.js';
@@ -13,6 +12,9 @@ export interface Live {
   pids: Set<number>;
 }
 
+/** CONFIG/sessions/PID.json, which Claude Code keeps for each of its processes. */
+type ProcessRecord = { pid: number; pidDomain?: unknown; sessionId?: unknown };
+
 /** From Claude Code's own records, which cover sessions that Berth never saw, and from Berth's notes. */
 export function findLive(config: string): Live {
   const live: Live = { ids: new Set(), pids: new Set() };
@@ -21,7 +23,7 @@ export function findLive(config: string): Live {
     for (const id of ids) if (typeof id === 'string') live.ids.add(id);
   };
   for (const name of list(join(config, 'sessions'), '.json')) {
-    const record = attempt(() => JSON.parse(readText(join(config, 'sessions', `${name}.json`)) ?? ''));
+    const record = readJson<ProcessRecord>(join(config, 'sessions', `${name}.json`));
     if (record && !hasEnded(record)) add(record.pid, record.sessionId);
   }
   const root = sessionsRoot(config);
@@ -39,8 +41,8 @@ export function hasUnrecorded({ pids }: Live): boolean {
   return processes.pids().some((pid) => !known.has(pid) && AGENT_NAME.test(processes.stat(pid)?.name ?? ''));
 }
 
-function hasEnded({ pid, pidDomain }: { pid?: unknown; pidDomain?: unknown }): boolean {
-  if (typeof pid !== 'number' || !Number.isInteger(pid) || pid <= 0) return false;
+function hasEnded({ pid, pidDomain }: ProcessRecord): boolean {
+  if (!Number.isInteger(pid) || pid <= 0) return false;
   const [, machine, namespace] = /^linux:(\w*):(pid:\[\d+\])$/.exec(String(pidDomain)) ?? [];
   const ownMachine = readText('/etc/machine-id')?.trim() || machine;
   if (namespace && (machine !== ownMachine || !processes.realm().includes(namespace))) return false;
@@ -48,6 +50,6 @@ function hasEnded({ pid, pidDomain }: { pid?: unknown; pidDomain?: unknown }): b
 }
 
 function list(directory: string, suffix: string): string[] {
-  const names = attempt(() => readdirSync(directory)) ?? [];
+  const names = listIfPresent(directory);
   return names.filter((name) => name.endsWith(suffix)).map((name) => name.slice(0, -suffix.length));
 }

@@ -1,16 +1,17 @@
 // The start hook soon gives up on a slow supervisor. The model's note then comes with a later prompt.
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { attempt } from '../../system/errors.js';
+import { removeIfPossible, UNWRITABLE } from '../../base/store/files.js';
+import { bestEffort } from '../../system/errors.js';
 import { readText } from '../../system/files.js';
 import { berthPaths } from '../../system/paths.js';
 import { isSessionId } from '../../system/tag.js';
 import type { HookCall } from '../adapter.js';
-import { noteFor } from '../adoption.js';
-import { configDirectory, noteOf, sessionsRoot } from './layout.js';
+import { noteFor } from '../hook.js';
+import { conversationDirectory, noteOf } from './layout.js';
 
 function markOf({ env }: HookCall, conversation: string): string {
-  return noteOf(join(sessionsRoot(configDirectory(env)), conversation), 'untold');
+  return noteOf(conversationDirectory(env, conversation), 'untold');
 }
 
 export async function noteAtStart(
@@ -19,10 +20,10 @@ export async function noteAtStart(
   session: string | undefined,
 ): Promise<string | undefined> {
   if (session) {
-    attempt(() => rmSync(markOf(call, conversation), { force: true }));
+    removeIfPossible(markOf(call, conversation));
     return noteFor(call, session, conversation);
   }
-  attempt(() => writeFileSync(markOf(call, conversation), '', { mode: 0o600 }));
+  bestEffort(UNWRITABLE, () => writeFileSync(markOf(call, conversation), '', { mode: 0o600 }));
   return undefined;
 }
 

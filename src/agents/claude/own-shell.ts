@@ -8,7 +8,7 @@ export const SHELL_SETTING = 'CLAUDE_CODE_SHELL';
 /** Holds the user's own value of that setting. */
 const USERS_SHELL = 'BERTH_CLAUDE_SHELL';
 export const KINDS = ['bash', 'zsh'] as const;
-export type Kind = (typeof KINDS)[number];
+type Kind = (typeof KINDS)[number];
 
 const STAND_INS_FIRST = 'PATH=${BERTH_STAND_INS-}${PATH#"${BERTH_STAND_INS-}"}';
 // What Claude Code added to its PATH stays at the end, and a PATH from its settings stays in front.
@@ -19,7 +19,7 @@ const AFTER_SNAPSHOT = ' || true && ';
 const AFTER_ENV_FILES = ' && { \\builtin unalias -- ';
 
 /** Holds the real shell of this kind. */
-export function realShellVariable(kind: Kind): string {
+function realShellVariable(kind: Kind): string {
   return `BERTH_CLAUDE_${kind.toUpperCase()}`;
 }
 
@@ -58,13 +58,13 @@ export function isOwnShell(path: string | undefined): boolean {
 
 /** The shell that Claude Code would use: the first of these that is a bash or a zsh, or else zsh before bash. */
 export function usualShell(
-  wishes: (string | undefined)[],
+  candidates: (string | undefined)[],
   searchPath: string = '',
 ): { kind: Kind; path: string } | undefined {
-  for (const wish of [...wishes, 'zsh', 'bash']) {
-    const kind = KINDS.find((one) => basename(wish ?? '').includes(one));
-    if (!wish || !kind || isOwnShell(wish)) continue;
-    const path = isAbsolute(wish) ? wish : (findProgram(wish, searchPath) ?? findProgram(wish));
+  for (const candidate of [...candidates, 'zsh', 'bash']) {
+    const kind = KINDS.find((one) => basename(candidate ?? '').includes(one));
+    if (!candidate || !kind || isOwnShell(candidate)) continue;
+    const path = isAbsolute(candidate) ? candidate : (findProgram(candidate, searchPath) ?? findProgram(candidate));
     if (path && isExecutable(path)) return { kind, path };
   }
   return undefined;

@@ -3,8 +3,8 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { pause } from '../../base/envfile/turns.js';
-import { attempt } from '../../system/errors.js';
-import { ensureDirectory, readText } from '../../system/files.js';
+import { readJson } from '../../base/store/files.js';
+import { ensureDirectory } from '../../system/files.js';
 import { isAlive, processes } from '../../system/processes.js';
 import type { Identity } from '../../system/types.js';
 import { noteOf } from './layout.js';
@@ -30,7 +30,7 @@ const HOOK_EXIT_MS = 150;
 const FOREIGN_TRUSTED_MS = 30 * 24 * 3600_000;
 
 export function readWatch(directory: string): Watch | undefined {
-  const watch = attempt(() => JSON.parse(readText(noteOf(directory, 'reload')) ?? '') as Watch);
+  const watch = readJson<Watch>(noteOf(directory, 'reload'));
   return watch?.version === 1 && Number.isInteger(watch.agent?.pid) ? watch : undefined;
 }
 

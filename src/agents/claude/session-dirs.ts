@@ -1,18 +1,20 @@
-import { accessSync, chmodSync, constants, lstatSync, mkdirSync, readdirSync, rmdirSync, statSync } from 'node:fs';
+import { accessSync, chmodSync, constants, lstatSync, mkdirSync, readdirSync, rmdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { attempt, BerthError, errorMessage } from '../../system/errors.js';
+import { mayAccess, statIfPresent, UNWRITABLE } from '../../base/store/files.js';
+import { BerthError, bestEffort, errorMessage } from '../../system/errors.js';
 import { rename } from '../../system/files.js';
 import { shellQuote } from '../../system/printable.js';
+import { entryAt } from '../../system/seen-file.js';
 
 export type Fault = 'read-only' | 'not-a-directory';
 
 /** What keeps Claude Code from using a directory. One that is missing is fine, since Claude Code makes it. */
 export function faultOf(path: string): Fault | undefined {
-  const entry = attempt(() => lstatSync(path));
+  const entry = entryAt(path);
   if (!entry) return undefined;
-  if (!entry.isDirectory()) return attempt(() => statSync(path).isDirectory()) ? undefined : 'not-a-directory';
+  if (!entry.isDirectory()) return statIfPresent(path)?.isDirectory() ? undefined : 'not-a-directory';
   // Windows shows its read-only attribute as a missing write bit, and has no others worth asking about.
-  const usable = entry.mode & 0o200 && isAccessible(path);
+  const usable = entry.mode & 0o200 && mayAccess(path, constants.R_OK | constants.W_OK | constants.X_OK);
   return usable ? undefined : 'read-only';
 }
 
@@ -21,7 +23,7 @@ export function repairSessionDirectory(directory: string): string[] {
   const root = dirname(directory);
   try {
     const repairs = [...repair(root), ...repair(directory)];
-    if (attempt(() => lstatSync(directory)) === undefined) mkdirSync(directory, { recursive: true });
+    if (!entryAt(directory)) mkdirSync(directory, { recursive: true });
     accessSync(directory, constants.W_OK);
     return repairs;
   } catch (error) {
@@ -45,10 +47,6 @@ function repair(path: string): string[] {
   }
   chmodSync(path, (lstatSync(path).mode & 0o7777) | 0o700);
   // A new directory is also free of whatever else the sync tool put on the old one.
-  if (readdirSync(path).length === 0) attempt(() => rmdirSync(path));
+  if (readdirSync(path).length === 0) bestEffort([...UNWRITABLE, 'ENOTEMPTY', 'EBUSY'], () => rmdirSync(path));
   return [`${path} was read-only, and is writable again`];
-}
-
-function isAccessible(path: string): boolean {
-  return attempt(() => accessSync(path, constants.R_OK | constants.W_OK | constants.X_OK) ?? true) ?? false;
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { parseJson } from '../../base/text/json.js';
 import { setupContext } from '../../setup/description.js';
-import { attempt } from '../../system/errors.js';
 import { workspaceOf } from '../../system/paths.js';
 import { shellQuote } from '../../system/printable.js';
 import { HAS_SH } from '../../system/programs.js';
@@ -11,11 +11,6 @@ import { configDirectory } from './layout.js';
 
 /** The process name: npm's build is claude.exe everywhere, and the native installer's is its version. */
 export const AGENT_NAME = /^(claude(\.exe)?|\d+\.\d+\.\d+)$/;
-
-/** Claude Code ignores the whole of a settings file that has a comment or a trailing comma. */
-export function parseSettings(text: string | undefined): { env?: Record<string, unknown> } | undefined {
-  return attempt(() => JSON.parse((text ?? '').replace(/^\ufeff/, '')) ?? undefined);
-}
 
 function flagValue(flag: string, argv: readonly string[]): string | undefined {
   const at = argv.findLastIndex((word) => word === flag || word.startsWith(`${flag}=`));
@@ -35,7 +30,8 @@ export function hasInstalledHooks({ argv, env }: Pick<Launch, 'argv' | 'env'>): 
   const hook = join(setupContext(env).directory, 'claude', HAS_SH ? 'berth-hook' : 'berth-hook.cjs');
   return (
     !!text?.includes(HAS_SH ? JSON.stringify(shellQuote(hook)).slice(1, -1) : 'berth-hook') &&
-    !!parseSettings(text) &&
+    // Claude Code ignores the whole of a settings file that has a comment or a trailing comma.
+    !!parseJson(text) &&
     existsSync(hook)
   );
 }
@@ -55,7 +51,7 @@ export function settingsVariable(
   const given = flag?.trimStart().startsWith('{') ? flag : flag && readSettings(resolve(cwd, flag));
   for (const text of [given, ...files.map(readSettings)]) {
     if (!text?.includes(name)) continue;
-    const value: unknown = parseSettings(text)?.env?.[name];
+    const value = parseJson<{ env?: Record<string, unknown> }>(text)?.env?.[name];
     if (typeof value === 'string' || typeof value === 'number') return String(value);
   }
   return undefined;

@@ -1,25 +1,17 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type {
-  Entry,
-  InstalledFile,
-  Json,
-  SetupContext,
-  SetupDescription,
-  SetupTarget,
-} from '../../setup/description.js';
+import { parseJson } from '../../base/text/json.js';
+import type { Entry, InstalledFile, SetupContext, SetupDescription, SetupTarget } from '../../setup/description.js';
 import { shimFiles } from '../../setup/scripts.js';
 import { readSetting } from '../../setup/user-files.js';
 import { NO_HELPER, packagedHelper } from '../../system/call-helper.js';
-import { readText } from '../../system/files.js';
 import { packagePath } from '../../system/paths.js';
 import { findProgram, HAS_SH } from '../../system/programs.js';
-import { hookCommand, hookFiles } from '../start-hook.js';
+import { readSettings } from '../settings-files.js';
+import { hookCommand, hookFiles, readIntegration } from '../setup.js';
 import { configDirectory, notesDirectory, sessionsRoot } from './layout.js';
 import { findLive } from './live.js';
 import { isOwnShell, KINDS, SHELL_SETTING, shellShim, usualShell } from './own-shell.js';
-import { parseSettings } from './settings.js';
-import { nodeHooks } from './without-sh.js';
+import { type Hooks, nodeHooks, pluginHooks } from './plugin.js';
 
 function foldersIn(config: string): SetupDescription {
   return {
@@ -50,21 +42,26 @@ function planShell(settings: string, context: SetupContext): { files: InstalledF
   return { files: files.map((file) => ({ ...file, inUse })), entries: [{ at: ['env', SHELL_SETTING], set: shim }] };
 }
 
+function hookEntries(hooks: Hooks): Entry[] {
+  return Object.entries(hooks).map(([event, [group]]) => ({ at: ['hooks', event], append: group }));
+}
+
 function setupWithSh(context: SetupContext): SetupDescription {
   const config = configDirectory(context.env);
   const file = join(config, 'settings.json');
   const shell = planShell(file, context);
   const { files, entries } = typeof shell === 'string' ? { files: [], entries: [] } : shell;
   const notes = typeof shell === 'string' ? [shell] : [];
-  const text = readText(file);
-  if (text?.trim() && !parseSettings(text)) {
+  const text = readSettings(file);
+  if (text?.trim() && !parseJson(text)) {
     notes.push(
       `Claude Code ignores ${file} unless it is plain JSON, with no comment or trailing comma. ` +
         'Until it is, only the launcher supervises Claude Code.',
     );
   }
+  const hooks = pluginHooks((args) => ({ command: hookCommand('claude', context, ...args) }));
   return {
-    settings: [{ file, entries: [...entries, ...hookEntries(context)] }],
+    settings: [{ file, entries: [...entries, ...hookEntries(hooks)] }],
     files: [...files, ...hookFiles('claude', context)],
     launcher: {
       without: 'only its calls get the login environment, and not its hooks, its MCP servers or Claude Code itself',
@@ -78,30 +75,17 @@ function setupWithSh(context: SetupContext): SetupDescription {
 function setupWithoutSh({ env, directory }: SetupContext): SetupDescription {
   const config = configDirectory(env);
   const script = join(directory, 'claude', 'berth-hook.cjs');
-  const body = readFileSync(packagePath('integrations', 'claude', 'berth-hook.cjs'), 'utf8');
+  const body = readIntegration('claude', 'berth-hook.cjs');
   const content = `// Written by berth setup, which will overwrite any change.\nconst installed = ${JSON.stringify(packagePath('dist', 'berth.cjs'))};\n${body}`;
   // The name survives an upgrade that moves Node.
   const hooks = nodeHooks(findProgram('node.exe', env.PATH ?? '') ? 'node' : process.execPath, script);
-  const entries = Object.entries(hooks).map(([event, [group]]) => ({ at: ['hooks', event], append: group }));
   return {
-    settings: [{ file: join(config, 'settings.json'), entries }],
+    settings: [{ file: join(config, 'settings.json'), entries: hookEntries(hooks) }],
     files: [{ file: script, content }],
     launcher: { without: 'it gets no fresh environment and no Job Object, and a process that detaches may be missed' },
     notes: ["Claude Code's shell can't be wrapped here, so there are no caps per call."],
     ...foldersIn(config),
   };
-}
-
-/** The same hooks that `berth run` adds as a plugin. */
-function hookEntries(context: SetupContext): Entry[] {
-  const text = readFileSync(packagePath('integrations', 'claude', 'plugin', 'hooks', 'hooks.json'), 'utf8');
-  const { hooks } = JSON.parse(text, (_, value) =>
-    value?.args ? { ...value, command: hookCommand('claude', context, ...value.args), args: undefined } : value,
-  );
-  return Object.entries<[Json]>(hooks).map(([event, [group]]) => ({
-    at: ['hooks', event],
-    append: JSON.parse(JSON.stringify(group)),
-  }));
 }
 
 export const claudeSetup: SetupTarget = { name: 'claude', setup: HAS_SH ? setupWithSh : setupWithoutSh };

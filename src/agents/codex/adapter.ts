@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import type { SpareRule } from '../../engine/spare-list.js';
 import type { Origin } from '../../sessions/profile.js';
-import type { Agent, Variables } from '../adapter.js';
+import type { SetupContext } from '../../setup/description.js';
+import type { Agent, Installation, Variables } from '../adapter.js';
+import { settingsMention } from '../settings-files.js';
 import { describeGap, hasHadTimeToBeWrapped, isUnwrappedCall } from '../unwrapped.js';
-import { settingsMention } from '../variable-filters.js';
 import { readActivity } from './activity.js';
 import { venueOf } from './arguments.js';
 import { noteAtLaunch, takesNoteAsFlag } from './note.js';
@@ -35,6 +36,19 @@ function restore(env: Variables): void {
   }
 }
 
+function installation({ env }: SetupContext): Installation {
+  return {
+    sign: codexHome(env),
+    // Codex's trust is in a hash of this entry, so any change to it has every user approve it again.
+    startHook: { file: join(codexHome(env), 'hooks.json'), timeout: 10 },
+    withoutLauncher:
+      "`codex exec` gets only clean-up and the tree's ceiling, and the terminal UI runs unsupervised in Codex's shared daemon",
+    notes: [
+      'Codex skips a hook until you trust it. Start codex, type /hooks, and approve the SessionStart hook that ends in "codex/berth-hook".',
+    ],
+  };
+}
+
 export const codex: Agent = {
   name: 'codex',
   programs: ['codex'],
@@ -56,8 +70,11 @@ export const codex: Agent = {
     return env.BERTH_SESSION || env.CODEX_MANAGED_BY_NPM || env.TERM_PROGRAM || env.XDG_RUNTIME_DIR ? 'hook' : 'mcp';
   },
   loadHook: async () => (await import('./hook.js')).codexHook,
-  loadSetup: async () => (await import('./setup.js')).codexSetup,
-  loadChecks: async () => (await import('./checks.js')).codexChecks,
+  loadSetup: async () => (await import('../setup.js')).setupTarget('codex', installation),
+  loadChecks: async () => ({
+    markers: ['CODEX_THREAD_ID'],
+    trial: () => ({ args: ['exec'], script: 'CODEX_TOOL_CALL_ID=trial bash -c "$BERTH_TRIAL_COMMAND"' }),
+  }),
   withheld: ['CODEX_API_KEY'],
   filtersVariables: ({ argv, env, cwd }): boolean =>
     argv.some((word) => word.includes(POLICY)) ||

@@ -1,20 +1,16 @@
-import { readdirSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
-import { attempt } from '../../system/errors.js';
+import { pathsIn } from '../../base/store/files.js';
 import { realPath, workspaceOf } from '../../system/paths.js';
 import { findProgram, isExecutable } from '../../system/programs.js';
 import type { Launch } from '../adapter.js';
 
-function children(directory: string): string[] {
-  return (attempt(() => readdirSync(directory)) ?? []).map((name) => join(directory, name));
-}
-
 /** Beside the native program, which npm puts in a package of its own, inside the launcher's or next to it. */
 function bundled(program: string): string | undefined {
   const root = dirname(dirname(realPath(program)));
-  const packages = [...children(join(root, 'node_modules', '@openai')), ...children(dirname(root))];
+  const packages = [...pathsIn(join(root, 'node_modules', '@openai')), ...pathsIn(dirname(root))];
   const native = packages.filter((path) => /[\\/]codex(-\w+-\w+)?$/.test(path));
-  return [root, ...native.flatMap((path) => children(join(path, 'vendor')))]
+  return [root, ...native.flatMap((path) => pathsIn(join(path, 'vendor')))]
     .map((path) => join(path, 'codex-resources', 'bwrap'))
     .find(isExecutable);
 }

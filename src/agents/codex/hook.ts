@@ -1,11 +1,8 @@
 import { matchSpare } from '../../engine/spare.js';
 import type { HookCall } from '../adapter.js';
-import { adoptFromHook, hookParent, noteFor, tellUser } from '../adoption.js';
-import { readStartPayload } from '../start-hook.js';
+import { adoptFromHook, hookParent, noteFor, readStartPayload, tellUser } from '../hook.js';
 import { DAEMON } from './adapter.js';
 import { TOLD_VARIABLE } from './note.js';
-
-const WITHOUT_LAUNCHER = 'it has no login environment and no caps per call';
 
 /** Codex's SessionStart hook. The agent is found by ancestry: a nested Codex's hooks carry the parent's ids. */
 export async function codexHook(call: HookCall): Promise<string | undefined> {
@@ -17,7 +14,6 @@ export async function codexHook(call: HookCall): Promise<string | undefined> {
     const note = await noteFor(call, id, conversation);
     return call.env[TOLD_VARIABLE] === id && !isResume ? undefined : note;
   };
-  if (!matchSpare(agent, [DAEMON]))
-    return adoptFromHook(call, { kind: 'codex', pid: agent.pid }, WITHOUT_LAUNCHER, noteOf);
+  if (!matchSpare(agent, [DAEMON])) return adoptFromHook(call, { kind: 'codex', pid: agent.pid }, noteOf);
   return tellUser(["this session runs in Codex's shared daemon, so it is not supervised. Use `berth run codex`."]);
 }

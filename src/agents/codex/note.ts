@@ -1,7 +1,6 @@
 // Without a trusted hook, Codex takes context only as `developer_instructions`, and one value of that replaces another.
-import { readdirSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { attempt } from '../../system/errors.js';
+import { pathsIn } from '../../base/store/files.js';
 import { HAS_SH } from '../../system/programs.js';
 import type { Launch, NoteChannel } from '../adapter.js';
 import { readSettings } from '../settings-files.js';
@@ -29,12 +28,7 @@ function isResume(argv: readonly string[]): boolean {
 
 /** Whether any config that this launch might read has the key. A profile that is not in use counts too. */
 function hasOwnInstructions({ argv, env, cwd }: Launch): boolean {
-  const home = codexHome(env);
-  const shared = [home, SYSTEM_FOLDER].flatMap((folder) =>
-    (attempt(() => readdirSync(folder)) ?? [])
-      .filter((name) => name.endsWith('.toml'))
-      .map((name) => join(folder, name)),
-  );
+  const shared = [codexHome(env), SYSTEM_FOLDER].flatMap(pathsIn).filter((file) => file.endsWith('.toml'));
   const projects = withAncestors(resolve(cwd, directoryOf(argv) ?? '.'));
   const files = [...shared, ...projects.map((folder) => join(folder, '.codex', 'config.toml'))];
   return argv.some((word) => word.includes(KEY)) || files.some((file) => SETS_KEY.test(readSettings(file) ?? ''));

@@ -1,12 +1,12 @@
 import { delimiter, join } from 'node:path';
 import type { ProcessInfo } from '../../engine/table.js';
 import type { Origin } from '../../sessions/profile.js';
+import type { SetupContext } from '../../setup/description.js';
 import { integrationPath, type Shim } from '../../system/call-helper.js';
 import { processes } from '../../system/processes.js';
-import type { Agent, Launch } from '../adapter.js';
-import { geminiCallTimeout } from '../timeouts.js';
+import type { Agent, Installation, Launch } from '../adapter.js';
+import { settingsMention } from '../settings-files.js';
 import { describeGap, isUnwrappedCall } from '../unwrapped.js';
-import { settingsMention } from '../variable-filters.js';
 import { readActivity } from './activity.js';
 
 const RELAUNCHED = 'GEMINI_CLI_NO_RELAUNCH';
@@ -48,6 +48,15 @@ function unwrap(script: string): string | undefined {
   return script.slice(script.indexOf(';') + 1).trim();
 }
 
+function installation({ env, home }: SetupContext): Installation {
+  const file = join(env.GEMINI_CLI_HOME || home, '.gemini', 'settings.json');
+  return {
+    sign: file,
+    startHook: { file, timeout: 10_000 },
+    withoutLauncher: "Gemini CLI gets only clean-up and the tree's ceiling: no login environment, no caps per call",
+  };
+}
+
 export const gemini: Agent = {
   name: 'gemini',
   programs: ['gemini'],
@@ -57,8 +66,11 @@ export const gemini: Agent = {
   },
   originOf: (env, { hasInput }): Origin | undefined => (env.GEMINI_SESSION_ID ? 'hook' : hasInput ? 'mcp' : undefined),
   loadHook: async () => (await import('./hook.js')).geminiHook,
-  loadSetup: async () => (await import('./setup.js')).geminiSetup,
-  loadChecks: async () => (await import('./checks.js')).geminiChecks,
+  loadSetup: async () => (await import('../setup.js')).setupTarget('gemini', installation),
+  loadChecks: async () => ({
+    markers: ['GEMINI_CLI'],
+    trial: () => ({ script: `bash -c "${CALL_START}; $BERTH_TRIAL_COMMAND"` }),
+  }),
   // A saved sign-in wins over any key in the environment.
   withheld: [],
   filtersVariables({ env, cwd }): boolean {
@@ -75,7 +87,8 @@ export const gemini: Agent = {
   isRealAgent,
   readActivity,
   unwrap,
-  callTimeoutMs: geminiCallTimeout,
+  // It stops a call that has printed nothing for this long.
+  callTimeoutMs: () => 5 * 60_000,
   gap: (process, agentPid): string | undefined =>
     isUnwrappedCall(process, agentPid, 'GEMINI_CLI') ? describeGap('Gemini CLI') : undefined,
 };

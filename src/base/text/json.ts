@@ -1,10 +1,6 @@
-/** The value of JSON text. Nothing if there is no text, or it is not JSON. */
-export function parseJson(text: string | undefined): unknown {
-  if (!text) return undefined;
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    if (error instanceof SyntaxError) return undefined;
-    throw error;
-  }
+import { catching } from '../../system/errors.js';
+
+/** The value of JSON text. Nothing for no text, for `null`, or for text that is not JSON. `Value` is not checked. */
+export function parseJson<Value = unknown>(text: string | undefined): Value | undefined {
+  return text ? (catching(['SyntaxError'], () => JSON.parse(text)) ?? undefined) : undefined;
 }

@@ -1,5 +1,7 @@
+// How an agent that Berth did not launch joins, from its start hook or its plugin.
 import { join } from 'node:path';
 import type { EnvChanges } from '../base/protocol/messages/sessions.js';
+import { parseJson } from '../base/text/json.js';
 import { type JoinOptions, joinLater, joinSession } from '../sessions/joining/join.js';
 import { askForNote } from '../sessions/telling/ask-note.js';
 import { sessionVariables } from '../sessions/variables.js';
@@ -83,13 +85,15 @@ export function hookParent({ pid }: HookCall): { pid: number; name: string; argv
 export async function adoptFromHook(
   call: HookCall,
   applicant: Pick<JoinOptions, 'kind' | 'pid' | 'notes'>,
-  without: string,
   noteOf: (session: string) => Promise<string | undefined>,
 ): Promise<string | undefined> {
   try {
     const { id, created, notices } = await joinSession(call, { ...applicant, stopIfRefused: true });
     const lines = created
-      ? [...notices, `started without its launcher, so ${without}. Use \`berth run ${applicant.kind}\`.`]
+      ? [
+          ...notices,
+          `started without its launcher, so it has no login environment and no caps per call. Use \`berth run ${applicant.kind}\`.`,
+        ]
       : [];
     const note = await noteOf(id);
     return created || note ? tellUser(lines, note) : undefined;
@@ -99,6 +103,15 @@ export async function adoptFromHook(
     // The launcher has told the user already.
     return errorCode(error) === 'joining' ? undefined : tellUser([describeLateJoin(error)]);
   }
+}
+
+/** What Berth reads of the payload that Codex and Gemini CLI give their start hook. */
+export function readStartPayload(text: string): { conversation?: string; transcript?: string; isResume: boolean } {
+  const payload = parseJson<Record<string, unknown>>(text) ?? {};
+  const [conversation, transcript] = [payload.session_id, payload.transcript_path].map((value) =>
+    typeof value === 'string' ? value : undefined,
+  );
+  return { conversation, transcript, isResume: payload.source === 'resume' };
 }
 
 export function tellUser(notices: string[], noteForModel?: string): string {

@@ -1,4 +1,4 @@
-// On Windows, Claude Code's shell is not wrapped, and Node runs its hooks.
+// Berth's plugin for Claude Code. On Windows the shell is not wrapped, and Node runs the plugin's hooks.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Json } from '../../setup/description.js';
@@ -12,12 +12,21 @@ const PLUGIN = ['integrations', 'claude', 'plugin'];
 /** Where the script is missing, as on a machine without Berth, this does nothing and says nothing. */
 const RUN_IF_PRESENT = "require('fs').existsSync(process.argv[1]) && require(process.argv[1])";
 
-/** The plugin's hooks, each run by Node with the script and its mode. */
-export function nodeHooks(node: string, script: string): Record<string, [Json]> {
+/** One group of hooks for each event. */
+export type Hooks = Record<string, [Json]>;
+
+/** The hooks that `berth run` adds as a plugin, each with the command that `commandFor` gives for its arguments. */
+export function pluginHooks(commandFor: (args: string[]) => { command: string; args?: string[] }): Hooks {
   const text = readFileSync(packagePath(...PLUGIN, 'hooks', 'hooks.json'), 'utf8');
-  return JSON.parse(text, (key, value) =>
-    key === 'command' ? node : key === 'args' ? ['-e', RUN_IF_PRESENT, script, ...value] : value,
-  ).hooks;
+  return JSON.parse(text, (_, value) => {
+    if (!value?.args) return value;
+    const { type, command: _plugins, args, ...rest } = value;
+    return { type, ...commandFor(args), ...rest };
+  }).hooks;
+}
+
+export function nodeHooks(node: string, script: string): Hooks {
+  return pluginHooks((args) => ({ command: node, args: ['-e', RUN_IF_PRESENT, script, ...args] }));
 }
 
 export function prepareWithoutSh(launch: Launch): void {
