@@ -1,11 +1,11 @@
 // Works out what a launcher is to start. The supervisor does that, and Node does when there is no supervisor.
-import { basename, delimiter } from 'node:path';
+import { basename, delimiter, resolve } from 'node:path';
 import type { LaunchRequest, RunFlags } from '../base/protocol/messages/helper-requests.js';
 import type { Opened } from '../base/protocol/messages/sessions.js';
 import { CONTAINER_STAND_INS } from '../guards/reach/container-stand-ins.js';
 import { standIn, withStandIns } from '../guards/reach/stand-ins.js';
 import { sessionVariables } from '../sessions/variables.js';
-import { holdsLaunchers, markStarted, skipLauncher } from '../setup/past-launchers.js';
+import { findPastLaunchers, holdsLaunchers } from '../setup/past-launchers.js';
 import { installShim, NO_HELPER, packagedHelper, type Shim } from '../system/call-helper.js';
 import { bestEffort, errorCode, errorMessage } from '../system/errors.js';
 import { shortHash } from '../system/hash.js';
@@ -54,6 +54,27 @@ export function unsupervisedNotice(error: unknown): string {
   return `running without the login environment, caps or clean-up, because ${errorMessage(error)}`;
 }
 
+/** The launcher would start a second session. */
+function skipLauncher([program = '', ...args]: string[], path: string = ''): string[] {
+  const launchers = /[\\/]/.test(program) ? [] : path.split(delimiter).filter(holdsLaunchers);
+  const launcher = findProgram(program, launchers.join(delimiter));
+  const isFirst = launchers.length > 0 && !!launcher && launcher === findProgram(program, path);
+  return [(isFirst && findPastLaunchers(program, path)) || program, ...args];
+}
+
+/**
+ * The program that a launch starts may be another tool's shim, which then runs Berth's launcher. This variable lets the
+ * launcher see that, and go on to the agent. native/launcher.c describes it.
+ */
+function markStarted(launch: Launch): Launch {
+  const { argv, env, cwd, launcher } = launch;
+  const { PATH = '', BERTH_STARTED = '' } = env;
+  if (BERTH_STARTED.startsWith(`${launcher}:`) || !PATH.split(delimiter).some(holdsLaunchers)) return launch;
+  const program = argv[0] ?? '';
+  const path = program.includes('/') ? resolve(cwd, program) : findProgram(program, PATH);
+  return path ? { ...launch, env: { ...env, BERTH_STARTED: `${launcher}:${path}` } } : launch;
+}
+
 function giveStandIns(env: Variables, tracksContainers: boolean): void {
   const { PATH } = env;
   if (!PATH) return;
@@ -89,8 +110,7 @@ export async function prepareLaunch(
     hasLoginEnvironment: answered,
     notices: [...plain.notices, ...notices],
   };
-  const marked = (ready: Launch): Launch => ({ ...ready, env: markStarted(ready) });
-  if (!opened) return marked(launch);
+  if (!opened) return markStarted(launch);
 
   const canWrap = !HAS_SH || [...(adapter.shims ?? [])].every(installShim);
   if (!packagedHelper() || !canWrap) launch.notices.push(packagedHelper() ? NO_COPY : NO_HELPER);
@@ -101,10 +121,10 @@ export async function prepareLaunch(
     prepared.argv = skipLauncher(argv, prepared.env.PATH);
     adapter[HAS_SH ? 'prepare' : 'prepareWithoutSh']?.(prepared);
     await addNote(adapter, prepared, opened.id, host);
-    return marked(prepared);
+    return markStarted(prepared);
   } catch (error) {
     launch.notices.push(`the caps per call are off (${errorMessage(error)}). Run \`berth doctor\`.`);
-    return marked(launch);
+    return markStarted(launch);
   }
 }
 

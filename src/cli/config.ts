@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Command } from 'commander';
 import { AGENT_NAMES } from '../agents/index.js';
@@ -9,10 +9,11 @@ import { starterConfig } from '../base/config/starter.js';
 import { writeValue } from '../base/config/write.js';
 import { connectIfRunning } from '../base/protocol/connect.js';
 import type { SessionLimits } from '../base/protocol/messages/limits.js';
-import { attempt, BerthError, errorCode } from '../system/errors.js';
+import { BerthError, errorCode } from '../system/errors.js';
 import { ensureDirectory } from '../system/files.js';
 import { berthPaths, currentDirectory, workspaceOf } from '../system/paths.js';
 import { printable, say } from '../system/printable.js';
+import { entryAt } from '../system/seen-file.js';
 import { CAP_FLAGS } from './limit.js';
 import { print, printJson } from './output.js';
 
@@ -94,7 +95,7 @@ function writeStarter({ json }: Options): void {
     writeFileSync(path, starterConfig(), { flag: 'wx' });
   } catch (error) {
     if (errorCode(error) === undefined) throw error;
-    if (errorCode(error) === 'EEXIST' && attempt(() => lstatSync(path)))
+    if (errorCode(error) === 'EEXIST' && entryAt(path))
       throw new BerthError('exists', `${path} exists, and is left as it is. See \`berth config init --print\`.`);
     throw new BerthError('unavailable', `${path} can't be written (${errorCode(error)}). Check its folder.`);
   }

@@ -3,11 +3,12 @@ import { fstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { isatty } from 'node:tty';
 import { logEvent } from '../base/log/events.js';
+import { UNWRITABLE } from '../base/store/files.js';
 import type { SetupContext, SetupTarget } from '../setup/description.js';
 import { agentsWithReceipts } from '../setup/receipt.js';
 import { type Renewal, recordRenewal, renewSetup } from '../setup/renewal.js';
 import { isRenewalDue } from '../setup/renewal-due.js';
-import { attempt, BerthError } from '../system/errors.js';
+import { BerthError, bestEffort } from '../system/errors.js';
 import { tryLock } from '../system/lock.js';
 import { berthPaths, ensureStateDirectories } from '../system/paths.js';
 import { say } from '../system/printable.js';
@@ -39,7 +40,7 @@ function tryRenewal(targets: SetupTarget[], context: SetupContext): Renewal {
 export function renewAndTell(targets: SetupTarget[], context: SetupContext): void {
   const paths = berthPaths();
   // Of several commands that start together, one renews the setup and the others go ahead.
-  const isOthersTurn = attempt(() => {
+  const isOthersTurn = bestEffort(UNWRITABLE, () => {
     ensureStateDirectories(paths);
     return !tryLock(join(paths.state, 'setup.lock'));
   });

@@ -1,6 +1,7 @@
 import { lstatSync, readFileSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { attempt, BerthError, errorMessage } from '../system/errors.js';
+import { UNWRITABLE } from '../base/store/files.js';
+import { BerthError, bestEffort, errorMessage } from '../system/errors.js';
 import { ensureDirectory, replaceFile } from '../system/files.js';
 import { type Change, type Changes, encodingOf } from './change.js';
 import { launcherDirectory, receiptsDirectory, type SetupContext } from './description.js';
@@ -28,7 +29,7 @@ export function applyPlan(plan: Work, receiptFile: string, context: SetupContext
   saveReceipt(receiptFile, remains ? receipt : undefined);
   const own = [receiptsDirectory(context), launcherDirectory(context), context.directory];
   const deepestFirst = [...own, ...receipt.directories].sort((a, b) => b.length - a.length);
-  for (const directory of deepestFirst) attempt(() => rmdirSync(directory));
+  for (const directory of deepestFirst) bestEffort([...UNWRITABLE, 'ENOTEMPTY'], () => rmdirSync(directory));
 }
 
 export function saveReceipt(file: string, receipt: Receipt | undefined): void {

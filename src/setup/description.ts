@@ -4,11 +4,11 @@ import { join } from 'node:path';
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
 
 /**
- * `set` gives a key its value, and undo brings back the value that it had, or `previous` if that is not on record.
+ * `set` gives a key its value, and undo brings back the value that it had.
  * `append` adds one item to the end of an array.
  * The item must name a path under `SetupContext.directory`, which is how it is known again later.
  */
-export type Entry = { at: string[]; set: Json; previous?: Json } | { at: string[]; append: Json };
+export type Entry = { at: string[]; set: Json } | { at: string[]; append: Json };
 
 export interface SettingsFile {
   /** JSON, with or without comments. It is made if it is missing. */
@@ -52,9 +52,8 @@ export interface SetupContext {
 }
 
 export interface SetupTarget {
+  /** Also the command that users type. */
   name: string;
-  /** The command that users type. Default: the name. */
-  program?: string;
   setup(context: SetupContext): SetupDescription;
 }
 

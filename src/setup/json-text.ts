@@ -12,6 +12,11 @@ export interface Splice {
 /** A file that setup must leave alone. The message completes "FILE …". */
 export class Unusable extends Error {}
 
+/** An edit keeps the file's byte-order mark. jsonc-parser refuses one, so it gets a space there, which keeps the offsets. */
+export function withBlankedMark(text: string): string {
+  return text.replace(/^\ufeff/, ' ');
+}
+
 export class JsonText {
   /** Applied in order, these give back the text as it was. */
   readonly undo: Splice[] = [];
@@ -22,7 +27,7 @@ export class JsonText {
   root(): Node | undefined {
     const errors: ParseError[] = [];
     const options = { allowTrailingComma: true, allowEmptyContent: true };
-    const root = parseTree(this.text.replace(/^\ufeff/, ' '), errors, options);
+    const root = parseTree(withBlankedMark(this.text), errors, options);
     if (errors[0]) {
       const line = this.text.slice(0, errors[0].offset).split('\n').length;
       const cause = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, ' $&');

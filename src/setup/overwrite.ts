@@ -1,5 +1,5 @@
 import { closeSync, fsyncSync, ftruncateSync, openSync, readFileSync, writeSync } from 'node:fs';
-import { attempt } from '../system/errors.js';
+import { bestEffort, DISK_FULL } from '../system/errors.js';
 
 function writeFrom(fd: number, bytes: Buffer, start: number): void {
   for (let at = start; at < bytes.length; ) at += writeSync(fd, bytes, at, bytes.length - at, at);
@@ -22,8 +22,8 @@ export function overwriteFile(path: string, text: string | Buffer): void {
     ftruncateSync(fd, after.length);
   } catch (error) {
     // A file system that copies on write can run out of room even for bytes that the file already has.
-    attempt(() => ftruncateSync(fd, before.length));
-    attempt(() => writeFrom(fd, before, 0));
+    bestEffort(DISK_FULL, () => ftruncateSync(fd, before.length));
+    bestEffort(DISK_FULL, () => writeFrom(fd, before, 0));
     throw error;
   } finally {
     closeSync(fd);

@@ -1,11 +1,10 @@
 import { delimiter } from 'node:path';
-import { attempt } from '../system/errors.js';
 import { readText } from '../system/files.js';
 import { realPath } from '../system/paths.js';
 import { launcherDirectory, type SetupContext } from './description.js';
 import { hasPathLine } from './path-line.js';
 import { findRcFiles } from './rc-files.js';
-import { assertWritable } from './user-files.js';
+import { assertWritable, unlessUnusable } from './user-files.js';
 
 /** Why typing an agent's name does not run its launcher. */
 export type PathStatus =
@@ -22,7 +21,7 @@ export function pathStatus(context: SetupContext): PathStatus {
   const rc = findRcFiles(context);
   if (!rc) return { is: 'unknown-shell' };
   const lacking = rc.files.filter((file) => !hasPathLine(readText(file)));
-  const canAdd = lacking.some((file) => attempt(() => assertWritable(file) ?? true));
+  const canAdd = lacking.some((file) => unlessUnusable(() => assertWritable(file) ?? true));
   if (canAdd) return { is: 'missing', files: lacking };
   if (lacking.length > 0) return { is: 'read-only', files: lacking, command: rc.command };
   const launchers = realPath(launcherDirectory(context));

@@ -1,8 +1,9 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { basename, isAbsolute, join } from 'node:path';
-import { attempt } from '../system/errors.js';
+import { statIfPresent } from '../base/store/files.js';
+import { bestEffort } from '../system/errors.js';
 import type { SetupContext } from './description.js';
 
 /** How the user's shell gets the launchers first on its PATH. */
@@ -30,7 +31,7 @@ function zshFolder(shell: string, { home, env }: SetupContext): string {
 /** A login bash, as on macOS, reads only its profile. Debian's profile reads .bashrc, and then puts ~/.local/bin first. */
 function bashFiles({ home }: SetupContext): string[] {
   const files = [join(home, '.bashrc'), firstPresent(home, ['.bash_profile', '.bash_login'], '.profile')];
-  const [rc, profile] = files.map((file) => attempt(() => statSync(file)));
+  const [rc, profile] = files.map(statIfPresent);
   const areLinked = rc && profile && rc.dev === profile.dev && rc.ino === profile.ino;
   return areLinked ? files.slice(0, 1) : files;
 }
@@ -38,7 +39,7 @@ function bashFiles({ home }: SetupContext): string[] {
 /** Undefined for a shell whose start-up files Berth does not edit. */
 export function findRcFiles(context: SetupContext): RcFiles | undefined {
   const { home, env } = context;
-  const shell = env.SHELL || attempt(() => userInfo().shell) || '';
+  const shell = env.SHELL || bestEffort(['ERR_SYSTEM_ERROR'], () => userInfo().shell) || '';
   switch (basename(shell).replace(/-[\d.]+$/, '')) {
     case 'bash':
       return { files: bashFiles(context), command: EXPORT };

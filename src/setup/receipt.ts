@@ -4,64 +4,47 @@ import { JsonFile } from '../base/store/json-file.js';
 import { listIfPresent } from '../system/files.js';
 import { receiptsDirectory, type SetupContext } from './description.js';
 import type { Applied } from './entries.js';
-import type { Splice } from './json-text.js';
-
-/** What setup did to one settings file. It holds no copy of the file, which may have keys in it. */
-export interface SettingsReceipt {
-  created: boolean;
-  entries: Applied[];
-  /** While the file still has this hash, these splices restore its bytes. */
-  exact?: { hash: string; undo: Splice[] };
-}
-
-/** Where Berth keeps things on this machine. Without the package, the uninstaller could not work these out. */
-export interface Places {
-  config: string;
-  /** This machine's records and log. */
-  state: string;
-  /** What the user can delete to be rid of the state. It never holds the config. */
-  disposable: string;
-  socket: string;
-  /** The copies of the call helper. */
-  helper: string;
-}
-
-export interface Receipt {
-  version: 1;
-  settings: Record<string, SettingsReceipt>;
-  files: string[];
-  /** Those that setup made, which undo removes if they are empty. */
-  directories: string[];
-  /** Only the shared receipt has the next four. Its `settings` are the rc files that have the PATH line. */
-  places?: Places;
-  processRecords?: string[];
-  workFolders?: string[];
-  /** The last release that brought the setup up to date, or asked the user to. */
-  release?: string;
-}
 
 const strings = v.array(v.string());
 const splice = v.object({ offset: v.number(), length: v.number(), text: v.string() });
 const applied = v.object({ at: strings, existed: v.number() });
-const schema = v.object({
+
+/** What setup did to one settings file. It holds no copy of the file, which may have keys in it. */
+const SettingsReceiptSchema = v.object({
+  created: v.boolean(),
+  entries: v.array(v.custom<Applied>((entry) => v.is(applied, entry))),
+  /** While the file still has this hash, these splices restore its bytes. */
+  exact: v.optional(v.object({ hash: v.string(), undo: v.array(splice) })),
+});
+export type SettingsReceipt = v.InferOutput<typeof SettingsReceiptSchema>;
+
+/** Where Berth keeps things on this machine. Without the package, the uninstaller could not work these out. */
+const PlacesSchema = v.object({
+  config: v.string(),
+  /** This machine's records and log. */
+  state: v.string(),
+  /** What the user can delete to be rid of the state. It never holds the config. */
+  disposable: v.string(),
+  socket: v.string(),
+  /** The copies of the call helper. */
+  helper: v.string(),
+});
+export type Places = v.InferOutput<typeof PlacesSchema>;
+
+const ReceiptSchema = v.object({
   version: v.literal(1),
-  settings: v.record(
-    v.string(),
-    v.object({
-      created: v.boolean(),
-      entries: v.array(v.custom<Applied>((entry) => v.is(applied, entry))),
-      exact: v.optional(v.object({ hash: v.string(), undo: v.array(splice) })),
-    }),
-  ),
+  settings: v.record(v.string(), SettingsReceiptSchema),
   files: strings,
+  /** Those that setup made, which undo removes if they are empty. */
   directories: strings,
-  places: v.optional(
-    v.object({ config: v.string(), state: v.string(), disposable: v.string(), socket: v.string(), helper: v.string() }),
-  ),
+  /** Only the shared receipt has the next four. Its `settings` are the rc files that have the PATH line. */
+  places: v.optional(PlacesSchema),
   processRecords: v.optional(strings),
   workFolders: v.optional(strings),
+  /** The last release that brought the setup up to date, or asked the user to. */
   release: v.optional(v.string()),
 });
+export type Receipt = v.InferOutput<typeof ReceiptSchema>;
 
 export function receiptPath(context: SetupContext, agent: string): string {
   return join(receiptsDirectory(context), `${agent}.json`);
@@ -83,7 +66,7 @@ export function union(...lists: (string[] | string | undefined)[]): string[] {
 
 function receiptFile(path: string): JsonFile<Receipt> {
   // Receipts outlive the package and the state directory, so there may be no log to write to.
-  return new JsonFile(path, schema, { state: null, indent: 2 });
+  return new JsonFile(path, ReceiptSchema, { state: null, indent: 2 });
 }
 
 /** Without a usable receipt, undo still finds Berth's entries by the paths in them. A dry run reads too, so it peeks. */

@@ -1,8 +1,8 @@
 // Every command asks whether the setup is an earlier release's, so this file loads little and reads one receipt.
 import { spawnSync } from 'node:child_process';
-import { accessSync, constants, existsSync } from 'node:fs';
-import { attempt } from '../system/errors.js';
-import { listIfPresent, readText } from '../system/files.js';
+import { constants, existsSync } from 'node:fs';
+import { mayAccess, readJson } from '../base/store/files.js';
+import { listIfPresent } from '../system/files.js';
 import { packagePath } from '../system/package.js';
 import { isOlder } from '../version.js';
 import { receiptsDirectory, type SetupContext, setupContext, sharedReceiptPath } from './description.js';
@@ -13,10 +13,10 @@ const WITHOUT_RENEWAL = /^(?:setup|uninstall|completion|__complete|help|-.*|)$/;
 
 export function isRenewalDue(context: SetupContext): boolean {
   const [receipts, shared] = [receiptsDirectory(context), sharedReceiptPath(context)];
-  const release = existsSync(shared) ? attempt(() => JSON.parse(readText(shared) ?? '').release) : undefined;
+  const release = existsSync(shared) ? readJson<{ release?: string }>(shared)?.release : undefined;
   if (!isOlder(release) || !listIfPresent(receipts).some((name) => name.endsWith('.json'))) return false;
   // A command in a sandbox could neither change the setup nor record that it had tried.
-  return attempt(() => accessSync(receipts, constants.W_OK) ?? true) ?? false;
+  return mayAccess(receipts, constants.W_OK);
 }
 
 /** Runs before `berth COMMAND`, which goes ahead whatever comes of it. */

@@ -1,10 +1,9 @@
 // Which agents still run, told from files alone. On macOS a closer look would need the package's native library.
-import { readdirSync, statSync } from 'node:fs';
 import { uptime } from 'node:os';
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { attempt } from '../system/errors.js';
-import { readText } from '../system/files.js';
+import { pathsIn, readJson, statIfPresent } from '../base/store/files.js';
+import { bestEffort } from '../system/errors.js';
 
 export interface RunningAgent {
   pid: number;
@@ -18,32 +17,25 @@ const RecordSchema = v.union([v.object({ pid, cwd }), v.object({ agent: v.object
 
 /** Signal 0 only asks. Another user's process is refused, and is none of this user's agents. */
 export function isRunning(candidate: number): boolean {
-  return attempt(() => process.kill(candidate, 0)) ?? false;
+  return bestEffort(['ESRCH', 'EPERM'], () => process.kill(candidate, 0)) ?? false;
 }
 
 function agentIn(file: string): RunningAgent[] {
-  const record = v.safeParse(
-    RecordSchema,
-    attempt(() => JSON.parse(readText(file) ?? '')),
-  );
+  const record = v.safeParse(RecordSchema, readJson(file));
   const bootedAt = Date.now() - uptime() * 1000;
-  if (!record.success || (attempt(() => statSync(file).mtimeMs) ?? 0) < bootedAt) return [];
+  if (!record.success || (statIfPresent(file)?.mtimeMs ?? 0) < bootedAt) return [];
   const agent = { pid: 'pid' in record.output ? record.output.pid : record.output.agent.pid, cwd: record.output.cwd };
   return isRunning(agent.pid) ? [agent] : [];
-}
-
-function entriesOf(folder: string): string[] {
-  return (attempt(() => readdirSync(folder)) ?? []).map((name) => join(folder, name));
 }
 
 /** These include agents that started after the package was removed, and so have no session. */
 export function agentsInOwnRecords(folders: string[]): RunningAgent[] {
   return folders
-    .flatMap(entriesOf)
+    .flatMap(pathsIn)
     .filter((file) => file.endsWith('.json'))
     .flatMap(agentIn);
 }
 
 export function agentsInSessionRecords(state: string): RunningAgent[] {
-  return entriesOf(join(state, 'sessions')).flatMap((folder) => agentIn(join(folder, 'session.json')));
+  return pathsIn(join(state, 'sessions')).flatMap((folder) => agentIn(join(folder, 'session.json')));
 }

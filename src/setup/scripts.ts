@@ -67,10 +67,8 @@ export function shimFiles(file: string, fields: Fields, berthWords: string, cont
 }
 
 /** The first of these is the program. On Windows there are none without a helper. */
-export function launcherFiles(target: SetupTarget, context: SetupContext): InstalledFile[] {
-  const { name, program = name } = target;
-  const recorded = findPastLaunchers(program, context.env.PATH);
-  const fields = { role: 'launcher', agent: name, program: recorded };
-  const words = `run --agent ${name} -- ${shellQuote(recorded ?? program)}`;
-  return shimFiles(join(launcherDirectory(context), program), fields, words, context);
+export function launcherFiles({ name }: SetupTarget, context: SetupContext): InstalledFile[] {
+  const program = findPastLaunchers(name, context.env.PATH);
+  const words = `run --agent ${name} -- ${shellQuote(program ?? name)}`;
+  return shimFiles(join(launcherDirectory(context), name), { role: 'launcher', agent: name, program }, words, context);
 }

@@ -29,7 +29,7 @@ export interface SetupStatus {
 }
 
 export function isInstalled(target: SetupTarget, context: SetupContext): boolean {
-  if (findPastLaunchers(target.program ?? target.name, context.env.PATH)) return true;
+  if (findPastLaunchers(target.name, context.env.PATH)) return true;
   return target.setup(context).signs?.some((path) => existsSync(path)) ?? false;
 }
 
@@ -39,7 +39,7 @@ export function isSetUp(target: SetupTarget, context: SetupContext): boolean {
 }
 
 export function launcherStatus(target: SetupTarget, context: SetupContext): SetupStatus['launcher'] {
-  const first = findProgram(target.program ?? target.name, context.env.PATH ?? '');
+  const first = findProgram(target.name, context.env.PATH ?? '');
   const onPath = first !== undefined && realPath(dirname(first)) === realPath(launcherDirectory(context));
   const [program] = launcherFiles(target, context);
   return program && { file: program.file, onPath };

@@ -1,8 +1,10 @@
-import { accessSync, constants, existsSync, lstatSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { constants, existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { attempt, errorCode } from '../system/errors.js';
+import { mayAccess, statIfPresent, UNREADABLE } from '../base/store/files.js';
+import { bestEffort, errorCode } from '../system/errors.js';
 import { ensureDirectory, replaceFile } from '../system/files.js';
 import { shortHash } from '../system/hash.js';
+import { entryAt } from '../system/seen-file.js';
 import type { Json } from './description.js';
 import { jsonOf } from './entries.js';
 import { JsonText, Unusable } from './json-text.js';
@@ -18,12 +20,12 @@ const PROGRAM_MAGIC = ['7f454c46', 'cffaedfe', '4d5a7800', '4d5a9000'];
 
 /** Undefined when there is no such file. A program, such as the call helper, is given as a line with its hash. */
 export function readUserFile(file: string, encoding: Encoding = 'utf8'): string | undefined {
-  if (!attempt(() => lstatSync(file))) return undefined;
-  const found = attempt(() => statSync(file));
+  if (!entryAt(file)) return undefined;
+  const found = statIfPresent(file);
   if (!found) throw new Unusable('is a link to a file that does not exist');
   if (!found.isFile()) throw new Unusable('is not a regular file');
   if (found.size > MAX_BYTES) throw new Unusable('is larger than 4 MiB');
-  const bytes = attempt(() => readFileSync(file));
+  const bytes = bestEffort(UNREADABLE, () => readFileSync(file));
   if (!bytes) throw new Unusable("can't be read");
   if (PROGRAM_MAGIC.includes(bytes.toString('hex', 0, 4))) return `program ${shortHash(bytes.toString('latin1'))}`;
   const text = bytes.toString(encoding);
@@ -31,9 +33,19 @@ export function readUserFile(file: string, encoding: Encoding = 'utf8'): string 
   return text;
 }
 
+/** Nothing if the work meets a file that setup must leave alone, or JSON that overflows the parser's stack. */
+export function unlessUnusable<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof Unusable || error instanceof RangeError) return undefined;
+    throw error;
+  }
+}
+
 /** A value in a settings file, or undefined if it or the file is missing or broken. */
 export function readSetting(file: string, at: string[]): Json | undefined {
-  const node = attempt(() => new JsonText(readUserFile(file) ?? '').find(at));
+  const node = unlessUnusable(() => new JsonText(readUserFile(file) ?? '').find(at));
   return node && jsonOf(node);
 }
 
@@ -45,17 +57,17 @@ export function missingDirectories(file: string): string[] {
 /** A rename could replace a read-only file, but its owner has said that it should stay as it is. */
 export function assertWritable(file: string): void {
   if (existsSync(file)) {
-    if (!isWritable(file)) throw new Unusable(READ_ONLY);
+    if (!mayAccess(file, constants.W_OK)) throw new Unusable(READ_ONLY);
     return;
   }
   const parent = dirname(missingDirectories(file).at(-1) ?? file);
   if (!statSync(parent).isDirectory()) throw new Unusable(`can't be made, because ${parent} is not a directory`);
-  if (!isWritable(parent)) throw new Unusable(`can't be made, because ${parent} ${READ_ONLY}`);
+  if (!mayAccess(parent, constants.W_OK)) throw new Unusable(`can't be made, because ${parent} ${READ_ONLY}`);
 }
 
 /** Keeps the file's mode, owner and links. */
 export function writeUserFile(file: string, text: string | Buffer, mode?: number): void {
-  const found = attempt(() => statSync(file));
+  const found = statIfPresent(file);
   const path = found ? realpathSync(file) : file;
   ensureDirectory(dirname(path));
   if (!found || (found.nlink === 1 && found.uid === (process.getuid?.() ?? found.uid))) {
@@ -68,8 +80,4 @@ export function writeUserFile(file: string, text: string | Buffer, mode?: number
     }
   }
   overwriteFile(path, text);
-}
-
-function isWritable(path: string): boolean {
-  return attempt(() => accessSync(path, constants.W_OK) ?? true) ?? false;
 }

@@ -1,11 +1,12 @@
 // Tells a stand-in for docker, docker-compose or podman what to run.
 import { appendFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { UNWRITABLE } from '../base/store/files.js';
 import { planStandIn, type StandInCall } from '../containers/stand-in-plan.js';
 import { CONTAINER_TOOLS } from '../guards/reach/container-stand-ins.js';
-import { findPastStandIns } from '../guards/reach/stand-ins.js';
 import { findOwner } from '../sessions/lookup.js';
-import { attempt } from '../system/errors.js';
+import { findPastLaunchers } from '../setup/past-launchers.js';
+import { bestEffort } from '../system/errors.js';
 import { argumentFields, encodeFields } from '../system/helper-fields.js';
 import { isSandboxed } from '../system/sandbox.js';
 import { variablesFrom } from '../system/variables.js';
@@ -15,7 +16,7 @@ import type { Context, Service } from './service.js';
 /** The stand-ins lie side by side, each in a folder of its name. */
 function programsBeside(standIn: string, searchPath: string): StandInCall['programs'] {
   const entries = CONTAINER_TOOLS.flatMap((tool) => {
-    const real = findPastStandIns(tool, searchPath);
+    const real = findPastLaunchers(tool, searchPath);
     return real ? [[tool, { standIn: join(standIn, '..', '..', tool, tool), real }]] : [];
   });
   return Object.fromEntries(entries);
@@ -39,7 +40,10 @@ export function standInService({ sessions, paths }: Context): Service<'container
           session: mayNote ? findOwner(sessions, pid)?.session.record.id : undefined,
         });
         const { note } = plan;
-        if (note) attempt(() => appendFileSync(join(paths.state, 'containers', note.name), note.text, { mode: 0o600 }));
+        if (note)
+          bestEffort(UNWRITABLE, () =>
+            appendFileSync(join(paths.state, 'containers', note.name), note.text, { mode: 0o600 }),
+          );
         return encodeFields(argumentFields([standIn, ...plan.args], argv));
       },
     },

@@ -1,16 +1,15 @@
 // A stand-in is a shim under a program's name, ahead of that program on PATH. Each has a folder of its own, so that a
 // program which is not installed does not appear to be.
 import { basename, delimiter, dirname } from 'node:path';
+import { findPastLaunchers } from '../../setup/past-launchers.js';
 import { installShim, integrationPath, type Shim } from '../../system/call-helper.js';
 import { readText } from '../../system/files.js';
 import type { Fields } from '../../system/helper-fields.js';
 import { packagePath } from '../../system/paths.js';
-import { findProgram } from '../../system/programs.js';
 
 /** WSL adds Windows' own folders to PATH, and each look into one costs about as much as a quick command. */
 const SLOW_FOLDERS = '/mnt/[a-z]/*';
 const SYSTEM_ZSHENV = ['/etc/zshenv', '/etc/zsh/zshenv'];
-const STAND_IN_FOLDER = /\/integrations\/stand-ins\/[^/]+$/;
 
 export function standIn(name: string, fields: Fields): Shim {
   return { path: `integrations/stand-ins/${name}/${name}`, fields };
@@ -25,15 +24,9 @@ function foldersOf(standIns: readonly Shim[]): string[] {
   return standIns.flatMap((shim) => installShim(shim) ?? []).map((path) => dirname(path));
 }
 
-/** The program that a stand-in of this name stands for. */
-export function findPastStandIns(name: string, searchPath: string): string | undefined {
-  const others = searchPath.split(delimiter).filter((entry) => !STAND_IN_FOLDER.test(entry));
-  return findProgram(name, others.join(delimiter));
-}
-
 /** A search path that starts with the stand-ins of those programs that it holds. */
 export function withStandIns(searchPath: string, standIns: readonly Shim[]): string {
-  const folders = foldersOf(standIns.filter(({ path }) => findPastStandIns(basename(path), searchPath)));
+  const folders = foldersOf(standIns.filter(({ path }) => findPastLaunchers(basename(path), searchPath)));
   return [...folders, ...searchPath.split(delimiter).filter((entry) => !folders.includes(entry))].join(delimiter);
 }
 
