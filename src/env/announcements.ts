@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import type { Decision } from '../base/protocol/messages/env-rules.js';
 import { JsonFile } from '../base/store/json-file.js';
-import { looksSecret } from './names.js';
+import { looksSecret } from '../base/text/secrets.js';
 import { listNames } from './notices.js';
 
 const MAX_REMEMBERED = 2000;

@@ -13,8 +13,6 @@ const LOADER =
 const LIBRARY_PATH = /^(LD_LIBRARY|DYLD_(FALLBACK_)?(LIBRARY|FRAMEWORK))_PATH$/;
 /** Leaves out exported functions, and keeps Windows's `ProgramFiles(x86)`. */
 const ORDINARY = /^[A-Za-z_][\w().-]{0,255}$/;
-const SECRET =
-  /(^|_)(API|ACCESS|PRIVATE)?KEYS?(_|$)|TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(^|_)(PASS|PAT|DSN|AUTH)$|DATABASE_URL/i;
 
 /** Two names mean one variable when this is equal. */
 export function nameKey(name: string): string {
@@ -55,8 +53,4 @@ export function isNeverImported(name: string): boolean {
 export function isInternal(name: string): boolean {
   if (isNeverImported(name)) return true;
   return !isLibraryPath(name) && [SHELL_STATE, TOOL_STATE, TERMINAL, LOADER].some((kind) => kind.test(nameKey(name)));
-}
-
-export function looksSecret(name: string): boolean {
-  return SECRET.test(name);
 }

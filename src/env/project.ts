@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { attempt } from '../system/errors.js';
+import { parseJson } from '../base/text/json.js';
 import { findProgram } from '../system/programs.js';
 import { MAX_ANSWER_BYTES } from './limits.js';
 import type { Inputs } from './merge/merge.js';
@@ -126,7 +126,7 @@ export async function askProject(
       continue;
     }
     const output = await askIn(env)(...exportArgs);
-    const values: unknown = output === undefined ? undefined : attempt(() => JSON.parse(output.trim() || '{}'));
+    const values = output === undefined ? undefined : parseJson(output.trim() || '{}');
     if (!values || typeof values !== 'object') {
       const what = signal.aborted ? 'did not answer in time' : 'failed';
       const advice = `Run \`${layer} ${exportArgs.join(' ')}\` in ${cwd} to see why.`;

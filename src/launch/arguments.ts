@@ -81,7 +81,6 @@ export function parseRunArguments(words: readonly string[]): RunOptions {
     command: 'berth run',
     options: RUN_OPTIONS,
     operands: 0,
-    dashesAfterOption: 'value',
   });
   const program = argv[0] || misuse('there is no command to run. Try `berth run -- claude`.');
   const options: RunOptions = {

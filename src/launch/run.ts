@@ -1,9 +1,10 @@
 import { spawnSync } from 'node:child_process';
 import { basename } from 'node:path';
 import { LAUNCHER_STAND_INS } from '../agents/launch-plan.js';
+import { UNREADABLE } from '../base/store/files.js';
 import { become } from '../system/become.js';
 import { installShim, packagedHelper, wayToBerth } from '../system/call-helper.js';
-import { attempt } from '../system/errors.js';
+import { bestEffort } from '../system/errors.js';
 import { encodeFields } from '../system/helper-fields.js';
 import { inheritedDescriptors } from '../system/inheritance.js';
 import { HAS_SH } from '../system/programs.js';
@@ -26,7 +27,7 @@ export async function runSession(options: RunOptions): Promise<never> {
   const helper = (namesake && installShim(namesake)) ?? packagedHelper();
   if (helper) {
     process.env.BERTH_LAUNCH = encodeFields({ ...wayToBerth(), agent: adapter.name, options: JSON.stringify(flags) });
-    attempt(() => (HAS_SH ? become(helper, argv, descriptors) : waitFor(helper, argv)));
+    bestEffort(UNREADABLE, () => (HAS_SH ? become(helper, argv, descriptors) : waitFor(helper, argv)));
     delete process.env.BERTH_LAUNCH;
   }
   return runWithoutHelper(options, descriptors);

@@ -8,13 +8,14 @@ import { reportSilence } from '../base/protocol/helper-process.js';
 import type { LaunchRequest, RunFlags } from '../base/protocol/messages/helper-requests.js';
 import type { Opened } from '../base/protocol/messages/sessions.js';
 import { recordedSupervisor } from '../base/protocol/supervisor-record.js';
+import { UNWRITABLE } from '../base/store/files.js';
 import { withProgress } from '../base/text/progress.js';
 import { uptimeMs } from '../base/text/uptime.js';
 import { replaceIfHung } from '../engine/hung-supervisor/replace.js';
 import { readMark, setMark } from '../engine/marks.js';
 import { isSessionOwner, sessionOwner } from '../engine/owner.js';
 import { mayPass, noteJoiner } from '../sessions/joining/late.js';
-import { attempt, BerthError, errorCode } from '../system/errors.js';
+import { BerthError, bestEffort, errorCode, MISSING } from '../system/errors.js';
 import { ensureDirectory } from '../system/files.js';
 import type { Fields } from '../system/helper-fields.js';
 import { berthPaths } from '../system/paths.js';
@@ -45,7 +46,7 @@ async function awaitSupervisor(): Promise<Fields> {
 function openAlone(id: string, launcher: Identity, error: unknown): Opened {
   const paths = berthPaths();
   const directory = join(paths.state, 'sessions', id);
-  attempt(() => ensureDirectory(directory));
+  bestEffort(UNWRITABLE, () => ensureDirectory(directory));
   noteJoiner(paths, launcher, launcher);
   // A nested launcher keeps its tag, which is what ties it to the outer session.
   if (!isSessionOwner(readMark(processes, launcher.pid))) setMark(processes, launcher, sessionOwner(id));
@@ -56,7 +57,7 @@ function openAlone(id: string, launcher: Identity, error: unknown): Opened {
 async function planAlone(request: LaunchRequest, failure: unknown): Promise<Fields> {
   const { adapter, plain, id } = readLaunchRequest(request);
   const { without = [] } = JSON.parse(request.options || '{}') as Partial<RunFlags>;
-  const launcher = mayPass(failure) ? attempt(() => identify(request.launcher)) : undefined;
+  const launcher = mayPass(failure) ? bestEffort(MISSING, () => identify(request.launcher)) : undefined;
   trace(launcher ? 'launch now and join later' : 'open no session', { session: id, code: errorCode(failure) });
   if (errorCode(failure) === 'timeout') reportSilence(berthPaths());
   const opened = launcher && openAlone(id, launcher, failure);

@@ -3,8 +3,10 @@
 import { spawn } from 'node:child_process';
 import { existsSync, readdirSync, readlinkSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { finished } from 'node:stream/promises';
+import { removeIfPossible, UNREADABLE, UNWRITABLE } from '../base/store/files.js';
 import { packagedHelper } from '../system/call-helper.js';
-import { attempt, BerthError } from '../system/errors.js';
+import { BerthError, bestEffort } from '../system/errors.js';
 import { replaceFile } from '../system/files.js';
 import { shortHash } from '../system/hash.js';
 import { VERSION_LINE } from '../system/helper-fields.js';
@@ -18,6 +20,11 @@ const REFRESHED = 'refreshed';
 
 function asFields(lines: string): string {
   return VERSION_LINE + (lines && `${lines}\n`);
+}
+
+/** Nothing if the entry is missing, or is a holder's socket and no link. */
+function targetOf(entry: string): string | undefined {
+  return bestEffort([...UNREADABLE, 'EINVAL'], () => readlinkSync(entry));
 }
 
 export function hasEnvironment(directory: string): boolean {
@@ -41,7 +48,7 @@ export async function storeRefreshed(directory: string, lines: string, agent: nu
   const entry = join(directory, REFRESHED);
   if (!lines && !existsSync(entry)) return;
   const memory = memoryDirectory();
-  const linked = attempt(() => readlinkSync(entry));
+  const linked = targetOf(entry);
   // The file's name holds the agent's pid, which may have changed since the link was made.
   if (memory && linked && dirname(linked) === memory) replaceFile(linked, text);
   else if (memory) linkFile(entry, text, agent, memory);
@@ -51,7 +58,7 @@ export async function storeRefreshed(directory: string, lines: string, agent: nu
 
 /** Each holder has a socket of its own, and exits once that is removed. */
 async function replaceHolder(entry: string, text: string, agent: number): Promise<void> {
-  const previous = attempt(() => readlinkSync(entry));
+  const previous = targetOf(entry);
   const socket = `${entry}-${Date.now()}`;
   await startHolder(socket, text, agent);
   if (!existsSync(socket)) throw new BerthError('unavailable', 'the helper that holds the variables did not start.');
@@ -62,8 +69,8 @@ async function replaceHolder(entry: string, text: string, agent: number): Promis
 
 export function forgetEnvironment(directory: string): void {
   for (const entry of [ENTRY, REFRESHED]) {
-    const file = attempt(() => readlinkSync(join(directory, entry)));
-    if (file && basename(dirname(file)).startsWith('berth-memory')) attempt(() => rmSync(file));
+    const file = targetOf(join(directory, entry));
+    if (file && basename(dirname(file)).startsWith('berth-memory')) removeIfPossible(file);
   }
 }
 
@@ -76,24 +83,18 @@ function linkFile(entry: string, text: string, agent: number, memory: string): v
   }
   const file = join(memory, `${realm}.${agent}.${basename(dirname(entry))}.${basename(entry)}`);
   // The link comes first, so that the session's end always finds the file.
-  attempt(() => symlinkSync(file, entry));
-  if (attempt(() => readlinkSync(entry)) === file) replaceFile(file, text);
+  bestEffort([...UNWRITABLE, 'EEXIST'], () => symlinkSync(file, entry));
+  if (targetOf(entry) === file) replaceFile(file, text);
 }
 
-function startHolder(entry: string, text: string, agent: number): Promise<void> {
+/** The holder closes its output once it listens. The caller looks for the socket, whatever happens here. */
+async function startHolder(entry: string, text: string, agent: number): Promise<void> {
   const helper = packagedHelper();
-  if (!helper) return Promise.resolve();
+  if (!helper) return;
   const argv = ['hold', dirname(entry), basename(entry), String(agent)];
   const holder = spawn(helper, argv, { cwd: '/', env: {}, detached: true, stdio: ['pipe', 'pipe', 'ignore'] });
-  holder.unref();
+  holder.on('error', () => holder.stdout.destroy()).unref();
   holder.stdin.on('error', () => {}).end(text);
-  return new Promise((resolve) => {
-    const finish = (): void => {
-      clearTimeout(timer);
-      holder.stdout.destroy();
-      resolve();
-    };
-    const timer = setTimeout(finish, HOLDER_START_MS);
-    holder.on('error', finish).stdout.on('end', finish).resume();
-  });
+  await finished(holder.stdout.resume(), { signal: AbortSignal.timeout(HOLDER_START_MS) }).catch(() => {});
+  holder.stdout.destroy();
 }

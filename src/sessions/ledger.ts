@@ -1,9 +1,10 @@
-import { readdirSync, rmSync, statSync } from 'node:fs';
+import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
+import { statIfPresent, UNREADABLE, UNWRITABLE } from '../base/store/files.js';
 import { JsonFile } from '../base/store/json-file.js';
 import { isOfEarlierBoot } from '../base/store/realm.js';
-import { attempt } from '../system/errors.js';
+import { bestEffort } from '../system/errors.js';
 import { ensureDirectory, listIfPresent } from '../system/files.js';
 import { processes } from '../system/processes.js';
 import type { Identity } from '../system/types.js';
@@ -51,13 +52,13 @@ export class DiskLedger implements Ledger {
   }
 
   save(record: RecordView): boolean {
-    const hasFolders = attempt(() => ensureDirectory(join(this.directory(record.id), 'calls')) ?? true);
+    const hasFolders = bestEffort(UNWRITABLE, () => ensureDirectory(join(this.directory(record.id), 'calls')) ?? true);
     return !!hasFolders && this.#file(record.id).write(record as SessionRecord);
   }
 
   remove(id: string): void {
     forgetEnvironment(this.directory(id));
-    attempt(() => rmSync(this.directory(id), { recursive: true, force: true }));
+    bestEffort([...UNWRITABLE, 'ENOTEMPTY'], () => rmSync(this.directory(id), { recursive: true, force: true }));
   }
 
   load(has: (id: string) => boolean): SessionRecord[] {
@@ -87,9 +88,10 @@ export class DiskLedger implements Ledger {
   }
 
   #isAbandoned(id: string, record: SessionRecord | undefined): boolean {
-    const age = Date.now() - (attempt(() => statSync(this.directory(id)).mtimeMs) ?? Date.now());
+    const age = Date.now() - (statIfPresent(this.directory(id))?.mtimeMs ?? Date.now());
     if (record) return isOfEarlierBoot(record.realm, this.realm) || age > FOREIGN_RECORD_MS;
     // A crash between making the folder and writing its record leaves nothing worth keeping.
-    return age > EMPTY_FOLDER_MS && attempt(() => !readdirSync(this.directory(id)).includes('session.json')) === true;
+    const names = age > EMPTY_FOLDER_MS ? bestEffort(UNREADABLE, () => readdirSync(this.directory(id))) : undefined;
+    return !!names && !names.includes('session.json');
   }
 }

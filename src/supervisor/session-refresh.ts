@@ -7,7 +7,7 @@ import { renew, type StartingPoint } from '../env/renewal.js';
 import { storeRefreshed } from '../sessions/environment-file.js';
 import { hasAgent } from '../sessions/lifecycle.js';
 import type { Session } from '../sessions/session.js';
-import { attempt, errorCode } from '../system/errors.js';
+import { bestEffort, errorCode, MISSING } from '../system/errors.js';
 import { processes } from '../system/processes.js';
 import { HAS_SH } from '../system/programs.js';
 import type { Context } from './service.js';
@@ -59,7 +59,7 @@ async function refreshSession(context: Context, session: Session, take: readonly
     noEnv: false,
     parent: store.parentOf(session)?.record.env,
     earlier: record.env,
-    isFiltered: attempt(() => profile.filtersVariables?.(launch) ?? false) ?? true,
+    isFiltered: bestEffort(MISSING, () => profile.filtersVariables?.(launch) ?? false) ?? true,
     pathCopies: profile.pathCopies ?? [],
   });
   if (!renewal || !store.has(id)) return { ...unchanged, status: 'failed' };

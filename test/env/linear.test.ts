@@ -2,13 +2,14 @@ import { expect, test } from 'vitest';
 import { prepare } from '../../src/agents/codex/prepare.js';
 import { compact } from '../../src/base/envfile/compact.js';
 import { parse, render } from '../../src/base/envfile/parse.js';
+import { looksSecret } from '../../src/base/text/secrets.js';
 import { expandGlob, globRoot } from '../../src/env/freshness/glob.js';
 import { scanStartupFiles } from '../../src/env/freshness/scan.js';
 import { parseLine } from '../../src/env/freshness/statements.js';
 import { TraceReader } from '../../src/env/freshness/trace.js';
 import { expandWord } from '../../src/env/freshness/words.js';
 import { mergePath } from '../../src/env/merge/path.js';
-import { isInternal, looksSecret, matchesAny } from '../../src/env/names.js';
+import { isInternal, matchesAny } from '../../src/env/names.js';
 import { AnswerReader } from '../../src/env/probe/answer.js';
 import { Box } from '../support/box.js';
 
@@ -92,8 +93,10 @@ test('a long rc is read to its end in turns, and no further than the deadline', 
 test('a pattern with many stars is matched against a long name', async () => {
   const box = new Box();
   const path = box.write('a'.repeat(200), '');
-  expect(await expandGlob(box.path(`${'*a'.repeat(40)}*b`))).toEqual([]);
-  expect(await expandGlob(box.path(`${'*a'.repeat(40)}*[!b]`))).toEqual([path]);
+  expect(await expandGlob(box.path('*a*a*b'))).toEqual([]);
+  expect(await expandGlob(box.path('*a*a*[!b]'))).toEqual([path]);
+  // With more stars than that, every name is tracked.
+  expect(await expandGlob(box.path(`${'*a'.repeat(40)}*b`))).toEqual([path]);
   const brackets = `/${'['.repeat(1_000_000)}`;
   expect(globRoot(`${brackets}/*`)).toBe(brackets);
 });

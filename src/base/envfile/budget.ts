@@ -1,9 +1,10 @@
-import { lstatSync, statSync } from 'node:fs';
-import { attempt, errorMessage } from '../../system/errors.js';
+import { errorMessage } from '../../system/errors.js';
 import { SCRIPT_LIMIT } from '../../system/open-files.js';
+import { entryAt } from '../../system/seen-file.js';
+import { statIfPresent } from '../store/files.js';
 import { compact } from './compact.js';
 import { type Damage, parse, render } from './parse.js';
-import { explainFailure, readEnvFile, realFile } from './read.js';
+import { contentIfReadable, explainFailure, realFile } from './read.js';
 import { dialectFor, type EditOptions, type Repair, repairEnvFile } from './repair.js';
 import { sourceLineOf, spillEnvFile } from './spill.js';
 
@@ -56,7 +57,7 @@ export function costOf(content: string): number {
 }
 
 /** Half of what the wrapper leaves is kept for the command. */
-export function measureEnvFiles(files: string[], limit: number = SCRIPT_LIMIT): Usage {
+function measureEnvFiles(files: string[], limit: number = SCRIPT_LIMIT): Usage {
   const cost = files.reduce((sum, file) => sum + costOfFile(file), 0);
   const budget = Math.max(0, Math.floor((limit - WRAPPER_BYTES) / 2));
   return { cost, budget, limit, state: cost <= budget ? 'ok' : cost + WRAPPER_BYTES < limit ? 'near' : 'over' };
@@ -66,8 +67,8 @@ export function measureEnvFiles(files: string[], limit: number = SCRIPT_LIMIT): 
 export function inspectEnvFiles(paths: string[], options: BudgetOptions = {}): Inspection {
   const usage = measureEnvFiles(paths, options.limit);
   const files = paths.map((file) => {
-    const content = attempt(() => readEnvFile(file));
-    const bytes = content?.length ?? attempt(() => statSync(file).size) ?? 0;
+    const content = contentIfReadable(file);
+    const bytes = content?.length ?? statIfPresent(file)?.size ?? 0;
     const { statements, damage } = parse(content ?? '', dialectFor(options));
     return { file, bytes, bytesIfRepaired: content ? render(compact(statements)).length : bytes, damage };
   });
@@ -85,7 +86,7 @@ export function fitEnvFiles(files: string[], options: BudgetOptions = {}): Fitti
       return [];
     }
   };
-  const editable = files.filter((file) => options.followLinks !== false || attempt(() => lstatSync(file).isFile()));
+  const editable = files.filter((file) => options.followLinks !== false || entryAt(file)?.isFile());
   const repairs = editable.flatMap((file) => tolerate(file, () => repairEnvFile(file, options)));
   const savings = repairs.map(({ file }) => ({
     file,
@@ -106,5 +107,6 @@ export function fitEnvFiles(files: string[], options: BudgetOptions = {}): Fitti
 }
 
 function costOfFile(file: string): number {
-  return attempt(() => costOf(readEnvFile(file))) ?? attempt(() => statSync(file).size) ?? 0;
+  const content = contentIfReadable(file);
+  return content === undefined ? (statIfPresent(file)?.size ?? 0) : costOf(content);
 }

@@ -1,4 +1,3 @@
-import { basename } from 'node:path';
 import { type Assignment, readAssignments } from './assignments.js';
 import { StatementReader } from './grammar.js';
 import { keyOf } from './keys.js';
@@ -32,10 +31,6 @@ const EXIT = /^[ \t]*exit(?:[ \t]+\d+)?[ \t;\r]*$/m;
 const ZSH_FORMS = /[({]|\[\[|\b(?:for|foreach|repeat|select|while|until)\b/;
 const MAX_REPORTED = 20;
 const MAX_REMEMBERED = 50_000;
-
-export function dialectOf(shell: string | undefined): Dialect {
-  return basename(shell ?? '').includes('zsh') ? 'zsh' : 'bash';
-}
 
 /** Takes time linear in the text, and runs nothing. */
 export function parse(content: string, dialect: Dialect = 'bash'): Parsed {

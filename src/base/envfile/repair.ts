@@ -1,9 +1,9 @@
 import { appendFileSync, statSync } from 'node:fs';
-import { attempt } from '../../system/errors.js';
+import { basename } from 'node:path';
 import { compact } from './compact.js';
 import { type Edit, type EditResult, type EditStatus, editFile } from './edit.js';
-import { type Damage, type Dialect, dialectOf, parse, render, type Statement } from './parse.js';
-import { explainFailure, readEnvFile, realFile } from './read.js';
+import { type Damage, type Dialect, parse, render, type Statement } from './parse.js';
+import { contentIfReadable, explainFailure, realFile } from './read.js';
 import { pause } from './turns.js';
 
 export interface EditOptions {
@@ -39,7 +39,7 @@ export function deadlineOf({ waitMs = WAIT_MS }: EditOptions): number {
 }
 
 export function dialectFor({ shell = process.env.SHELL }: EditOptions): Dialect {
-  return dialectOf(shell);
+  return basename(shell ?? '').includes('zsh') ? 'zsh' : 'bash';
 }
 
 /** Shrinks an env file without changing the environment that it gives, and sets aside what would fail every call. */
@@ -78,7 +78,7 @@ function describe(file: string, { status, before, edit }: EditResult<Revision>, 
 function keepRejected(path: string, rejected: string): void {
   // A hook that appends the same damage at every start must not make this file grow instead.
   if (rejected === '') return;
-  const earlier = attempt(() => readEnvFile(path)) ?? '';
+  const earlier = contentIfReadable(path) ?? '';
   const lines = rejected.endsWith('\n') ? rejected : `${rejected}\n`;
   if (rejected.length > MAX_SEARCHED ? earlier.endsWith(lines) : earlier.includes(rejected)) return;
   appendFileSync(path, lines, { encoding: 'latin1', mode: 0o600 });

@@ -1,7 +1,6 @@
-import { appendFileSync, linkSync, readdirSync, readFileSync, rmSync, type Stats, statSync } from 'node:fs';
+import { appendFileSync, linkSync, readFileSync, rmSync, type Stats, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { attempt } from '../../system/errors.js';
-import { rename, replaceFile } from '../../system/files.js';
+import { listIfPresent, rename, replaceFile } from '../../system/files.js';
 import { stillHasWriter } from '../../system/open-files.js';
 import { pause } from './turns.js';
 
@@ -40,7 +39,7 @@ function isExpired({ ctimeMs }: Stats): boolean {
 /** The file's old inodes that have gained bytes or can go, oldest first. */
 export function oldInodesToDrain(path: string): string[] {
   const prefix = `${basename(path)}.berth-old.`;
-  return (attempt(() => readdirSync(dirname(path))) ?? [])
+  return listIfPresent(dirname(path))
     .filter((name) => name.startsWith(prefix) && /^\d+\.\d+$/.test(name.slice(prefix.length)))
     .sort()
     .map((name) => join(dirname(path), name))

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { setTimeout as pause } from 'node:timers/promises';
 import { BerthError, errorCode, errorMessage } from '../../system/errors.js';
 import { dial } from '../../system/local-sockets.js';
 import { assertOwnDirectory, berthPaths, type Paths } from '../../system/paths.js';
@@ -18,9 +19,7 @@ const RESPAWN_MS = 500;
 /** A hook gives up sooner than this, and on a loaded machine that says nothing about the supervisor. */
 const TELLING_SILENCE_MS = 5000;
 
-export function pause(ms: number): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve, ms));
-}
+export { pause };
 
 /** Nothing if no supervisor is running. Starts nothing. */
 export async function connectIfRunning(paths: Paths = berthPaths()): Promise<Connection | undefined> {
@@ -126,41 +125,26 @@ function unavailable(reason: string): BerthError {
   );
 }
 
-/** Runs `work` on a connection and leaves that open. It tries again if the supervisor left meanwhile. */
-export async function withSupervisor<Outcome>(
-  work: (connection: Connection) => Promise<Outcome>,
-  options: AskOptions = {},
-): Promise<Outcome> {
-  for (let tries = 1; ; tries++) {
-    const connection = await connect(options);
-    try {
-      return await work(connection);
-    } catch (error) {
-      connection.close();
-      // A supervisor that is dying still accepts for a moment.
-      if (errorCode(error) !== 'disconnected' || tries === 4) throw error;
-      await pause(50 * tries);
-    }
-  }
-}
-
-/** Runs `work` on a connection and closes that. A supervisor that stays silent is examined in the background. */
+/**
+ * Runs `work` on a connection and closes that. It tries again if the supervisor left meanwhile. A supervisor that stays
+ * silent is examined in the background.
+ */
 export async function consult<Outcome>(
   work: (connection: Connection) => Promise<Outcome>,
-  options: AskOptions = {},
+  { paths = berthPaths(), timeoutMs = DEFAULT_TIMEOUT_MS }: AskOptions = {},
 ): Promise<Outcome> {
-  try {
-    return await withSupervisor(async (connection) => {
-      const outcome = await work(connection);
-      connection.close();
-      return outcome;
-    }, options);
-  } catch (error) {
-    const { paths = berthPaths(), timeoutMs = DEFAULT_TIMEOUT_MS } = options;
-    // One that hung while starting has the lock and no socket, so to a client it is unavailable.
-    const isSilent = ['timeout', 'unavailable'].includes(errorCode(error) ?? '');
-    if (isSilent && timeoutMs >= TELLING_SILENCE_MS) reportSilence(paths);
-    throw error;
+  for (let tries = 1; ; tries++) {
+    try {
+      const connection = await connect({ paths, timeoutMs });
+      return await work(connection).finally(() => connection.close());
+    } catch (error) {
+      // One that hung while starting has the lock and no socket, so to a client it is unavailable.
+      const isSilent = ['timeout', 'unavailable'].includes(errorCode(error) ?? '');
+      if (isSilent && timeoutMs >= TELLING_SILENCE_MS) reportSilence(paths);
+      // A supervisor that is dying still accepts for a moment.
+      if (errorCode(error) !== 'disconnected' || tries === 4) throw error;
+    }
+    await pause(50 * tries);
   }
 }
 

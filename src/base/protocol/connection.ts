@@ -1,6 +1,7 @@
 import type { Socket } from 'node:net';
-import { attempt, BerthError } from '../../system/errors.js';
+import { BerthError } from '../../system/errors.js';
 import { DEBUG_REQUESTED } from '../log/debug-request.js';
+import { parseJson } from '../text/json.js';
 import type { OperationName, Params, Result } from './operations.js';
 import { PROTOCOL_VERSION, type Reply, type Request, readLines } from './protocol.js';
 
@@ -19,7 +20,7 @@ export class Connection {
     socket.unref();
     socket.on('error', () => socket.destroy());
     readLines(socket, MAX_REPLY_BYTES, (line) => {
-      const reply = attempt(() => JSON.parse(line) as Reply | null);
+      const reply = parseJson<Reply>(line);
       goodbye ||= !!reply?.goodbye;
       if (reply?.id) this.#waiting.get(reply.id)?.(reply);
     });

@@ -1,6 +1,6 @@
-import { spawn } from 'node:child_process';
+import { type SpawnOptionsWithoutStdio, spawn } from 'node:child_process';
 import { HELPER_NAME } from '../../system/anchor.js';
-import { attempt } from '../../system/errors.js';
+import { bestEffort } from '../../system/errors.js';
 import { type Paths, packagePath } from '../../system/paths.js';
 import { SYSTEM_PATH } from '../../system/programs.js';
 
@@ -17,12 +17,7 @@ export function helperArguments(bundle: string): string[] {
 }
 
 /** Nothing of the caller's environment goes along: a background program outlives its caller and serves others. */
-export function helperOptions(paths: Paths): {
-  cwd: string;
-  env: Record<string, string>;
-  detached: true;
-  windowsHide: true;
-} {
+export function helperOptions(paths: Paths): SpawnOptionsWithoutStdio {
   const env = { PATH: SYSTEM_PATH, ELECTRON_RUN_AS_NODE: '1', ...(paths.moved && { BERTH_HOME: paths.root }) };
   return { cwd: '/', env, detached: true, windowsHide: true };
 }
@@ -34,7 +29,9 @@ export function helperOptions(paths: Paths): {
 export function reportSilence(paths: Paths): void {
   // Inside a call's signal scope, the supervisor can't be stopped and its successor must not be started.
   if (process.env.BERTH_SIGNAL_SCOPE) return;
-  attempt(() => spawn(process.execPath, helperArguments('replace.cjs'), { ...helperOptions(paths), stdio: 'ignore' }))
+  bestEffort(['ENOMEM', 'EPERM'], () =>
+    spawn(process.execPath, helperArguments('replace.cjs'), { ...helperOptions(paths), stdio: 'ignore' }),
+  )
     ?.on('error', () => {})
     .unref();
 }

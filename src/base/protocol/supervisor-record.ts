@@ -1,11 +1,12 @@
-import { rmSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { attempt } from '../../system/errors.js';
-import { listIfPresent, readText, replaceFile } from '../../system/files.js';
+import { bestEffort } from '../../system/errors.js';
+import { listIfPresent, replaceFile } from '../../system/files.js';
 import type { Paths } from '../../system/paths.js';
 import { identify, processes, sameProcess } from '../../system/processes.js';
 import type { ProcessStat } from '../../system/types.js';
 import { isOlder, VERSION } from '../../version.js';
+import { readJson, removeIfPossible, UNWRITABLE } from '../store/files.js';
 
 const CLAIM = /^starting-(\d+)\.json$/;
 
@@ -19,11 +20,7 @@ function describeSelf(): string {
 
 type SupervisorRecord = { release?: string; realm: string; pid: number; start: number };
 
-function readRecord(path: string): SupervisorRecord | null | undefined {
-  return attempt(() => JSON.parse(readText(path) ?? '') as SupervisorRecord | null);
-}
-
-function processIn(record: SupervisorRecord | null | undefined): ProcessStat | undefined {
+function processIn(record: SupervisorRecord | undefined): ProcessStat | undefined {
   const found =
     record?.realm === processes.realm() && Number.isInteger(record.pid) ? processes.stat(record.pid) : undefined;
   return sameProcess(found, record) ? found : undefined;
@@ -37,7 +34,7 @@ function listClaims({ state }: Paths): { path: string; pid: number }[] {
 }
 
 export function recordSupervisor(paths: Paths): void {
-  attempt(() => replaceFile(file(paths), describeSelf()));
+  bestEffort(UNWRITABLE, () => replaceFile(file(paths), describeSelf()));
 }
 
 /**
@@ -46,32 +43,32 @@ export function recordSupervisor(paths: Paths): void {
  */
 export function becomeSupervisor<Lock>(paths: Paths, takeLock: () => Lock | undefined): Lock | undefined {
   const claim = join(paths.state, `starting-${process.pid}.json`);
-  attempt(() => writeFileSync(claim, describeSelf(), { mode: 0o600 }));
+  bestEffort(UNWRITABLE, () => writeFileSync(claim, describeSelf(), { mode: 0o600 }));
   try {
     const lock = takeLock();
     if (!lock) return undefined;
     recordSupervisor(paths);
     const abandoned = listClaims(paths).filter(({ pid }) => !identify(pid));
-    for (const { path } of abandoned) attempt(() => rmSync(path));
+    for (const { path } of abandoned) removeIfPossible(path);
     return lock;
   } finally {
-    attempt(() => rmSync(claim));
+    removeIfPossible(claim);
   }
 }
 
 /** The supervisor's process, for when it does not answer on its socket. */
 export function recordedSupervisor(paths: Paths): ProcessStat | undefined {
-  return processIn(readRecord(file(paths)));
+  return processIn(readJson<SupervisorRecord>(file(paths)));
 }
 
 /** The running supervisor, if it is of an earlier release than this code. */
 export function olderSupervisor(paths: Paths): ProcessStat | undefined {
-  const record = readRecord(file(paths));
+  const record = readJson<SupervisorRecord>(file(paths));
   return isOlder(record?.release) ? processIn(record) : undefined;
 }
 
 /** The process that has been trying to become the supervisor for longest. It may hold the lock already. */
 export function startingSupervisor(paths: Paths): ProcessStat | undefined {
-  const claimants = listClaims(paths).flatMap(({ path }) => processIn(readRecord(path)) ?? []);
+  const claimants = listClaims(paths).flatMap(({ path }) => processIn(readJson<SupervisorRecord>(path)) ?? []);
   return claimants.sort((a, b) => a.start - b.start)[0];
 }

@@ -1,3 +1,4 @@
+import { parseArgs } from 'node:util';
 import { BerthError } from '../../system/errors.js';
 
 export interface OptionDescription {
@@ -12,8 +13,7 @@ interface Grammar<Option> {
   options: Readonly<Record<string, Option>>;
   /** How many plain words may stand among the options. The next one starts the user's own command. */
   operands: number;
-  /** What `--` means straight after an option that needs a value. */
-  dashesAfterOption: 'value' | 'missing value';
+  dashesAfterOption?: 'missing value';
 }
 
 interface Parsed<Option> {
@@ -35,23 +35,29 @@ export function parseLeadingOptions<Option extends OptionDescription>(
   const misuse = (problem: string): never => {
     throw new BerthError('usage', `${problem}. See \`${command} --help\`.`);
   };
-  const { given, operands, rest }: Parsed<Option> = { given: [], operands: [], rest: [...words] };
-  const takeValue = (): string | undefined =>
-    rest[0] === '--' && grammar.dashesAfterOption === 'missing value' ? undefined : rest.shift();
-
-  for (let word = rest[0]; word !== undefined; word = rest[0]) {
-    if (!word.startsWith('-') && operands.length === grammar.operands) break;
-    rest.shift();
-    if (word === '--') break;
-    if (!word.startsWith('-')) {
-      operands.push(word);
-      continue;
-    }
-    const [, flag = '', inline] = /^([^=]*)(?:=(.*))?$/s.exec(word) ?? [];
-    const option = options[flag] ?? misuse(`\`${command}\` has no option ${flag}`);
-    if (!option.value && inline !== undefined) misuse(`${flag} takes no value`);
-    const value = option.value ? (inline ?? takeValue() ?? misuse(`${flag} needs a ${option.value}`)) : '';
-    given.push({ option, flag, value });
+  const types = Object.entries(options).map(([flag, { value }]) => [
+    flag.slice(2),
+    { type: value ? 'string' : 'boolean' },
+  ]);
+  // There are no short options. The parser would split a prompt that starts with a dash into one for each letter.
+  const args = words.map((word) => (word.startsWith('--') ? word : 'word'));
+  const parsed: Parsed<Option> = { given: [], operands: [], rest: [] };
+  for (const token of parseArgs({ args, options: Object.fromEntries(types), strict: false, tokens: true }).tokens) {
+    const [word = '', next] = words.slice(token.index, token.index + 2);
+    if (token.kind === 'option-terminator') return { ...parsed, rest: words.slice(token.index + 1) };
+    if (token.kind === 'option') {
+      const flag = token.rawName;
+      const option = options[flag] ?? misuse(`\`${command}\` has no option ${flag}`);
+      if (!option.value && token.inlineValue) misuse(`${flag} takes no value`);
+      const value = token.inlineValue ? token.value : next === '--' ? undefined : next;
+      parsed.given.push({
+        option,
+        flag,
+        value: option.value ? (value ?? misuse(`${flag} needs a ${option.value}`)) : '',
+      });
+    } else if (word.startsWith('-')) misuse(`\`${command}\` has no option ${word.split('=')[0]}`);
+    else if (parsed.operands.length < grammar.operands) parsed.operands.push(word);
+    else return { ...parsed, rest: words.slice(token.index) };
   }
-  return { given, operands, rest };
+  return parsed;
 }

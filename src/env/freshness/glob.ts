@@ -1,6 +1,6 @@
 import { readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { attempt } from '../../system/errors.js';
+import picomatch from 'picomatch';
 import { MAX_TRACKED_FILES } from '../limits.js';
 
 export function isGlob(path: string): boolean {
@@ -13,31 +13,16 @@ export function globRoot(pattern: string): string {
   return isGlob(pattern) ? globRoot(dirname(pattern)) : pattern;
 }
 
-/** The pattern for a text without stars, which can match in only one way at any place. */
-function sourceOf(piece: string): string {
-  return piece
-    .replace(/[.+^${}()|\\]/g, '\\$&')
-    .replaceAll('[!', '[^')
-    .replaceAll('?', '.');
-}
+/** A POSIX shell's wildcards, and none of the library's others. */
+const SYNTAX = { posix: true, nobrace: true, noextglob: true, nonegate: true };
+/** Each star multiplies the time that a match can take by the length of the name. */
+const MOST_STARS = 3;
+const LONGEST_NAME = 255;
 
-/** Each piece between stars takes its first match, for good. Trying the others too would take exponential time. */
+/** A segment that is past a limit matches every name. Tracking too many files costs only their `stat`. */
 function matcher(segment: string): (name: string) => boolean {
-  const sources = segment.split(/\*+/).map(sourceOf);
-  const anchored = sources.map(
-    (source, at) => `${at === 0 ? '^' : ''}${source}${at === sources.length - 1 ? '$' : ''}`,
-  );
-  const pieces = attempt(() => anchored.map((source) => new RegExp(source, 'gs')));
-  return (name) => {
-    if (!pieces || (name.startsWith('.') && !segment.startsWith('.'))) return false;
-    let reached = 0;
-    return pieces.every((piece) => {
-      piece.lastIndex = reached;
-      const found = piece.test(name);
-      reached = piece.lastIndex;
-      return found;
-    });
-  };
+  const isTame = segment.length <= LONGEST_NAME && segment.split(/\*+/).length - 1 <= MOST_STARS;
+  return picomatch(isTame ? segment.replace(/[()"]/g, '\\$&') : '*', SYNTAX);
 }
 
 async function walk(directory: string, [segment, ...rest]: string[], budget: { left: number }): Promise<string[]> {

@@ -63,7 +63,7 @@ function fileUseAt(tokens: string[], at: number): Statement | undefined {
 /** What one line of any supported shell assigns, and which files it uses. */
 export function parseLine(line: string): Statement[] {
   if (line.length > MAX_LINE) return [];
-  const tokens = splitLine(line.replace(/^\uFEFF/, ''));
+  const tokens = splitLine(line);
   const reads = [...tokens.join(' ').matchAll(QUOTED_READ)].map(
     ([, word = '']): Statement => ({ kind: 'read', subject: 'cat', words: [word] }),
   );

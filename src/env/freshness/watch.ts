@@ -1,6 +1,7 @@
 import { existsSync, type FSWatcher, realpathSync, watch } from 'node:fs';
 import { dirname } from 'node:path';
-import { attempt } from '../../system/errors.js';
+import { UNREADABLE } from '../../base/store/files.js';
+import { bestEffort } from '../../system/errors.js';
 import { globRoot } from './glob.js';
 import { pathOf, type Stamps } from './stamps.js';
 
@@ -20,7 +21,7 @@ function directoriesOf(stamps: Stamps): Set<string> {
     if (dependency.startsWith('glob:')) found.add(nearestExisting(globRoot(path)));
     if (!dependency.startsWith('stat:')) continue;
     found.add(nearestExisting(dirname(path)));
-    attempt(() => found.add(dirname(realpathSync(path))));
+    bestEffort(UNREADABLE, () => found.add(dirname(realpathSync(path))));
   }
   return found;
 }
@@ -42,7 +43,10 @@ export function watchFiles(stamps: Stamps, changed: () => void): () => void {
   };
   const watchers = [...directoriesOf(stamps)]
     .slice(0, MAX_DIRECTORIES)
-    .flatMap((directory): FSWatcher | [] => attempt(() => watch(directory, { persistent: false }, noticed)) ?? []);
+    .flatMap(
+      (directory): FSWatcher | [] =>
+        bestEffort([...UNREADABLE, 'ENOSPC', 'EMFILE'], () => watch(directory, { persistent: false }, noticed)) ?? [],
+    );
   for (const watcher of watchers) watcher.on('error', () => {});
   // For an edit between the stamps and the watches.
   noticed();

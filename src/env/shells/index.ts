@@ -1,6 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { basename } from 'node:path';
-import { attempt } from '../../system/errors.js';
+import { UNREADABLE } from '../../base/store/files.js';
+import { bestEffort } from '../../system/errors.js';
 import { bash } from './bash.js';
 import { fish } from './fish.js';
 import { nushell } from './nushell.js';
@@ -15,5 +16,5 @@ const SHELLS = [bash, zsh, fish, sh, tcsh, nushell, powershell];
 /** The name as given comes first, since bash and busybox behave as the name that they were started by. */
 export function recogniseShell(program: string): Shell | undefined {
   const byName = (path: string): Shell | undefined => SHELLS.find(({ names }) => names.test(basename(path)));
-  return byName(program) ?? attempt(() => byName(realpathSync(program)));
+  return byName(program) ?? bestEffort(UNREADABLE, () => byName(realpathSync(program)));
 }

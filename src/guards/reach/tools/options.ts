@@ -1,18 +1,17 @@
 // Reads a tool's command line as getopt does. It gives up on whatever it does not know, and the tool then runs as it is.
 import { constants } from 'node:os';
-
-/** A tool's options. Each is its letter, its long name or both, with `=` after one that takes a value: `u|euid=`. */
-export type OptionList = readonly string[];
+import { parseArgs } from 'node:util';
 
 export interface Syntax {
-  options: OptionList;
+  /** Each is its letter, its long name or both, with `=` after one that takes a value: `u|euid=`. */
+  options: readonly string[];
   /** GNU's getopt finds options after an operand, and BSD's does not. */
   permutes: boolean;
   /** The signal that a word such as `-9` or `-HUP` names at this position, if it does. */
   signalIn(word: string, position: number): NodeJS.Signals | undefined;
 }
 
-export interface Option {
+interface Option {
   /** With its dashes. It is the short form if there is one. */
   flag: string;
   value?: string;
@@ -24,12 +23,6 @@ export interface CommandLine {
   signals: NodeJS.Signals[];
 }
 
-interface Definition {
-  letter: string | undefined;
-  long: string | undefined;
-  takesValue: boolean;
-}
-
 const SIGNALS = Object.entries(constants.signals) as [NodeJS.Signals, number][];
 
 /** Takes a number, or a name in capitals with or without SIG. Signal 0 stops nothing, and so is none. */
@@ -38,59 +31,55 @@ export function signalNamed(text: string): NodeJS.Signals | undefined {
   return SIGNALS.find(([name, value]) => value === number || name === text || name === `SIG${text}`)?.[0];
 }
 
-function define(entry: string): Definition {
-  const names = entry.replace(/=$/, '').split('|');
-  return {
-    letter: names.find((name) => name.length === 1),
-    long: names.find((name) => name.length > 1),
-    takesValue: entry.endsWith('='),
-  };
-}
+type Definitions = Record<string, { type: 'string' | 'boolean'; short?: string }>;
 
-function flagOf({ letter, long }: Definition): string {
-  return letter ? `-${letter}` : `--${long}`;
+function define(syntax: Syntax): Definitions {
+  const definitions: Definitions = Object.create(null);
+  for (const entry of syntax.options) {
+    const [first = '', name = first] = entry.replace(/=$/, '').split('|');
+    definitions[name] = {
+      type: entry.endsWith('=') ? 'string' : 'boolean',
+      ...(first.length === 1 && { short: first }),
+    };
+  }
+  return definitions;
 }
 
 /** A long name may be cut short, as long as only one begins that way. */
-function readLong(word: string, rest: string[], known: Definition[]): Option[] | undefined {
-  const [, name = '', attached] = /^--([^=]*)(?:=(.*))?$/s.exec(word) ?? [];
-  const candidates = known.filter(({ long }) => long?.startsWith(name));
-  const found = candidates.length === 1 ? candidates[0] : candidates.find(({ long }) => long === name);
-  if (!found) return undefined;
-  const value = found.takesValue ? (attached ?? rest.shift()) : attached;
-  return found.takesValue === (value !== undefined) ? [{ flag: flagOf(found), value }] : undefined;
-}
-
-function readLetters(word: string, rest: string[], known: Definition[]): Option[] | undefined {
-  const options: Option[] = [];
-  for (let at = 1; at < word.length; at++) {
-    const found = known.find(({ letter }) => letter === word[at]);
-    if (!found) return undefined;
-    if (found.takesValue) {
-      const value = word.slice(at + 1) || rest.shift();
-      return value === undefined ? undefined : [...options, { flag: flagOf(found), value }];
-    }
-    options.push({ flag: flagOf(found) });
-  }
-  return options;
+function spellOut(word: string, definitions: Definitions): string {
+  return word.replace(/^--([^=]+)/, (_, given: string) => {
+    const names = Object.keys(definitions).filter((name) => name.length > 1 && name.startsWith(given));
+    return `--${names.length === 1 ? names[0] : given}`;
+  });
 }
 
 export function readCommandLine(words: readonly string[], syntax: Syntax): CommandLine | undefined {
-  const known = syntax.options.map(define);
+  const options = define(syntax);
+  const signals = words.map((word, at) => (word.startsWith('-') ? syntax.signalIn(word.slice(1), at) : undefined));
+  // The parser would take `-HUP` for three letters, so it gets a plain word in a signal's place.
+  const args = words.map((word, at) => (signals[at] ? 'signal' : spellOut(word, options)));
   const line: CommandLine = { options: [], operands: [], signals: [] };
-  const rest = [...words];
-  for (let word = rest.shift(); word !== undefined && word !== '--'; word = rest.shift()) {
-    const isDashed = word.startsWith('-') && word.length > 1;
-    const signal = isDashed ? syntax.signalIn(word.slice(1), words.length - rest.length - 1) : undefined;
+  for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
+    const { index } = token;
+    const signal = signals[index];
+    // The parser also finds a `--` in `-f-`, where getopt finds an unknown letter.
+    if (token.kind === 'option-terminator') {
+      return words[index] === '--' ? { ...line, operands: [...line.operands, ...words.slice(index + 1)] } : undefined;
+    }
     if (signal) line.signals.push(signal);
-    else if (!isDashed || (line.operands.length > 0 && !syntax.permutes)) line.operands.push(word);
+    else if (token.kind === 'positional' && !syntax.permutes) {
+      // All that follows is an operand, except that Apple's killall takes a signal anywhere.
+      const operands = words.filter((word, at) => at >= index && !signals[at] && word !== '--');
+      return { ...line, operands, signals: [...line.signals, ...signals.slice(index).flatMap((one) => one ?? [])] };
+    } else if (token.kind === 'positional') line.operands.push(token.value);
     else {
-      const options = (word.startsWith('--') ? readLong : readLetters)(word, rest, known);
-      if (!options) return undefined;
-      line.options.push(...options);
+      const { type, short } = options[token.name] ?? {};
+      const isLetterAsLong = token.rawName === `--${short}`;
+      if (!type || isLetterAsLong || (type === 'string') !== (token.value !== undefined)) return undefined;
+      const value = token.inlineValue === false ? words[index + 1] : token.value;
+      line.options.push({ flag: short ? `-${short}` : `--${token.name}`, value });
     }
   }
-  line.operands.push(...rest);
   return line;
 }
 
