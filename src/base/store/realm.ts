@@ -1,9 +1,18 @@
 // A realm is a boot and a pid namespace, in that order. A stored pid means something only in its own realm.
 import type { Records } from './record-folder.js';
 
-/** After a reboot a record's processes are gone. In another pid namespace they may live on, out of sight. */
+/** A realm begins with its boot's id. Those of macOS have the word `darwin` ahead of that. */
+function bootOf(realm: string): string | undefined {
+  return realm.replace(/^darwin /, '').split(' ')[0];
+}
+
+/**
+ * After a reboot a record's processes are gone. In another pid namespace they may live on, out of sight. A boot's id that
+ * could not be read proves nothing.
+ */
 export function isOfEarlierBoot(recorded: string, current: string): boolean {
-  return recorded.split(' ')[0] !== current.split(' ')[0];
+  const [then, now] = [bootOf(recorded), bootOf(current)];
+  return !!then && !!now && then !== now;
 }
 
 /** Loads the records of this realm that the caller lacks, and removes those of an earlier boot. */
