@@ -73,7 +73,8 @@ export async function runWithoutHelper(options: RunOptions, descriptors: readonl
   });
   try {
     await announced;
-    const finishing = opened && ask('session.finish', { id: opened.id }, { timeoutMs: ANSWER_MS });
+    const exit = typeof ending === 'number' ? { status: ending } : { signal: constants.signals[ending] };
+    const finishing = opened && ask('session.finish', { id: opened.id, ...exit }, { timeoutMs: ANSWER_MS });
     const report = finishing && (await withProgress('stopping what the session left', finishing));
     for (const line of report ? [...report.notices, closingLine(report)] : []) if (line) say(line);
   } catch (error) {
