@@ -1,11 +1,15 @@
-import { logFault } from '../base/log/faults.js';
+import { settingsFor } from '../base/config/parse.js';
+import { containFault, logFault } from '../base/log/faults.js';
 import { decodeBreach } from '../engine/containment/breach.js';
-import { explainBreach } from '../engine/containment/explanation.js';
+import { LEFT_FILES } from '../engine/containment/cgroup/left-files.js';
 import { shareOfCores, sizingVariables } from '../guards/turns/cores.js';
-import { STAND_BY, socketLine, startWith } from '../guards/turns/lines.js';
+import { turnsGuard } from '../guards/turns/guard.js';
 import { commandLineOf } from '../sessions/calls.js';
+import type { Session } from '../sessions/session.js';
 import { confineToCores, coresOf } from '../system/affinity.js';
 import { encodeFields } from '../system/helper-fields.js';
+import { explainCap, explainFiles, noteEnd, noteStart } from './guarding/calls.js';
+import { STAND_BY, socketLine, startWith } from './guarding/lines.js';
 import type { Context, Service } from './service.js';
 
 /** Long enough for a quick command to finish before the supervisor competes with it. */
@@ -17,8 +21,12 @@ const LISTENING = { quiet: 3, most: 40 } as const;
  * What the call helper tells the supervisor. A command may be waiting for an answer, so these only take note, and leave the
  * work to a pass. An answer is fields for the helper, as native/README.md describes them.
  */
-export function callService({ engine, sessions: { store }, sharing }: Context): Service<'call.start' | 'call.end'> {
-  const { capacity, host } = sharing;
+export function callService({
+  engine,
+  sessions: { store },
+  guards,
+  config,
+}: Context): Service<'call.start' | 'call.end'> {
   /** The passes that calls which have just started will ask for, by their helpers' pids. */
   const pending = new Map<number, NodeJS.Timeout>();
   let sizedCalls = 0;
@@ -44,22 +52,24 @@ export function callService({ engine, sessions: { store }, sharing }: Context): 
    */
   function hearOthersFirst(): void {
     quietTurns = 0;
-    if (capacity.isListening) return;
-    capacity.isListening = true;
+    if (guards.isListening) return;
+    guards.isListening = true;
     const listen = (turns: number): void => {
-      capacity.isListening = ++quietTurns <= LISTENING.quiet && turns < LISTENING.most;
-      if (capacity.isListening) setImmediate(listen, turns + 1);
-      else if (capacity.poll().urgency !== 'none') engine.pollIn(0);
+      guards.isListening = ++quietTurns <= LISTENING.quiet && turns < LISTENING.most;
+      if (guards.isListening) setImmediate(listen, turns + 1);
+      else if (guards.isPassAskedFor) engine.pollIn(0);
     };
     setImmediate(listen, 0);
   }
 
   /** Gives a helper that is about to start its command a share of the cores, and returns the variables that say so. */
-  function giveShareOfCores(helper: number): Record<string, string> {
-    const all = capacity.busyCalls > 0 ? coresOf(process.pid) : [];
+  function giveShareOfCores({ record }: Session, helper: number): Record<string, string> {
+    const { busyCalls } = guards.stateOf(turnsGuard);
+    if (busyCalls === 0 || !settingsFor(config(), record.kind, record.workspace).sharing.share_cores) return {};
+    const all = coresOf(process.pid);
     // Whoever has set the helper's cores already, as with `taskset`, has made the choice.
     if (all.length < 2 || coresOf(helper).length !== all.length) return {};
-    const share = shareOfCores(all, capacity.busyCalls, sizedCalls++);
+    const share = shareOfCores(all, busyCalls, sizedCalls++);
     confineToCores(helper, share);
     return sizingVariables(share.length);
   }
@@ -71,14 +81,13 @@ export function callService({ engine, sessions: { store }, sharing }: Context): 
         if (!session) return '';
         session.calls.announce(call, { argv, env });
         askForPassSoon(caller.pid);
-        const asks = Number(patience) > 0;
-        const view = host.view(session);
-        const size = (): Record<string, string> => (view.settings().share_cores ? giveShareOfCores(caller.pid) : {});
-        const command = host.commandOf(session, commandLineOf({ argv, env }), outer);
-        const line = socketLine(caller, asks);
-        const isDue = capacity.announce(`${id}.${call}`, { session: view, command, line, asks, size });
+        const isAsking = Number(patience) > 0;
+        const size = (): Record<string, string> => giveShareOfCores(session, caller.pid);
+        const command = guards.queue.commandOf(session, commandLineOf({ argv, env }), outer);
+        const arrival = { command, line: socketLine(caller, isAsking), isAsking, size };
+        const mustWait = noteStart(guards, engine, session, call, arrival);
         hearOthersFirst();
-        return isDue && asks ? STAND_BY : startWith(asks ? size() : {});
+        return mustWait ? STAND_BY : startWith(isAsking ? size() : {});
       },
       'call.end'({ session: id, call, cap, populated, argv, env }, { pid }): string {
         const session = store.get(id);
@@ -87,13 +96,18 @@ export function callService({ engine, sessions: { store }, sharing }: Context): 
           .afterCall?.(session.record.notes)
           .catch((error) => logFault('tending an agent after a call', error));
         const breach = decodeBreach(cap);
-        if (capacity.noteEnd(`${id}.${call}`)) engine.pollIn(0);
+        noteEnd(guards, engine, `${id}.${call}`);
         // A call whose cgroup is empty needs no watching, so the next pass that comes anyway accounts for it.
         if (populated === '0' && !breach) cancelPass(pid);
         else askForPassSoon(pid);
-        return encodeFields({
-          explanation: breach && (capacity.explain(`${id}.${call}`, breach) ?? explainBreach(breach)),
-        });
+        const reason = breach && explainCap(guards, `${id}.${call}`, breach);
+        // A pass makes room for the files under the ceilings, while the helper holds back the agent's next call.
+        if (cap === LEFT_FILES) engine.passNow();
+        const files =
+          session && breach?.kind === 'memory'
+            ? containFault('naming files in RAM', () => explainFiles(guards, engine, session, call, breach))
+            : undefined;
+        return encodeFields({ explanation: files ? [reason ?? '', files] : reason });
       },
     },
   };

@@ -1,5 +1,5 @@
+import { restingConfig } from '../base/config/file.js';
 import { dependableLimits } from '../base/config/in-force.js';
-import { restingStampOf, stampOf } from '../base/config/stamp.js';
 import { logFault } from '../base/log/faults.js';
 import type { SessionLimits } from '../base/protocol/messages/limits.js';
 import type { Caps } from '../base/protocol/messages/session-requests.js';
@@ -11,7 +11,7 @@ import { isSandboxed } from '../system/sandbox.js';
 import type { Context, Service } from './service.js';
 
 /** Brings the limits of running sessions up to date, after an edit of the config or on `berth limit`. */
-export function limitsService({ sessions, config, paths }: Context): Service<'call.settings' | 'session.limit'> {
+export function limitsService({ sessions, config }: Context): Service<'call.settings' | 'session.limit'> {
   const { store } = sessions;
   /** The calls that start together after an edit share one reading of it. */
   let reading: Promise<void> | undefined;
@@ -22,19 +22,18 @@ export function limitsService({ sessions, config, paths }: Context): Service<'ca
   }
 
   async function applyConfig(): Promise<void> {
-    const configStamp = await restingStampOf(paths.config);
-    if (configStamp === undefined) return;
-    const current = config();
+    const current = await restingConfig(config);
+    if (!current) return;
     const roots = store.all.filter((session) => !store.parentOf(session));
     for (const session of roots.flatMap(familyOf).filter(({ record }) => hasAgent(record.state))) {
       const { kind, workspace } = session.record;
-      applyLimits(sessions, session, dependableLimits(current, kind, workspace), { configStamp });
+      applyLimits(sessions, session, dependableLimits(current, kind, workspace), { configStamp: current.stamp });
     }
     for (const message of current.problems) sessions.log({ event: 'problem', message });
   }
 
   async function catchUp(session: Session | undefined): Promise<void> {
-    if (!session || !hasAgent(session.record.state) || session.record.configStamp === stampOf(paths.config)) return;
+    if (!session || !hasAgent(session.record.state) || session.record.configStamp === config().stamp) return;
     reading ??= applyConfig().finally(() => {
       reading = undefined;
     });

@@ -1,6 +1,7 @@
-import type { Identity, MachineMemory, ProcessStat, Usage } from '../../system/types.js';
+import type { Identity, MachineMemory, Usage } from '../../system/types.js';
 import type { Enclosure } from '../reaper.js';
 import type { Group, ProcessInfo, Table } from '../table.js';
+import type { SessionUnit } from '../unit.js';
 import type { Breach } from './breach.js';
 
 /** What enforces caps: the kernel through cgroups or Job Objects, or Berth itself by polling. */
@@ -25,39 +26,12 @@ export interface ContainedDaemon {
   readonly terms: Readonly<Usage>;
 }
 
-/** What is stopped as a whole: a call, or one helper of the agent with its children. */
-export interface Unit {
-  session: ContainedSession;
-  /** Absent for a helper, which no call started. */
-  call: number | undefined;
-  wrapper?: Identity;
-  /** Oldest first, and without the wrapper. */
-  processes: readonly ProcessInfo[];
-  /** The bytes that it has written to files in RAM, which its processes' memory leaves out. */
-  filesInMemory?: number;
-  /** A cap has fired on it already. */
-  breached: boolean;
-  /** It is being stopped at a limit. One that has time to end gently is still under every limit. */
-  stopping: boolean;
-}
-
-export interface MemoryUnit {
-  id: string;
-  startedAt: number;
-  processes: readonly ProcessStat[];
-  filesInMemory: number;
-  /** False where a memory limit that covers it is "off". */
-  isGuarded: boolean;
-  /** A stop at a limit is under way, so its memory is about to be free. */
-  isLeaving: boolean;
-  /** For a unit that is being stopped already, this is KILL. */
-  stopAtCap(breach: Breach): void;
-}
-
 /** All that the sessions run, as of one survey. */
 export interface Workload {
   sessions: readonly ContainedSession[];
-  units: readonly Unit[];
+  units: readonly SessionUnit[];
+  /** By the unit's id, the bytes that it has written to files in RAM. */
+  filesInMemory: ReadonlyMap<string, number>;
   table: Table;
   totalMemory: number;
   machine: MachineMemory | undefined;
@@ -72,7 +46,7 @@ export interface Account extends Usage {
 export interface Finding {
   session: ContainedSession;
   /** Absent where the kernel killed a helper that can no longer be named. */
-  unit: Unit | undefined;
+  unit: SessionUnit | undefined;
   breach: Breach;
   /** False if the kernel has ended the offender already, so that there is only something to report. */
   mustStop: boolean;
@@ -81,7 +55,7 @@ export interface Finding {
 }
 
 export interface Inspection {
-  accounts: Map<Unit, Account>;
+  accounts: Map<SessionUnit, Account>;
   findings: Finding[];
   /** How much the machine's use could grow before the next inspection is due. */
   headroom: Usage;

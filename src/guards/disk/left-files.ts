@@ -1,10 +1,10 @@
 import { dirname, join, sep } from 'node:path';
 import * as v from 'valibot';
 import { JsonFile } from '../../base/store/json-file.js';
+import type { NamedFile } from '../../engine/causes/limits.js';
 import type { SeenFile } from '../../system/disk-types.js';
 import { searchFiles } from '../../system/file-search.js';
 import { asFolder, commonFolder } from './folders.js';
-import type { Named } from './wording.js';
 
 /** A smaller file is named only with others, by their folder. */
 export const WORTH_NAMING: number = 1024 ** 2;
@@ -27,8 +27,8 @@ export const LeftFilesSchema = v.object({
 export type LeftFile = v.InferOutput<typeof LeftFilesSchema>['files'][number];
 
 /** The large files one by one, and the rest as one folder. The largest comes first. */
-export function nameFiles(files: readonly SeenFile[]): Named[] {
-  const named: Named[] = files.filter(({ size }) => size >= WORTH_NAMING);
+export function nameFiles(files: readonly SeenFile[]): NamedFile[] {
+  const named: NamedFile[] = files.filter(({ size }) => size >= WORTH_NAMING);
   const small = files.filter(({ size }) => size < WORTH_NAMING);
   const size = small.reduce((total, file) => total + file.size, 0);
   const folders = small.map(({ path }) => dirname(path));

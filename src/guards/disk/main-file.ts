@@ -1,18 +1,18 @@
 // Which file to name when a writer is stopped. The stop does not depend on it.
 import { dirname } from 'node:path';
-import type { GuardedUnit } from '../../sessions/units.js';
+import type { NamedFile } from '../../engine/causes/limits.js';
+import type { Unit } from '../../engine/unit.js';
 import { searchFiles } from '../../system/file-search.js';
 import { workingDirectoryOf } from '../../system/working-directory.js';
 import { type Credit, FILE_TIME_LAG_MS } from './account.js';
 import { asFolder, commonFolder } from './folders.js';
 import type { Volume } from './volume.js';
-import type { Named } from './wording.js';
 
 function largestOf(credits: readonly Credit[]): Credit | undefined {
   return [...credits].sort((a, b) => b.bytes - a.bytes)[0];
 }
 
-function newFilesOf({ processes, startedAt }: GuardedUnit, volume: Volume): Credit[] {
+function newFilesOf({ processes, startedAt }: Unit, volume: Volume): Credit[] {
   const folder = processes.map(({ pid }) => workingDirectoryOf(pid)).findLast(Boolean);
   const { files } = searchFiles(folder ?? volume.mount.path, (path) => volume.holds(path));
   return files
@@ -21,7 +21,7 @@ function newFilesOf({ processes, startedAt }: GuardedUnit, volume: Volume): Cred
 }
 
 /** The file that makes up most of what a writer has added, or else the folder that holds its files. */
-export function mainFileOf(unit: GuardedUnit, seen: readonly Credit[], added: number, volume: Volume): Named {
+export function mainFileOf(unit: Unit, seen: readonly Credit[], added: number, volume: Volume): NamedFile {
   const isMain = (credit: Credit | undefined): credit is Credit => !!credit && credit.bytes >= added / 2;
   const credits = isMain(largestOf(seen)) ? seen : [...seen, ...newFilesOf(unit, volume)];
   const largest = largestOf(credits);

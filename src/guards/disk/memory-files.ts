@@ -1,3 +1,4 @@
+import type { NamedFile } from '../../engine/causes/limits.js';
 import type { Clock } from '../../system/clock.js';
 import type { DiskSource } from '../../system/disk-types.js';
 import { searchFiles } from '../../system/file-search.js';
@@ -5,11 +6,12 @@ import { type Account, FILE_TIME_LAG_MS } from './account.js';
 import { type LeftFile, LeftFiles, nameFiles, WORTH_NAMING } from './left-files.js';
 import type { Volume } from './volume.js';
 import type { Volumes } from './volumes.js';
-import type { Named } from './wording.js';
 import type { Writer } from './writers.js';
 
 /** Files in RAM. Those that a running call was seen to write count as its memory, and the rest are only named. */
 export class MemoryFiles {
+  /** By the call's id, the bytes that it has in files, beyond those that its processes' memory includes already. */
+  charges: ReadonlyMap<string, number> = new Map();
   readonly #left: LeftFiles;
   /** What each file system held when it was last searched. */
   readonly #searchedAt = new WeakMap<Volume, number>();
@@ -39,23 +41,26 @@ export class MemoryFiles {
     return this.#left.measure();
   }
 
-  heldBy(id: string): Named[] {
+  heldBy(id: string): NamedFile[] {
     const credits = this.#accountsOf(id).flatMap((account) => [...account.credits.values()]);
     return nameFiles(credits.filter(({ bytes }) => bytes > 0).map(({ file }) => file));
   }
 
-  /** Gives each call the bytes that it has in files, beyond those that its processes' memory includes already. */
-  charge(writers: readonly Writer[]): void {
-    for (const { id, unit, processes } of writers) {
-      if (!unit?.call) continue;
-      const bytes = this.#accountsOf(id).reduce((sum, { inFiles }) => sum + inFiles, 0);
-      const mapped = bytes > 0 ? processes.map(({ pid }) => this.source.mappedMemory?.(pid) ?? 0) : [];
-      unit.call.filesInMemory = Math.max(0, bytes - mapped.reduce((sum, one) => sum + one, 0));
-    }
+  /** Brings the charges and the list of left files up to date with the accounts. */
+  follow(writers: readonly Writer[]): void {
+    const calls = writers.filter(({ unit }) => unit?.call !== undefined);
+    this.#noteEnded(calls.filter(({ processes }) => processes.length === 0));
+    this.charges = new Map(calls.map((call) => [call.id, this.#chargeOf(call)]));
+  }
+
+  #chargeOf({ id, processes }: Writer): number {
+    const bytes = this.#accountsOf(id).reduce((sum, { inFiles }) => sum + inFiles, 0);
+    const mapped = bytes > 0 ? processes.map(({ pid }) => this.source.mappedMemory?.(pid) ?? 0) : [];
+    return Math.max(0, bytes - mapped.reduce((sum, one) => sum + one, 0));
   }
 
   /** Lists the files that changed while one of these calls ran. That is no proof, so it never leads to a stop. */
-  noteEnded(ended: readonly Writer[]): void {
+  #noteEnded(ended: readonly Writer[]): void {
     for (const volume of this.#inMemory) {
       const wrote = ended.some(({ id }) => volume.accounts.get(id)?.inFiles);
       if (ended.length === 0 || (!wrote && !this.#hasChanged(volume))) continue;
@@ -68,9 +73,7 @@ export class MemoryFiles {
         const own = files.filter(
           (file) => file.changedAt >= span.from && !inUse.has(file.id) && !this.#left.covers(file),
         );
-        this.#left.add(
-          nameFiles(own).map(({ path, size }) => ({ path, size, session: session?.record.id ?? '', call, ...span })),
-        );
+        this.#left.add(nameFiles(own).map(({ path, size }) => ({ path, size, session: session ?? '', call, ...span })));
       }
     }
   }

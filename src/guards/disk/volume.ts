@@ -1,10 +1,10 @@
 import type { Table } from '../../engine/table.js';
-import type { GuardedUnit } from '../../sessions/units.js';
 import type { Clock } from '../../system/clock.js';
 import type { DiskSource, Mount } from '../../system/disk-types.js';
 import { type Space, spaceAt } from '../../system/disks.js';
 import { Account } from './account.js';
 import { blameCopies, ClosedFiles, type Followed } from './blame.js';
+import type { VolumeReading, Writing } from './reading.js';
 import { beforeAfterLoss, RESERVE } from './rule.js';
 import type { Writer } from './writers.js';
 
@@ -17,10 +17,8 @@ const STEP_UNDER_FLOOR = { share: 1 / 20, most: 32 * MIB } as const;
 const LONGEST_GAP_MS = 25;
 /** In bytes a millisecond. What is faster than this is a single allocation, which no reading could have caught. */
 const FASTEST = 4 * MIB;
-/** The first looks may miss a call's processes. For this long, a file that is newer than the call is all its own work. */
+/** A call is heard of only once it runs, and the first looks may miss its processes. It counts as new for this long. */
 const YOUNG_MS = 1000;
-/** About the longest that a pass takes. */
-const LOOK_MS = 25;
 /** A writer that has slowed down is still taken to be fast for about this long. */
 const SPEED_MEMORY_MS = 250;
 
@@ -37,10 +35,10 @@ export class Volume {
   readonly accounts = new Map<string, Account>();
   /** The highest floor that a user has set for it. */
   floor = 0;
+  workspaces: ReadonlySet<string> = new Set();
   /** Those that wrote at the last look. */
-  writing: readonly { unit: GuardedUnit; stopPoint: number }[] = [];
-  /** How fast it has lately lost space, in bytes a millisecond. */
-  speed = 0;
+  writing: readonly Writing[] = [];
+  #speed = 0;
   #readAt: number;
   /** The last look, from which the next one counts. */
   #mark: { free: number; at: number };
@@ -56,46 +54,34 @@ export class Volume {
     this.#closedFiles = new ClosedFiles(parts.source, mount.inMemory);
   }
 
-  get nextStop(): number {
-    return Math.max(0, ...this.writing.map(({ stopPoint }) => stopPoint));
-  }
-
-  get isWatched(): boolean {
-    return this.mount.inMemory || Math.min(this.space.free, this.#mark.free) < this.floor + WATCHED;
-  }
-
   /** So little is free that it matters what a call deletes in its first moments. */
   get isTight(): boolean {
     return this.space.free < this.#tightBelow;
   }
 
-  /** No stop point is this high, so a call that starts with more can rewrite any file. */
-  get #tightBelow(): number {
-    return Math.max(this.floor, Math.min(2 * RESERVE, this.space.total / 4));
-  }
-
   /** Whether a pass that comes anyway should look. */
   get wantsLook(): boolean {
-    return this.isUrgent || (this.isWatched && Math.abs(this.#mark.free - this.space.free) >= MIB);
+    const { isWatched, hasPassedStop, hasFallenFar } = this.reading();
+    return hasPassedStop || hasFallenFar || (isWatched && Math.abs(this.#mark.free - this.space.free) >= MIB);
   }
 
-  /** Whether a look can't wait for such a pass, since half of the way to the stop has been lost since the last. */
-  get isUrgent(): boolean {
-    const { free } = this.space;
-    const underFloor = Math.min(STEP_UNDER_FLOOR.most, STEP_UNDER_FLOOR.share * free);
-    const step = this.#mark.free >= this.floor ? free - this.floor : underFloor;
-    const least = this.#closedFiles.awaitsSecondLook ? Math.min(step, 4 * MIB) : step;
-    return this.hasPassedStop || (this.isWatched && this.#mark.free - free >= Math.max(MIB / 4, least));
-  }
-
-  /** A look now could keep the supervisor busy at the very moment when it must brake. */
-  get isAboutToPassStop(): boolean {
-    const distance = this.space.free - this.nextStop;
-    return this.nextStop > 0 && distance > 0 && distance < this.speed * LOOK_MS;
-  }
-
-  get hasPassedStop(): boolean {
-    return this.space.free < this.nextStop && this.#mark.free >= this.nextStop;
+  reading(): VolumeReading {
+    const { floor, workspaces, writing } = this;
+    const { free, total } = this.space;
+    const nextStop = Math.max(0, ...writing.map(({ stopPoint }) => stopPoint));
+    return {
+      mount: this.mount.path,
+      total,
+      free,
+      floor,
+      speed: this.#speed,
+      workspaces,
+      isWatched: this.#isWatched,
+      writing,
+      nextStop,
+      hasPassedStop: free < nextStop && this.#mark.free >= nextStop,
+      hasFallenFar: this.#isWatched && this.#mark.free - free >= this.#step,
+    };
   }
 
   holds(path: string): boolean {
@@ -109,21 +95,17 @@ export class Volume {
     if (!space) return;
     const gapMs = Math.max(1, clock.elapsed() - this.#readAt);
     const speed = Math.min(FASTEST, (this.space.free - space.free) / Math.min(LONGEST_GAP_MS, gapMs));
-    this.speed = Math.max(speed, this.speed * Math.exp(-gapMs / SPEED_MEMORY_MS));
+    this.#speed = Math.max(speed, this.#speed * Math.exp(-gapMs / SPEED_MEMORY_MS));
     [this.space, this.#readAt] = [space, clock.elapsed()];
-    if (!hasWriters || !this.isWatched) this.#mark = { free: space.free, at: clock.now() };
+    if (!hasWriters || !this.#isWatched) this.#mark = { free: space.free, at: clock.now() };
   }
 
-  /** A call that has started already may have made the present free space itself, by emptying a file to write it anew. */
   noteStart(id: string, isYetToRun: boolean): void {
-    const mayHaveFreed = !isYetToRun && this.#mark.free < this.#tightBelow;
-    const before = Math.max(this.#mark.free, mayHaveFreed ? 0 : this.space.free);
-    if (this.isWatched && !this.accounts.has(id)) this.accounts.set(id, new Account(before, this.parts.source));
-  }
-
-  keepOnly(writers: readonly Writer[]): void {
-    const ids = new Set(writers.map(({ id }) => id));
-    for (const id of this.accounts.keys()) if (!ids.has(id)) this.accounts.delete(id);
+    if (!this.#isWatched || this.accounts.has(id)) return;
+    // Only what is free before a call runs is sure not to have been freed by that call.
+    const account = new Account(Math.max(this.#mark.free, isYetToRun ? this.space.free : 0), this.parts.source);
+    this.accounts.set(id, account);
+    this.#catchUp(account);
   }
 
   /** Shares out the space that was lost since the last look. */
@@ -143,10 +125,33 @@ export class Volume {
     if (loss > 0) this.#closedFiles.blame(followed, table, { loss, left: this.space.free - this.floor });
     for (const { writer, account } of followed) {
       account.before = beforeAfterLoss(account.before, loss, account.latest);
-      // A call is heard of only once it runs, and by then it may have written a good part of what was free.
-      if (since - writer.startedAt < YOUNG_MS && account.start >= this.#tightBelow)
-        account.before = Math.max(account.before, this.space.free + account.inFiles);
+      if (since - writer.startedAt < YOUNG_MS) this.#catchUp(account);
     }
     return { followed, loss };
+  }
+
+  /**
+   * A new call may have written a good part of what was free before it was seen, so what it has in files is added back.
+   * On a tight disk it is not, since the call may have made that room itself, by emptying a file to write it anew.
+   */
+  #catchUp(account: Account): void {
+    if (account.start >= this.#tightBelow) account.before = Math.max(account.before, this.space.free + account.inFiles);
+  }
+
+  get #isWatched(): boolean {
+    return this.mount.inMemory || Math.min(this.space.free, this.#mark.free) < this.floor + WATCHED;
+  }
+
+  /** No stop point is this high, so a call that starts with more can rewrite any file. */
+  get #tightBelow(): number {
+    return Math.max(this.floor, Math.min(2 * RESERVE, this.space.total / 4));
+  }
+
+  /** The loss that is worth a pass of its own: half of the way to the floor, or a small step below it. */
+  get #step(): number {
+    const { free } = this.space;
+    const underFloor = Math.min(STEP_UNDER_FLOOR.most, STEP_UNDER_FLOOR.share * free);
+    const step = this.#mark.free >= this.floor ? free - this.floor : underFloor;
+    return Math.max(MIB / 4, this.#closedFiles.awaitsSecondLook ? Math.min(step, 4 * MIB) : step);
   }
 }

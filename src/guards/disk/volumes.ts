@@ -7,6 +7,8 @@ import { Volume } from './volume.js';
 export class Volumes {
   all: Volume[] = [];
   #mounts: readonly Mount[] = [];
+  /** The workspaces whose file system has been looked up since the last refresh. */
+  readonly #placed = new Set<string>();
 
   constructor(
     private readonly source: DiskSource,
@@ -21,13 +23,23 @@ export class Volumes {
     return !!mountOf(path, this.#mounts)?.inMemory;
   }
 
-  holding(path: string): Volume | undefined {
+  noteWorkspace(path: string): void {
+    if (this.#placed.has(path)) return;
+    this.#placed.add(path);
     const id = mountOf(path, this.#mounts)?.volume;
-    return this.all.find(({ mount }) => mount.volume === id);
+    const volume = this.all.find(({ mount }) => mount.volume === id);
+    if (volume) volume.workspaces = new Set([...volume.workspaces, path]);
+  }
+
+  /** Forgets the accounts of all but these writers. */
+  keepOnly(writers: ReadonlySet<string>): void {
+    for (const { accounts } of this.all) for (const id of accounts.keys()) if (!writers.has(id)) accounts.delete(id);
   }
 
   refresh(): void {
     const { source, clock } = this;
+    this.#placed.clear();
+    for (const volume of this.all) volume.workspaces = new Set();
     const mounts = source.mounts();
     if (mounts === this.#mounts) return;
     this.#mounts = mounts;

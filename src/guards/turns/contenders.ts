@@ -1,47 +1,44 @@
+import type { Glance } from '../snapshot.js';
 import type { Contender } from './decide.js';
-import { forecast } from './forecast.js';
-import type { SeenCall, SharingSession } from './ports.js';
-import type { Turn } from './turn.js';
+import { forecast, type Progress } from './forecast.js';
+import { parentCallOf, type Turn } from './turn.js';
 
-/** A call that has not returned, with all that is known of it in this pass. */
-export interface Entry {
-  call: SeenCall;
+/** A call with what this pass has measured of it. */
+export interface Measured {
   turn: Turn;
+  progress: Progress;
+  /** The size under which it is light. */
+  light: number;
 }
 
 /** Puts the calls in the terms of the decision: what each needs, and whether it may be held or waited for. */
-export function contendersOf(
-  sessions: readonly SharingSession[],
-  entries: readonly Entry[],
-  lightFor: (session: SharingSession) => number,
-): Contender[] {
-  const parents = new Map(
-    entries.map(({ call, turn }) => [call.id, turn.options.command?.parentCall ?? call.session.parentCall]),
-  );
+export function contendersOf(glance: Glance, calls: readonly Measured[]): Contender[] {
+  const parents = new Map(calls.map(({ turn }) => [turn.id, turn.parentCall]));
   // A call that has started an agent or another call ends only after those do, so nobody may wait for it.
-  const hosts = new Set([...parents.values(), ...sessions.map(({ parentCall }) => parentCall)]);
-  const outlooks = entries.map(({ call, turn }) => {
-    const limits = { light: lightFor(call.session), cap: call.cap };
-    return { call, turn, outlook: forecast(turn.progress, turn.options.known, limits) };
-  });
-  const heavy = new Set(outlooks.filter(({ outlook }) => outlook.isHeavy).map(({ call }) => call.id));
+  const hosts = new Set([...parents.values(), ...glance.sessions.map(parentCallOf)]);
+  const outlooks = calls.map(({ turn, progress, light }) => ({
+    turn,
+    outlook: forecast(progress, turn.known, { light, cap: turn.unit.session.caps.callMemory }),
+  }));
+  const heavy = new Set(outlooks.filter(({ outlook }) => outlook.isHeavy).map(({ turn }) => turn.id));
   const hasHeavyAncestor = (id: string): boolean => {
     const above = new Set<string>();
     for (let at = parents.get(id); at !== undefined && !above.has(at); at = parents.get(at)) above.add(at);
     return [...above].some((ancestor) => heavy.has(ancestor));
   };
-  return outlooks.map(({ call: { id, session }, turn, outlook }): Contender => {
-    const isOpenToIt = outlook.isHeavy && !hosts.has(id) && session.settings().enabled;
+  return outlooks.map(({ turn: { id, session, phase, since, canBeHeld }, outlook }): Contender => {
+    const takesTurns =
+      outlook.isHeavy && !hosts.has(id) && glance.settingsOf(session.kind, session.workspace).sharing.enabled;
     return {
       id,
       session: session.id,
       tree: session.tree,
-      phase: turn.phase,
-      since: turn.since,
+      phase,
+      since,
       ...outlook,
       willEnd: outlook.willEnd && !hosts.has(id),
-      mayHold: isOpenToIt && turn.canBeHeld && !(turn.phase === 'waiting' && hasHeavyAncestor(id)),
-      mayStop: isOpenToIt,
+      mayHold: takesTurns && canBeHeld && !(phase === 'waiting' && hasHeavyAncestor(id)),
+      mayStop: takesTurns,
     };
   });
 }

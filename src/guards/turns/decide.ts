@@ -1,5 +1,6 @@
 // Who runs, who is held and who is stopped when calls compete for memory. Nothing here reads or changes anything.
 import { TAKEN_TO_LEFT } from '../../engine/containment/memory-room.js';
+import type { Phase } from './turn.js';
 
 /** One limit that calls share: a tree's ceiling, the ceiling for all trees, or the machine's real memory. */
 export interface Room {
@@ -17,8 +18,6 @@ export interface Room {
   /** The machine's last reserve, in which the memory guard stops a call. A ceiling has none. */
   reserve: number;
 }
-
-export type Phase = 'waiting' | 'running' | 'paused';
 
 /** A call whose command has not returned. */
 export interface Contender {

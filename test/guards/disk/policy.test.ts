@@ -4,9 +4,9 @@ import * as v from 'valibot';
 import { expect, test } from 'vitest';
 import { parseConfig, settingsFor } from '../../../src/base/config/parse.js';
 import { floorOn } from '../../../src/base/config/sections/disk-floor.js';
+import { explainLimit } from '../../../src/engine/causes/limits.js';
 import { LeftFilesSchema } from '../../../src/guards/disk/left-files.js';
 import { beforeAfterLoss, findCulprit, RESERVE, stopPoint } from '../../../src/guards/disk/rule.js';
-import { explainFilling } from '../../../src/guards/disk/wording.js';
 
 const [MIB, GIB] = [2 ** 20, 2 ** 30];
 const configWith = (value: string) => parseConfig(`[limits]\n${value && `disk_floor = ${value}`}`, '/c.toml', []);
@@ -73,11 +73,8 @@ test('a writer that never holds more than 80% of what was free is not stopped, w
 
 test("a file's name can't add a line to the call's record, or drive a terminal", () => {
   const file = { path: '/a\nend 0\x1b[2J', size: GIB };
-  const text = explainFilling(
-    { mount: '/', free: GIB, limit: 2 * GIB, isUsersFloor: true, file, throughAgent: false },
-    'this command',
-  );
-  expect(text).toContain(
+  const filling = { mount: '/', free: GIB, limit: 2 * GIB, isUsersFloor: true, file, throughAgent: false };
+  expect(explainLimit({ kind: 'disk', filling })).toContain(
     String.raw`/a\nend 0\x1b[2J (1.0 GiB), and the file system at / was under the floor of 2.0 GiB free, with 1.0 GiB left.`,
   );
 });

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { claudeCallTimeout } from '../../../src/agents/timeouts.js';
+import { claude } from '../../../src/agents/claude/adapter.js';
 import { holdBudget } from '../../../src/guards/turns/forecast.js';
 import { History } from '../../../src/guards/turns/history.js';
 import { Box } from '../../support/box.js';
@@ -51,8 +51,8 @@ test("a corrupt history is replaced, and a newer release's is left alone", () =>
 });
 
 test("a hold leaves the command time to run within its agent's time-out", () => {
-  const strict = claudeCallTimeout({ CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1' });
+  const strict = claude.callTimeoutMs({ CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1' });
   const budget = (timeoutMs, durationMs = 0) => holdBudget(300_000, timeoutMs, { peak: 1, durationMs });
-  expect([budget(undefined), budget(claudeCallTimeout({})), budget(strict)]).toEqual([300_000, 300_000, 60_000]);
+  expect([budget(undefined), budget(claude.callTimeoutMs({})), budget(strict)]).toEqual([300_000, 300_000, 60_000]);
   expect([budget(strict, 80_000), budget(strict, 110_000)]).toEqual([20_000, 0]);
 });

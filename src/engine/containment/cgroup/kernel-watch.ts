@@ -1,12 +1,13 @@
 import { type FSWatcher, watch } from 'node:fs';
 import { attempt } from '../../../system/errors.js';
+import type { SessionUnit } from '../../unit.js';
 import type { Breach } from '../breach.js';
-import type { Account, ContainedSession, Finding, Inspection, Unit } from '../containment.js';
+import type { Account, ContainedSession, Finding, Inspection } from '../containment.js';
 import { forkRefusals, memoryBreach, oomKills, readAccount, treeForkRefusals } from './counters.js';
 import { readNumber } from './files.js';
 import type { Groups } from './groups.js';
 
-function tasksOf({ processes }: Unit): number {
+function tasksOf({ processes }: SessionUnit): number {
   return processes.reduce((total, { threads }) => total + threads, 0);
 }
 
@@ -23,9 +24,12 @@ export class KernelWatch {
     private readonly onEvent: () => void,
   ) {}
 
-  inspect(sessions: readonly ContainedSession[], units: readonly Unit[]): Pick<Inspection, 'accounts' | 'findings'> {
+  inspect(
+    sessions: readonly ContainedSession[],
+    units: readonly SessionUnit[],
+  ): Pick<Inspection, 'accounts' | 'findings'> {
     [this.#previous, this.#current] = [this.#current, new Map()];
-    const accounts = new Map<Unit, Account>();
+    const accounts = new Map<SessionUnit, Account>();
     const findings: Finding[] = [];
     /** The trees whose ceiling has refused a fork, each with one of its sessions. */
     const fullTrees = new Map<string, ContainedSession>();
@@ -83,7 +87,7 @@ export class KernelWatch {
   }
 
   /** The unit to stop in a tree that has refused a fork. */
-  #findStorm(session: ContainedSession, standing: readonly Unit[]): Finding[] {
+  #findStorm(session: ContainedSession, standing: readonly SessionUnit[]): Finding[] {
     const limit = session.caps.treeTasks;
     const inTree = standing.filter((unit) => unit.session.tree === session.tree);
     const [largest] = inTree.sort((a, b) => tasksOf(b) - tasksOf(a));

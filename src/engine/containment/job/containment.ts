@@ -1,7 +1,8 @@
 import type { Identity, ProcessSource, Usage } from '../../../system/types.js';
 import type { ProcessInfo, Table } from '../../table.js';
+import type { SessionUnit } from '../../unit.js';
 import type { Breach } from '../breach.js';
-import type { ContainedSession, Finding, Inspection, Level, Unit, Workload } from '../containment.js';
+import type { ContainedSession, Finding, Inspection, Level, Workload } from '../containment.js';
 import { Watchdog } from '../watchdog/containment.js';
 import { type Job, type Jobs, RESERVE } from './jobs.js';
 
@@ -88,7 +89,7 @@ export class JobContainment extends Watchdog {
     });
   }
 
-  #inspectCall(unit: Unit, table: Table): Finding[] {
+  #inspectCall(unit: SessionUnit, table: Table): Finding[] {
     const { session, processes: members } = unit;
     const job = this.#gather(unit);
     if (!job) return [];
@@ -110,7 +111,7 @@ export class JobContainment extends Watchdog {
    * Puts a call's processes in its job. The first decides where the job nests, so that must be the wrapper's child: the
    * wrapper itself, like any child of a Node program, is in a job that kills all it holds when that program exits.
    */
-  #gather({ session, call, wrapper, processes: members }: Unit): Job | undefined {
+  #gather({ session, call, wrapper, processes: members }: SessionUnit): Job | undefined {
     if (call === undefined) return undefined;
     const first = members.find(({ ppid }) => ppid === wrapper?.pid);
     const job = members.length > 0 ? this.jobs.open(session, call) : this.jobs.find(session, call);

@@ -2,6 +2,7 @@ import { isFixed } from '../../../base/config/memory-limit.js';
 import type { Identity, ProcessSource, Usage } from '../../../system/types.js';
 import type { Enclosure } from '../../reaper.js';
 import type { Group, ProcessInfo } from '../../table.js';
+import type { SessionUnit } from '../../unit.js';
 import { leastOf, UNLIMITED } from '../breach.js';
 import type {
   Account,
@@ -12,7 +13,6 @@ import type {
   Inspection,
   Level,
   Role,
-  Unit,
   Workload,
 } from '../containment.js';
 import { findBreaches } from './breaches.js';
@@ -60,7 +60,8 @@ export class Watchdog implements Containment {
     const watched = units
       .filter((unit) => !unit.stopping && unit.processes.length > 0)
       .map((unit) => {
-        const { session, call, processes, filesInMemory } = unit;
+        const { id, session, call, processes } = unit;
+        const filesInMemory = workload.filesInMemory.get(id);
         const cap = call === undefined ? undefined : capOf(session);
         const mostProcesses = cap && processCap(cap.tasks);
         const swapped = hasFixedLimit(session, workload) ? this.#swappedBy(processes) : 0;
@@ -68,7 +69,7 @@ export class Watchdog implements Containment {
         return { unit, tree: session.tree, processes, filesInMemory, swapped, cap, mostProcesses, ceiling };
       });
     const { usage, breaches, headroom } = findBreaches(watched, totalMemory, shareReader(this.source));
-    const accounts = new Map<Unit, Account>();
+    const accounts = new Map<SessionUnit, Account>();
     for (const [{ unit }, { memory, tasks }] of usage) {
       const cpuMs = unit.processes.reduce((total, member) => total + member.cpuMs, 0);
       accounts.set(unit, { memory, tasks, cpuMs, peakMemory: memory, peakTasks: tasks });
@@ -91,7 +92,7 @@ export class Watchdog implements Containment {
     return this.#isSwapping ? processes.reduce((total, { pid }) => total + (this.source.swapped?.(pid) ?? 0), 0) : 0;
   }
 
-  protected lowerBusyCalls(accounts: ReadonlyMap<Unit, Account>): void {
+  protected lowerBusyCalls(accounts: ReadonlyMap<SessionUnit, Account>): void {
     const yielded = new Set<string>();
     for (const [{ session, call, processes }, { cpuMs }] of accounts) {
       if (call === undefined) continue;

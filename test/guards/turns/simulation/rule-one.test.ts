@@ -35,7 +35,7 @@ test.each([
     '() => true);\n  const isRacing',
     'outside a race',
   ],
-  ['the guard never fires', 'guards/memory/guard.ts', 'if (!victim) return;', 'return;', 'the machine ran out'],
+  ['the guard never fires', 'guards/memory/guard.ts', 'if (!victim) return', 'return', 'the machine ran out'],
 ])('it is caught if %s', async (_, file, from, to, violation) => {
   const path = join(CHECKOUT, 'src', file);
   const source = readFileSync(path, 'utf8');

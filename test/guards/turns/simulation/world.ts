@@ -1,16 +1,16 @@
-// A model machine for the real capacity participant and memory guard: their decisions, turns and signals. Only processes and helpers are modelled.
+// A model machine for the real guards, with their snapshots, holds and signals. Only processes, helpers and sessions are modelled.
 
 import { AUTO } from '../../../../src/base/config/memory-limit.js';
-import { Gauge } from '../../../../src/engine/containment/gauge.js';
-import { MemoryGuard } from '../../../../src/guards/memory/guard.js';
+import { emptyConfig } from '../../../../src/base/config/parse.js';
+import { UNLIMITED } from '../../../../src/engine/containment/breach.js';
 import type { Recall } from '../../../../src/guards/turns/history.js';
-import { Capacity } from '../../../../src/guards/turns/participant.js';
-import type { SeenCall, SharingSession } from '../../../../src/guards/turns/ports.js';
+import { noteEnd, noteStart } from '../../../../src/supervisor/guarding/calls.js';
+import { Guards } from '../../../../src/supervisor/guarding/guards.js';
 
 export const MIB = 1024 ** 2;
 export const TOTAL = 3200 * MIB;
 export const STEP_MS = 100;
-/** The supervisor makes a pass this often while calls run, even if capacity asks for none. */
+/** The supervisor makes a pass this often while calls run, even if no guard asks for none. */
 const ROUTINE_PASS_MS = 500;
 
 /** A command grows evenly over the first half of its work. Halfway it may start an agent, and ends only after that. */
@@ -37,7 +37,9 @@ export interface ModelCall {
   child?: ModelSession;
 }
 
-export interface ModelSession extends SharingSession {
+export interface ModelSession {
+  record;
+  calls;
   /** Each lane makes its calls one after another, and the lanes run side by side. */
   lanes: { plans: Plan[]; current?: ModelCall }[];
 }
@@ -55,15 +57,17 @@ export class World {
   sessions: ModelSession[] = [];
   readonly all: ModelCall[] = [];
   live: ModelCall[] = [];
-  readonly #capacity: Capacity;
-  readonly #guard: MemoryGuard;
+  readonly #guards: Guards;
+  readonly #engine;
+  /** With those that have ended since the last pass. */
+  #recorded: ModelSession[] = [];
   #lockHolder: ModelCall | undefined;
   #passedAt = 0;
   #serial = 0;
 
   /** With `others`, the limits are "auto", and the user's own programs hold that much of a machine of the size TOTAL. */
   constructor(
-    private readonly maxWaitMs: number,
+    maxWaitMs: number,
     private readonly others?: (now: number) => number,
   ) {
     const byPid = (pid: number) => this.all[pid - 1];
@@ -78,30 +82,31 @@ export class World {
     const source = {
       stat: (pid: number) => this.#process(byPid(pid)),
       proportionalMemory: (pid: number) => memoryOf(byPid(pid)),
+      anonymousMemory: ({ rss }) => rss,
+      mayHoldSocket: () => false,
+      machineMemory: () => this.machine,
+      disks: { mounts: () => [] },
       signal({ pid }, signal) {
         byPid(pid).isSuspended = signal === 'SIGSTOP';
         return 'sent';
       },
     };
-    const host = {
-      hasRunningCalls: () => this.live.length > 0,
-      sessions: () => this.sessions,
-      scene: () => ({ sessions: this.sessions, calls: this.live.map((call) => this.#see(call)), helpers: new Map() }),
-      totalMemory: () => (others ? AUTO : TOTAL),
-      memoryOf: ({ rss }) => rss,
-      mayHoldSocket: () => false,
-      machineMemory: () => this.machine,
-      resumeLeftPaused() {},
-    };
     const clock = { now: () => this.now, elapsed: () => this.now };
-    this.#capacity = new Capacity(host, recall, { source, clock });
-    const units = () =>
-      this.live.map((call) => {
-        const { id, processes, stop } = this.#see(call);
-        return { id, processes, startedAt: call.arrivedAt, filesInMemory: 0, isGuarded: true, stopAtCap: stop };
-      });
-    const guarded = { activity: () => 'working', machine: () => this.machine, resident: () => this.used, units };
-    this.#guard = new MemoryGuard(guarded, new Gauge(source, host.memoryOf), clock);
+    const enforcer = { isStopping: () => false, isStoppingAtLimit: () => false };
+    this.#engine = { source, clock, enforcer, pollIn() {} };
+    const recorded = () => this.#recorded;
+    const store = {
+      get all() {
+        return recorded();
+      },
+      get: (id: string) => recorded().find(({ record }) => record.id === id),
+    };
+    const inspection = { accounts: new Map(), findings: [], headroom: UNLIMITED };
+    const containment = { inspect: () => inspection, enclosure() {} };
+    const parts = { engine: this.#engine, store, kept: { all: [] }, containment, state: '/nowhere', log() {} };
+    const shared = { sharing: { max_wait: maxWaitMs }, limits: { total_memory: others ? AUTO : TOTAL } };
+    const config = { ...emptyConfig(), shared };
+    this.#guards = new Guards(parts, { config: () => config, history: recall, disks: source.disks, system: source });
   }
 
   get used(): number {
@@ -115,17 +120,20 @@ export class World {
 
   open(lanes: Plan[][], parent?: ModelCall): ModelSession {
     const id = `s${this.#serial++}`;
+    const caps = this.others
+      ? { callMemory: AUTO, treeMemory: AUTO }
+      : { callMemory: 0.75 * TOTAL, treeMemory: 0.875 * TOTAL };
+    const above = parent && { session: parent.session.record.id, call: parent.pid };
+    const tree = parent?.session.record.tree ?? id;
+    const all = new Map();
     const session: ModelSession = {
-      id,
-      tree: parent?.session.tree ?? id,
-      workspace: 'w',
-      treeMemory: this.others ? AUTO : 0.875 * TOTAL,
-      grouped: false,
-      parentCall: parent?.id,
-      settings: () => ({ enabled: true, max_wait: this.maxWaitMs, share_cores: false }),
+      record: { id, tree, workspace: 'w', state: 'running', agent: { pid: 0 }, caps, grouped: false, parent: above },
+      calls: { all, find: (number) => all.get(number), notePause() {}, recordBreach() {} },
+      profile: {},
       lanes: lanes.map((plans) => ({ plans: [...plans] })),
     };
     this.sessions.push(session);
+    this.#recorded.push(session);
     return session;
   }
 
@@ -135,13 +143,24 @@ export class World {
     for (const call of this.live) this.#work(call);
     for (const session of this.sessions) for (const lane of session.lanes) this.#makeNextCall(session, lane);
     this.sessions = this.sessions.filter((session) => !isDone(session));
-    const isDue = [this.#capacity, this.#guard].some((one) => one.poll().urgency === 'now');
-    if (!isDue && this.now - this.#passedAt < ROUTINE_PASS_MS) return false;
+    if (this.#guards.poll().urgency !== 'now' && this.now - this.#passedAt < ROUTINE_PASS_MS) return false;
     this.#passedAt = this.now;
-    this.#capacity.act();
-    this.#guard.act();
+    const membersOf = (id: string) =>
+      this.live
+        .filter(({ session, state }) => session.record.id === id && state === 'started')
+        .map((call) => ({ process: this.#process(call), call: call.pid }));
+    const { stops } = this.#guards.guard({ table: new Map(), judgement: { membersOf } });
+    for (const { target } of stops) this.#end(this.all[target.owner.call - 1], 'stopped');
+    for (const call of this.live.filter(isOver)) call.session.calls.all.delete(call.pid);
     this.live = this.live.filter((call) => !isOver(call));
+    this.#recorded = [...this.sessions];
     return true;
+  }
+
+  #end(call: ModelCall, state: 'finished' | 'stopped'): void {
+    call.state = state;
+    const ending = { wrapper: undefined, status: state === 'finished' ? 0 : 143, endedAt: this.now };
+    Object.assign(call.session.calls.all.get(call.pid), ending);
   }
 
   #work(call: ModelCall): void {
@@ -155,8 +174,8 @@ export class World {
     call.workedMs += STEP_MS;
     this.progressedAt = this.now;
     if (call.workedMs < plan.workMs) return;
-    call.state = 'finished';
-    this.#capacity.noteEnd(call.id);
+    this.#end(call, 'finished');
+    noteEnd(this.#guards, this.#engine, call.id);
   }
 
   #makeNextCall(session: ModelSession, lane: ModelSession['lanes'][number]): void {
@@ -167,7 +186,7 @@ export class World {
     const pid = this.all.length + 1;
     const times = { arrivedAt: this.now, workedMs: 0, heldMs: 0 };
     const call: ModelCall = {
-      id: `${session.id}.${pid}`,
+      id: `${session.record.id}.${pid}`,
       pid,
       plan,
       session,
@@ -178,35 +197,17 @@ export class World {
     lane.current = call;
     this.all.push(call);
     this.live.push(call);
+    session.calls.all.set(pid, { number: pid, startedAt: this.now, wrapper: { pid: -pid, start: 1 } });
     const start = () => {
       call.state = 'started';
     };
     const line = { isOpen: () => true, isAsking: () => call.state === 'asking', wait() {}, start, guardPause() {} };
-    const command = { text: String(pid), parentCall: undefined, timeoutMs: undefined };
-    if (!this.#capacity.announce(call.id, { session, command, line, asks: true })) start();
+    const command = this.#guards.queue.commandOf(session, { argv: [String(pid)], env: {} });
+    if (!noteStart(this.#guards, this.#engine, session, pid, { command, line, isAsking: true })) start();
   }
 
   #process(call: ModelCall) {
-    return { pid: call.pid, ppid: 0, start: 1, rss: memoryOf(call), cpuMs: call.workedMs, stopped: call.isSuspended };
-  }
-
-  #see(call: ModelCall): SeenCall {
-    return {
-      id: call.id,
-      session: call.session,
-      processes: call.state === 'started' ? [this.#process(call)] : [],
-      cap: this.others ? AUTO : 0.75 * TOTAL,
-      ageMs: this.now - call.arrivedAt,
-      ending: { finished: 'succeeded', stopped: 'cut short' }[call.state],
-      isStopping: false,
-      introduce: () => ({}),
-      freeze: () => false,
-      notePause() {},
-      show() {},
-      log() {},
-      stop() {
-        call.state = 'stopped';
-      },
-    };
+    const { pid, workedMs, isSuspended } = call;
+    return { pid, ppid: 0, start: 1, argv: [], rss: memoryOf(call), cpuMs: workedMs, stopped: isSuspended };
   }
 }

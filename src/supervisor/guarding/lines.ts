@@ -1,6 +1,16 @@
 // The two ways to a call's helper. native/README.md describes both.
 import { assignments, encodeFields } from '../../system/helper-fields.js';
-import type { Line } from './ports.js';
+
+/** The way to a call's helper. */
+export interface Line {
+  isOpen(): boolean;
+  /** Whether the helper is still waiting for leave to start the command, given the call's processes. */
+  isAsking(processes: readonly unknown[]): boolean;
+  wait(ms: number, explanation: string): void;
+  start(variables: Readonly<Record<string, string>>): void;
+  /** Tells the helper what to resume if the supervisor does not, and what to print at the end. Absent if it can't. */
+  guardPause?(pause: { ms: number; pids: readonly number[]; note: string }): void;
+}
 
 /** The helper's own deadline comes a little after the supervisor's, and so matters only if the supervisor fails. */
 const SLACK_MS = 2000;
@@ -22,7 +32,7 @@ export function socketLine(caller: { connected(): boolean; send(fields: string):
   return {
     isOpen: (): boolean => caller.connected(),
     // A helper whose patience ran out has started the command without a word.
-    isAsking: ({ processes }): boolean => asks && caller.connected() && processes.length === 0,
+    isAsking: (processes): boolean => asks && caller.connected() && processes.length === 0,
     wait: (ms, explanation): void => caller.send(encodeFields({ say: explanation, wait: deadline(ms) })),
     start: (variables): void => caller.send(startWith(variables)),
     guardPause: ({ ms, pids, note }): void =>

@@ -1,14 +1,9 @@
-// What the agent, the listing and the log are told about a call that is held, or stopped to make room.
+// What the agent, the listing and the log are told about a call that is held.
 
 import { formatDuration, formatSize } from '../../base/text/units.js';
-import type { Breach } from '../../engine/containment/breach.js';
+import { nameRoom } from '../../engine/causes/limits.js';
+import type { Contender, Hold } from '../../guards/turns/decide.js';
 import { plural } from '../../system/printable.js';
-import type { Contender, Hold, Room } from './decide.js';
-
-function nameRoom({ scope, limit }: Pick<Room, 'scope' | 'limit'>): string {
-  if (scope === 'machine') return "the machine's free memory";
-  return `the ${formatSize(limit)} for ${scope === 'tree' ? 'this tree of sessions' : 'all sessions'}`;
-}
 
 export function describeHold(call: Contender, { room, behind }: Hold): string {
   const size =
@@ -26,16 +21,4 @@ export function explainWait(reason: string, budgetMs: number): string {
 export function explainPause(pausedMs?: number): string {
   const time = pausedMs === undefined ? 'a while' : formatDuration(pausedMs);
   return `berth: this command was paused for ${time}, because other commands needed the memory. If something in it timed out, run it again.`;
-}
-
-export function describeStop(room: Room): string {
-  return `the machine was full, and it was the youngest heavy call in ${nameRoom(room)}`;
-}
-
-export function explainFullMachine(breach: Breach): string {
-  return (
-    `berth: this command was stopped because the machine was full: it held ${formatSize(breach.peak)}, and other commands ` +
-    `had the rest of ${nameRoom({ scope: breach.scope === 'call' ? 'total' : breach.scope, limit: breach.limit })}. ` +
-    'It was under its own limit, and is worth running again.'
-  );
 }

@@ -1,0 +1,145 @@
+import type { Config } from '../../base/config/parse.js';
+import type { Unwrap } from '../../base/log/commands/command-line.js';
+import { containFault } from '../../base/log/faults.js';
+import type { ListedMemoryFile } from '../../base/protocol/messages/listing.js';
+import type { Survey } from '../../engine/census.js';
+import { leastOf } from '../../engine/containment/breach.js';
+import type { Decision, Participant, PollRequest } from '../../engine/engine.js';
+import { DiskMeter } from '../../guards/disk/meter.js';
+import type { Guard } from '../../guards/guard.js';
+import { GUARDS } from '../../guards/table.js';
+import { turnsGuard } from '../../guards/turns/guard.js';
+import type { Recall } from '../../guards/turns/history.js';
+import { mustAsk } from '../../guards/turns/state.js';
+import type { SessionParts } from '../../sessions/parts.js';
+import type { Session } from '../../sessions/session.js';
+import type { DiskSource } from '../../system/disk-types.js';
+import type { Fields } from '../../system/helper-fields.js';
+import type { Descriptors } from '../../system/interface/descriptors.js';
+import type { Resources } from '../../system/interface/resources.js';
+import { HAS_SH } from '../../system/programs.js';
+import { carryOut, type Means } from './actions.js';
+import { Brake } from './brake.js';
+import { Queue } from './queue.js';
+import { Snapshots } from './snapshots.js';
+import { Telling } from './telling.js';
+import { unitsIn } from './units.js';
+
+/**
+ * How long a supervisor that does not answer can hold up a call that asks whether it may start. Without sh the
+ * question is a line in the call's file, and the pass that reads it can be a second away.
+ */
+const PATIENCE_MS: number = HAS_SH ? 1000 : 3000;
+const NEVER: number = Number.POSITIVE_INFINITY;
+
+export interface GuardsOptions {
+  config(): Config;
+  unwrap: Unwrap;
+  disks: DiskSource;
+  system: Pick<Resources & Descriptors, 'anonymousMemory' | 'mayHoldSocket'>;
+  history: Recall;
+  table?: readonly Guard<unknown>[];
+}
+
+/** The guards' part in a pass: it takes one snapshot, asks every guard about it, and has their actions carried out. */
+export class Guards implements Participant {
+  /** While this is set, more calls may be about to be announced, and a pass that was asked for is put off. */
+  isListening = false;
+  readonly snapshots: Snapshots;
+  readonly queue: Queue;
+  readonly meter: DiskMeter;
+  readonly #means: Means;
+  /** The table's rows, each with its present state. */
+  readonly #states: Map<Guard<unknown>, unknown>;
+  #passDueAt = NEVER;
+
+  constructor(
+    private readonly parts: SessionParts,
+    { config, unwrap, disks, system, history, table = GUARDS }: GuardsOptions,
+  ) {
+    this.queue = new Queue(parts, history, unwrap);
+    this.meter = new DiskMeter(disks, parts.engine.clock, parts.state);
+    this.snapshots = new Snapshots(parts, config, this.meter, this.queue, system);
+    const telling = new Telling(parts, (pid) =>
+      disks.openForWriting(pid, (path) => this.meter.volumes.isWatched(path)),
+    );
+    this.#means = { parts, queue: this.queue, brake: new Brake(parts), telling, history };
+    this.#states = new Map(table.map((guard) => [guard, guard.initial]));
+  }
+
+  stateOf<State>(guard: Guard<State>): State {
+    return (this.#states.get(guard) ?? guard.initial) as State;
+  }
+
+  get isPassAskedFor(): boolean {
+    return this.#passDueAt !== NEVER;
+  }
+
+  passWithin(ms: number): void {
+    this.#passDueAt = Math.min(this.#passDueAt, this.parts.engine.clock.elapsed() + ms);
+  }
+
+  poll(): PollRequest {
+    this.#means.brake.release();
+    const glance = this.snapshots.glance();
+    const untilPass = this.isListening ? NEVER : this.#passDueAt - glance.elapsed;
+    const request: Required<PollRequest> =
+      untilPass > 0 ? { urgency: 'none', pollInMs: untilPass } : { urgency: 'now', pollInMs: NEVER };
+    for (const [guard, state] of this.#states) {
+      const answer = guard.poll && containFault(`guarding ${guard.name}`, () => guard.poll?.(glance, state));
+      // A brake can't wait for the next guard's reading.
+      if (answer?.actions?.length) this.parts.engine.enforcer.enforce(carryOut(this.#means, answer.actions));
+      if (answer?.isPassDue) request.urgency = 'now';
+      request.pollInMs = Math.min(request.pollInMs, answer?.pollInMs ?? NEVER);
+    }
+    return request;
+  }
+
+  guard(survey: Survey): Decision {
+    this.#passDueAt = NEVER;
+    this.#means.telling.followUp();
+    const snapshot = this.snapshots.take(survey);
+    const rulings = [...this.#states].flatMap(([guard, state]) => {
+      const ruling = containFault(`guarding ${guard.name}`, () => guard.judge(snapshot, state));
+      if (ruling?.state !== undefined) this.#states.set(guard, ruling.state);
+      return ruling ?? [];
+    });
+    const stops = carryOut(
+      this.#means,
+      rulings.flatMap(({ actions = [] }) => actions),
+    );
+    for (const { passInMs = NEVER, pollInMs = NEVER } of rulings) {
+      this.passWithin(passInMs);
+      this.parts.engine.pollIn(Math.min(passInMs, pollInMs));
+    }
+    return { stops, headroom: leastOf(rulings.flatMap(({ headroom }) => headroom ?? [])) };
+  }
+
+  tidy(survey: Survey): void {
+    const { volumes } = this.meter;
+    if (!volumes.all.some(({ accounts }) => accounts.size > 0)) return;
+    const { sessions, totalMemory } = this.snapshots.recent();
+    volumes.keepOnly(new Set([...sessions, ...unitsIn(this.parts, survey, totalMemory)].map(({ id }) => id)));
+  }
+
+  /** For the session's settings file. They are empty on a machine with room, so that a call there waits for nobody. */
+  fieldsFor({ record }: Session): Fields {
+    const turns = this.stateOf(turnsGuard);
+    const { history } = this.#means;
+    // Every pass asks this for every session, and most have never run a heavy command.
+    const mayCompete = turns.busyCalls > 0 || history.largest(record.workspace) > 0;
+    const asks = this.meter.isTight || (mayCompete && mustAsk(this.snapshots.recent(), turns, record, history));
+    return asks ? { patience: PATIENCE_MS } : {};
+  }
+
+  /** What finished calls have left in RAM. A fault here must not cost the listing. */
+  filesInMemory(): ListedMemoryFile[] | undefined {
+    const { meter } = this;
+    if (!meter.memoryFiles.hasLeftFiles) return undefined;
+    return containFault('listing files in RAM', () => {
+      meter.measure(this.snapshots.recent());
+      const files = meter.memoryFiles.left().map(({ path, size, session }) => ({ path, size, session }));
+      return files.length > 0 ? files : undefined;
+    });
+  }
+}

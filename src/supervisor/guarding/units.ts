@@ -1,0 +1,88 @@
+// Sorts the processes of one survey into units. This is the one place that groups them by call.
+import { OFF } from '../../base/config/memory-limit.js';
+import { type KeptEntry, ownerOf } from '../../daemons/kept/store.js';
+import type { Survey } from '../../engine/census.js';
+import { sessionOwner } from '../../engine/owner.js';
+import { oldestFirst, type ProcessInfo } from '../../engine/table.js';
+import type { Unit } from '../../engine/unit.js';
+import type { Call } from '../../sessions/calls.js';
+import { recordForCall } from '../../sessions/live-limits.js';
+import type { SessionParts } from '../../sessions/parts.js';
+import { callId, type Session } from '../../sessions/session.js';
+import { sameProcess } from '../../system/processes.js';
+
+/** A session's calls, and then its helpers. Wrappers and the agent's starter are in no unit. */
+function groupsIn({ record, calls }: Session, { judgement }: Survey): { call?: Call; processes: ProcessInfo[] }[] {
+  const ofCalls = new Map([...calls.all].map(([number, call]) => [number, { call, processes: [] as ProcessInfo[] }]));
+  /** Each helper's family, under the pid of every process in it, where that one's children find it. */
+  const families = new Map<number, ProcessInfo[]>();
+  const members = judgement.membersOf(record.id).sort((a, b) => oldestFirst(a.process, b.process));
+  for (const { process: member, call } of members) {
+    if (sameProcess(member, record.starter)) continue;
+    if (call === undefined) {
+      const family = families.get(member.ppid) ?? [];
+      family.push(member);
+      families.set(member.pid, family);
+    } else if (!sameProcess(member, calls.all.get(call)?.wrapper)) ofCalls.get(call)?.processes.push(member);
+  }
+  return [...ofCalls.values(), ...[...new Set(families.values())].map((processes) => ({ processes }))];
+}
+
+function unitsInSession({ engine }: SessionParts, session: Session, survey: Survey, totalMemory: number): Unit[] {
+  const { enforcer, source } = engine;
+  return groupsIn(session, survey).map(({ call, processes }): Unit => {
+    const record = recordForCall(session.record, call);
+    const owner = sessionOwner(record.id, call?.number);
+    const [first] = processes;
+    return {
+      id: call ? callId(session, call.number) : `${record.id}/${first?.pid}`,
+      owner,
+      session: record,
+      call: call?.number,
+      agent: record.kind,
+      workspace: record.workspace,
+      startedAt: call?.startedAt ?? source.startedAt(first?.start ?? 0),
+      wrapper: call?.wrapper,
+      command: call?.command,
+      processes,
+      isGuarded: ![record.caps.callMemory, record.caps.treeMemory, totalMemory].includes(OFF),
+      breached: !!call?.breach,
+      stopping: enforcer.isStoppingAtLimit(owner, first),
+      isEnding: !!call?.breach || record.state === 'stopping' || enforcer.isStopping(owner),
+    };
+  });
+}
+
+function unitOfLeftover(
+  { engine: { enforcer } }: SessionParts,
+  { record, family }: KeptEntry,
+  totalMemory: number,
+): Unit {
+  const owner = ownerOf(record);
+  return {
+    id: `kept/${record.mark}`,
+    owner,
+    session: undefined,
+    call: undefined,
+    agent: undefined,
+    workspace: record.workspace,
+    startedAt: record.startedAt,
+    processes: family,
+    isGuarded: record.caps?.memory !== OFF && totalMemory !== OFF,
+    breached: false,
+    stopping: enforcer.isStoppingAtLimit(owner),
+    isEnding: enforcer.isStopping(owner),
+  };
+}
+
+/** What was kept on request or spared has no caps, and is under no guard. */
+export function guardedLeftovers({ kept }: SessionParts): KeptEntry[] {
+  return kept.all.filter(({ record }) => record.caps);
+}
+
+export function unitsIn(parts: SessionParts, survey: Survey, totalMemory: number): Unit[] {
+  return [
+    ...parts.store.all.flatMap((session) => unitsInSession(parts, session, survey, totalMemory)),
+    ...guardedLeftovers(parts).map((entry) => unitOfLeftover(parts, entry, totalMemory)),
+  ];
+}
