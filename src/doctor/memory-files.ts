@@ -1,6 +1,6 @@
 import type { Finding, Scene } from '../agents/finding.js';
 import { formatSize } from '../base/text/units.js';
-import { describeFile } from '../guards/disk/wording.js';
+import { describeFile } from '../engine/causes/limits.js';
 import { sum } from '../view/listing.js';
 
 /** There is no repair, because somebody may still want these files. */

@@ -34,8 +34,6 @@ export interface Call extends Account {
   breach?: Breach;
   /** It was stopped at the disk's floor. */
   filledDisk?: boolean;
-  /** The bytes that it is proven to have in files in RAM. */
-  filesInMemory?: number;
   /** Whether the breach is in the log, and whether the agent has been or will be told. */
   logged: boolean;
   told: boolean;

@@ -9,7 +9,6 @@ import type { Identity } from '../system/types.js';
 import { AgentWatch } from './agent-watch.js';
 import { findAttachments } from './attachments.js';
 import { followUpCalls } from './call-upkeep.js';
-import { enforceCaps } from './caps.js';
 import { followUpAgentChildren, sampleActivity } from './helper-upkeep.js';
 import { advanceLife, startNotedAgent } from './life.js';
 import { vitalProcesses } from './life-steps.js';
@@ -104,10 +103,6 @@ export class SessionsParticipant implements Participant {
     this.#forEach('finding the calls of a session', ({ record, calls }) => {
       for (const { call } of survey.judgement.membersOf(record.id)) if (call !== undefined) calls.find(call);
     });
-  }
-
-  guard(survey: Survey): Decision {
-    return { headroom: enforceCaps(this.parts, survey) };
   }
 
   followUp(survey: Survey): Decision {

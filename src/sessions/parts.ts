@@ -1,7 +1,6 @@
 import type { CommandLine } from '../base/log/commands/command-line.js';
 import type { LogEvent } from '../base/log/events.js';
 import type { KeptStore } from '../daemons/kept/store.js';
-import type { Breach } from '../engine/containment/breach.js';
 import type { Containment } from '../engine/containment/containment.js';
 import type { Engine } from '../engine/engine.js';
 import type { SessionStore } from './store.js';
@@ -24,10 +23,6 @@ export interface SessionParts {
   /** The state directory, as sessions have it in BERTH_STATE. */
   readonly state: string;
   log(event: LogEvent): void;
-  /** The ceiling for all trees together. */
-  totalMemory(): number;
-  /** Asked before a call is stopped at a ceiling. True if a younger one is being stopped in its place. */
-  makeRoom?(call: string, breach: Breach): boolean;
   /** Whether a command line is that of a plugin's job, which is tied to its agent although it is detached. */
   isPluginJob?(argv: readonly string[]): boolean;
 }

@@ -5,7 +5,6 @@ import { PromptWatch } from '../alerts/prompts.js';
 import { ConfigFile } from '../base/config/file.js';
 import { type Config, settingsFor } from '../base/config/parse.js';
 import type { SpareEntry } from '../base/config/sections/cleanup.js';
-import type { DiskFloor } from '../base/config/sections/disk-floor.js';
 import type { Settings } from '../base/config/sections.js';
 import { peekAtCommandLine, type Unwrap } from '../base/log/commands/command-line.js';
 import { shownCommand } from '../base/log/commands/shown.js';
@@ -23,7 +22,7 @@ import { ruleFromConfig } from '../engine/spare.js';
 import { MULTIPLEXER_VARIABLES, SPARE_LIST, type SpareRule } from '../engine/spare-list.js';
 import { Environments } from '../env/environments.js';
 import { PROBE_ID_VARIABLE } from '../env/probe/probes.js';
-import { DiskParticipant, type FloorOf } from '../guards/disk/participant.js';
+import { History } from '../guards/turns/history.js';
 import { Recorder } from '../reports/recorder.js';
 import { DiskLedger } from '../sessions/ledger.js';
 import { SessionsParticipant } from '../sessions/participant.js';
@@ -34,19 +33,20 @@ import { sparedResource } from '../sessions/spared-resource.js';
 import { SessionStore } from '../sessions/store.js';
 import { presences } from '../sessions/weighing.js';
 import { wrapperFiles } from '../sessions/wrapper-files.js';
+import { anonymousMemory } from '../system/anonymous-memory.js';
 import { systemClock } from '../system/clock.js';
 import { disks as diskSource } from '../system/disks.js';
 import { shortHash } from '../system/hash.js';
+import { mayHoldSocket } from '../system/own-sockets.js';
 import type { Paths } from '../system/paths.js';
 import { usePortableMarks } from '../system/portable.js';
 import { processes } from '../system/processes.js';
 import { reachFields } from './call-reach.js';
-import { createMemoryGuard } from './memory-guard.js';
+import { Guards } from './guarding/guards.js';
 import type { Participants } from './participants.js';
 import { Scheduler } from './scheduler.js';
 import type { Context } from './service.js';
 import { sessionsForBrokers } from './sessions-for-brokers.js';
-import { createSharing } from './sharing.js';
 
 const MARKER_VARIABLES = ['BERTH_SESSION', 'BERTH_CALL', 'BERTH_STATE', PROBE_ID_VARIABLE, ...MULTIPLEXER_VARIABLES];
 
@@ -126,8 +126,6 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
     commands,
     state,
     log,
-    totalMemory: (): number => settingsFor(config()).limits.total_memory,
-    makeRoom: (call, breach): boolean => sharing.capacity.makeRoom(call, breach),
   };
   const recorder: Recorder = new Recorder(sessions);
   const pool = new Pool({
@@ -138,27 +136,27 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
     settings: settingsIn,
     spareRules,
   });
-  const sharing = createSharing(sessions, { unwrap, config, mustAsk: () => disks.isTight });
-  const readFloors = (): FloorOf => {
-    const current = config();
-    return (agent, workspace): DiskFloor => settingsFor(current, agent, workspace).limits.disk_floor;
-  };
-  const disks = new DiskParticipant(sessions, diskSource, readFloors);
-  engine.join(disks);
-  engine.join(sharing.capacity);
-  engine.join(createMemoryGuard(sessions));
+  const history = new History(join(state, 'history.json'));
+  const guards = new Guards(sessions, {
+    config,
+    unwrap,
+    history,
+    disks: diskSource,
+    system: { anonymousMemory, mayHoldSocket },
+  });
   const reach = reachFields(config);
   const participants: Participants = {
     kept: new KeptParticipant(kept, () => presences(store)),
     sessionRecords: sessionRecords(sessions),
     brokers: new BrokersParticipant(pool),
     sessions: new SessionsParticipant(sessions),
+    guards,
     callAccounts: callAccounts(sessions),
     spared: { releaseSession: sparedResource(sessions).release },
     kernelGroups: kernelGroups(sessions),
     recorder,
     prompts: new PromptWatch(sessions, alerts),
-    wrapperFiles: wrapperFiles(sessions, paths, (one) => ({ ...sharing.fieldsFor(one), ...reach(one) })),
+    wrapperFiles: wrapperFiles(sessions, paths, (one) => ({ ...guards.fieldsFor(one), ...reach(one) })),
   };
   const environments = new Environments({ stateDir: state, engine });
   return {
@@ -170,8 +168,7 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
     recorder,
     sessions,
     pool,
-    disks,
-    sharing,
+    guards,
     environments,
     protection: { level: containment.level, reason },
   };

@@ -8,6 +8,8 @@ export type SupervisorParticipant = Participant & SessionHooks;
  * recovery, and the release of what an ended session held.
  */
 const ORDER = [
+  // The disk's brake is applied as the guards are polled, and must not wait for the others.
+  'guards',
   // What was taken from a session must be on record again before that session's stop goes on.
   'kept',
   // A broker is taken over for the sessions that hold it, so their records come first.

@@ -4,13 +4,12 @@ import type { Checked, OperationName, Result } from '../base/protocol/operations
 import type { Pool } from '../daemons/brokers/pool.js';
 import type { Level } from '../engine/containment/containment.js';
 import type { Environments } from '../env/environments.js';
-import type { DiskParticipant } from '../guards/disk/participant.js';
 import type { Recorder } from '../reports/recorder.js';
 import type { SessionParts } from '../sessions/parts.js';
 import type { Paths } from '../system/paths.js';
+import type { Guards } from './guarding/guards.js';
 import type { Participants, SupervisorParticipant } from './participants.js';
 import type { Scheduler } from './scheduler.js';
-import type { Sharing } from './sharing.js';
 
 /** What the services share. */
 export interface Context {
@@ -22,8 +21,7 @@ export interface Context {
   recorder: Recorder;
   sessions: SessionParts;
   pool: Pool;
-  disks: DiskParticipant;
-  sharing: Sharing;
+  guards: Guards;
   environments: Environments;
   /** What enforces the caps on this machine, and why it is no better. */
   protection: { level: Level; reason: string };

@@ -1,7 +1,6 @@
 import { brokerService } from './broker-service.js';
 import { callService } from './call-service.js';
 import { containerService } from './container-service.js';
-import { withDisks } from './disk-service.js';
 import { envService } from './env-service.js';
 import { hookService } from './hook-service.js';
 import { keptService } from './kept-service.js';
@@ -40,7 +39,6 @@ export function createServices(context: Context): {
     ...environments.operations,
     ...brokers.operations,
     ...calls.operations,
-    ...withDisks(context, { ...sessions.operations, ...calls.operations }),
     ...reachService(context).operations,
     ...limits.operations,
   };

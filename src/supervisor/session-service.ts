@@ -17,7 +17,7 @@ type SessionOperation = `session.${'list' | 'totals' | 'stop' | 'inherit'}`;
 
 /** The operations by which a user sees and steers sessions. */
 export function sessionService(
-  { engine, sessions, alerts, recorder, paths }: Context,
+  { engine, guards, sessions, alerts, recorder, paths }: Context,
   containers: ContainerService,
 ): Service<SessionOperation> {
   const { store } = sessions;
@@ -61,6 +61,7 @@ export function sessionService(
           kept: listKept(sessions.kept),
           containers: running,
           alerts: alerts.all,
+          filesInMemory: guards.filesInMemory(),
         };
       },
       'session.totals': () => recorder.inMemory,

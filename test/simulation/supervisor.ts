@@ -79,7 +79,7 @@ export class Supervisor {
     const commands = { stored: () => '', storedOf: () => '', shown: () => '' };
     const records = modelKeptRecords(port);
     const kept = new KeptStore({ engine, containment, records, log() {}, rulesFor: () => SPARE_LIST });
-    this.parts = { engine, store, kept, containment, commands, state: '/state', log() {}, totalMemory: () => 1 };
+    this.parts = { engine, store, kept, containment, commands, state: '/state', log() {} };
     this.probes = new Probes('/state', engine);
     engine.join(modelBrokers(port, engine));
     engine.join(new SessionsParticipant(this.parts));
