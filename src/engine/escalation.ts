@@ -1,6 +1,6 @@
 import { HAS_POLITE_STOP, identityKey } from '../system/processes.js';
 import type { Delivery } from '../system/types.js';
-import type { Target } from './judge.js';
+import type { Condemned } from './judge.js';
 import { oldestFirst, type ProcessInfo } from './table.js';
 
 /** How long a process may resist KILL, as on a dead mount, before it is given up. */
@@ -30,7 +30,7 @@ export interface Signalled {
 }
 
 /** The pids of these writers' families: the topmost target above each, with all below it. A relay joins nobody. */
-function familiesOf(writers: readonly ProcessInfo[], targets: readonly Target[]): Set<number> {
+function familiesOf(writers: readonly ProcessInfo[], targets: readonly Condemned[]): Set<number> {
   const founders = new Map<number, number>();
   const working = targets.filter(({ relays }) => !relays).map((target) => target.process);
   for (const { pid, ppid } of working.sort(oldestFirst)) founders.set(pid, founders.get(ppid) ?? pid);
@@ -85,7 +85,7 @@ export class Escalation {
   }
 
   /** These targets have just written files. The note goes on the whole family, since a writer may be one of a series. */
-  noteWrites(writers: readonly ProcessInfo[], targets: readonly Target[], now: number): void {
+  noteWrites(writers: readonly ProcessInfo[], targets: readonly Condemned[], now: number): void {
     if (writers.length === 0) return;
     const family = familiesOf(writers, targets);
     for (const { process: one } of targets) if (family.has(one.pid)) this.#wroteAt.set(identityKey(one), now);
@@ -97,7 +97,7 @@ export class Escalation {
   }
 
   /** KILL for the chosen targets, ahead of `plan`. Children go first, since one may take its parent's death for TERM. */
-  planKills(targets: readonly Target[], isChosen: ((target: ProcessInfo) => boolean) | undefined): Step[] {
+  planKills(targets: readonly Condemned[], isChosen: ((target: ProcessInfo) => boolean) | undefined): Step[] {
     const due = targets
       .map((one) => one.process)
       .filter((one) => isChosen?.(one) && !this.signalled.has(identityKey(one)));
@@ -108,7 +108,7 @@ export class Escalation {
   }
 
   /** The signals that are due now. A target that relays gets no TERM, since it must pass on its child's status. */
-  plan(targets: readonly Target[], now: number): Step[] {
+  plan(targets: readonly Condemned[], now: number): Step[] {
     // Even with no grace period, TERM comes first.
     const killing = this.skipsTerm || (!!this.#original && now >= this.#killAt);
     const saving = this.#findSaving(targets, now);
@@ -152,14 +152,14 @@ export class Escalation {
   }
 
   /** True when no target is left, or nothing more can be done about those that are. */
-  isOver(targets: readonly Target[], now: number): boolean {
+  isOver(targets: readonly Condemned[], now: number): boolean {
     if (targets.every(({ process: one }) => this.signalled.get(identityKey(one))?.outcome === 'denied')) return true;
     const awaitsRelays = targets.every(({ relays }) => relays) && now - this.#workingAt < PATIENCE_MS + GIVE_UP_MS;
     return !awaitsRelays && this.isOverdue(now);
   }
 
   /** The pids that must not be killed yet. A save is lost as surely by the death of its parent or a helper. */
-  #findSaving(targets: readonly Target[], now: number): Set<number> {
+  #findSaving(targets: readonly Condemned[], now: number): Set<number> {
     const isSaving = (target: ProcessInfo): boolean => {
       const wroteAt = this.#wroteAt.get(identityKey(target));
       return wroteAt !== undefined && now < Math.min(wroteAt + this.#pauseMs, this.#savingEndsAt);

@@ -5,7 +5,7 @@ import { judgeSessions, type Member, type Verdict } from './session-verdicts.js'
 import type { ProcessInfo, Table } from './table.js';
 
 /** A process that a stop may signal. One that `relays` exits when its child does, and must pass that status on. */
-export interface Target {
+export interface Condemned {
   process: ProcessInfo;
   relays: boolean;
   /** The call that started it, if one did. */
@@ -58,10 +58,10 @@ export class Judgement {
   }
 
   /** The processes that stopping this owner may signal. The reaper signals no others. */
-  condemned(owner: Owner): Target[] {
+  condemned(owner: Owner): Condemned[] {
     switch (owner.kind) {
       case 'session':
-        return this.verdictsOf(owner.session).flatMap((verdict): Target[] => {
+        return this.verdictsOf(owner.session).flatMap((verdict): Condemned[] => {
           if (verdict.role === 'agent') return [{ process: verdict.process, relays: false }];
           return verdict.role === 'member' ? [verdict] : [];
         });

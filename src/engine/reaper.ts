@@ -7,7 +7,7 @@ import type { Delivery, Identity, ProcessSource } from '../system/types.js';
 import type { Survey } from './census.js';
 import { cutShort } from './cut-short.js';
 import { Escalation, MOST_SAVING_MS, type Step } from './escalation.js';
-import type { Target } from './judge.js';
+import type { Condemned } from './judge.js';
 import { callOf, includes, type Owner, ownerKey, sessionOf } from './owner.js';
 import { oldestFirst, type ProcessInfo, parentIn } from './table.js';
 import { WriteWatch } from './write-watch.js';
@@ -89,7 +89,7 @@ export function killOwnChild(child: ChildProcess | undefined): void {
   child?.kill('SIGKILL');
 }
 
-function targetsOf({ order, only }: Stop, { judgement, table }: Survey): Target[] {
+function targetsOf({ order, only }: Stop, { judgement, table }: Survey): Condemned[] {
   const condemned = judgement.condemned(order.owner);
   if (!only) return condemned;
   const all = condemned.filter(({ call }) => call === callOf(order.owner));
@@ -101,14 +101,14 @@ function targetsOf({ order, only }: Stop, { judgement, table }: Survey): Target[
 }
 
 /** Whether the owner's group also holds a process that is not condemned, such as one that is about to be spared. */
-function hasBystander(owner: Owner, targets: readonly Target[], { table }: Survey): boolean {
+function hasBystander(owner: Owner, targets: readonly Condemned[], { table }: Survey): boolean {
   const condemned = new Set(targets.filter((target) => !target.process.midExec).map((target) => target.process.pid));
   return [...table.values()].some(
     ({ pid, group }) => group?.capped && includes(owner, group.owner) && !condemned.has(pid),
   );
 }
 
-function outcomeOf({ commands }: Stop, escalation: Escalation, remaining: readonly Target[]): Outcome {
+function outcomeOf({ commands }: Stop, escalation: Escalation, remaining: readonly Condemned[]): Outcome {
   // A large process can take many seconds to exit, and has no memory on its account meanwhile.
   const isExiting = (one: ProcessInfo): boolean =>
     one.rss === 0 && escalation.signalled.get(identityKey(one))?.outcome === 'KILL';
@@ -238,7 +238,7 @@ export class Reaper {
     onDone(outcome);
   }
 
-  #findWriters(stop: Stop, targets: readonly Target[]): ProcessInfo[] {
+  #findWriters(stop: Stop, targets: readonly Condemned[]): ProcessInfo[] {
     const { timeToSave } = stop.order;
     if (!timeToSave) return [];
     stop.writeWatch ??= new WriteWatch(this.source, this.clock);
@@ -258,7 +258,7 @@ export class Reaper {
   }
 
   /** The kernel can kill a storm that forks faster than a scan runs. True while the group still holds something. */
-  #sweepEnclosure({ order, only, emptyPasses }: Stop, killing: boolean, targets: Target[], survey: Survey): boolean {
+  #sweepEnclosure({ order, only, emptyPasses }: Stop, killing: boolean, targets: Condemned[], survey: Survey): boolean {
     const { enclosure, owner } = order;
     if (only || !enclosure?.isOccupied() || hasBystander(owner, targets, survey)) return false;
     if (killing || emptyPasses > MOST_EMPTY_PASSES) enclosure.killAll();
