@@ -89,6 +89,10 @@ export function killOwnChild(child: ChildProcess | undefined): void {
   child?.kill('SIGKILL');
 }
 
+export function resumeOwnProcess(source: ProcessSource, target: Identity): Delivery {
+  return source.signal(target, 'SIGCONT');
+}
+
 function targetsOf({ order, only }: Stop, { judgement, table }: Survey): Condemned[] {
   const condemned = judgement.condemned(order.owner);
   if (!only) return condemned;

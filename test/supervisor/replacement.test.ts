@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, rmSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { addSample, diagnose, SAMPLE_MS } from '../../src/engine/hung-supervisor/hang.js';
 import { processes } from '../../src/system/processes.js';
@@ -32,6 +32,20 @@ test.for([
   await agent.end();
   await allGone(box, ['left']);
   expect(await logged(box, 'replaced')).toMatchObject([{ pid, hang }]);
+});
+
+test('a suspended supervisor whose state is deleted is resumed, and its session is not lost', async () => {
+  const box = new Box();
+  const session = await startSession(box, `${sleeper('left')} &`);
+  await box.pid('left');
+  const { pid, state } = await box.json(['daemon', 'status']);
+  onTestFinished(() => dispose(pid));
+  process.kill(pid, 'SIGSTOP');
+  rmSync(state, { recursive: true });
+  await box.berth(['ps']);
+  await until(() => !alive(pid));
+  await session.end();
+  await allGone(box, ['left']);
 });
 
 test('a supervisor that is silent for long, but gets on with its work, is examined and left alone', async () => {

@@ -9,7 +9,7 @@ import { tryLock } from '../../system/lock.js';
 import type { Paths } from '../../system/paths.js';
 import { isAlive, processes, sameProcess } from '../../system/processes.js';
 import type { Identity, ProcessStat } from '../../system/types.js';
-import { killOwnProcess } from '../reaper.js';
+import { killOwnProcess, resumeOwnProcess } from '../reaper.js';
 import { addSample, diagnose, type Hang, SAMPLE_MS, type Silence } from './hang.js';
 
 const EXIT_MS = 10_000;
@@ -91,6 +91,9 @@ async function findHang(paths: Paths, supervisor: ProcessStat, firstCpuMs: numbe
  */
 export async function replaceIfHung(paths: Paths, lastWell?: Identity & { cpuMs: number }): Promise<void> {
   const supervisor = recordedSupervisor(paths) ?? startingSupervisor(paths);
+  // A suspended one that is not on record has lost its state directory, so its memory is the only record of its
+  // sessions. Once it runs again it writes them back, or hands them to the one that has taken its place.
+  if (lastWell && !sameProcess(lastWell, supervisor)) resumeOwnProcess(processes, lastWell);
   if (!supervisor) return;
   // One observer is enough. Where no lock file can be made, each goes ahead.
   const turn = attempt(() => ({ lock: tryLock(join(paths.state, 'replace.lock')) }));
