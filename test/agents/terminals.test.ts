@@ -47,11 +47,14 @@ async function followActivity(trial: Trial, terminal: Terminal, question: string
   await until(() => reports('idle'), 90_000);
   await begin(trial, terminal, 'ask', `touch allowed; ${trial.sleep(4)}`);
   await terminal.see(question);
+  // Reading the log does not wake the supervisor, so it has noticed by itself.
+  await until(async () => (await trial.log('alert')).length, 15_000);
   await until(() => reports('waiting'), 90_000);
   terminal.press('Enter');
   await until(async () => trial.marked().has(4) && (await reports('working')), 90_000);
   // opencode wants it twice.
   await until(async () => (await reports('idle')) || terminal.press('Escape'), 90_000);
+  expect(await trial.log('alert-ended')).toMatchObject([{ alert: { kind: 'needs-you' } }]);
 }
 
 async function quit(terminal: Terminal): Promise<void> {
