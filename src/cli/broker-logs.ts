@@ -1,8 +1,8 @@
-import { statSync } from 'node:fs';
-import { logPath } from '../daemons/brokers/output.js';
+import { existsSync } from 'node:fs';
+import { logPath } from '../daemons/brokers/broker.js';
 import { checkName } from '../daemons/brokers/rules.js';
 import { listBrokers } from '../library/brokers.js';
-import { attempt, BerthError } from '../system/errors.js';
+import { BerthError } from '../system/errors.js';
 import { berthPaths, currentDirectory, workspaceOf } from '../system/paths.js';
 import { type LogOptions, showOutput } from './show-output.js';
 
@@ -14,7 +14,7 @@ async function findLog(target: string | number, directory: string): Promise<stri
     checkName(target);
     // Straight from the disk, so that it works with the supervisor hung.
     const own = logPath(berthPaths().state, { name: target, workspace });
-    if (attempt(() => statSync(own))) return own;
+    if (existsSync(own)) return own;
   }
   const found = (await listBrokers()).find(
     (broker) => broker.pid === target || (broker.name === target && broker.workspace === workspace),

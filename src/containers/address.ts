@@ -2,8 +2,9 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, isAbsolute, join, resolve } from 'node:path';
 import * as v from 'valibot';
+import { parseJson } from '../base/text/json.js';
 import { type Flag, roleOf } from '../engine/container-command.js';
-import { attempt } from '../system/errors.js';
+import { catching, DENIED, MISSING } from '../system/errors.js';
 import { readText } from '../system/files.js';
 import type { Note } from './note.js';
 
@@ -24,15 +25,12 @@ const DockerConfigSchema = v.object({ currentContext: v.string() });
 const PodmanConnectionsSchema = v.object({ Connection: v.object({ Default: v.string() }) });
 
 function readJson<Value>(file: string, schema: v.GenericSchema<unknown, Value>): Value | undefined {
-  const parsed = v.safeParse(
-    schema,
-    attempt(() => JSON.parse(readText(file) ?? '')),
-  );
+  const parsed = v.safeParse(schema, parseJson(readText(file)));
   return parsed.success ? parsed.output : undefined;
 }
 
 function changedSince(file: string, time: number): boolean {
-  return (attempt(() => statSync(file).mtimeMs) ?? 0) > time;
+  return (catching([...MISSING, ...DENIED], () => statSync(file).mtimeMs) ?? 0) > time;
 }
 
 function connectionsFile({ XDG_CONFIG_HOME, HOME = '' }: Address['env']): string {

@@ -7,6 +7,7 @@ import { realPath } from '../system/paths.js';
 import type { ComposeService, Container } from './container.js';
 import type { Note } from './note.js';
 
+const MOST_RUNS = 200;
 const DEFAULT_FILES = ['compose.yaml', 'compose.yml', 'docker-compose.yaml', 'docker-compose.yml'];
 
 /** One Compose command of a session. Its times are on this machine's clock. */
@@ -43,9 +44,12 @@ function projectDirectory({ directory, composeFlags, env }: Note): string {
   return directory;
 }
 
-export function composeRunOf(note: Note): ComposeRun {
+/** A note is read again if the disk refused its record, so its run may be among these already. */
+export function addComposeRun(runs: ComposeRun[], note: Note): ComposeRun[] {
+  if (runs.some(({ pid, from }) => pid === note.pid && from === note.at)) return runs;
   const project = note.composeFlags.findLast(({ name }) => name === '-p' || name === '--project-name')?.value;
-  return { pid: note.pid, directory: realPath(projectDirectory(note)), project, from: note.at };
+  const run = { pid: note.pid, directory: realPath(projectDirectory(note)), project, from: note.at };
+  return [...runs, run].slice(-MOST_RUNS);
 }
 
 /** The run that was at work in this container's project when the container was created. */

@@ -1,7 +1,8 @@
 // All that Berth asks of an engine. It runs the user's own docker or podman, which knows about contexts, TLS and ssh.
 import { basename, delimiter, dirname } from 'node:path';
 import * as v from 'valibot';
-import { attempt, BerthError } from '../system/errors.js';
+import { parseJson } from '../base/text/json.js';
+import { BerthError } from '../system/errors.js';
 import { type Executed, execute } from '../system/execute.js';
 import { SYSTEM_PATH } from '../system/programs.js';
 import { type Address, stillLeadsThere } from './address.js';
@@ -17,7 +18,18 @@ const INSPECTED_AT_ONCE = 25;
 const ImagesSchema = v.array(v.object({ Config: v.nullish(v.object({ Labels: LabelsSchema })) }));
 
 /** Each method that asks the engine rejects with the code `engine` if there is no good answer in time. */
-export class ContainerEngine {
+export interface ContainerEngine {
+  readonly name: 'docker' | 'podman';
+  /** The running containers that have any of these labels, each given as `NAME` or `NAME=VALUE`. */
+  list(labels: readonly string[]): Promise<Container[]>;
+  /** `docker commit` copies a container's labels into the image, and so into everybody's containers from that image. */
+  hasLabelsFromImage(container: Container): Promise<boolean>;
+  /** By how many milliseconds the engine's clock is surely ahead of this machine's, as a virtual machine's can be. */
+  clockLead(): Promise<number>;
+  stop(container: Container): Promise<void>;
+}
+
+export class EngineProgram implements ContainerEngine {
   readonly name: 'docker' | 'podman';
   readonly #clientInImage = new Map<string, string | undefined>();
 
@@ -25,7 +37,6 @@ export class ContainerEngine {
     this.name = basename(address.program) === 'podman' ? 'podman' : 'docker';
   }
 
-  /** The running containers that have any of these labels, each given as `NAME` or `NAME=VALUE`. */
   async list(labels: readonly string[]): Promise<Container[]> {
     const ids = new Set<string>();
     for (const label of labels) {
@@ -41,7 +52,6 @@ export class ContainerEngine {
     return containers;
   }
 
-  /** `docker commit` copies a container's labels into the image, and so into everybody's containers from that image. */
   async hasLabelsFromImage({ imageId, label }: Container): Promise<boolean> {
     if (!this.#clientInImage.has(imageId)) {
       const [image] = await this.#inspect('image', [imageId], ImagesSchema);
@@ -50,7 +60,6 @@ export class ContainerEngine {
     return this.#clientInImage.get(imageId) === String(label?.client);
   }
 
-  /** By how many milliseconds the engine's clock is surely ahead of this machine's, as a virtual machine's can be. */
   async clockLead(): Promise<number> {
     // podman does not tell its time.
     if (this.name === 'podman') return 0;
@@ -70,10 +79,7 @@ export class ContainerEngine {
   /** The status is 1 if one of them has just gone, and the others are printed all the same. */
   async #inspect<Value>(kind: string, ids: string[], schema: v.GenericSchema<unknown, Value>): Promise<Value> {
     const { status, stdout, stderr } = await this.#run([kind, 'inspect', ...ids]);
-    const parsed = v.safeParse(
-      schema,
-      attempt(() => JSON.parse(stdout || '[]')),
-    );
+    const parsed = v.safeParse(schema, parseJson(stdout || '[]'));
     if (!parsed.success || (status !== 0 && !/no such|not known/i.test(stderr))) throw this.#failure();
     return parsed.output;
   }

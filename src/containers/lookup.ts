@@ -1,6 +1,6 @@
 // The containers as `berth ps` lists them, and as `berth stop` finds them.
 import type { ListedContainer } from '../base/protocol/messages/listing.js';
-import { BerthError } from '../system/errors.js';
+import { resolveName } from '../base/text/names.js';
 import type { Container } from './container.js';
 import type { Tracker } from './tracker.js';
 
@@ -9,7 +9,6 @@ const LISTED_AGE_MS = 3000;
 /** After this a listing shows what was last known. `top` waits five seconds in all. */
 const LISTING_PATIENCE_MS = 3000;
 const STOP_PATIENCE_MS = 10_000;
-const SHORTEST_ID = 12;
 
 export interface Found {
   tracker: Tracker;
@@ -45,12 +44,16 @@ export async function findContainer(
   word: string,
   workspace: string,
 ): Promise<Found | undefined> {
-  const answersTo = ({ id, name, ports }: Container): boolean =>
-    name === word || (word.length >= SHORTEST_ID && id.startsWith(word)) || ports.some((port) => `:${port}` === word);
-  const all = (await findAll(trackers, 0, STOP_PATIENCE_MS)).filter(({ container }) => answersTo(container));
-  const here = all.filter(({ tracker }) => tracker.record.workspace === workspace);
-  const found = here.length > 0 ? here : all;
-  if (found.length <= 1) return found[0];
-  const ids = found.map(({ tracker, container }) => `${container.id.slice(0, SHORTEST_ID)} of ${tracker.engine.name}`);
-  throw new BerthError('ambiguous', `several containers answer to ${word}: ${ids.join(', ')}. Give the id instead.`);
+  const candidates = (await findAll(trackers, 0, STOP_PATIENCE_MS)).map((found) => {
+    const { id, name, ports } = found.container;
+    const publishes = ports.some((port) => `:${port}` === word);
+    return {
+      ...found,
+      kind: 'container',
+      id,
+      name: publishes ? word : name,
+      workspace: found.tracker.record.workspace,
+    } as const;
+  });
+  return resolveName(word, candidates, { directory: workspace });
 }

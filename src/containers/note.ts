@@ -2,7 +2,7 @@
 import { statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { type Flag, readFlags } from '../engine/container-command.js';
-import { attempt } from '../system/errors.js';
+import { catching, MISSING } from '../system/errors.js';
 import { readText } from '../system/files.js';
 
 const NOTE_NAME = /^([0-9a-z]{7})-(\d+)\.note$/;
@@ -63,7 +63,7 @@ export function noteFile(
 export function readNote(file: string): Note | undefined {
   const [, session, pid] = NOTE_NAME.exec(basename(file)) ?? [];
   const text = readText(file) ?? '';
-  const at = attempt(() => statSync(file).mtimeMs);
+  const at = catching(MISSING, () => statSync(file).mtimeMs);
   if (!session || at === undefined || !text.startsWith(FIRST_LINE) || !text.endsWith(LAST_LINE)) return undefined;
   // A pid that was used twice has two notes in one file, and the file's time is that of the second.
   const lines = text.split(LAST_LINE).at(-2) ?? '';

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { EnvReport, Origin } from '../base/protocol/messages/env-report.js';
+import { Probes } from '../daemons/probes.js';
 import type { Engine } from '../engine/engine.js';
 import { errorCode } from '../system/errors.js';
 import { readAccountVariables } from '../system/login-variables.js';
@@ -15,7 +16,6 @@ import { describeDoubts, describeFailure, noticesFor } from './notices.js';
 import { withOwnLinks } from './per-shell.js';
 import { nothingExported } from './probe/answer.js';
 import { shellSource } from './probe/probe.js';
-import { Probes } from './probe/probes.js';
 import { targetOf } from './probe/target.js';
 import { askProject } from './project.js';
 import { registrySource } from './registry.js';

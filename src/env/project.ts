@@ -2,10 +2,10 @@ import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parseJson } from '../base/text/json.js';
+import type { Probes } from '../daemons/probes.js';
 import { findProgram } from '../system/programs.js';
 import { MAX_ANSWER_BYTES } from './limits.js';
 import type { Inputs } from './merge/merge.js';
-import type { Probes } from './probe/probes.js';
 import type { EnvRequest, Variables } from './request.js';
 
 type Ask = (...args: string[]) => Promise<string | undefined>;
@@ -80,7 +80,7 @@ async function runTool(
   let bytes = 0;
   const succeeded = await new Promise<boolean>((settle) => {
     signal.throwIfAborted();
-    const child = probe.start((marks) =>
+    const child = probes.start(probe, (marks) =>
       spawn(program, args, { cwd, env: { ...env, ...marks }, stdio: ['ignore', 'pipe', 'ignore'], detached: true }),
     );
     const abandon = (): void => {
@@ -96,8 +96,8 @@ async function runTool(
     child.on('error', abandon).on('close', (status) => settle(status === 0));
   }).catch(() => false);
   // What a finished .envrc started, such as a database, is what its author wants for the project.
-  if (succeeded) probe.release();
-  else probe.stop();
+  if (succeeded) probes.remove(probe);
+  else probes.stop(probe);
   return succeeded ? Buffer.concat(chunks).toString() : undefined;
 }
 

@@ -10,31 +10,35 @@ import { peekAtCommandLine, type Unwrap } from '../base/log/commands/command-lin
 import { shownCommand } from '../base/log/commands/shown.js';
 import { storedCommand } from '../base/log/commands/stored.js';
 import { type LogEvent, logEvent } from '../base/log/events.js';
+import { RecordFolder } from '../base/store/record-folder.js';
+import { EngineProgram } from '../containers/engine.js';
+import { Containers } from '../containers/life-cycle.js';
+import { NoteFolder } from '../containers/note-folder.js';
+import { ContainerRecordSchema, recordName } from '../containers/record.js';
 import { FOREIGN_KINDS } from '../daemons/brokers/foreign/kinds.js';
-import { BrokersParticipant } from '../daemons/brokers/participant.js';
 import { Pool } from '../daemons/brokers/pool.js';
-import { KeptParticipant } from '../daemons/kept/participant.js';
+import { BrokerRecordSchema } from '../daemons/brokers/record.js';
 import { KeptRecordSchema } from '../daemons/kept/record.js';
 import { KeptStore } from '../daemons/kept/store.js';
+import { PROBE_ID_VARIABLE } from '../daemons/probes.js';
 import { chooseContainment } from '../engine/containment/choose.js';
-import { RecordFiles } from '../engine/record-files.js';
 import { ruleFromConfig } from '../engine/spare.js';
 import { MULTIPLEXER_VARIABLES, SPARE_LIST, type SpareRule } from '../engine/spare-list.js';
 import { Environments } from '../env/environments.js';
-import { PROBE_ID_VARIABLE } from '../env/probe/probes.js';
 import { History } from '../guards/turns/history.js';
 import { Recorder } from '../reports/recorder.js';
+import { listSpared } from '../sessions/keeping/spared.js';
 import { DiskLedger } from '../sessions/ledger.js';
 import { SessionsParticipant } from '../sessions/participant.js';
 import type { Commands, SessionParts } from '../sessions/parts.js';
 import type { AgentProfile } from '../sessions/profile.js';
 import { callAccounts, kernelGroups, sessionRecords } from '../sessions/resources.js';
-import { sparedResource } from '../sessions/spared-resource.js';
 import { SessionStore } from '../sessions/store.js';
 import { presences } from '../sessions/weighing.js';
 import { wrapperFiles } from '../sessions/wrapper-files.js';
 import { anonymousMemory } from '../system/anonymous-memory.js';
 import { systemClock } from '../system/clock.js';
+import { connectedPorts } from '../system/connected-ports.js';
 import { disks as diskSource } from '../system/disks.js';
 import { shortHash } from '../system/hash.js';
 import { mayHoldSocket } from '../system/own-sockets.js';
@@ -106,17 +110,20 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
   };
   const alerts = createAlertBoard({ state, store, engine, config, log });
   const settingsIn = (workspace: string): Settings => settingsFor(config(), undefined, workspace);
+  const rulesFor = (workspace: string): SpareRule[] => spareRules(settingsIn(workspace).cleanup.spare);
   const kept = new KeptStore({
     engine,
     containment,
-    records: new RecordFiles({
+    records: new RecordFolder({
       state,
       directory: join(state, 'kept', 'records'),
       schema: KeptRecordSchema,
-      subject: 'a kept process',
+      nameOf: ({ mark }) => String(mark),
+      subject: "a kept process's record",
     }),
     log,
-    rulesFor: (workspace) => spareRules(settingsIn(workspace).cleanup.spare),
+    rulesFor,
+    sessions: () => presences(store),
   });
   const sessions: SessionParts = {
     engine,
@@ -134,7 +141,31 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
     containment,
     sessions: sessionsForBrokers(sessions),
     settings: settingsIn,
-    spareRules,
+    records: new RecordFolder({
+      state,
+      directory: join(state, 'brokers'),
+      schema: BrokerRecordSchema,
+      nameOf: ({ mark }) => String(mark),
+      subject: "a broker's record",
+    }),
+    log,
+    rulesFor,
+  });
+  const containers = new Containers({
+    engine,
+    records: new RecordFolder({
+      state,
+      directory: join(state, 'containers'),
+      schema: ContainerRecordSchema,
+      nameOf: (record) => recordName(record),
+      subject: 'a record of containers',
+    }),
+    notes: new NoteFolder(join(state, 'containers')),
+    connect: (address) => new EngineProgram(address),
+    connectedPorts,
+    workspaceOf: (id) => store.get(id)?.record.workspace,
+    sessions: () => presences(store),
+    log,
   });
   const history = new History(join(state, 'history.json'));
   const guards = new Guards(sessions, {
@@ -146,17 +177,18 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
   });
   const reach = reachFields(config);
   const participants: Participants = {
-    kept: new KeptParticipant(kept, () => presences(store)),
+    kept,
     sessionRecords: sessionRecords(sessions),
-    brokers: new BrokersParticipant(pool),
+    brokers: pool,
     sessions: new SessionsParticipant(sessions),
     guards,
     callAccounts: callAccounts(sessions),
-    spared: { releaseSession: sparedResource(sessions).release },
+    spared: listSpared(sessions),
     kernelGroups: kernelGroups(sessions),
     recorder,
     prompts: new PromptWatch(sessions, alerts),
     wrapperFiles: wrapperFiles(sessions, paths, (one) => ({ ...guards.fieldsFor(one), ...reach(one) })),
+    containers,
   };
   const environments = new Environments({ stateDir: state, engine });
   return {
@@ -169,6 +201,7 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
     sessions,
     pool,
     guards,
+    containers,
     environments,
     protection: { level: containment.level, reason },
   };

@@ -3,8 +3,7 @@ import type { Reservation } from '../base/protocol/messages/kept.js';
 import type { Kept } from '../base/protocol/messages/sessions.js';
 import type { OperationName } from '../base/protocol/operations.js';
 import { FOREIGN_KINDS } from '../daemons/brokers/foreign/kinds.js';
-import { outputTrimmer } from '../daemons/kept/output.js';
-import { PROBE_ID_VARIABLE } from '../env/probe/probes.js';
+import { PROBE_ID_VARIABLE } from '../daemons/probes.js';
 import { keepTargets } from '../sessions/keeping/keep-running.js';
 import { Reservations } from '../sessions/keeping/reservations.js';
 import { stopTarget } from '../sessions/keeping/stop-target.js';
@@ -29,10 +28,8 @@ export function keptService(
   { sessions, engine, config }: Context,
   containers: ContainerService,
 ): Service<KeptOperation> {
-  const { kept } = sessions;
   // A process has one owner, so kept commands and probes can carry their secrets in the same variable.
   const reservations = new Reservations(sessions, PROBE_ID_VARIABLE);
-  engine.join(outputTrimmer(kept));
   sessions.isPluginJob = (argv): boolean => FOREIGN_KINDS.some((kind) => kind.isJob(argv));
   const listeners = new Listeners(sessions);
   engine.join(listeners);
@@ -52,13 +49,5 @@ export function keptService(
       'kept.stop': async ({ target, workspace }) =>
         (await containers.stop(target, workspace)) ?? stopTarget(sessions, target, workspace),
     },
-    // A spared daemon, or one that is kept for good with its output elsewhere, needs only its record.
-    busy: (): boolean =>
-      kept.all.some(({ record: { stay, state, output } }) => {
-        const isForGood = stay.kind === 'spared' || (stay.kind === 'kept' && stay.until === null);
-        return !isForGood || state === 'stopping' || output !== null;
-      }),
-    recover: (): void => kept.recover(),
-    restore: (): void => kept.rewrite(),
   };
 }

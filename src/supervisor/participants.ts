@@ -25,6 +25,7 @@ const ORDER = [
   'recorder',
   // The rest depend on no order.
   'prompts',
+  'containers',
   'wrapperFiles',
 ] as const;
 

@@ -1,6 +1,7 @@
 import type { AlertBoard } from '../alerts/board.js';
 import type { Config } from '../base/config/parse.js';
 import type { Checked, OperationName, Result } from '../base/protocol/operations.js';
+import type { Containers } from '../containers/life-cycle.js';
 import type { Pool } from '../daemons/brokers/pool.js';
 import type { Level } from '../engine/containment/containment.js';
 import type { Environments } from '../env/environments.js';
@@ -22,6 +23,7 @@ export interface Context {
   sessions: SessionParts;
   pool: Pool;
   guards: Guards;
+  containers: Containers;
   environments: Environments;
   /** What enforces the caps on this machine, and why it is no better. */
   protection: { level: Level; reason: string };

@@ -15,6 +15,5 @@ export function sessionsForBrokers(parts: SessionParts): Sessions {
       if (session?.record.parent) keepSession(parts, session, session.record.agent.pid);
     },
     untie: (env): Record<string, string> => withoutSession(env, parts.state),
-    onChange: (listener): void => store.onChange(({ record }) => listener(record)),
   };
 }

@@ -1,5 +1,5 @@
-import { KeptParticipant } from '../../src/daemons/kept/participant.js';
 import { KeptStore } from '../../src/daemons/kept/store.js';
+import { PROBE_ID_VARIABLE, Probes } from '../../src/daemons/probes.js';
 import { Census } from '../../src/engine/census.js';
 import { Enforcer } from '../../src/engine/enforcer.js';
 import type { Engine, Participant } from '../../src/engine/engine.js';
@@ -7,12 +7,11 @@ import { tagOf } from '../../src/engine/marks.js';
 import { KEPT, type Owner } from '../../src/engine/owner.js';
 import { Reaper } from '../../src/engine/reaper.js';
 import { SPARE_LIST } from '../../src/engine/spare-list.js';
-import { PROBE_ID_VARIABLE, Probes } from '../../src/env/probe/probes.js';
+import { listSpared } from '../../src/sessions/keeping/spared.js';
 import { SessionsParticipant } from '../../src/sessions/participant.js';
 import type { SessionParts } from '../../src/sessions/parts.js';
 import type { Origin } from '../../src/sessions/profile.js';
 import { callAccounts, kernelGroups } from '../../src/sessions/resources.js';
-import { sparedResource } from '../../src/sessions/spared-resource.js';
 import { SessionStore } from '../../src/sessions/store.js';
 import { presences } from '../../src/sessions/weighing.js';
 import { runPass } from '../../src/supervisor/pass.js';
@@ -78,16 +77,23 @@ export class Supervisor {
     });
     const commands = { stored: () => '', storedOf: () => '', shown: () => '' };
     const records = modelKeptRecords(port);
-    const kept = new KeptStore({ engine, containment, records, log() {}, rulesFor: () => SPARE_LIST });
+    const kept = new KeptStore({
+      engine,
+      containment,
+      records,
+      log() {},
+      rulesFor: () => SPARE_LIST,
+      sessions: () => presences(store),
+    });
     this.parts = { engine, store, kept, containment, commands, state: '/state', log() {} };
     this.probes = new Probes('/state', engine);
     engine.join(modelBrokers(port, engine));
     engine.join(new SessionsParticipant(this.parts));
-    engine.join(new KeptParticipant(kept, () => presences(store)));
+    engine.join(kept);
     engine.join(this.probes);
     this.#participants.push(
       callAccounts(this.parts),
-      { releaseSession: sparedResource(this.parts).release },
+      listSpared(this.parts),
       kernelGroups(this.parts),
       modelFiles(port),
     );

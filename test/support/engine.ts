@@ -1,4 +1,4 @@
-import { PROBE_ID_VARIABLE } from '../../src/env/probe/probes.js';
+import { PROBE_ID_VARIABLE } from '../../src/daemons/probes.js';
 import { Scheduler } from '../../src/supervisor/scheduler.js';
 import { systemClock } from '../../src/system/clock.js';
 import { processes } from '../../src/system/processes.js';

@@ -17,7 +17,7 @@ const ANSWER_MS = 2000;
 const RESERVED_MS = 5000;
 
 /** A request, with the pid of the process that made it. */
-type Call = EnsureRequest & { caller: number };
+type CallerRequest = EnsureRequest & { caller: number };
 
 function current(pool: Pool, request: EnsureRequest): Broker | undefined {
   const own = pool.named(request).filter(({ record }) => !record.adopted);
@@ -33,15 +33,15 @@ function refuseOldVersion({ record }: Broker, { name, version }: EnsureRequest):
 }
 
 /** The supervisor runs the command, so a sandboxed caller could use it to get out. */
-function refuseSandboxed(pool: Pool, { name, workspace, caller }: Call): void {
-  if (!isSandboxed(caller) || pool.settings(workspace).brokers.start_from_sandbox) return;
+function refuseSandboxed(pool: Pool, { name, workspace, caller }: CallerRequest): void {
+  if (!isSandboxed(caller) || pool.options.settings(workspace).brokers.start_from_sandbox) return;
   throw new BerthError(
     'sandboxed',
     `broker ${name} would run outside the sandbox that this command is in. Start it from a hook, or set \`start_from_sandbox = true\` under [brokers] in the config.`,
   );
 }
 
-function startSuccessor(pool: Pool, request: Call, previous: Broker | undefined): Broker | undefined {
+function startSuccessor(pool: Pool, request: CallerRequest, previous: Broker | undefined): Broker | undefined {
   if (previous) {
     const { record } = previous;
     const { failure, successor, changedAt } = record;
@@ -56,23 +56,23 @@ function startSuccessor(pool: Pool, request: Call, previous: Broker | undefined)
 }
 
 /** Whether a running broker will serve this caller. If not, it is on its way out. */
-async function serves(pool: Pool, broker: Broker, request: Call): Promise<boolean> {
+async function serves(pool: Pool, broker: Broker, request: CallerRequest): Promise<boolean> {
   const { record } = broker;
   if (request.version !== undefined && request.version !== record.edition) {
     refuseSandboxed(pool, request);
     record.successor = request.version;
-    pool.apply(broker, 'outdated', `version ${request.version} replaces it`);
+    pool.apply(broker, 'outdated', { kind: 'new-version', version: request.version });
     return false;
   }
   const reach = await probeSocket(record.socket);
-  if (!isAlive(record.process)) pool.requestRound();
-  else if (reach === 'closed') pool.apply(broker, 'outdated', 'it no longer listens on its socket');
+  if (!isAlive(record.process)) pool.requestCheck();
+  else if (reach === 'closed') pool.apply(broker, 'outdated', { kind: 'stopped-listening' });
   else return record.state === 'running';
   return false;
 }
 
 /** Finds or starts the broker, and leases it to the caller's session. Nothing if it is not ready yet. */
-export async function ensure(pool: Pool, request: Call): Promise<Ensured | undefined> {
+export async function ensure(pool: Pool, request: CallerRequest): Promise<Ensured | undefined> {
   let session: SessionView | undefined;
   for (const deadline = performance.now() + ANSWER_MS; performance.now() < deadline; ) {
     let broker = current(pool, request);

@@ -1,7 +1,9 @@
+import { lastLines } from '../../base/log/output-files.js';
 import { formatDuration } from '../../base/text/units.js';
+import { describeCause, type StopCause } from '../../engine/causes/cause.js';
 import { BerthError } from '../../system/errors.js';
-import { type Broker, titleOf } from './broker.js';
-import { lastLines, logPath } from './output.js';
+import type { Usage } from '../../system/types.js';
+import { type Broker, logPath, titleOf } from './broker.js';
 import type { Pool } from './pool.js';
 import type { BrokerRecord } from './record.js';
 
@@ -11,19 +13,20 @@ const FREE_FAILURES = 2;
 const LONGEST_WAIT_MS = 60_000;
 
 /** `refused`: it had its chance to start, and never listened. */
-export function fail(pool: Pool, broker: Broker, reason: string, refused: boolean): void {
+export function fail(pool: Pool, broker: Broker, cause: StopCause, refused: boolean): void {
   const { record } = broker;
-  const steady = record.state !== 'starting' && Date.now() - record.startedAt > STEADY_MS;
+  const now = pool.engine.clock.now();
+  const reason = describeCause(cause);
+  const steady = record.state !== 'starting' && now - record.startedAt > STEADY_MS;
   record.failures = steady ? 1 : record.failures + 1;
-  record.failure = { at: Date.now(), refused };
+  record.failure = { at: now, refused };
   pool.log(record, { event: 'broker-failed', reason, message: `${titleOf(record)} failed: ${reason}` });
   // An adopted broker has no successor to inherit anything.
-  pool.apply(broker, record.adopted ? 'unwanted' : 'failed', reason);
+  pool.apply(broker, record.adopted ? 'unwanted' : 'failed', cause);
 }
 
-export function describeExit(status: number | string | undefined): string {
-  if (status === undefined) return 'its process ended';
-  return typeof status === 'number' ? `it exited with status ${status}` : `it was ended by ${status}`;
+export function capCause({ terms }: BrokerRecord, resource: keyof Usage): StopCause {
+  return { kind: 'broker-cap', resource, limit: terms[resource] };
 }
 
 /** How much longer the same command must wait. */

@@ -19,6 +19,4 @@ export interface Sessions {
   detach(session: SessionView): void;
   /** A caller's environment without what ties it to the caller's session, since a broker serves others too. */
   untie(env: Readonly<Record<string, string>>): Record<string, string>;
-  /** The listener is called after each change of a session's state. */
-  onChange(listener: (session: SessionView) => void): void;
 }

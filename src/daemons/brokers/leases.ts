@@ -1,4 +1,3 @@
-import { formatDuration } from '../../base/text/units.js';
 import { wasDialled } from '../../system/local-sockets.js';
 import { identityKey, isAlive, lineage, sameProcess } from '../../system/processes.js';
 import { countClients } from '../../system/socket-clients.js';
@@ -33,37 +32,33 @@ export function holdRemembered(pool: Pool, session: SessionView): void {
 }
 
 /** A session whose record is missing holds on for as long as its agent lives. */
-export function dropEndedHolders({ sessions }: Pool, { record }: Broker): void {
+export function dropEndedHolders({ sessions, engine }: Pool, { record }: Broker): void {
   if (record.holders.length === 0) return;
-  record.holders = record.holders.filter(({ session, agent }) => sessions.get(session) || isAlive(agent));
+  record.holders = record.holders.filter(
+    ({ session, agent }) => sessions.get(session) || isAlive(agent, engine.source),
+  );
   record.abandoned = record.holders.length === 0;
 }
 
-/** Counts again unless the last count is newer than `ageMs`. Where the system can't tell, `assumed` stands in. */
-export function clientsOf(broker: Broker, ageMs: number, assumed: number): number {
-  if (Date.now() - broker.clients.at >= ageMs) {
+/** Counts again unless the last count is newer than `maxAgeMs`. Where the system can't tell, `ifUnknown` stands in. */
+export function clientsOf(
+  broker: Broker,
+  { maxAgeMs, ifUnknown }: { maxAgeMs: number; ifUnknown: number },
+  now: number,
+): number {
+  if (now - broker.clients.at >= maxAgeMs) {
     const { socket } = broker.record;
-    const count = countClients([socket])?.get(socket) ?? assumed;
+    const count = countClients([socket])?.get(socket) ?? ifUnknown;
     // One that was there at the last count may have left only now.
-    if (wasDialled(socket) || count > 0 || broker.clients.count > 0) broker.activeAt = Date.now();
-    broker.clients = { count, at: Date.now() };
+    if (wasDialled(socket) || count > 0 || broker.clients.count > 0) broker.activeAt = now;
+    broker.clients = { count, at: now };
   }
   return broker.clients.count;
 }
 
 /** Whether it has gone without a client for `idleMs`. */
-export function isIdle(broker: Broker, idleMs: number): boolean {
-  const due = (): boolean => Date.now() - broker.activeAt >= idleMs;
-  const ageMs = Math.min(Math.max(idleMs / 10, FASTEST_COUNT_MS), SLOWEST_COUNT_MS);
-  return clientsOf(broker, due() ? 0 : ageMs, 1) === 0 && due();
-}
-
-/** Why nobody needs a broker any more, if that is so. */
-export function reasonToRetire(broker: Broker): string | undefined {
-  const { holders, abandoned, terms } = broker.record;
-  if (holders.length > 0) return undefined;
-  if (!abandoned) return isIdle(broker, terms.idleMs) ? `it was idle for ${formatDuration(terms.idleMs)}` : undefined;
-  // A client may be leaving with its session. One that stays is looked for less often.
-  const ageMs = broker.clients.count > 0 ? 2000 : 0;
-  return clientsOf(broker, ageMs, 0) === 0 ? 'its last holder ended' : undefined;
+export function isIdle(broker: Broker, idleMs: number, now: number): boolean {
+  const isOverdue = (): boolean => now - broker.activeAt >= idleMs;
+  const maxAgeMs = isOverdue() ? 0 : Math.min(Math.max(idleMs / 10, FASTEST_COUNT_MS), SLOWEST_COUNT_MS);
+  return clientsOf(broker, { maxAgeMs, ifUnknown: 1 }, now) === 0 && isOverdue();
 }

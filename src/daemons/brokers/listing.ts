@@ -1,11 +1,11 @@
 import type { BrokerInfo } from '../../base/protocol/messages/brokers.js';
 import type { ProcessInfo } from '../../engine/table.js';
 import { countClients } from '../../system/socket-clients.js';
+import { logPath } from './broker.js';
 import { findOrphans, logOf } from './foreign/orphans.js';
-import { hasProcesses, isEnding } from './lifecycle.js';
-import { logPath } from './output.js';
 import type { Pool } from './pool.js';
 import type { BrokerRecord } from './record.js';
+import { hasProcesses, isEnding } from './states.js';
 
 function stateOf({ state }: BrokerRecord): BrokerInfo['state'] {
   if (state === 'starting' || state === 'running' || state === 'draining') return state;
@@ -43,7 +43,7 @@ function describe(pool: Pool, record: BrokerRecord, family: readonly ProcessInfo
 /** Every broker of this user, oldest first. */
 export function listBrokers(pool: Pool): BrokerInfo[] {
   if (pool.live.length > 0) pool.engine.census.survey();
-  const managed = [...pool.brokers.values()].filter(({ record }) => hasProcesses(record.state) || record.failure);
+  const managed = pool.all.filter(({ record }) => hasProcesses(record.state) || record.failure);
   const brokers = [
     ...managed.map(({ record, family }) => describe(pool, record, family)),
     ...findOrphans(pool).map(

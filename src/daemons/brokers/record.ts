@@ -1,11 +1,8 @@
 import * as v from 'valibot';
 import { IdentitySchema } from '../../base/protocol/messages/identity.js';
-import { HIGHEST_MARK, LOWEST_MARK } from '../../engine/marks.js';
-import { STATES } from './lifecycle.js';
+import { DAEMON_FIELDS, whole } from '../record.js';
+import { STATES } from './states.js';
 
-export const RECORD_VERSION = 1;
-
-const whole = v.pipe(v.number(), v.integer(), v.minValue(0));
 const optionalText = v.nullable(v.string());
 
 const TermsSchema = v.object({
@@ -16,26 +13,14 @@ const TermsSchema = v.object({
   drainMs: whole,
   graceMs: whole,
 });
-export type Terms = v.InferOutput<typeof TermsSchema>;
 
 export const BrokerRecordSchema = v.object({
-  version: v.literal(RECORD_VERSION),
-  realm: v.string(),
-  /** Names this one run of the broker: its record, its cgroup, and the tag that its processes inherit. */
-  mark: v.pipe(whole, v.minValue(LOWEST_MARK), v.maxValue(HIGHEST_MARK)),
-  name: v.string(),
-  workspace: v.string(),
-  /** Whether another tool started it. `name` is then its adapter's. */
+  ...DAEMON_FIELDS,
+  /** Whether another tool started it. `name` is then that tool's. */
   adopted: v.boolean(),
-  process: IdentitySchema,
-  /** No process that started before this can be one of its own. */
-  since: whole,
   socket: v.string(),
-  command: v.string(),
-  startedAt: whole,
   state: v.picklist(STATES),
   changedAt: whole,
-  reason: v.string(),
   terms: TermsSchema,
   /** Whether the kernel enforces its caps. */
   grouped: v.boolean(),

@@ -3,10 +3,9 @@ import type { StoppedBroker } from '../../base/protocol/messages/brokers.js';
 import { BerthError } from '../../system/errors.js';
 import { countClients } from '../../system/socket-clients.js';
 import { findOrphans } from './foreign/orphans.js';
-import { hasProcesses } from './lifecycle.js';
 import type { Pool } from './pool.js';
 import type { BrokerRecord } from './record.js';
-import { retire } from './tend.js';
+import { hasProcesses } from './states.js';
 
 /** Resolves when nothing of the brokers is left. */
 export async function stopOnRequest(pool: Pool, { name, workspace, pid, orphans }: Target): Promise<StoppedBroker[]> {
@@ -16,7 +15,7 @@ export async function stopOnRequest(pool: Pool, { name, workspace, pid, orphans 
   const strays = findOrphans(pool).map(({ record }) => record);
   const clients = orphans ? countClients(strays.map(({ socket }) => socket)) : undefined;
   const brokers = [
-    ...[...pool.brokers.values()].filter(({ record }) => matches(record)),
+    ...pool.all.filter(({ record }) => matches(record)),
     ...strays
       .filter((record) => matches(record) || clients?.get(record.socket) === 0)
       .map((record) => pool.add(record)),
@@ -30,7 +29,7 @@ export async function stopOnRequest(pool: Pool, { name, workspace, pid, orphans 
     workspace: record.workspace,
     pid: hasProcesses(record.state) ? record.process.pid : null,
   }));
-  for (const broker of brokers) retire(pool, broker, 'the user ran `berth broker stop`');
-  while (brokers.some(({ record }) => pool.brokers.has(record.mark))) await pool.changed(1000);
+  for (const broker of brokers) pool.apply(broker, 'unwanted', { kind: 'broker-stop-requested' });
+  while (brokers.some((broker) => pool.has(broker))) await pool.changed(1000);
   return stopped;
 }

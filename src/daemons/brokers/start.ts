@@ -1,22 +1,22 @@
 import { closeSync } from 'node:fs';
 import { storedCommand } from '../../base/log/commands/stored.js';
 import { isHarmlessMessage } from '../../base/log/commands/vocabulary.js';
+import { openLog } from '../../base/log/output-files.js';
 import type { EnsureRequest } from '../../base/protocol/messages/broker-requests.js';
 import { BerthError, errorCode } from '../../system/errors.js';
 import { type Gated, startGated } from '../../system/gate.js';
 import { shortHash } from '../../system/hash.js';
 import { removeSocket, socketAddress } from '../../system/local-sockets.js';
-import { type Broker, keyOf, type Subject, titleOf } from './broker.js';
-import { confine } from './caps.js';
-import { logPath, openLog } from './output.js';
+import { identityOf } from '../../system/processes.js';
+import { type Broker, type BrokerName, keyOf, logPath, titleOf } from './broker.js';
 import type { Pool } from './pool.js';
 import type { BrokerRecord } from './record.js';
 
 const VERSIONS_REMEMBERED = 16;
 
 /** The same for every run, so that an address that a plugin has handed out stays good. */
-export function addressOf({ paths }: Pool, subject: Subject): string {
-  return socketAddress(paths.sockets, `b-${keyOf(subject)}`);
+export function addressOf({ paths }: Pool, broker: BrokerName): string {
+  return socketAddress(paths.sockets, `b-${keyOf(broker)}`);
 }
 
 /** For each broker, a hash of the whole command that last started it. A hash can be guessed at, so none is stored. */
@@ -37,6 +37,40 @@ function storedCommandOf({ command, env, cwd }: EnsureRequest): string {
 export function commandOf(request: EnsureRequest): string | undefined {
   const last = lastCommands.get(keyOf(request));
   return last === undefined || last === hashCommand(request) ? storedCommandOf(request) : undefined;
+}
+
+export function newRecord(
+  pool: Pool,
+  essentials: Pick<BrokerRecord, 'name' | 'workspace' | 'process' | 'socket' | 'command'>,
+): BrokerRecord {
+  const { source, clock } = pool.engine;
+  const { brokers, cleanup } = pool.options.settings(essentials.workspace);
+  const { memory, tasks, idle: idleMs, start_timeout: startMs, drain: drainMs } = brokers;
+  return {
+    version: 1,
+    realm: source.realm(),
+    mark: pool.unusedMark(),
+    ...essentials,
+    adopted: false,
+    process: identityOf(essentials.process),
+    since: essentials.process.start,
+    startedAt: source.startedAt(essentials.process.start),
+    state: 'starting',
+    changedAt: clock.now(),
+    reason: '',
+    terms: { memory, tasks, idleMs, startMs, drainMs, graceMs: cleanup.grace },
+    grouped: false,
+    shutdown: null,
+    starter: '',
+    holders: [],
+    abandoned: false,
+    edition: null,
+    replaced: [],
+    successor: null,
+    failures: 0,
+    failure: null,
+    relay: null,
+  };
 }
 
 function inherit(record: BrokerRecord, { holders, failure, failures, replaced, edition }: BrokerRecord): void {
@@ -72,20 +106,27 @@ export function startBroker(pool: Pool, request: EnsureRequest, previous: Broker
   const gated = makeProcess(request, env, log);
 
   lastCommands.set(keyOf(request), hashCommand(request));
-  const record = pool.newRecord({ name, workspace, socket, process: gated.process, command: storedCommandOf(request) });
+  const record = newRecord(pool, {
+    name,
+    workspace,
+    socket,
+    process: gated.process,
+    command: storedCommandOf(request),
+  });
   record.edition = request.version ?? null;
   record.starter = request.id;
   record.terms.idleMs = request.idleMs ?? record.terms.idleMs;
   record.terms.startMs = request.timeoutMs ?? record.terms.startMs;
   if (shutdown !== null && isHarmlessMessage(shutdown)) record.shutdown = shutdown;
   if (previous) inherit(record, previous.record);
-  confine(pool, record, [gated.process]);
   const exit: Broker['exit'] = {};
   const broker = Object.assign(pool.add(record), { shutdown, exit });
-  if (previous) pool.forget(previous);
+  record.grouped = pool.confine(broker, [gated.process]);
+  pool.save(broker);
+  if (previous) pool.remove(previous);
   void gated.ended.then((status) => {
     exit.status = status;
-    pool.requestRound();
+    pool.requestCheck();
   });
   gated.open();
   const message = `started ${titleOf(record)} (pid ${record.process.pid}): ${record.command}`;

@@ -1,5 +1,6 @@
 // What becomes of a leftover. docs/cleanup.md prints this table. Nothing here reads the machine or changes anything.
 import { formatDuration } from '../../base/text/units.js';
+import type { StopCause } from '../../engine/causes/cause.js';
 import type { History, Standing } from './record.js';
 
 /** How long a server may go unused once somebody has come back to it after its session's end. */
@@ -21,7 +22,7 @@ export interface Observed extends History {
 
 /** `reason` follows the leftover's name in a sentence. `until` is null where it waits for an event. */
 export type Stays = { do: 'linger' | 'finish'; until: number | null; reason: string };
-export type Fate = Stays | { do: 'inherit'; standing: Standing } | { do: 'stop'; reason: string };
+export type Fate = Stays | { do: 'inherit'; standing: Standing } | { do: 'stop'; cause: StopCause };
 
 function lingerWhile(condition: string): Stays {
   return { do: 'linger', until: null, reason: `stays while ${condition}` };
@@ -42,7 +43,7 @@ export function fateOf(leftover: Observed, now: number): Fate {
     finish: endedAt + finishMs,
   };
 
-  if (leftover.isTied && !leftover.hasOutsideClient) return { do: 'stop', reason: 'it was tied to its agent' };
+  if (leftover.isTied && !leftover.hasOutsideClient) return { do: 'stop', cause: { kind: 'tied-to-agent' } };
   if (leftover.replaces) return { do: 'inherit', standing: leftover.replaces };
   if (lingers && leftover.serves) return lingerWhile(leftover.serves);
   if (isWantedServer && now < ends.unused)
@@ -52,12 +53,7 @@ export function fateOf(leftover: Observed, now: number): Fate {
   if (mayFinish && now < ends.finish) return { do: 'finish', until: ends.finish, reason: `has ${finish} to finish` };
   if (leftover.isNeeded) return lingerWhile('another leftover that stays is connected to it');
 
-  if (isWantedServer) return { do: 'stop', reason: `nobody needed it for ${unused}` };
-  if (isDetachedJob) return { do: 'stop', reason: `it was idle for ${idle}` };
-  return {
-    do: 'stop',
-    reason: mayFinish
-      ? `it did not finish in ${finish} (\`cleanup.finish\`)`
-      : 'its session had ended, and nobody needed it any more',
-  };
+  if (isWantedServer) return { do: 'stop', cause: { kind: 'unused', forMs: unusedMs } };
+  if (isDetachedJob) return { do: 'stop', cause: { kind: 'idle', forMs: lingerMs } };
+  return { do: 'stop', cause: mayFinish ? { kind: 'did-not-finish', forMs: finishMs } : { kind: 'not-needed' } };
 }

@@ -1,10 +1,6 @@
 import * as v from 'valibot';
 import { IdentitySchema } from '../../base/protocol/messages/identity.js';
-import { HIGHEST_MARK, LOWEST_MARK } from '../../engine/marks.js';
-
-export const KEPT_RECORD_VERSION = 1;
-
-const whole = v.pipe(v.number(), v.integer(), v.minValue(0));
+import { DAEMON_FIELDS, whole } from '../record.js';
 
 /** What has been observed of a leftover since its session ended. */
 const HistorySchema = v.object({
@@ -80,29 +76,14 @@ export function historyOf(stay: LeftoverStay, now: number): History {
 }
 
 export const KeptRecordSchema = v.object({
-  version: v.literal(KEPT_RECORD_VERSION),
-  realm: v.string(),
-  /** Names its record, its group, and the tag that its processes inherit. */
-  mark: v.pipe(whole, v.minValue(LOWEST_MARK), v.maxValue(HIGHEST_MARK)),
-  /** Unique in its workspace. */
-  name: v.string(),
-  workspace: v.string(),
+  ...DAEMON_FIELDS,
   /** The session that it would have ended with, if any. */
   session: v.nullable(v.string()),
-  /** The harmless words only. */
-  command: v.string(),
-  /** The process that stands for it in listings. */
-  process: IdentitySchema,
-  /** Whether that process leads a kernel session that holds nothing but its own family. */
+  /** Whether `process` leads a kernel session that holds nothing but its own family. */
   detached: v.boolean(),
   /** Its processes that carry no mark of it. */
   known: v.array(IdentitySchema),
-  /** No process that started before this can be one of its own. */
-  since: whole,
-  startedAt: whole,
   stay: StaySchema,
-  /** Why it stays, in words; or, once it is `stopping`, why it must go. */
-  reason: v.string(),
   state: v.picklist(['staying', 'stopping']),
   caps: v.nullable(v.object({ memory: whole, tasks: whole })),
   graceMs: whole,

@@ -1,63 +1,54 @@
 import type { LogEvent } from '../../base/log/events.js';
+import { containFault } from '../../base/log/faults.js';
+import { loadOfRealm } from '../../base/store/realm.js';
+import { describeCause, isLimit, type StopCause } from '../../engine/causes/cause.js';
+import type { Survey } from '../../engine/census.js';
+import type { DaemonClaim } from '../../engine/claims.js';
+import { runsLabelledContainer, stopsContainersOnTerm } from '../../engine/container-clients.js';
 import { UNLIMITED } from '../../engine/containment/breach.js';
-import type { ContainedDaemon, Containment } from '../../engine/containment/containment.js';
-import type { Engine } from '../../engine/engine.js';
-import { newMark, setMark } from '../../engine/marks.js';
-import type { DaemonOwner } from '../../engine/owner.js';
-import type { Records } from '../../engine/record-files.js';
+import type { ContainedDaemon } from '../../engine/containment/containment.js';
+import type { StopAction, StopTarget } from '../../engine/enforcer.js';
+import type { Decision, PollRequest } from '../../engine/engine.js';
+import type { Presence } from '../../engine/evidence.js';
 import type { SpareRule } from '../../engine/spare-list.js';
 import type { ProcessInfo } from '../../engine/table.js';
 import { identityOf, sameProcess } from '../../system/processes.js';
-import type { Identity } from '../../system/types.js';
+import type { Identity, Usage } from '../../system/types.js';
+import { type Daemon, DaemonLifeCycle, type DaemonOptions } from '../life-cycle.js';
 import { Activity } from './activity.js';
 import { watchClockSteps } from './clock-steps.js';
-import { KEPT_RECORD_VERSION, type KeptRecord } from './record.js';
+import { LingerWatch } from './linger.js';
+import { claimOf, reviewKept } from './policy.js';
+import { deadlineOf, isLeftover, type KeptRecord } from './record.js';
 
 /** A kept, lingering, finishing or spared process with all that it runs, in the supervisor's memory. */
-export interface KeptEntry {
+export interface KeptEntry extends Daemon {
   readonly record: Readonly<KeptRecord>;
   readonly rules: readonly SpareRule[];
-  /** Its processes at the last survey, oldest first. */
-  family: readonly ProcessInfo[];
   /** Passes in a row that found none of its processes. */
   emptyPasses: number;
-  /** What is on disk, to skip writes that would change nothing. */
-  written?: string;
 }
 
-export interface KeptStoreOptions {
-  engine: Engine;
-  containment: Containment;
-  records: Records<KeptRecord>;
+export interface KeptStoreOptions extends Required<DaemonOptions<KeptRecord>> {
   log(event: LogEvent): void;
   /** What a stop in this workspace must spare. */
   rulesFor(workspace: string): readonly SpareRule[];
+  sessions(): readonly Presence[];
 }
 
 /** What the caller says of a new entry. A name that is taken gets a number. */
 export type NewKept = Pick<KeptRecord, 'name' | 'workspace' | 'session' | 'command' | 'stay' | 'reason' | 'graceMs'> &
   Partial<Pick<KeptRecord, 'caps' | 'output' | 'detached' | 'secret' | 'call'>> & { process: Identity };
 
-export function ownerOf({ mark }: Pick<KeptRecord, 'mark'>): DaemonOwner {
-  return { kind: 'kept', mark };
-}
-
-/**
- * A capped entry is held as a broker is. Its memory stays charged to the group that it came from, so the kernel's cap
- * covers only what it adds, and the watchdog is always asked too.
- */
-export function containedAs({ mark, caps }: Pick<KeptRecord, 'mark' | 'caps'>): ContainedDaemon | undefined {
-  return caps ? { name: 'kept', mark, grouped: false, terms: caps } : undefined;
-}
-
-/** The processes that outlive their session. Nothing else changes their records. */
-export class KeptStore {
-  readonly #entries = new Map<number, KeptEntry>();
-  readonly #findClockStep: ReturnType<typeof watchClockSteps>;
+/** The policy of what outlives its session: it stays under its caps, and goes when its reason to stay does. */
+export class KeptStore extends DaemonLifeCycle<KeptEntry> {
   /** It also follows the processes of live sessions that may become leftovers. */
   readonly activity: Activity;
+  readonly #linger: LingerWatch = new LingerWatch(this);
+  readonly #findClockStep: ReturnType<typeof watchClockSteps>;
 
   constructor(readonly options: KeptStoreOptions) {
+    super('kept', options);
     this.#findClockStep = watchClockSteps(options.engine.clock);
     this.activity = new Activity(options.engine);
   }
@@ -66,10 +57,6 @@ export class KeptStore {
   followClock(): void {
     const move = this.#findClockStep();
     if (move) for (const entry of this.all) this.update(entry, { stay: move(entry.record.stay) });
-  }
-
-  get all(): KeptEntry[] {
-    return [...this.#entries.values()];
   }
 
   named(name: string, workspace: string): KeptEntry | undefined {
@@ -83,15 +70,13 @@ export class KeptStore {
 
   /** Puts these processes on record. The caller frees them from their session, and then calls `confine`. */
   add(fields: NewKept, family: readonly ProcessInfo[]): KeptEntry {
-    const { engine, records } = this.options;
+    const { source } = this.engine;
     this.followClock();
-    let mark = newMark();
-    while (this.#entries.has(mark)) mark = newMark();
     const members = [fields.process, ...family];
     const record: KeptRecord = {
-      version: KEPT_RECORD_VERSION,
-      realm: records.realm,
-      mark,
+      version: 1,
+      realm: source.realm(),
+      mark: this.unusedMark(),
       caps: null,
       output: null,
       detached: false,
@@ -100,23 +85,10 @@ export class KeptStore {
       process: identityOf(fields.process),
       known: (family.length > 0 ? family : members).map(identityOf),
       since: members.reduce((earliest, { start }) => Math.min(earliest, start), fields.process.start),
-      startedAt: Math.round(engine.source.startedAt(fields.process.start)),
+      startedAt: Math.round(source.startedAt(fields.process.start)),
       state: 'staying',
     };
-    const entry = this.#enter(record);
-    entry.family = family;
-    return entry;
-  }
-
-  /** Marks its processes, so that all they start is known too, and puts them under its caps. */
-  confine({ record }: KeptEntry, members: readonly Identity[]): void {
-    const { engine, containment } = this.options;
-    for (const member of members) {
-      setMark(engine.source, member, ownerOf(record));
-      engine.census.forget(member.pid);
-    }
-    const contained = containedAs(record);
-    if (contained) containment.encloseDaemon(contained, members);
+    return this.#enter(record, family);
   }
 
   update(entry: KeptEntry, changes: Partial<Omit<KeptRecord, 'version' | 'realm' | 'mark'>>): void {
@@ -124,55 +96,107 @@ export class KeptStore {
     this.save(entry);
   }
 
-  /** What the disk refuses is tried again at the next call. */
-  save(entry: KeptEntry): void {
-    const text = JSON.stringify(entry.record);
-    if (!this.#entries.has(entry.record.mark) || text === entry.written) return;
-    if (this.options.records.save(entry.record.mark, text)) entry.written = text;
-  }
-
-  has({ record }: KeptEntry): boolean {
-    return this.#entries.has(record.mark);
-  }
-
-  /** For an entry none of whose processes is left. Its group goes before its record. */
-  remove({ record }: KeptEntry): void {
-    // One that was kept after it had lingered has no caps, but still has its group.
-    const contained = containedAs({ mark: record.mark, caps: record.caps ?? UNLIMITED });
-    if (contained) this.options.containment.releaseDaemon(contained);
-    this.options.records.remove(record.mark);
-    this.#entries.delete(record.mark);
-  }
-
-  /** Takes over the records that another supervisor left. */
-  recover(): void {
-    for (const record of this.options.records.load((mark) => this.#entries.has(mark))) this.#enter(record);
-  }
-
-  /** Writes every record again, because the state directory was deleted. */
-  rewrite(): void {
-    for (const entry of this.all) {
-      entry.written = undefined;
-      this.save(entry);
-    }
-  }
-
   log({ name, workspace, session, process: { pid }, command }: KeptRecord, event: LogEvent): void {
     this.options.log({ kept: name, workspace, session: session ?? undefined, pid, command, ...event });
   }
 
-  #enter(record: KeptRecord): KeptEntry {
-    const entry: KeptEntry = { record, rules: this.options.rulesFor(record.workspace), family: [], emptyPasses: 0 };
-    this.#entries.set(record.mark, entry);
-    this.save(entry);
-    this.options.engine.wake();
-    return entry;
+  /** A limit overtakes a gentler stop, whose TERM has been sent. */
+  override stopAction(entry: KeptEntry, cause: StopCause): StopAction {
+    const [{ enforcer }, owner] = [this.engine, this.ownerOf(entry)];
+    const skipsTerm = isLimit(cause) && enforcer.isStopping(owner) && !enforcer.isStoppingAtLimit(owner);
+    return { ...super.stopAction(entry, cause), skipsTerm };
+  }
+
+  /** A spared daemon, or one that is kept for good with its output elsewhere, needs only its record. */
+  busy(): boolean {
+    return this.all.some(({ record: { stay, state, output } }) => {
+      const isForGood = stay.kind === 'spared' || (stay.kind === 'kept' && stay.until === null);
+      return !isForGood || state === 'stopping' || output !== null;
+    });
+  }
+
+  recover(): void {
+    const records = loadOfRealm(this.options.records, this.engine.source.realm(), (mark) => !!this.get(mark));
+    for (const record of records) this.#enter(record, []);
+  }
+
+  override decide(survey: Survey): Decision {
+    this.followClock();
+    const { stops = [], headroom } = super.decide(survey);
+    const unneeded = containFault('reviewing leftovers', () => this.#linger.review(survey)) ?? [];
+    return { stops: [...stops, ...unneeded], headroom };
+  }
+
+  tidy({ table }: Survey): void {
+    this.activity.forgetEnded(table);
+  }
+
+  protected override watch(): PollRequest {
+    this.followClock();
+    const watched = this.all.filter(({ record }) => record.stay.kind !== 'spared' || record.state === 'stopping');
+    if (watched.length === 0) return { urgency: 'none' };
+    const ends = watched.flatMap(({ record: { state, stay } }) =>
+      state === 'staying' && !isLeftover(stay) ? (deadlineOf(stay) ?? []) : [],
+    );
+    const pollInMs = Math.min(Math.min(...ends) - this.engine.clock.now(), this.#linger.dueInMs());
+    return pollInMs <= 0 ? { urgency: 'stopping' } : { urgency: 'resting', pollInMs };
+  }
+
+  protected claimOf(entry: KeptEntry): DaemonClaim {
+    return claimOf(entry, this.ownerOf(entry));
+  }
+
+  protected override review(entry: KeptEntry, survey: Survey): StopCause | undefined {
+    return reviewKept(this, entry, survey);
+  }
+
+  protected stopTerms(entry: KeptEntry): Omit<StopTarget, 'owner'> {
+    const { record } = entry;
+    const { name, process, command, graceMs, caps, stay, session } = record;
+    // Whoever kept a `compose up` on purpose means its containers too. An engine is asked only once a session has ended.
+    const verdicts = this.engine.census.latest.judgement.verdictsOf(session ?? '');
+    const ofKept = verdicts.some(({ role }) => role === 'agent') ? undefined : runsLabelledContainer;
+    return {
+      graceMs,
+      mustNotGetTerm: isLeftover(stay) ? stopsContainersOnTerm : ofKept,
+      maySaveWithin: caps?.memory ?? Number.POSITIVE_INFINITY,
+      daemon: { title: name, process, command },
+      log: (event): void => this.log(record, event),
+      // The record says so before any signal, so that the next supervisor goes on after a crash.
+      onOrdered: (cause): void => this.update(entry, { state: 'stopping', reason: describeCause(cause) }),
+      onStopped: (): void => this.remove(entry),
+    };
+  }
+
+  /**
+   * Its memory stays charged to the group that it came from, so the kernel's cap covers only what it adds, and the
+   * watchdog is always asked too. One that was kept after it had lingered has no caps, but still has its group.
+   */
+  override containedAs({ record: { mark, caps } }: KeptEntry): ContainedDaemon {
+    return { name: 'kept', mark, grouped: false, terms: caps ?? UNLIMITED };
+  }
+
+  /** A stop under way is still under the caps, since a save may put off KILL for a minute. */
+  protected override isCapped({ record }: KeptEntry): boolean {
+    return record.caps !== null;
+  }
+
+  protected override onCapPassed(entry: KeptEntry, resource: keyof Usage): StopCause {
+    return { kind: 'leftover-cap', resource, limit: this.containedAs(entry).terms[resource] };
+  }
+
+  protected override outputOf({ record }: KeptEntry): string | null {
+    return record.output;
+  }
+
+  #enter(record: KeptRecord, family: readonly ProcessInfo[]): KeptEntry {
+    this.engine.wake();
+    return this.enter({ record, rules: this.options.rulesFor(record.workspace), family, emptyPasses: 0 });
   }
 
   #unusedName(wanted: string, workspace: string): string {
-    const taken = new Set(this.all.flatMap(({ record }) => (record.workspace === workspace ? record.name : [])));
     let name = wanted;
-    for (let number = 2; taken.has(name); number++) name = `${wanted}-${number}`;
+    for (let number = 2; this.named(name, workspace); number++) name = `${wanted}-${number}`;
     return name;
   }
 }

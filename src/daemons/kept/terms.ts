@@ -3,7 +3,7 @@ import type { KeepTerms } from '../../base/protocol/messages/kept-requests.js';
 import { formatDuration } from '../../base/text/units.js';
 import type { Presence } from '../../engine/evidence.js';
 import { BerthError } from '../../system/errors.js';
-import type { KeptRecord, Stay } from './record.js';
+import type { KeptRecord } from './record.js';
 
 export const ON_REQUEST = 'kept on request';
 
@@ -30,17 +30,4 @@ export function stayFor(
     stay: { kind: 'kept-for-workspace', sawSession: sessions.some((session) => session.workspace === workspace) },
     reason: "kept until its workspace's last session ends",
   };
-}
-
-/** What the clock and the sessions mean for an entry that somebody asked for. */
-export function ruleOnKept(
-  { stay, workspace }: KeptRecord,
-  sessions: readonly Presence[],
-  now: number,
-): { stop: string } | { stay: Stay } | undefined {
-  if (stay.kind === 'kept')
-    return stay.until !== null && now >= stay.until ? { stop: 'the time that it was kept for is over' } : undefined;
-  if (stay.kind !== 'kept-for-workspace') return undefined;
-  if (sessions.some((session) => session.workspace === workspace)) return { stay: { ...stay, sawSession: true } };
-  return stay.sawSession ? { stop: "its workspace's last session ended" } : undefined;
 }

@@ -1,8 +1,8 @@
 import { execFile } from 'node:child_process';
-import { constants, openSync, readSync, renameSync, rmSync } from 'node:fs';
+import { constants, openSync, readSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { promisify } from 'node:util';
-import { attempt } from '../../system/errors.js';
+import { bestEffort } from '../../system/errors.js';
 
 const POLL_MS = 5;
 
@@ -21,7 +21,7 @@ export function readPipe(path: string, take: (chunk: Buffer) => void): () => voi
   const drain = (): void => {
     // A pipe holds at most 64 KiB. The bound is for a stray that keeps writing.
     for (let reads = 0; reads < 16 && !socket.destroyed; reads++) {
-      const length = attempt(() => readSync(fd, buffer));
+      const length = bestEffort(['EAGAIN'], () => readSync(fd, buffer));
       if (!length) break;
       take(Buffer.from(buffer.subarray(0, length)));
     }
@@ -33,10 +33,4 @@ export function readPipe(path: string, take: (chunk: Buffer) => void): () => voi
     drain();
     socket.destroy();
   };
-}
-
-/** The directory goes first, in one step: a late `>>` to a pipe that was merely unlinked would put values in a file. */
-export function removePipes(directory: string): void {
-  attempt(() => renameSync(directory, `${directory}.gone`));
-  attempt(() => rmSync(`${directory}.gone`, { recursive: true, force: true }));
 }

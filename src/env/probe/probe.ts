@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Probes } from '../../daemons/probes.js';
 import type { Answer, Source } from '../answer.js';
 import { type Scan, scanStartupFiles } from '../freshness/scan.js';
 import { changedDuring, type Dependency, type Stamps, takeStamps } from '../freshness/stamps.js';
@@ -9,7 +10,6 @@ import { recogniseShell } from '../shells/index.js';
 import { sh } from '../shells/sh.js';
 import { type Shell, SYSTEM_PATH_FILES } from '../shells/shell.js';
 import { nothingExported } from './answer.js';
-import type { Probes } from './probes.js';
 import { type Outcome, type Run, runShell } from './run.js';
 
 /** File times advance in ticks of up to 10 ms. After this pause, any edit is dated later than the pause's start. */

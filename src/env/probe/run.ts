@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { join } from 'node:path';
+import type { Probes } from '../../daemons/probes.js';
 import { errorCode } from '../../system/errors.js';
 import { ensureDirectory } from '../../system/files.js';
 import { shellQuote } from '../../system/printable.js';
@@ -9,8 +10,7 @@ import { TraceReader } from '../freshness/trace.js';
 import type { Variables } from '../request.js';
 import { END, type Shell } from '../shells/shell.js';
 import { AnswerReader, type Exported } from './answer.js';
-import { makePipes, readPipe, removePipes } from './pipes.js';
-import type { Probes } from './probes.js';
+import { makePipes, readPipe } from './pipes.js';
 import type { Target } from './target.js';
 
 /** What runs at the first prompt may wait for a terminal that it never gets. The start-up files' answer then stands. */
@@ -72,7 +72,7 @@ export async function runShell(run: Run): Promise<Outcome> {
       stopReading.push(readPipe(answerPath, take));
       stopReading.push(readPipe(tracePath, (chunk) => trace.push(chunk)));
       signal.addEventListener('abort', () => settle({ cause: 'timeout' }));
-      const child = probe.start((marks) => startShell(run, marks, answerPath, tracePath));
+      const child = probes.start(probe, (marks) => startShell(run, marks, answerPath, tracePath));
       child.on('error', (error) => settle({ cause: 'start', code: errorCode(error) }));
       child.on('exit', (status, killedBy) => settle({ cause: 'left', code: killedBy ?? `status ${status}` }));
     });
@@ -82,8 +82,8 @@ export async function runShell(run: Run): Promise<Outcome> {
   }
   for (const stop of stopReading) stop();
   clearTimeout(promptTimer);
-  removePipes(directory);
-  probe.stop(answer.exported?.values);
+  probes.removePipes(probe.id);
+  probes.stop(probe, answer.exported?.values);
   if (answer.overflowed) failure = { cause: 'overflow' };
   const { exported, final, beforePrompt } = answer;
   return { exported, trace, failure: final || beforePrompt ? undefined : failure, defersLoading: beforePrompt };

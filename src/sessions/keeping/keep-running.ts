@@ -4,7 +4,7 @@ import type { KeepRequest, KeepTerms } from '../../base/protocol/messages/kept-r
 import type { Kept } from '../../base/protocol/messages/sessions.js';
 import { describeKept } from '../../daemons/kept/listing.js';
 import { isLeftover, type KeptRecord } from '../../daemons/kept/record.js';
-import { containedAs, type KeptEntry } from '../../daemons/kept/store.js';
+import type { KeptEntry } from '../../daemons/kept/store.js';
 import { checkKeptName, ON_REQUEST, stayFor } from '../../daemons/kept/terms.js';
 import { serverAmong } from '../../engine/evidence.js';
 import { readMark } from '../../engine/marks.js';
@@ -17,13 +17,13 @@ import type { SessionParts } from '../parts.js';
 import { detach, keepSession, release, releaseUnrecorded } from '../release.js';
 import { callId, type Session } from '../session.js';
 import { presences } from '../weighing.js';
-import { findCall, findNamed, findServer, refreshKept, type SessionTarget } from './targets.js';
+import { findCall, findEntry, findServer, refreshKept, type SessionProcesses } from './targets.js';
 
 type Request = Omit<KeepRequest, 'target'>;
 
 /** `pid` is set where the target was given as one. */
 type Plan = { pid?: number } & (
-  | (SessionTarget & { callId?: string })
+  | (SessionProcesses & { callId?: string })
   | { kind: 'entry'; entry: KeptEntry }
   | { kind: 'agent'; session: Session; pid: number }
   | { kind: 'stranger'; pid: number }
@@ -74,9 +74,8 @@ export function keepEntry(parts: SessionParts, entry: KeptEntry, terms: KeepTerm
   kept.followClock();
   kept.update(entry, { name });
   if (until !== undefined || isLeftover(record.stay)) {
-    const contained = containedAs(record);
     // A group can't be removed while it has processes, so its limits are lifted.
-    if (contained) containment.encloseDaemon({ ...contained, terms: HIGHEST_CAPS }, []);
+    if (record.caps) containment.encloseDaemon({ ...kept.containedAs(entry), terms: HIGHEST_CAPS }, []);
     kept.update(entry, { ...stayIn(parts, record.workspace, until), caps: null });
     kept.log(record, { event: 'kept', reason: record.reason, message: `${record.name} is now ${record.reason}` });
     engine.wake();
@@ -118,9 +117,9 @@ function planPid(parts: SessionParts, pid: number, children: ReturnType<typeof i
 
 function planWord(parts: SessionParts, target: string, { workspace, anywhere }: Request): Plan {
   if (target.startsWith(':')) return findServer(parts, target);
-  const call = findCall(parts, target);
+  const call = findCall(parts, target, { directory: workspace });
   if (call) return { ...call, callId: callId(call.session, call.call ?? 0) === target ? target : undefined };
-  const entry = anywhere ? findNamed(parts, target, workspace) : parts.kept.named(target, workspace);
+  const entry = findEntry(parts, target, { directory: workspace, anywhere: !!anywhere });
   if (entry) return { kind: 'entry', entry };
   throw new BerthError('not-found', `${target} is no running call and no kept name. Find it with \`berth ps\`.`);
 }

@@ -1,5 +1,5 @@
 // Works out what a word given to `berth keep` or `berth stop` stands for.
-import { basename } from 'node:path';
+import { resolveName, type Scope } from '../../base/text/names.js';
 import type { KeptEntry } from '../../daemons/kept/store.js';
 import { inseparableSets } from '../../engine/evidence.js';
 import { knownName } from '../../engine/names.js';
@@ -9,17 +9,17 @@ import { BerthError } from '../../system/errors.js';
 import { stopHint } from '../../system/hints.js';
 import { listeningPorts } from '../../system/ports.js';
 import type { SessionParts } from '../parts.js';
-import type { Session } from '../session.js';
+import { callId, type Session } from '../session.js';
 
 /** Some of a live session's processes, oldest first. */
-export interface SessionTarget {
+export interface SessionProcesses {
   kind: 'members';
   session: Session;
   call: number | undefined;
   processes: ProcessInfo[];
 }
 
-export type Target = SessionTarget | { kind: 'entry'; entry: KeptEntry };
+export type NamedProcesses = SessionProcesses | { kind: 'entry'; entry: KeptEntry };
 
 /** Runs passes until the entries are those that have a process. One that has just ended takes two to be forgotten. */
 export function refreshKept({ engine, kept }: SessionParts): void {
@@ -32,26 +32,29 @@ export function workersOf({ engine }: SessionParts, { record }: Session): Member
   return engine.census.latest.judgement.membersOf(record.id).filter(({ relays }) => !relays);
 }
 
-/** The entry of this name in the caller's workspace, or else the only one anywhere. */
-export function findNamed({ kept }: SessionParts, name: string, workspace: string): KeptEntry | undefined {
-  const own = kept.named(name, workspace);
-  const all = kept.all.filter(({ record }) => record.name === name || record.call === name);
-  if (own || all.length <= 1) return own ?? all[0];
-  const places = all.map(({ record }) => `pid ${record.process.pid} in ${record.workspace}`).join(', ');
-  throw new BerthError('ambiguous', `several other workspaces have a ${name}: ${places}. Give the pid instead.`);
+/** An entry answers to its name, to its pid, and to the id of the call that it was kept by. */
+export function findEntry({ kept }: SessionParts, word: string, scope: Scope): KeptEntry | undefined {
+  const candidates = kept.all.map((entry) => {
+    const { name, workspace, call, process } = entry.record;
+    return { kind: 'kept', name, workspace, id: call, pid: process.pid, entry } as const;
+  });
+  return resolveName(word, candidates, scope)?.entry;
 }
 
-export function findCall(parts: SessionParts, id: string): SessionTarget | undefined {
-  const [, name, number] = /^(.+)\.(\d+)$/.exec(id) ?? [];
-  const session =
-    parts.store.get(name) ??
-    parts.store.all.find(({ record, calls }) => basename(record.workspace) === name && calls.all.has(Number(number)));
-  const members = session ? workersOf(parts, session).filter(({ call }) => call === Number(number)) : [];
+export function findCall(parts: SessionParts, word: string, scope: Scope): SessionProcesses | undefined {
+  const candidates = parts.store.all.flatMap((session) => {
+    const { workspace } = session.record;
+    return [...session.calls.all.keys()].map(
+      (call) => ({ kind: 'call', id: callId(session, call), workspace, session, call }) as const,
+    );
+  });
+  const { session, call } = resolveName(word, candidates, scope) ?? {};
+  const members = session ? workersOf(parts, session).filter((member) => member.call === call) : [];
   const processes = members.map((member) => member.process).sort(oldestFirst);
-  return session && processes.length > 0 ? { kind: 'members', session, call: Number(number), processes } : undefined;
+  return session && processes.length > 0 ? { kind: 'members', session, call, processes } : undefined;
 }
 
-function targetAround(parts: SessionParts, pid: number): Target | undefined {
+function targetAround(parts: SessionParts, pid: number): NamedProcesses | undefined {
   const { engine, store, kept } = parts;
   const { table, judgement } = engine.census.latest;
   const verdict = judgement.verdicts.get(pid);
@@ -80,18 +83,23 @@ function describeStranger({ engine }: SessionParts, pid: number): string {
   return `${name} (pid ${pid}), which is not Berth's to stop or keep. To end it, run \`${stopHint(pid)}\``;
 }
 
-/** The server that listens on `:PORT`, with what started it and all that it runs. */
-export function findServer(parts: SessionParts, word: string): Target {
+/** The server of Berth's that listens on this port, with what started it and all that it runs. */
+export function serverOn(parts: SessionParts, port: number): NamedProcesses | undefined {
+  const { byPid } = listeningPorts(parts.engine.source.pids(), port);
+  return [...byPid.keys()].flatMap((pid) => targetAround(parts, pid) ?? [])[0];
+}
+
+/** The same for `:PORT`, with an error that says why there is none. */
+export function findServer(parts: SessionParts, word: string): NamedProcesses {
   const port = Number(/^:(\d{1,5})$/.exec(word)?.[1]);
   if (!(port >= 1 && port <= 65_535)) throw new BerthError('usage', `${word} is no port. Give one from :1 to :65535.`);
+  const server = serverOn(parts, port);
+  if (server) return server;
   const { all, byPid } = listeningPorts(parts.engine.source.pids(), port);
   if (!all.has(port)) {
     throw new BerthError('not-found', `nothing listens on TCP port ${port}. See the ports with \`berth ps\`.`);
   }
-  const listeners = [...byPid.keys()];
-  const [target] = listeners.flatMap((pid) => targetAround(parts, pid) ?? []);
-  if (target) return target;
-  const holder =
-    listeners[0] === undefined ? 'a process of another user or container' : describeStranger(parts, listeners[0]);
+  const [pid] = byPid.keys();
+  const holder = pid === undefined ? 'a process of another user or container' : describeStranger(parts, pid);
   throw new BerthError('refused', `port ${port} belongs to ${holder}. \`berth ps --port ${port}\` says more.`);
 }

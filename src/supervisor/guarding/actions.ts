@@ -1,8 +1,6 @@
 // The enforcer's side of the guards. Stops are handed on to the enforcer itself, and the rest is done here.
 import { containFault } from '../../base/log/faults.js';
 import { trace } from '../../base/log/trace.js';
-import { stopKept } from '../../daemons/kept/stop.js';
-import { describeCause } from '../../engine/causes/cause.js';
 import type { StopAction } from '../../engine/enforcer.js';
 import type { Action, StopUnit } from '../../guards/guard.js';
 import type { Recall } from '../../guards/turns/history.js';
@@ -35,9 +33,8 @@ function orderFor({ parts, telling }: Means, { unit, cause, kernelKilled }: Stop
   const { id, owner, call, processes, stopping } = unit;
   trace('stop at a limit', { unit: id, cause: cause.kind });
   if (owner.kind === 'kept') {
-    const entry = parts.kept.all.find(({ record }) => record.mark === owner.mark);
-    if (entry) void stopKept(parts.kept, entry, describeCause(cause), true);
-    return undefined;
+    const entry = parts.kept.get(owner.mark);
+    return entry && parts.kept.stopAction(entry, cause);
   }
   const session = unit.session && parts.store.get(unit.session.id);
   if (!session) return undefined;

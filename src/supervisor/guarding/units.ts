@@ -1,6 +1,6 @@
 // Sorts the processes of one survey into units. This is the one place that groups them by call.
 import { OFF } from '../../base/config/memory-limit.js';
-import { type KeptEntry, ownerOf } from '../../daemons/kept/store.js';
+import type { KeptEntry } from '../../daemons/kept/store.js';
 import type { Survey } from '../../engine/census.js';
 import { sessionOwner } from '../../engine/owner.js';
 import { oldestFirst, type ProcessInfo } from '../../engine/table.js';
@@ -58,7 +58,7 @@ function unitOfLeftover(
   { record, family }: KeptEntry,
   totalMemory: number,
 ): Unit {
-  const owner = ownerOf(record);
+  const owner = { kind: 'kept', mark: record.mark } as const;
   return {
     id: `kept/${record.mark}`,
     owner,

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { claimOf } from '../../../src/daemons/brokers/claims.js';
+import { claimOf } from '../../../src/daemons/brokers/broker.js';
 import { familyOf } from '../../../src/engine/families.js';
 import { SPARE_LIST } from '../../../src/engine/spare-list.js';
 import type { ProcessInfo } from '../../../src/engine/table.js';

@@ -169,7 +169,10 @@ test("a name is found in the caller's workspace first, and elsewhere only if it 
     );
   }
   for (const verb of ['stop', 'keep', 'logs']) {
-    expect(await box.berth([verb, 'web'])).toMatchObject({ status: 1, stderr: expect.stringContaining('several') });
+    expect(await box.berth([verb, 'web'])).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/could mean|several/),
+    });
   }
   expect(await box.json(['logs', 'web'], { cwd: two })).toEqual([two]);
   await box.json(['stop', 'web'], { cwd: two });

@@ -1,5 +1,5 @@
+import type { Probe } from '../../../src/daemons/probes.js';
 import { LOWEST_MARK } from '../../../src/engine/marks.js';
-import { Probe } from '../../../src/env/probe/probes.js';
 import type { Driver } from '../driver.js';
 import { allowStop, type TrueDaemon } from '../model/truth.js';
 import type { World } from '../model/world.js';
@@ -9,16 +9,16 @@ import { newDaemon } from './brokers.js';
 
 /** The real probe draws its mark at random, and a round must depend on its seed alone. */
 function probeWith({ probes }: Supervisor, id: string, mark: number): Probe {
-  return Object.assign(new Probe(probes, id), { owner: { kind: 'probe', mark } });
+  return probes.begin(id, mark);
 }
 
-function stopProbe(world: World, { promises }: Supervisor, probe: Probe): void {
+function stopProbe(world: World, { promises, probes }: Supervisor, probe: Probe): void {
   const truth = world.daemons.find(({ label }) => label === probe.id) as TrueDaemon;
   allowStop(truth, world.machine.now);
   world.disk.probes.delete(probe.id);
-  probe.stop();
+  probes.stop(probe);
   truth.owed = true;
-  promises.push({ owner: probe.owner, truth });
+  promises.push({ owner: probes.ownerOf(probe), truth });
 }
 
 /** As `Probes.recover` does from the directory of pipes: it knows each probe's id, and not its mark or its leader. */
@@ -31,7 +31,7 @@ async function start(world: World, driver: Driver): Promise<void> {
   await driver.operate('start a probe', (supervisor) => {
     const truth = newDaemon(world, 'probe');
     world.disk.probes.add(truth.label);
-    probeWith(supervisor, truth.label, truth.mark).start((env) => {
+    supervisor.probes.start(probeWith(supervisor, truth.label, truth.mark), (env) => {
       const leader = world.fork('fork', supervisor.process, { argv: ['zsh'], role: 'leader', truth, env });
       leader.sid = leader.pid;
       // A probe's claim takes it that its session number does not pass to a stranger in the seconds that it lasts.

@@ -1,5 +1,4 @@
 // What makes a process wanted: servers and their clients, pipes, and what hooks start.
-import { stopKept } from '../../../src/daemons/kept/stop.js';
 import type { Driver } from '../driver.js';
 import type { Process } from '../model/machine.js';
 import { sessionIn } from '../model/truth.js';
@@ -79,7 +78,7 @@ async function stop(world: World, driver: Driver): Promise<void> {
       const session = sessionIn((findProcess(world, member) ?? first).truth);
       if (session) session.stoppedOnRequest = true;
     }
-    void stopKept(kept, entry, 'the user asked');
+    void kept.engine.enforcer.stop(kept.stopAction(entry, { kind: 'requested' }));
     first.mustGo = true;
   });
 }

@@ -1,8 +1,8 @@
 // What the machine shows of the truth. These rules are written from the docs, and share no code with the judge.
 
+import { PROBE_ID_VARIABLE } from '../../../src/daemons/probes.js';
 import { ownerOfTag } from '../../../src/engine/marks.js';
 import { type Owner, sessionOwner } from '../../../src/engine/owner.js';
-import { PROBE_ID_VARIABLE } from '../../../src/env/probe/probes.js';
 import { INIT_PID, type Process } from './machine.js';
 import { isDaemon, sessionIn, UNDECIDABLE } from './truth.js';
 import type { World } from './world.js';

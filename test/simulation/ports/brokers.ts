@@ -1,10 +1,12 @@
-import { claimOf, ownerOf } from '../../../src/daemons/brokers/claims.js';
+import { claimOf } from '../../../src/daemons/brokers/broker.js';
 import type { Engine, Participant } from '../../../src/engine/engine.js';
 import { SPARE_LIST } from '../../../src/engine/spare-list.js';
 import { isAlive } from '../../../src/system/processes.js';
 import type { Identity } from '../../../src/system/types.js';
 import { GRACE_MS } from '../model/world.js';
 import type { Port } from './step.js';
+
+const ownerOf = ({ mark }) => ({ kind: 'broker', mark }) as const;
 
 /** The real pool waits on sockets, so this stands in for its life cycle. The claims and the stops are the real ones. */
 export function modelBrokers({ world, step }: Port, { source, reaper }: Engine): Participant {

@@ -2,14 +2,12 @@ import type { Survey } from '../../../engine/census.js';
 import { sessionOf } from '../../../engine/owner.js';
 import { lineage, sameProcess } from '../../../system/processes.js';
 import { type Broker, titleOf } from '../broker.js';
-import { confine } from '../caps.js';
-import { ownerOf } from '../claims.js';
 import { hold } from '../leases.js';
 import type { Pool } from '../pool.js';
 import { FOREIGN_KINDS } from './kinds.js';
 import { recordFor } from './orphans.js';
 
-const MOST_LOOKS = 5;
+const MOST_MOVES = 5;
 
 /** Records each broker that a session is about to spare. Afterwards nothing would show whose it was. */
 export function adoptSpared(pool: Pool, { judgement }: Survey): void {
@@ -32,18 +30,15 @@ export function adoptedName(pool: Pool, pid: number): string | undefined {
   return pool.live.find(({ record }) => record.adopted && record.process.pid === pid)?.record.name;
 }
 
-/** Moves it from the session's caps to its own. A child that it starts meanwhile is left behind, so this looks again. */
-export function settleIn(pool: Pool, broker: Broker): void {
-  const { record } = broker;
+/** Moves it from its session's caps to its own. A child that it starts meanwhile is left behind, so this is repeated. */
+export function moveUnderOwnCaps(pool: Pool, broker: Broker, moving: NonNullable<Broker['moving']>): void {
+  const { record, family } = broker;
   const isNestedSession = (id: string | undefined): boolean => id !== record.starter && !!pool.sessions.get(id);
-  const moved = new Set<number>();
-  for (let look = 0; look < MOST_LOOKS; look++) {
-    pool.engine.census.survey({ fresh: [ownerOf(record)] });
-    const own = broker.family.filter(({ mark }) => !isNestedSession(sessionOf(mark)));
-    if (own.every(({ pid }) => moved.has(pid))) return;
-    confine(pool, record, own);
-    for (const { pid } of own) moved.add(pid);
-  }
+  const own = family.filter(({ mark }) => !isNestedSession(sessionOf(mark)));
+  const isDone = own.every(({ pid }) => moving.pids.has(pid));
+  if (!isDone) record.grouped = pool.confine(broker, own);
+  for (const { pid } of own) moving.pids.add(pid);
+  if (isDone || ++moving.passes === MOST_MOVES) broker.moving = undefined;
 }
 
 /** Any session in its workspace could use it, and so holds it. An agent that it runs must not end with any of them. */

@@ -87,6 +87,6 @@ export const codexPlugin: ForeignKind = {
     JSON.stringify({ id: 1, method: 'turn/interrupt', params: { threadId: thread, turnId: id } }),
   readClientLine,
   readBrokerLine,
-  engine: 'codex app-server',
+  worker: 'codex app-server',
   leftovers,
 };

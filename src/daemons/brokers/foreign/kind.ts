@@ -42,7 +42,7 @@ export interface ForeignKind {
   readClientLine(line: string): ClientMessage | undefined;
   readBrokerLine(line: string): BrokerMessage | undefined;
   /** The name of the child that does the broker's work. It runs before the broker listens, and is never restarted. */
-  engine: string;
+  worker: string;
   /** What a broker on this socket leaves behind. */
   leftovers(socket: string): { files: string[]; directory: string; log: string } | undefined;
 }

@@ -11,9 +11,10 @@ import { isNeighbour } from '../../../system/neighbours.js';
 import { realPath, workspaceOf } from '../../../system/paths.js';
 import { processes, sameProcess } from '../../../system/processes.js';
 import type { Identity } from '../../../system/types.js';
-import { claimOf } from '../claims.js';
+import { claimOf } from '../broker.js';
 import type { Pool } from '../pool.js';
 import type { BrokerRecord } from '../record.js';
+import { newRecord } from '../start.js';
 import { FOREIGN_KINDS, kindNamed } from './kinds.js';
 
 function isForeignBroker(argv: readonly string[]): boolean {
@@ -30,7 +31,7 @@ export function recordFor(pool: Pool, process: Identity): BrokerRecord | undefin
     const found = kind.recognise(line.argv);
     // A child that has forked and not yet run its own program looks the same.
     if (!found || kind.recognise(processes.argv(stat.ppid))?.socket === found.socket) continue;
-    const record = pool.newRecord({
+    const record = newRecord(pool, {
       name: kind.name,
       workspace: workspaceOf(found.directory),
       process,

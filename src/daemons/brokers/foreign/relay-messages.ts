@@ -1,6 +1,6 @@
 // What the supervisor and a relay tell each other.
 
-import { attempt } from '../../../system/errors.js';
+import { bestEffort, catching, DENIED, DISK_FULL, MISSING } from '../../../system/errors.js';
 import { readText, replaceFile } from '../../../system/files.js';
 
 /** How far the tool's request to shut its broker down has got. It is kept in a file, so that no crash drops it. */
@@ -15,7 +15,7 @@ export function readShutdown(file: string): Shutdown {
 
 /** On a full disk the relay still acts on what it remembers. */
 export function writeShutdown(file: string, shutdown: Shutdown): void {
-  attempt(() => replaceFile(file, shutdown));
+  bestEffort([...DISK_FULL, ...MISSING, ...DENIED], () => replaceFile(file, shutdown));
 }
 
 /** The line has no id, so a broker ignores it if the relay of an older Berth passes it on. */
@@ -25,5 +25,7 @@ export function sessionEndedLine(session: string): string {
 
 /** The session's id, if the line is one of `sessionEndedLine`. */
 export function readSessionEnded(line: string): string | undefined {
-  return line.startsWith(`{"method":"${SESSION_ENDED}"`) ? attempt(() => JSON.parse(line).session) : undefined;
+  return line.startsWith(`{"method":"${SESSION_ENDED}"`)
+    ? catching(['SyntaxError'], () => JSON.parse(line).session)
+    : undefined;
 }

@@ -50,7 +50,7 @@ export function ensureRelay(pool: Pool, broker: Broker): string | undefined {
   record.relay = gated.process;
   pool.save(broker);
   gated.open();
-  void gated.ended.then(() => pool.requestRound());
+  void gated.ended.then(() => pool.requestCheck());
   return undefined;
 }
 

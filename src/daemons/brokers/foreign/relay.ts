@@ -4,10 +4,10 @@ import { reachOf, socketExists } from '../../../system/local-sockets.js';
 import { isAlive } from '../../../system/processes.js';
 import { countClients } from '../../../system/socket-clients.js';
 import type { Identity } from '../../../system/types.js';
-import { EngineWatch } from './engine.js';
 import type { ForeignKind, Turn } from './kind.js';
 import { type ClientListener, LONGEST_LINE, RelayClient } from './relay-client.js';
 import { readShutdown, type Shutdown, writeShutdown } from './relay-messages.js';
+import { WorkerWatch } from './worker.js';
 
 export interface Route {
   address: string;
@@ -30,7 +30,7 @@ const RECONNECT_WAIT_MS = 1000;
 export class Relay implements ClientListener {
   /** Those that are connected, and those that have left a turn running. */
   readonly #clients = new Set<RelayClient>();
-  readonly #engine: EngineWatch;
+  readonly #worker: WorkerWatch;
   #server: Server | undefined;
   #openSockets = 0;
   #refused = false;
@@ -42,7 +42,7 @@ export class Relay implements ClientListener {
     private readonly kind: ForeignKind,
     private readonly route: Route,
   ) {
-    this.#engine = new EngineWatch(route.broker);
+    this.#worker = new WorkerWatch(route.broker);
   }
 
   start(): void {
@@ -94,9 +94,9 @@ export class Relay implements ClientListener {
     void this.#interruptUnwanted();
   }
 
-  /** Clients of a broker whose engine has died would wait for ever, so they put nothing off. */
+  /** Clients of a broker whose worker has died would wait for ever, so they put nothing off. */
   #isInUse(): boolean {
-    if (this.#engine.look() !== 'running') return false;
+    if (this.#worker.check() !== 'running') return false;
     if (performance.now() < this.#clientExpectedUntil) return true;
     if ([...this.#clients].some((client) => client.connected)) return true;
     // The task that started the broker connected to it before there was a relay.

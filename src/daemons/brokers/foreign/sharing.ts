@@ -2,10 +2,9 @@ import { socketExists } from '../../../system/local-sockets.js';
 import { isAlive } from '../../../system/processes.js';
 import { type Broker, keyOf } from '../broker.js';
 import type { SessionView } from '../holders.js';
-import { isIdle } from '../leases.js';
-import { isEnding } from '../lifecycle.js';
 import type { Pool } from '../pool.js';
-import { leaseToWorkspace, settleIn } from './adopt.js';
+import { isEnding } from '../states.js';
+import { leaseToWorkspace } from './adopt.js';
 import type { ForeignKind } from './kind.js';
 import { FOREIGN_KINDS, kindNamed } from './kinds.js';
 import { Notes } from './notes.js';
@@ -13,8 +12,6 @@ import { endRelay, ensureRelay } from './relay-process.js';
 import { Upkeep } from './upkeep.js';
 import { PathWatch } from './watch.js';
 
-/** Long enough for whoever started a duplicate to connect to it. */
-const DUPLICATE_IDLE_MS = 3000;
 /** In case a watch has missed something. */
 const REVIEW_MS = 5000;
 const RELAY_WAIT_MS = 20;
@@ -28,31 +25,29 @@ export class Sharing {
   readonly #upkeep: Upkeep;
   /** The sessions, the brokers or the notes have changed. */
   #stale = true;
-  #noteChanged = false;
+  /** A new note may name a broker that no pass has seen yet, so the next check waits for one. */
+  needsPass = false;
   #reviewedAt = 0;
-  /** Rounds in a row that have left something waiting. */
+  /** Checks in a row that have left something waiting. */
   #hurried = 0;
 
   constructor(private readonly pool: Pool) {
-    const markStale = (): void => {
-      this.#stale = true;
-      pool.requestRound();
-    };
-    pool.listeners.add(markStale);
-    pool.sessions.onChange(markStale);
+    pool.events.on('change', () => this.markStale());
     this.#upkeep = new Upkeep(pool);
     this.#watch = new PathWatch(() => {
-      this.#noteChanged = true;
-      markStale();
+      this.needsPass = true;
+      this.markStale();
     });
   }
 
-  /** Does what is due, and returns how long it can wait for the next call. */
-  tend(): number {
+  markStale(): void {
+    this.#stale = true;
+    this.pool.requestCheck();
+  }
+
+  /** Brings the relays and the notes up to date, and returns how long the next check can wait. */
+  check(): number {
     const { pool } = this;
-    // A new note may name a broker that nobody has seen yet.
-    if (this.#noteChanged) pool.engine.passNow();
-    this.#noteChanged = false;
     const adopted = pool.live.filter(({ record }) => record.adopted);
     for (const broker of adopted) this.#upkeep.check(broker);
     const sessions = pool.sessions.all().filter(({ state }) => state !== 'starting');
@@ -63,7 +58,7 @@ export class Sharing {
     for (const notes of this.#notes.values()) this.#share(notes, review);
     if (review && this.#watch.follow([...this.#notes.values()].flatMap(({ watched }) => watched))) this.#stale = true;
     this.#hurried = this.#stale ? this.#hurried + 1 : 0;
-    // A relay that will not start is left to the ordinary pace of rounds.
+    // A relay that will not start is left to the ordinary pace of checks.
     return this.#stale && this.#hurried < MOST_HURRIED ? RELAY_WAIT_MS : Number.POSITIVE_INFINITY;
   }
 
@@ -89,7 +84,6 @@ export class Sharing {
       const kind = kindNamed(name);
       if (kind) learn(kind, workspace, isAlive(process) ? process.pid : undefined);
       if (!isEnding(state)) leaseToWorkspace(pool, broker);
-      if (!isEnding(state) && !this.#met.has(broker)) settleIn(pool, broker);
       this.#met.add(broker);
     }
     for (const [key, notes] of this.#notes) if (!wanted.has(notes)) this.#notes.delete(key);
@@ -106,9 +100,10 @@ export class Sharing {
     const relay = shared && ensureRelay(pool, shared);
     const ready = shared?.record.state === 'running' ? relay : undefined;
     for (const broker of leaving) endRelay(pool, broker);
-    for (const broker of staying.filter((one) => one !== shared && one.record.state === 'running')) {
-      const reason = ready ? `it duplicated pid ${shared?.record.process.pid}` : 'its socket has gone';
-      if ((ready || !shared) && isIdle(broker, DUPLICATE_IDLE_MS)) pool.apply(broker, 'unwanted', reason);
+    for (const broker of staying) {
+      if (!shared) broker.redundant = { kind: 'socket-gone' };
+      else if (ready && broker !== shared) broker.redundant = { kind: 'duplicate', pid: shared.record.process.pid };
+      else broker.redundant = undefined;
     }
     const sockets = (brokers: Broker[]): string[] => brokers.map(({ record }) => record.socket);
     if (shared && !relay) this.#stale = true;

@@ -1,18 +1,18 @@
 import { rmSync } from 'node:fs';
 import { isAlive } from '../../../system/processes.js';
 import { type Broker, titleOf } from '../broker.js';
-import { isEnding } from '../lifecycle.js';
 import type { Pool } from '../pool.js';
-import { EngineWatch } from './engine.js';
+import { isEnding } from '../states.js';
 import { kindNamed } from './kinds.js';
 import { readShutdown, type Shutdown, writeShutdown } from './relay-messages.js';
 import { shutdownFileOf, tellSessionEnded } from './relay-process.js';
+import { WorkerWatch } from './worker.js';
 
 /** What was true of a broker at the last check. */
 interface Known {
   holders: string[];
   shutdown: Shutdown;
-  engine: EngineWatch;
+  worker: WorkerWatch;
 }
 
 const SHUTDOWN_NEWS = {
@@ -31,7 +31,7 @@ export class Upkeep {
     const known = this.#known.get(broker) ?? {
       holders: [],
       shutdown: 'unasked',
-      engine: new EngineWatch(record.process),
+      worker: new WorkerWatch(record.process),
     };
     this.#known.set(broker, known);
     this.#followShutdown(broker, known);
@@ -43,8 +43,8 @@ export class Upkeep {
     // The relay never saw the turn of the task that started the broker, so only a shutdown is sure to end it.
     if (known.shutdown === 'unasked' && record.starter && !holders.includes(record.starter))
       writeShutdown(shutdownFileOf(this.pool, record), 'put-off');
-    if (known.engine.look() === 'ended' && isAlive(record.process))
-      this.pool.apply(broker, 'unwanted', `its ${kindNamed(record.name)?.engine} has ended`);
+    if (known.worker.check() === 'ended' && isAlive(record.process))
+      broker.finished ??= { kind: 'worker-ended', name: kindNamed(record.name)?.worker ?? 'worker' };
   }
 
   #followShutdown(broker: Broker, known: Known): void {
@@ -59,7 +59,7 @@ export class Upkeep {
     }
     known.shutdown = shutdown;
     // The tool follows its request with TERM, which the stop makes up for.
-    if (shutdown === 'sent') pool.apply(broker, 'unwanted', 'a conversation has ended');
+    if (shutdown === 'sent') broker.finished ??= { kind: 'conversation-ended' };
     if (isEnding(record.state)) rmSync(file, { force: true });
   }
 }

@@ -1,7 +1,7 @@
 export const STATES = ['starting', 'running', 'draining', 'clearing', 'down', 'stopping', 'gone'] as const;
 export type State = (typeof STATES)[number];
 
-export type LifeEvent =
+export type BrokerEvent =
   /** Its socket accepts. */
   | 'ready'
   /** It must make way for another. */
@@ -19,7 +19,7 @@ export type LifeEvent =
  * An event that a state does not list changes nothing. Processes are signalled only in `clearing` and `stopping`. The
  * first leads to `down`, which keeps the log, the holders and the failures for a successor. The second leaves nothing.
  */
-const TRANSITIONS: Record<State, Partial<Record<LifeEvent, State>>> = {
+const TRANSITIONS: Record<State, Partial<Record<BrokerEvent, State>>> = {
   starting: { ready: 'running', failed: 'clearing', unwanted: 'stopping' },
   running: { outdated: 'draining', failed: 'clearing', unwanted: 'stopping' },
   draining: { drained: 'clearing', failed: 'clearing', unwanted: 'stopping' },
@@ -29,7 +29,7 @@ const TRANSITIONS: Record<State, Partial<Record<LifeEvent, State>>> = {
   gone: {},
 };
 
-export function nextState(state: State, event: LifeEvent): State {
+export function nextState(state: State, event: BrokerEvent): State {
   return TRANSITIONS[state][event] ?? state;
 }
 

@@ -2,14 +2,14 @@ import { isAlive, processes } from '../../../system/processes.js';
 import type { Identity } from '../../../system/types.js';
 
 /** Follows the child that does a broker's work. Without it the broker still accepts requests, and answers none. */
-export class EngineWatch {
+export class WorkerWatch {
   #children: Identity[] = [];
   #seen = false;
 
   constructor(private readonly broker: Identity) {}
 
   /** The machine's processes are read again only when every child that is known has ended. */
-  look(): 'running' | 'ended' | 'never-seen' {
+  check(): 'running' | 'ended' | 'never-seen' {
     if (!this.#children.some((child) => isAlive(child))) {
       const all = processes.pids().flatMap((pid) => processes.stat(pid) ?? []);
       this.#children = all.filter(({ ppid, start }) => ppid === this.broker.pid && start >= this.broker.start);

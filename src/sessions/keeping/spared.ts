@@ -1,13 +1,13 @@
-import { knownName } from '../engine/names.js';
-import { matchSpare } from '../engine/spare.js';
-import { sameProcess } from '../system/processes.js';
-import type { SessionParts } from './parts.js';
-import type { Resource } from './store.js';
+import { knownName } from '../../engine/names.js';
+import { matchSpare } from '../../engine/spare.js';
+import { sameProcess } from '../../system/processes.js';
+import type { SessionHooks } from '../hooks.js';
+import type { SessionParts } from '../parts.js';
 
 /** Hands what a session has spared to the kept, so that it stays in sight once the session's own record has gone. */
-export function sparedResource({ engine, kept, commands }: SessionParts): Resource {
+export function listSpared({ engine, kept, commands }: SessionParts): SessionHooks {
   return {
-    release({ record, rules }): boolean {
+    releaseSession({ record, rules }): boolean {
       const { table, judgement } = engine.census.latest;
       const { id: session, workspace, graceMs } = record;
       for (const entry of record.kept) {
