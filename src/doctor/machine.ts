@@ -6,6 +6,7 @@ import { type ProcessInfo, ProcessTable, parentIn } from '../engine/table.js';
 import { systemClock } from '../system/clock.js';
 import { isNeighbour } from '../system/neighbours.js';
 import { processes } from '../system/processes.js';
+import { sourceOf, system } from '../system/source.js';
 import { sum } from '../view/listing.js';
 import { processLabel } from '../view/rows.js';
 import type { ChecksByAgent } from './agent-checks.js';
@@ -21,7 +22,7 @@ export class Machine {
   constructor(readonly agentChecks: ChecksByAgent) {
     const markers = [...agentChecks.values()].flatMap((checks) => checks.markers);
     const table = new ProcessTable({
-      source: processes,
+      source: sourceOf(system),
       clock: systemClock,
       variables: [...markers, ...MULTIPLEXER_VARIABLES, 'BERTH_SESSION', 'BERTH_STATE'],
     });

@@ -6,6 +6,8 @@ import { SYSTEM_PATH } from './programs.js';
 /** The name that Berth's own small helpers run under. They exit by themselves, and are no session's leftovers. */
 export const HELPER_NAME = 'berth-helper';
 
+export const SUPERVISOR_TITLE = 'berth-supervisor';
+
 /** Whether these are the arguments of such a helper. The name counts only where Berth puts it, since anyone may type it. */
 export function isOwnHelper(argv: readonly string[]): boolean {
   const position = argv.indexOf(HELPER_NAME);

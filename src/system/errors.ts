@@ -1,10 +1,19 @@
+// biome-ignore format: the codes are grouped by kind
+export type BerthErrorCode =
+  | 'usage' | 'invalid' | 'unsupported' | 'too-large'
+  | 'not-found' | 'ambiguous' | 'exists' | 'taken' | 'not-a-file' | 'changed' | 'unwritable' | 'unsafe'
+  | 'refused' | 'declined' | 'sandboxed' | 'foreign'
+  | 'unavailable' | 'unreachable' | 'disconnected' | 'timeout' | 'version-conflict' | 'left-supervisor'
+  | 'joining' | 'no-agent' | 'agent' | 'stopping' | 'stopped' | 'survived' | 'stuck'
+  | 'failed' | 'start-failed' | 'backoff' | 'spawn' | 'engine' | 'unknown-shell' | 'internal';
+
 /** A failure that the user can act on: the message names the cause and ends with the next step. */
 export class BerthError extends Error {
   override readonly name: string = 'BerthError';
 
   /** `code` is stable, for programs. The code `usage` makes the command exit with 2, and any other with 1. */
   constructor(
-    readonly code: string,
+    readonly code: BerthErrorCode,
     message: string,
   ) {
     super(message);

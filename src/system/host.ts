@@ -6,6 +6,11 @@ export const host: Host = otherSystem?.host ?? linuxHost;
 
 export { transparentShell } from './posix/host.js';
 
+export const { systemPath, programSuffix, longestScript, runsShellScripts, launchersKeepArguments, helperWrapsCalls } =
+  host;
+export const { memoryDirectory, readAccountVariables, terminalTemporaryDirectory, findPosixShell } = host;
+export const { desktopNotification, stopHint, portHint, howToLeadPath } = host;
+
 export function findProgram(name: string, searchPath: string = host.systemPath): string | undefined {
   return host.findOnPath(name, searchPath);
 }

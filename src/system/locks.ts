@@ -3,3 +3,5 @@ import { linuxLocks } from './linux/leases.js';
 import { otherSystem } from './other-system.js';
 
 export const locks: Locks = otherSystem?.locks ?? linuxLocks;
+
+export const { tryLock, lockDirectory, openAlone, hasWriter, stillHasWriter } = locks;

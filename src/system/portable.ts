@@ -2,6 +2,7 @@ import { readFileSync, readlinkSync } from 'node:fs';
 import { CALL_DESCRIPTOR, portableMarks } from './darwin/marks.js';
 import { attempt } from './errors.js';
 import { processes } from './processes.js';
+import { system } from './source.js';
 
 /** What /proc says, laid out as macOS would give it. */
 function strings(pid: number): Buffer {
@@ -20,5 +21,6 @@ export function usePortableMarks(): void {
     strings: (pid): Buffer | undefined => attempt(() => strings(pid)),
     callFile: (pid): string | undefined => attempt(() => readlinkSync(`/proc/${pid}/fd/${CALL_DESCRIPTOR}`)),
   });
-  Object.assign(processes, marks, { watchExit: undefined, ranProgramBy: undefined });
+  Object.assign(processes, marks);
+  Object.assign(system.resources, { pulse: () => undefined, watchExit: undefined, ranProgramBy: undefined });
 }

@@ -1,22 +1,22 @@
+import type { Processes } from './interface/processes.js';
+import { linuxProcesses } from './linux/processes.js';
+import { otherSystem } from './other-system.js';
 import { known } from './reading.js';
-import { sourceOf, system } from './source.js';
-import type { Identity, ProcessSource, ProcessStat } from './types.js';
+import type { Identity, ProcessStat } from './types.js';
 
-const all = sourceOf(system);
-export const processes: ProcessSource = {
-  ...all,
-  pids: () => known(all.pids()) ?? [],
-  lockHolders: (pids) => known(all.lockHolders?.(pids)) ?? [],
-  servers: (pids) => known(all.servers(pids)) ?? new Map(),
-  listeners: () => known(all.listeners()) ?? [],
-  streams: all.streams && ((pids) => known(all.streams?.(pids)) ?? new Map()),
-  channels: all.channels && ((pids) => known(all.channels?.(pids)) ?? new Map()),
-};
+export const processes: Processes = otherSystem?.processes ?? linuxProcesses;
 
-/** Whether a process can be asked to stop before it is made to. */
-export const HAS_POLITE_STOP: boolean = all.hasSignals;
+/** For code that only looks a process up or shows it. If the system gives no list, none is found. */
+export function listedPids(source: Processes = processes): number[] {
+  return known(source.pids()) ?? [];
+}
 
-export function identify(pid: number, source: ProcessSource = processes): Identity | undefined {
+/** Whether a process is confined in a way that `other` is not. */
+export function isSandboxed(pid: number, other: number = process.pid): boolean {
+  return processes.isSandboxed(pid, other);
+}
+
+export function identify(pid: number, source: Processes = processes): Identity | undefined {
   const found = source.stat(pid);
   return found && { pid, start: found.start };
 }
@@ -35,13 +35,13 @@ export function sameProcess(a: Identity | null | undefined, b: Identity | null |
 }
 
 /** True unless the process is known to have ended. */
-export function isAlive(identity: Identity, source: ProcessSource = processes): boolean {
+export function isAlive(identity: Identity, source: Processes = processes): boolean {
   const found = source.stat(identity.pid);
   return found ? found.start === identity.start : !source.gone(identity.pid);
 }
 
 /** The process itself, then its parent, and so on. */
-export function lineage(pid: number, source: ProcessSource = processes): ProcessStat[] {
+export function lineage(pid: number, source: Processes = processes): ProcessStat[] {
   const chain: ProcessStat[] = [];
   for (let next = source.stat(pid); next && chain.length < 1024; ) {
     chain.push(next);

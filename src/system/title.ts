@@ -1,3 +1,2 @@
-import { commands } from './commands.js';
-export const SUPERVISOR_TITLE = 'berth-supervisor';
-export const { retitle } = commands;
+export { SUPERVISOR_TITLE } from './anchor.js';
+export { retitle } from './commands.js';
