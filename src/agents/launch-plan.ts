@@ -1,4 +1,5 @@
 // Works out what a launcher is to start. The supervisor does that, and Node does when there is no supervisor.
+
 import { basename, delimiter, resolve } from 'node:path';
 import type { LaunchRequest, RunFlags } from '../base/protocol/messages/helper-requests.js';
 import type { Opened } from '../base/protocol/messages/sessions.js';
@@ -7,19 +8,17 @@ import { standIn, withStandIns } from '../guards/reach/stand-ins.js';
 import { sessionVariables } from '../sessions/variables.js';
 import { findPastLaunchers, holdsLaunchers } from '../setup/past-launchers.js';
 import { installShim, NO_HELPER, packagedHelper, type Shim } from '../system/call-helper.js';
+import { launchFields, wordsForHelper } from '../system/commands.js';
 import { bestEffort, errorCode, errorMessage } from '../system/errors.js';
 import { shortHash } from '../system/hash.js';
 import { argumentFields, assignments, type Fields } from '../system/helper-fields.js';
+import { findProgram, helperWrapsCalls } from '../system/host.js';
 import { printable } from '../system/printable.js';
-import { findProgram, HAS_SH } from '../system/programs.js';
 import { newSessionId } from '../system/tag.js';
-import { jobOfSession, wordsForHelper } from '../system/user-commands.js';
 import { variablesFrom } from '../system/variables.js';
 import type { Adapter, Launch, Variables } from './adapter.js';
 import { ADAPTERS, AGENTS, adapterNamed } from './index.js';
 
-/** Without sh the supervisor has no watcher of its own, so each launcher asks after it this often. */
-const PING_MS = 5000;
 const NO_COPY =
   "the caps per call are off, because Berth can't write a program that runs in its folder. Run `berth doctor`.";
 const REMEDIES: Record<string, string> = {
@@ -112,14 +111,14 @@ export async function prepareLaunch(
   };
   if (!opened) return markStarted(launch);
 
-  const canWrap = !HAS_SH || [...(adapter.shims ?? [])].every(installShim);
+  const canWrap = !helperWrapsCalls || [...(adapter.shims ?? [])].every(installShim);
   if (!packagedHelper() || !canWrap) launch.notices.push(packagedHelper() ? NO_COPY : NO_HELPER);
   try {
     const prepared = structuredClone(launch);
     if (adapter.needsHelp?.(prepared)) prepared.help = await host.outputOf([argv[0] ?? '', '--help'], env);
-    if (HAS_SH) giveStandIns(prepared.env, !!opened.tracksContainers);
+    if (helperWrapsCalls) giveStandIns(prepared.env, !!opened.tracksContainers);
     prepared.argv = skipLauncher(argv, prepared.env.PATH);
-    adapter[HAS_SH ? 'prepare' : 'prepareWithoutSh']?.(prepared);
+    adapter[helperWrapsCalls ? 'prepare' : 'prepareWithoutSh']?.(prepared);
     await addNote(adapter, prepared, opened.id, host);
     return markStarted(prepared);
   } catch (error) {
@@ -156,7 +155,7 @@ export function planFields(before: Pick<Launch, 'argv' | 'env'>, launch: Launch,
       ...sayFields(notices),
       ...variableFields(before.env, env),
       ...argumentFields(wordsForHelper(argv, env, cwd), before.argv),
-      ...(session && { session, job: jobOfSession(session), ping: !HAS_SH && PING_MS }),
+      ...(session && { session, ...launchFields(session) }),
     };
   } catch (error) {
     const { line, status } = describeStartFailure(argv[0] ?? '', error);

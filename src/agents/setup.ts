@@ -3,9 +3,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { InstalledFile, SetupContext, SetupDescription, SetupTarget } from '../setup/description.js';
 import { shimFiles } from '../setup/scripts.js';
+import { runsShellScripts } from '../system/host.js';
 import { packagePath } from '../system/paths.js';
 import { shellQuote } from '../system/printable.js';
-import { HAS_SH } from '../system/programs.js';
 import { hookShim, type Installation } from './adapter.js';
 
 function installedHook(agent: string, { directory }: SetupContext): string {
@@ -40,7 +40,7 @@ export function setupTarget(name: string, describe: (context: SetupContext) => I
   function setup(context: SetupContext): SetupDescription {
     const { sign, withoutLauncher, notes, startHook, plugin } = describe(context);
     // The hook and the plugin need sh. Where there is none, only the launcher is installed.
-    if (!HAS_SH) return { launcher: { without: 'it is not supervised' }, signs: [sign] };
+    if (!runsShellScripts) return { launcher: { without: 'it is not supervised' }, signs: [sign] };
     const hook = startHook && { type: 'command', command: hookCommand(name, context), timeout: startHook.timeout };
     const plugins = plugin ? [{ file: plugin.file, content: pluginText(name, plugin.template, context) }] : [];
     return {

@@ -1,8 +1,8 @@
 import { homedir } from 'node:os';
 import { delimiter, dirname, isAbsolute, sep } from 'node:path';
 import type { SessionStore } from '../sessions/store.js';
-import { SYSTEM_PATH } from '../system/programs.js';
-import type { ProcessSource } from '../system/types.js';
+import { systemPath } from '../system/host.js';
+import type { ProcessSource } from '../system/source.js';
 
 /** Where the user's programs, desktop and tmux are. No secret is among them. */
 const NAMES =
@@ -15,7 +15,7 @@ const NAMES =
 export function userVariables(store: SessionStore, source: ProcessSource): () => Record<string, string> {
   let latest: Record<string, string> = {
     HOME: homedir(),
-    PATH: [dirname(process.execPath), SYSTEM_PATH].join(delimiter),
+    PATH: [dirname(process.execPath), systemPath].join(delimiter),
     // GLib looks for the desktop's bus here when nothing names it.
     ...(process.getuid && { XDG_RUNTIME_DIR: `/run/user/${process.getuid()}` }),
   };
@@ -29,7 +29,7 @@ export function userVariables(store: SessionStore, source: ProcessSource): () =>
     const workspaces = records.map(({ workspace }) => workspace + sep).filter((one) => !(HOME + sep).startsWith(one));
     const isSafe = (folder: string): boolean =>
       isAbsolute(folder) && !workspaces.some((workspace) => (folder + sep).startsWith(workspace));
-    latest = { ...found, PATH: PATH.split(delimiter).filter(isSafe).join(delimiter) || SYSTEM_PATH };
+    latest = { ...found, PATH: PATH.split(delimiter).filter(isSafe).join(delimiter) || systemPath };
     return latest;
   };
 }

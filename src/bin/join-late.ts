@@ -4,9 +4,8 @@ import { setMark } from '../engine/marks.js';
 import { KEPT } from '../engine/owner.js';
 import { joinWhenPossible, type LateJoin } from '../sessions/joining/join.js';
 import { HELPER_NAME } from '../system/anchor.js';
-import { closeInheritedDescriptors } from '../system/lock.js';
+import { closeInheritedDescriptors, retitle } from '../system/commands.js';
 import { identify, processes } from '../system/processes.js';
-import { retitle } from '../system/title.js';
 
 async function main(): Promise<void> {
   const self = identify(process.pid);

@@ -2,10 +2,10 @@
 import { text } from 'node:stream/consumers';
 import { type Question, standBy } from '../launch/stand-by.js';
 import { HELPER_NAME } from '../system/anchor.js';
+import { retitle } from '../system/commands.js';
 import { errorMessage } from '../system/errors.js';
 import { encodeFields } from '../system/helper-fields.js';
 import { say } from '../system/printable.js';
-import { retitle } from '../system/title.js';
 
 /** The launcher's request, and on a second line the supervisor's last error, if it gave one. */
 async function readQuestion(): Promise<Question> {

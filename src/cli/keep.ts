@@ -11,11 +11,10 @@ import { namesOf } from '../engine/spare.js';
 import { EarlyFailure, startKept } from '../launch/kept.js';
 import { refuseInSandbox } from '../sessions/keeping/sandbox-refusal.js';
 import { BerthError, errorCode } from '../system/errors.js';
-import { stopHint } from '../system/hints.js';
+import { findProgram, stopHint } from '../system/host.js';
 import { currentDirectory, workspaceOf } from '../system/paths.js';
 import { say, shellQuote } from '../system/printable.js';
-import { lineage, processes } from '../system/processes.js';
-import { findProgram } from '../system/programs.js';
+import { lineage, listedPids, processes } from '../system/processes.js';
 import { printJson } from './output.js';
 
 interface Options extends KeepTerms {
@@ -100,7 +99,7 @@ async function keepNamed(target: string, options: Options): Promise<boolean> {
 
 function refuseIfRunning(word: string): void {
   const own = new Set(lineage(process.pid).map(({ pid }) => pid));
-  const running = processes.pids().find((pid) => {
+  const running = listedPids().find((pid) => {
     const found = own.has(pid) ? undefined : processes.stat(pid);
     const named = found && { name: found.name, argv: processes.argv(pid) };
     return named && [knownName(named), ...namesOf(named)].includes(word);

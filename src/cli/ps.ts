@@ -3,7 +3,7 @@ import { alertsFile } from '../alerts/stored.js';
 import type { Overview } from '../base/protocol/messages/listing.js';
 import { recordedSupervisor } from '../base/protocol/supervisor-record.js';
 import { withProgress } from '../base/text/progress.js';
-import { portHint } from '../system/hints.js';
+import { portHint } from '../system/host.js';
 import { berthPaths } from '../system/paths.js';
 import { printable, say } from '../system/printable.js';
 import { processes } from '../system/processes.js';

@@ -9,7 +9,7 @@ import { agentsWithReceipts } from '../setup/receipt.js';
 import { type Renewal, recordRenewal, renewSetup } from '../setup/renewal.js';
 import { isRenewalDue } from '../setup/renewal-due.js';
 import { BerthError, bestEffort } from '../system/errors.js';
-import { tryLock } from '../system/lock.js';
+import { tryLock } from '../system/locks.js';
 import { berthPaths, ensureStateDirectories } from '../system/paths.js';
 import { say } from '../system/printable.js';
 import { VERSION } from '../version.js';

@@ -16,8 +16,8 @@ import {
 } from '../setup/run.js';
 import { launcherStatus } from '../setup/status.js';
 import { BerthError } from '../system/errors.js';
+import { howToLeadPath } from '../system/host.js';
 import { processes } from '../system/processes.js';
-import { howToLeadPath } from '../system/user-commands.js';
 import { confirm, hasTerminal } from './confirm.js';
 import { printJson } from './output.js';
 import {

@@ -1,5 +1,5 @@
 // The docker and Compose commands that a session ran. A stand-in knows only its pid, so time tells a later holder apart.
-import type { ProcessSource } from '../system/types.js';
+import type { ProcessSource } from '../system/source.js';
 import type { ComposeRun } from './compose.js';
 
 /** The kernel gives a process's start only to about a second. */

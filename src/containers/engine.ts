@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { parseJson } from '../base/text/json.js';
 import { BerthError } from '../system/errors.js';
 import { type Executed, execute } from '../system/execute.js';
-import { SYSTEM_PATH } from '../system/programs.js';
+import { systemPath } from '../system/host.js';
 import { type Address, stillLeadsThere } from './address.js';
 import { CLIENT_LABEL, type Container, LabelsSchema, runningContainer } from './container.js';
 
@@ -87,7 +87,7 @@ export class EngineProgram implements ContainerEngine {
   async #run(words: readonly string[], timeoutMs: number = ANSWER_MS): Promise<Executed> {
     const { program, flags, env } = this.address;
     if (!stillLeadsThere(this.address)) throw this.#failure();
-    const PATH = [dirname(program), SYSTEM_PATH].join(delimiter);
+    const PATH = [dirname(program), systemPath].join(delimiter);
     const result = await execute([program, ...flags, ...words], { ...env, PATH }, timeoutMs);
     if (result.status === null) throw this.#failure();
     return result;

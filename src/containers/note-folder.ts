@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { removeOldFiles } from '../base/log/output-files.js';
 import { bestEffort, DENIED, DISK_FULL, MISSING } from '../system/errors.js';
 import { ensureDirectory, listIfPresent } from '../system/files.js';
-import { HAS_SH } from '../system/programs.js';
+import { helperWrapsCalls } from '../system/host.js';
 import { isNoteName, type Note, readNote } from './note.js';
 
 /** A note that nothing could make use of for this long is removed. */
@@ -26,7 +26,7 @@ export class NoteFolder implements Notes {
 
   watch(onNote: () => void): void {
     // Windows has no stand-ins.
-    if (!HAS_SH) return;
+    if (!helperWrapsCalls) return;
     this.#watcher?.close();
     this.#watcher = bestEffort(REFUSALS, () => {
       // The stand-ins do not make the folder.

@@ -5,8 +5,8 @@ import { type SetupContext, type SetupTarget, setupContext } from '../setup/desc
 import { describePathStep, pathStatus } from '../setup/path-status.js';
 import { type SetupStatus, setupStatus } from '../setup/status.js';
 import { READ_ONLY } from '../setup/user-files.js';
+import { isExecutable } from '../system/executable.js';
 import { plural } from '../system/printable.js';
-import { isExecutable } from '../system/programs.js';
 import { OWN_COMMAND, runLine, tryWrapper } from './trial.js';
 
 const PLAIN_TRIAL: Trial = { script: '"$BERTH_SHELL" -c "$BERTH_TRIAL_COMMAND"' };

@@ -4,7 +4,6 @@ import { matchSpare, namesOf } from '../engine/spare.js';
 import { MULTIPLEXER_VARIABLES } from '../engine/spare-list.js';
 import { type ProcessInfo, ProcessTable, parentIn } from '../engine/table.js';
 import { systemClock } from '../system/clock.js';
-import { isNeighbour } from '../system/neighbours.js';
 import { processes } from '../system/processes.js';
 import { sourceOf, system } from '../system/source.js';
 import { sum } from '../view/listing.js';
@@ -27,7 +26,7 @@ export class Machine {
       variables: [...markers, ...MULTIPLEXER_VARIABLES, 'BERTH_SESSION', 'BERTH_STATE'],
     });
     this.#table = table.scan({ since: 0, reread: (): boolean => true });
-    this.all = [...this.#table.values()].filter(({ pid }) => isNeighbour(pid));
+    this.all = [...this.#table.values()].filter(({ pid }) => processes.isNeighbour(pid));
     for (const process of this.all) {
       const siblings = this.#children.get(process.ppid);
       if (siblings) siblings.push(process);

@@ -4,8 +4,8 @@ import { AGENT_NAMES } from '../agents/index.js';
 import { ConfigFile } from '../base/config/file.js';
 import { settingsFor } from '../base/config/parse.js';
 import { packagedHelper } from '../system/call-helper.js';
+import { helperWrapsCalls } from '../system/host.js';
 import { berthPaths, currentDirectory, workspaceOf } from '../system/paths.js';
-import { HAS_SH } from '../system/programs.js';
 
 const TRIAL_MS = 10_000;
 const BY_NAME = "pkill, killall and fuser -k in a call reach only its own tree's processes";
@@ -15,7 +15,7 @@ export function checkReach(): Finding[] {
   const check = 'reach';
   const helper = packagedHelper();
   // Without the helper no call is wrapped, which another check reports.
-  if (!HAS_SH || !helper) return [];
+  if (!helperWrapsCalls || !helper) return [];
   const config = new ConfigFile(berthPaths().config, AGENT_NAMES).read();
   const level = settingsFor(config, undefined, workspaceOf(currentDirectory())).reach.kill_by_name;
   if (level === 'any')

@@ -2,9 +2,9 @@ import type { Finding } from '../agents/finding.js';
 import type { Overview } from '../base/protocol/messages/listing.js';
 import { formatDuration, formatSize } from '../base/text/units.js';
 import type { ProcessInfo } from '../engine/table.js';
-import { stopHint } from '../system/hints.js';
+import { descriptors } from '../system/descriptors.js';
+import { stopHint } from '../system/host.js';
 import { plural } from '../system/printable.js';
-import { hasLostTerminal } from '../system/terminal.js';
 import { shortPath } from '../view/format.js';
 import { sum } from '../view/listing.js';
 import { LONG_IDLE_MS } from '../view/rows.js';
@@ -49,7 +49,7 @@ export function checkOutsiders(machine: Machine, listing: Overview | undefined):
     .filter((one) => listing || !one.env.BERTH_SESSION)
     .filter((one) => !machine.familyOf(one).some(({ pid }) => supervised.has(pid)));
   const findings = agents
-    .filter(({ pid }) => hasLostTerminal(pid))
+    .filter(({ pid }) => !!descriptors.hasLostTerminal?.(pid))
     .map((one) => describeClosed(one.pid, `${agentNameOf(one)} (pid ${one.pid})`, one.cpuMs, stopHint(one.pid)));
   if (agents.length === 0) return findings;
   const memory = sum([...new Set(agents.flatMap((one) => machine.familyOf(one)))], ({ rss }) => rss);

@@ -6,7 +6,7 @@ import { matchSpare } from '../engine/spare.js';
 import { SPARE_LIST } from '../engine/spare-list.js';
 import type { ProcessInfo } from '../engine/table.js';
 import { isOwnHelper } from '../system/anchor.js';
-import { stopHint } from '../system/hints.js';
+import { stopHint } from '../system/host.js';
 import { berthPaths } from '../system/paths.js';
 import { plural } from '../system/printable.js';
 import { lineage, processes } from '../system/processes.js';

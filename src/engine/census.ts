@@ -1,5 +1,6 @@
 import type { Clock } from '../system/clock.js';
-import type { ProcessSource, Pulse } from '../system/types.js';
+import type { ProcessSource } from '../system/source.js';
+import type { Pulse } from '../system/types.js';
 import type { Claim } from './claims.js';
 import { Judgement } from './judge.js';
 import { isSessionOwner, type Owner, sessionOf, sessionOwner } from './owner.js';

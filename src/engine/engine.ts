@@ -1,5 +1,6 @@
 import type { Clock } from '../system/clock.js';
-import type { ProcessSource, Usage } from '../system/types.js';
+import type { ProcessSource } from '../system/source.js';
+import type { Usage } from '../system/types.js';
 import type { Census, Claimant, Survey } from './census.js';
 import type { Enforcer, Stop } from './enforcer.js';
 import type { Owner } from './owner.js';

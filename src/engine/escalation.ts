@@ -1,4 +1,4 @@
-import { HAS_POLITE_STOP, identityKey } from '../system/processes.js';
+import { identityKey, processes } from '../system/processes.js';
 import type { Delivery } from '../system/types.js';
 import type { Condemned } from './judge.js';
 import { oldestFirst, type ProcessInfo } from './table.js';
@@ -137,7 +137,7 @@ export class Escalation {
       if (!working.has(target.pid)) {
         if (killing && now - this.#workingAt > PATIENCE_MS) steps.push({ target, signal: 'KILL', reported: false });
         else steps.push(...resume);
-      } else if ((killing && !saving.has(target.pid)) || !HAS_POLITE_STOP) {
+      } else if ((killing && !saving.has(target.pid)) || !processes.hasSignals) {
         steps.push({ target, signal: 'KILL', reported: true });
       } else if (!cleansUp && !this.signalled.has(identityKey(target))) {
         steps.push({ target, signal: 'TERM', reported: true }, ...resume);

@@ -1,7 +1,8 @@
 // How an owner is written on a process. A tag has a session's id and a number, and each other kind of owner has an id
 // reserved for it. Tags outlive upgrades, so this file alone knows the encoding, and it reads every earlier one.
+import type { Processes } from '../system/interface/processes.js';
 import { RELEASED, reservedId } from '../system/tag.js';
-import type { Identity, ProcessSource, Tag } from '../system/types.js';
+import type { Identity, Tag } from '../system/types.js';
 import { callOf, type DaemonOwner, isSessionOwner, KEPT, type Owner, sessionOwner } from './owner.js';
 
 const DAEMON_IDS: Record<DaemonOwner['kind'], string> = {
@@ -45,11 +46,11 @@ export function ownerOfTag(tag: Tag | undefined): Owner | undefined {
   return number === 0 ? KEPT : { kind: number >= LOWEST_MARK ? 'broker' : 'probe', mark: number };
 }
 
-export function readMark(source: ProcessSource, pid: number): Owner | undefined {
+export function readMark(source: Processes, pid: number): Owner | undefined {
   return ownerOfTag(source.tag(pid));
 }
 
 /** False where the system has no tag, or the process may not be changed. All that it starts inherits the mark. */
-export function setMark(source: ProcessSource, target: Identity, owner: Owner): boolean {
+export function setMark(source: Processes, target: Identity, owner: Owner): boolean {
   return source.setTag(target, tagOf(owner));
 }

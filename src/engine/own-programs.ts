@@ -1,10 +1,10 @@
 // A project may build a program of its own and call it `emulator` or `studio`. Its place tells it from its namesake.
+
 import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { attempt } from '../system/errors.js';
-import { programPathOf } from '../system/program-path.js';
-import { workingDirectoryOf } from '../system/working-directory.js';
+import type { Processes } from '../system/interface/processes.js';
 import { type Named, namesOf, scriptOf } from './spare.js';
 import { EVERYDAY_WORDS, SPARE_LIST, type SpareRule } from './spare-list.js';
 
@@ -14,11 +14,11 @@ const INSTALLED = /^(node_modules|venv|site-packages|\.(?!build$|stack-work$|zig
 let userHome: string | undefined;
 
 /** The file behind a process that goes by an everyday word. No other process is looked up. */
-export function findEverydayProgram(pid: number, named: Named): string | undefined {
+export function findEverydayProgram(source: Processes, pid: number, named: Named): string | undefined {
   if (!namesOf(named).some((name) => EVERYDAY_WORDS.test(name))) return undefined;
   const script = scriptOf(named.argv);
-  if (script === undefined) return programPathOf(pid);
-  const directory = isAbsolute(script) ? sep : workingDirectoryOf(pid);
+  if (script === undefined) return source.programPath(pid);
+  const directory = isAbsolute(script) ? sep : source.workingDirectory(pid);
   return directory && attempt(() => realpathSync(resolve(directory, script)));
 }
 

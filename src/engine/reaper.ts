@@ -1,9 +1,12 @@
 // Every signal that Berth sends in order to end something is sent from this file.
+
 import type { ChildProcess } from 'node:child_process';
 import { trace } from '../base/log/trace.js';
 import type { Clock } from '../system/clock.js';
+import type { Processes } from '../system/interface/processes.js';
 import { identityKey } from '../system/processes.js';
-import type { Delivery, Identity, ProcessSource } from '../system/types.js';
+import type { ProcessSource } from '../system/source.js';
+import type { Delivery, Identity } from '../system/types.js';
 import type { Survey } from './census.js';
 import { cutShort } from './cut-short.js';
 import { Escalation, MOST_SAVING_MS, type Step } from './escalation.js';
@@ -80,7 +83,7 @@ interface Stop {
 }
 
 /** Ends one process that Berth itself started, such as a relay or a supervisor. Its record is the proof of ownership. */
-export function killOwnProcess(source: ProcessSource, target: Identity): Delivery {
+export function killOwnProcess(source: Processes, target: Identity): Delivery {
   return source.signal(target, 'SIGKILL');
 }
 
@@ -89,7 +92,7 @@ export function killOwnChild(child: ChildProcess | undefined): void {
   child?.kill('SIGKILL');
 }
 
-export function resumeOwnProcess(source: ProcessSource, target: Identity): Delivery {
+export function resumeOwnProcess(source: Processes, target: Identity): Delivery {
   return source.signal(target, 'SIGCONT');
 }
 

@@ -1,6 +1,5 @@
-import { isOwnHelper } from '../system/anchor.js';
+import { isOwnHelper, SUPERVISOR_TITLE } from '../system/anchor.js';
 import { identityKey, sameProcess } from '../system/processes.js';
-import { SUPERVISOR_TITLE } from '../system/title.js';
 import type { Identity } from '../system/types.js';
 import type { SessionClaim } from './claims.js';
 import { parseStoredCall, storedCall } from './marks.js';

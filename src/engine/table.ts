@@ -1,6 +1,8 @@
 import type { Clock } from '../system/clock.js';
 import { sameProcess } from '../system/processes.js';
-import type { Identity, ProcessSource, ProcessStat } from '../system/types.js';
+import { known } from '../system/reading.js';
+import type { ProcessSource } from '../system/source.js';
+import type { Identity, ProcessStat } from '../system/types.js';
 import { readMark } from './marks.js';
 import { findEverydayProgram } from './own-programs.js';
 import type { Owner } from './owner.js';
@@ -115,7 +117,8 @@ export class ProcessTable {
     const entries = new Map<number, Entry>();
     this.#justRead.clear();
     this.#since = since;
-    for (const pid of this.options.source.pids()) {
+    // If the system gives no list, that does not show that anything has ended.
+    for (const pid of known(this.options.source.pids()) ?? this.#entries.keys()) {
       const old = this.#entries.get(pid);
       const complete = old?.details === 'settled' || (old?.details === 'absent' && old.info.start < since);
       const entry = complete && !reread(pid) ? old : this.#read(pid, old, since, now);
@@ -188,7 +191,7 @@ export class ProcessTable {
     const argv = shorten(source.argv(pid));
     const details: Details = {
       argv,
-      everydayProgram: findEverydayProgram(pid, { name: stat.name, argv }) ?? same?.info.everydayProgram,
+      everydayProgram: findEverydayProgram(source, pid, { name: stat.name, argv }) ?? same?.info.everydayProgram,
       mark: readMark(source, pid),
       group: groupOf?.(pid),
       env: source.environment(pid, variables),

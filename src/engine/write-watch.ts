@@ -1,6 +1,7 @@
 import type { Clock } from '../system/clock.js';
 import { identityKey } from '../system/processes.js';
-import type { ProcessSource, Writes } from '../system/types.js';
+import type { ProcessSource } from '../system/source.js';
+import type { Writes } from '../system/types.js';
 import type { ProcessInfo } from './table.js';
 
 const SAMPLE_MS = 100;

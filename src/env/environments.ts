@@ -3,7 +3,7 @@ import type { EnvReport, Origin } from '../base/protocol/messages/env-report.js'
 import { Probes } from '../daemons/probes.js';
 import type { Engine } from '../engine/engine.js';
 import { errorCode } from '../system/errors.js';
-import { readAccountVariables } from '../system/login-variables.js';
+import { readAccountVariables } from '../system/host.js';
 import { Announcements } from './announcements.js';
 import type { Source } from './answer.js';
 import { AnswerCache, type Lookup } from './cache.js';

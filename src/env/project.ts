@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parseJson } from '../base/text/json.js';
 import type { Probes } from '../daemons/probes.js';
-import { findProgram } from '../system/programs.js';
+import { findProgram } from '../system/host.js';
 import { MAX_ANSWER_BYTES } from './limits.js';
 import type { Inputs } from './merge/merge.js';
 import type { EnvRequest, Variables } from './request.js';

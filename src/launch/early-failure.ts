@@ -2,7 +2,7 @@ import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { oldestFirst } from '../engine/table.js';
-import { processes } from '../system/processes.js';
+import { listedPids, processes } from '../system/processes.js';
 
 const SAMPLE_MS = 500;
 /** A command that uses less CPU time than this in one sample has come to rest. */
@@ -14,7 +14,7 @@ const LONGEST_MS = 8000;
 function cpuOfTree(root: number): number {
   const tree = new Set([root]);
   let total = 0;
-  const all = processes.pids().flatMap((pid) => processes.stat(pid) ?? []);
+  const all = listedPids().flatMap((pid) => processes.stat(pid) ?? []);
   for (const { pid, ppid, cpuMs } of all.sort(oldestFirst)) {
     if (pid !== root && !tree.has(ppid)) continue;
     tree.add(pid);

@@ -13,11 +13,11 @@ import { setMark } from '../engine/marks.js';
 import { knownName } from '../engine/names.js';
 import { KEPT } from '../engine/owner.js';
 import { keptStreams } from '../sessions/keeping/streams.js';
+import { spawnDetached } from '../system/commands.js';
 import { BerthError, errorCode, errorMessage } from '../system/errors.js';
 import { berthPaths, currentDirectory, workspaceOf } from '../system/paths.js';
 import { say } from '../system/printable.js';
 import { identify, processes } from '../system/processes.js';
-import { spawnDetached } from '../system/spawn.js';
 import { watchForEarlyFailure } from './early-failure.js';
 
 export interface StartedKept extends KeptUnderName {

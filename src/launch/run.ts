@@ -1,22 +1,13 @@
-import { spawnSync } from 'node:child_process';
 import { basename } from 'node:path';
 import { LAUNCHER_STAND_INS } from '../agents/launch-plan.js';
 import { UNREADABLE } from '../base/store/files.js';
-import { become } from '../system/become.js';
 import { installShim, packagedHelper, wayToBerth } from '../system/call-helper.js';
+import { become } from '../system/commands.js';
 import { bestEffort } from '../system/errors.js';
 import { encodeFields } from '../system/helper-fields.js';
 import { inheritedDescriptors } from '../system/inheritance.js';
-import { HAS_SH } from '../system/programs.js';
 import type { RunOptions } from './arguments.js';
 import { runWithoutHelper } from './without-helper.js';
-
-/** Windows can't replace a process, so this one waits. The console gives Ctrl-C and Ctrl-Break to the agent itself. */
-function waitFor(helper: string, argv: readonly string[]): void {
-  for (const signal of ['SIGINT', 'SIGBREAK']) process.on(signal, () => {});
-  const { status } = spawnSync(helper, argv, { stdio: 'inherit' });
-  if (status !== null) process.exit(status);
-}
 
 /** `berth run`. This process becomes the helper, which is the launcher from there on. */
 export async function runSession(options: RunOptions): Promise<never> {
@@ -27,7 +18,7 @@ export async function runSession(options: RunOptions): Promise<never> {
   const helper = (namesake && installShim(namesake)) ?? packagedHelper();
   if (helper) {
     process.env.BERTH_LAUNCH = encodeFields({ ...wayToBerth(), agent: adapter.name, options: JSON.stringify(flags) });
-    bestEffort(UNREADABLE, () => (HAS_SH ? become(helper, argv, descriptors) : waitFor(helper, argv)));
+    bestEffort(UNREADABLE, () => become(helper, argv, descriptors));
     delete process.env.BERTH_LAUNCH;
   }
   return runWithoutHelper(options, descriptors);

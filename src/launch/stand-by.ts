@@ -15,13 +15,13 @@ import { replaceIfHung } from '../engine/hung-supervisor/replace.js';
 import { readMark, setMark } from '../engine/marks.js';
 import { isSessionOwner, sessionOwner } from '../engine/owner.js';
 import { mayPass, noteJoiner } from '../sessions/joining/late.js';
+import { outputOf } from '../system/commands.js';
 import { BerthError, bestEffort, errorCode, MISSING } from '../system/errors.js';
 import { ensureDirectory } from '../system/files.js';
 import type { Fields } from '../system/helper-fields.js';
 import { berthPaths } from '../system/paths.js';
 import { identify, processes } from '../system/processes.js';
 import type { Identity } from '../system/types.js';
-import { outputOf } from '../system/user-commands.js';
 
 const PROGRAM_MS = 10_000;
 /** How long a launch waits for a silent supervisor. A machine that was slow to start this process gets more time. */

@@ -1,11 +1,14 @@
 // A process whose input and output both lead to something spared is a part of it, as an ssh master's proxy is. Ancestry
 // does not show this, because the master goes into the background and leaves its proxy behind.
+
 import type { Survey } from '../engine/census.js';
 import { rulesFor } from '../engine/own-programs.js';
 import { matchSpare } from '../engine/spare.js';
 import { oldestFirst, type ProcessInfo } from '../engine/table.js';
 import { identityKey } from '../system/processes.js';
-import type { Channel, ProcessSource } from '../system/types.js';
+import { UNKNOWN } from '../system/reading.js';
+import type { ProcessSource } from '../system/source.js';
+import type { Channel } from '../system/types.js';
 import type { Session } from './session.js';
 import type { Release } from './sparing.js';
 
@@ -14,7 +17,7 @@ interface Host {
   label: string;
 }
 
-/** What has been looked at for each session, since every look runs lsof on macOS. */
+/** What has been looked at for each session, since every look reads all the descriptors of its processes. */
 interface Examined {
   /** A process's argv array is replaced whenever it is read again. */
   readings: WeakSet<readonly string[]>;
@@ -68,6 +71,11 @@ export function findAttachments(source: ProcessSource, session: Session, survey:
   const hosts = members.length > 0 ? newHosts(session, survey) : [];
   if (hosts.length === 0) return [];
   const channels = source.channels?.([...hosts, ...members].map((one) => one.process.pid));
+  if (channels === UNKNOWN) {
+    // The next pass looks again.
+    examined.delete(session);
+    return [];
+  }
   const channelsOf = (one: { process: ProcessInfo }): Channel[] => channels?.get(one.process.pid) ?? [];
   const releases = new Map<number, Release>();
   for (const member of members.sort((a, b) => oldestFirst(a.process, b.process))) {

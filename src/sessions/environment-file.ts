@@ -10,7 +10,7 @@ import { BerthError, bestEffort } from '../system/errors.js';
 import { replaceFile } from '../system/files.js';
 import { shortHash } from '../system/hash.js';
 import { VERSION_LINE } from '../system/helper-fields.js';
-import { memoryDirectory } from '../system/memory-files.js';
+import { memoryDirectory } from '../system/host.js';
 import { processes } from '../system/processes.js';
 
 const HOLDER_START_MS = 3000;
@@ -34,7 +34,7 @@ export function hasEnvironment(directory: string): boolean {
 /** `lines` are the helper's fields. They never reach a disk: the entry is a link to a file in RAM, or else the socket of a small helper. */
 export async function storeEnvironment(directory: string, lines: string, agent: number): Promise<void> {
   const text = asFields(lines);
-  const memory = memoryDirectory();
+  const memory = memoryDirectory?.();
   if (memory) linkFile(join(directory, ENTRY), text, agent, memory);
   else await startHolder(join(directory, ENTRY), text, agent);
   if (hasEnvironment(directory)) return;
@@ -47,7 +47,7 @@ export async function storeRefreshed(directory: string, lines: string, agent: nu
   const text = asFields(lines);
   const entry = join(directory, REFRESHED);
   if (!lines && !existsSync(entry)) return;
-  const memory = memoryDirectory();
+  const memory = memoryDirectory?.();
   const linked = targetOf(entry);
   // The file's name holds the agent's pid, which may have changed since the link was made.
   if (memory && linked && dirname(linked) === memory) replaceFile(linked, text);

@@ -7,8 +7,10 @@ import { isShell } from '../engine/cut-short.js';
 import { inseparableSets, serverAmong } from '../engine/evidence.js';
 import type { Member } from '../engine/session-verdicts.js';
 import type { ProcessInfo } from '../engine/table.js';
+import { known, UNKNOWN } from '../system/reading.js';
 import { repositoryOf } from '../system/repository.js';
-import type { ProcessSource, Stream } from '../system/types.js';
+import type { ProcessSource } from '../system/source.js';
+import type { Stream } from '../system/types.js';
 import { predecessorAt } from './listeners.js';
 import type { Origin } from './profile.js';
 import type { Session } from './session.js';
@@ -169,7 +171,8 @@ function readLeftover(
 /** The streams of all are read together, because a reading takes in every socket of the machine. */
 export function readLeftovers(all: readonly Remains[], look: Look): SessionLeftover[] {
   const pids = all.flatMap(({ members }) => members.map((member) => member.process.pid));
-  const streams = look.engine.source.streams?.(pids) ?? new Map<number, Stream[]>();
+  const reading = look.engine.source.streams?.(pids);
+  const streams = known(reading) ?? new Map<number, Stream[]>();
   return all.flatMap((remains) => {
     const members = new Map(remains.members.map((member) => [member.process, member]));
     return inseparableSets([...members.keys()], streams).flatMap((set) => {
@@ -180,7 +183,10 @@ export function readLeftovers(all: readonly Remains[], look: Look): SessionLefto
       const hasInput = !!streams.get(first.pid)?.some(({ fd }) => fd === 0);
       // An agent may run its calls through a subshell or a worker. A job that a call left may make calls of its own.
       const hasTiedPart = (call === undefined ? parts : [top]).some(remains.isTied);
-      return readLeftover(remains, set, { first, call, hasInput, hasTiedPart }, look);
+      return {
+        ...readLeftover(remains, set, { first, call, hasInput, hasTiedPart }, look),
+        hasUnreadStreams: reading === UNKNOWN,
+      };
     });
   });
 }

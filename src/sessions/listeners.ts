@@ -1,4 +1,5 @@
 // Remembers where something that is not a session's has listened during its life, so that a restart keeps its standing.
+
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { JsonFile } from '../base/store/json-file.js';
@@ -6,6 +7,7 @@ import { type Standing, StandingSchema } from '../daemons/kept/record.js';
 import type { Participant } from '../engine/engine.js';
 import { shortHash } from '../system/hash.js';
 import { identityOf, isAlive } from '../system/processes.js';
+import { known, UNKNOWN } from '../system/reading.js';
 import type { Identity } from '../system/types.js';
 import { hasAgent } from './lifecycle.js';
 import type { SessionParts } from './parts.js';
@@ -39,7 +41,7 @@ export class Listeners implements Participant, Resource {
   /** The addresses are read before the agent starts, since its first command may be the restart. */
   acquire(session: Session): void {
     standings.set(session, new Map(this.#fileOf(session).read()?.standings));
-    const addresses = this.parts.engine.source.listeners?.() ?? [];
+    const addresses = known(this.parts.engine.source.listeners()) ?? [];
     if (this.parts.store.size === 1) this.#holders.clear();
     this.#later(() => this.#note(this.#findHolders(addresses), [session]));
   }
@@ -68,12 +70,14 @@ export class Listeners implements Participant, Resource {
     const { source, clock } = this.parts.engine;
     const began = clock.elapsed();
     this.#dueAt = began + WAIT.leastMs;
-    const found = this.#findHolders(source.listeners?.() ?? []);
+    const addresses = source.listeners();
+    if (addresses === UNKNOWN) return;
+    const found = this.#findHolders(addresses);
     const isNewcomer = ([address, holder]: [string, unknown]): boolean =>
       !holder && this.#holders.get(address) !== null;
     const newcomers = [...found].filter(isNewcomer);
     // A session's own server that has closed meanwhile would pass for somebody else's.
-    const still = new Set(newcomers.length > 0 ? source.listeners?.() : []);
+    const still = new Set(newcomers.length > 0 ? known(source.listeners()) : []);
     for (const [address] of newcomers) if (!still.has(address)) found.delete(address);
     this.#holders = found;
     this.#note(found, sessions);
@@ -82,21 +86,22 @@ export class Listeners implements Participant, Resource {
 
   #findHolders(addresses: readonly string[]): Map<string, Identity | null> {
     const { engine, store, kept } = this.parts;
-    const known = (address: string): Identity | null | undefined => {
+    const heldBy = (address: string): Identity | null | undefined => {
       const holder = this.#holders.get(address);
       return holder && !isAlive(holder, engine.source) ? undefined : holder;
     };
     const holders = new Map<string, Identity>();
-    if (addresses.some((address) => known(address) === undefined)) {
+    if (addresses.some((address) => heldBy(address) === undefined)) {
       const { judgement } = engine.census.survey();
       const members = store.all.flatMap(({ record }) => judgement.membersOf(record.id).map((member) => member.process));
       const owned = [...members, ...kept.all.flatMap(({ family }) => family)];
-      const servers = owned.length > 0 ? engine.source.servers?.(owned.map(({ pid }) => pid)) : undefined;
+      // A holder that can't be found passes for somebody else's, and so its successor is spared.
+      const servers = owned.length > 0 ? known(engine.source.servers(owned.map(({ pid }) => pid))) : undefined;
       for (const one of owned) {
         for (const address of servers?.get(one.pid)?.addresses ?? []) holders.set(address, identityOf(one));
       }
     }
-    return new Map(addresses.map((address) => [address, holders.get(address) ?? known(address) ?? null]));
+    return new Map(addresses.map((address) => [address, holders.get(address) ?? heldBy(address) ?? null]));
   }
 
   /** Nothing for what will go by the same rules as its successor. */

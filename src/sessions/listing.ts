@@ -3,8 +3,8 @@ import type { ListedCall, ListedProcess, ListedSession } from '../base/protocol/
 import { knownName } from '../engine/names.js';
 import { namesOf } from '../engine/spare.js';
 import type { ProcessInfo } from '../engine/table.js';
+import { descriptors } from '../system/descriptors.js';
 import { processes, sameProcess } from '../system/processes.js';
-import { hasLostTerminal } from '../system/terminal.js';
 import { reportedActivity } from './activity.js';
 import type { Call } from './calls.js';
 import type { SessionParts } from './parts.js';
@@ -74,7 +74,7 @@ export function listSession(parts: SessionParts, session: Session): ListedSessio
     port: record.ports?.first,
     startedAt: new Date(record.startedAt).toISOString(),
     idleMs: Math.max(0, Math.round(Date.now() - session.activeAt)),
-    terminalClosed: isAgentAlive && hasLostTerminal(record.agent.pid),
+    terminalClosed: isAgentAlive && !!descriptors.hasLostTerminal?.(record.agent.pid),
     suspended: isAgentAlive && !!agent?.stopped,
     agentIdleMs: Math.max(0, Math.round(Date.now() - session.agentActiveAt)),
     tmux: isAgentAlive ? readTmux(record.agent.pid) : null,

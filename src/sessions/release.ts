@@ -4,8 +4,8 @@ import type { Survey } from '../engine/census.js';
 import { parseStoredCall, readMark, setMark, storedCall } from '../engine/marks.js';
 import { isSessionOwner, KEPT, sessionOf } from '../engine/owner.js';
 import type { ProcessInfo } from '../engine/table.js';
-import { lineage, sameProcess } from '../system/processes.js';
-import type { ProcessSource } from '../system/types.js';
+import { lineage, listedPids, sameProcess } from '../system/processes.js';
+import type { ProcessSource } from '../system/source.js';
 import { findOwner } from './lookup.js';
 import type { SessionParts } from './parts.js';
 import type { Session } from './session.js';
@@ -102,7 +102,7 @@ function descendsFrom(source: ProcessSource, pid: number, ancestor: number): boo
 export function releaseUnrecorded(source: ProcessSource, pid: number): string | null {
   const session = sessionOf(readMark(source, pid));
   if (!session) return null;
-  for (const other of source.pids().filter((candidate) => sessionOf(readMark(source, candidate)) === session)) {
+  for (const other of listedPids(source).filter((candidate) => sessionOf(readMark(source, candidate)) === session)) {
     const found = source.stat(other);
     if (found && descendsFrom(source, other, pid)) setMark(source, found, KEPT);
   }

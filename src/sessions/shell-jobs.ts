@@ -1,7 +1,10 @@
 // A shell that becomes the agent hands its children on to it: `sleep 800 & exec claude`, or `claude > >(filter)`.
+
 import { childrenIn, type ProcessInfo, type Table } from '../engine/table.js';
+import { UNKNOWN } from '../system/reading.js';
+import type { ProcessSource } from '../system/source.js';
 import { STANDARD_DESCRIPTORS } from '../system/streams.js';
-import type { Channel, Identity, ProcessSource } from '../system/types.js';
+import type { Channel, Identity } from '../system/types.js';
 
 function isStandard({ fd }: Channel): boolean {
   return STANDARD_DESCRIPTORS.some((standard) => standard === fd);
@@ -34,5 +37,6 @@ export function findShellJobs(source: ProcessSource, table: Table, agent: Identi
   const doubtful = childrenIn(table, agent).filter(({ pid, start }) => start <= ranBy && !marked.has(pid));
   if (doubtful.length === 0) return [];
   const channels = source.channels([agent, ...doubtful].map(({ pid }) => pid));
+  if (channels === UNKNOWN) return doubtful;
   return doubtful.filter(({ pid }) => !talksToAgent(channels.get(pid) ?? [], channels.get(agent.pid) ?? []));
 }

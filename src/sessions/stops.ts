@@ -5,7 +5,7 @@ import type { StopTarget } from '../engine/enforcer.js';
 import { knownName } from '../engine/names.js';
 import { sessionOwner } from '../engine/owner.js';
 import type { Outcome } from '../engine/reaper.js';
-import { HAS_POLITE_STOP, isAlive } from '../system/processes.js';
+import { isAlive, processes } from '../system/processes.js';
 import type { Identity } from '../system/types.js';
 import type { SessionParts } from './parts.js';
 import { callId, type Session } from './session.js';
@@ -33,7 +33,7 @@ function closeReport({ store }: SessionParts, session: Session, outcome: Outcome
   const stopped = namesIn(outcome);
   // Where the system has no TERM, a KILL says nothing about the process.
   const killed = outcome.stopped.filter(
-    ({ signal, process: one }) => signal === 'KILL' && HAS_POLITE_STOP && !stopsContainersOnTerm(one),
+    ({ signal, process: one }) => signal === 'KILL' && processes.hasSignals && !stopsContainersOnTerm(one),
   );
   session.report.killed.push(...killed.map((one) => ({ pid: one.process.pid, name: knownName(one.process) })));
   const parent = store.parentOf(session);

@@ -1,7 +1,7 @@
 import { sep } from 'node:path';
 import { installShim, type Shim } from '../system/call-helper.js';
+import { findPosixShell } from '../system/host.js';
 import { berthPaths, packagePath } from '../system/paths.js';
-import { findPosixShell } from '../system/user-commands.js';
 
 /** $BERTH_SHELL runs the user's shell, with its arguments, as one call of the current session. */
 export const BERTH_SHELL: Shim = {

@@ -4,14 +4,13 @@ import { containFault } from '../base/log/faults.js';
 import { trace } from '../base/log/trace.js';
 import { REST_MS, SAMPLE_MS } from '../daemons/kept/activity.js';
 import { isLeftover, type Standing } from '../daemons/kept/record.js';
-import { type Look, type Reviewed, reviewLeftovers, stayOf } from '../daemons/kept/review.js';
+import { type Look, type Reviewed, readServers, reviewLeftovers, stayOf } from '../daemons/kept/review.js';
 import type { Survey } from '../engine/census.js';
 import { type Presence, portsOf, serverAmong } from '../engine/evidence.js';
 import { knownName } from '../engine/names.js';
 import { sessionOwner } from '../engine/owner.js';
 import type { Member } from '../engine/session-verdicts.js';
 import { identityKey, sameProcess } from '../system/processes.js';
-import type { Serving } from '../system/types.js';
 import {
   type Inherited,
   isAsleep,
@@ -175,14 +174,19 @@ function settleLeftovers(parts: SessionParts, remains: readonly Remains[], surve
   const inside = new Set(
     stopping.flatMap(({ record }) => judgement.condemned(sessionOwner(record.id))).map((target) => target.process.pid),
   );
-  const servers = engine.source.servers?.([...inside]) ?? new Map<number, Serving>();
-  const look: Look = { engine, activity: kept.activity, sessions: presences(store), inside, servers };
+  const look: Look = {
+    engine,
+    activity: kept.activity,
+    sessions: presences(store),
+    inside,
+    ...readServers(engine, inside),
+  };
   const all = reviewLeftovers(readLeftovers(remains, look), look);
   const watched = new Set(
     all.filter((one) => isInDoubt(one, look)).map(({ leftover }) => leftover.session.record.tree),
   );
   const settled = all.filter(({ leftover: { session } }) => session.reviewed || !watched.has(session.record.tree));
-  trace('review leftovers', { leftovers: all.length, servers: servers.size, settled: settled.length });
+  trace('review leftovers', { leftovers: all.length, servers: look.servers.size, settled: settled.length });
   for (const reviewed of settled) carryOut(parts, reviewed, look, survey);
   return watched;
 }

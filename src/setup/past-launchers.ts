@@ -1,5 +1,5 @@
 import { delimiter, join, resolve } from 'node:path';
-import { findProgram } from '../system/programs.js';
+import { findProgram } from '../system/host.js';
 
 /** Whether a folder on PATH has setup's launchers, or a session's stand-in. */
 export function holdsLaunchers(directory: string): boolean {

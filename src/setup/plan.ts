@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { isExecutable } from '../system/programs.js';
+import { isExecutable } from '../system/executable.js';
 import { type Changes, consider, isOwn } from './change.js';
 import type { InstalledFile, SetupContext, SetupDescription, SetupTarget } from './description.js';
 import { snippetOf } from './entries.js';

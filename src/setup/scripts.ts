@@ -2,10 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { packagedHelper, wayToBerth } from '../system/call-helper.js';
 import { encodeFields, type Fields } from '../system/helper-fields.js';
+import { programSuffix, runsShellScripts, transparentShell } from '../system/host.js';
 import { berthPaths, packagePath } from '../system/paths.js';
 import { shellQuote } from '../system/printable.js';
-import { HAS_SH, transparentShell } from '../system/programs.js';
-import { programFile } from '../system/user-commands.js';
 import { type InstalledFile, launcherDirectory, type SetupContext, type SetupTarget } from './description.js';
 import { findPastLaunchers } from './past-launchers.js';
 import { readUserFile } from './user-files.js';
@@ -43,7 +42,7 @@ export function commandsForUser(context: SetupContext): InstalledFile[] {
     file: uninstallerPath(context),
     content: readFileSync(packagePath('dist', 'uninstall.cjs'), 'utf8'),
   };
-  return HAS_SH
+  return runsShellScripts
     ? [uninstaller, berthScript(join(launcherDirectory(context), 'berth'), 'user', context)]
     : [uninstaller];
 }
@@ -57,11 +56,11 @@ export function shimFiles(file: string, fields: Fields, berthWords: string, cont
   const content = copyOf && readUserFile(copyOf);
   if (!content) {
     const script = `#!${transparentShell().join(' ')}\n${NOTICE}\nexec ${shellQuote(context.berth)} ${berthWords} "$@"\n`;
-    return HAS_SH ? [{ file, content: script, executable: true }] : [];
+    return runsShellScripts ? [{ file, content: script, executable: true }] : [];
   }
-  const command = HAS_SH ? context.berth : wayToBerth().command;
+  const command = runsShellScripts ? context.berth : wayToBerth().command;
   return [
-    { file: programFile(file), content, copyOf, executable: true },
+    { file: file + programSuffix, content, copyOf, executable: true },
     { file: `${file}.berth`, content: encodeFields({ root: berthPaths('').root, command, ...fields }) },
   ];
 }

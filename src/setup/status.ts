@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { readText } from '../system/files.js';
+import { findProgram } from '../system/host.js';
 import { realPath } from '../system/paths.js';
-import { findProgram } from '../system/programs.js';
 import type { Obstacle } from './change.js';
 import { launcherDirectory, type SetupContext, type SetupTarget } from './description.js';
 import { namesOwnFile } from './entries.js';

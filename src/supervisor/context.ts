@@ -38,13 +38,13 @@ import { presences } from '../sessions/weighing.js';
 import { wrapperFiles } from '../sessions/wrapper-files.js';
 import { anonymousMemory } from '../system/anonymous-memory.js';
 import { systemClock } from '../system/clock.js';
-import { connectedPorts } from '../system/connected-ports.js';
-import { disks as diskSource } from '../system/disks.js';
 import { shortHash } from '../system/hash.js';
 import { mayHoldSocket } from '../system/own-sockets.js';
 import type { Paths } from '../system/paths.js';
 import { usePortableMarks } from '../system/portable.js';
-import { processes } from '../system/processes.js';
+import { known } from '../system/reading.js';
+import { connectedPorts } from '../system/sockets.js';
+import { sourceOf, system } from '../system/source.js';
 import { reachFields } from './call-reach.js';
 import { Guards } from './guarding/guards.js';
 import type { Participants } from './participants.js';
@@ -83,14 +83,15 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
   const config = (): Config => file.read();
   const { cgroup, marks } = settingsFor(config()).supervisor;
   if (marks === 'portable') usePortableMarks();
+  const source = sourceOf(system);
   const { containment, reason } = await chooseContainment({
-    source: processes,
+    source,
     cgroup: marks === 'portable' ? 'off' : cgroup,
     scope: paths.moved ? `berth-${shortHash(paths.root)}.scope` : 'berth.scope',
     onEvent: (): void => engine.wake(),
   });
   const engine: Scheduler = new Scheduler({
-    source: processes,
+    source,
     clock: systemClock,
     variables: MARKER_VARIABLES,
     groupOf: (pid) => containment.groupOf(pid),
@@ -162,7 +163,7 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
     }),
     notes: new NoteFolder(join(state, 'containers')),
     connect: (address) => new EngineProgram(address),
-    connectedPorts,
+    connectedPorts: () => known(connectedPorts()),
     workspaceOf: (id) => store.get(id)?.record.workspace,
     sessions: () => presences(store),
     log,
@@ -172,7 +173,7 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
     config,
     unwrap,
     history,
-    disks: diskSource,
+    disks: source.disks,
     system: { anonymousMemory, mayHoldSocket },
   });
   const reach = reachFields(config);

@@ -5,7 +5,7 @@ import type { OperationName, Result } from '../base/protocol/operations.js';
 import { isInLogin } from '../system/anchor.js';
 import { BerthError, errorCode } from '../system/errors.js';
 import { encodeFields } from '../system/helper-fields.js';
-import { isSandboxed } from '../system/sandbox.js';
+import { isSandboxed } from '../system/processes.js';
 import { variablesFrom } from '../system/variables.js';
 import { dispatch } from './dispatch.js';
 import { isOwnNamespace, whileWorking } from './helper-line.js';

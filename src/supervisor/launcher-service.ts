@@ -24,12 +24,12 @@ import { forgetJoiner } from '../sessions/joining/late.js';
 import { BERTH_SHELL } from '../sessions/variables.js';
 import { anchorCommand, isInLogin } from '../system/anchor.js';
 import { addressFile, installShim } from '../system/call-helper.js';
+import { wordsForHelper } from '../system/commands.js';
 import { attempt, errorCode, errorMessage } from '../system/errors.js';
 import { replaceFile } from '../system/files.js';
 import { encodeFields } from '../system/helper-fields.js';
 import { workspaceOf } from '../system/paths.js';
 import { identify, identityOf, processes } from '../system/processes.js';
-import { wordsForHelper } from '../system/user-commands.js';
 import { isOwnNamespace, MORE_TO_COME, whileWorking } from './helper-line.js';
 import type { Caller, Context, Handlers, Service } from './service.js';
 

@@ -7,7 +7,7 @@ import { hasAgent } from '../sessions/lifecycle.js';
 import { applyLimits } from '../sessions/live-limits.js';
 import type { Session } from '../sessions/session.js';
 import { BerthError } from '../system/errors.js';
-import { isSandboxed } from '../system/sandbox.js';
+import { isSandboxed } from '../system/processes.js';
 import type { Context, Service } from './service.js';
 
 /** Brings the limits of running sessions up to date, after an edit of the config or on `berth limit`. */

@@ -6,12 +6,14 @@ import { PROTOCOL_VERSION, type SupervisorStatus } from '../base/protocol/protoc
 import { becomeSupervisor, recordSupervisor } from '../base/protocol/supervisor-record.js';
 import { setMark } from '../engine/marks.js';
 import { KEPT } from '../engine/owner.js';
+import { SUPERVISOR_TITLE } from '../system/anchor.js';
+import { closeInheritedDescriptors, retitle } from '../system/commands.js';
 import { attempt, errorCode, onSwallowedFault } from '../system/errors.js';
+import type { Lock } from '../system/interface/locks.js';
 import { removeSocket } from '../system/local-sockets.js';
-import { closeInheritedDescriptors, type Lock, tryLock } from '../system/lock.js';
+import { tryLock } from '../system/locks.js';
 import { ensureStateDirectories, type Paths } from '../system/paths.js';
 import { identify, processes } from '../system/processes.js';
-import { retitle, SUPERVISOR_TITLE } from '../system/title.js';
 import { VERSION } from '../version.js';
 import { createContext } from './context.js';
 import { trimHeap } from './heap.js';

@@ -14,8 +14,9 @@ import {
   stoppedSince,
 } from '../sessions/telling/endings.js';
 import { describeRunning, describeStopped, type Program, writeNote } from '../sessions/telling/note.js';
-import { listeningPorts } from '../system/ports.js';
 import { isAlive } from '../system/processes.js';
+import { known } from '../system/reading.js';
+import { listeningPorts } from '../system/sockets.js';
 import type { Context, Service } from './service.js';
 
 const CONVERSATIONS_REMEMBERED = 16;
@@ -57,9 +58,9 @@ export function noteService({ sessions: { store, kept }, config, paths }: Contex
     );
     if (entries.length === 0) return [];
     const pidsOf = ({ record, family }: KeptEntry): number[] => [record.process, ...family].map(({ pid }) => pid);
-    const { byPid } = listeningPorts(entries.flatMap(pidsOf));
+    const byPid = known(listeningPorts(entries.flatMap(pidsOf)))?.byPid;
     const programs = entries.flatMap((entry) => {
-      const ports = [...new Set(pidsOf(entry).flatMap((pid) => [...(byPid.get(pid) ?? [])]))];
+      const ports = [...new Set(pidsOf(entry).flatMap((pid) => [...(byPid?.get(pid) ?? [])]))];
       return ports.length > 0 || entry.record.stay.kind !== 'spared' ? { name: entry.record.name, ports } : [];
     });
     return programs.sort((a, b) => b.ports.length - a.ports.length);

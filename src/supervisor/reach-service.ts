@@ -5,8 +5,7 @@ import { deliver } from '../guards/reach/deliver.js';
 import { judgeReach } from '../guards/reach/judge.js';
 import { signalNamed } from '../guards/reach/tools/options.js';
 import { findOwner } from '../sessions/lookup.js';
-import { lineage } from '../system/processes.js';
-import { isSandboxed } from '../system/sandbox.js';
+import { isSandboxed, lineage } from '../system/processes.js';
 import type { Caller, Context, Service } from './service.js';
 
 /** What the stand-ins for pkill, killall and fuser ask. */

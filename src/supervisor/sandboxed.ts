@@ -1,5 +1,5 @@
 import { BerthError } from '../system/errors.js';
-import { isSandboxed } from '../system/sandbox.js';
+import { isSandboxed } from '../system/processes.js';
 import type { Caller } from './service.js';
 
 /** The caller chooses the shell and the home, so a probe for one inside a sandbox would run its code outside. */

@@ -5,7 +5,7 @@ import type { Engine, Participant } from '../engine/engine.js';
 import { Reaper } from '../engine/reaper.js';
 import type { TableOptions } from '../engine/table.js';
 import type { Clock } from '../system/clock.js';
-import type { ProcessSource } from '../system/types.js';
+import type { ProcessSource } from '../system/source.js';
 import { Pace } from './pace.js';
 import type { SupervisorParticipant } from './participants.js';
 import { runPass } from './pass.js';

@@ -8,8 +8,8 @@ import { storeRefreshed } from '../sessions/environment-file.js';
 import { hasAgent } from '../sessions/lifecycle.js';
 import type { Session } from '../sessions/session.js';
 import { bestEffort, errorCode, MISSING } from '../system/errors.js';
+import { helperWrapsCalls } from '../system/host.js';
 import { processes } from '../system/processes.js';
-import { HAS_SH } from '../system/programs.js';
 import type { Context } from './service.js';
 
 const startingPoints = new WeakMap<Session, StartingPoint>();
@@ -40,7 +40,7 @@ async function refreshSession(context: Context, session: Session, take: readonly
   const { record, profile } = session;
   const { id, kind: agent, cwd, workspace, envTerms } = record;
   const unchanged = { id, agent, workspace, changed: [], removed: [], differing: [], filtered: [] };
-  const start = HAS_SH && envTerms && (startingPoints.get(session) ?? recoverStart(context, session));
+  const start = helperWrapsCalls && envTerms && (startingPoints.get(session) ?? recoverStart(context, session));
   if (!start) return { ...unchanged, status: 'skipped' };
 
   // A name that is taken replaces a launch's value. It must not add what a policy keeps from this session.

@@ -8,7 +8,7 @@ import { SessionRecordSchema } from '../sessions/record.js';
 import type { Session } from '../sessions/session.js';
 import { stopOnRequest } from '../sessions/stops.js';
 import { BerthError } from '../system/errors.js';
-import { isSandboxed } from '../system/sandbox.js';
+import { isSandboxed } from '../system/processes.js';
 import type { ContainerService } from './container-service.js';
 import { checkParams } from './dispatch.js';
 import type { Context, Service } from './service.js';

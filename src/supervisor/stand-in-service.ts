@@ -8,7 +8,7 @@ import { findOwner } from '../sessions/lookup.js';
 import { findPastLaunchers } from '../setup/past-launchers.js';
 import { bestEffort } from '../system/errors.js';
 import { argumentFields, encodeFields } from '../system/helper-fields.js';
-import { isSandboxed } from '../system/sandbox.js';
+import { isSandboxed } from '../system/processes.js';
 import { variablesFrom } from '../system/variables.js';
 import { isOwnNamespace } from './helper-line.js';
 import type { Context, Service } from './service.js';

@@ -4,9 +4,9 @@ import { isTracing } from '../base/log/trace.js';
 import { helperOptions } from '../base/protocol/helper-process.js';
 import { HELPER_NAME } from '../system/anchor.js';
 import { attempt } from '../system/errors.js';
+import { findProgram, runsShellScripts } from '../system/host.js';
 import { type Paths, packagePath } from '../system/paths.js';
 import { identify, processes } from '../system/processes.js';
-import { findProgram, HAS_SH } from '../system/programs.js';
 
 const RESTART_MS = 5000;
 
@@ -26,7 +26,7 @@ done`;
  */
 export function startWatcher(paths: Paths): () => void {
   const self = identify(process.pid);
-  if (!HAS_SH || !self) return (): void => {};
+  if (!runsShellScripts || !self) return (): void => {};
   // dash has no `read -t`. The sh of a system without bash, such as Alpine, has.
   const shell = findProgram('bash') ?? '/bin/sh';
   const { env, ...detached } = helperOptions(paths);

@@ -2,8 +2,9 @@ import { type AskOptions, connectIfRunning, consult } from '../base/protocol/con
 import type { ListedProcess, ListedSession, ListedTree, Listing, Overview } from '../base/protocol/messages/listing.js';
 import type { Result } from '../base/protocol/operations.js';
 import { readBranch } from '../reports/branch.js';
-import { listeningPorts } from '../system/ports.js';
 import { processes } from '../system/processes.js';
+import { known } from '../system/reading.js';
+import { listeningPorts } from '../system/sockets.js';
 import { activityOf } from './activity.js';
 import { findPanes } from './panes.js';
 
@@ -59,7 +60,8 @@ function addPorts(sessions: readonly ListedSession[], { brokers, kept }: Pick<Ov
   // Parents are mostly older than their children, so a server's socket is credited to it and not to a worker.
   const pids = [...listed].sort((a, b) => (a.startedAt < b.startedAt ? -1 : a.startedAt > b.startedAt ? 1 : 0));
   const owners = [...brokers, ...sessions, ...pids].flatMap(({ pid }) => pid ?? []);
-  const { byPid } = listeningPorts([...new Set([...owners, ...kept.flatMap((entry) => entry.pids)])]);
+  const found = listeningPorts([...new Set([...owners, ...kept.flatMap((entry) => entry.pids)])]);
+  const byPid = known(found)?.byPid ?? new Map<number, Set<number>>();
   const portsOf = (pid: number): number[] => [...(byPid.get(pid) ?? [])].sort((a, b) => a - b);
   for (const one of listed) {
     // In a sandbox's own pid namespace, the supervisor's pids name other processes.

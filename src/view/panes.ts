@@ -2,9 +2,9 @@
 
 import { execFile } from 'node:child_process';
 import type { ListedSession, ShownSession } from '../base/protocol/messages/listing.js';
+import { findProgram } from '../system/host.js';
 import { shellQuote } from '../system/printable.js';
 import { lineage } from '../system/processes.js';
-import { findProgram } from '../system/programs.js';
 
 const ANSWER_MS = 1000;
 const FORMAT = '#{pane_id} #{pane_pid} #{session_name}:#{window_index}.#{pane_index}';

@@ -1,9 +1,11 @@
 import type { ListedContainer, Overview } from '../base/protocol/messages/listing.js';
 import { knownName } from '../engine/names.js';
-import { stopHint } from '../system/hints.js';
-import { listeningPorts } from '../system/ports.js';
+import { BerthError } from '../system/errors.js';
+import { stopHint } from '../system/host.js';
 import { shellQuote } from '../system/printable.js';
-import { lineage, processes } from '../system/processes.js';
+import { lineage, listedPids, processes } from '../system/processes.js';
+import { UNKNOWN } from '../system/reading.js';
+import { listeningPorts } from '../system/sockets.js';
 import { shortPath } from './format.js';
 import { processesOf } from './listing.js';
 import { processLabel } from './process-rows.js';
@@ -69,7 +71,9 @@ function ownerOf({ sessions, brokers, kept }: Overview, pid: number): PortOwner 
 
 /** Looks at every process that the user can see, since a port in the way is often not a session's. */
 export function findPortOwners(listing: Overview, port: number): PortAnswer {
-  const { all, byPid } = listeningPorts(processes.pids(), port);
+  const found = listeningPorts(listedPids(), port);
+  if (found === UNKNOWN) throw new BerthError('unavailable', 'the system did not say who listens. Run `berth doctor`.');
+  const { all, byPid } = found;
   const owners = [...byPid.keys()].map((pid) => ownerOf(listing, pid));
   // An engine can publish a port by firewall rules alone, with no process that listens.
   const container = listing.containers?.find(({ ports }) => ports.includes(port));

@@ -1,9 +1,11 @@
 // Stops the servers that sessions have started, and leaves their agents.
+
 import type { Stopped } from '../base/protocol/messages/kept.js';
 import type { ListedCall, ListedSession, Overview } from '../base/protocol/messages/listing.js';
 import { stop } from '../sessions/client.js';
-import { listeningPorts } from '../system/ports.js';
-import { processes } from '../system/processes.js';
+import { listedPids } from '../system/processes.js';
+import { known } from '../system/reading.js';
+import { listeningPorts } from '../system/sockets.js';
 
 /**
  * A stop by port spares other jobs that the call left. But somebody else can listen on the same port at another address,
@@ -12,7 +14,7 @@ import { processes } from '../system/processes.js';
 async function stopServersOf(call: ListedCall): Promise<Stopped[]> {
   const results: Stopped[] = [];
   for (const port of call.ports) {
-    const listeners = [...listeningPorts(processes.pids(), port).byPid.keys()];
+    const listeners = [...(known(listeningPorts(listedPids(), port))?.byPid.keys() ?? [])];
     const own = listeners.filter((pid) => call.processes.some((one) => one.pid === pid));
     // The server may have gone with an earlier one of its ports.
     if (own.length > 0) results.push(await stop(own.length === listeners.length ? `:${port}` : call.id));

@@ -103,7 +103,7 @@ export const PLANTED_FAULTS = [
   {
     name: 'the reaper never goes on to KILL',
     file: 'engine/escalation.ts',
-    from: '(killing && !saving.has(target.pid)) || !HAS_POLITE_STOP',
+    from: '(killing && !saving.has(target.pid)) || !processes.hasSignals',
     to: 'false',
     caughtAs: LEFTOVER,
   },

@@ -15,7 +15,7 @@ import { callAccounts, kernelGroups } from '../../src/sessions/resources.js';
 import { SessionStore } from '../../src/sessions/store.js';
 import { presences } from '../../src/sessions/weighing.js';
 import { runPass } from '../../src/supervisor/pass.js';
-import { SUPERVISOR_TITLE } from '../../src/system/title.js';
+import { SUPERVISOR_TITLE } from '../../src/system/anchor.js';
 import { type Process, SUPERVISOR_PID } from './model/machine.js';
 import { ORIGIN } from './model/wants.js';
 import { modelBrokers } from './ports/brokers.js';

@@ -1,5 +1,5 @@
 import { onTestFinished } from 'vitest';
-import { tryLock } from '../../src/system/lock.js';
+import { tryLock } from '../../src/system/locks.js';
 import { type Box, until } from '../support/box.js';
 
 /** `serve.js NAME [HOST]` listens on a free port, and writes it and its pid to NAME.port and NAME. */

@@ -1,7 +1,7 @@
 import { basename, delimiter } from 'node:path';
 import type { Origin } from '../../sessions/profile.js';
 import { installShim, integrationPath } from '../../system/call-helper.js';
-import { isExecutable } from '../../system/programs.js';
+import { isExecutable } from '../../system/executable.js';
 import { type Agent, hookShim, type Launch, type Variables } from '../adapter.js';
 import { readActivity } from './activity.js';
 import { handover } from './handover.js';

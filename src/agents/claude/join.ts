@@ -10,9 +10,9 @@ import { sessionVariables } from '../../sessions/variables.js';
 import { bestEffort, errorCode, errorMessage, MISSING } from '../../system/errors.js';
 import { ensureDirectory, replaceFile } from '../../system/files.js';
 import { assignments, encodeFields } from '../../system/helper-fields.js';
+import { helperWrapsCalls } from '../../system/host.js';
 import { berthPaths, workspaceOf } from '../../system/paths.js';
 import { lineage, processes } from '../../system/processes.js';
-import { HAS_SH } from '../../system/programs.js';
 import type { HookCall, Variables } from '../adapter.js';
 import { claude } from './adapter.js';
 import { isHookFile } from './layout.js';
@@ -73,7 +73,7 @@ export async function adopt(
   }
   const problems = [...joined.notices, ...(ownCgroups && joined.created ? [ownCgroups] : [])];
   try {
-    if (!HAS_SH) markCalls(call, joined);
+    if (!helperWrapsCalls) markCalls(call, joined);
     else if (!joined.launched && !hasEnvironment(joined.directory)) {
       problems.push(...(await provideEnvironment(call, joined, pid, environmentMs)));
     }

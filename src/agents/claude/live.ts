@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { readJson } from '../../base/store/files.js';
 import { listIfPresent, readText } from '../../system/files.js';
 import { processes } from '../../system/processes.js';
+import { UNKNOWN } from '../../system/reading.js';
 import { notesDirectory, sessionsRoot } from './layout.js';
 import { mayBeAlive, readWatch } from './reload.js';
 import { AGENT_NAME } from './settings.js';
@@ -38,7 +39,8 @@ export function findLive(config: string): Live {
 export function hasUnrecorded({ pids }: Live): boolean {
   // A launcher has its agent's name.
   const known = new Set([...pids].flatMap((pid) => [pid, processes.stat(pid)?.ppid]));
-  return processes.pids().some((pid) => !known.has(pid) && AGENT_NAME.test(processes.stat(pid)?.name ?? ''));
+  const all = processes.pids();
+  return all === UNKNOWN || all.some((pid) => !known.has(pid) && AGENT_NAME.test(processes.stat(pid)?.name ?? ''));
 }
 
 function hasEnded({ pid, pidDomain }: ProcessRecord): boolean {

@@ -1,7 +1,8 @@
 // The helper stands in for Claude Code's shell. If that file is missing, Claude Code silently uses its usual shell.
 import { basename, isAbsolute } from 'node:path';
 import type { Shim } from '../../system/call-helper.js';
-import { findProgram, isExecutable } from '../../system/programs.js';
+import { isExecutable } from '../../system/executable.js';
+import { findProgram } from '../../system/host.js';
 import type { Variables } from '../adapter.js';
 
 export const SHELL_SETTING = 'CLAUDE_CODE_SHELL';

@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseJson } from '../../base/text/json.js';
 import { setupContext } from '../../setup/description.js';
+import { runsShellScripts } from '../../system/host.js';
 import { workspaceOf } from '../../system/paths.js';
 import { shellQuote } from '../../system/printable.js';
-import { HAS_SH } from '../../system/programs.js';
 import type { Launch } from '../adapter.js';
 import { readSettings } from '../settings-files.js';
 import { configDirectory } from './layout.js';
@@ -27,9 +27,9 @@ export function hasInstalledHooks({ argv, env }: Pick<Launch, 'argv' | 'env'>): 
   if (sources !== undefined && !sources.includes('user')) return false;
   const text = readSettings(join(configDirectory(env), 'settings.json'));
   // The settings may have come from another machine, or outlasted Berth's files.
-  const hook = join(setupContext(env).directory, 'claude', HAS_SH ? 'berth-hook' : 'berth-hook.cjs');
+  const hook = join(setupContext(env).directory, 'claude', runsShellScripts ? 'berth-hook' : 'berth-hook.cjs');
   return (
-    !!text?.includes(HAS_SH ? JSON.stringify(shellQuote(hook)).slice(1, -1) : 'berth-hook') &&
+    !!text?.includes(runsShellScripts ? JSON.stringify(shellQuote(hook)).slice(1, -1) : 'berth-hook') &&
     // Claude Code ignores the whole of a settings file that has a comment or a trailing comma.
     !!parseJson(text) &&
     existsSync(hook)

@@ -4,8 +4,8 @@ import type { Entry, InstalledFile, SetupContext, SetupDescription, SetupTarget 
 import { shimFiles } from '../../setup/scripts.js';
 import { readSetting } from '../../setup/user-files.js';
 import { NO_HELPER, packagedHelper } from '../../system/call-helper.js';
+import { findProgram, runsShellScripts } from '../../system/host.js';
 import { packagePath } from '../../system/paths.js';
-import { findProgram, HAS_SH } from '../../system/programs.js';
 import { readSettings } from '../settings-files.js';
 import { hookCommand, hookFiles, readIntegration } from '../setup.js';
 import { configDirectory, notesDirectory, sessionsRoot } from './layout.js';
@@ -88,4 +88,4 @@ function setupWithoutSh({ env, directory }: SetupContext): SetupDescription {
   };
 }
 
-export const claudeSetup: SetupTarget = { name: 'claude', setup: HAS_SH ? setupWithSh : setupWithoutSh };
+export const claudeSetup: SetupTarget = { name: 'claude', setup: runsShellScripts ? setupWithSh : setupWithoutSh };

@@ -3,8 +3,9 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ActivityFacts, ActivityReport } from '../../sessions/activity.js';
-import { filesHeldBy } from '../../system/held-files.js';
+import { descriptors } from '../../system/descriptors.js';
 import { processes } from '../../system/processes.js';
+import { known } from '../../system/reading.js';
 import { isHeldUp, readTail } from '../transcripts.js';
 import { codexHome } from './prepare.js';
 
@@ -25,7 +26,7 @@ function transcriptsOf({ directory, agentPid }: ActivityFacts): string[] {
   const now = performance.now();
   for (const [key, { at }] of found) if (now - at > LOOK_AGAIN_MS) found.delete(key);
   const entry = found.get(directory) ?? {
-    files: filesHeldBy(agentPid).filter((file) => TRANSCRIPT.test(file)),
+    files: (known(descriptors.filesHeldBy?.(agentPid)) ?? []).filter((file) => TRANSCRIPT.test(file)),
     at: now,
   };
   found.set(directory, entry);

@@ -1,8 +1,9 @@
 import { statSync } from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
 import { pathsIn } from '../../base/store/files.js';
+import { isExecutable } from '../../system/executable.js';
+import { findProgram } from '../../system/host.js';
 import { realPath, workspaceOf } from '../../system/paths.js';
-import { findProgram, isExecutable } from '../../system/programs.js';
 import type { Launch } from '../adapter.js';
 
 /** Beside the native program, which npm puts in a package of its own, inside the launcher's or next to it. */

@@ -1,7 +1,7 @@
 // Without a trusted hook, Codex takes context only as `developer_instructions`, and one value of that replaces another.
 import { basename, dirname, join, resolve } from 'node:path';
 import { pathsIn } from '../../base/store/files.js';
-import { HAS_SH } from '../../system/programs.js';
+import { launchersKeepArguments } from '../../system/host.js';
 import type { Launch, NoteChannel } from '../adapter.js';
 import { readSettings } from '../settings-files.js';
 import { commandOf, directoryOf, venueOf } from './arguments.js';
@@ -53,7 +53,7 @@ export function takesNoteAsFlag(launch: Launch): boolean {
   // With `--agent codex` the program may be another, such as npx, which would take the flag for its own.
   if (!startsConversation(argv) || isResume(argv) || !/^codex\b/.test(basename(argv[0] ?? ''))) return false;
   // Without sh, Codex starts through a batch file, which would read the note's quotes again.
-  return HAS_SH && !hasOwnInstructions(launch);
+  return launchersKeepArguments && !hasOwnInstructions(launch);
 }
 
 export function noteAtLaunch(launch: Launch): NoteChannel | undefined {

@@ -1,5 +1,5 @@
 import { errorMessage } from '../../system/errors.js';
-import { SCRIPT_LIMIT } from '../../system/open-files.js';
+import { longestScript } from '../../system/host.js';
 import { entryAt } from '../../system/seen-file.js';
 import { statIfPresent } from '../store/files.js';
 import { compact } from './compact.js';
@@ -57,7 +57,7 @@ export function costOf(content: string): number {
 }
 
 /** Half of what the wrapper leaves is kept for the command. */
-function measureEnvFiles(files: string[], limit: number = SCRIPT_LIMIT): Usage {
+function measureEnvFiles(files: string[], limit: number = longestScript): Usage {
   const cost = files.reduce((sum, file) => sum + costOfFile(file), 0);
   const budget = Math.max(0, Math.floor((limit - WRAPPER_BYTES) / 2));
   return { cost, budget, limit, state: cost <= budget ? 'ok' : cost + WRAPPER_BYTES < limit ? 'near' : 'over' };

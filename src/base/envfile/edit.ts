@@ -1,5 +1,6 @@
 import { closeSync, readFileSync } from 'node:fs';
-import { type Hold, hasWriter, openAlone } from '../../system/open-files.js';
+import type { Hold } from '../../system/interface/locks.js';
+import { hasWriter, openAlone } from '../../system/locks.js';
 import { forgetInterruption, recoverContent, rewriteInPlace, wasInterrupted } from './in-place.js';
 import { readEnvFile } from './read.js';
 import { drain, oldInodesToDrain, swapFile } from './swap.js';

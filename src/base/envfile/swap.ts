@@ -1,7 +1,7 @@
 import { appendFileSync, linkSync, readFileSync, rmSync, type Stats, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { listIfPresent, rename, replaceFile } from '../../system/files.js';
-import { stillHasWriter } from '../../system/open-files.js';
+import { stillHasWriter } from '../../system/locks.js';
 import { pause } from './turns.js';
 
 // Where other processes can't be kept out, the file is replaced and the old inode keeps a name, FILE.berth-old.ID.N.

@@ -1,6 +1,7 @@
 import { closeSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { type Hold, lockDirectory } from '../../system/open-files.js';
+import type { Hold } from '../../system/interface/locks.js';
+import { lockDirectory } from '../../system/locks.js';
 
 const held = new Set<string>();
 

@@ -3,7 +3,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { BerthError, errorCode, errorMessage } from '../../system/errors.js';
 import { dial } from '../../system/local-sockets.js';
 import { assertOwnDirectory, berthPaths, type Paths } from '../../system/paths.js';
-import { isSandboxed } from '../../system/sandbox.js';
+import { isSandboxed } from '../../system/processes.js';
 import { Connection, DEFAULT_TIMEOUT_MS } from './connection.js';
 import { helperArguments, helperOptions, reportSilence } from './helper-process.js';
 import type { OperationName, Params, Result } from './operations.js';

@@ -1,8 +1,8 @@
 import { type SpawnOptionsWithoutStdio, spawn } from 'node:child_process';
 import { HELPER_NAME } from '../../system/anchor.js';
 import { bestEffort } from '../../system/errors.js';
+import { systemPath } from '../../system/host.js';
 import { type Paths, packagePath } from '../../system/paths.js';
-import { SYSTEM_PATH } from '../../system/programs.js';
 
 // The work of these processes is small, so they trade speed of collection for memory. V8's own collection while idle
 // would cost the supervisor more than a minute of watching does, and it trims its heap itself.
@@ -18,7 +18,7 @@ export function helperArguments(bundle: string): string[] {
 
 /** Nothing of the caller's environment goes along: a background program outlives its caller and serves others. */
 export function helperOptions(paths: Paths): SpawnOptionsWithoutStdio {
-  const env = { PATH: SYSTEM_PATH, ELECTRON_RUN_AS_NODE: '1', ...(paths.moved && { BERTH_HOME: paths.root }) };
+  const env = { PATH: systemPath, ELECTRON_RUN_AS_NODE: '1', ...(paths.moved && { BERTH_HOME: paths.root }) };
   return { cwd: '/', env, detached: true, windowsHide: true };
 }
 

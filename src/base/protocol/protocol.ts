@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import type { BerthErrorCode } from '../../system/errors.js';
 
 /** Raised only when an existing operation changes meaning. A supervisor serves every version up to its own. */
 export const PROTOCOL_VERSION = 1;
@@ -22,7 +23,7 @@ export interface Reply {
   id?: number;
   result?: unknown;
   /** The code `unsupported` means that the supervisor is older than the client. */
-  error?: { code: string; message: string };
+  error?: { code: BerthErrorCode; message: string };
   /** Sent unasked before a requested exit, so that clients do not start another. */
   goodbye?: true;
 }

@@ -2,8 +2,7 @@ import type { EnsureRequest } from '../../base/protocol/messages/broker-requests
 import type { Ensured } from '../../base/protocol/messages/brokers.js';
 import { BerthError } from '../../system/errors.js';
 import { probeSocket } from '../../system/local-sockets.js';
-import { isAlive } from '../../system/processes.js';
-import { isSandboxed } from '../../system/sandbox.js';
+import { isAlive, isSandboxed } from '../../system/processes.js';
 import type { Broker } from './broker.js';
 import { backoffMs, failureError } from './failure.js';
 import type { SessionView } from './holders.js';

@@ -1,6 +1,7 @@
 import { wasDialled } from '../../system/local-sockets.js';
 import { identityKey, isAlive, lineage, sameProcess } from '../../system/processes.js';
-import { countClients } from '../../system/socket-clients.js';
+import { known } from '../../system/reading.js';
+import { countClients } from '../../system/sockets.js';
 import type { Broker } from './broker.js';
 import type { SessionView } from './holders.js';
 import type { Pool } from './pool.js';
@@ -48,7 +49,7 @@ export function clientsOf(
 ): number {
   if (now - broker.clients.at >= maxAgeMs) {
     const { socket } = broker.record;
-    const count = countClients([socket])?.get(socket) ?? ifUnknown;
+    const count = known(countClients([socket]))?.get(socket) ?? ifUnknown;
     // One that was there at the last count may have left only now.
     if (wasDialled(socket) || count > 0 || broker.clients.count > 0) broker.activeAt = now;
     broker.clients = { count, at: now };

@@ -1,6 +1,7 @@
 import type { BrokerInfo } from '../../base/protocol/messages/brokers.js';
 import type { ProcessInfo } from '../../engine/table.js';
-import { countClients } from '../../system/socket-clients.js';
+import { known } from '../../system/reading.js';
+import { countClients } from '../../system/sockets.js';
 import { logPath } from './broker.js';
 import { findOrphans, logOf } from './foreign/orphans.js';
 import type { Pool } from './pool.js';
@@ -50,7 +51,7 @@ export function listBrokers(pool: Pool): BrokerInfo[] {
       ({ record, family }): BrokerInfo => ({ ...describe(pool, record, family), origin: 'orphan', memoryCap: null }),
     ),
   ];
-  const counts = brokers.length > 0 ? countClients(brokers.map(({ socket }) => socket)) : undefined;
+  const counts = brokers.length > 0 ? known(countClients(brokers.map(({ socket }) => socket))) : undefined;
   for (const broker of brokers) broker.clients = counts?.get(broker.socket) ?? null;
   return brokers.sort((a, b) => b.ageMs - a.ageMs);
 }

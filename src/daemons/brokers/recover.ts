@@ -5,7 +5,8 @@ import { removeOldFiles } from '../../base/log/output-files.js';
 import { BROKER_NAME } from '../../base/protocol/messages/brokers.js';
 import { loadOfRealm } from '../../base/store/realm.js';
 import { readMark } from '../../engine/marks.js';
-import { GATE_PID } from '../../system/gate.js';
+import { GATE_PID } from '../../system/gate-pid.js';
+import { UNKNOWN } from '../../system/reading.js';
 import type { ProcessStat } from '../../system/types.js';
 import { type Broker, logPath, titleOf } from './broker.js';
 import type { Pool } from './pool.js';
@@ -67,7 +68,9 @@ function rebuild(pool: Pool, process: ProcessStat, mark: number): void {
 /** Finds brokers that have no record by the tag on their processes. They have no holders until someone asks again. */
 export function recoverProcesses(pool: Pool): void {
   const { source } = pool.engine;
-  for (const pid of source.pids()) {
+  const pids = source.pids();
+  if (pids === UNKNOWN) return;
+  for (const pid of pids) {
     const owner = readMark(source, pid);
     if (owner?.kind !== 'broker' || pool.get(owner.mark)) continue;
     const process = source.stat(pid);

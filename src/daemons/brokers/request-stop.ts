@@ -1,7 +1,8 @@
 import type { Target } from '../../base/protocol/messages/broker-requests.js';
 import type { StoppedBroker } from '../../base/protocol/messages/brokers.js';
 import { BerthError } from '../../system/errors.js';
-import { countClients } from '../../system/socket-clients.js';
+import { known } from '../../system/reading.js';
+import { countClients } from '../../system/sockets.js';
 import { findOrphans } from './foreign/orphans.js';
 import type { Pool } from './pool.js';
 import type { BrokerRecord } from './record.js';
@@ -13,7 +14,7 @@ export async function stopOnRequest(pool: Pool, { name, workspace, pid, orphans 
     (record.name === name && record.workspace === workspace) ||
     (record.process.pid === pid && hasProcesses(record.state));
   const strays = findOrphans(pool).map(({ record }) => record);
-  const clients = orphans ? countClients(strays.map(({ socket }) => socket)) : undefined;
+  const clients = orphans ? known(countClients(strays.map(({ socket }) => socket))) : undefined;
   const brokers = [
     ...pool.all.filter(({ record }) => matches(record)),
     ...strays

@@ -18,6 +18,8 @@ export interface Observed extends History {
   serves: string | undefined;
   /** Another leftover, which stays, is connected to it. */
   isNeeded: boolean;
+  /** A reading failed that could have shown it to be in use. */
+  isUnread: boolean;
 }
 
 /** `reason` follows the leftover's name in a sentence. `until` is null where it waits for an event. */
@@ -43,6 +45,7 @@ export function fateOf(leftover: Observed, now: number): Fate {
     finish: endedAt + finishMs,
   };
 
+  if (lingers && leftover.isUnread) return lingerWhile("Berth can't tell whether it is in use");
   if (leftover.isTied && !leftover.hasOutsideClient) return { do: 'stop', cause: { kind: 'tied-to-agent' } };
   if (leftover.replaces) return { do: 'inherit', standing: leftover.replaces };
   if (lingers && leftover.serves) return lingerWhile(leftover.serves);

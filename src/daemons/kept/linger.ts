@@ -4,7 +4,7 @@ import type { StopAction } from '../../engine/enforcer.js';
 import { sessionOwner } from '../../engine/owner.js';
 import { REST_MS, SAMPLE_MS } from './activity.js';
 import { deadlineOf, historyOf, isLeftover, type LeftoverStay } from './record.js';
-import { reviewLeftovers, stayOf } from './review.js';
+import { readServers, reviewLeftovers, stayOf } from './review.js';
 import type { KeptEntry, KeptStore } from './store.js';
 
 /** Leftovers are reviewed ten times in a linger period, within these bounds. macOS forgets a connection in 30 s. */
@@ -41,8 +41,7 @@ export class LingerWatch {
     if (leftovers.length === 0) return [];
     const own = leftovers.flatMap(({ processes }) => processes.map(({ pid }) => pid));
     const inside = new Set([...own, ...this.#leaving(survey)]);
-    const servers = engine.source.servers?.([...inside]) ?? new Map();
-    const look = { engine, activity, sessions: store.options.sessions(), inside, servers };
+    const look = { engine, activity, sessions: store.options.sessions(), inside, ...readServers(engine, inside) };
     return reviewLeftovers(leftovers, look).flatMap((reviewed) => {
       const { leftover, fate } = reviewed;
       const { entry } = leftover;

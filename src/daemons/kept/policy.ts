@@ -5,8 +5,8 @@ import type { DaemonClaim } from '../../engine/claims.js';
 import { readMark } from '../../engine/marks.js';
 import { type DaemonOwner, includes, type Owner } from '../../engine/owner.js';
 import { matchSpare } from '../../engine/spare.js';
+import { SUPERVISOR_TITLE } from '../../system/anchor.js';
 import { identityOf, isAlive, sameProcess } from '../../system/processes.js';
-import { SUPERVISOR_TITLE } from '../../system/title.js';
 import { isLeftover } from './record.js';
 import type { KeptEntry, KeptStore } from './store.js';
 

@@ -1,7 +1,9 @@
 // Observes leftovers, at their session's end and for as long as they stay, and asks the table for the fate of each.
+
 import type { Engine } from '../../engine/engine.js';
 import type { Presence } from '../../engine/evidence.js';
 import type { ProcessInfo } from '../../engine/table.js';
+import { known, UNKNOWN } from '../../system/reading.js';
 import { repositoryOf } from '../../system/repository.js';
 import type { Serving } from '../../system/types.js';
 import type { Activity, Span } from './activity.js';
@@ -19,9 +21,10 @@ export interface Leftover extends LeftoverTerms {
   processes: readonly ProcessInfo[];
   workspace: string;
   history: History;
-  /** The next two are known only at the session's end. */
+  /** The next three are known only at the session's end. */
   isTied?: boolean;
   replaces?: Standing;
+  hasUnreadStreams?: boolean;
 }
 
 /** What one look has read. */
@@ -32,6 +35,15 @@ export interface Look {
   /** The pids of all leftovers and of all that is being stopped. They are no clients from outside. */
   inside: ReadonlySet<number>;
   servers: ReadonlyMap<number, Serving>;
+  hasUnreadServers: boolean;
+}
+
+export function readServers(
+  { source }: Look['engine'],
+  inside: Look['inside'],
+): Pick<Look, 'servers' | 'hasUnreadServers'> {
+  const servers = source.servers([...inside]);
+  return { servers: known(servers) ?? new Map(), hasUnreadServers: servers === UNKNOWN };
 }
 
 export interface Reviewed<Subject extends Leftover> {
@@ -49,7 +61,9 @@ function latest(times: readonly (number | null | undefined)[]): number | null {
 export function isConnectedOutside(processes: readonly ProcessInfo[], { engine, servers }: Look): boolean {
   const pids = processes.map(({ pid }) => pid);
   if ([...servers.values()].some(({ clients }) => pids.some((pid) => clients.includes(pid)))) return false;
-  const sockets = [...(engine.source.channels?.(pids).values() ?? [])].flat().filter(({ kind }) => kind === 'socket');
+  const channels = engine.source.channels?.(pids);
+  if (channels === UNKNOWN) return true;
+  const sockets = [...(channels?.values() ?? [])].flat().filter(({ kind }) => kind === 'socket');
   const ownEnds = new Set(sockets.map(({ end }) => end));
   const inherited = new Set(sockets.flatMap(({ fd, end }) => (fd <= 2 ? end : [])));
   return sockets.some(({ end, farEnd }) => !inherited.has(end) && !ownEnds.has(farEnd ?? ''));
@@ -124,7 +138,8 @@ function observe(leftover: Leftover, look: Look): Observed {
   // Requests that go on after the agent's end are somebody else's, unless a leftover is seen to make some.
   const hasOutsideClient = use.some(({ hadClient }) => hadClient) || (history.isReturnedTo && !hasInsideClient);
   const serves = sessionServed(leftover, history, look);
-  return { ...history, lingerMs, isTied, replaces, hasOutsideClient, serves, isNeeded: false };
+  const isUnread = look.hasUnreadServers || !!leftover.hasUnreadStreams;
+  return { ...history, isUnread, lingerMs, isTied, replaces, hasOutsideClient, serves, isNeeded: false };
 }
 
 /**

@@ -1,5 +1,4 @@
-import { kernelLimits } from '../../system/kernel-limits.js';
-import type { ProcessSource } from '../../system/types.js';
+import type { ProcessSource } from '../../system/source.js';
 import { CgroupContainment } from './cgroup/containment.js';
 import { acquireGroups } from './cgroup/delegate.js';
 import type { Containment } from './containment.js';
@@ -22,7 +21,7 @@ export async function chooseContainment(
   options: ContainmentOptions,
 ): Promise<{ containment: Containment; reason: string }> {
   const { source, onEvent } = options;
-  const offer = kernelLimits();
+  const offer = source.kernelLimits;
   if (offer.kind === 'none') return { containment: new Watchdog(source), reason: offer.reason };
   if (offer.kind === 'jobs') {
     return { containment: new JobContainment(source, new Jobs(offer.jobObjects), onEvent), reason: offer.reason };

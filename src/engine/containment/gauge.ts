@@ -1,4 +1,5 @@
-import type { ProcessSource, ProcessStat } from '../../system/types.js';
+import type { ProcessSource } from '../../system/source.js';
+import type { ProcessStat } from '../../system/types.js';
 import { confirmMemory, shareReader } from './watchdog/confirm-memory.js';
 
 /** An exact reading is taken again once the quick one has changed by this part. */

@@ -5,7 +5,7 @@ import { connect, connectIfRunning, pause } from '../../base/protocol/connect.js
 import type { Connection } from '../../base/protocol/connection.js';
 import { recordedSupervisor, startingSupervisor } from '../../base/protocol/supervisor-record.js';
 import { attempt, BerthError, errorCode } from '../../system/errors.js';
-import { tryLock } from '../../system/lock.js';
+import { tryLock } from '../../system/locks.js';
 import type { Paths } from '../../system/paths.js';
 import { isAlive, processes, sameProcess } from '../../system/processes.js';
 import type { Identity, ProcessStat } from '../../system/types.js';

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import type { Probes } from '../../daemons/probes.js';
 import { errorCode } from '../../system/errors.js';
 import { ensureDirectory } from '../../system/files.js';
+import { systemPath } from '../../system/host.js';
 import { shellQuote } from '../../system/printable.js';
-import { SYSTEM_PATH } from '../../system/programs.js';
 import type { Failure } from '../answer.js';
 import { TraceReader } from '../freshness/trace.js';
 import type { Variables } from '../request.js';
@@ -61,7 +61,7 @@ export async function runShell(run: Run): Promise<Outcome> {
   let promptTimer: NodeJS.Timeout | undefined;
   try {
     ensureDirectory(directory);
-    await makePipes([answerPath, tracePath], SYSTEM_PATH, signal);
+    await makePipes([answerPath, tracePath], systemPath, signal);
     signal.throwIfAborted();
     failure = await new Promise<Failure | undefined>((settle) => {
       const take = (chunk: Buffer): void => {

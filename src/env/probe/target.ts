@@ -1,8 +1,7 @@
 import { userInfo } from 'node:os';
 import { delimiter, isAbsolute } from 'node:path';
 import { attempt } from '../../system/errors.js';
-import { readAccountVariables, terminalTemporaryDirectory } from '../../system/login-variables.js';
-import { findProgram } from '../../system/programs.js';
+import { findProgram, readAccountVariables, terminalTemporaryDirectory } from '../../system/host.js';
 import type { EnvRequest, Variables } from '../request.js';
 
 const BASE_PATH = '/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin';
@@ -28,7 +27,7 @@ export function targetOf({ env, settings, workspace }: EnvRequest): Target {
   if (account) base.USER = base.LOGNAME = account.username;
   for (const name of LOCATORS) if (env[name]) base[name] = env[name];
   // Start-up files build the paths of sockets from this.
-  const temporary = env.TMPDIR || terminalTemporaryDirectory();
+  const temporary = env.TMPDIR || terminalTemporaryDirectory?.();
   if (temporary) base.TMPDIR = temporary;
   return { shell, cwd: settings.probe_in === 'workspace' ? workspace : HOME, base };
 }

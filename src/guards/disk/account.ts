@@ -1,4 +1,5 @@
-import type { DiskSource, SeenFile, Written } from '../../system/disk-types.js';
+import type { SeenFile, Written } from '../../system/disk-types.js';
+import type { DiskSource } from '../../system/interface/disks.js';
 import { fileAt } from '../../system/seen-file.js';
 import type { Identity } from '../../system/types.js';
 import { WriteCounter } from './write-counter.js';

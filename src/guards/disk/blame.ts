@@ -1,6 +1,7 @@
 // The two ways in which a command can fill a file system without being seen to hold a growing file.
 import type { ProcessInfo, Table } from '../../engine/table.js';
-import type { DiskSource, Written } from '../../system/disk-types.js';
+import type { Written } from '../../system/disk-types.js';
+import type { DiskSource } from '../../system/interface/disks.js';
 import { identityKey } from '../../system/processes.js';
 import type { Account } from './account.js';
 import { matchesLoss } from './rule.js';

@@ -1,7 +1,7 @@
 import type { NamedFile } from '../../engine/causes/limits.js';
 import type { Clock } from '../../system/clock.js';
-import type { DiskSource } from '../../system/disk-types.js';
 import { searchFiles } from '../../system/file-search.js';
+import type { DiskSource } from '../../system/interface/disks.js';
 import { type Account, FILE_TIME_LAG_MS } from './account.js';
 import { type LeftFile, LeftFiles, nameFiles, WORTH_NAMING } from './left-files.js';
 import type { Volume } from './volume.js';

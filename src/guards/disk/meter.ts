@@ -2,7 +2,7 @@ import { type DiskFloor, floorOn } from '../../base/config/sections/disk-floor.j
 import type { Table } from '../../engine/table.js';
 import type { Unit } from '../../engine/unit.js';
 import type { Clock } from '../../system/clock.js';
-import type { DiskSource } from '../../system/disk-types.js';
+import type { DiskSource } from '../../system/interface/disks.js';
 import type { Glance } from '../snapshot.js';
 import type { Followed } from './blame.js';
 import { mainFileOf } from './main-file.js';

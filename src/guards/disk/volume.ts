@@ -1,7 +1,8 @@
 import type { Table } from '../../engine/table.js';
 import type { Clock } from '../../system/clock.js';
-import type { DiskSource, Mount } from '../../system/disk-types.js';
-import { type Space, spaceAt } from '../../system/disks.js';
+import { spaceAt } from '../../system/disk-space.js';
+import type { Mount, Space } from '../../system/disk-types.js';
+import type { DiskSource } from '../../system/interface/disks.js';
 import { Account } from './account.js';
 import { blameCopies, ClosedFiles, type Followed } from './blame.js';
 import type { VolumeReading, Writing } from './reading.js';

@@ -1,6 +1,9 @@
 import type { Clock } from '../../system/clock.js';
-import type { DiskSource, Mount } from '../../system/disk-types.js';
-import { mountOf, spaceAt } from '../../system/disks.js';
+import { spaceAt } from '../../system/disk-space.js';
+import type { Mount } from '../../system/disk-types.js';
+import type { DiskSource } from '../../system/interface/disks.js';
+import { mountOf } from '../../system/mounts.js';
+import { UNKNOWN } from '../../system/reading.js';
 import { Volume } from './volume.js';
 
 /** The local file systems that can be written, each once. */
@@ -41,7 +44,7 @@ export class Volumes {
     this.#placed.clear();
     for (const volume of this.all) volume.workspaces = new Set();
     const mounts = source.mounts();
-    if (mounts === this.#mounts) return;
+    if (mounts === UNKNOWN || mounts === this.#mounts) return;
     this.#mounts = mounts;
     const visible = new Map(mounts.map((mount) => [mount.path, mount]));
     const found = new Map<string, Volume>();

@@ -1,4 +1,5 @@
-import type { DiskSource, Written } from '../../system/disk-types.js';
+import type { Written } from '../../system/disk-types.js';
+import type { DiskSource } from '../../system/interface/disks.js';
 import { identityKey } from '../../system/processes.js';
 import type { Identity } from '../../system/types.js';
 

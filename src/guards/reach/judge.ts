@@ -5,10 +5,9 @@ import type { Judgement } from '../../engine/judge.js';
 import { knownName } from '../../engine/names.js';
 import type { Verdict } from '../../engine/session-verdicts.js';
 import type { ProcessInfo } from '../../engine/table.js';
-import { isOwnHelper } from '../../system/anchor.js';
+import { isOwnHelper, SUPERVISOR_TITLE } from '../../system/anchor.js';
 import { isCallHelper } from '../../system/call-helper.js';
 import { identityOf } from '../../system/processes.js';
-import { SUPERVISOR_TITLE } from '../../system/title.js';
 
 export interface Scene {
   judgement: Judgement;

@@ -1,4 +1,5 @@
 // `berth keep` of what runs already. Every target is checked before any is changed, and one survey serves them all.
+
 import type { KeptUnderName } from '../../base/protocol/messages/kept.js';
 import type { KeepRequest, KeepTerms } from '../../base/protocol/messages/kept-requests.js';
 import type { Kept } from '../../base/protocol/messages/sessions.js';
@@ -13,6 +14,7 @@ import { sessionOf } from '../../engine/owner.js';
 import { indexChildren, oldestFirst, type ProcessInfo, withDescendants } from '../../engine/table.js';
 import { BerthError } from '../../system/errors.js';
 import { lineage } from '../../system/processes.js';
+import { known } from '../../system/reading.js';
 import type { SessionParts } from '../parts.js';
 import { detach, keepSession, release, releaseUnrecorded } from '../release.js';
 import { callId, type Session } from '../session.js';
@@ -157,7 +159,7 @@ function keepMembers(parts: SessionParts, plans: readonly Plan[], { name, until 
     freeMembers(parts, session, new Set(own.flatMap(({ processes }) => processes)));
   }
   const pids = targets.flatMap(({ processes }) => processes.map(({ pid }) => pid));
-  const servers = (pids.length > 0 && engine.source.servers?.([...new Set(pids)])) || new Map();
+  const servers = (pids.length > 0 && known(engine.source.servers([...new Set(pids)]))) || new Map();
   const entries = new Map<number, KeptEntry>();
   for (const target of targets) {
     const { id: session, workspace, graceMs } = target.session.record;

@@ -1,10 +1,12 @@
 // Which of the caller's streams a kept command gets. As under `nohup`, it has all that the command line gave it.
+
 import { type BigIntStats, fstatSync, statSync } from 'node:fs';
 import { devNull } from 'node:os';
 import { isatty } from 'node:tty';
+import { descriptors } from '../../system/descriptors.js';
 import { attempt } from '../../system/errors.js';
-import { isOutputOf } from '../../system/output-of.js';
-import { lineage, processes } from '../../system/processes.js';
+import { lineage } from '../../system/processes.js';
+import { known } from '../../system/reading.js';
 
 /** `log` is Berth's file of the command's output. */
 export type Destination = number | 'ignore' | 'log';
@@ -24,7 +26,7 @@ function firstOfCall(): number | null | undefined {
 /** An agent may collect a whole call's output in a file that it later deletes. That is its first process's output too. */
 function isOwnFile(file: BigIntStats): boolean {
   const first = firstOfCall();
-  return first === null || (first !== undefined && isOutputOf(first, file) === false);
+  return first === null || (first !== undefined && descriptors.isOutputOf?.(first, file) === false);
 }
 
 /**
@@ -33,7 +35,7 @@ function isOwnFile(file: BigIntStats): boolean {
  */
 function isPipeline(fd: number): boolean {
   const above = lineage(process.ppid).map(({ pid }) => pid);
-  const channels = processes.channels?.([process.pid, ...above]);
+  const channels = known(descriptors.channels?.([process.pid, ...above]));
   const own = channels?.get(process.pid)?.find((channel) => channel.fd === fd);
   if (!own) return false;
   // Codex hides its descriptors, but it gave its end to the call's first process.

@@ -1,4 +1,5 @@
 // Works out what a word given to `berth keep` or `berth stop` stands for.
+
 import { resolveName, type Scope } from '../../base/text/names.js';
 import type { KeptEntry } from '../../daemons/kept/store.js';
 import { inseparableSets } from '../../engine/evidence.js';
@@ -6,8 +7,10 @@ import { knownName } from '../../engine/names.js';
 import type { Member } from '../../engine/session-verdicts.js';
 import { oldestFirst, type ProcessInfo } from '../../engine/table.js';
 import { BerthError } from '../../system/errors.js';
-import { stopHint } from '../../system/hints.js';
-import { listeningPorts } from '../../system/ports.js';
+import { stopHint } from '../../system/host.js';
+import { listedPids } from '../../system/processes.js';
+import { known, UNKNOWN } from '../../system/reading.js';
+import { listeningPorts } from '../../system/sockets.js';
 import type { SessionParts } from '../parts.js';
 import { callId, type Session } from '../session.js';
 
@@ -62,7 +65,7 @@ function targetAround(parts: SessionParts, pid: number): NamedProcesses | undefi
   if (session && verdict?.role === 'member') {
     const { call } = verdict;
     const members = workersOf(parts, session).flatMap((member) => (member.call === call ? member.process : []));
-    const streams = engine.source.streams?.(members.map((member) => member.pid)) ?? new Map();
+    const streams = known(engine.source.streams?.(members.map((member) => member.pid))) ?? new Map();
     const processes = inseparableSets(members, streams).find((set) => set.some((member) => member.pid === pid));
     return processes && { kind: 'members', session, call, processes };
   }
@@ -85,8 +88,8 @@ function describeStranger({ engine }: SessionParts, pid: number): string {
 
 /** The server of Berth's that listens on this port, with what started it and all that it runs. */
 export function serverOn(parts: SessionParts, port: number): NamedProcesses | undefined {
-  const { byPid } = listeningPorts(parts.engine.source.pids(), port);
-  return [...byPid.keys()].flatMap((pid) => targetAround(parts, pid) ?? [])[0];
+  const found = known(listeningPorts(listedPids(parts.engine.source), port));
+  return [...(found?.byPid.keys() ?? [])].flatMap((pid) => targetAround(parts, pid) ?? [])[0];
 }
 
 /** The same for `:PORT`, with an error that says why there is none. */
@@ -95,7 +98,9 @@ export function findServer(parts: SessionParts, word: string): NamedProcesses {
   if (!(port >= 1 && port <= 65_535)) throw new BerthError('usage', `${word} is no port. Give one from :1 to :65535.`);
   const server = serverOn(parts, port);
   if (server) return server;
-  const { all, byPid } = listeningPorts(parts.engine.source.pids(), port);
+  const found = listeningPorts(listedPids(parts.engine.source), port);
+  if (found === UNKNOWN) throw new BerthError('unavailable', 'the system did not say who listens. Run `berth doctor`.');
+  const { all, byPid } = found;
   if (!all.has(port)) {
     throw new BerthError('not-found', `nothing listens on TCP port ${port}. See the ports with \`berth ps\`.`);
   }

@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { JsonFile } from '../../base/store/json-file.js';
-import { listeningPorts } from '../../system/ports.js';
+import { known } from '../../system/reading.js';
+import { listeningPorts } from '../../system/sockets.js';
 import { chooseBlock, startsBlock } from './blocks.js';
 
 /** Half of the blocks, so that a new workspace always has a choice. */
@@ -32,7 +33,8 @@ export class PortStore {
     this.#ports ??= new Map(this.#file.read()?.workspaces.map(({ path, port }) => [path, port]));
     const ports = this.#ports;
     for (const [path, port] of running) ports.set(path, port);
-    const port = ports.get(workspace) ?? chooseBlock(workspace, [...ports.values(), ...listeningPorts([]).all]);
+    const port =
+      ports.get(workspace) ?? chooseBlock(workspace, [...ports.values(), ...(known(listeningPorts([]))?.all ?? [])]);
     if (port === undefined) return undefined;
     ports.delete(workspace);
     if (ports.size >= MOST_WORKSPACES) {

@@ -1,9 +1,11 @@
 // Finds the calls that others depend on, and that must therefore not be paused.
+
 import type { Engine } from '../../engine/engine.js';
 import type { Turn } from '../../guards/turns/turn.js';
-import type { ProcessSource } from '../../system/types.js';
+import { UNKNOWN } from '../../system/reading.js';
+import type { ProcessSource } from '../../system/source.js';
 
-/** On macOS each reading runs lsof. A client that connects to a paused server waits this long for it at most. */
+/** A client that connects to a paused server waits this long for it at most. */
 const FRESH_MS = 1000;
 
 function idsOf(turns: readonly Turn[]): Set<string> {
@@ -31,8 +33,10 @@ export class Clients {
     if (last && at - last.at < FRESH_MS && started.every(({ id }) => last.asked.has(id))) return last.serving;
     // Calls go on growing while the socket tables are read, so they are read only if they could show something.
     const pids = pidsOf(started);
-    const servers = pids.some(this.mayHoldSocket) ? source.servers?.(pids) : undefined;
+    const servers = pids.some(this.mayHoldSocket) ? source.servers(pids) : undefined;
     const serves = ({ processes }: Turn): boolean => {
+      // A call that may have a client must not be paused.
+      if (servers === UNKNOWN) return true;
       const own = new Set<number | 'outside'>(processes.map(({ pid }) => pid));
       return processes.some(({ pid }) => servers?.get(pid)?.clients.some((client) => !own.has(client)));
     };
@@ -43,6 +47,7 @@ export class Clients {
 
 export function lockingAmong(turns: readonly Turn[], source: ProcessSource): Set<string> {
   const pids = pidsOf(turns);
-  const holders = new Set(pids.length > 0 ? source.lockHolders?.(pids) : []);
+  const found = pids.length > 0 ? source.lockHolders?.(pids) : [];
+  const holders = new Set(found === UNKNOWN ? pids : found);
   return idsOf(turns.filter(({ processes }) => processes.some(({ pid }) => holders.has(pid))));
 }

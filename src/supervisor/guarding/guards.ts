@@ -13,11 +13,11 @@ import type { Recall } from '../../guards/turns/history.js';
 import { mustAsk } from '../../guards/turns/state.js';
 import type { SessionParts } from '../../sessions/parts.js';
 import type { Session } from '../../sessions/session.js';
-import type { DiskSource } from '../../system/disk-types.js';
 import type { Fields } from '../../system/helper-fields.js';
+import { runsShellScripts } from '../../system/host.js';
 import type { Descriptors } from '../../system/interface/descriptors.js';
+import type { DiskSource } from '../../system/interface/disks.js';
 import type { Resources } from '../../system/interface/resources.js';
-import { HAS_SH } from '../../system/programs.js';
 import { carryOut, type Means } from './actions.js';
 import { Brake } from './brake.js';
 import { Queue } from './queue.js';
@@ -29,7 +29,7 @@ import { unitsIn } from './units.js';
  * How long a supervisor that does not answer can hold up a call that asks whether it may start. Without sh the
  * question is a line in the call's file, and the pass that reads it can be a second away.
  */
-const PATIENCE_MS: number = HAS_SH ? 1000 : 3000;
+const PATIENCE_MS: number = runsShellScripts ? 1000 : 3000;
 const NEVER: number = Number.POSITIVE_INFINITY;
 
 export interface GuardsOptions {

@@ -1,6 +1,7 @@
 // Pauses and resumes processes where no cgroup can freeze them. Nothing here ends a process.
 import { pause as sleep } from '../../base/envfile/turns.js';
-import type { Identity, ProcessSource, ProcessStat } from '../../system/types.js';
+import type { ProcessSource } from '../../system/source.js';
+import type { Identity, ProcessStat } from '../../system/types.js';
 
 /** How long one generation gets to come to a stop. A process that waits for a disk takes longer, and sees nothing meanwhile. */
 const MOST_WAIT_MS = 20;

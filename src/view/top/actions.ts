@@ -1,6 +1,6 @@
 import { stopBroker } from '../../daemons/brokers/client.js';
 import { keep, stop } from '../../sessions/client.js';
-import { stopHint } from '../../system/hints.js';
+import { stopHint } from '../../system/host.js';
 import { plural } from '../../system/printable.js';
 import type { Row } from '../tree.js';
 

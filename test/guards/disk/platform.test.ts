@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { darwinDisks, parseMounts as parseMacMounts } from '../../../src/system/darwin/disks.js';
-import { mountOf } from '../../../src/system/disks.js';
 import { parseMounts } from '../../../src/system/linux/disks.js';
+import { mountOf } from '../../../src/system/mounts.js';
 
 const volumesOf = (paths: string[], mounts) => paths.map((path) => mountOf(path, mounts)?.volume);
 

@@ -1,4 +1,5 @@
-import type { Identity, ProcessSource, ProcessStat, Serving, Stream } from '../../../src/system/types.js';
+import type { ProcessSource } from '../../../src/system/source.js';
+import type { Identity, ProcessStat, Serving, Stream } from '../../../src/system/types.js';
 import { checkSignal } from '../invariants/signals.js';
 import { type Process, TICK_MS } from '../model/machine.js';
 import type { World } from '../model/world.js';
@@ -62,6 +63,9 @@ export function modelSource(port: Port): ProcessSource {
     cgroup: () => undefined,
     proportionalMemory: () => undefined,
     peerPid: () => undefined,
+    workingDirectory: () => undefined,
+    programPath: () => undefined,
+    listeners: () => [],
     ...stepped(port, {
       pids: () => [...processes.keys()].sort((a, b) => a - b),
       stat(pid: number) {

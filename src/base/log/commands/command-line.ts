@@ -1,6 +1,5 @@
+import type { Processes } from '../../../system/interface/processes.js';
 import { processes } from '../../../system/processes.js';
-import type { ProcessSource } from '../../../system/types.js';
-import { workingDirectoryOf } from '../../../system/working-directory.js';
 
 /** Takes the agent's own command out of a script that an agent built around it. Nothing if the script is not one. */
 export type Unwrap = (script: string) => string | undefined;
@@ -18,8 +17,8 @@ export interface CommandLine {
 export const ELLIPSIS = '…';
 const LONGEST = 200;
 
-export function readCommandLine(pid: number, source: ProcessSource = processes): CommandLine {
-  return { argv: source.argv(pid), env: source.environment(pid), cwd: workingDirectoryOf(pid), isRunning: true };
+export function readCommandLine(pid: number, source: Processes = processes): CommandLine {
+  return { argv: source.argv(pid), env: source.environment(pid), cwd: source.workingDirectory(pid), isRunning: true };
 }
 
 /** The same for use at once. The variables are read only on demand, since most commands are worded without them. */
@@ -27,7 +26,7 @@ export function peekAtCommandLine(pid: number): CommandLine {
   let env: CommandLine['env'] | undefined;
   return {
     argv: processes.argv(pid),
-    cwd: workingDirectoryOf(pid),
+    cwd: processes.workingDirectory(pid),
     isRunning: true,
     get env(): CommandLine['env'] {
       env ??= processes.environment(pid);

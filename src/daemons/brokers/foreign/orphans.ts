@@ -7,9 +7,8 @@ import { sessionOf } from '../../../engine/owner.js';
 import { SPARE_LIST } from '../../../engine/spare-list.js';
 import type { ProcessInfo } from '../../../engine/table.js';
 import { attempt } from '../../../system/errors.js';
-import { isNeighbour } from '../../../system/neighbours.js';
 import { realPath, workspaceOf } from '../../../system/paths.js';
-import { processes, sameProcess } from '../../../system/processes.js';
+import { listedPids, processes, sameProcess } from '../../../system/processes.js';
 import type { Identity } from '../../../system/types.js';
 import { claimOf } from '../broker.js';
 import type { Pool } from '../pool.js';
@@ -26,7 +25,7 @@ export function recordFor(pool: Pool, process: Identity): BrokerRecord | undefin
   if (pool.live.some(({ record }) => sameProcess(record.process, process))) return undefined;
   const line = readCommandLine(process.pid);
   const stat = processes.stat(process.pid);
-  if (!stat || !sameProcess(stat, process) || !isNeighbour(process.pid)) return undefined;
+  if (!stat || !sameProcess(stat, process) || !processes.isNeighbour(process.pid)) return undefined;
   for (const kind of FOREIGN_KINDS) {
     const found = kind.recognise(line.argv);
     // A child that has forked and not yet run its own program looks the same.
@@ -53,7 +52,7 @@ function isSpokenFor({ sessions, paths }: Pool, pid: number): boolean {
 export function findOrphans(pool: Pool): { record: BrokerRecord; family: ProcessInfo[] }[] {
   // Reading arguments is the dear part, and what a session has started is handed over by that session.
   const { verdicts } = pool.engine.census.latest.judgement;
-  const strangers = processes.pids().filter((pid) => verdicts.get(pid)?.role !== 'member');
+  const strangers = listedPids().filter((pid) => verdicts.get(pid)?.role !== 'member');
   const records = strangers.flatMap((pid) => {
     const process = isForeignBroker(processes.argv(pid)) && !isSpokenFor(pool, pid) ? processes.stat(pid) : undefined;
     return (process && recordFor(pool, process)) ?? [];

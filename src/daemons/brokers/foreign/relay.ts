@@ -2,7 +2,8 @@ import { createConnection, createServer, type Server, type Socket } from 'node:n
 import { readLines } from '../../../base/protocol/protocol.js';
 import { reachOf, socketExists } from '../../../system/local-sockets.js';
 import { isAlive } from '../../../system/processes.js';
-import { countClients } from '../../../system/socket-clients.js';
+import { UNKNOWN } from '../../../system/reading.js';
+import { countClients } from '../../../system/sockets.js';
 import type { Identity } from '../../../system/types.js';
 import type { ForeignKind, Turn } from './kind.js';
 import { type ClientListener, LONGEST_LINE, RelayClient } from './relay-client.js';
@@ -101,7 +102,8 @@ export class Relay implements ClientListener {
     if ([...this.#clients].some((client) => client.connected)) return true;
     // The task that started the broker connected to it before there was a relay.
     const { target } = this.route;
-    return (countClients([target])?.get(target) ?? 0) > 0;
+    const counts = countClients([target]);
+    return counts === UNKNOWN || !!counts.get(target);
   }
 
   #setShutdown(shutdown: Shutdown): void {

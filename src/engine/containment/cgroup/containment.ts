@@ -1,4 +1,5 @@
-import type { Identity, ProcessSource, Usage } from '../../../system/types.js';
+import type { ProcessSource } from '../../../system/source.js';
+import type { Identity, Usage } from '../../../system/types.js';
 import type { Enclosure } from '../../reaper.js';
 import type { Group, ProcessInfo } from '../../table.js';
 import { leastOf, UNLIMITED } from '../breach.js';

@@ -1,4 +1,5 @@
-import type { Identity, ProcessSource, Usage } from '../../../system/types.js';
+import type { ProcessSource } from '../../../system/source.js';
+import type { Identity, Usage } from '../../../system/types.js';
 import type { ProcessInfo, Table } from '../../table.js';
 import type { SessionUnit } from '../../unit.js';
 import type { Breach } from '../breach.js';

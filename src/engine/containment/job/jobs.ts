@@ -1,4 +1,4 @@
-import type { JobObjects } from '../../../system/kernel-limits.js';
+import type { JobObjects } from '../../../system/interface/resources.js';
 import type { Usage } from '../../../system/types.js';
 import { tagOf } from '../../marks.js';
 import { sessionOwner } from '../../owner.js';

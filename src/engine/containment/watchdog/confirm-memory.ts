@@ -1,4 +1,5 @@
-import type { ProcessSource, ProcessStat } from '../../../system/types.js';
+import type { ProcessSource } from '../../../system/source.js';
+import type { ProcessStat } from '../../../system/types.js';
 
 /** Reads a process's share of memory now. It is zero for a process that has gone. */
 export type ReadShare = (process: ProcessStat) => number;

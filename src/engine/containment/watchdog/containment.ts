@@ -1,5 +1,6 @@
 import { isFixed } from '../../../base/config/memory-limit.js';
-import type { Identity, ProcessSource, Usage } from '../../../system/types.js';
+import type { ProcessSource } from '../../../system/source.js';
+import type { Identity, Usage } from '../../../system/types.js';
 import type { Enclosure } from '../../reaper.js';
 import type { Group, ProcessInfo } from '../../table.js';
 import type { SessionUnit } from '../../unit.js';

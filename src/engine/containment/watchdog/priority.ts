@@ -1,7 +1,8 @@
 import { availableParallelism, getPriority, setPriority } from 'node:os';
 import { attempt } from '../../../system/errors.js';
 import { sameProcess } from '../../../system/processes.js';
-import type { Identity, ProcessSource } from '../../../system/types.js';
+import type { ProcessSource } from '../../../system/source.js';
+import type { Identity } from '../../../system/types.js';
 
 const NICE = 10;
 const BUSY_CPU_MS = 1000;

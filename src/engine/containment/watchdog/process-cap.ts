@@ -1,7 +1,7 @@
 import { DEFAULT_CALL_TASKS } from '../../../base/config/sections/limits.js';
-import { processesPerUser } from '../../../system/kernel-limits.js';
+import { system } from '../../../system/source.js';
 
-const PER_USER: number | undefined = processesPerUser();
+const PER_USER: number | undefined = system.resources.processesPerUser?.();
 
 /**
  * macOS allows a user as few as 1,333 processes, so a storm would fill that table long before it reached the cap on
