@@ -12,7 +12,7 @@ export interface Diagnostics {
   /** What a process is blocked on. Unknown for one that runs, or that waits for something else. */
   waitsOn(pid: number): Reading<Wait>;
   /** The bytes that it has read and written, by files and pipes alike. */
-  bytesMoved(pid: number): Reading<number>;
+  bytesMoved(pid: number): Reading<{ read: number; written: number }>;
   /** Its open descriptors, against its own limit. */
   descriptors(pid: number): Reading<Allowance>;
   /** How many of its descriptors are of each kind. It looks at every one. */

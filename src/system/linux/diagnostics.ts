@@ -36,9 +36,9 @@ function waitsOn(pid: number): Wait | undefined {
   return TARGETS.find(([pattern]) => pattern.test(target))?.[1];
 }
 
-function bytesMoved(pid: number): number | undefined {
+function bytesMoved(pid: number): { read: number; written: number } | undefined {
   const [, read, written] = /^rchar: (\d+)\nwchar: (\d+)/.exec(text(`/proc/${pid}/io`)) ?? [];
-  return written === undefined ? undefined : Number(read) + Number(written);
+  return written === undefined ? undefined : { read: Number(read), written: Number(written) };
 }
 
 function descriptors(pid: number): Allowance | undefined {
