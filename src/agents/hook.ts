@@ -2,9 +2,9 @@
 import { join } from 'node:path';
 import type { EnvChanges } from '../base/protocol/messages/sessions.js';
 import { parseJson } from '../base/text/json.js';
-import { type JoinOptions, joinLater, joinSession } from '../sessions/joining/join.js';
-import { askForNote } from '../sessions/telling/ask-note.js';
-import { sessionVariables } from '../sessions/variables.js';
+import { askForNote } from '../client/ask-note.js';
+import { type JoinOptions, joinLater, joinSession } from '../client/join.js';
+import { sessionVariables } from '../client/variables.js';
 import { installShim, type Shim } from '../system/call-helper.js';
 import { BerthError, errorCode, errorMessage } from '../system/errors.js';
 import { readText } from '../system/files.js';

@@ -3,9 +3,9 @@
 import { basename, delimiter, resolve } from 'node:path';
 import type { LaunchRequest, RunFlags } from '../base/protocol/messages/helper-requests.js';
 import type { Opened } from '../base/protocol/messages/sessions.js';
+import { sessionVariables } from '../client/variables.js';
 import { CONTAINER_STAND_INS } from '../guards/reach/container-stand-ins.js';
 import { standIn, withStandIns } from '../guards/reach/stand-ins.js';
-import { sessionVariables } from '../sessions/variables.js';
 import { findPastLaunchers, holdsLaunchers } from '../setup/past-launchers.js';
 import { installShim, NO_HELPER, packagedHelper, type Shim } from '../system/call-helper.js';
 import { launchFields, wordsForHelper } from '../system/commands.js';

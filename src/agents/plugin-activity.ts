@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Activity, ActivityFacts, ActivityReport } from '../sessions/activity.js';
+import type { Activity, ActivityFacts, ActivityReport } from '../sessions/listing/activity.js';
 import { readText } from '../system/files.js';
 
 /** Reads the line that integrations/plugins/join.js keeps in the session's folder: a version, a word and a time. */

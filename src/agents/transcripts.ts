@@ -1,6 +1,6 @@
 // For the agents whose transcript is all that tells what they are doing. Nothing that is read here is kept.
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
-import type { ActivityFacts } from '../sessions/activity.js';
+import type { ActivityFacts } from '../sessions/listing/activity.js';
 import { catching, DENIED, MISSING } from '../system/errors.js';
 
 const TAIL_BYTES = 256 * 1024;

@@ -1,8 +1,8 @@
 import type { AlertCause, AlertSink } from '../base/protocol/messages/alerts.js';
 import type { Survey } from '../engine/census.js';
 import type { Participant, PollRequest } from '../engine/engine.js';
-import { reportedActivity } from '../sessions/activity.js';
-import { hasAgent } from '../sessions/lifecycle.js';
+import { hasAgent } from '../sessions/life/states.js';
+import { reportedActivity } from '../sessions/listing/activity.js';
 import type { SessionParts } from '../sessions/parts.js';
 import type { Session } from '../sessions/session.js';
 import { FileWatch } from './file-watch.js';

@@ -1,8 +1,8 @@
 import { text } from 'node:stream/consumers';
 import { logFault } from '../base/log/faults.js';
+import { joinWhenPossible, type LateJoin } from '../client/join.js';
 import { setMark } from '../engine/marks.js';
 import { KEPT } from '../engine/owner.js';
-import { joinWhenPossible, type LateJoin } from '../sessions/joining/join.js';
 import { HELPER_NAME } from '../system/anchor.js';
 import { closeInheritedDescriptors, retitle } from '../system/commands.js';
 import { identify, processes } from '../system/processes.js';

@@ -9,12 +9,12 @@ import { checkKeptName } from '../daemons/kept/terms.js';
 import { knownName } from '../engine/names.js';
 import { namesOf } from '../engine/spare.js';
 import { EarlyFailure, startKept } from '../launch/kept.js';
-import { refuseInSandbox } from '../sessions/keeping/sandbox-refusal.js';
 import { BerthError, errorCode } from '../system/errors.js';
 import { findProgram, stopHint } from '../system/host.js';
 import { currentDirectory, workspaceOf } from '../system/paths.js';
 import { say, shellQuote } from '../system/printable.js';
 import { lineage, listedPids, processes } from '../system/processes.js';
+import { refuseInSandbox } from './keep-sandbox-refusal.js';
 import { printJson } from './output.js';
 
 interface Options extends KeepTerms {

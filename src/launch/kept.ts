@@ -12,13 +12,13 @@ import { ON_REQUEST } from '../daemons/kept/terms.js';
 import { setMark } from '../engine/marks.js';
 import { knownName } from '../engine/names.js';
 import { KEPT } from '../engine/owner.js';
-import { keptStreams } from '../sessions/keeping/streams.js';
 import { spawnDetached } from '../system/commands.js';
 import { BerthError, errorCode, errorMessage } from '../system/errors.js';
 import { berthPaths, currentDirectory, workspaceOf } from '../system/paths.js';
 import { say } from '../system/printable.js';
 import { identify, processes } from '../system/processes.js';
 import { watchForEarlyFailure } from './early-failure.js';
+import { keptStreams } from './kept-streams.js';
 
 export interface StartedKept extends KeptUnderName {
   /** False if the name was that of a running process, which is then the answer. */

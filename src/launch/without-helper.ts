@@ -5,9 +5,9 @@ import { describeStartFailure, prepareLaunch, unsupervisedNotice } from '../agen
 import { ask } from '../base/protocol/connect.js';
 import type { Opened } from '../base/protocol/messages/sessions.js';
 import { withProgress } from '../base/text/progress.js';
+import { askForNote } from '../client/ask-note.js';
 import { closingLine } from '../daemons/kept/closing-line.js';
-import { noteAgent } from '../sessions/agent-note.js';
-import { askForNote } from '../sessions/telling/ask-note.js';
+import { noteAgent } from '../sessions/admission/agent-note.js';
 import { startAnchor } from '../system/anchor.js';
 import { retitle, runInForeground } from '../system/commands.js';
 import { errorCode, errorMessage } from '../system/errors.js';

@@ -5,7 +5,7 @@ import type { SessionTotals } from '../base/protocol/messages/report.js';
 import type { Survey } from '../engine/census.js';
 import type { Participant } from '../engine/engine.js';
 import type { SessionHooks } from '../sessions/hooks.js';
-import { hasAgent } from '../sessions/lifecycle.js';
+import { hasAgent } from '../sessions/life/states.js';
 import type { SessionParts } from '../sessions/parts.js';
 import type { Session } from '../sessions/session.js';
 import { readBranch } from './branch.js';

@@ -2,7 +2,7 @@
 
 import type { Settings } from '../base/config/sections.js';
 import type { Caps } from '../base/protocol/messages/session-requests.js';
-import type { Call } from './calls.js';
+import type { Call } from './calls/calls.js';
 import type { SessionParts } from './parts.js';
 import type { RecordView, Session } from './session.js';
 

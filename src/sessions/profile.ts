@@ -1,7 +1,7 @@
 import type { Unwrap } from '../base/log/commands/command-line.js';
 import type { SpareRule } from '../engine/spare-list.js';
 import type { ProcessInfo } from '../engine/table.js';
-import type { ActivityFacts, ActivityReport } from './activity.js';
+import type { ActivityFacts, ActivityReport } from './listing/activity.js';
 
 /** A session as its adapter sees it. */
 export interface SessionFacts {

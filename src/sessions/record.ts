@@ -3,7 +3,7 @@ import { CLEANUP_SETTINGS, SpareEntrySchema } from '../base/config/sections/clea
 import { EnvRecordSchema } from '../base/protocol/messages/env-record.js';
 import { IdentitySchema } from '../base/protocol/messages/identity.js';
 import { CapsSchema } from '../base/protocol/messages/session-requests.js';
-import { STATES } from './lifecycle.js';
+import { STATES } from './life/states.js';
 import { PortGrantSchema } from './ports/variables.js';
 
 export const LEDGER_VERSION = 1;

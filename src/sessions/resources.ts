@@ -1,5 +1,5 @@
 import type { Participant } from '../engine/engine.js';
-import { retireAllCalls } from './call-upkeep.js';
+import { retireAllCalls } from './calls/upkeep.js';
 import type { SessionHooks } from './hooks.js';
 import type { SessionParts } from './parts.js';
 

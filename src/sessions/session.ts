@@ -1,7 +1,7 @@
 import type { Report } from '../base/protocol/messages/sessions.js';
 import type { StopCause } from '../engine/causes/cause.js';
 import type { SpareRule } from '../engine/spare-list.js';
-import type { Call, Calls } from './calls.js';
+import type { Call, Calls } from './calls/calls.js';
 import type { AgentProfile } from './profile.js';
 import type { SessionRecord } from './record.js';
 

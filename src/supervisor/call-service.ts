@@ -4,7 +4,7 @@ import { decodeBreach } from '../engine/containment/breach.js';
 import { LEFT_FILES } from '../engine/containment/cgroup/left-files.js';
 import { shareOfCores, sizingVariables } from '../guards/turns/cores.js';
 import { turnsGuard } from '../guards/turns/guard.js';
-import { commandLineOf } from '../sessions/calls.js';
+import { commandLineOf } from '../sessions/calls/calls.js';
 import type { Session } from '../sessions/session.js';
 import { confineToCores, coresOf } from '../system/affinity.js';
 import { encodeFields } from '../system/helper-fields.js';

@@ -27,15 +27,15 @@ import { MULTIPLEXER_VARIABLES, SPARE_LIST, type SpareRule } from '../engine/spa
 import { Environments } from '../env/environments.js';
 import { History } from '../guards/turns/history.js';
 import { Recorder } from '../reports/recorder.js';
+import { wrapperFiles } from '../sessions/calls/wrapper-files.js';
 import { listSpared } from '../sessions/keeping/spared.js';
 import { DiskLedger } from '../sessions/ledger.js';
+import { presences } from '../sessions/leftovers/review.js';
 import { SessionsParticipant } from '../sessions/participant.js';
 import type { Commands, SessionParts } from '../sessions/parts.js';
 import type { AgentProfile } from '../sessions/profile.js';
 import { callAccounts, kernelGroups, sessionRecords } from '../sessions/resources.js';
 import { SessionStore } from '../sessions/store.js';
-import { presences } from '../sessions/weighing.js';
-import { wrapperFiles } from '../sessions/wrapper-files.js';
 import { anonymousMemory } from '../system/anonymous-memory.js';
 import { systemClock } from '../system/clock.js';
 import { shortHash } from '../system/hash.js';

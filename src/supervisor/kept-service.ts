@@ -7,7 +7,7 @@ import { PROBE_ID_VARIABLE } from '../daemons/probes.js';
 import { keepTargets } from '../sessions/keeping/keep-running.js';
 import { Reservations } from '../sessions/keeping/reservations.js';
 import { stopTarget } from '../sessions/keeping/stop-target.js';
-import { Listeners } from '../sessions/listeners.js';
+import { Listeners } from '../sessions/leftovers/listeners.js';
 import { BerthError } from '../system/errors.js';
 import { identify } from '../system/processes.js';
 import type { Identity } from '../system/types.js';

@@ -3,7 +3,7 @@ import { dependableLimits } from '../base/config/in-force.js';
 import { logFault } from '../base/log/faults.js';
 import type { SessionLimits } from '../base/protocol/messages/limits.js';
 import type { Caps } from '../base/protocol/messages/session-requests.js';
-import { hasAgent } from '../sessions/lifecycle.js';
+import { hasAgent } from '../sessions/life/states.js';
 import { applyLimits } from '../sessions/live-limits.js';
 import type { Session } from '../sessions/session.js';
 import { BerthError } from '../system/errors.js';

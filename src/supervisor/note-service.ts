@@ -2,7 +2,7 @@ import { settingsFor } from '../base/config/parse.js';
 import { containFault } from '../base/log/faults.js';
 import type { Checked } from '../base/protocol/operations.js';
 import type { KeptEntry } from '../daemons/kept/store.js';
-import { hasAgent } from '../sessions/lifecycle.js';
+import { hasAgent } from '../sessions/life/states.js';
 import { PORT_VARIABLE } from '../sessions/ports/variables.js';
 import type { Session } from '../sessions/session.js';
 import {

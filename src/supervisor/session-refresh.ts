@@ -5,7 +5,7 @@ import type { RefreshedSession } from '../base/protocol/messages/env-report.js';
 import { isPath } from '../env/names.js';
 import { renew, type StartingPoint } from '../env/renewal.js';
 import { storeRefreshed } from '../sessions/environment-file.js';
-import { hasAgent } from '../sessions/lifecycle.js';
+import { hasAgent } from '../sessions/life/states.js';
 import type { Session } from '../sessions/session.js';
 import { bestEffort, errorCode, MISSING } from '../system/errors.js';
 import { helperWrapsCalls } from '../system/host.js';

@@ -3,7 +3,7 @@ import type { Listing } from '../base/protocol/messages/listing.js';
 import type { Named } from '../base/protocol/messages/sessions.js';
 import { resolveName } from '../base/text/names.js';
 import { listKept } from '../daemons/kept/listing.js';
-import { listSession } from '../sessions/listing.js';
+import { listSession } from '../sessions/listing/list.js';
 import { SessionRecordSchema } from '../sessions/record.js';
 import type { Session } from '../sessions/session.js';
 import { stopOnRequest } from '../sessions/stops.js';

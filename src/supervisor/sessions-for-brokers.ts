@@ -2,7 +2,7 @@ import { withoutSession } from '../agents/session-variables.js';
 import type { Sessions, SessionView } from '../daemons/brokers/holders.js';
 import { findOwner } from '../sessions/lookup.js';
 import type { SessionParts } from '../sessions/parts.js';
-import { keepSession } from '../sessions/release.js';
+import { keepSession } from '../sessions/sparing/release.js';
 
 export function sessionsForBrokers(parts: SessionParts): Sessions {
   const { store } = parts;

@@ -2,10 +2,10 @@
 
 import type { Stopped } from '../base/protocol/messages/kept.js';
 import type { ListedCall, ListedSession, Overview } from '../base/protocol/messages/listing.js';
-import { stop } from '../sessions/client.js';
 import { listedPids } from '../system/processes.js';
 import { known } from '../system/reading.js';
 import { listeningPorts } from '../system/sockets.js';
+import { stop } from './client.js';
 
 /**
  * A stop by port spares other jobs that the call left. But somebody else can listen on the same port at another address,

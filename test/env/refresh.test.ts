@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
+import { BERTH_SHELL } from '../../src/client/variables.js';
 import { variableStatements } from '../../src/env/statements.js';
 import { storeRefreshed } from '../../src/sessions/environment-file.js';
-import { BERTH_SHELL } from '../../src/sessions/variables.js';
 import { Rig, SHIPPED } from '../native/rig.js';
 import { type Box, until } from '../support/box.js';
 import { Terminal } from '../support/terminal.js';

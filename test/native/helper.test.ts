@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { BUBBLEWRAP } from '../../src/agents/codex/prepare.js';
-import { BERTH_SHELL } from '../../src/sessions/variables.js';
+import { BERTH_SHELL } from '../../src/client/variables.js';
 import { encodeFields, FIELD_KEYS } from '../../src/system/helper-fields.js';
 import { alive, CHECKOUT, dispose, until } from '../support/box.js';
 import { answerLine, Rig, SESSION, SHIPPED, sanitizedHelper } from './rig.js';

@@ -63,7 +63,7 @@ export const PLANTED_FAULTS = [
   },
   {
     name: 'a leftover is stopped before it has been watched',
-    file: 'sessions/weighing.ts',
+    file: 'sessions/leftovers/review.ts',
     from: 'watchedMs >= MOST_WATCH_MS',
     to: 'true',
     caughtAs: WANTED,

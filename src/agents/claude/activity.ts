@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Activity, ActivityFacts, ActivityReport } from '../../sessions/activity.js';
+import type { Activity, ActivityFacts, ActivityReport } from '../../sessions/listing/activity.js';
 import { catching } from '../../system/errors.js';
 import { readText } from '../../system/files.js';
 import { processes } from '../../system/processes.js';

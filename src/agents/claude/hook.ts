@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { logEvent } from '../../base/log/events.js';
 import { UNWRITABLE } from '../../base/store/files.js';
 import { parseJson } from '../../base/text/json.js';
-import { joinSession } from '../../sessions/joining/join.js';
+import { joinSession } from '../../client/join.js';
 import { bestEffort, MISSING } from '../../system/errors.js';
 import { berthPaths } from '../../system/paths.js';
 import { printable } from '../../system/printable.js';

@@ -2,7 +2,7 @@
 
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { ActivityFacts, ActivityReport } from '../../sessions/activity.js';
+import type { ActivityFacts, ActivityReport } from '../../sessions/listing/activity.js';
 import { descriptors } from '../../system/descriptors.js';
 import { processes } from '../../system/processes.js';
 import { known } from '../../system/reading.js';

@@ -1,5 +1,5 @@
 // No hook of Gemini CLI's fires when a prompt is answered or a turn is cancelled, but its transcript shows both.
-import type { ActivityFacts, ActivityReport } from '../../sessions/activity.js';
+import type { ActivityFacts, ActivityReport } from '../../sessions/listing/activity.js';
 import { catching } from '../../system/errors.js';
 import { isHeldUp, readTail } from '../transcripts.js';
 

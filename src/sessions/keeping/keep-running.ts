@@ -15,10 +15,10 @@ import { indexChildren, oldestFirst, type ProcessInfo, withDescendants } from '.
 import { BerthError } from '../../system/errors.js';
 import { lineage } from '../../system/processes.js';
 import { known } from '../../system/reading.js';
+import { presences } from '../leftovers/review.js';
 import type { SessionParts } from '../parts.js';
-import { detach, keepSession, release, releaseUnrecorded } from '../release.js';
 import { callId, type Session } from '../session.js';
-import { presences } from '../weighing.js';
+import { detach, keepSession, release, releaseUnrecorded } from '../sparing/release.js';
 import { findCall, findEntry, findServer, refreshKept, type SessionProcesses } from './targets.js';
 
 type Request = Omit<KeepRequest, 'target'>;

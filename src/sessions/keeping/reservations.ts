@@ -10,7 +10,7 @@ import { KEPT } from '../../engine/owner.js';
 import { isAlive, sameProcess } from '../../system/processes.js';
 import type { Identity } from '../../system/types.js';
 import type { SessionParts } from '../parts.js';
-import { releaseCaller } from '../release.js';
+import { releaseCaller } from '../sparing/release.js';
 import { keepEntry, stayIn } from './keep-running.js';
 import { refreshKept } from './targets.js';
 

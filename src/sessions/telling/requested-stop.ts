@@ -1,4 +1,4 @@
-import { earlierCommand } from '../calls.js';
+import { earlierCommand } from '../calls/calls.js';
 import type { Session } from '../session.js';
 
 export const STOPPED_ON_REQUEST = 'the user ran `berth stop`';

@@ -2,7 +2,7 @@ import { formatDuration } from '../../base/text/units.js';
 import { sessionOwner } from '../../engine/owner.js';
 import type { ProcessInfo } from '../../engine/table.js';
 import type { Phase } from '../../guards/turns/turn.js';
-import type { Call } from '../../sessions/calls.js';
+import type { Call } from '../../sessions/calls/calls.js';
 import type { SessionParts } from '../../sessions/parts.js';
 import { callId, type Session } from '../../sessions/session.js';
 import { identityKey } from '../../system/processes.js';

@@ -6,7 +6,7 @@ import type { Contender } from '../../guards/turns/decide.js';
 import { holdBudget, type Known } from '../../guards/turns/forecast.js';
 import type { Recall } from '../../guards/turns/history.js';
 import { type FinishedTurn, parentCallOf, type Turn } from '../../guards/turns/turn.js';
-import type { Call } from '../../sessions/calls.js';
+import type { Call } from '../../sessions/calls/calls.js';
 import type { SessionParts } from '../../sessions/parts.js';
 import { callId, type Session } from '../../sessions/session.js';
 import { isOwnHelper } from '../../system/anchor.js';

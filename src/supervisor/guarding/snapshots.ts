@@ -9,7 +9,7 @@ import { hasSession, residentMemoryOf, type Unit } from '../../engine/unit.js';
 import type { DiskMeter, DiskUsers } from '../../guards/disk/meter.js';
 import { NO_WRITERS } from '../../guards/disk/reading.js';
 import type { Glance, Snapshot } from '../../guards/snapshot.js';
-import type { Call } from '../../sessions/calls.js';
+import type { Call } from '../../sessions/calls/calls.js';
 import type { SessionParts } from '../../sessions/parts.js';
 import type { Descriptors } from '../../system/interface/descriptors.js';
 import type { Resources } from '../../system/interface/resources.js';

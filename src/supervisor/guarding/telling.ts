@@ -4,7 +4,7 @@ import { explainLimit, type LimitCause } from '../../engine/causes/limits.js';
 import { knownName } from '../../engine/names.js';
 import type { Unit } from '../../engine/unit.js';
 import { describeLowSpace } from '../../guards/disk/wording.js';
-import { type Call, earlierCommand } from '../../sessions/calls.js';
+import { type Call, earlierCommand } from '../../sessions/calls/calls.js';
 import type { SessionParts } from '../../sessions/parts.js';
 import { callId, firstTime, type Session } from '../../sessions/session.js';
 import type { SeenFile } from '../../system/disk-types.js';

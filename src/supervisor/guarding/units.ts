@@ -5,7 +5,7 @@ import type { Survey } from '../../engine/census.js';
 import { sessionOwner } from '../../engine/owner.js';
 import { oldestFirst, type ProcessInfo } from '../../engine/table.js';
 import type { Unit } from '../../engine/unit.js';
-import type { Call } from '../../sessions/calls.js';
+import type { Call } from '../../sessions/calls/calls.js';
 import { recordForCall } from '../../sessions/live-limits.js';
 import type { SessionParts } from '../../sessions/parts.js';
 import { callId, type Session } from '../../sessions/session.js';

@@ -1,7 +1,7 @@
 import { stopBroker } from '../../daemons/brokers/client.js';
-import { keep, stop } from '../../sessions/client.js';
 import { stopHint } from '../../system/host.js';
 import { plural } from '../../system/printable.js';
+import { keep, stop } from '../client.js';
 import type { Row } from '../tree.js';
 
 /** It holds its target from when it was asked, so that an update can't change what "yes" means. */

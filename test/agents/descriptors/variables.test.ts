@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { AGENTS } from '../../../src/agents/index.js';
 import { withoutSession } from '../../../src/agents/session-variables.js';
-import { sessionVariables } from '../../../src/sessions/variables.js';
+import { sessionVariables } from '../../../src/client/variables.js';
 import { Box } from '../../support/box.js';
 
 const OWN_SETTINGS = {

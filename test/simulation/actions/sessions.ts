@@ -1,7 +1,7 @@
 // How sessions begin and end, as src/supervisor/launch-service.ts and session-service.ts serve it.
 
-import { type Applicant, admit, sessionOfAgent } from '../../../src/sessions/admission.js';
-import { startAgent } from '../../../src/sessions/life.js';
+import { type Applicant, admit, sessionOfAgent } from '../../../src/sessions/admission/admit.js';
+import { startAgent } from '../../../src/sessions/life/advance.js';
 import { isAlive } from '../../../src/system/processes.js';
 import type { Driver } from '../driver.js';
 import { isProvable } from '../model/evidence.js';

@@ -1,4 +1,4 @@
-import type { CallFiles } from '../../../src/sessions/call-files.js';
+import type { CallFiles } from '../../../src/sessions/calls/files.js';
 import type { SessionHooks } from '../../../src/sessions/hooks.js';
 import type { Ledger } from '../../../src/sessions/ledger.js';
 import { checkRecordRemoval } from '../invariants/records.js';

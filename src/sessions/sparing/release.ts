@@ -1,15 +1,15 @@
-import type { Kept } from '../base/protocol/messages/sessions.js';
-import { ON_REQUEST } from '../daemons/kept/terms.js';
-import type { Survey } from '../engine/census.js';
-import { parseStoredCall, readMark, setMark, storedCall } from '../engine/marks.js';
-import { isSessionOwner, KEPT, sessionOf } from '../engine/owner.js';
-import type { ProcessInfo } from '../engine/table.js';
-import { lineage, listedPids, sameProcess } from '../system/processes.js';
-import type { ProcessSource } from '../system/source.js';
-import { findOwner } from './lookup.js';
-import type { SessionParts } from './parts.js';
-import type { Session } from './session.js';
-import type { Release } from './sparing.js';
+import type { Kept } from '../../base/protocol/messages/sessions.js';
+import { ON_REQUEST } from '../../daemons/kept/terms.js';
+import type { Survey } from '../../engine/census.js';
+import { parseStoredCall, readMark, setMark, storedCall } from '../../engine/marks.js';
+import { isSessionOwner, KEPT, sessionOf } from '../../engine/owner.js';
+import type { ProcessInfo } from '../../engine/table.js';
+import { lineage, listedPids, sameProcess } from '../../system/processes.js';
+import type { ProcessSource } from '../../system/source.js';
+import { findOwner } from '../lookup.js';
+import type { SessionParts } from '../parts.js';
+import type { Session } from '../session.js';
+import type { Release } from './decide.js';
 
 /**
  * Without tags, what a nested agent started outside any call may bear the marker of the session around it. That session

@@ -3,10 +3,10 @@
 import { type BigIntStats, fstatSync, statSync } from 'node:fs';
 import { devNull } from 'node:os';
 import { isatty } from 'node:tty';
-import { descriptors } from '../../system/descriptors.js';
-import { attempt } from '../../system/errors.js';
-import { lineage } from '../../system/processes.js';
-import { known } from '../../system/reading.js';
+import { descriptors } from '../system/descriptors.js';
+import { attempt } from '../system/errors.js';
+import { lineage } from '../system/processes.js';
+import { known } from '../system/reading.js';
 
 /** `log` is Berth's file of the command's output. */
 export type Destination = number | 'ignore' | 'log';

@@ -1,21 +1,21 @@
-import type { Settings } from '../base/config/sections.js';
-import type { CommandLine } from '../base/log/commands/command-line.js';
-import { trace } from '../base/log/trace.js';
-import type { Caps } from '../base/protocol/messages/session-requests.js';
-import { readMark, setMark, storedCall } from '../engine/marks.js';
-import { callOf, isSessionOwner, ownerKey, sessionOf, sessionOwner } from '../engine/owner.js';
-import { multiplexersOf } from '../engine/spare.js';
-import { childrenIn, oldestFirst, type ProcessInfo } from '../engine/table.js';
-import { isOwnHelper } from '../system/anchor.js';
-import { identify, identityOf, lineage, sameProcess } from '../system/processes.js';
-import { newSessionId } from '../system/tag.js';
-import type { Identity } from '../system/types.js';
-import { startAgent } from './life.js';
-import { findOwner } from './lookup.js';
+import type { Settings } from '../../base/config/sections.js';
+import type { CommandLine } from '../../base/log/commands/command-line.js';
+import { trace } from '../../base/log/trace.js';
+import type { Caps } from '../../base/protocol/messages/session-requests.js';
+import { readMark, setMark, storedCall } from '../../engine/marks.js';
+import { callOf, isSessionOwner, ownerKey, sessionOf, sessionOwner } from '../../engine/owner.js';
+import { multiplexersOf } from '../../engine/spare.js';
+import { childrenIn, oldestFirst, type ProcessInfo } from '../../engine/table.js';
+import { isOwnHelper } from '../../system/anchor.js';
+import { identify, identityOf, lineage, sameProcess } from '../../system/processes.js';
+import { newSessionId } from '../../system/tag.js';
+import type { Identity } from '../../system/types.js';
+import { startAgent } from '../life/advance.js';
+import { findOwner } from '../lookup.js';
+import type { SessionParts } from '../parts.js';
+import { LEDGER_VERSION, type SessionRecord } from '../record.js';
+import type { Session } from '../session.js';
 import { enclosing, findNesting, isFalseStart, type Nesting } from './nesting.js';
-import type { SessionParts } from './parts.js';
-import { LEDGER_VERSION, type SessionRecord } from './record.js';
-import type { Session } from './session.js';
 import { findShellJobs } from './shell-jobs.js';
 
 export interface Applicant {

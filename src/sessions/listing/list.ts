@@ -1,14 +1,14 @@
-import { capsInBytes } from '../base/config/memory-limit.js';
-import type { ListedCall, ListedProcess, ListedSession } from '../base/protocol/messages/listing.js';
-import { knownName } from '../engine/names.js';
-import { namesOf } from '../engine/spare.js';
-import type { ProcessInfo } from '../engine/table.js';
-import { descriptors } from '../system/descriptors.js';
-import { processes, sameProcess } from '../system/processes.js';
+import { capsInBytes } from '../../base/config/memory-limit.js';
+import type { ListedCall, ListedProcess, ListedSession } from '../../base/protocol/messages/listing.js';
+import { knownName } from '../../engine/names.js';
+import { namesOf } from '../../engine/spare.js';
+import type { ProcessInfo } from '../../engine/table.js';
+import { descriptors } from '../../system/descriptors.js';
+import { processes, sameProcess } from '../../system/processes.js';
+import type { Call } from '../calls/calls.js';
+import type { SessionParts } from '../parts.js';
+import { callId, type Session } from '../session.js';
 import { reportedActivity } from './activity.js';
-import type { Call } from './calls.js';
-import type { SessionParts } from './parts.js';
-import { callId, type Session } from './session.js';
 
 function listProcess(process: ProcessInfo): ListedProcess {
   const { pid, ppid, name, argv, start, rss, threads, cpuMs } = process;

@@ -1,12 +1,12 @@
 // Decides how a session's life goes on. Nothing here reads the machine or changes anything.
-import type { StopCause } from '../engine/causes/cause.js';
-import type { Survey } from '../engine/census.js';
-import { oldestFirst, type ProcessInfo } from '../engine/table.js';
-import { identityKey, identityOf, sameProcess } from '../system/processes.js';
-import type { Identity } from '../system/types.js';
-import { hasAgent, type LifeEvent } from './lifecycle.js';
-import type { SessionFacts } from './profile.js';
-import type { Session } from './session.js';
+import type { StopCause } from '../../engine/causes/cause.js';
+import type { Survey } from '../../engine/census.js';
+import { oldestFirst, type ProcessInfo } from '../../engine/table.js';
+import { identityKey, identityOf, sameProcess } from '../../system/processes.js';
+import type { Identity } from '../../system/types.js';
+import type { SessionFacts } from '../profile.js';
+import type { Session } from '../session.js';
+import { hasAgent, type LifeEvent } from './states.js';
 
 export type LifeStep =
   | { do: 'apply'; event: LifeEvent; cause?: StopCause }

@@ -1,16 +1,16 @@
 import { spawn } from 'node:child_process';
-import { DEBUG_REQUESTED } from '../../base/log/debug-request.js';
-import { trace } from '../../base/log/trace.js';
-import { ask } from '../../base/protocol/connect.js';
-import { helperArguments, helperOptions } from '../../base/protocol/helper-process.js';
-import type { Joined } from '../../base/protocol/messages/sessions.js';
-import type { Params } from '../../base/protocol/operations.js';
-import { startAnchor } from '../../system/anchor.js';
-import { attempt, errorCode } from '../../system/errors.js';
-import { berthPaths, workspaceOf } from '../../system/paths.js';
-import { identify, isAlive, processes } from '../../system/processes.js';
-import type { Identity } from '../../system/types.js';
-import { forgetJoiner, joinerOf, keepTrying, mayPass, noteJoiner } from './late.js';
+import { DEBUG_REQUESTED } from '../base/log/debug-request.js';
+import { trace } from '../base/log/trace.js';
+import { ask } from '../base/protocol/connect.js';
+import { helperArguments, helperOptions } from '../base/protocol/helper-process.js';
+import type { Joined } from '../base/protocol/messages/sessions.js';
+import type { Params } from '../base/protocol/operations.js';
+import { startAnchor } from '../system/anchor.js';
+import { attempt, errorCode } from '../system/errors.js';
+import { berthPaths, workspaceOf } from '../system/paths.js';
+import { identify, isAlive, processes } from '../system/processes.js';
+import type { Identity } from '../system/types.js';
+import { forgetJoiner, joinerOf, keepTrying, mayPass, noteJoiner } from './late-join.js';
 
 const JOIN_MS = 3000;
 

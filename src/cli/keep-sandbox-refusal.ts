@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { attempt, BerthError } from '../../system/errors.js';
-import { readText } from '../../system/files.js';
-import { berthPaths } from '../../system/paths.js';
-import { processes } from '../../system/processes.js';
+import { attempt, BerthError } from '../system/errors.js';
+import { readText } from '../system/files.js';
+import { berthPaths } from '../system/paths.js';
+import { processes } from '../system/processes.js';
 
 /** What stands as process 1 in the sandboxes of Codex and Claude Code. */
 const SANDBOX_INIT = /bwrap .*--die-with-parent|codex-linux-sandbox|apply-seccomp/s;

@@ -1,17 +1,17 @@
-import { readCommandLine } from '../base/log/commands/command-line.js';
-import { formatDuration, formatSize } from '../base/text/units.js';
-import type { Survey } from '../engine/census.js';
-import { describeBreach } from '../engine/containment/breach.js';
-import type { StopAction } from '../engine/enforcer.js';
-import { sessionOwner } from '../engine/owner.js';
-import { childrenIn } from '../engine/table.js';
-import { isOwnHelper } from '../system/anchor.js';
-import { isCallHelper } from '../system/call-helper.js';
-import { plural } from '../system/printable.js';
+import { readCommandLine } from '../../base/log/commands/command-line.js';
+import { formatDuration, formatSize } from '../../base/text/units.js';
+import type { Survey } from '../../engine/census.js';
+import { describeBreach } from '../../engine/containment/breach.js';
+import type { StopAction } from '../../engine/enforcer.js';
+import { sessionOwner } from '../../engine/owner.js';
+import { childrenIn } from '../../engine/table.js';
+import { isOwnHelper } from '../../system/anchor.js';
+import { isCallHelper } from '../../system/call-helper.js';
+import { plural } from '../../system/printable.js';
+import type { SessionParts } from '../parts.js';
+import { callId, type Session } from '../session.js';
+import { sessionTarget, stopAgentsOfCall } from '../stops.js';
 import { type Call, earlierCommand } from './calls.js';
-import type { SessionParts } from './parts.js';
-import { callId, type Session } from './session.js';
-import { sessionTarget, stopAgentsOfCall } from './stops.js';
 
 const FINISHED_CALLS_LISTED = 5;
 

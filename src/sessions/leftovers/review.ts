@@ -1,29 +1,22 @@
 // A session's end: its leftovers are watched until it is clear which are at work, and those that stay move to the kept.
 
-import { containFault } from '../base/log/faults.js';
-import { trace } from '../base/log/trace.js';
-import { REST_MS, SAMPLE_MS } from '../daemons/kept/activity.js';
-import { isLeftover, type Standing } from '../daemons/kept/record.js';
-import { type Look, type Reviewed, readServers, reviewLeftovers, stayOf } from '../daemons/kept/review.js';
-import type { Survey } from '../engine/census.js';
-import { type Presence, portsOf, serverAmong } from '../engine/evidence.js';
-import { knownName } from '../engine/names.js';
-import { sessionOwner } from '../engine/owner.js';
-import type { Member } from '../engine/session-verdicts.js';
-import { identityKey, sameProcess } from '../system/processes.js';
-import {
-  type Inherited,
-  isAsleep,
-  type Remains,
-  readInherited,
-  readLeftovers,
-  type SessionLeftover,
-} from './leftovers.js';
-import { hasAgent } from './lifecycle.js';
-import type { SessionParts } from './parts.js';
-import { release } from './release.js';
-import type { Session } from './session.js';
-import type { SessionStore } from './store.js';
+import { containFault } from '../../base/log/faults.js';
+import { trace } from '../../base/log/trace.js';
+import { REST_MS, SAMPLE_MS } from '../../daemons/kept/activity.js';
+import { isLeftover, type Standing } from '../../daemons/kept/record.js';
+import { type Look, type Reviewed, readServers, reviewLeftovers, stayOf } from '../../daemons/kept/review.js';
+import type { Survey } from '../../engine/census.js';
+import { type Presence, portsOf, serverAmong } from '../../engine/evidence.js';
+import { knownName } from '../../engine/names.js';
+import { sessionOwner } from '../../engine/owner.js';
+import type { Member } from '../../engine/session-verdicts.js';
+import { identityKey, sameProcess } from '../../system/processes.js';
+import { hasAgent } from '../life/states.js';
+import type { SessionParts } from '../parts.js';
+import type { Session } from '../session.js';
+import { release } from '../sparing/release.js';
+import type { SessionStore } from '../store.js';
+import { type Inherited, isAsleep, type Remains, readInherited, readLeftovers, type SessionLeftover } from './read.js';
 
 /** No session's end waits longer than this. */
 const MOST_WATCH_MS = 3000;

@@ -1,11 +1,11 @@
-import { trace } from '../base/log/trace.js';
-import type { Survey } from '../engine/census.js';
-import { identityKey, identityOf } from '../system/processes.js';
-import type { Identity } from '../system/types.js';
-import { type LifeStep, nextLifeStep, type Situation } from './life-steps.js';
-import type { SessionParts } from './parts.js';
-import { releaseAll } from './release.js';
-import type { Session } from './session.js';
+import { trace } from '../../base/log/trace.js';
+import type { Survey } from '../../engine/census.js';
+import { identityKey, identityOf } from '../../system/processes.js';
+import type { Identity } from '../../system/types.js';
+import type { SessionParts } from '../parts.js';
+import type { Session } from '../session.js';
+import { releaseAll } from '../sparing/release.js';
+import { type LifeStep, nextLifeStep, type Situation } from './steps.js';
 
 /** More steps than any one pass can need, so that a mistake in the rules can't spin the supervisor. */
 const MOST_STEPS = 6;

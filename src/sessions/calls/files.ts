@@ -1,7 +1,7 @@
 import { appendFileSync, readdirSync, statSync, unlinkSync, watch } from 'node:fs';
 import { join } from 'node:path';
-import { attempt } from '../system/errors.js';
-import { readText } from '../system/files.js';
+import { attempt } from '../../system/errors.js';
+import { readText } from '../../system/files.js';
 
 const MAX_NOTICE_BYTES = 4096;
 

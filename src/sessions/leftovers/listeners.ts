@@ -2,17 +2,17 @@
 
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { JsonFile } from '../base/store/json-file.js';
-import { type Standing, StandingSchema } from '../daemons/kept/record.js';
-import type { Participant } from '../engine/engine.js';
-import { shortHash } from '../system/hash.js';
-import { identityOf, isAlive } from '../system/processes.js';
-import { known, UNKNOWN } from '../system/reading.js';
-import type { Identity } from '../system/types.js';
-import { hasAgent } from './lifecycle.js';
-import type { SessionParts } from './parts.js';
-import type { Session } from './session.js';
-import type { Resource } from './store.js';
+import { JsonFile } from '../../base/store/json-file.js';
+import { type Standing, StandingSchema } from '../../daemons/kept/record.js';
+import type { Participant } from '../../engine/engine.js';
+import { shortHash } from '../../system/hash.js';
+import { identityOf, isAlive } from '../../system/processes.js';
+import { known, UNKNOWN } from '../../system/reading.js';
+import type { Identity } from '../../system/types.js';
+import { hasAgent } from '../life/states.js';
+import type { SessionParts } from '../parts.js';
+import type { Session } from '../session.js';
+import type { Resource } from '../store.js';
 
 /** The wait between two looks is this multiple of the last one's cost, and no less than the least. */
 const WAIT = { costs: 200, leastMs: 250 } as const;

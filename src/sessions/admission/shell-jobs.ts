@@ -1,10 +1,10 @@
 // A shell that becomes the agent hands its children on to it: `sleep 800 & exec claude`, or `claude > >(filter)`.
 
-import { childrenIn, type ProcessInfo, type Table } from '../engine/table.js';
-import { UNKNOWN } from '../system/reading.js';
-import type { ProcessSource } from '../system/source.js';
-import { STANDARD_DESCRIPTORS } from '../system/streams.js';
-import type { Channel, Identity } from '../system/types.js';
+import { childrenIn, type ProcessInfo, type Table } from '../../engine/table.js';
+import { UNKNOWN } from '../../system/reading.js';
+import type { ProcessSource } from '../../system/source.js';
+import { STANDARD_DESCRIPTORS } from '../../system/streams.js';
+import type { Channel, Identity } from '../../system/types.js';
 
 function isStandard({ fd }: Channel): boolean {
   return STANDARD_DESCRIPTORS.some((standard) => standard === fd);

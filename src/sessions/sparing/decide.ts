@@ -1,10 +1,10 @@
 // Decides what a session must let go of, and what it must remember. Nothing here changes anything.
-import type { Survey } from '../engine/census.js';
-import { storedCall } from '../engine/marks.js';
-import { matchSpare } from '../engine/spare.js';
-import type { ProcessInfo } from '../engine/table.js';
-import { sameProcess } from '../system/processes.js';
-import type { RecordView, Session } from './session.js';
+import type { Survey } from '../../engine/census.js';
+import { storedCall } from '../../engine/marks.js';
+import { matchSpare } from '../../engine/spare.js';
+import type { ProcessInfo } from '../../engine/table.js';
+import { sameProcess } from '../../system/processes.js';
+import type { RecordView, Session } from '../session.js';
 
 /** A process to free. `why` is absent where it only follows its parent, and is then not reported. */
 export interface Release {

@@ -1,6 +1,6 @@
-import type { Survey } from '../engine/census.js';
-import type { SessionParts } from './parts.js';
-import { firstTime, type Session } from './session.js';
+import type { Survey } from '../../engine/census.js';
+import type { SessionParts } from '../parts.js';
+import { firstTime, type Session } from '../session.js';
 
 const ACTIVITY_WINDOW_MS = 10_000;
 /** An agent's terminal UI uses a little CPU even when nobody is there. */

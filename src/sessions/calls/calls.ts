@@ -1,16 +1,16 @@
-import { type CommandLine, readCommandLine } from '../base/log/commands/command-line.js';
-import type { ListedHold } from '../base/protocol/messages/listing.js';
-import { type Breach, decodeBreach, encodeBreach } from '../engine/containment/breach.js';
-import type { Account } from '../engine/containment/containment.js';
-import { explainBreach } from '../engine/containment/explanation.js';
-import type { Engine } from '../engine/engine.js';
-import { readMark } from '../engine/marks.js';
-import { callOf, sessionOf } from '../engine/owner.js';
-import { isCallHelper } from '../system/call-helper.js';
-import { printable } from '../system/printable.js';
-import { identify, isAlive } from '../system/processes.js';
-import type { Identity } from '../system/types.js';
-import type { CallFiles } from './call-files.js';
+import { type CommandLine, readCommandLine } from '../../base/log/commands/command-line.js';
+import type { ListedHold } from '../../base/protocol/messages/listing.js';
+import { type Breach, decodeBreach, encodeBreach } from '../../engine/containment/breach.js';
+import type { Account } from '../../engine/containment/containment.js';
+import { explainBreach } from '../../engine/containment/explanation.js';
+import type { Engine } from '../../engine/engine.js';
+import { readMark } from '../../engine/marks.js';
+import { callOf, sessionOf } from '../../engine/owner.js';
+import { isCallHelper } from '../../system/call-helper.js';
+import { printable } from '../../system/printable.js';
+import { identify, isAlive } from '../../system/processes.js';
+import type { Identity } from '../../system/types.js';
+import type { CallFiles } from './files.js';
 
 export interface Call extends Account {
   number: number;

@@ -1,19 +1,19 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { kernelValue } from '../base/config/memory-limit.js';
-import { callGroupFields } from '../engine/containment/cgroup/call-ending.js';
-import type { Participant } from '../engine/engine.js';
-import { attempt } from '../system/errors.js';
-import { ensureDirectory, readText, replaceFile } from '../system/files.js';
-import { encodeFields, type Fields } from '../system/helper-fields.js';
-import type { Paths } from '../system/paths.js';
-import { processes } from '../system/processes.js';
-import { sessionDigits } from '../system/tag.js';
-import type { SessionHooks } from './hooks.js';
-import { hasAgent } from './lifecycle.js';
-import type { SessionParts } from './parts.js';
-import { portFields } from './ports/variables.js';
-import type { RecordView, Session } from './session.js';
+import { kernelValue } from '../../base/config/memory-limit.js';
+import { callGroupFields } from '../../engine/containment/cgroup/call-ending.js';
+import type { Participant } from '../../engine/engine.js';
+import { attempt } from '../../system/errors.js';
+import { ensureDirectory, readText, replaceFile } from '../../system/files.js';
+import { encodeFields, type Fields } from '../../system/helper-fields.js';
+import type { Paths } from '../../system/paths.js';
+import { processes } from '../../system/processes.js';
+import { sessionDigits } from '../../system/tag.js';
+import type { SessionHooks } from '../hooks.js';
+import { hasAgent } from '../life/states.js';
+import type { SessionParts } from '../parts.js';
+import { portFields } from '../ports/variables.js';
+import type { RecordView, Session } from '../session.js';
 
 /**
  * These settings hold a call's current caps, so it need not wait for an answer. Waking the supervisor costs about as

@@ -1,14 +1,14 @@
 // What sessions that began without the supervisor share, whether a launcher or a hook speaks for them.
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { trace } from '../../base/log/trace.js';
-import { pause } from '../../base/protocol/connect.js';
-import { replaceIfHung } from '../../engine/hung-supervisor/replace.js';
-import { attempt, errorCode } from '../../system/errors.js';
-import { ensureDirectory, readText, replaceFile } from '../../system/files.js';
-import type { Paths } from '../../system/paths.js';
-import { identify, identityKey } from '../../system/processes.js';
-import type { Identity } from '../../system/types.js';
+import { trace } from '../base/log/trace.js';
+import { pause } from '../base/protocol/connect.js';
+import { replaceIfHung } from '../engine/hung-supervisor/replace.js';
+import { attempt, errorCode } from '../system/errors.js';
+import { ensureDirectory, readText, replaceFile } from '../system/files.js';
+import type { Paths } from '../system/paths.js';
+import { identify, identityKey } from '../system/processes.js';
+import type { Identity } from '../system/types.js';
 
 const FIRST_RETRY_MS = 100;
 const SLOWEST_RETRY_MS = 15_000;

@@ -1,19 +1,19 @@
 // Sorts what an ended session has left into sets that live or go together, and reads how each came about.
 
-import { parseDuration } from '../base/text/units.js';
-import type { History } from '../daemons/kept/record.js';
-import { isConnectedOutside, type Leftover, type Look } from '../daemons/kept/review.js';
-import { isShell } from '../engine/cut-short.js';
-import { inseparableSets, serverAmong } from '../engine/evidence.js';
-import type { Member } from '../engine/session-verdicts.js';
-import type { ProcessInfo } from '../engine/table.js';
-import { known, UNKNOWN } from '../system/reading.js';
-import { repositoryOf } from '../system/repository.js';
-import type { ProcessSource } from '../system/source.js';
-import type { Stream } from '../system/types.js';
+import { parseDuration } from '../../base/text/units.js';
+import type { History } from '../../daemons/kept/record.js';
+import { isConnectedOutside, type Leftover, type Look } from '../../daemons/kept/review.js';
+import { isShell } from '../../engine/cut-short.js';
+import { inseparableSets, serverAmong } from '../../engine/evidence.js';
+import type { Member } from '../../engine/session-verdicts.js';
+import type { ProcessInfo } from '../../engine/table.js';
+import { known, UNKNOWN } from '../../system/reading.js';
+import { repositoryOf } from '../../system/repository.js';
+import type { ProcessSource } from '../../system/source.js';
+import type { Stream } from '../../system/types.js';
+import type { Origin } from '../profile.js';
+import type { Session } from '../session.js';
 import { predecessorAt } from './listeners.js';
-import type { Origin } from './profile.js';
-import type { Session } from './session.js';
 
 /** A process that says nothing of its origin may be a hook's if it started this shortly before the end. */
 const JUST_STARTED_MS = 10_000;

@@ -1,16 +1,16 @@
 // A process whose input and output both lead to something spared is a part of it, as an ssh master's proxy is. Ancestry
 // does not show this, because the master goes into the background and leaves its proxy behind.
 
-import type { Survey } from '../engine/census.js';
-import { rulesFor } from '../engine/own-programs.js';
-import { matchSpare } from '../engine/spare.js';
-import { oldestFirst, type ProcessInfo } from '../engine/table.js';
-import { identityKey } from '../system/processes.js';
-import { UNKNOWN } from '../system/reading.js';
-import type { ProcessSource } from '../system/source.js';
-import type { Channel } from '../system/types.js';
-import type { Session } from './session.js';
-import type { Release } from './sparing.js';
+import type { Survey } from '../../engine/census.js';
+import { rulesFor } from '../../engine/own-programs.js';
+import { matchSpare } from '../../engine/spare.js';
+import { oldestFirst, type ProcessInfo } from '../../engine/table.js';
+import { identityKey } from '../../system/processes.js';
+import { UNKNOWN } from '../../system/reading.js';
+import type { ProcessSource } from '../../system/source.js';
+import type { Channel } from '../../system/types.js';
+import type { Session } from '../session.js';
+import type { Release } from './decide.js';
 
 interface Host {
   process: ProcessInfo;

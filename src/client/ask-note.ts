@@ -1,8 +1,8 @@
-import { trace } from '../../base/log/trace.js';
-import { connectIfRunning } from '../../base/protocol/connect.js';
-import type { Params } from '../../base/protocol/operations.js';
-import { errorCode } from '../../system/errors.js';
-import { berthPaths } from '../../system/paths.js';
+import { trace } from '../base/log/trace.js';
+import { connectIfRunning } from '../base/protocol/connect.js';
+import type { Params } from '../base/protocol/operations.js';
+import { errorCode } from '../system/errors.js';
+import { berthPaths } from '../system/paths.js';
 
 /** The agent waits meanwhile. The supervisor has only just answered for the session, so it is busy at worst. */
 const NOTE_WAIT_MS = 3000;

@@ -1,10 +1,10 @@
-import { parseStoredCall } from '../engine/marks.js';
-import { BerthError } from '../system/errors.js';
-import { hasAgent } from './lifecycle.js';
-import { findOwner } from './lookup.js';
-import type { SessionParts } from './parts.js';
-import type { Session } from './session.js';
-import type { SessionStore } from './store.js';
+import { parseStoredCall } from '../../engine/marks.js';
+import { BerthError } from '../../system/errors.js';
+import { hasAgent } from '../life/states.js';
+import { findOwner } from '../lookup.js';
+import type { SessionParts } from '../parts.js';
+import type { Session } from '../session.js';
+import type { SessionStore } from '../store.js';
 
 export interface Nesting {
   parent: Session;

@@ -1,6 +1,6 @@
-import type { Engine } from '../engine/engine.js';
-import { identityKey, isAlive } from '../system/processes.js';
-import type { Identity } from '../system/types.js';
+import type { Engine } from '../../engine/engine.js';
+import { identityKey, isAlive } from '../../system/processes.js';
+import type { Identity } from '../../system/types.js';
 
 /** `berth run` reports its agent's end at once, so polling matters only for an agent that has no launcher. */
 const POLL_MS = 400;

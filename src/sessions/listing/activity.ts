@@ -1,12 +1,12 @@
 // What an agent says that it is doing, in files of its own or of Berth's plugin for it.
 
-import { containFault } from '../base/log/faults.js';
-import type { ListedSession } from '../base/protocol/messages/listing.js';
-import { childrenIn } from '../engine/table.js';
-import { processes } from '../system/processes.js';
-import { hasAgent } from './lifecycle.js';
-import type { SessionParts } from './parts.js';
-import type { Session } from './session.js';
+import { containFault } from '../../base/log/faults.js';
+import type { ListedSession } from '../../base/protocol/messages/listing.js';
+import { childrenIn } from '../../engine/table.js';
+import { processes } from '../../system/processes.js';
+import { hasAgent } from '../life/states.js';
+import type { SessionParts } from '../parts.js';
+import type { Session } from '../session.js';
 
 export type Activity = NonNullable<ListedSession['reported']>['activity'];
 

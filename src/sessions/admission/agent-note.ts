@@ -2,9 +2,9 @@
 // so. It is an empty file with the identity in its name, because a full disk takes that, and nobody can read half of it.
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { attempt } from '../system/errors.js';
-import { identityKey } from '../system/processes.js';
-import type { Identity } from '../system/types.js';
+import { attempt } from '../../system/errors.js';
+import { identityKey } from '../../system/processes.js';
+import type { Identity } from '../../system/types.js';
 
 const NOTE_NAME = /^agent-([1-9]\d{0,9})@(\d{1,16})$/;
 
