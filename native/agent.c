@@ -8,8 +8,16 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+// The bytes in one unit of `ru_maxrss`.
+#ifdef __APPLE__
+static const long long PEAK_MEMORY_UNIT = 1;
+#else
+static const long long PEAK_MEMORY_UNIT = 1024;
+#endif
 
 typedef struct {
   int signal;
@@ -18,6 +26,7 @@ typedef struct {
 
 static pid_t agent;
 static int ending;
+static struct rusage usage;
 // A handler only writes to this pipe, and `await_agent` does the rest.
 static int arrivals[2];
 static struct sigaction before[NSIG];
@@ -96,7 +105,7 @@ bool await_agent(int fd, Deadline deadline) {
   struct pollfd events[] = {{.fd = arrivals[0], .events = POLLIN}, {.fd = fd, .events = POLLIN}};
   poll(events, 2, milliseconds_until(deadline));
   for (Arrival arrival; read(arrivals[0], &arrival, sizeof arrival) == sizeof arrival;) pass_on(arrival);
-  if (waitpid(agent, &ending, WNOHANG | WUNTRACED) == 0) return false;
+  if (wait4(agent, &ending, WNOHANG | WUNTRACED, &usage) == 0) return false;
   if (WIFSTOPPED(ending)) {
     stop_like_agent(WSTOPSIG(ending));
     return false;
@@ -105,6 +114,15 @@ bool await_agent(int fd, Deadline deadline) {
   // From here on Ctrl-C ends the wait for the clean-up, which goes on in the supervisor.
   for (int signal = 1; signal < NSIG; signal++) sigaction(signal, &before[signal], NULL);
   return true;
+}
+
+static long long milliseconds_of(struct timeval time) { return time.tv_sec * 1000LL + time.tv_usec / 1000; }
+
+const char *ending_params(void) {
+  const char *how = WIFSIGNALED(ending) ? JOIN(",\"signal\":", decimal(WTERMSIG(ending)))
+                                        : JOIN(",\"status\":", decimal(WEXITSTATUS(ending)));
+  return JOIN(how, ",\"cpuMs\":", decimal(milliseconds_of(usage.ru_utime) + milliseconds_of(usage.ru_stime)),
+              ",\"peakMemory\":", decimal(usage.ru_maxrss * PEAK_MEMORY_UNIT));
 }
 
 void exit_as_agent(void) {

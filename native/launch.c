@@ -120,7 +120,7 @@ static void keep_link(Launch *launch, long long ping_ms) {
 
 static void close_session(Launch *launch, const char *session) {
   Link *link = &launch->link;
-  const char *request = request_line("launch.finish", string_param("session", session));
+  const char *request = request_line("launch.finish", JOIN(string_param("session", session), ending_params()));
   // A supervisor that never came is not worth the wait.
   if (link->fd < 0 && !launch->was_joined) return;
   const Fields *report = NULL;

@@ -137,6 +137,8 @@ bool await_agent(int fd, Deadline deadline) {
   return true;
 }
 
+const char *ending_params(void) { return JOIN(",\"status\":", decimal(agent_status)); }
+
 void exit_as_agent(void) { ExitProcess(agent_status); }
 
 void run_unsupervised(char **command, const Fields *plan) {
