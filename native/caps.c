@@ -1,6 +1,7 @@
 #include "caps.h"
 #include "io.h"
 #include <string.h>
+#include <sys/stat.h>
 
 #define TREE "/../.."
 
@@ -32,14 +33,20 @@ static Finding describe(const Fields *settings, const char *cap, long long limit
   return (Finding){JOIN(cap, " ", decimal(limit), " ", decimal(peak)), sentence};
 }
 
-// The innermost limit that was hit counts. One that can't be read is the bound that stands for the machine's memory.
+// The bound that stands for the machine's memory has a file that can only be written. Root can read it all the same.
+static bool is_machine_bound(const char *group) {
+  struct stat file;
+  return stat(JOIN(group, "/memory.max"), &file) == 0 && !(file.st_mode & S_IRUSR);
+}
+
+// The innermost limit that was hit counts.
 static Finding describe_memory(const Fields *settings, const char *group) {
   static const char *const SCOPES[][2] = {{"memory call", ""}, {"memory tree", TREE}, {"memory total", TREE "/.."}};
   long long peak = read_counter(group, "memory.peak", "");
   for (size_t at = 0; at < sizeof SCOPES / sizeof *SCOPES; at++) {
     const char *limiting = JOIN(group, SCOPES[at][1]);
     long long limit = read_counter(limiting, "memory.max", "");
-    if (limit && read_counter(limiting, "memory.events.local", "oom "))
+    if (limit && !is_machine_bound(limiting) && read_counter(limiting, "memory.events.local", "oom "))
       return describe(settings, SCOPES[at][0], limit, peak);
   }
   return describe(settings, "memory machine", 0, peak);

@@ -31,3 +31,14 @@ test.for([
   expect(stderr).toBe(cap ? `\n${explainBreach(decodeBreach(cap))}\n` : '');
   expect(/^cap (.*)/m.exec(rig.records()[0])?.[1]).toBe(cap);
 });
+
+test("root can read the machine's bound, and still does not take it for a limit", async () => {
+  const rig = new Rig(SHIPPED);
+  const site = rig.box.path('work/tree/session');
+  mkdirSync(site, { recursive: true });
+  rig.settings(callGroupFields(site, 100));
+  const script = `cd ${site}/call-$BERTH_CALL; ${KILLED}; ${hit('../../..')}; chmod 200 ../../../memory.max`;
+  // In a user namespace of its own, the helper has root's right to read this user's files.
+  const { stderr } = await rig.box.run(['unshare', '--map-root-user', rig.helper, 'call', 'bash', '-c', script]);
+  expect(stderr).toBe(`\n${explainBreach(decodeBreach('memory machine 0 62914560'))}\n`);
+});
