@@ -1,115 +1,93 @@
-// The only code that needs a Mac to run: each function makes one call and decodes nothing.
-import { attempt } from '../errors.js';
-import { libc } from '../native.js';
-import {
-  cString,
-  DESCRIPTOR,
-  type Kernel,
-  KINFO_PROC,
-  TASK_INFO,
-  UNIQUE_IDS,
-  USAGE,
-  VM_STATISTICS,
-  WRITES,
-} from './kernel.js';
+// The ways to put a question to XNU. Each gives the answer's bytes, or nothing if the call fails.
+// The sizes and offsets in this folder are in bytes, and are the same on x86-64 and arm64.
+import { constants } from 'node:os';
+import { bestEffort } from '../errors.js';
+import { koffi, libc } from '../native.js';
 
-const sysctl = libc('int sysctl(void *name, uint32_t words, void *old, void *size, void *wanted, size_t length)');
-const sysctlbyname = libc('int sysctlbyname(const char *name, void *old, void *size, void *wanted, size_t length)');
-const listAllPids = libc('int proc_listallpids(void *buffer, int size)');
+const byNumber = libc('int sysctl(void *name, uint32_t words, void *old, void *size, void *wanted, size_t length)');
+const byName = libc('int sysctlbyname(const char *name, void *old, void *size, void *wanted, size_t length)');
 const pidInfo = libc('int proc_pidinfo(int pid, int flavor, uint64_t argument, void *buffer, int size)');
 const pidFdInfo = libc('int proc_pidfdinfo(int pid, int fd, int flavor, void *buffer, int size)');
-const pidRusage = libc('int proc_pid_rusage(int pid, int flavor, void *buffer)');
-const getsid = libc('int getsid(int pid)');
-const getsockopt = libc('int getsockopt(int fd, int level, int name, void *value, void *length)');
-const timebase = libc('int mach_timebase_info(void *fraction)');
-const hostSelf = libc('uint32_t mach_host_self()');
-const hostStatistics = libc('int host_statistics64(uint32_t host, int flavor, void *info, void *words)');
-const gethostuuid = libc('int gethostuuid(void *id, void *wait)');
-const signalWithToken = libc('int proc_signal_with_audittoken(void *token, int signal)');
-// It is variadic, but takes no further arguments for this question.
-const sandboxCheck = libc('int sandbox_check(int pid, const char *operation, int filter)');
 
-const [CTL_KERN, KERN_PROC, KERN_PROC_PID, KERN_PROCARGS2] = [1, 14, 1, 49];
-const [PROC_PIDTASKINFO, PROC_PIDFDVNODEPATHINFO, RUSAGE_INFO_V1, RUSAGE_INFO_V4] = [4, 2, 1, 4];
-const [SOL_LOCAL, LOCAL_PEERPID] = [0, 2];
-const PROC_PIDUNIQIDENTIFIERINFO = 17;
-const PROC_PIDLISTFDS = 1;
-const HOST_VM_INFO64 = 4;
-const PID_MAX = 99_999;
+type SysctlName = string | readonly number[];
 
-let pidList: Int32Array | undefined;
-/** Each call of mach_host_self adds a reference to the port, so it is called once. */
-let host: number | undefined;
-let strings: Buffer | undefined;
+/** A question for libproc, and the size of the structure that answers it. */
+export interface Question {
+  flavor: number;
+  size: number;
+}
+
+/** The error code of the call that has just failed. */
+export function lastError(): string | undefined {
+  const number = koffi().errno();
+  return Object.entries(constants.errno).find(([, value]) => value === number)?.[0];
+}
+
+export function failure(call: string, code: string | undefined = lastError()): Error {
+  return Object.assign(new Error(`${call} failed with ${code}`), { code });
+}
+
+/** Has a function fill a new buffer. An older macOS may lack the function, which counts as a failure. */
+export function fill(size: number, call: (into: Buffer) => boolean): Buffer | undefined {
+  const buffer = Buffer.alloc(size);
+  return bestEffort([], () => call(buffer)) ? buffer : undefined;
+}
+
+/** The size of the answer. With no buffer, that is the room which the answer would need. */
+function callSysctl(name: SysctlName, into: Buffer | null): number | undefined {
+  const size = BigUint64Array.of(BigInt(into?.length ?? 0));
+  const status =
+    typeof name === 'string'
+      ? byName(name, into, size, null, 0)
+      : byNumber(Int32Array.from(name), name.length, into, size, null, 0);
+  return status === 0 ? Number(size[0]) : undefined;
+}
 
 /** A sysctl about a process that has gone succeeds, with a size of zero. */
-function read(name: string | number[], into: Buffer): Buffer | undefined {
-  const size = BigUint64Array.of(BigInt(into.length));
-  const status = attempt(() =>
-    typeof name === 'string'
-      ? sysctlbyname(name, into, size, null, 0)
-      : sysctl(Int32Array.from(name), name.length, into, size, null, 0),
-  );
-  return status === 0 && size[0] ? into.subarray(0, Number(size[0])) : undefined;
+export function sysctl(name: SysctlName, into: Buffer): Buffer | undefined {
+  const size = bestEffort([], () => callSysctl(name, into));
+  return size ? into.subarray(0, size) : undefined;
 }
 
-function fill(size: number, call: (buffer: Buffer) => boolean): Buffer | undefined {
-  const buffer = Buffer.alloc(size);
-  return attempt(() => call(buffer)) ? buffer : undefined;
+/** A value of four or eight bytes. */
+export function sysctlNumber(name: string): number | undefined {
+  const value = Buffer.alloc(8);
+  return sysctl(name, value) && Number(value.readBigUInt64LE());
 }
 
-export const kernel: Kernel = {
-  pids(): number[] {
-    pidList ??= new Int32Array(PID_MAX + 1);
-    return [...pidList.subarray(0, Math.max(0, listAllPids(pidList, pidList.byteLength)))];
-  },
-  process: (pid) => read([CTL_KERN, KERN_PROC, KERN_PROC_PID, pid], Buffer.alloc(KINFO_PROC.size)),
-  task: (pid) => fill(TASK_INFO.size, (into) => pidInfo(pid, PROC_PIDTASKINFO, 0, into, into.length) > 0),
-  usage: (pid) => fill(USAGE.size, (into) => pidRusage(pid, RUSAGE_INFO_V1, into) === 0),
-  writes: (pid) => fill(WRITES.size, (into) => pidRusage(pid, RUSAGE_INFO_V4, into) === 0),
-  strings(pid): Buffer | undefined {
-    // A smaller buffer gets the end of the strings without their start, and a larger one is refused.
-    strings ??= Buffer.alloc(read('kern.argmax', Buffer.alloc(4))?.readInt32LE() ?? 256 * 1024);
-    return read([CTL_KERN, KERN_PROCARGS2, pid], strings);
-  },
-  descriptors(pid): Buffer {
-    const into = Buffer.allocUnsafe(32 * 1024);
-    return into.subarray(0, Math.max(0, attempt(() => pidInfo(pid, PROC_PIDLISTFDS, 0, into, into.length)) ?? 0));
-  },
-  descriptor: (pid, fd) =>
-    fill(DESCRIPTOR.size, (into) => pidFdInfo(pid, fd, PROC_PIDFDVNODEPATHINFO, into, into.length) > 0),
-  uniqueIds: (pid) =>
-    fill(UNIQUE_IDS.size, (into) => pidInfo(pid, PROC_PIDUNIQIDENTIFIERINFO, 0, into, into.length) === into.length),
-  // An audit token is eight words, of which the kernel reads only the pid and its version here.
-  signalVersion: (pid, version, signal) =>
-    attempt(() => signalWithToken(Int32Array.of(0, 0, 0, 0, 0, pid, 0, version), signal)) === 0,
-  session: (pid) => getsid(pid),
-  peer: (fd) =>
-    fill(4, (into) => getsockopt(fd, SOL_LOCAL, LOCAL_PEERPID, into, Uint32Array.of(4)) === 0)?.readInt32LE(),
-  pages: () =>
-    fill(VM_STATISTICS.size, (into) => {
-      host ??= hostSelf();
-      return hostStatistics(host, HOST_VM_INFO64, into, Uint32Array.of(into.length / 4)) === 0;
-    }),
-  pageSize: () => read('vm.pagesize', Buffer.alloc(8))?.readInt32LE(),
-  boot: () => cString(read('kern.bootsessionuuid', Buffer.alloc(64)) ?? Buffer.alloc(0)),
-  tick(): number {
-    const fraction = fill(8, (into) => timebase(into) === 0);
-    return fraction ? fraction.readUInt32LE(0) / fraction.readUInt32LE(4) : 1;
-  },
-};
-
-/** Whether Seatbelt confines a process. */
-export function isInSandbox(pid: number): boolean {
-  return attempt(() => sandboxCheck(pid, null, 0)) === 1;
+/** Reads a table, and throws if it can't. The table may grow after its size was asked for, so it gets twice the room. */
+export function sysctlTable(name: SysctlName): Buffer {
+  const needed = callSysctl(name, null);
+  const table = needed ? sysctl(name, Buffer.allocUnsafe(2 * needed)) : undefined;
+  if (!table) throw failure(`sysctl ${name}`);
+  return table;
 }
 
-/** How many processes one user may have: 1,333 on a Mac with 8 GB. */
-export function processesPerUser(): number | undefined {
-  return read('kern.maxprocperuid', Buffer.alloc(4))?.readInt32LE();
+export function askProcess(pid: number, { flavor, size }: Question, argument: bigint = 0n): Buffer | undefined {
+  return fill(size, (into) => pidInfo(pid, flavor, argument, into, size) === size);
 }
 
-/** The hardware's id. A Mac's host name changes with the network that it is on. */
-export function machineId(): string | undefined {
-  return fill(16, (into) => gethostuuid(into, BigInt64Array.of(1n, 0n)) === 0)?.toString('hex');
+/** For an answer that is a list. libproc returns 0 for an empty one and for a failure, so only the error code tells. */
+export function askProcessForList(pid: number, flavor: number): Buffer | undefined {
+  const needed: number = pidInfo(pid, flavor, 0n, null, 0);
+  if (needed <= 0) return undefined;
+  const list = Buffer.allocUnsafe(needed);
+  koffi().errno(0);
+  const size: number = pidInfo(pid, flavor, 0n, list, needed);
+  return size > 0 || koffi().errno() === 0 ? list.subarray(0, size) : undefined;
+}
+
+export function askDescriptor(pid: number, fd: number, { flavor, size }: Question): Buffer | undefined {
+  return fill(size, (into) => pidFdInfo(pid, fd, flavor, into, size) === size);
+}
+
+/** The structures of an array. */
+export function entriesOf(array: Buffer, size: number): Buffer[] {
+  const count = Math.floor(array.length / size);
+  return Array.from({ length: count }, (_, index) => array.subarray(index * size, (index + 1) * size));
+}
+
+export function cString(bytes: Buffer, offset: number = 0): string {
+  const end = bytes.indexOf(0, offset);
+  return bytes.toString('utf8', offset, end < 0 ? bytes.length : end);
 }

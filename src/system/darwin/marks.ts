@@ -1,76 +1,72 @@
-import type { ProcessSource } from '../types.js';
-import { cString } from './kernel.js';
+// Whose a process is, on a system with no tag and no cgroups. The session's variables are the mark, but macOS hides
+// those of Apple's own programs, such as /bin/sleep and /bin/zsh. Two other things then stand in for them.
+import { uniqueIdsOf } from './identity.js';
+import { pathAt } from './open-files.js';
+import { readRow } from './process-table.js';
+import { parseArguments, parseVariables, readStrings } from './strings.js';
+
+type Variables = Record<string, string>;
 
 /** The call helper leaves its call's file open here, for every process of the call to inherit. */
 export const CALL_DESCRIPTOR = 9;
+const MOST_REMEMBERED = 4096;
+const LAUNCHD = 1;
 
-export interface MarkReader {
-  /** As KERN_PROCARGS2 gives them: a count, the program's path, padding, the arguments, the variables. */
-  strings(pid: number): Buffer | undefined;
-  /** The path of the file that is open as CALL_DESCRIPTOR. */
-  callFile(pid: number): string | undefined;
+const marksById = new Map<bigint, Variables>();
+
+function marksOfCallFile(pid: number): Variables {
+  // A sandboxed command can't make a call's file, so it holds the folder of those files instead.
+  const [, session, call] = /\/sessions\/(\w{7})\/calls(?:\/(\d+)|$)/.exec(pathAt(pid, CALL_DESCRIPTOR) ?? '') ?? [];
+  return session ? { BERTH_SESSION: session, ...(call && { BERTH_CALL: call }) } : {};
 }
 
-/** Where the first `count` strings from `offset` start, and where the rest do. */
-function split(block: Buffer, offset: number, count: number): { starts: number[]; rest: number } {
-  const starts: number[] = [];
-  let rest = offset;
-  for (; starts.length < count && rest < block.length; rest = block.indexOf(0, rest) + 1 || block.length) {
-    starts.push(rest);
-  }
-  return { starts, rest };
-}
-
-function skipPadding(block: Buffer, offset: number): number {
-  let at = offset;
-  while (block[at] === 0) at++;
-  return at;
-}
-
-function splitArguments(block: Buffer): ReturnType<typeof split> {
-  return split(block, skipPadding(block, split(block, 4, 1).rest), block.length < 4 ? 0 : block.readInt32LE(0));
-}
-
-export function parseArguments(block: Buffer): string[] {
-  const words = splitArguments(block).starts.map((start) => cString(block, start));
-  while (words.at(-1) === '') words.pop();
-  return words;
-}
-
-export function parseVariables(block: Buffer, names?: readonly string[]): Record<string, string> {
-  const found: Record<string, string> = {};
-  // A process that sets its title blanks what is left of its arguments.
-  const from = skipPadding(block, splitArguments(block).rest);
-  // Past an empty string come the loader's own settings.
-  const end = block.indexOf('\0\0', from);
-  for (const entry of block.toString('utf8', from, end < 0 ? block.length : end).split('\0')) {
-    const name = entry.slice(0, Math.max(0, entry.indexOf('=')));
-    // Copied, because a slice would keep the whole environment alive.
-    if (name && (names?.includes(name) ?? true)) found[name] ??= Buffer.from(entry.slice(name.length + 1)).toString();
-  }
-  return found;
+function remember(pid: number, marks: Variables): void {
+  const id = uniqueIdsOf(pid)?.own;
+  if (id !== undefined) marksById.set(id, marks);
+  const [oldest] = marksById.keys();
+  if (marksById.size > MOST_REMEMBERED && oldest !== undefined) marksById.delete(oldest);
 }
 
 /**
- * The part of a process source that says whose a process is, on a system with no tag and no cgroups. macOS hides the
- * variables of Apple's own programs, such as /bin/sleep and /bin/zsh, so the call's open file stands in for them.
+ * One of Apple's programs that is started with its descriptors closed has no mark at all, and once it is orphaned it has
+ * no ancestry either. Until its next exec the kernel still names the parent that it was born to, so it gets the marks
+ * that were read from that parent.
  */
-export function portableMarks(
-  reader: MarkReader,
-): Pick<ProcessSource, 'argv' | 'environment' | 'tag' | 'setTag' | 'cgroup' | 'pulse'> {
+function marksOfBirthParent(pid: number): Variables | undefined {
+  const parent = uniqueIdsOf(pid)?.parent;
+  const inherited = parent === undefined ? undefined : marksById.get(parent);
+  // A process that shows its variables without the marker was set free on purpose, as by `berth keep`.
+  const isHidden = inherited && Object.keys(parseVariables(readStrings(pid))).length === 0;
+  return isHidden && readRow(pid)?.ppid === LAUNCHD ? inherited : undefined;
+}
+
+export function environment(pid: number, names?: readonly string[]): Variables {
+  const shown = parseVariables(readStrings(pid), names);
+  if (!names?.includes('BERTH_SESSION')) return shown;
+  const found = shown.BERTH_SESSION ? shown : { ...shown, ...marksOfCallFile(pid) };
+  const { BERTH_SESSION, BERTH_CALL } = found;
+  if (!BERTH_SESSION) return marksOfBirthParent(pid) ?? found;
+  remember(pid, { BERTH_SESSION, ...(BERTH_CALL && { BERTH_CALL }) });
+  return found;
+}
+
+/** The same marks on Linux, for `supervisor.marks = "portable"`. */
+export function portableMarks(reader: {
+  strings(pid: number): Buffer | undefined;
+  callFile(pid: number): string | undefined;
+}): object {
   const strings = (pid: number): Buffer => reader.strings(pid) ?? Buffer.alloc(0);
   return {
-    argv: (pid): string[] => parseArguments(strings(pid)),
-    environment(pid, names): Record<string, string> {
+    argv: (pid: number) => parseArguments(strings(pid)),
+    environment(pid: number, names?: readonly string[]): Variables {
       const found = parseVariables(strings(pid), names);
       if (found.BERTH_SESSION || !names?.includes('BERTH_SESSION')) return found;
-      // A sandboxed command can't make a call's file, so it holds the folder of those files instead.
       const [, session, call] = /\/sessions\/(\w{7})\/calls(?:\/(\d+)|$)/.exec(reader.callFile(pid) ?? '') ?? [];
       return session ? { ...found, BERTH_SESSION: session, ...(call && { BERTH_CALL: call }) } : found;
     },
-    tag: (): undefined => undefined,
-    setTag: (): boolean => false,
-    cgroup: (): undefined => undefined,
-    pulse: (): undefined => undefined,
+    tag: () => undefined,
+    setTag: () => false,
+    cgroup: () => undefined,
+    pulse: () => undefined,
   };
 }

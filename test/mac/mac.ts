@@ -1,0 +1,106 @@
+// Runs the package under test on a model of macOS. Its own macOS back end runs unchanged, and can't see /proc.
+//
+//     const box = new MacBox();
+//     box.steer({ fail: ['proc_pid_rusage'], hang: { KERN_PROC_ALL: 6000 }, tenfold: ['PROC_PIDTASKINFO'] });
+//     await box.berth(['doctor']);
+//
+// The programs that Berth supervises, and its call helper, stay those of Linux.
+import { createHash } from 'node:crypto';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { machine, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { buildSync } from 'esbuild';
+import { Box, CHECKOUT, PACKAGE } from '../support/box.js';
+import { measureBoot } from './model/linux.js';
+import { type MacSettings, settingsFile, traceFile } from './model/settings.js';
+
+const IN_PREFIX = 'lib/node_modules/berth-supervisor';
+
+function copyOntoModel(from: string, to: string): void {
+  for (const part of ['package.json', 'dist', 'shell', 'integrations', 'docs', 'examples']) {
+    if (existsSync(join(from, part))) cpSync(join(from, part), join(to, part), { recursive: true });
+  }
+  symlinkSync(join(from, 'node_modules'), join(to, 'node_modules'));
+  const dist = join(to, 'dist');
+  for (const name of readdirSync(dist).filter((name) => /\.c?js$/.test(name))) {
+    const code = readFileSync(join(dist, name), 'utf8');
+    const asScript = () => code.replace('"use strict";', '$& require("./mac.cjs");');
+    writeFileSync(join(dist, name), name.endsWith('.cjs') ? asScript() : `import "./mac.cjs"; ${code}`);
+  }
+  buildSync({
+    entryPoints: [join(CHECKOUT, 'test/mac/model/disguise.ts')],
+    outfile: join(dist, 'mac.cjs'),
+    bundle: true,
+    platform: 'node',
+    external: ['koffi'],
+    define: { 'process.env.MAC_BOOTED_AT': String(measureBoot()) },
+  });
+  const helper = join(dist, 'native', `Linux-${machine()}`, 'berth-call');
+  for (const name of existsSync(helper) ? ['Darwin-arm64', 'Darwin-x86_64'] : []) {
+    mkdirSync(join(dist, 'native', name), { recursive: true });
+    // The helper must not learn of a pid namespace either, so that one path in it is made to lead nowhere.
+    const blinded = readFileSync(helper, 'latin1').replace('/proc/self/ns/pid', '/none/self/ns/pid');
+    writeFileSync(join(dist, 'native', name, 'berth-call'), blinded, { encoding: 'latin1', mode: 0o755 });
+  }
+}
+
+/** An npm prefix that holds a copy of a package, which runs on the model. It is made once for all test files. */
+export function macPrefix(from = PACKAGE): string {
+  const prefix = join(tmpdir(), `mac-${createHash('sha256').update(from).digest('hex').slice(0, 8)}`);
+  if (existsSync(prefix)) return prefix;
+  const draft = mkdtempSync(`${prefix}-`);
+  copyOntoModel(from, join(draft, IN_PREFIX));
+  try {
+    renameSync(draft, prefix);
+  } catch (error) {
+    // Another worker was quicker.
+    if (error.code !== 'ENOTEMPTY') throw error;
+  }
+  return prefix;
+}
+
+export const macPackage = (from = PACKAGE) => join(macPrefix(from), IN_PREFIX);
+
+/** `node --require` with this puts any script on the model. */
+export const macPreload = () => join(macPackage(), 'dist/mac.cjs');
+
+/** Changes the Mac that Berth sees from this Berth home on. Earlier settings are dropped. */
+export function steer(berthHome: string, settings: MacSettings): void {
+  writeFileSync(`${settingsFile(berthHome)}.draft`, JSON.stringify(settings));
+  renameSync(`${settingsFile(berthHome)}.draft`, settingsFile(berthHome));
+}
+
+/** The calls made, and the programs started (as `program NAME`), while `trace` was set. */
+export function traced(berthHome: string): { pid: number; name: string }[] {
+  const text = existsSync(traceFile(berthHome)) ? readFileSync(traceFile(berthHome), 'utf8') : '';
+  return [...text.matchAll(/^(\d+) (.*)$/gm)].map(([, pid, name]) => ({ pid: Number(pid), name }));
+}
+
+/** A box whose `berth` runs on the model. */
+export class MacBox extends Box {
+  readonly program = join(macPackage(), 'dist/berth.cjs');
+
+  constructor(settings: MacSettings = {}) {
+    super();
+    this.write('../bin/berth', `#!/bin/sh\nexec '${process.execPath}' '${this.program}' "$@"\n`, 0o755);
+    this.steer(settings);
+  }
+
+  steer(settings: MacSettings): void {
+    steer(this.berthHome, settings);
+  }
+
+  override berth(args: string[], options: Parameters<Box['berth']>[1] = {}) {
+    return this.run([process.execPath, this.program, ...args], options);
+  }
+}
