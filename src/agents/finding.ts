@@ -29,11 +29,13 @@ export type Finding = {
 );
 
 /** What the checks share. */
-export interface Scene {
+export interface CheckContext {
   /** Absent while no supervisor answers. */
   listing: Overview | undefined;
 }
 
-export type Check = (scene: Scene) => Finding[] | Promise<Finding[]>;
+export type Scene = CheckContext;
+
+export type Check = (context: CheckContext) => Finding[] | Promise<Finding[]>;
 
 export const RUN_FIX = 'Run `berth doctor --fix`.';

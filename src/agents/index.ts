@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { BerthError } from '../system/errors.js';
 import type { Adapter, Agent } from './adapter.js';
 import { claude } from './claude/adapter.js';
 import { codex } from './codex/adapter.js';
@@ -16,6 +17,13 @@ export const AGENT_NAMES: readonly string[] = ADAPTERS.map(({ name }) => name);
 
 export function adapterNamed(name: string): Adapter | undefined {
   return ADAPTERS.find((adapter) => adapter.name === name);
+}
+
+/** For a name that the user has typed. */
+export function requireAdapter(name: string): Adapter {
+  const adapter = adapterNamed(name);
+  if (!adapter) throw new BerthError('usage', `there is no agent "${name}". Use one of ${AGENT_NAMES.join(', ')}.`);
+  return adapter;
 }
 
 export function adapterFor(program: string): Adapter {

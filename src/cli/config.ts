@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Command } from 'commander';
-import { AGENT_NAMES } from '../agents/index.js';
+import { AGENT_NAMES, requireAdapter } from '../agents/index.js';
 import { ConfigFile } from '../base/config/file.js';
 import { type InForce, settingsInForce } from '../base/config/in-force.js';
 import { limitInBytes } from '../base/config/memory-limit.js';
@@ -62,8 +62,7 @@ function rowOf({ section, name, setting, value, tables }: InForce, session: Sess
 }
 
 async function show({ agent: named, json }: Options): Promise<void> {
-  if (named !== undefined && !AGENT_NAMES.includes(named))
-    throw new BerthError('usage', `there is no agent "${named}". Use one of ${AGENT_NAMES.join(', ')}.`);
+  if (named !== undefined) requireAdapter(named);
   const { config: path } = berthPaths();
   const session = named === undefined ? await ownSession() : undefined;
   const agent = named ?? session?.agent;

@@ -5,7 +5,7 @@ import type { EnvChanges } from '../base/protocol/messages/sessions.js';
 import type { Params } from '../base/protocol/operations.js';
 import { BerthError, errorCode, errorMessage } from '../system/errors.js';
 import { currentDirectory, workspaceOf } from '../system/paths.js';
-import { nameKey } from './names.js';
+import { spellingKey } from '../system/variables.js';
 
 /** The shell's own deadline, and time for a busy machine. */
 const TIMEOUT_MS = 15_000;
@@ -77,10 +77,10 @@ export async function getEnvironment(
     const notice = `the login environment is missing, because ${errorMessage(error)}`;
     return { set: {}, unset: query.without ?? [], notices: [notice] };
   });
-  const removed = new Set(unset.map(nameKey));
-  const entries = Object.entries({ ...query.env, ...set }).filter(([name]) => !removed.has(nameKey(name)));
+  const removed = new Set(unset.map(spellingKey));
+  const entries = Object.entries({ ...query.env, ...set }).filter(([name]) => !removed.has(spellingKey(name)));
   const named = options.names?.flatMap((wanted) =>
-    entries.filter(([name]) => nameKey(name) === nameKey(wanted)).map(([, value]) => [wanted, value]),
+    entries.filter(([name]) => spellingKey(name) === spellingKey(wanted)).map(([, value]) => [wanted, value]),
   );
   return { env: Object.fromEntries(named ?? entries), notices };
 }

@@ -2,7 +2,8 @@ import type { EnvReport } from '../base/protocol/messages/env-report.js';
 import { type Decision, RULES, type Rule } from '../base/protocol/messages/env-rules.js';
 import { formatDuration } from '../base/text/units.js';
 import { plural } from '../system/printable.js';
-import { isInternal, nameKey } from './names.js';
+import { spellingKey } from '../system/variables.js';
+import { isInternal } from './names.js';
 
 const WIDTH = 100;
 const SOURCES: Record<NonNullable<Decision['source']>, string> = {
@@ -85,7 +86,7 @@ export function describeReport(report: EnvReport, all: boolean): string[] {
 }
 
 export function decisionOn(report: EnvReport, name: string): Decision {
-  const found = report.variables.find((decision) => nameKey(decision.name) === nameKey(name));
+  const found = report.variables.find((decision) => spellingKey(decision.name) === spellingKey(name));
   const absent = isInternal(name) ? 'internal' : 'missing';
   return found ?? { name, source: null, rule: report.origin.kind === 'terminal' ? 'terminal' : absent };
 }

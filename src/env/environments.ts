@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import type { EnvReport, Origin } from '../base/protocol/messages/env-report.js';
+import type { EnvRecord } from '../base/protocol/messages/env-record.js';
+import type { EnvReport, LaunchOrigin } from '../base/protocol/messages/env-report.js';
 import { Probes } from '../daemons/probes.js';
 import type { Engine } from '../engine/engine.js';
 import { errorCode } from '../system/errors.js';
@@ -8,7 +9,7 @@ import { Announcements } from './announcements.js';
 import type { Source } from './answer.js';
 import { AnswerCache, type Lookup } from './cache.js';
 import { type Merged, merge } from './merge/merge.js';
-import { policyOf } from './merge/policy.js';
+import { type Policy, policyOf } from './merge/policy.js';
 import { Provenance } from './merge/provenance.js';
 import { findDeadSockets } from './merge/sockets.js';
 import { isPath } from './names.js';
@@ -19,10 +20,8 @@ import { shellSource } from './probe/probe.js';
 import { targetOf } from './probe/target.js';
 import { askProject } from './project.js';
 import { registrySource } from './registry.js';
-import type { EnvRequest, EnvResult } from './request.js';
+import type { Changes, EnvRequest, EnvResult } from './request.js';
 import { Terminals } from './terminal/terminals.js';
-
-export type { EnvRequest, EnvResult };
 
 /** Past the deadline, for a probe to wind up. Only a filesystem that hangs takes longer. */
 const WIND_UP_MS = 500;
@@ -43,11 +42,9 @@ type Findings = Omit<EnvReport, 'withheld'>;
  */
 export type Purpose = 'use' | 'renew' | 'report' | 'refresh';
 
-/** The changes and the report, for a caller that is not a session. */
-export type Inspection = Pick<EnvResult, 'set' | 'unset'> & { report: Findings };
-
-interface Work {
+interface Resolution {
   merged: Merged[];
+  policy: Policy;
   report: Findings;
   /** The shell, direnv and mise all gave their whole answers. */
   complete: boolean;
@@ -55,7 +52,7 @@ interface Work {
   offered(name: string): string | undefined;
 }
 
-function changesOf(merged: Merged[]): Pick<EnvResult, 'set' | 'unset'> {
+function changesOf(merged: Merged[]): Changes {
   const changed = merged.filter(({ value, before }) => value !== before);
   return {
     set: Object.fromEntries(changed.flatMap(({ name, value }) => (value === undefined ? [] : [[name, value]]))),
@@ -65,17 +62,17 @@ function changesOf(merged: Merged[]): Pick<EnvResult, 'set' | 'unset'> {
 
 /** Gives each session the environment of the user's own terminal. */
 export class Environments {
-  readonly #probes: Probes;
+  readonly probes: Probes;
   readonly #cache: AnswerCache;
   readonly #announcements: Announcements;
   readonly #provenance = new Provenance();
   readonly #terminals: Terminals;
 
   constructor({ stateDir, engine, source }: EnvironmentsOptions) {
-    this.#probes = new Probes(stateDir, engine);
-    engine.join(this.#probes);
+    this.probes = new Probes(stateDir, engine);
+    engine.join(this.probes);
     this.#cache = new AnswerCache(
-      source ?? (readAccountVariables ? registrySource(readAccountVariables) : shellSource(this.#probes)),
+      source ?? (readAccountVariables ? registrySource(readAccountVariables) : shellSource(this.probes)),
     );
     this.#terminals = new Terminals(join(stateDir, 'env-snapshots.json'));
     this.#announcements = new Announcements(join(stateDir, 'env-announced.json'));
@@ -83,41 +80,31 @@ export class Environments {
 
   /** For a launch. It never rejects, and settles within half a second of the `timeout` setting. */
   async resolve(request: EnvRequest): Promise<EnvResult> {
-    const { merged, report } = await this.#work(request, 'use');
+    const { merged, report, policy } = await this.#decide(request, 'use');
     const notices = [...report.notices, ...this.#announcements.take(merged, request.agent)];
-    const fromTerminal = report.origin.kind === 'terminal';
-    const record = this.#provenance.record(merged, policyOf(request, fromTerminal));
-    const answered = fromTerminal || report.status === 'asked' || report.status === 'cached';
-    return { ...changesOf(merged), record, notices, answered };
+    const answered = report.origin.kind === 'terminal' || report.status === 'asked' || report.status === 'cached';
+    return { ...changesOf(merged), record: this.#provenance.record(merged, policy), notices, answered };
   }
 
   /**
    * For a running session. `differing` has the names that keep the launch's value although the shell has another.
    * Nothing if any answer is missing.
    */
-  async resolveAgain(
-    request: EnvRequest,
-  ): Promise<(Pick<EnvResult, 'set' | 'unset' | 'record'> & { differing: string[] }) | undefined> {
-    const { merged, report, complete, offered } = await this.#work(request, 'renew');
+  async resolveAgain(request: EnvRequest): Promise<(Changes & { record: EnvRecord; differing: string[] }) | undefined> {
+    const { merged, policy, complete, offered } = await this.#decide(request, 'renew');
     if (!complete) return undefined;
-    const policy = policyOf(request);
+    const { refusal } = policyOf(request);
     const differing = merged
       .filter(({ source, name, value }) => source === 'launch' && value !== (offered(name) ?? value))
-      .filter(
-        ({ name, rule }) => (rule === 'launch-wins' || rule === 'terminal') && !isPath(name) && !policy.refusal(name),
-      )
+      .filter(({ name, rule }) => (rule === 'launch-wins' || rule === 'terminal') && !isPath(name) && !refusal(name))
       .map(({ name }) => name);
-    const record = this.#provenance.record(
-      merged,
-      policyOf(request, report.origin.kind === 'terminal'),
-      request.earlier,
-    );
+    const record = this.#provenance.record(merged, policy, request.earlier);
     return { ...changesOf(merged), record, differing };
   }
 
   /** The same decisions, without using up what is said only once. */
-  async inspect(request: EnvRequest, purpose: Purpose = 'report'): Promise<Inspection> {
-    const { merged, report } = await this.#work(request, purpose);
+  async inspect(request: EnvRequest, purpose: Purpose = 'report'): Promise<Changes & { report: Findings }> {
+    const { merged, report } = await this.#decide(request, purpose);
     return { ...changesOf(merged), report };
   }
 
@@ -128,15 +115,15 @@ export class Environments {
 
   /** Stops what the probes of a supervisor that was killed left behind. */
   recover(): void {
-    this.#probes.recover();
+    this.probes.recover();
   }
 
   close(): void {
     this.#cache.close();
-    this.#probes.close();
+    this.probes.close();
   }
 
-  async #work(request: EnvRequest, purpose: Purpose): Promise<Work> {
+  async #decide(request: EnvRequest, purpose: Purpose): Promise<Resolution> {
     const { settings, env } = request;
     const target = targetOf(request);
     const off = request.noEnv || !!env.BERTH_PROBE;
@@ -151,6 +138,10 @@ export class Environments {
         return undefined;
       });
 
+    // For work on files that the launch names, which a file system that hangs must not hold up.
+    const inTime = <T>(work: Promise<T> | undefined): Promise<T | undefined> =>
+      Promise.race([work, overdue]).catch(() => undefined);
+
     let asking: Promise<Lookup | undefined> | undefined;
     const ask = (): Promise<Lookup | undefined> => (asking ??= guarded(this.#cache.get(target, settings)));
 
@@ -158,8 +149,8 @@ export class Environments {
       ? undefined
       : this.#terminals.place(request, target, deadline.signal, async () => (await ask())?.answer);
     // A launch whose origin cannot be told, for whatever reason, is filled in.
-    const placement = await Promise.race([judging, overdue]).catch(() => undefined);
-    const origin: Origin = placement?.origin ?? { kind: 'other' };
+    const placement = await inTime(judging);
+    const origin: LaunchOrigin = placement?.origin ?? { kind: 'other' };
     const fromTerminal = origin.kind === 'terminal';
     const listsNames = [...settings.names, ...settings.required].some((name) => !isPath(name));
     const skipped = off || (fromTerminal && !listsNames && purpose !== 'refresh' && purpose !== 'renew');
@@ -169,16 +160,14 @@ export class Environments {
     const values = withOwnLinks(shared, env, (purpose === 'use' || purpose === 'renew') && !fromTerminal);
     const shell = { ...target.base, ...Object.fromEntries(values) };
     const layered = answer && !deadline.signal.aborted;
-    const project = layered ? await guarded(askProject(request, shell, this.#probes, deadline.signal)) : undefined;
-    // These look at files that the launch names, and a file system that hangs must not hold it up.
-    const inTime = <T>(work: Promise<T> | undefined): Promise<T | undefined> =>
-      Promise.race([work, overdue]).catch(() => undefined);
+    const project = layered ? await guarded(askProject(request, shell, this.probes, deadline.signal)) : undefined;
     if (answer && !answer.failure && !dated?.cached) await inTime(this.#terminals.remember(target, answer));
     const additions = answer && (await inTime(placement?.additions?.({ ...answer, values }, purpose === 'use')));
     const deadSockets = await inTime(findDeadSockets(env, values));
     for (const timer of timers) clearTimeout(timer);
 
     const complete = !!answer && !answer.failure && project?.notices.length === 0;
+    const policy = policyOf(request, fromTerminal);
     const merged = merge({
       launch: env,
       home: target.base.HOME,
@@ -188,7 +177,7 @@ export class Environments {
       added: origin.kind === 'old-terminal' ? (additions?.added ?? new Set()) : undefined,
       deadSockets: deadSockets ?? new Set(),
       isInherited: this.#provenance.inheritedFrom(request.parent),
-      policy: policyOf(request, fromTerminal),
+      policy,
     });
     const variables = merged.map(({ name, source, rule }) => {
       const assignedAt = answer?.values.has(name) ? answer.origins.get(name) : undefined;
@@ -212,6 +201,6 @@ export class Environments {
       ],
     };
     const offered = (name: string): string | undefined => project?.values.get(name)?.value ?? values.get(name);
-    return { merged, report, complete, offered };
+    return { merged, policy, report, complete, offered };
   }
 }

@@ -14,16 +14,11 @@ const LIBRARY_PATH = /^(LD_LIBRARY|DYLD_(FALLBACK_)?(LIBRARY|FRAMEWORK))_PATH$/;
 /** Leaves out exported functions, and keeps Windows's `ProgramFiles(x86)`. */
 const ORDINARY = /^[A-Za-z_][\w().-]{0,255}$/;
 
-/** Two names mean one variable when this is equal. */
-export function nameKey(name: string): string {
-  return spellingKey(name);
-}
-
 /** `*` in a pattern stands for any run of characters. */
 export function matchesAny(patterns: readonly string[], name: string): boolean {
-  const key = nameKey(name);
+  const key = spellingKey(name);
   return patterns.some((pattern) => {
-    const [first = '', ...parts] = nameKey(pattern).split('*');
+    const [first = '', ...parts] = spellingKey(pattern).split('*');
     const last = parts.pop();
     if (last === undefined) return key === first;
     let at = key.startsWith(first) ? first.length : -1;
@@ -33,11 +28,11 @@ export function matchesAny(patterns: readonly string[], name: string): boolean {
 }
 
 export function includesName(names: readonly string[], name: string): boolean {
-  return names.some((other) => nameKey(other) === nameKey(name));
+  return names.some((other) => spellingKey(other) === spellingKey(name));
 }
 
 export function isPath(name: string): boolean {
-  return nameKey(name) === 'PATH';
+  return spellingKey(name) === 'PATH';
 }
 
 export function isLibraryPath(name: string): boolean {
@@ -52,5 +47,7 @@ export function isNeverImported(name: string): boolean {
 /** Such a name describes one shell, terminal or program, and is not imported unless the user lists it. */
 export function isInternal(name: string): boolean {
   if (isNeverImported(name)) return true;
-  return !isLibraryPath(name) && [SHELL_STATE, TOOL_STATE, TERMINAL, LOADER].some((kind) => kind.test(nameKey(name)));
+  return (
+    !isLibraryPath(name) && [SHELL_STATE, TOOL_STATE, TERMINAL, LOADER].some((kind) => kind.test(spellingKey(name)))
+  );
 }

@@ -1,5 +1,5 @@
 import { isAbsolute } from 'node:path';
-import type { Origin } from '../base/protocol/messages/env-report.js';
+import type { LaunchOrigin } from '../base/protocol/messages/env-report.js';
 import { type Decision, RULES, type Rule } from '../base/protocol/messages/env-rules.js';
 import { formatDuration } from '../base/text/units.js';
 import type { Answer, Failure } from './answer.js';
@@ -46,7 +46,11 @@ export function describeFailure(
 }
 
 /** Names the variables of which Berth could not tell whether the user removed them, or an edit added them. */
-export function describeDoubts(origin: Origin, additions: Additions | undefined, decisions: Decision[]): string[] {
+export function describeDoubts(
+  origin: LaunchOrigin,
+  additions: Additions | undefined,
+  decisions: Decision[],
+): string[] {
   if (origin.kind !== 'old-terminal' || !additions) return [];
   const doubtful = decisions.filter(({ name }) => additions.doubtful.has(name));
   const named = (wanted: Rule): string[] => doubtful.filter(({ rule }) => rule === wanted).map(({ name }) => name);

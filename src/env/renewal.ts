@@ -1,11 +1,12 @@
 // Works out what `berth env refresh` changes for a session that is running.
 import { existsSync } from 'node:fs';
 import type { EnvRecord } from '../base/protocol/messages/env-record.js';
+import type { RefreshedSession } from '../base/protocol/messages/env-report.js';
 import type { Environments } from './environments.js';
 import { isPath, matchesAny } from './names.js';
 import { PER_SHELL_LINKS } from './per-shell.js';
-import type { EnvRequest, Variables } from './request.js';
-import { type Changes, pathStatements, variableStatements } from './statements.js';
+import type { Changes, EnvRequest, Variables } from './request.js';
+import { changeStatements } from './statements.js';
 
 /** An rc that starts an ssh-agent starts an empty one each time, while the session's has the user's keys. */
 const SSH_AGENT = ['SSH_AUTH_SOCK', 'SSH_AGENT_PID'];
@@ -27,17 +28,10 @@ export interface RenewalRequest extends Omit<EnvRequest, 'env'> {
   pathCopies: readonly string[];
 }
 
-export interface Renewal {
-  statements: string[];
+type Renewal = Pick<RefreshedSession, 'changed' | 'removed' | 'differing' | 'filtered'> & {
+  statements: string;
   record: EnvRecord;
-  /** By name, against the session's start. */
-  changed: string[];
-  removed: string[];
-  /** The session keeps its launch's value, though the shell has another. */
-  differing: string[];
-  /** New names that were left out because of the agent's filter. */
-  filtered: string[];
-}
+};
 
 export function withChanges(env: Variables, { set, unset }: Changes): Variables {
   return Object.fromEntries(Object.entries({ ...env, ...set }).filter(([name]) => !unset.includes(name)));
@@ -62,11 +56,8 @@ export async function renew(environments: Environments, request: RenewalRequest)
   const filtered = names.filter((name) => isFiltered && isNew(name) && !matchesAny(listed, name));
   const removed = names.filter((name) => now[name] === undefined && !isPath(name));
   const changed = names.filter((name) => now[name] !== undefined && !filtered.includes(name));
-  const set = Object.fromEntries(changed.filter((name) => !isPath(name)).map((name) => [name, now[name] ?? '']));
-  const statements = [
-    ...variableStatements({ set, unset: removed }, given, unknown),
-    ...(changed.includes('PATH') ? pathStatements(given.PATH ?? '', now.PATH ?? '', request.pathCopies) : []),
-  ];
+  const set = Object.fromEntries(changed.map((name) => [name, now[name] ?? '']));
+  const statements = changeStatements({ set, unset: removed }, given, { unknown, pathCopies: request.pathCopies });
   const differing = result.differing.filter((name) => !staying.includes(name));
   return { statements, record: result.record, changed, removed, differing, filtered };
 }

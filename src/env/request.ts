@@ -1,5 +1,6 @@
 import type { EnvSettings } from '../base/config/sections/env.js';
 import type { EnvRecord } from '../base/protocol/messages/env-record.js';
+import type { EnvChanges } from '../base/protocol/messages/sessions.js';
 
 export type Variables = Record<string, string>;
 
@@ -10,7 +11,7 @@ export interface EnvRequest {
   workspace: string;
   agent: string;
   /** Keys that would move this agent to metered billing. */
-  withheld: string[];
+  withheld: readonly string[];
   noEnv: boolean;
   without: string[];
   settings: EnvSettings;
@@ -22,12 +23,11 @@ export interface EnvRequest {
   earlier?: EnvRecord | undefined;
 }
 
+export type Changes = Omit<EnvChanges, 'notices'>;
+
 /** The changes to make to the caller's environment. */
-export interface EnvResult {
-  set: Variables;
-  unset: string[];
+export interface EnvResult extends EnvChanges {
   record: EnvRecord;
   /** Whether the session has the login environment, from its terminal or from a whole answer of the shell. */
   answered: boolean;
-  notices: string[];
 }

@@ -1,15 +1,14 @@
-import { AGENT_NAMES } from '../agents/index.js';
-import { settingsFor } from '../base/config/parse.js';
+import { AGENT_NAMES, requireAdapter } from '../agents/index.js';
 import type { EnvReport } from '../base/protocol/messages/env-report.js';
 import type { EnvQuery } from '../base/protocol/messages/session-requests.js';
 import type { Purpose } from '../env/environments.js';
 import { policyOf } from '../env/merge/policy.js';
 import type { EnvRequest } from '../env/request.js';
 import { findOwner } from '../sessions/lookup.js';
-import { BerthError } from '../system/errors.js';
 import { profileOf } from './context.js';
 import { probeRefusal } from './sandboxed.js';
 import type { Caller, Context, Service } from './service.js';
+import { envScope } from './session-environment.js';
 import { refreshSessions } from './session-refresh.js';
 
 /** The environment for callers that are not launching a session: `berth env` and the library. */
@@ -20,25 +19,18 @@ export function envService(context: Context): Service<'env.get' | 'env.report' |
 
   /** A caller inside a session is held to that session's policy, as a nested agent would be. */
   function requestOf({ agent: named, isOwn, ...query }: EnvQuery, caller: Caller): EnvRequest {
-    if (named !== undefined && !AGENT_NAMES.includes(named)) {
-      throw new BerthError('usage', `there is no agent "${named}". Use one of ${AGENT_NAMES.join(', ')}.`);
-    }
+    if (named !== undefined) requireAdapter(named);
     const refusal = probeRefusal(caller);
     if (refusal) throw refusal;
     const record = findOwner(sessions, caller.pid)?.session.record;
     const agent = profileOf(named ?? record?.kind ?? '').name;
     return {
       ...query,
-      ...scopeOf(agent, query.workspace),
+      ...envScope(config(), agent, query.workspace),
       noEnv: false,
       pid: isOwn ? caller.pid : undefined,
       parent: record?.env,
     };
-  }
-
-  function scopeOf(agent: string, workspace: string): Pick<EnvRequest, 'agent' | 'withheld' | 'settings'> {
-    const settings = settingsFor(config(), agent, workspace).env;
-    return { agent, withheld: [...profileOf(agent).withheld], settings };
   }
 
   async function report(query: EnvQuery, caller: Caller, purpose: Purpose): Promise<EnvReport> {
@@ -46,7 +38,7 @@ export function envService(context: Context): Service<'env.get' | 'env.report' |
     const { report } = await environments.inspect(request, purpose);
     const absent = report.variables.filter(({ rule, source }) => rule === 'filled' || (rule === 'withheld' && !source));
     const withheld = (query.agent ? [query.agent] : AGENT_NAMES).flatMap((agent) => {
-      const policy = policyOf({ ...request, ...scopeOf(agent, query.workspace) });
+      const policy = policyOf({ ...request, ...envScope(config(), agent, query.workspace) });
       return absent.filter(({ name }) => policy.refusal(name) === 'withheld').map(({ name }) => ({ name, agent }));
     });
     return { ...report, withheld, notices: [...config().problems, ...report.notices] };

@@ -54,7 +54,7 @@ async function refreshSession(context: Context, session: Session, take: readonly
     agent,
     pid: (record.launcher ?? record.agent).pid,
     settings: { ...settings, names: [...settings.names, ...taken] },
-    withheld: [...profile.withheld],
+    withheld: profile.withheld,
     without: [...envTerms.without],
     noEnv: false,
     parent: store.parentOf(session)?.record.env,
@@ -67,7 +67,7 @@ async function refreshSession(context: Context, session: Session, take: readonly
   // The names go on record first, so that a nested agent's policy covers them as soon as a call has them.
   store.update(session, { env, envTerms: { ...envTerms, taken } });
   try {
-    await storeRefreshed(store.ledger.directory(id), statements.join('\n'), record.agent.pid);
+    await storeRefreshed(store.ledger.directory(id), statements, record.agent.pid);
   } catch (error) {
     if (errorCode(error) === undefined) throw error;
     return { ...unchanged, status: 'failed' };

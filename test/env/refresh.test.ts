@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { BERTH_SHELL } from '../../src/client/variables.js';
-import { variableStatements } from '../../src/env/statements.js';
+import { changeStatements } from '../../src/env/statements.js';
 import { storeRefreshed } from '../../src/sessions/environment-file.js';
 import { Rig, SHIPPED } from '../native/rig.js';
 import { type Box, until } from '../support/box.js';
@@ -95,7 +95,7 @@ test('without a file system in memory, each refresh replaces the holder of the l
   const agent = box.start(['sleep', '300']);
   const env = { BERTH_STATE: state, BERTH_SESSION: 'abcdefg' };
   for (const VALUE of ['first', 'second']) {
-    await storeRefreshed(directory, variableStatements({ set: { VALUE }, unset: [] }, {}).join('\n'), agent.pid);
+    await storeRefreshed(directory, changeStatements({ set: { VALUE }, unset: [] }, {}), agent.pid);
     const { stdout } = await box.run([shell, '-c', 'echo $VALUE'], { env });
     expect(stdout).toBe(`${VALUE}\n`);
   }

@@ -3,7 +3,7 @@ import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { shellShim } from '../../src/agents/claude/own-shell.js';
-import { pathStatements, variableStatements } from '../../src/env/statements.js';
+import { changeStatements } from '../../src/env/statements.js';
 import { forgetEnvironment, storeEnvironment } from '../../src/sessions/environment-file.js';
 import { encodeFields } from '../../src/system/helper-fields.js';
 import { shellQuote } from '../../src/system/printable.js';
@@ -29,11 +29,8 @@ async function session(hasMemoryFiles: boolean, agent = process.pid) {
   box.write(join(state, 'agents/1'), `${id}\n`);
   const base = { PATH: '/usr/bin:/bin', OLD: 'old' };
   const set = { VALUE, GIVEN: 'rc', 'BASH_FUNC_f%%': '() { :; }' };
-  const lines = [
-    ...variableStatements({ set, unset: ['OLD'] }, base),
-    ...pathStatements(base.PATH, `/login:${base.PATH}`, []),
-  ];
-  await storeEnvironment(directory, lines.join('\n'), agent);
+  const statements = changeStatements({ set: { ...set, PATH: `/login:${base.PATH}` }, unset: ['OLD'] }, base);
+  await storeEnvironment(directory, statements, agent);
   const shell = box.write('bash', readFileSync(SHIPPED), 0o755);
   box.write('bash.berth', encodeFields(shellShim('bash').fields));
   const env = { ...base, GIVEN: 'own', BERTH_STATE: state, CLAUDE_PID: '1' };

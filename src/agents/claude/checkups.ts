@@ -2,7 +2,7 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Report } from '../../base/envfile/report.js';
+import type { RepairReport } from '../../base/envfile/report.js';
 import { removeIfPossible, statIfPresent, UNWRITABLE } from '../../base/store/files.js';
 import { bestEffort, errorMessage } from '../../system/errors.js';
 import { listIfPresent, readText } from '../../system/files.js';
@@ -16,7 +16,7 @@ import { conversationDirectory, envFilesIn, isConversationId, isHookFile, noteOf
 import { readWatch, requestReload, writeWatch } from './reload.js';
 import { faultOf, repairSessionDirectory } from './session-dirs.js';
 
-export interface Outcome extends Report {
+export interface Outcome extends RepairReport {
   forModel?: string;
   watchPaths?: string[];
 }
@@ -130,7 +130,7 @@ export function beforeTurn(call: HookCall, conversation: string): Outcome | unde
 }
 
 /** Repairs files that are growing in mid-turn, before they reach the limit. It waits for nobody. */
-export function checkGrowth(directory: string): Report | undefined {
+export function checkGrowth(directory: string): RepairReport | undefined {
   const size = totalSize(envFilesIn(directory));
   if (size < HARMLESS_BYTES || size > SMALL_BYTES || !needsCheck(directory)) return undefined;
   const { done, problems, damage } = checkSession(directory, { waitMs: 0 });

@@ -7,13 +7,13 @@ import { listIfPresent } from '../../system/files.js';
 import { entryAt } from '../../system/seen-file.js';
 import { isConversationId, NOTES, noteOf, notesDirectory, sessionsRoot } from './layout.js';
 import { findLive, hasUnrecorded } from './live.js';
-import { type Fault, faultOf } from './session-dirs.js';
+import { type DirectoryFault, faultOf } from './session-dirs.js';
 
 export interface SessionDirectory {
   path: string;
   /** `retained`: ended, but a resume would read what is in it. `dead`: may be removed. */
   state: 'live' | 'retained' | 'dead';
-  fault?: Fault;
+  fault?: DirectoryFault;
 }
 
 const DAY_MS = 24 * 3600_000;

@@ -1,7 +1,7 @@
 import { rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 import { type BudgetOptions, fitEnvFiles } from '../../base/envfile/budget.js';
-import { describeDamage, type Report, reportFitting } from '../../base/envfile/report.js';
+import { describeDamage, type RepairReport, reportFitting } from '../../base/envfile/report.js';
 import { pause } from '../../base/envfile/turns.js';
 import { UNWRITABLE } from '../../base/store/files.js';
 import { bestEffort, errorMessage } from '../../system/errors.js';
@@ -12,7 +12,7 @@ import { envFilesIn, isConversationId, noteOf } from './layout.js';
 import { readWatch } from './reload.js';
 import { repairSessionDirectory } from './session-dirs.js';
 
-export interface Checkup extends Report {
+export interface Checkup extends RepairReport {
   /** Those of the problems that are over: lines that were set aside. */
   damage: string[];
   /** Whether the text that Claude Code would load has changed. */

@@ -5,7 +5,7 @@ import { connect } from '../../base/protocol/connect.js';
 import type { Joined } from '../../base/protocol/messages/sessions.js';
 import { joinLater, joinSession } from '../../client/join.js';
 import { sessionVariables } from '../../client/variables.js';
-import { pathStatements, variableStatements } from '../../env/statements.js';
+import { changeStatements } from '../../env/statements.js';
 import { hasEnvironment, storeEnvironment } from '../../sessions/environment-file.js';
 import { bestEffort, errorCode, errorMessage, MISSING } from '../../system/errors.js';
 import { ensureDirectory, replaceFile } from '../../system/files.js';
@@ -100,12 +100,7 @@ async function provideEnvironment(
   const env = Object.keys(own).length > 0 ? own : call.env;
   const place = { kind: claude.name, cwd: call.cwd, workspace: workspaceOf(call.cwd), env };
   const { set, unset, notices } = await call.ask('session.environment', place, timeoutMs);
-  const { PATH, ...others } = set;
-  const lines = [
-    ...variableStatements({ set: others, unset }, env),
-    ...(PATH ? pathStatements(env.PATH ?? '', PATH, []) : []),
-  ];
-  await storeEnvironment(directory, lines.join('\n'), pid);
+  await storeEnvironment(directory, changeStatements({ set, unset }, env), pid);
   return notices;
 }
 

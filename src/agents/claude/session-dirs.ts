@@ -6,10 +6,10 @@ import { rename } from '../../system/files.js';
 import { shellQuote } from '../../system/printable.js';
 import { entryAt } from '../../system/seen-file.js';
 
-export type Fault = 'read-only' | 'not-a-directory';
+export type DirectoryFault = 'read-only' | 'not-a-directory';
 
 /** What keeps Claude Code from using a directory. One that is missing is fine, since Claude Code makes it. */
-export function faultOf(path: string): Fault | undefined {
+export function faultOf(path: string): DirectoryFault | undefined {
   const entry = entryAt(path);
   if (!entry) return undefined;
   if (!entry.isDirectory()) return statIfPresent(path)?.isDirectory() ? undefined : 'not-a-directory';

@@ -6,7 +6,7 @@ import type { Agent, Installation, Variables } from '../adapter.js';
 import { settingsMention } from '../settings-files.js';
 import { describeGap, hasHadTimeToBeWrapped, isUnwrappedCall } from '../unwrapped.js';
 import { readActivity } from './activity.js';
-import { venueOf } from './arguments.js';
+import { runModeOf } from './arguments.js';
 import { noteAtLaunch, takesNoteAsFlag } from './note.js';
 import { BUBBLEWRAP, codexHome, needsOverrides, prepare, prepareWithoutSh } from './prepare.js';
 
@@ -85,8 +85,8 @@ export const codex: Agent = {
   shims: [BUBBLEWRAP],
   // Codex refuses to start with a flag that it does not know, and its flags come and go.
   needsHelp(launch): boolean {
-    const venue = venueOf(launch.argv);
-    return venue === 'terminal' || (venue === 'own-process' && needsOverrides(launch)) || takesNoteAsFlag(launch);
+    const mode = runModeOf(launch.argv);
+    return mode === 'terminal' || (mode === 'own-process' && needsOverrides(launch)) || takesNoteAsFlag(launch);
   },
   prepare,
   prepareWithoutSh,

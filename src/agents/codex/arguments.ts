@@ -20,7 +20,7 @@ const PLAIN_COMMANDS = [
  * Where the commands of this launch would run. `terminal`: in the shared daemon, unless Codex is told otherwise.
  * `elsewhere`: in a server that the user asked for, or nowhere.
  */
-export type Venue = 'terminal' | 'own-process' | 'elsewhere';
+export type RunMode = 'terminal' | 'own-process' | 'elsewhere';
 
 function wordsOf(argv: readonly string[]): string[] {
   return argv.slice(1, argv.includes('--') ? argv.indexOf('--') : undefined);
@@ -38,7 +38,7 @@ export function directoryOf(argv: readonly string[]): string | undefined {
   return at < 0 ? undefined : words[at]?.replace(/^(-C|--cd)=?/, '') || words[at + 1];
 }
 
-export function venueOf(argv: readonly string[]): Venue {
+export function runModeOf(argv: readonly string[]): RunMode {
   const words = wordsOf(argv);
   if (words.some((word) => /^(--remote(=|$)|--cloud$|--help$|-h$|--version$|-V$)/.test(word))) return 'elsewhere';
   const [command = '', next] = commandOf(argv);

@@ -4,7 +4,7 @@ import { pathsIn } from '../../base/store/files.js';
 import { launchersKeepArguments } from '../../system/host.js';
 import type { Launch, NoteChannel } from '../adapter.js';
 import { readSettings } from '../settings-files.js';
-import { commandOf, directoryOf, venueOf } from './arguments.js';
+import { commandOf, directoryOf, runModeOf } from './arguments.js';
 import { codexHome } from './prepare.js';
 
 /** Holds the session that has been given its note, so that the start hook does not give it again. */
@@ -44,7 +44,7 @@ function hideFromSearches(text: string): string {
 }
 
 function startsConversation(argv: readonly string[]): boolean {
-  return venueOf(argv) !== 'elsewhere' && !SERVERS.includes(commandOf(argv)[0] ?? '');
+  return runModeOf(argv) !== 'elsewhere' && !SERVERS.includes(commandOf(argv)[0] ?? '');
 }
 
 /** Whether the note can go on this launch's command line, provided that Codex has the flag. */

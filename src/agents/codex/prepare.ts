@@ -3,7 +3,7 @@ import { delimiter, join } from 'node:path';
 import { integrationPath, type Shim } from '../../system/call-helper.js';
 import type { Launch, Variables } from '../adapter.js';
 import { readSettings } from '../settings-files.js';
-import { venueOf } from './arguments.js';
+import { runModeOf } from './arguments.js';
 import { findBubblewrap } from './bubblewrap.js';
 
 /**
@@ -80,16 +80,16 @@ function flagsAgainstDaemon(launch: Launch, help: string): string[] | undefined 
 
 /** No call is wrapped there, but the daemon would run the commands outside the session's job. */
 export function prepareWithoutSh(launch: Launch): void {
-  if (venueOf(launch.argv) !== 'terminal') return;
+  if (runModeOf(launch.argv) !== 'terminal') return;
   launch.argv.splice(1, 0, ...(flagsAgainstDaemon(launch, launch.help ?? '') ?? []));
 }
 
 export function prepare(launch: Launch): void {
-  const venue = venueOf(launch.argv);
-  if (venue === 'elsewhere') return;
+  const mode = runModeOf(launch.argv);
+  if (mode === 'elsewhere') return;
   const overrides = needsOverrides(launch);
   const { help = '' } = launch;
-  const flags = venue === 'terminal' ? flagsAgainstDaemon(launch, help) : [];
+  const flags = mode === 'terminal' ? flagsAgainstDaemon(launch, help) : [];
   if (!flags) return;
   const needed = installHooks(launch);
   for (const [name, value] of overrides && help.includes('--config') ? Object.entries(needed) : []) {

@@ -2,8 +2,7 @@ import { errorMessage } from '../../system/errors.js';
 import { longestScript } from '../../system/host.js';
 import { entryAt } from '../../system/seen-file.js';
 import { statIfPresent } from '../store/files.js';
-import { compact } from './compact.js';
-import { type Damage, parse, render } from './parse.js';
+import { type Damage, parse } from './parse.js';
 import { contentIfReadable, explainFailure, realFile } from './read.js';
 import { dialectFor, type EditOptions, type Repair, repairEnvFile } from './repair.js';
 import { sourceLineOf, spillEnvFile } from './spill.js';
@@ -30,7 +29,7 @@ export interface Usage {
 }
 
 export interface Inspection extends Usage {
-  files: { file: string; bytes: number; bytesIfRepaired: number; damage: Damage[] }[];
+  files: { file: string; bytes: number; damage: Damage[] }[];
 }
 
 export interface Fitting extends Usage {
@@ -64,15 +63,13 @@ function measureEnvFiles(files: string[], limit: number = longestScript): Usage 
 }
 
 /** Changes nothing. */
-export function inspectEnvFiles(paths: string[], options: BudgetOptions = {}): Inspection {
-  const usage = measureEnvFiles(paths, options.limit);
+export function inspectEnvFiles(paths: string[]): Inspection {
   const files = paths.map((file) => {
     const content = contentIfReadable(file);
     const bytes = content?.length ?? statIfPresent(file)?.size ?? 0;
-    const { statements, damage } = parse(content ?? '', dialectFor(options));
-    return { file, bytes, bytesIfRepaired: content ? render(compact(statements)).length : bytes, damage };
+    return { file, bytes, damage: parse(content ?? '', dialectFor({})).damage };
   });
-  return { ...usage, files };
+  return { ...measureEnvFiles(paths), files };
 }
 
 /** Repairs files that are inlined together, then moves the largest out of line until all fit. It never throws. */

@@ -1,4 +1,4 @@
-import { Fault, type Token, Tokenizer } from './tokens.js';
+import { ParseFailure, type Token, Tokenizer } from './tokens.js';
 
 const CLOSERS = new Set(['then', 'elif', 'else', 'fi', 'do', 'done', 'esac', '}']);
 const JOINERS = new Set(['&&', '||', '|', '|&']);
@@ -9,7 +9,7 @@ const REDIRECTION = /^(?:[<>]|&>)/;
 export class StatementReader extends Tokenizer {
   #ahead: Token | undefined;
 
-  /** Leaves `at` after the statement's last line, or throws a `Fault` with `at` where it was noticed. */
+  /** Leaves `at` after the statement's last line, or throws a `ParseFailure` with `at` where it was noticed. */
   read(): void {
     while (!this.#take('\n') && this.#peek().text !== '') this.#readCommands(['\n', '']);
   }
@@ -135,6 +135,9 @@ export class StatementReader extends Tokenizer {
 
   // The reason never quotes the text, which may be a secret.
   #refuse(): never {
-    throw new Fault('grammar', this.#peek().text === '' ? 'starts a command that never ends' : 'has a syntax error');
+    throw new ParseFailure(
+      'grammar',
+      this.#peek().text === '' ? 'starts a command that never ends' : 'has a syntax error',
+    );
   }
 }

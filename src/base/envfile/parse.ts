@@ -1,7 +1,7 @@
 import { type Assignment, readAssignments } from './assignments.js';
 import { StatementReader } from './grammar.js';
 import { keyOf } from './keys.js';
-import { Fault } from './tokens.js';
+import { ParseFailure } from './tokens.js';
 
 /** Whole lines of a file. All text here is latin1, one character a byte, so that any encoding survives. */
 export interface Statement {
@@ -67,18 +67,18 @@ export function render(statements: Statement[]): string {
   return statements.map(({ text }) => text).join('');
 }
 
-function readStatement(text: string, start: number): { source: string; fault?: Fault } {
+function readStatement(text: string, start: number): { source: string; fault?: ParseFailure } {
   const reader = new StatementReader(text, start);
   try {
     reader.read();
     return { source: text.slice(start, reader.at) };
   } catch (fault) {
-    if (!(fault instanceof Fault)) throw fault;
+    if (!(fault instanceof ParseFailure)) throw fault;
     return { source: text.slice(start, endOfLine(text, Math.max(start, reader.at - 1))), fault };
   }
 }
 
-function isCertain({ kind }: Fault, source: string, dialect: Dialect): boolean {
+function isCertain({ kind }: ParseFailure, source: string, dialect: Dialect): boolean {
   if (kind === 'quote' || source.includes('\0')) return true;
   // Nesting that deepens line after line is a hook that appends an unclosed opener at every start.
   if (kind === 'depth') return source.trimEnd().includes('\n');

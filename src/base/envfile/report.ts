@@ -3,7 +3,7 @@ import type { Fitting } from './budget.js';
 import type { Repair } from './repair.js';
 import { privateFileOf } from './spill.js';
 
-export interface Report {
+export interface RepairReport {
   /** What was done, with no effect on the environment. */
   done: string[];
   /** What the user must hear of, each with its next step. */
@@ -20,7 +20,7 @@ export function describeDamage({ file, damage, rejectedFile }: Repair): string[]
   ];
 }
 
-export function reportFitting({ repairs, moved, failures, state, cost, limit }: Fitting): Report {
+export function reportFitting({ repairs, moved, failures, state, cost, limit }: Fitting): RepairReport {
   const shrunk = repairs.filter(({ status }) => status === 'changed');
   const done = [
     ...shrunk.map(

@@ -2,12 +2,12 @@
  * `quote`: a quote, substitution or here-document is never closed, which no shell accepts.
  * `grammar`: not valid in bash, though zsh has forms of its own. `depth`: too deeply nested to judge.
  */
-export type FaultKind = 'quote' | 'grammar' | 'depth';
+export type FailureKind = 'quote' | 'grammar' | 'depth';
 
 /** Not an Error, because a damaged file can raise a million of these and a stack trace is slow to make. */
-export class Fault {
+export class ParseFailure {
   constructor(
-    readonly kind: FaultKind,
+    readonly kind: FailureKind,
     readonly reason: string,
   ) {}
 }
@@ -38,7 +38,7 @@ export abstract class Tokenizer {
   protected abstract readSubstitution(): void;
 
   protected nested<T>(read: () => T): T {
-    if (++this.#depth > MAX_DEPTH) throw new Fault('depth', 'is nested too deeply');
+    if (++this.#depth > MAX_DEPTH) throw new ParseFailure('depth', 'is nested too deeply');
     const result = read();
     this.#depth--;
     return result;
@@ -63,7 +63,7 @@ export abstract class Tokenizer {
   protected readGroup(close: ')' | '}' | '"', quoted: boolean = close === '"'): void {
     this.nested(() => {
       for (let next = this.text[this.at]; next !== close; next = this.text[this.at]) {
-        if (next === undefined) throw new Fault('quote', `lacks a closing ${close}`);
+        if (next === undefined) throw new ParseFailure('quote', `lacks a closing ${close}`);
         if (this.#readQuoted(quoted)) continue;
         this.at++;
         if (next === '(' && close === ')') this.readGroup(')');
@@ -100,7 +100,7 @@ export abstract class Tokenizer {
   #readEscape(): void {
     this.at += 2;
     const continued = this.at > this.text.length || (this.at === this.text.length && this.text.endsWith('\n'));
-    if (continued) throw new Fault('quote', 'ends in a backslash');
+    if (continued) throw new ParseFailure('quote', 'ends in a backslash');
   }
 
   #readExpansion(inQuotes: boolean): void {
@@ -115,7 +115,7 @@ export abstract class Tokenizer {
 
   #readUntil(close: string, escapes: boolean): void {
     for (this.at++; this.text[this.at] !== close; this.at += escapes && this.text[this.at] === '\\' ? 2 : 1) {
-      if (this.at >= this.text.length) throw new Fault('quote', `lacks a closing ${close}`);
+      if (this.at >= this.text.length) throw new ParseFailure('quote', `lacks a closing ${close}`);
     }
     this.at++;
   }
@@ -123,7 +123,7 @@ export abstract class Tokenizer {
   #readHereDocuments(): void {
     for (const { end, stripTabs } of this.#hereDocuments.splice(0)) {
       for (let line: string | undefined; (stripTabs ? line?.replace(/^\t+/, '') : line) !== end; ) {
-        if (this.at >= this.text.length) throw new Fault('quote', 'has a here-document with no end');
+        if (this.at >= this.text.length) throw new ParseFailure('quote', 'has a here-document with no end');
         line = this.text.slice(this.at, this.#lineEnd());
         this.at = Math.min(this.at + line.length + 1, this.text.length);
       }

@@ -1,7 +1,8 @@
 import { delimiter } from 'node:path';
 import type { Decision, Layer, Rule } from '../../base/protocol/messages/env-rules.js';
+import { spellingKey } from '../../system/variables.js';
 import { execBytes, MAX_TOTAL_BYTES, tooLarge } from '../limits.js';
-import { isLibraryPath, isPath, nameKey } from '../names.js';
+import { isLibraryPath, isPath } from '../names.js';
 import type { Exported } from '../probe/answer.js';
 import type { Variables } from '../request.js';
 import { appendMissing, mergePath, spelledAs, splitPath } from './path.js';
@@ -42,7 +43,7 @@ interface Sides {
 function gather({ launch, shell, project }: Inputs): Map<string, Sides> {
   const all = new Map<string, Sides>();
   const note = (name: string, side: Omit<Sides, 'name'>): void =>
-    void all.set(nameKey(name), { name, ...all.get(nameKey(name)), ...side });
+    void all.set(spellingKey(name), { name, ...all.get(spellingKey(name)), ...side });
   for (const [name, value] of Object.entries(launch)) note(name, { launch: value });
   for (const [name, value] of shell.values) note(name, { shell: value });
   for (const [name, unusable] of shell.unusable) note(name, { unusable });

@@ -1,5 +1,6 @@
 import type { Rule } from '../../base/protocol/messages/env-rules.js';
-import { includesName, isInternal, isLibraryPath, isNeverImported, isPath, matchesAny, nameKey } from '../names.js';
+import { spellingKey } from '../../system/variables.js';
+import { includesName, isInternal, isLibraryPath, isNeverImported, isPath, matchesAny } from '../names.js';
 import type { EnvRequest } from '../request.js';
 
 export interface Policy {
@@ -15,7 +16,7 @@ export function policyOf(
   fromTerminal: boolean = false,
 ): Policy {
   const listed = [...settings.names, ...settings.required];
-  const passed = parent && new Set(parent.passed.map(nameKey));
+  const passed = parent && new Set(parent.passed.map(spellingKey));
   const isListed = (name: string): boolean => !isPath(name) && matchesAny(listed, name);
   const refusal = (name: string): Rule | undefined => {
     if (matchesAny(without, name)) return 'without';
@@ -28,7 +29,7 @@ export function policyOf(
     if (includesName(withheld, name) && !includesName(listed, name)) return 'withheld';
     const comesWithPath = isLibraryPath(name) && matchesAny(listed, 'PATH');
     if (settings.import === 'listed' && !matchesAny(listed, name) && !comesWithPath) return 'unlisted';
-    return passed && !passed.has(nameKey(name)) ? 'parent' : undefined;
+    return passed && !passed.has(spellingKey(name)) ? 'parent' : undefined;
   };
   // A launch's value that was the shell's too is nobody's choice, so a refresh keeps the two alike.
   const wasCurrent = (name: string): boolean => includesName(earlier?.passed ?? [], name);

@@ -1,6 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { EnvRecord } from '../../base/protocol/messages/env-record.js';
-import { isPath, nameKey } from '../names.js';
+import { spellingKey } from '../../system/variables.js';
+import { isPath } from '../names.js';
 import { isSupplied, type Merged } from './merge.js';
 import type { Policy } from './policy.js';
 
@@ -8,7 +9,7 @@ const MAX_REMEMBERED = 128;
 
 function digest(name: string, value: string): string {
   return createHash('sha256')
-    .update(`${nameKey(name)}=${value}`)
+    .update(`${spellingKey(name)}=${value}`)
     .digest('base64url')
     .slice(0, 16);
 }
@@ -34,8 +35,8 @@ export class Provenance {
 
   /** After a restart only the names are known, and any value under them counts as imported. */
   inheritedFrom(parent: EnvRecord | undefined): (name: string, value: string) => boolean {
-    const names = new Set(parent?.imported.map(nameKey));
+    const names = new Set(parent?.imported.map(spellingKey));
     const digests = parent && this.#digests.get(parent.id);
-    return (name, value) => names.has(nameKey(name)) && (!digests || digests.has(digest(name, value)));
+    return (name, value) => names.has(spellingKey(name)) && (!digests || digests.has(digest(name, value)));
   }
 }

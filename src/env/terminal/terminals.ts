@@ -1,4 +1,4 @@
-import type { Origin } from '../../base/protocol/messages/env-report.js';
+import type { LaunchOrigin } from '../../base/protocol/messages/env-report.js';
 import { identityKey } from '../../system/processes.js';
 import type { Answer } from '../answer.js';
 import { scanStartupFiles } from '../freshness/scan.js';
@@ -54,7 +54,7 @@ interface Terminal {
 }
 
 export interface Placement {
-  origin: Origin;
+  origin: LaunchOrigin;
   /** Only for an old terminal. With `tells`, its doubts are given this once, and never again. */
   additions?(answer: Answer, tells: boolean): Promise<Additions>;
 }

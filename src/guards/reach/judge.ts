@@ -9,7 +9,7 @@ import { isOwnHelper, SUPERVISOR_TITLE } from '../../system/anchor.js';
 import { isCallHelper } from '../../system/call-helper.js';
 import { identityOf } from '../../system/processes.js';
 
-export interface Scene {
+export interface CallContext {
   judgement: Judgement;
   /** The caller's session and workspace, and the sessions of its tree. */
   session: string;
@@ -28,7 +28,7 @@ const BERTHS = "Berth's";
 /** Whose a process is, in words, unless the call may signal it. */
 type Ruling = typeof WITHIN_REACH | string;
 
-function ruleOnSession(verdict: Verdict | undefined, { session, tree, ancestors }: Scene): Ruling | undefined {
+function ruleOnSession(verdict: Verdict | undefined, { session, tree, ancestors }: CallContext): Ruling | undefined {
   if (!verdict || verdict.role === 'spared' || verdict.role === 'suspect') return undefined;
   if (verdict.role === 'launcher') return BERTHS;
   // A member that relays and is no call helper has started the agent. One above the call is the real agent behind a
@@ -40,19 +40,19 @@ function ruleOnSession(verdict: Verdict | undefined, { session, tree, ancestors 
   return tree.has(verdict.session) ? WITHIN_REACH : `session ${verdict.session}'s`;
 }
 
-function ruleOnKept({ stay, name, reason, workspace, session }: Readonly<KeptRecord>, scene: Scene): Ruling {
+function ruleOnKept({ stay, name, reason, workspace, session }: Readonly<KeptRecord>, context: CallContext): Ruling {
   // Programs on the spare list, such as tmux, may serve the user whoever started them.
   if (stay.kind === 'spared') return `spared: ${reason}`;
-  const isOwn = workspace === scene.workspace || (session !== null && scene.tree.has(session));
+  const isOwn = workspace === context.workspace || (session !== null && context.tree.has(session));
   return isOwn ? WITHIN_REACH : `kept as ${name} for ${workspace}`;
 }
 
-function ruleOnDaemons(scene: Scene): Map<number, Ruling> {
-  const { judgement, kept, brokers } = scene;
+function ruleOnDaemons(context: CallContext): Map<number, Ruling> {
+  const { judgement, kept, brokers } = context;
   const rulings = new Map<number, Ruling>();
   for (const record of kept) {
     const family = judgement.familyOf({ kind: 'kept', mark: record.mark });
-    for (const { pid } of family) rulings.set(pid, ruleOnKept(record, scene));
+    for (const { pid } of family) rulings.set(pid, ruleOnKept(record, context));
   }
   for (const { name, mark } of brokers) {
     const family = judgement.familyOf({ kind: 'broker', mark });
@@ -61,19 +61,19 @@ function ruleOnDaemons(scene: Scene): Map<number, Ruling> {
   return rulings;
 }
 
-export function judgeReach(targets: readonly ProcessInfo[], scene: Scene): Reach {
-  const daemons = ruleOnDaemons(scene);
+export function judgeReach(targets: readonly ProcessInfo[], context: CallContext): Reach {
+  const daemons = ruleOnDaemons(context);
   const rule = ({ pid, argv }: ProcessInfo): Ruling => {
     if (isCallHelper(argv) || isOwnHelper(argv) || argv[0] === SUPERVISOR_TITLE) return BERTHS;
-    const verdict = scene.judgement.verdicts.get(pid);
-    const ruling = ruleOnSession(verdict, scene) ?? daemons.get(pid);
+    const verdict = context.judgement.verdicts.get(pid);
+    const ruling = ruleOnSession(verdict, context) ?? daemons.get(pid);
     if (ruling) return ruling;
     if (verdict?.role === 'spared') {
-      const why = verdict.why ?? scene.spared.find((one) => one.pid === pid)?.why;
+      const why = verdict.why ?? context.spared.find((one) => one.pid === pid)?.why;
       return `spared: ${why ?? 'it may serve the user'}`;
     }
     // The only other family is that of a shell which Berth asks for its environment.
-    return scene.judgement.inFamily(pid) ? BERTHS : "the user's";
+    return context.judgement.inFamily(pid) ? BERTHS : "the user's";
   };
   const reach: Reach = { within: [], leftAlone: [] };
   for (const target of targets) {

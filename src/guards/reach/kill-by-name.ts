@@ -12,8 +12,8 @@ import { isAlive, processes } from '../../system/processes.js';
 import type { Identity } from '../../system/types.js';
 import { deliver } from './deliver.js';
 import { CALLERS_ERROR, CALLERS_OUTPUT, realTools } from './real-tools.js';
-import type { Fate, Search } from './tools/dialect.js';
 import { searchFor } from './tools/index.js';
+import type { Search, SignalResult } from './tools/tool.js';
 
 /** Once this process has written `taken` here, the helper exits with its status and does not run the real tool. */
 const ANSWER = 1;
@@ -39,13 +39,17 @@ function describeLeftAlone(tool: string, leftAlone: readonly LeftAlone[]): strin
   return `${tool} left alone ${named.join(', ')}${others}. A name reaches only what this session started. ${next}`;
 }
 
-async function signalWithin(supervisor: Connection, reach: Reach, signal: NodeJS.Signals): Promise<Map<number, Fate>> {
-  const fates = new Map<number, Fate>(reach.leftAlone.map(({ pid }) => [pid, 'left-alone']));
+async function signalWithin(
+  supervisor: Connection,
+  reach: Reach,
+  signal: NodeJS.Signals,
+): Promise<Map<number, SignalResult>> {
+  const results = new Map<number, SignalResult>(reach.leftAlone.map(({ pid }) => [pid, 'left-alone']));
   // The scope keeps a call from signalling what an earlier call started, so the supervisor does that for it.
   const request = { realm: processes.realm(), pids: reach.within.map(({ pid }) => pid), signal };
   const relayed = IS_SCOPED ? await supervisor.request('reach.signal', request).catch(() => null) : null;
-  for (const [pid, delivery] of relayed ?? deliver(reach.within, signal)) fates.set(pid, delivery);
-  return fates;
+  for (const [pid, delivery] of relayed ?? deliver(reach.within, signal)) results.set(pid, delivery);
+  return results;
 }
 
 /** `killall -w` has no deadline. The wait ends with the stand-in, which is what a time-out would signal. */
@@ -60,11 +64,11 @@ async function carryOut(tool: string, search: Search, reach: Reach, supervisor: 
   if (reach.leftAlone.length > 0) {
     print(CALLERS_ERROR, `berth: ${printable(describeLeftAlone(tool, reach.leftAlone))}\n`);
   }
-  const fates = await signalWithin(supervisor, reach, search.signal);
-  const { status, stdout, stderr } = search.report(fates);
+  const results = await signalWithin(supervisor, reach, search.signal);
+  const { status, stdout, stderr } = search.report(results);
   print(CALLERS_OUTPUT, stdout);
   print(CALLERS_ERROR, stderr);
-  if (search.waits) await awaitEnd(reach.within.filter(({ pid }) => fates.get(pid) === 'sent'));
+  if (search.waits) await awaitEnd(reach.within.filter(({ pid }) => results.get(pid) === 'sent'));
   return status;
 }
 

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { oldestFirst } from '../../engine/table.js';
 import { processes } from '../../system/processes.js';
-import type { Printed, Tools } from './tools/dialect.js';
+import type { Printed, Tools } from './tools/tool.js';
 
 /** Where the call helper puts the caller's own output and error, for a program that it consults. */
 export const CALLERS_OUTPUT = 3;

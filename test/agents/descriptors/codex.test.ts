@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { codex, DAEMON } from '../../../src/agents/codex/adapter.js';
-import { venueOf } from '../../../src/agents/codex/arguments.js';
+import { runModeOf } from '../../../src/agents/codex/arguments.js';
 import { matchSpare } from '../../../src/engine/spare.js';
 import { Box } from '../../support/box.js';
 
@@ -16,8 +16,8 @@ test.for([
   ['--remote=unix://', 'elsewhere'],
   ['agents', 'elsewhere'],
   ['login status', 'elsewhere'],
-])('the commands of `codex %s` run in: %s', ([line, venue]) => {
-  expect(venueOf(['codex', ...line.split(' ').filter(Boolean)])).toBe(venue);
+])('the commands of `codex %s` run in: %s', ([line, mode]) => {
+  expect(runModeOf(['codex', ...line.split(' ').filter(Boolean)])).toBe(mode);
 });
 
 test.for([

@@ -16,10 +16,10 @@ test('three files that each fit Windows alone are budgeted together, and the com
     return spawnSync('bash', ['--norc', '-c', script.slice(0, 8186)], { encoding: 'utf8' }).stdout;
   };
   expect(call()).toBe('');
-  expect(inspectEnvFiles(files, { limit: 8191 }).state).toBe('over');
+  expect(fitEnvFiles(files, { limit: 8191, move: 'never' }).state).toBe('over');
   expect(fitEnvFiles(files, { limit: 8191 }).fits).toBe(true);
   expect(call()).toBe('0123456789abcdef 0123456789abcdef 0123456789abcdef\n');
-  expect(inspectEnvFiles(files, { limit: 8191 }).state).toBe('ok');
+  expect(fitEnvFiles(files, { limit: 8191, move: 'never' }).state).toBe('ok');
 });
 
 test('only as many files move as must, and the line left behind stays the same', () => {
@@ -56,7 +56,7 @@ test('a link is counted but not followed when that is asked, and inspecting chan
   const text = "export A='x'\n".repeat(11_000);
   symlinkSync(box.write('outside.sh', text), box.path('link.sh'));
   expect(fitEnvFiles([box.path('link.sh')], { followLinks: false }).fits).toBe(false);
-  expect(inspectEnvFiles([box.path('link.sh')]).files).toMatchObject([{ bytes: 143_000, bytesIfRepaired: 13 }]);
+  expect(inspectEnvFiles([box.path('link.sh')]).files).toMatchObject([{ bytes: 143_000, damage: [] }]);
   expect(box.read('outside.sh')).toBe(text);
   expect(readdirSync(box.cwd)).toEqual(['link.sh', 'outside.sh']);
 });

@@ -1,7 +1,7 @@
 // No BSD tool runs here. The texts below are those of pkill.c in Apple's adv_cmds, and of killall.c in its shell_cmds.
 import { expect, test } from 'vitest';
-import type { Fate, Tools } from '../../../src/guards/reach/tools/dialect.js';
 import { searchFor } from '../../../src/guards/reach/tools/index.js';
+import type { SignalResult, Tools } from '../../../src/guards/reach/tools/tool.js';
 
 const ANSWERS = {
   'pkill -V': 'pkill: illegal option -- V\nusage: pkill [-signal] [-ILfilnovx] [-F pidfile] [-G gid]\n',
@@ -11,7 +11,7 @@ const ANSWERS = {
 };
 const FOUND = { pgrep: '11\n12\n', killall: 'kill -Signal 0 11\nkill -Signal 0 12\n' };
 
-function onMac(command: string, fates: [Fate, Fate] = ['sent', 'left-alone']) {
+function onMac(command: string, results: [SignalResult, SignalResult] = ['sent', 'left-alone']) {
   const searches: string[] = [];
   const capture: Tools['capture'] = (program, args) => {
     const line = [program, ...args].join(' ');
@@ -21,7 +21,7 @@ function onMac(command: string, fates: [Fate, Fate] = ['sent', 'left-alone']) {
   };
   const [tool, ...args] = command.split(' ');
   const search = searchFor(tool, args, { capture, standIn: [], show: undefined, newestOf: undefined });
-  const report = search?.report(new Map(search.pids.map((pid, at) => [pid, fates[at]])));
+  const report = search?.report(new Map(search.pids.map((pid, at) => [pid, results[at]])));
   return search ? { searches, signal: search.signal, pids: search.pids, ...report } : { searches };
 }
 
@@ -43,7 +43,8 @@ test.for(['pkill -I node', 'pkill -f -9 node', 'pkill -e node', 'killall -s node
 );
 
 test('pkill succeeds if any signal was sent, and killall only if none was refused', () => {
-  const statuses = (fates: [Fate, Fate]) => ['pkill', 'killall'].map((tool) => onMac(`${tool} node`, fates).status);
+  const statuses = (results: [SignalResult, SignalResult]) =>
+    ['pkill', 'killall'].map((tool) => onMac(`${tool} node`, results).status);
   expect(statuses(['sent', 'denied'])).toEqual([0, 1]);
   expect(statuses(['left-alone', 'left-alone'])).toEqual([1, 1]);
 });

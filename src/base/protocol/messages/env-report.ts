@@ -4,7 +4,7 @@ import type { Decision } from './env-rules.js';
  * Where a launch comes from. `terminal`: a shell that has run the current start-up files, and whose variables stand.
  * `old-terminal`: a shell that has not run the file `unread` as it is now. `other`: anything else, or not known.
  */
-export type Origin = { kind: 'terminal' } | { kind: 'old-terminal'; unread: string } | { kind: 'other' };
+export type LaunchOrigin = { kind: 'terminal' } | { kind: 'old-terminal'; unread: string } | { kind: 'other' };
 
 /** What a refresh did for a running session. The lists hold names, and compare with the session's start. */
 export interface RefreshedSession {
@@ -25,7 +25,7 @@ export interface RefreshedSession {
 export interface EnvReport {
   shell: string;
   agent: string;
-  origin: Origin;
+  origin: LaunchOrigin;
   /**
    * `cached`: an earlier answer still held. `asked`: the shell was asked for this report. `failed`: see `notices`.
    * `skipped`: importing is off, this runs inside a probe, or the terminal has all that is needed.

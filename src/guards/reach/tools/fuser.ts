@@ -1,6 +1,7 @@
 // Without -k, fuser prints all that it would with it. Only psmisc's is known here: the one in macOS has no -k.
-import { type Dialect, lines, NOT_PERMITTED, type Printed, type Search, type Tools, withFate } from './dialect.js';
+
 import { signalNamed } from './options.js';
+import { lines, NOT_PERMITTED, type Printed, type Search, type Tools, type ToolVersion, withResult } from './tool.js';
 
 const LONG_OPTIONS = new Map(
   Object.entries({
@@ -46,7 +47,7 @@ function findUsers(words: string[], tools: Tools): number[] | undefined {
   return modes.length === pids.length ? pids.filter((_, at) => modes[at] === 'F') : undefined;
 }
 
-export const psmiscFuser: Dialect = {
+export const psmiscFuser: ToolVersion = {
   tool: 'fuser',
   recognisedBy: { args: ['-V'], output: /^fuser \(PSmisc\)/ },
   search(args, tools): Search | undefined {
@@ -62,8 +63,8 @@ export const psmiscFuser: Dialect = {
       announce(): void {
         status = tools.show('fuser', listing);
       },
-      report(fates): Printed {
-        const failures = withFate(pids, fates, 'denied').map(
+      report(results): Printed {
+        const failures = withResult(pids, results, 'denied').map(
           (pid) => `Could not kill process ${pid}: ${NOT_PERMITTED}`,
         );
         return { status, stdout: '', stderr: lines(failures) };

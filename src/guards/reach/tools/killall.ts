@@ -1,16 +1,6 @@
 // killall has no twin that only searches. It is run with signal 0 instead, and says whom it would have signalled.
 import { constants } from 'node:os';
 import {
-  type Dialect,
-  type Fate,
-  lines,
-  NOT_PERMITTED,
-  type Printed,
-  type Search,
-  type Tools,
-  withFate,
-} from './dialect.js';
-import {
   type CommandLine,
   chosenSignal,
   hasFlag,
@@ -20,6 +10,16 @@ import {
   signalNamed,
   valuesOf,
 } from './options.js';
+import {
+  lines,
+  NOT_PERMITTED,
+  type Printed,
+  type Search,
+  type SignalResult,
+  type Tools,
+  type ToolVersion,
+  withResult,
+} from './tool.js';
 
 const PSMISC: Syntax = {
   options: `e|exact I|ignore-case g|process-group y|younger-than= o|older-than= q|quiet r|regexp s|signal= u|user=
@@ -90,9 +90,10 @@ function reportPsmisc(
   line: CommandLine,
   signal: NodeJS.Signals,
   groups: Match[][],
-  fates: ReadonlyMap<number, Fate>,
+  results: ReadonlyMap<number, SignalResult>,
 ): Printed {
-  const had = (fate: Fate, matches: Match[]): boolean => matches.some(({ pids }) => withFate(pids, fates, fate).length);
+  const had = (result: SignalResult, matches: Match[]): boolean =>
+    matches.some(({ pids }) => withResult(pids, results, result).length);
   const kind = hasFlag(line, '-g') ? 'pgid ' : '';
   const outcomes = groups
     .flat()
@@ -110,7 +111,7 @@ function reportPsmisc(
   return { status, stdout: '', stderr: lines([...outcomes, ...complaints]) };
 }
 
-export const psmiscKillall: Dialect = {
+export const psmiscKillall: ToolVersion = {
   tool: 'killall',
   recognisedBy: { args: ['-V'], output: /^killall \(PSmisc\)/ },
   search(args, tools): Search | undefined {
@@ -122,12 +123,12 @@ export const psmiscKillall: Dialect = {
       signal,
       pids: groups.flat().flatMap(({ pids }) => pids),
       waits: hasFlag(line, '-w'),
-      report: (fates) => reportPsmisc(line, signal, groups, fates),
+      report: (results) => reportPsmisc(line, signal, groups, results),
     };
   },
 };
 
-export const bsdKillall: Dialect = {
+export const bsdKillall: ToolVersion = {
   tool: 'killall',
   recognisedBy: { args: ['-help'], output: /^usage: killall \[-delms/ },
   search(args, tools): Search | undefined {
@@ -139,8 +140,8 @@ export const bsdKillall: Dialect = {
     if (!printed) return undefined;
     const pids = [...printed.stdout.matchAll(/^kill -.* (\d+)$/gm)].map(([, pid]) => Number(pid));
     const command = (pid: number): string => `kill -${signal.slice('SIG'.length).toLowerCase()} ${pid}`;
-    const report: Search['report'] = (fates): Printed => {
-      const [tried, denied] = [withFate(pids, fates, 'sent', 'denied'), withFate(pids, fates, 'denied')];
+    const report: Search['report'] = (results): Printed => {
+      const [tried, denied] = [withResult(pids, results, 'sent', 'denied'), withResult(pids, results, 'denied')];
       return {
         status: tried.length > 0 && denied.length === 0 ? 0 : 1,
         stdout: lines(hasFlag(line, '-v') ? tried.map(command) : []),

@@ -1,7 +1,6 @@
 // pgrep is the same program as pkill, and takes the same flags to choose processes. Both lists of options leave out
 // -F, since a pid file makes it a kill by pid.
 import { constants } from 'node:os';
-import { type Dialect, lines, NOT_PERMITTED, type Printed, type Search, type Tools, withFate } from './dialect.js';
 import {
   chosenSignal,
   hasFlag,
@@ -11,6 +10,7 @@ import {
   signalNamed,
   valuesOf,
 } from './options.js';
+import { lines, NOT_PERMITTED, type Printed, type Search, type Tools, type ToolVersion, withResult } from './tool.js';
 
 const PROCPS: Syntax = {
   options: `signal= e|echo c|count f|full g|pgroup= G|group= i|ignore-case n|newest o|oldest O|older= P|parent=
@@ -48,7 +48,7 @@ function pgrep(flags: string[], operands: string[], tools: Tools): Found | undef
   return all && { ...all, names: new Map([...all.names].filter(([pid]) => pid === newest)) };
 }
 
-export const procpsPkill: Dialect = {
+export const procpsPkill: ToolVersion = {
   tool: 'pkill',
   recognisedBy: { args: ['-V'], output: /^pkill from procps/ },
   search(args, tools): Search | undefined {
@@ -61,8 +61,8 @@ export const procpsPkill: Dialect = {
     const found = pgrep(['-l', ...signalFlags, ...optionsWithout(line, '--signal', '-e', '-c')], line.operands, tools);
     if (!found) return undefined;
     const pids = [...found.names.keys()];
-    const report: Search['report'] = (fates): Printed => {
-      const [sent, denied] = [withFate(pids, fates, 'sent'), withFate(pids, fates, 'denied')];
+    const report: Search['report'] = (results): Printed => {
+      const [sent, denied] = [withResult(pids, results, 'sent'), withResult(pids, results, 'denied')];
       const echoes = hasFlag(line, '-e') ? sent.map((pid) => `${found.names.get(pid)} killed (pid ${pid})`) : [];
       const count = hasFlag(line, '-c') ? [String(sent.length + denied.length)] : [];
       return {
@@ -75,7 +75,7 @@ export const procpsPkill: Dialect = {
   },
 };
 
-export const bsdPkill: Dialect = {
+export const bsdPkill: ToolVersion = {
   tool: 'pkill',
   recognisedBy: { args: ['-V'], output: /^usage: pkill \[-signal\] \[-ILf/m },
   search(args, tools): Search | undefined {
@@ -84,13 +84,15 @@ export const bsdPkill: Dialect = {
     const found = line && signal && pgrep(optionsWithout(line, '-l'), line.operands, tools);
     if (!line || !signal || !found) return undefined;
     const pids = [...found.names.keys()];
-    const report: Search['report'] = (fates): Printed => {
-      const tried = withFate(pids, fates, 'sent', 'denied');
+    const report: Search['report'] = (results): Printed => {
+      const tried = withResult(pids, results, 'sent', 'denied');
       const isVerbose = hasFlag(line, '-l');
-      const isEmpty = isVerbose && !pids.some((pid) => fates.has(pid));
-      const failures = withFate(pids, fates, 'denied').map((pid) => `pkill: signalling pid ${pid}: ${NOT_PERMITTED}`);
+      const isEmpty = isVerbose && !pids.some((pid) => results.has(pid));
+      const failures = withResult(pids, results, 'denied').map(
+        (pid) => `pkill: signalling pid ${pid}: ${NOT_PERMITTED}`,
+      );
       return {
-        status: withFate(pids, fates, 'sent').length > 0 ? 0 : 1,
+        status: withResult(pids, results, 'sent').length > 0 ? 0 : 1,
         stdout: lines(isVerbose ? tried.map((pid) => `kill -${constants.signals[signal]} ${pid}`) : []),
         stderr: found.warnings + lines(isEmpty ? ['No matching processes belonging to you were found'] : failures),
       };

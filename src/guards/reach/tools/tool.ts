@@ -1,7 +1,7 @@
 import type { Delivery } from '../../../system/types.js';
 
 /** What became of a process that the tool found. */
-export type Fate = Delivery | 'left-alone';
+export type SignalResult = Delivery | 'left-alone';
 
 export interface Printed {
   status: number;
@@ -9,7 +9,7 @@ export interface Printed {
   stderr: string;
 }
 
-/** What a dialect needs of the machine. */
+/** What a search needs of the machine. */
 export interface Tools {
   /** Runs a real tool with its messages in English. Nothing if it could not be run to its end. */
   capture(program: string, args: string[]): Printed | undefined;
@@ -29,12 +29,12 @@ export interface Search {
   waits?: boolean;
   /** Prints what the tool prints before it sends any signal. */
   announce?(): void;
-  /** What the tool prints afterwards, and its status. A process that has no fate is not to be mentioned. */
-  report(fates: ReadonlyMap<number, Fate>): Printed;
+  /** What the tool prints afterwards, and its status. A process that has no result is not to be mentioned. */
+  report(results: ReadonlyMap<number, SignalResult>): Printed;
 }
 
 /** One family's version of one tool. */
-export interface Dialect {
+export interface ToolVersion {
   tool: string;
   /** Harmless arguments, and what only this version prints when it is given them. */
   recognisedBy: { args: string[]; output: RegExp };
@@ -48,6 +48,10 @@ export function lines(texts: string[]): string {
   return texts.map((text) => `${text}\n`).join('');
 }
 
-export function withFate(pids: readonly number[], fates: ReadonlyMap<number, Fate>, ...wanted: Fate[]): number[] {
-  return pids.filter((pid) => wanted.some((fate) => fates.get(pid) === fate));
+export function withResult(
+  pids: readonly number[],
+  results: ReadonlyMap<number, SignalResult>,
+  ...wanted: SignalResult[]
+): number[] {
+  return pids.filter((pid) => wanted.some((result) => results.get(pid) === result));
 }
