@@ -10,7 +10,7 @@ import { chooseBlock, startsBlock } from './blocks.js';
 export const MOST_WORKSPACES = 500;
 
 /** The workspace that was used last comes last. */
-export const PortFileSchema = v.object({
+const PortFileSchema = v.object({
   version: v.literal(1),
   workspaces: v.array(v.object({ path: v.string(), port: v.pipe(v.number(), v.check(startsBlock)) })),
 });
