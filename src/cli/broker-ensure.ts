@@ -2,7 +2,7 @@ import { writeSync } from 'node:fs';
 import { withProgress } from '../base/text/progress.js';
 import { parseEnsureArguments } from '../daemons/brokers/arguments.js';
 import { ensureBroker } from '../daemons/brokers/client.js';
-import { attempt, errorCode, errorMessage } from '../system/errors.js';
+import { catching, errorCode, errorMessage } from '../system/errors.js';
 import { say } from '../system/printable.js';
 import { fail } from './output.js';
 
@@ -19,7 +19,7 @@ export async function runEnsure(words: readonly string[]): Promise<void> {
   try {
     const options = parseEnsureArguments(words);
     const ensured = await withProgress(`starting broker ${options.name}`, ensureBroker(options));
-    attempt(() => writeSync(1, `${JSON.stringify(ensured)}\n`));
+    catching(['EPIPE'], () => writeSync(1, `${JSON.stringify(ensured)}\n`));
   } catch (error) {
     report(error);
   }

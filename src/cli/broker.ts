@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import type { BrokerInfo } from '../base/protocol/messages/brokers.js';
 import { withProgress } from '../base/text/progress.js';
 import { formatDuration, formatSize } from '../base/text/units.js';
@@ -7,6 +7,7 @@ import { misuse } from '../daemons/brokers/rules.js';
 import { listBrokers, stopBroker, stopOrphans } from '../library/brokers.js';
 import { plural, printable, say } from '../system/printable.js';
 import { type LogOptions, showBrokerLog } from './broker-logs.js';
+import { wholeNumber } from './options.js';
 import { print, printJson } from './output.js';
 
 const COLUMNS: Record<string, (broker: BrokerInfo) => string | number> = {
@@ -24,11 +25,6 @@ const WORKSPACE = ['--workspace <directory>', 'any directory in its workspace (d
 
 function nameOrPid(word: string): string | number {
   return /^\d{1,10}$/.test(word) ? Number(word) : word;
-}
-
-function wholeNumber(text: string): number {
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Give a whole number');
-  return Number(text);
 }
 
 async function list({ json }: { json?: boolean }): Promise<void> {

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { attempt, BerthError } from '../system/errors.js';
+import { BerthError, catching } from '../system/errors.js';
 import { readText } from '../system/files.js';
 import { berthPaths } from '../system/paths.js';
 import { processes } from '../system/processes.js';
@@ -10,7 +10,7 @@ const SANDBOX_INIT = /bwrap .*--die-with-parent|codex-linux-sandbox|apply-seccom
 /** Whether this command has pids of its own, apart from its agent's. All that it starts then ends with it. */
 function endsWithCommand(): boolean {
   const file = join(berthPaths().state, 'sessions', process.env.BERTH_SESSION ?? '', 'session.json');
-  const realm: unknown = attempt(() => JSON.parse(readText(file) ?? '').realm);
+  const realm: unknown = catching(['SyntaxError'], () => JSON.parse(readText(file) ?? '')?.realm);
   return realm ? realm !== processes.realm() : SANDBOX_INIT.test(processes.argv(1).join(' '));
 }
 

@@ -1,12 +1,8 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { findOutput } from '../daemons/kept/output.js';
 import { berthPaths, currentDirectory, workspaceOf } from '../system/paths.js';
+import { wholeNumber } from './options.js';
 import { type LogOptions, showOutput } from './show-output.js';
-
-function lineCount(text: string): number {
-  if (/^\d{1,9}$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('Give a number of lines');
-}
 
 export function registerLogs(program: Command): void {
   program
@@ -14,7 +10,7 @@ export function registerLogs(program: Command): void {
     .description('show the output of a command that `berth keep` started')
     .argument('<name>', 'from `berth ps`')
     .option('-f, --follow', 'go on printing new lines')
-    .option('-n, --lines <count>', 'how many lines', lineCount, 200)
+    .option('-n, --lines <count>', 'how many lines', wholeNumber, 200)
     .option('--workspace <directory>', 'where to look for the name first (default: the current directory)')
     .option('--json', 'print a JSON array of lines, or with --follow one string a line')
     .action((name: string, options: LogOptions) => {

@@ -1,6 +1,6 @@
 import type { Stamps } from './freshness/stamps.js';
 import type { Exported } from './probe/answer.js';
-import type { Target } from './probe/target.js';
+import type { ProbeTarget } from './probe/target.js';
 
 /** `code` is an errno name, a signal or an exit status: never text from the shell, which could hold a value. */
 export interface Failure {
@@ -29,4 +29,4 @@ export interface Answer extends Exported {
 }
 
 /** Gets a fresh environment. It never rejects, and settles soon after `signal` aborts. */
-export type Source = (target: Target, signal: AbortSignal, previous: Answer | undefined) => Promise<Answer>;
+export type Source = (target: ProbeTarget, signal: AbortSignal, previous: Answer | undefined) => Promise<Answer>;

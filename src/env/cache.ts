@@ -2,7 +2,7 @@ import type { EnvSettings } from '../base/config/sections/env.js';
 import type { Answer, Source } from './answer.js';
 import { stillHold } from './freshness/stamps.js';
 import { watchFiles } from './freshness/watch.js';
-import type { Target } from './probe/target.js';
+import type { ProbeTarget } from './probe/target.js';
 
 const MAX_ENTRIES = 32;
 const FIRST_PAUSE_MS = 30_000;
@@ -32,7 +32,7 @@ function pauseAfter(failures: number, { failure }: Answer): number {
 }
 
 /** A launch with a short deadline must not pass its failure on to one that would have waited. */
-function keyOf(target: Target, { timeout }: EnvSettings): string {
+function keyOf(target: ProbeTarget, { timeout }: EnvSettings): string {
   return JSON.stringify([target, timeout]);
 }
 
@@ -44,7 +44,7 @@ export class AnswerCache {
   constructor(readonly source: Source) {}
 
   /** `waited` is set once any probe under way is known to have begun after the caller came. */
-  async get(target: Target, settings: EnvSettings, waited: boolean = false): Promise<Lookup> {
+  async get(target: ProbeTarget, settings: EnvSettings, waited: boolean = false): Promise<Lookup> {
     const entry = this.#entry(keyOf(target, settings));
     const { last, flight: earlier } = entry;
     const cached = last !== undefined && !entry.flight && (await this.#usable(entry, last, settings));
@@ -90,7 +90,7 @@ export class AnswerCache {
     return stillHold(answer.stamps);
   }
 
-  async #ask(entry: Entry, target: Target, settings: EnvSettings): Promise<Dated> {
+  async #ask(entry: Entry, target: ProbeTarget, settings: EnvSettings): Promise<Dated> {
     const deadline = new AbortController();
     const abort = (): void => deadline.abort();
     const timer = setTimeout(abort, settings.timeout);
@@ -109,7 +109,7 @@ export class AnswerCache {
     }
   }
 
-  #watch(entry: Entry, target: Target, settings: EnvSettings): void {
+  #watch(entry: Entry, target: ProbeTarget, settings: EnvSettings): void {
     const answer = entry.last?.answer;
     if (!settings.watch) {
       entry.unwatch?.();

@@ -4,7 +4,7 @@ import { type Decision, RULES, type Rule } from '../base/protocol/messages/env-r
 import { formatDuration } from '../base/text/units.js';
 import type { Answer, Failure } from './answer.js';
 import { includesName } from './names.js';
-import type { Target } from './probe/target.js';
+import type { ProbeTarget } from './probe/target.js';
 import type { EnvRequest } from './request.js';
 import type { Additions } from './terminal/additions.js';
 
@@ -24,7 +24,7 @@ export function listNames(names: string[]): string {
 export function describeFailure(
   { cause, code }: Failure,
   answer: Answer | undefined,
-  { shell, cwd }: Target,
+  { shell, cwd }: ProbeTarget,
   timeout: number,
 ): string {
   const rc = answer?.rcFile ?? 'your start-up file';
@@ -72,7 +72,7 @@ export function describeDoubts(
 /** What the user must hear at each launch. */
 export function noticesFor(
   request: EnvRequest,
-  target: Target,
+  target: ProbeTarget,
   answer: Answer | undefined,
   decisions: Decision[],
 ): string[] {

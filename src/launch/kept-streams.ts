@@ -4,7 +4,7 @@ import { type BigIntStats, fstatSync, statSync } from 'node:fs';
 import { devNull } from 'node:os';
 import { isatty } from 'node:tty';
 import { descriptors } from '../system/descriptors.js';
-import { attempt } from '../system/errors.js';
+import { bestEffort, MISSING } from '../system/errors.js';
 import { lineage } from '../system/processes.js';
 import { known } from '../system/reading.js';
 
@@ -12,7 +12,7 @@ import { known } from '../system/reading.js';
 export type Destination = number | 'ignore' | 'log';
 
 function isNull(file: BigIntStats): boolean {
-  return file.isCharacterDevice() && file.rdev === attempt(() => statSync(devNull, { bigint: true }).rdev);
+  return file.isCharacterDevice() && file.rdev === bestEffort(MISSING, () => statSync(devNull, { bigint: true }).rdev);
 }
 
 /** The first process of the agent's call that this one runs in. Null if no agent runs it. */
@@ -44,7 +44,7 @@ function isPipeline(fd: number): boolean {
 }
 
 function destinationOf(fd: number, isTaken: boolean): Destination {
-  const file = attempt(() => fstatSync(fd, { bigint: true }));
+  const file = bestEffort(['EBADF'], () => fstatSync(fd, { bigint: true }));
   if (!file || isNull(file)) return 'ignore';
   return !isTaken && (file.isFile() ? isOwnFile(file) : file.isFIFO() && isPipeline(fd)) ? fd : 'log';
 }

@@ -163,7 +163,7 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
     }),
     notes: new NoteFolder(join(state, 'containers')),
     connect: (address) => new EngineProgram(address),
-    connectedPorts: () => known(connectedPorts()),
+    connectedPorts: () => known(connectedPorts(engine.source)),
     workspaceOf: (id) => store.get(id)?.record.workspace,
     sessions: () => presences(store),
     log,

@@ -2,9 +2,9 @@ import { settingsFor } from '../base/config/parse.js';
 import { trace } from '../base/log/trace.js';
 import type { EnvChanges, Joined, Opened, Report } from '../base/protocol/messages/sessions.js';
 import { joinerOf } from '../client/late-join.js';
-import { adoptedName } from '../daemons/brokers/foreign/adopt.js';
+import { reportAdopted } from '../daemons/brokers/foreign/adopt.js';
 import { closingLine } from '../daemons/kept/closing-line.js';
-import { saveClosingLine, takeClosingLines } from '../daemons/kept/untold.js';
+import { saveClosingLine, takeClosingLines } from '../daemons/kept/saved-closing-lines.js';
 import { sessionOwner } from '../engine/owner.js';
 import { withChanges } from '../env/renewal.js';
 import { type Applicant, admit, admitStarted, sessionOfAgent } from '../sessions/admission/admit.js';
@@ -40,10 +40,8 @@ export function launchService(context: Context, containers: ContainerService): S
     const { id, state, kept } = session.record;
     if (state === 'running' || state === 'stopping') return;
     const spared = kept.filter((one) => one.why && isAlive(one));
-    session.report.spared = spared.map(({ pid }) => ({
-      pid,
-      name: adoptedName(pool, pid) ?? processes.stat(pid)?.name ?? '',
-    }));
+    session.report.spared = spared.map(({ pid }) => ({ pid, name: processes.stat(pid)?.name ?? '' }));
+    reportAdopted(pool, session.report);
     if (state === 'handing-over')
       session.report.notices.push('its running tasks were spared for the session that carries on. See `berth ps`.');
     const { launcher, workspace, onRequest } = session.record;

@@ -69,7 +69,7 @@ test("a real /clear runs the Codex plugin's SessionEnd, and another session's tu
   expect(site.starts).toEqual([pid, next]);
 });
 
-test('on Node 24, whose processes are all called MainThread, a spared broker is reported by its name', async (context) => {
+test('on Node 24, whose processes are all called MainThread, an adopted broker is reported by its name', async (context) => {
   const node = join(AGENT_BIN, 'node');
   need(context, existsSync(node), "the lab's Node 24");
   const machine = new Machine();
@@ -78,7 +78,7 @@ test('on Node 24, whose processes are all called MainThread, a spared broker is 
   await machine.shared();
   const turn = other.run(machine.plugin('data', 'task go'));
   await machine.pid('go.begun');
-  expect((await starter.end()).stderr).toMatch(/spared codex-plugin-cc\b/);
+  expect((await starter.end()).stderr).toMatch(/codex-plugin-cc stops as soon as it has no client/);
   machine.write('go', '');
   await turn;
 });

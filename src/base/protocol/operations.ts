@@ -1,7 +1,7 @@
 // The protocol's one map of operations. Clients import only its types, so that no validation code is in their bundles.
 
 import * as v from 'valibot';
-import { EnsureRequestSchema, TargetSchema } from './messages/broker-requests.js';
+import { BrokerSelectorSchema, EnsureRequestSchema } from './messages/broker-requests.js';
 import type { BrokerInfo, Ensured, StoppedBroker } from './messages/brokers.js';
 import type { EnvReport } from './messages/env-report.js';
 import { CommandSchema, HookSchema, LaunchSchema, StartedSchema } from './messages/helper-requests.js';
@@ -122,7 +122,7 @@ export const OPERATIONS = {
   /** Null if the broker is not ready yet. The caller then asks again. */
   'broker.ensure': takes(EnsureRequestSchema).gives<Ensured | null>(),
   'broker.list': takes(nothing).gives<BrokerInfo[]>(),
-  'broker.stop': takes(TargetSchema).gives<StoppedBroker[]>(),
+  'broker.stop': takes(BrokerSelectorSchema).gives<StoppedBroker[]>(),
 
   /** Frees the caller and makes it stand for a new entry, so that the command it starts next is born the entry's. */
   'kept.reserve': takes(ReserveSchema).gives<Reservation>(),

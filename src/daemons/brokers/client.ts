@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { ask } from '../../base/protocol/connect.js';
 import type { EnsureRequest } from '../../base/protocol/messages/broker-requests.js';
 import type { BrokerInfo, Ensured, EnsureOptions, StoppedBroker } from '../../base/protocol/messages/brokers.js';
-import { attempt, errorCode } from '../../system/errors.js';
+import { catching, DENIED, errorCode, MISSING } from '../../system/errors.js';
 import { currentDirectory, workspaceOf } from '../../system/paths.js';
 import { checkName, checkOptions, misuse } from './rules.js';
 
@@ -13,7 +13,8 @@ const RECONNECTIONS = 5;
 const ANSWER_MS = 20_000;
 
 function existingDirectory(path: string): string {
-  if (!attempt(() => statSync(path).isDirectory())) misuse(`${path} is not a directory. Give one that exists.`);
+  if (!catching([...MISSING, ...DENIED, 'ELOOP', 'ENAMETOOLONG'], () => statSync(path).isDirectory()))
+    misuse(`${path} is not a directory. Give one that exists.`);
   return resolve(path);
 }
 

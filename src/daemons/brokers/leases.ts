@@ -43,13 +43,14 @@ export function dropEndedHolders({ sessions, engine }: Pool, { record }: Broker)
 
 /** Counts again unless the last count is newer than `maxAgeMs`. Where the system can't tell, `ifUnknown` stands in. */
 export function clientsOf(
+  { engine }: Pool,
   broker: Broker,
   { maxAgeMs, ifUnknown }: { maxAgeMs: number; ifUnknown: number },
   now: number,
 ): number {
   if (now - broker.clients.at >= maxAgeMs) {
     const { socket } = broker.record;
-    const count = known(countClients([socket]))?.get(socket) ?? ifUnknown;
+    const count = known(countClients([socket], engine.source))?.get(socket) ?? ifUnknown;
     // One that was there at the last count may have left only now.
     if (wasDialled(socket) || count > 0 || broker.clients.count > 0) broker.activeAt = now;
     broker.clients = { count, at: now };
@@ -58,8 +59,8 @@ export function clientsOf(
 }
 
 /** Whether it has gone without a client for `idleMs`. */
-export function isIdle(broker: Broker, idleMs: number, now: number): boolean {
+export function isIdle(pool: Pool, broker: Broker, idleMs: number, now: number): boolean {
   const isOverdue = (): boolean => now - broker.activeAt >= idleMs;
   const maxAgeMs = isOverdue() ? 0 : Math.min(Math.max(idleMs / 10, FASTEST_COUNT_MS), SLOWEST_COUNT_MS);
-  return clientsOf(broker, { maxAgeMs, ifUnknown: 1 }, now) === 0 && isOverdue();
+  return clientsOf(pool, broker, { maxAgeMs, ifUnknown: 1 }, now) === 0 && isOverdue();
 }

@@ -21,22 +21,22 @@ const DUPLICATE_IDLE_MS = 3000;
 type Change = { event: BrokerEvent; cause?: StopCause };
 
 /** Why nobody needs a running broker any more, if that is so. */
-function causeToRetire(broker: Broker, now: number): StopCause | undefined {
+function causeToRetire(pool: Pool, broker: Broker, now: number): StopCause | undefined {
   const { holders, abandoned, terms, changedAt } = broker.record;
-  if (broker.redundant && isIdle(broker, DUPLICATE_IDLE_MS, now)) return broker.redundant;
+  if (broker.redundant && isIdle(pool, broker, DUPLICATE_IDLE_MS, now)) return broker.redundant;
   if (holders.length > 0) return undefined;
   if (abandoned) {
     // A client may be leaving with its session. One that stays is looked for less often.
     const maxAgeMs = broker.clients.count > 0 ? 2000 : 0;
-    return clientsOf(broker, { maxAgeMs, ifUnknown: 0 }, now) === 0 ? { kind: 'last-holder-ended' } : undefined;
+    return clientsOf(pool, broker, { maxAgeMs, ifUnknown: 0 }, now) === 0 ? { kind: 'last-holder-ended' } : undefined;
   }
   // Whoever started it has yet to be told, and to connect.
   if (now - Math.max(changedAt, broker.activeAt) < RESTING_MS) return undefined;
-  return isIdle(broker, terms.idleMs, now) ? { kind: 'idle', forMs: terms.idleMs } : undefined;
+  return isIdle(pool, broker, terms.idleMs, now) ? { kind: 'idle', forMs: terms.idleMs } : undefined;
 }
 
 /** The change that is due for a broker that is down, or whose process lives. */
-function dueChange(broker: Broker, now: number): Change | undefined {
+function dueChange(pool: Pool, broker: Broker, now: number): Change | undefined {
   const { state, changedAt, terms, reason, abandoned, failure } = broker.record;
   if (broker.finished) return { event: 'unwanted', cause: broker.finished };
   switch (state) {
@@ -45,11 +45,11 @@ function dueChange(broker: Broker, now: number): Change | undefined {
       return isLate ? { event: 'failed', cause: { kind: 'did-not-listen', forMs: terms.startMs } } : undefined;
     }
     case 'running': {
-      const cause = causeToRetire(broker, now);
+      const cause = causeToRetire(pool, broker, now);
       return cause && { event: 'unwanted', cause };
     }
     case 'draining':
-      if (clientsOf(broker, { maxAgeMs: 0, ifUnknown: 1 }, now) === 0) return { event: 'drained' };
+      if (clientsOf(pool, broker, { maxAgeMs: 0, ifUnknown: 1 }, now) === 0) return { event: 'drained' };
       if (now - changedAt <= terms.drainMs) return undefined;
       return { event: 'drained', cause: { kind: 'drain-timeout', reason, forMs: terms.drainMs } };
     default:
@@ -98,7 +98,7 @@ export function checkBroker(pool: Pool, broker: Broker): number {
     if (!broker.isDue) dial(pool, broker, true);
     return SOON_MS;
   }
-  broker.isDue = !!dueChange(broker, now) || !!broker.moving;
+  broker.isDue = !!dueChange(pool, broker, now) || !!broker.moving;
   if (record.state === 'down') return DOWN_MS / 60;
   if (record.state !== 'starting') return record.state === 'draining' ? DRAIN_MS : RESTING_MS;
   if (!broker.isDue) dial(pool, broker, false);
@@ -133,7 +133,7 @@ export function reviewBroker(pool: Pool, broker: Broker): StopCause | undefined 
   if (isEnding(broker.record.state)) return advanceStop(pool, broker);
   if (hasExited(pool, broker) && !broker.finished) return void followExit(pool, broker);
   if (broker.moving) moveUnderOwnCaps(pool, broker, broker.moving);
-  const change = dueChange(broker, pool.engine.clock.now());
+  const change = dueChange(pool, broker, pool.engine.clock.now());
   if (change?.event === 'failed' && change.cause) fail(pool, broker, change.cause, true);
   else if (change) pool.apply(broker, change.event, change.cause);
   return undefined;

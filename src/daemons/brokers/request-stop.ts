@@ -1,4 +1,4 @@
-import type { Target } from '../../base/protocol/messages/broker-requests.js';
+import type { BrokerSelector } from '../../base/protocol/messages/broker-requests.js';
 import type { StoppedBroker } from '../../base/protocol/messages/brokers.js';
 import { BerthError } from '../../system/errors.js';
 import { known } from '../../system/reading.js';
@@ -9,12 +9,22 @@ import type { BrokerRecord } from './record.js';
 import { hasProcesses } from './states.js';
 
 /** Resolves when nothing of the brokers is left. */
-export async function stopOnRequest(pool: Pool, { name, workspace, pid, orphans }: Target): Promise<StoppedBroker[]> {
+export async function stopOnRequest(
+  pool: Pool,
+  { name, workspace, pid, orphans }: BrokerSelector,
+): Promise<StoppedBroker[]> {
   const matches = (record: BrokerRecord): boolean =>
     (record.name === name && record.workspace === workspace) ||
     (record.process.pid === pid && hasProcesses(record.state));
   const strays = findOrphans(pool).map(({ record }) => record);
-  const clients = orphans ? known(countClients(strays.map(({ socket }) => socket))) : undefined;
+  const clients = orphans
+    ? known(
+        countClients(
+          strays.map(({ socket }) => socket),
+          pool.engine.source,
+        ),
+      )
+    : undefined;
   const brokers = [
     ...pool.all.filter(({ record }) => matches(record)),
     ...strays

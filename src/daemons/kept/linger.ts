@@ -41,8 +41,8 @@ export class LingerWatch {
     if (leftovers.length === 0) return [];
     const own = leftovers.flatMap(({ processes }) => processes.map(({ pid }) => pid));
     const inside = new Set([...own, ...this.#leaving(survey)]);
-    const look = { engine, activity, sessions: store.options.sessions(), inside, ...readServers(engine, inside) };
-    return reviewLeftovers(leftovers, look).flatMap((reviewed) => {
+    const readings = { engine, activity, sessions: store.options.sessions(), inside, ...readServers(engine, inside) };
+    return reviewLeftovers(leftovers, readings).flatMap((reviewed) => {
       const { leftover, fate } = reviewed;
       const { entry } = leftover;
       const since = this.#firstReviewedAt.get(entry) ?? this.#reviewedAt;

@@ -27,8 +27,8 @@ export interface Leftover extends LeftoverTerms {
   hasUnreadStreams?: boolean;
 }
 
-/** What one look has read. */
-export interface Look {
+/** What one review has read. */
+export interface LeftoverReadings {
   engine: Pick<Engine, 'source' | 'clock'>;
   activity: Activity;
   sessions: readonly Presence[];
@@ -39,9 +39,9 @@ export interface Look {
 }
 
 export function readServers(
-  { source }: Look['engine'],
-  inside: Look['inside'],
-): Pick<Look, 'servers' | 'hasUnreadServers'> {
+  { source }: LeftoverReadings['engine'],
+  inside: LeftoverReadings['inside'],
+): Pick<LeftoverReadings, 'servers' | 'hasUnreadServers'> {
   const servers = source.servers([...inside]);
   return { servers: known(servers) ?? new Map(), hasUnreadServers: servers === UNKNOWN };
 }
@@ -58,7 +58,7 @@ function latest(times: readonly (number | null | undefined)[]): number | null {
 }
 
 /** Whether it holds a socket that leads to something else than a leftover, as a client of a database or a host does. */
-export function isConnectedOutside(processes: readonly ProcessInfo[], { engine, servers }: Look): boolean {
+export function isConnectedOutside(processes: readonly ProcessInfo[], { engine, servers }: LeftoverReadings): boolean {
   const pids = processes.map(({ pid }) => pid);
   if ([...servers.values()].some(({ clients }) => pids.some((pid) => clients.includes(pid)))) return false;
   const channels = engine.source.channels?.(pids);
@@ -69,9 +69,9 @@ export function isConnectedOutside(processes: readonly ProcessInfo[], { engine, 
   return sockets.some(({ end, farEnd }) => !inherited.has(end) && !ownEnds.has(farEnd ?? ''));
 }
 
-/** The history, with what the samples since the last look add to it. */
-function extendHistory({ processes, history }: Leftover, look: Look): History {
-  const { engine, activity, servers } = look;
+/** The history, with what the samples since the last review add to it. */
+function extendHistory({ processes, history }: Leftover, readings: LeftoverReadings): History {
+  const { engine, activity, servers } = readings;
   const now = engine.clock.now();
   const wallTime = (elapsed: number): number => elapsed + now - engine.clock.elapsed();
   const serving = processes.flatMap(({ pid }) => servers.get(pid) ?? []);
@@ -93,7 +93,7 @@ function extendHistory({ processes, history }: Leftover, look: Look): History {
   // No system counts the bytes that a process sends or receives on a socket.
   const stirred = history.detached && !server ? lastOf('stirred') : null;
   const transferred =
-    stirred !== null && stirred > (worked ?? 0) + 1 && isConnectedOutside(processes, look) ? stirred : null;
+    stirred !== null && stirred > (worked ?? 0) + 1 && isConnectedOutside(processes, readings) ? stirred : null;
 
   const use = activity.useOf(processes);
   // Where short requests can't be seen, the session's end counts as one. So does any work, for at most a day.
@@ -111,7 +111,11 @@ function extendHistory({ processes, history }: Leftover, look: Look): History {
   };
 }
 
-function sessionServed(leftover: Leftover, history: History, { sessions, engine }: Look): string | undefined {
+function sessionServed(
+  leftover: Leftover,
+  history: History,
+  { sessions, engine }: LeftoverReadings,
+): string | undefined {
   const { workspace, servesWorkspace, hookOf } = leftover;
   if (history.server === 'tcp' && servesWorkspace) {
     const workspaces = new Set(sessions.map((session) => session.workspace));
@@ -124,21 +128,21 @@ function sessionServed(leftover: Leftover, history: History, { sessions, engine 
   return !isWorker && sessions.some(({ kind }) => kind === hookOf) ? `a ${hookOf} session runs` : undefined;
 }
 
-function observe(leftover: Leftover, look: Look): Observed {
+function observe(leftover: Leftover, readings: LeftoverReadings): Observed {
   const { processes, lingerMs, isTied = false, replaces } = leftover;
-  const { activity, servers, inside } = look;
+  const { activity, servers, inside } = readings;
   activity.sampleWork(processes);
   for (const one of processes) {
     const serving = servers.get(one.pid);
     if (serving) activity.sampleUse(one, serving, (client) => !inside.has(client));
   }
-  const history = extendHistory(leftover, look);
+  const history = extendHistory(leftover, readings);
   const use = activity.useOf(processes);
   const hasInsideClient = processes.some(({ pid }) => servers.get(pid)?.clients.some((client) => client !== 'outside'));
   // Requests that go on after the agent's end are somebody else's, unless a leftover is seen to make some.
   const hasOutsideClient = use.some(({ hadClient }) => hadClient) || (history.isReturnedTo && !hasInsideClient);
-  const serves = sessionServed(leftover, history, look);
-  const isUnread = look.hasUnreadServers || !!leftover.hasUnreadStreams;
+  const serves = sessionServed(leftover, history, readings);
+  const isUnread = readings.hasUnreadServers || !!leftover.hasUnreadStreams;
   return { ...history, isUnread, lingerMs, isTied, replaces, hasOutsideClient, serves, isNeeded: false };
 }
 
@@ -148,10 +152,10 @@ function observe(leftover: Leftover, look: Look): Observed {
  */
 export function reviewLeftovers<Subject extends Leftover>(
   leftovers: readonly Subject[],
-  look: Look,
+  readings: LeftoverReadings,
 ): Reviewed<Subject>[] {
-  const observations = leftovers.map((leftover) => ({ leftover, observed: observe(leftover, look) }));
-  const now = look.engine.clock.now();
+  const observations = leftovers.map((leftover) => ({ leftover, observed: observe(leftover, readings) }));
+  const now = readings.engine.clock.now();
   const all = observations.map((one) => ({ ...one, fate: fateOf(one.observed, now) }));
   for (let isSettled = false; !isSettled; ) {
     const staying = new Set<number | 'outside'>(
@@ -161,7 +165,7 @@ export function reviewLeftovers<Subject extends Leftover>(
       ({ leftover, observed, fate }) =>
         fate.do === 'stop' &&
         !observed.isNeeded &&
-        leftover.processes.some(({ pid }) => look.servers.get(pid)?.clients.some((client) => staying.has(client))),
+        leftover.processes.some(({ pid }) => readings.servers.get(pid)?.clients.some((client) => staying.has(client))),
     );
     for (const one of needed) {
       one.observed.isNeeded = true;

@@ -11,13 +11,13 @@ import type { Variables } from '../request.js';
 import { END, type Shell } from '../shells/shell.js';
 import { AnswerReader, type Exported } from './answer.js';
 import { makePipes, readPipe } from './pipes.js';
-import type { Target } from './target.js';
+import type { ProbeTarget } from './target.js';
 
 /** What runs at the first prompt may wait for a terminal that it never gets. The start-up files' answer then stands. */
 const PROMPT_MS = 3000;
 
 export interface Run {
-  target: Target;
+  target: ProbeTarget;
   shell: Shell;
   rescue: boolean;
   probes: Probes;

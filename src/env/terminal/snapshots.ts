@@ -3,7 +3,7 @@
 import * as v from 'valibot';
 import { JsonFile } from '../../base/store/json-file.js';
 import { shortHash } from '../../system/hash.js';
-import type { Target } from '../probe/target.js';
+import type { ProbeTarget } from '../probe/target.js';
 
 const MAX_SNAPSHOTS = 16;
 
@@ -29,7 +29,7 @@ function storedAs(exported: string): string {
   return /^\w+$/.test(exported) ? exported : `/${shortHash(exported)}`;
 }
 
-function userOf({ shell, base }: Target): string {
+function userOf({ shell, base }: ProbeTarget): string {
   return shortHash(`${shell} ${base.HOME}`);
 }
 
@@ -41,7 +41,7 @@ export class Snapshots {
     this.#file = new JsonFile(path, Stored);
   }
 
-  add(target: Target, editedAt: number, exports: Iterable<string>, asked: boolean): void {
+  add(target: ProbeTarget, editedAt: number, exports: Iterable<string>, asked: boolean): void {
     const user = userOf(target);
     const all = this.#all();
     const known = all.find((one) => one.user === user && one.editedAt === editedAt);
@@ -54,7 +54,7 @@ export class Snapshots {
   }
 
   /** The files as a shell that started at this time found them, as far as that is on record. */
-  at(target: Target, time: number): Snapshot | undefined {
+  at(target: ProbeTarget, time: number): Snapshot | undefined {
     const user = userOf(target);
     const earlier = this.#all().filter((one) => one.user === user && one.editedAt <= time);
     const [latest] = earlier.sort((a, b) => b.editedAt - a.editedAt);

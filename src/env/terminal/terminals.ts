@@ -3,7 +3,7 @@ import { identityKey } from '../../system/processes.js';
 import type { Answer } from '../answer.js';
 import { scanStartupFiles } from '../freshness/scan.js';
 import { type Dependency, pathOf } from '../freshness/stamps.js';
-import type { Target } from '../probe/target.js';
+import type { ProbeTarget } from '../probe/target.js';
 import type { EnvRequest, Variables } from '../request.js';
 import { recogniseShell } from '../shells/index.js';
 import { type Shell, SYSTEM_PATH_FILES } from '../shells/shell.js';
@@ -69,7 +69,7 @@ export class Terminals {
   }
 
   /** Puts a whole answer on record, for the terminals that start before the next edit. */
-  async remember(target: Target, { stamps, values, origins }: Answer): Promise<void> {
+  async remember(target: ProbeTarget, { stamps, values, origins }: Answer): Promise<void> {
     const exports = [...origins.keys(), ...exportsOf(Object.fromEntries(values), target.base.HOME)];
     this.#snapshots.add(target, (await lastEdit([...stamps.keys()])).time, exports, true);
   }
@@ -77,7 +77,7 @@ export class Terminals {
   /** `probe` is called only where reading the start-up files does not reveal them all. */
   async place(
     { pid, env, parent }: EnvRequest,
-    target: Target,
+    target: ProbeTarget,
     signal: AbortSignal,
     probe: () => Promise<Answer | undefined>,
   ): Promise<Placement> {
@@ -115,7 +115,13 @@ export class Terminals {
       : { origin: { kind: 'terminal' } };
   }
 
-  #oldTerminal(terminal: Terminal, shell: LaunchingShell, unread: string, env: Variables, target: Target): Placement {
+  #oldTerminal(
+    terminal: Terminal,
+    shell: LaunchingShell,
+    unread: string,
+    env: Variables,
+    target: ProbeTarget,
+  ): Placement {
     const { HOME } = target.base;
     for (const exported of exportsOf(env, HOME)) terminal.held.add(exported);
     const snapshotAt = (time: number | undefined): ReturnType<OldTerminal['snapshotFor']> =>

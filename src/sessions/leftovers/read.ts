@@ -2,7 +2,7 @@
 
 import { parseDuration } from '../../base/text/units.js';
 import type { History } from '../../daemons/kept/record.js';
-import { isConnectedOutside, type Leftover, type Look } from '../../daemons/kept/review.js';
+import { isConnectedOutside, type Leftover, type LeftoverReadings } from '../../daemons/kept/review.js';
 import { isShell } from '../../engine/cut-short.js';
 import { inseparableSets, serverAmong } from '../../engine/evidence.js';
 import type { Member } from '../../engine/session-verdicts.js';
@@ -115,10 +115,10 @@ function readOrigin(
 }
 
 /** A job may be waiting just now: for an answer on its connection, or in a pause after a step that wrote something. */
-function isBetweenSteps(set: readonly ProcessInfo[], look: Look): boolean {
+function isBetweenSteps(set: readonly ProcessInfo[], readings: LeftoverReadings): boolean {
   const isPausing = pausesIn(set).some((ms) => ms > PAUSE_MS.least && ms <= PAUSE_MS.most);
-  if (isPausing && look.activity.workOf(set).some(({ toAnything }) => toAnything !== 0)) return true;
-  return !isAsleep(set) && isConnectedOutside(set, look);
+  if (isPausing && readings.activity.workOf(set).some(({ toAnything }) => toAnything !== 0)) return true;
+  return !isAsleep(set) && isConnectedOutside(set, readings);
 }
 
 function readLeftover(
@@ -130,20 +130,20 @@ function readLeftover(
     hasInput,
     hasTiedPart,
   }: { first: ProcessInfo; call?: number; hasInput: boolean; hasTiedPart: boolean },
-  look: Look,
+  readings: LeftoverReadings,
 ): SessionLeftover {
   const { session, endedAt } = remains;
-  const { source } = look.engine;
+  const { source } = readings.engine;
   const { workspace, kind, onRequest, noLinger } = session.record;
   const { lingerMs, finishMs } = onRequest || noLinger ? { lingerMs: 0, finishMs: 0 } : session.record;
   const ageMs = endedAt - source.startedAt(first.start);
   const origin = readOrigin(source, remains, set, { call, hasInput, justStarted: ageMs < JUST_STARTED_MS });
-  const isServer = !!serverAmong(set, look.servers);
+  const isServer = !!serverAmong(set, readings.servers);
   const isTied = origin === 'mcp' || hasTiedPart;
   const detached = isTied ? null : readDetachment(source, remains, first, call);
   // Where the agent does not say which hook it was, a server is taken for a start hook's.
   const isWorker = origin === 'git' || origin === 'later-hook' || (origin === 'hook' && !isServer);
-  const addresses = set.flatMap(({ pid }) => look.servers.get(pid)?.addresses ?? []);
+  const addresses = set.flatMap(({ pid }) => readings.servers.get(pid)?.addresses ?? []);
   return {
     session,
     call,
@@ -163,15 +163,15 @@ function readLeftover(
       server: null,
       usedAt: null,
       isReturnedTo: false,
-      workedAt: detached && !isServer && isBetweenSteps(set, look) ? endedAt : null,
+      workedAt: detached && !isServer && isBetweenSteps(set, readings) ? endedAt : null,
     },
   };
 }
 
 /** The streams of all are read together, because a reading takes in every socket of the machine. */
-export function readLeftovers(all: readonly Remains[], look: Look): SessionLeftover[] {
+export function readLeftovers(all: readonly Remains[], readings: LeftoverReadings): SessionLeftover[] {
   const pids = all.flatMap(({ members }) => members.map((member) => member.process.pid));
-  const reading = look.engine.source.streams?.(pids);
+  const reading = readings.engine.source.streams?.(pids);
   const streams = known(reading) ?? new Map<number, Stream[]>();
   return all.flatMap((remains) => {
     const members = new Map(remains.members.map((member) => [member.process, member]));
@@ -184,7 +184,7 @@ export function readLeftovers(all: readonly Remains[], look: Look): SessionLefto
       // An agent may run its calls through a subshell or a worker. A job that a call left may make calls of its own.
       const hasTiedPart = (call === undefined ? parts : [top]).some(remains.isTied);
       return {
-        ...readLeftover(remains, set, { first, call, hasInput, hasTiedPart }, look),
+        ...readLeftover(remains, set, { first, call, hasInput, hasTiedPart }, readings),
         hasUnreadStreams: reading === UNKNOWN,
       };
     });

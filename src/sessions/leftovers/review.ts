@@ -4,7 +4,13 @@ import { containFault } from '../../base/log/faults.js';
 import { trace } from '../../base/log/trace.js';
 import { REST_MS, SAMPLE_MS } from '../../daemons/kept/activity.js';
 import { isLeftover, type Standing } from '../../daemons/kept/record.js';
-import { type Look, type Reviewed, readServers, reviewLeftovers, stayOf } from '../../daemons/kept/review.js';
+import {
+  type LeftoverReadings,
+  type Reviewed,
+  readServers,
+  reviewLeftovers,
+  stayOf,
+} from '../../daemons/kept/review.js';
 import type { Survey } from '../../engine/census.js';
 import { type Presence, portsOf, serverAmong } from '../../engine/evidence.js';
 import { knownName } from '../../engine/names.js';
@@ -74,7 +80,10 @@ function watchOf({ engine }: SessionParts, session: Session): Watch {
 }
 
 /** Whether a leftover that would be stopped could yet turn out to be at work or in use. */
-function isInDoubt({ leftover, observed, fate }: Reviewed<SessionLeftover>, { activity, engine }: Look): boolean {
+function isInDoubt(
+  { leftover, observed, fate }: Reviewed<SessionLeftover>,
+  { activity, engine }: LeftoverReadings,
+): boolean {
   const { processes, session, isTied, lingerMs, history } = leftover;
   const watchedMs = engine.clock.elapsed() - (watches.get(session)?.since ?? 0);
   if (fate.do !== 'stop' || session.reviewed || watchedMs >= MOST_WATCH_MS || lingerMs + history.finishMs === 0)
@@ -94,7 +103,7 @@ function letStay(
   parts: SessionParts,
   leftover: SessionLeftover,
   standing: Standing,
-  { servers }: Look,
+  { servers }: LeftoverReadings,
   survey: Survey,
 ): void {
   const { kept, commands } = parts;
@@ -133,16 +142,21 @@ function letStay(
   kept.log(entry.record, { event, reason, message: `${command} (pid ${main.pid}) ${told}` });
 }
 
-function carryOut(parts: SessionParts, reviewed: Reviewed<SessionLeftover>, look: Look, survey: Survey): void {
+function carryOut(
+  parts: SessionParts,
+  reviewed: Reviewed<SessionLeftover>,
+  readings: LeftoverReadings,
+  survey: Survey,
+): void {
   const { leftover, fate } = reviewed;
   const { processes, session } = leftover;
-  const server = serverAmong(processes, look.servers);
-  if (fate.do === 'inherit') letStay(parts, leftover, fate.standing, look, survey);
+  const server = serverAmong(processes, readings.servers);
+  if (fate.do === 'inherit') letStay(parts, leftover, fate.standing, readings, survey);
   else if (fate.do !== 'stop')
-    letStay(parts, leftover, { stay: stayOf(reviewed, fate), reason: fate.reason }, look, survey);
+    letStay(parts, leftover, { stay: stayOf(reviewed, fate), reason: fate.reason }, readings, survey);
   else if (server) {
     const pids = processes.map(({ pid }) => pid);
-    session.report.servers.push({ name: knownName(server), ports: portsOf(processes, look.servers), pids });
+    session.report.servers.push({ name: knownName(server), ports: portsOf(processes, readings.servers), pids });
   }
 }
 
@@ -167,20 +181,20 @@ function settleLeftovers(parts: SessionParts, remains: readonly Remains[], surve
   const inside = new Set(
     stopping.flatMap(({ record }) => judgement.condemned(sessionOwner(record.id))).map((target) => target.process.pid),
   );
-  const look: Look = {
+  const readings: LeftoverReadings = {
     engine,
     activity: kept.activity,
     sessions: presences(store),
     inside,
     ...readServers(engine, inside),
   };
-  const all = reviewLeftovers(readLeftovers(remains, look), look);
+  const all = reviewLeftovers(readLeftovers(remains, readings), readings);
   const watched = new Set(
-    all.filter((one) => isInDoubt(one, look)).map(({ leftover }) => leftover.session.record.tree),
+    all.filter((one) => isInDoubt(one, readings)).map(({ leftover }) => leftover.session.record.tree),
   );
   const settled = all.filter(({ leftover: { session } }) => session.reviewed || !watched.has(session.record.tree));
-  trace('review leftovers', { leftovers: all.length, servers: look.servers.size, settled: settled.length });
-  for (const reviewed of settled) carryOut(parts, reviewed, look, survey);
+  trace('review leftovers', { leftovers: all.length, servers: readings.servers.size, settled: settled.length });
+  for (const reviewed of settled) carryOut(parts, reviewed, readings, survey);
   return watched;
 }
 

@@ -45,6 +45,8 @@ test('a session that ends as soon as it has started a broker takes it along', as
   await until(async () => (await machine.leftovers()).length === 0);
 });
 
+const STOPS_NEXT = /^(?!.*spared).*codex-plugin-cc stops as soon as it has no client/s;
+
 test("a turn completes through another session's /clear and kill -9, and the supervisor's", async () => {
   const machine = new Machine();
   const [starter, worker] = await Promise.all([machine.session(), machine.session()]);
@@ -57,7 +59,7 @@ test("a turn completes through another session's /clear and kill -9, and the sup
     await machine.shared();
   }
   process.kill(starter.pid, 'SIGKILL');
-  await starter.done;
+  expect((await starter.done).stderr).toMatch(STOPS_NEXT);
   await machine.killSupervisor();
   await until(async () => `${(await machine.list())[0].holders}` === worker.id);
   machine.write('go', '');
@@ -68,6 +70,7 @@ test("a turn completes through another session's /clear and kill -9, and the sup
   expect(machine.starts).toEqual([pid, next]);
   await machine.shared();
   process.kill(worker.pid, 'SIGKILL');
+  expect((await worker.done).stderr).toMatch(STOPS_NEXT);
   await gone(next);
   await until(async () => (await machine.leftovers()).length === 0);
 });

@@ -22,10 +22,10 @@ export const EnsureRequestSchema = v.object({
 export type EnsureRequest = v.InferOutput<typeof EnsureRequestSchema>;
 
 /** A broker by name or by pid, or else every orphan that has no client. */
-export const TargetSchema = v.object({
+export const BrokerSelectorSchema = v.object({
   name: v.optional(v.string()),
   workspace: v.optional(v.string()),
   pid: v.optional(v.number()),
   orphans: v.optional(v.boolean()),
 });
-export type Target = v.InferOutput<typeof TargetSchema>;
+export type BrokerSelector = v.InferOutput<typeof BrokerSelectorSchema>;

@@ -1,3 +1,4 @@
+import type { Report } from '../../../base/protocol/messages/sessions.js';
 import type { Survey } from '../../../engine/census.js';
 import { sessionOf } from '../../../engine/owner.js';
 import { lineage, sameProcess } from '../../../system/processes.js';
@@ -25,9 +26,17 @@ export function adoptSpared(pool: Pool, { judgement }: Survey): void {
   }
 }
 
-/** The system calls a broker after its interpreter, or `MainThread` on Node 24, which tells the user nothing. */
-export function adoptedName(pool: Pool, pid: number): string | undefined {
-  return pool.live.find(({ record }) => record.adopted && record.process.pid === pid)?.record.name;
+/**
+ * A session's report must not call its broker spared, since the end of the session that started one shuts it down. The
+ * system names it after its interpreter, which tells the user nothing.
+ */
+export function reportAdopted(pool: Pool, report: Report): void {
+  for (const { record } of pool.live) {
+    const { adopted, name, process } = record;
+    if (!adopted || !report.spared.some(({ pid }) => pid === process.pid)) continue;
+    report.spared = report.spared.filter(({ pid }) => pid !== process.pid);
+    report.staying.push({ name, pid: process.pid, ports: [], reason: 'stops as soon as it has no client' });
+  }
 }
 
 /** Moves it from its session's caps to its own. A child that it starts meanwhile is left behind, so this is repeated. */

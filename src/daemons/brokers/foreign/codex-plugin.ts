@@ -1,8 +1,8 @@
 import type * as Crypto from 'node:crypto';
-import { readdirSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { attempt } from '../../../system/errors.js';
+import { catching } from '../../../system/errors.js';
+import { listIfPresent } from '../../../system/files.js';
 import type { BrokerMessage, ClientMessage, ForeignKind } from './kind.js';
 
 const SCRIPT = /^app-server-broker\.mjs$/;
@@ -25,7 +25,7 @@ function roots(env: Record<string, string | undefined>): string[] {
   const home = env.HOME || env.USERPROFILE;
   const config = env.CLAUDE_CONFIG_DIR || (home && join(home, '.claude'));
   const data = config ? join(config, 'plugins', 'data') : '';
-  const installed = (attempt(() => readdirSync(data)) ?? []).filter((name) => name.startsWith('codex-'));
+  const installed = listIfPresent(data).filter((name) => name.startsWith('codex-'));
   const owned = [env.CLAUDE_PLUGIN_DATA ?? '', ...installed.map((name) => join(data, name))];
   const temporary = env.TMPDIR || env.TMP || env.TEMP || '/tmp';
   return [...owned.map((directory) => join(directory, 'state')), join(temporary, 'codex-companion')].filter(isAbsolute);
@@ -42,14 +42,14 @@ function notePath(root: string, workspace: string): string {
 }
 
 function readClientLine(line: string): ClientMessage | undefined {
-  const { id, method, params } = attempt(() => JSON.parse(line)) ?? {};
+  const { id, method, params } = catching(['SyntaxError'], () => JSON.parse(line)) ?? {};
   if (id === undefined) return undefined;
   if (method === SHUTDOWN) return { type: 'shutdown', reply: JSON.stringify({ id, result: {} }) };
   return STARTS_TURN.includes(method) ? { type: 'start-turn', request: id, thread: params?.threadId } : undefined;
 }
 
 function readBrokerLine(line: string): BrokerMessage | undefined {
-  const { id, method, params, result, error } = attempt(() => JSON.parse(line)) ?? {};
+  const { id, method, params, result, error } = catching(['SyntaxError'], () => JSON.parse(line)) ?? {};
   if (id !== undefined && method === undefined) {
     const busy = error?.code === BUSY;
     return { type: 'reply', request: id, busy, turn: result?.turn?.id, thread: result?.reviewThreadId };
@@ -78,7 +78,7 @@ export const codexPlugin: ForeignKind = {
   isJob: ([, script = '', verb = '']) => script.endsWith('companion.mjs') && verb.startsWith('task'),
   roots,
   notePath,
-  readNote: (text) => ENDPOINT.exec(String(attempt(() => JSON.parse(text).endpoint)))?.[1],
+  readNote: (text) => ENDPOINT.exec(String(catching(['SyntaxError'], () => JSON.parse(text)?.endpoint)))?.[1],
   // The plugin's SessionEnd signals `pid` and deletes `pidFile`, `logFile` and `sessionDir`, if the note has them.
   writeNote: (address) =>
     `${JSON.stringify({ endpoint: `${address.startsWith('/') ? 'unix' : 'pipe'}:${address}` })}\n`,

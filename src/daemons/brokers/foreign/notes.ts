@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { attempt } from '../../../system/errors.js';
+import { bestEffort, DENIED, DISK_FULL, errorCode, MISSING } from '../../../system/errors.js';
 import { ensureDirectory, readText, replaceFile } from '../../../system/files.js';
 import { shortHash } from '../../../system/hash.js';
 import { aliasSocket, probeSocket, removeSocket, socketAddress } from '../../../system/local-sockets.js';
@@ -13,11 +13,14 @@ const LONGEST_NOTE = 64 * 1024;
 
 /** Anyone can make a root in a shared temporary directory, and reading a pipe planted there would block. */
 function isSafe(file: string): boolean {
-  return !!attempt(() => {
+  try {
     for (const directory of [dirname(dirname(file)), dirname(file)]) assertOwnDirectory(realPath(directory));
     const found = lstatSync(file, { throwIfNoEntry: false });
     return !found || (found.isFile() && found.size <= LONGEST_NOTE);
-  });
+  } catch (error) {
+    if (errorCode(error) === undefined) throw error;
+    return false;
+  }
 }
 
 /** What one tool has written down, or could, about its broker in one workspace. */
@@ -71,14 +74,14 @@ export class Notes {
     if (this.#relay) this.#write(file, this.kind.writeNote(aliasSocket(this.#relay, alias)), text);
     else {
       // One that can't be read may be half written.
-      if (named) attempt(() => rmSync(file));
+      if (named) bestEffort([...MISSING, ...DENIED], () => rmSync(file));
       removeSocket(alias);
     }
   }
 
   #write(file: string, note: string, old: string | undefined): void {
     if (note === old) return;
-    attempt(() => {
+    bestEffort([...MISSING, ...DENIED, ...DISK_FULL], () => {
       ensureDirectory(dirname(file));
       if (isSafe(file)) replaceFile(file, note);
     });

@@ -6,7 +6,7 @@ import { readMark } from '../../../engine/marks.js';
 import { sessionOf } from '../../../engine/owner.js';
 import { SPARE_LIST } from '../../../engine/spare-list.js';
 import type { ProcessInfo } from '../../../engine/table.js';
-import { attempt } from '../../../system/errors.js';
+import { bestEffort, DENIED, MISSING } from '../../../system/errors.js';
 import { realPath, workspaceOf } from '../../../system/paths.js';
 import { listedPids, processes, sameProcess } from '../../../system/processes.js';
 import type { Identity } from '../../../system/types.js';
@@ -74,6 +74,6 @@ export function logOf({ name, socket }: BrokerRecord): string | null {
 export function removeLeftovers({ name, socket }: BrokerRecord): void {
   const leftovers = kindNamed(name)?.leftovers(socket);
   if (!leftovers) return;
-  for (const file of leftovers.files) attempt(() => rmSync(file));
-  attempt(() => rmdirSync(leftovers.directory));
+  for (const file of leftovers.files) bestEffort([...MISSING, ...DENIED], () => rmSync(file));
+  bestEffort([...MISSING, ...DENIED, 'ENOTEMPTY'], () => rmdirSync(leftovers.directory));
 }

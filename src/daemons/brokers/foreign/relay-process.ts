@@ -2,7 +2,7 @@ import { createConnection } from 'node:net';
 import { join } from 'node:path';
 import { killOwnProcess } from '../../../engine/reaper.js';
 import { HELPER_NAME } from '../../../system/anchor.js';
-import { attempt } from '../../../system/errors.js';
+import { bestEffort, MISSING } from '../../../system/errors.js';
 import { startGated } from '../../../system/gate.js';
 import { removeSocket, socketAddress, socketExists } from '../../../system/local-sockets.js';
 import { packagePath } from '../../../system/paths.js';
@@ -45,7 +45,9 @@ export function ensureRelay(pool: Pool, broker: Broker): string | undefined {
   const route = [record.name, address, record.socket, record.process.pid, record.process.start].map(String);
   route.push(shutdownFileOf(pool, record));
   const argv = [process.execPath, ...NODE_FLAGS, packagePath('dist', 'relay.cjs'), HELPER_NAME, ...route];
-  const gated = attempt(() => startGated(argv, { cwd: '/', env: { ELECTRON_RUN_AS_NODE: '1' }, output: 'ignore' }));
+  const gated = bestEffort([...MISSING, 'EAGAIN', 'ENOMEM'], () =>
+    startGated(argv, { cwd: '/', env: { ELECTRON_RUN_AS_NODE: '1' }, output: 'ignore' }),
+  );
   if (!gated) return undefined;
   record.relay = gated.process;
   pool.save(broker);

@@ -1,6 +1,6 @@
 import { type FSWatcher, statSync, watch } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { attempt } from '../../../system/errors.js';
+import { bestEffort, DENIED, MISSING } from '../../../system/errors.js';
 
 /** A directory such as /tmp can be too busy to be worth listening to. Polling still covers it. */
 const STRANGERS_ENDURED = 1000;
@@ -15,7 +15,7 @@ export class PathWatch {
   follow(paths: readonly string[]): boolean {
     const wanted = new Map<string, string>();
     for (const path of paths) {
-      const found = attempt(() => statSync(dirname(path)));
+      const found = bestEffort([...MISSING, ...DENIED], () => statSync(dirname(path)));
       // A directory that is made again needs a new watch, and may have its old inode number.
       if (found) wanted.set(`${found.ino}:${found.birthtimeMs}:${path}`, path);
     }
@@ -32,7 +32,8 @@ export class PathWatch {
   #watch(path: string): FSWatcher | undefined {
     let strangers = 0;
     let since = Date.now();
-    const watcher = attempt(() =>
+    // The last two say that the user has no inotify instance or watch left.
+    const watcher = bestEffort([...MISSING, ...DENIED, 'EMFILE', 'ENOSPC'], () =>
       watch(dirname(path), { persistent: false }, (_, name) => {
         if (name === basename(path)) return this.onChange();
         if (Date.now() - since > 10_000) [strangers, since] = [0, Date.now()];
