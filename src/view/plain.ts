@@ -5,7 +5,7 @@ import { alertLine } from './alert-lines.js';
 import { painter } from './format.js';
 import { LONG_IDLE_MS, rowsOf } from './rows.js';
 import { summarise } from './summary.js';
-import { type Layout, layOut } from './table.js';
+import { type Layout, layOut, wrap } from './table.js';
 import type { Order } from './tree.js';
 
 export interface PlainOptions {
@@ -41,16 +41,16 @@ export function plainListing(listing: Overview, { all, wide, idle, sort = 'age' 
     processes: (): number => (all ? Number.POSITIVE_INFINITY : isGlance ? 0 : PROCESSES_LISTED),
   });
   const paint = painter();
+  const width = (isFitted && process.stdout.columns) || Number.POSITIVE_INFINITY;
   // The last lines are the ones that stay in sight, and a prompt holds up an agent.
   const alerts = listing.alerts
     .toSorted((a, b) => Number(a.kind === 'needs-you') - Number(b.kind === 'needs-you'))
     .map((alert) => alertLine(alert, listing))
-    .map(([tone, text]) => paint(tone, printable(text)));
+    .flatMap(([tone, text]) => wrap(printable(text), width).map((line) => paint(tone, line)));
   if (rows.length === 0) {
     if (idle !== undefined) return [`No session has been idle for ${formatDuration(idle)}.`];
     return ['No sessions. Start one with `berth run -- CMD`.', ...alerts];
   }
-  const width = (isFitted && process.stdout.columns) || Number.POSITIVE_INFINITY;
   const table = layOut(rows, { ...(isGlance ? AT_A_GLANCE : IN_FULL), width });
   const unused =
     listing.trees.some(({ idleMs }) => idleMs >= longIdleMs) || listing.sessions.some((one) => one.terminalClosed);

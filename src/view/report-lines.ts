@@ -5,7 +5,7 @@ import { ACTION_WORDS } from '../reports/actions.js';
 import { plural, printable } from '../system/printable.js';
 import { folderName, localTime, type Paint, shortPaths, shortSize, type Tone } from './format.js';
 import { sum } from './listing.js';
-import { cut, pad } from './table.js';
+import { cut, pad, wrap } from './table.js';
 
 interface Column {
   title: string;
@@ -56,11 +56,13 @@ function table(sessions: readonly SessionReport[], width: number, paint: Paint):
     const cells = sessions.map((session) => printable(column.cell(session)));
     return { ...column, cells, room: Math.max(...[column.title, ...cells].map((cell) => stringWidth(cell))) };
   });
-  const columns = all.filter(({ cells }) => cells.some(Boolean));
+  let columns = all.filter(({ cells }) => cells.some(Boolean));
   for (const title of ['BRANCH', 'SESSION']) {
     const excess = sum(columns, ({ room }) => room + 1) - 1 - width;
     const column = columns.find((one) => one.title === title);
-    if (column && excess > 0) column.room = Math.max(Math.min(column.room, SHORTEST_NAME), column.room - excess);
+    if (!column || excess <= 0) continue;
+    if (title === 'BRANCH' && column.room - excess < SHORTEST_NAME) columns = columns.filter((one) => one !== column);
+    column.room = Math.max(Math.min(column.room, SHORTEST_NAME), column.room - excess);
   }
   const line = (text: (column: (typeof columns)[number]) => string, tone: Tone): string =>
     columns
@@ -98,8 +100,10 @@ export function reportLines(report: Report, width: number, paint: Paint): string
   const earlier = actions.length - shown.length;
   return [
     ...(sessions.length > 0 ? [...table(sessions, width, paint), ''] : []),
-    paint('strong', summaryLine(report)),
+    ...wrap(summaryLine(report), width).map((line) => paint('strong', line)),
     ...(earlier > 0 ? [paint('faint', cut(`${earlier} earlier, which \`berth report ID\` shows`, width))] : []),
-    ...shown.map(({ time, whose, message }) => printable(`${when(time)} ${whose}${shortPaths(message)}`)),
+    ...shown.flatMap(({ time, whose, message }) =>
+      wrap(printable(`${when(time)} ${whose}${shortPaths(message)}`), width),
+    ),
   ];
 }

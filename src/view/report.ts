@@ -1,7 +1,7 @@
 import { byTime, readLog } from '../base/log/events.js';
 import { ask } from '../base/protocol/connect.js';
 import type { LogEntry } from '../base/protocol/messages/events.js';
-import type { Action, Report, SessionReport, SessionTotals } from '../base/protocol/messages/report.js';
+import type { Action, Report, SessionTotals } from '../base/protocol/messages/report.js';
 import { noSession } from '../base/text/names.js';
 import { isAction, mergeStops } from '../reports/actions.js';
 import { storedIds, totalsFile } from '../reports/stored.js';
@@ -20,12 +20,12 @@ const DAY_MS = 24 * 3600_000;
 const MOST_ACTIONS = 50;
 
 /** The supervisor knows which sessions run. If it does not answer, the stored totals are all that is known. */
-async function readTotals(ids: () => string[]): Promise<SessionTotals[]> {
+async function readTotals(): Promise<SessionTotals[]> {
   const { state } = berthPaths();
   const current = await ask('session.totals', {}).catch((error: unknown) => {
     if (!(error instanceof BerthError)) throw error;
   });
-  const stored = ids()
+  const stored = storedIds(state)
     .flatMap((id) => totalsFile(state, id).peek() ?? [])
     // The machine went down under a session that has no end and that the supervisor does not know.
     .map(({ totals, savedAt }) => (current ? { ...totals, endedAt: totals.endedAt ?? savedAt } : totals));
@@ -41,16 +41,7 @@ function latest(entries: readonly LogEntry[]): Action[] {
   return entries.slice(-MOST_ACTIONS).map(({ time, event, message }) => ({ time, event, message }));
 }
 
-function withActions(totals: SessionTotals, actions: readonly LogEntry[]): SessionReport {
-  return { ...totals, actions: latest(actions.filter(({ session }) => session === totals.id)) };
-}
-
-/** One session's entry, by its whole id. */
-export async function readSessionReport(id: string): Promise<SessionReport | undefined> {
-  const totals = (await readTotals(() => [id])).find((one) => one.id === id);
-  return totals && withActions(totals, readActions());
-}
-
+/** With a session's whole id, `sessions` has just that one entry. */
 export async function readReport({ session, since }: ReportOptions = {}): Promise<Report> {
   if (since !== undefined && !(typeof since === 'number' && since >= 0))
     throw new BerthError('usage', '`since` is how far back to look. Give a number of milliseconds.');
@@ -58,7 +49,7 @@ export async function readReport({ session, since }: ReportOptions = {}): Promis
   const start = periodMs === undefined ? null : new Date(Math.max(0, Date.now() - periodMs)).toISOString();
   const isRecent = (time: string | null): boolean => time === null || start === null || time >= start;
 
-  const all = (await readTotals(() => storedIds(berthPaths().state))).map((totals) => ({
+  const all = (await readTotals()).map((totals) => ({
     ...totals,
     session: totals.id,
   }));
@@ -68,7 +59,10 @@ export async function readReport({ session, since }: ReportOptions = {}): Promis
   const sessions = all
     .filter((one) => isWanted(one) && isRecent(one.endedAt))
     .sort((a, b) => a.startedAt.localeCompare(b.startedAt))
-    .map(({ session: _, ...totals }) => withActions(totals, actions));
+    .map(({ session: _, ...totals }) => ({
+      ...totals,
+      actions: latest(actions.filter((one) => one.session === totals.id)),
+    }));
 
   const ids = new Set(sessions.map(({ id }) => id));
   const recent = actions.filter((entry) => isWanted(entry) && isRecent(entry.time));

@@ -99,6 +99,17 @@ export function pad(text: string, width: number): string {
   return short + ' '.repeat(Math.max(0, width - stringWidth(short)));
 }
 
+/** Breaks a line at spaces, and indents what follows. A word that is longer than a line stays whole. */
+export function wrap(text: string, width: number): string[] {
+  const lines: string[] = [];
+  for (const word of text.split(' ')) {
+    const longer = `${lines.at(-1)} ${word}`;
+    if (lines.length > 0 && stringWidth(longer) <= width) lines[lines.length - 1] = longer;
+    else lines.push(lines.length > 0 ? `  ${word}` : word);
+  }
+  return lines;
+}
+
 /** Sizes the columns to the rows. The command takes what is left. */
 export function layOut(rows: readonly Row[], { columns, optional, width, isCompact }: Layout): Table {
   const widths = new Map<ColumnName, number>();
@@ -120,14 +131,20 @@ export function layOut(rows: readonly Row[], { columns, optional, width, isCompa
     const forNames = longest(({ treeLines = '', essential = '' }) => treeLines + essential);
     return Math.min(mostForCommand(), Math.max(COMMAND_WIDTH, Math.min(WIDEST_NAME, forNames)));
   };
-  for (const name of optional) if (spare() < leastForCommand()) widths.delete(name);
+  const natural = new Map(widths);
+  for (const name of optional) widths.delete(name);
+  for (const name of optional.toReversed().filter((one) => natural.has(one))) {
+    widths.set(name, natural.get(name) ?? 0);
+    if (spare() < leastForCommand()) widths.delete(name);
+  }
   widths.set('command', Math.max(0, Math.min(spare(), mostForCommand())));
-  const last = [...widths.keys()].at(-1);
+  const shown = columns.filter((name) => widths.has(name));
 
   function join(text: (column: Column) => string, colour: (column: Column, cell: string) => string): string {
-    const cells = [...widths].map(([name, room]) => {
+    const cells = shown.map((name) => {
       const column: Column = COLUMNS[name];
-      const cell = column.right ? text(column).padStart(room) : (name === last ? cut : pad)(text(column), room);
+      const room = widths.get(name) ?? 0;
+      const cell = column.right ? text(column).padStart(room) : (name === shown.at(-1) ? cut : pad)(text(column), room);
       return colour(column, cell);
     });
     return cells.join(' ');

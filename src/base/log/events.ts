@@ -4,7 +4,7 @@ import { bestEffort, catching, DENIED, DISK_FULL, type Expected, MISSING } from 
 import { readText, rename } from '../../system/files.js';
 import type { LogEntry as Entry } from '../protocol/messages/events.js';
 
-export const LOG_VERSION = 1;
+const LOG_VERSION = 1;
 
 export type LogEntry = Entry & { hang?: string };
 export type LogEvent = { event: string; message: string; session?: string; [detail: string]: unknown };

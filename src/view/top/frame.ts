@@ -7,7 +7,7 @@ import { type Paint, shortPaths, type Tone } from '../format.js';
 import { placeOf } from '../log-lines.js';
 import { LONG_IDLE_MS } from '../rows.js';
 import { summarise, whoWaits } from '../summary.js';
-import { cut, layOut, pad } from '../table.js';
+import { cut, layOut, pad, wrap } from '../table.js';
 import type { Model } from './model.js';
 import type { Size } from './screen.js';
 
@@ -20,7 +20,7 @@ const HELP = [
   '↑ ↓ PgUp PgDn Home End   select a row',
   'Enter → ←                show or hide its processes',
   's                        stop it, after a question',
-  'k                        keep it, so that it outlives its session, after a question',
+  'k                        let it outlive its session, after a question',
   "g                        go to the agent's tmux pane",
   'l                        show the output of a kept command or a broker',
   'o                        order the trees by age, memory or idle time',
@@ -51,17 +51,6 @@ function listLines(model: Model, { width, height }: Size, paint: Paint): string[
     return paint('selected', pad(`> ${table.line(row, (_, text) => text)}`, width));
   });
   return [paint('faint', `  ${table.heading}`), ...lines];
-}
-
-/** Breaks at spaces. A word that is longer than a line is cut later. */
-function wrap(text: string, width: number): string[] {
-  const lines: string[] = [];
-  for (const word of text.split(' ')) {
-    const longer = `${lines.at(-1)} ${word}`;
-    if (lines.length > 0 && cut(longer, width) === longer) lines[lines.length - 1] = longer;
-    else lines.push(lines.length > 0 ? `  ${word}` : word);
-  }
-  return lines;
 }
 
 /** Alerts take up to a third of the screen, and are wrapped so that the remedy shows. The title names the prompts. */
@@ -107,10 +96,10 @@ export function drawFrame(model: Model, { width, height }: Size, paint: Paint): 
   if (width < SMALLEST.width || height < SMALLEST.height) return fill([line('plain', 'Too small')], height);
 
   const { listing, rows, selected } = model;
-  if (model.output) {
-    const { title, lines } = model.output;
+  if (model.helping || model.output) {
+    const { title, lines } = model.output ?? { title: 'Keys', lines: HELP.slice(0, height - 2) };
     const shown = lines.slice(2 - height).map((text) => line('plain', text.replaceAll('\t', '    ')));
-    return [line('strong', `Output of ${title}`), ...fill(shown, height - 2), line('faint', 'any key goes back')];
+    return [line('strong', title), ...fill(shown, height - 2), line('faint', 'any key goes back')];
   }
   const alerts = listing ? alertLines(listing, { width, height }).map((alert) => line(...alert)) : [];
   // The events give way before the rows have to scroll.
@@ -130,9 +119,7 @@ export function drawFrame(model: Model, { width, height }: Size, paint: Paint): 
     line(...prompt(model)),
   ];
   const room = height - 1 - foot.length;
-  const body = model.helping
-    ? HELP.map((text) => line('plain', text))
-    : listLines(model, { width, height: room }, paint);
+  const body = listLines(model, { width, height: room }, paint);
   const place = rows.length >= room ? ` (row ${model.index + 1} of ${rows.length})` : '';
   const waiting = listing && whoWaits(listing);
   const title = listing ? `berth: ${summarise(listing, LONG_IDLE_MS)}${place}` : 'berth: waiting for the supervisor';

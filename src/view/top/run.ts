@@ -119,7 +119,7 @@ class Top {
   }
 
   #showOutput(row: Row | undefined): void {
-    if (row?.output) this.#model.output = { title: row.name ?? row.text, file: row.output, lines: [] };
+    if (row?.output) this.#model.output = { title: `Output of ${row.name ?? row.text}`, file: row.output, lines: [] };
     else this.#tell('Berth has the output only of brokers, and of what `berth keep -- CMD` started.');
     this.#readOutput();
   }
