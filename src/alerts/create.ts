@@ -29,7 +29,7 @@ export function createAlertBoard({ state, store, engine, config, log }: Surround
     file: alertsFile(state),
     realm: source.realm(),
     workspaceOf: (id) => store.workspaceOf(id),
-    log: (event): void => log({ ...event }),
+    log,
     announce: (current): void => notifier.announce(current),
   });
 }

@@ -7,13 +7,13 @@ const SAME_STOP_MS = 1000;
 type Stop = LogEntry & StoppedEvent;
 
 /** A stored command up to the first word that was left out. A server's workers differ only after that. */
-function programOf({ command = '' }: Stop): string {
-  return command.split(` ${ELLIPSIS}`, 1)[0] ?? '';
+function programOf({ command }: Stop): string {
+  return command?.split(` ${ELLIPSIS}`, 1)[0] ?? '';
 }
 
 function isOneProcess(entry: LogEntry): entry is Stop {
   if (entry.event !== 'stopped' || typeof entry.command !== 'string') return false;
-  return entry.count === undefined && entry.broker === undefined && entry.name === undefined;
+  return entry.count === undefined && entry.broker === undefined && entry.kept === undefined;
 }
 
 function merge(stops: readonly [Stop, ...Stop[]]): Stop {

@@ -84,7 +84,7 @@ export class Recorder implements Participant, SessionHooks {
   /** Hears of all that is logged about sessions. */
   count(event: LogEvent): void {
     const tally = event.session === undefined ? undefined : this.#live.get(event.session);
-    if (tally && event.event === 'call') addCall(tally, event as unknown as CallEvent);
+    if (tally && event.event === 'call') addCall(tally, event);
   }
 
   followUp({ judgement }: Survey): undefined {

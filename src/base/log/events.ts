@@ -2,12 +2,11 @@ import { appendFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { bestEffort, catching, DENIED, DISK_FULL, type Expected, MISSING } from '../../system/errors.js';
 import { readText, rename } from '../../system/files.js';
-import type { LogEntry as Entry } from '../protocol/messages/events.js';
+import type { LogEntry, LogEvent } from '../protocol/messages/events.js';
 
 const LOG_VERSION = 1;
 
-export type LogEntry = Entry & { hang?: string };
-export type LogEvent = { event: string; message: string; session?: string; [detail: string]: unknown };
+export type { LogEntry, LogEvent };
 
 /** One decision, for BERTH_DEBUG=1. */
 type Trace = { event: 'trace'; message: string } & Record<string, unknown>;

@@ -1,35 +1,33 @@
 // What the log holds, and what the library's `events()` yields. A later release may add events and fields.
 import type { Alert } from './alerts.js';
 
+/** An event has those of these fields that apply to it. */
 interface Common {
   /** The whole story for a person. The other fields repeat parts of it for programs. */
   message: string;
   session?: string;
   workspace?: string;
-}
-
-/** What an event is about, as far as that applies. */
-interface Subject extends Common {
   call?: string;
   pid?: number;
   /** The harmless words only. */
-  command?: string;
+  command?: string | null;
   reason?: string;
-  /** Of what is kept, or of a container. */
-  name?: string;
+  /** The name of what is kept. */
+  kept?: string;
   broker?: string;
-  /** A container's id. */
+  /** A container's id and name. */
   container?: string;
+  name?: string;
 }
 
-export interface StoppedEvent extends Subject {
+export interface StoppedEvent extends Common {
   event: 'stopped';
   signal?: string;
   /** How many processes the entry stands for, if not one. */
   count?: number;
 }
 
-export interface CappedEvent extends Subject {
+export interface CappedEvent extends Common {
   event: 'capped';
   kind?: 'memory' | 'tasks' | 'disk';
   scope?: 'call' | 'tree' | 'total' | 'machine';
@@ -43,7 +41,7 @@ export interface CappedEvent extends Subject {
 }
 
 /** What became of a process, a container or a broker, short of a stop. */
-export interface ProcessEvent extends Subject {
+export interface ProcessEvent extends Common {
   event:
     | 'spared'
     | 'kept'
@@ -59,7 +57,7 @@ export interface ProcessEvent extends Subject {
 }
 
 /** A call was held back for want of room, or let go again. */
-export interface TurnEvent extends Subject {
+export interface TurnEvent extends Common {
   event: 'waiting' | 'paused' | 'admitted' | 'resumed';
   heldMs?: number;
 }
@@ -94,7 +92,7 @@ export interface LowDiskEvent extends Common {
 }
 
 /** Something was wrong with Berth itself, or with a file that it looks after. */
-export interface UpkeepEvent extends Subject {
+export interface UpkeepEvent extends Common {
   event: 'problem' | 'repaired' | 'replaced' | 'set-aside';
   path?: string;
   stack?: string[];
