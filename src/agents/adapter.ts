@@ -79,6 +79,8 @@ export interface Installation {
  */
 export interface Agent extends Adapter {
   variables: SessionVariables;
+  /** The command line of process 1 in its sandbox, where all that a command starts ends with that command. */
+  sandboxInit?: RegExp;
   loadHook(): Promise<Hook>;
   loadSetup(): Promise<SetupTarget>;
   loadChecks(): Promise<AgentChecks>;

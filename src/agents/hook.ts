@@ -20,6 +20,10 @@ function describeLateJoin(error: unknown): string {
   return `this session is not supervised yet, because ${errorMessage(error)} It joins once a supervisor answers.`;
 }
 
+function withoutLoginEnvironment(error: unknown): EnvChanges {
+  return { set: {}, unset: [], notices: [`running without the login environment, because ${errorMessage(error)}`] };
+}
+
 /** The note for the model in this conversation, if there is one. */
 export async function noteFor(call: HookCall, id: string, conversation?: string): Promise<string | undefined> {
   if (!call.isInSupervisor) return askForNote({ id, conversation });
@@ -45,15 +49,7 @@ export function pluginHook(kind: string, shims: readonly Shim[] = []): Hook {
       const { id, launched, notices } = await joinSession(call, applicant);
       if (launched) return JSON.stringify({ joined: true });
       const place = { kind, cwd, workspace: workspaceOf(cwd), env };
-      const login = await call
-        .ask('session.environment', place, ENVIRONMENT_TIMEOUT_MS)
-        .catch((error: unknown): EnvChanges => {
-          return {
-            set: {},
-            unset: [],
-            notices: [`running without the login environment, because ${errorMessage(error)}`],
-          };
-        });
+      const login = await call.ask('session.environment', place, ENVIRONMENT_TIMEOUT_MS).catch(withoutLoginEnvironment);
       const set = { ...login.set, ...sessionVariables({ ...env, ...login.set }, id) };
       const unset = [...login.unset, 'BERTH_CALL'];
       return JSON.stringify({ joined: true, set, unset, notices: [...notices, ...login.notices] });
@@ -89,14 +85,9 @@ export async function adoptFromHook(
 ): Promise<string | undefined> {
   try {
     const { id, created, notices } = await joinSession(call, { ...applicant, stopIfRefused: true });
-    const lines = created
-      ? [
-          ...notices,
-          `started without its launcher, so it has no login environment and no caps per call. Use \`berth run ${applicant.kind}\`.`,
-        ]
-      : [];
+    const advice = `started without its launcher, so it has no login environment and no caps per call. Use \`berth run ${applicant.kind}\`.`;
     const note = await noteOf(id);
-    return created || note ? tellUser(lines, note) : undefined;
+    return created || note ? tellUser(created ? [...notices, advice] : [], note) : undefined;
   } catch (error) {
     if (errorCode(error) === 'refused') return tellUser([errorMessage(error)]);
     if (!joinLater(call, applicant, error)) throw error;

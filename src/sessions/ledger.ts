@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import { statIfPresent, UNREADABLE, UNWRITABLE } from '../base/store/files.js';
 import { JsonFile } from '../base/store/json-file.js';
-import { isOfEarlierBoot } from '../base/store/realm.js';
 import { bestEffort } from '../system/errors.js';
 import { ensureDirectory, listIfPresent } from '../system/files.js';
 import { processes } from '../system/processes.js';
@@ -89,7 +88,8 @@ export class DiskLedger implements Ledger {
 
   #isAbandoned(id: string, record: SessionRecord | undefined): boolean {
     const age = Date.now() - (statIfPresent(this.directory(id))?.mtimeMs ?? Date.now());
-    if (record) return isOfEarlierBoot(record.realm, this.realm) || age > FOREIGN_RECORD_MS;
+    // After a reboot its processes are gone. In another pid namespace they may live on, out of sight.
+    if (record) return processes.isOtherBoot(record.realm) || age > FOREIGN_RECORD_MS;
     // A crash between making the folder and writing its record leaves nothing worth keeping.
     const names = age > EMPTY_FOLDER_MS ? bestEffort(UNREADABLE, () => readdirSync(this.directory(id))) : undefined;
     return !!names && !names.includes('session.json');

@@ -100,6 +100,7 @@ export const claude: Agent = {
       args: /^\S+ (daemon run|-{0,2}bg-[\w-]+)\b/,
     },
   ],
+  sandboxInit: /bwrap .*--die-with-parent|apply-seccomp/s,
   unwrap: unwrapScript,
   // At its time-out Claude Code moves a call to the background, and gives it ten more minutes there.
   callTimeoutMs: (env) =>

@@ -80,6 +80,7 @@ export const codex: Agent = {
     argv.some((word) => word.includes(POLICY)) ||
     settingsMention(POLICY, join(codexHome(env), 'config.toml'), cwd, '.codex/config.toml'),
   pathCopies: ['BERTH_CODEX_PATH'],
+  sandboxInit: /bwrap .*--die-with-parent|codex-linux-sandbox/s,
   daemons: [DAEMON],
   unwrap,
   shims: [BUBBLEWRAP],
