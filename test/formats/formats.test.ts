@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import * as v from 'valibot';
 import { expect, test } from 'vitest';
 import { AGENT_NAMES } from '../../src/agents/index.js';
+import { alertsFile } from '../../src/alerts/stored.js';
 import { parseConfig, settingsFor } from '../../src/base/config/parse.js';
 import { BrokerRecordSchema } from '../../src/daemons/brokers/record.js';
 import { KeptRecordSchema } from '../../src/daemons/kept/record.js';
@@ -63,4 +64,15 @@ test('a supervisor takes over a version 1 session, and prints a version 1 log', 
   });
   expect(await box.json(['log'])).toEqual(expect.arrayContaining(entries));
   expect((await box.json(['ps'])).sessions).toMatchObject([{ id: record.id, pid: agent.pid, limits: record.caps }]);
+});
+
+test("version 1 alerts, their log and a session's totals open whole", async () => {
+  const box = new Box();
+  const { state } = await box.json(['daemon', 'status']);
+  for (const name of ['alerts.json', 'alerts.jsonl']) box.write(`${state}/${name}`, sample(name));
+  expect(alertsFile(state).read()).toEqual(JSON.parse(sample('alerts.json')));
+  expect(await box.json(['log'])).toEqual([JSON.parse(sample('alerts.jsonl'))]);
+  const { totals } = JSON.parse(sample('report.json'));
+  box.write(`${state}/reports/${totals.id}.json`, sample('report.json'));
+  expect((await box.json(['report', totals.id])).sessions).toEqual([{ ...totals, actions: [] }]);
 });
