@@ -1,4 +1,5 @@
-// All that the helper reads from Berth is one format: a version line, then lines of KEY=VALUE. README.md has the keys.
+// All that the helper reads from Berth is one format: a version line, then lines of KEY=VALUE.
+// docs/internals/helper.md has the keys.
 #pragma once
 #include "text.h"
 

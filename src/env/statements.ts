@@ -2,7 +2,7 @@ import { assignments, fieldLines } from '../system/helper-fields.js';
 import type { Changes, Variables } from './request.js';
 
 /**
- * The call helper's fields that make these changes to a call's variables. native/README.md describes them.
+ * The call helper's fields that make these changes to a call's variables. docs/internals/helper.md describes them.
  *
  * The changes were worked out against the agent's own variables, `base`. A value that is not the agent's was given on
  * purpose, by its settings or by whoever starts the call, and stays. Names in `unknown` change whatever they hold.

@@ -19,7 +19,7 @@ const LISTENING = { quiet: 3, most: 40 } as const;
 
 /**
  * What the call helper tells the supervisor. A command may be waiting for an answer, so these only take note, and leave the
- * work to a pass. An answer is fields for the helper, as native/README.md describes them.
+ * work to a pass. An answer is fields for the helper, as docs/internals/helper.md describes them.
  */
 export function callService({
   engine,

@@ -1,5 +1,5 @@
 // All that the helper reads from Berth is one flat format: a version line, then lines of KEY=VALUE.
-// native/README.md says what each key means.
+// docs/internals/helper.md says what each key means.
 
 /** native/fields.h has the same list, and a test compares the two. The helper rejects a text with any other key. */
 // biome-ignore format: the keys are grouped by where they are used

@@ -237,6 +237,6 @@ describe.each([
 test('the helper and TypeScript know the same keys', () => {
   const header = readFileSync(join(CHECKOUT, 'native/fields.h'), 'utf8');
   expect([...header.matchAll(/\bX\((\w+)\)/g)].map(([, key]) => key)).toEqual(FIELD_KEYS);
-  const manual = readFileSync(join(CHECKOUT, 'native/README.md'), 'utf8');
+  const manual = readFileSync(join(CHECKOUT, 'docs/internals/helper.md'), 'utf8');
   expect(FIELD_KEYS.filter((key) => !manual.includes(`\`${key}\``))).toEqual([]);
 });

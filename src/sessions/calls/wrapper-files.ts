@@ -21,7 +21,7 @@ import type { RecordView, Session } from '../session.js';
  */
 const QUIET_MS = 20;
 
-/** What the call helper reads, as native/README.md describes it. */
+/** What the call helper reads, as docs/internals/helper.md describes it. */
 function wrapperFields(record: RecordView, group: string | undefined, { socket, config }: Paths): Fields {
   const { agent, caps } = record;
   return {

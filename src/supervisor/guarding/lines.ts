@@ -1,4 +1,4 @@
-// The two ways to a call's helper. native/README.md describes both.
+// The two ways to a call's helper. docs/internals/helper.md describes both.
 import { assignments, encodeFields } from '../../system/helper-fields.js';
 
 /** The way to a call's helper. */

@@ -1,16 +1,13 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ALLOWED } from '../agents/differences/allowed.js';
 import { compare } from '../agents/differences/compare.js';
 import { subjectNamed } from '../agents/subjects.js';
-import { PACKAGE } from '../support/box.js';
+import { rowsOf, textOf } from './pages.js';
 
-test('docs/differences.md lists exactly the differences that the with-and-without suite allows', () => {
-  const manual = readFileSync(join(PACKAGE, 'docs/differences.md'), 'utf8');
-  const section = manual.split(/^## /m).find((text) => text.startsWith('What Berth changes'));
-  const rows = section.match(/^\|.*/gm).slice(2);
-  expect(rows).toEqual(ALLOWED.map(({ what, why }) => `| ${what} | ${why} |`));
+test('the page of differences lists exactly those that the with-and-without suite allows', () => {
+  const withoutTargets = (cells: string[]) => cells.map((cell) => cell.replace(/\]\([^)]+\)/g, ']'));
+  const rows = rowsOf(textOf('docs/internals/differences.md'), 'Difference');
+  expect(rows.map(withoutTargets)).toEqual(ALLOWED.map(({ what, why }) => withoutTargets([what, why])));
 });
 
 const compareOne = (aspect: string, without: string, withBerth: string) =>
