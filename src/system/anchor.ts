@@ -13,7 +13,8 @@ export function isOwnHelper(argv: readonly string[]): boolean {
   const position = argv.indexOf(HELPER_NAME);
   if (position <= 0) return position === 0;
   const isShellScript = position === 3 && argv[0] === '/bin/sh' && argv[1] === '-c';
-  const isOwnProgram = (word: string): boolean => /[\\/]dist[\\/](supervisor|relay|replace|join-late)\.cjs$/.test(word);
+  const isOwnProgram = (word: string): boolean =>
+    /[\\/]dist[\\/](supervisor|relay|replace|join-late|self-test)\.cjs$/.test(word);
   return isShellScript || argv.slice(0, position).some(isOwnProgram);
 }
 
