@@ -6,10 +6,11 @@ import { readListing } from '../view/listing.js';
 import { loadAgentChecks } from './agent-checks.js';
 import { checkAgents } from './agents.js';
 import { checkBrokers } from './brokers.js';
+import { checkAlerts, checkMemoryFiles } from './listed.js';
 import { Machine } from './machine.js';
-import { checkMemoryFiles } from './memory-files.js';
 import { checkReach } from './reach.js';
 import { checkOutsiders, checkSessions } from './residents.js';
+import { checkSelfTest } from './self-test.js';
 import { checkShell } from './shell.js';
 import { checkConfig, checkLog, checkState } from './state.js';
 import { checkSupervisor } from './supervisor.js';
@@ -38,6 +39,7 @@ async function checkProcesses(scene: Scene): Promise<Finding[]> {
 async function allChecks(): Promise<Check[]> {
   const agentsFiles = [...(await loadAgentChecks()).values()].flatMap(({ files = [] }) => files);
   return [
+    checkSelfTest,
     checkState,
     checkConfig,
     checkReach,
@@ -46,6 +48,7 @@ async function allChecks(): Promise<Check[]> {
     ...agentsFiles,
     checkBrokers,
     checkProcesses,
+    checkAlerts,
     checkMemoryFiles,
     checkLog,
   ];

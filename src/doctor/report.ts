@@ -7,7 +7,7 @@ const ITEMS_SHOWN = 8;
 const TONES: Record<Finding['level'], Tone> = { ok: 'good', note: 'warning', problem: 'bad' };
 const INDENT = ' '.repeat('problem  '.length);
 
-function describe({ level, check, message, items = [], remedy }: Finding, paint: Paint): string[] {
+export function describeFinding({ level, check, message, items = [], remedy }: Finding, paint: Paint): string[] {
   const more = items.length > ITEMS_SHOWN ? [`and ${items.length - ITEMS_SHOWN} more, which --json lists`] : [];
   return [
     `${paint(TONES[level], level.padEnd(INDENT.length))}${paint('strong', check)}: ${printable(message)}`,
@@ -41,7 +41,7 @@ export function describeExamination({ findings, fixed, failed }: Examination, pa
     ...fixed.map((line) => paint('good', 'fixed'.padEnd(INDENT.length)) + printable(line)),
     ...failed.map((line) => paint('bad', 'left'.padEnd(INDENT.length)) + printable(line)),
     ...(fixed.length + failed.length > 0 ? [''] : []),
-    ...findings.flatMap((finding) => describe(finding, paint)),
+    ...findings.flatMap((finding) => describeFinding(finding, paint)),
     '',
     `${verdictOn(findings)}${fixable > 0 ? ` \`berth doctor --fix\` repairs ${fixable} of these, and stops no agent or command.` : ''}`,
   ];

@@ -1,3 +1,4 @@
+// Findings that the supervisor's listing holds already.
 import type { Finding, Scene } from '../agents/finding.js';
 import { formatSize } from '../base/text/units.js';
 import { describeFile } from '../engine/causes/limits.js';
@@ -17,4 +18,13 @@ export function checkMemoryFiles({ listing }: Scene): Finding[] {
       remedy: 'They take memory until they are deleted. Delete those that nobody needs.',
     },
   ];
+}
+
+export function checkAlerts({ listing }: Scene): Finding[] {
+  return (listing?.alerts ?? []).map(({ message, remedy, workspace }) => ({
+    check: 'alerts',
+    level: 'note',
+    message: workspace ? `${workspace}: ${message}` : message,
+    remedy,
+  }));
 }
