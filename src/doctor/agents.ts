@@ -1,5 +1,5 @@
 import type { AgentChecks, Trial } from '../agents/checks.js';
-import type { Finding, Scene } from '../agents/finding.js';
+import type { CheckContext, Finding } from '../agents/finding.js';
 import { AGENTS } from '../agents/index.js';
 import { type SetupContext, type SetupTarget, setupContext } from '../setup/description.js';
 import { describePathStep, pathStatus } from '../setup/path-status.js';
@@ -16,7 +16,7 @@ function gapOf({ installed, state, launcher }: SetupStatus): Finding['gap'] {
   return state === 'none' || state === 'launcher-only' ? 'unsupervised' : 'no-launcher';
 }
 
-type Verdict =
+type SetupState =
   { level: 'ok'; message: string } | { level: 'note' | 'problem'; message: string; remedy: string; items?: string[] };
 
 /** Where a tool such as Nix generates the file, running setup again would only fail again. */
@@ -27,7 +27,7 @@ function remedyFor({ agent, obstacles }: SetupStatus): string {
   return `\`berth setup ${agent} --dry-run\` prints Berth's entries. Put them where that file is generated, in place of any older ones.`;
 }
 
-function judgeLauncher({ agent, launcher }: SetupStatus, target: SetupTarget, context: SetupContext): Verdict {
+function judgeLauncher({ agent, launcher }: SetupStatus, target: SetupTarget, context: SetupContext): SetupState {
   const { without, ideSetting } = target.setup(context).launcher ?? {};
   if (launcher?.onPath === false) {
     const message = `${agent} is set up, but typing its name does not run its launcher. Without it, ${without}`;
@@ -37,7 +37,7 @@ function judgeLauncher({ agent, launcher }: SetupStatus, target: SetupTarget, co
   return { level: 'ok', message: `${agent} is set up${inIdes}` };
 }
 
-function judgeSetup(status: SetupStatus, target: SetupTarget, context: SetupContext): Verdict {
+function judgeSetup(status: SetupStatus, target: SetupTarget, context: SetupContext): SetupState {
   const { agent, state, stale, obstacles, launcher } = status;
   const items = [...stale, ...obstacles.map(({ file, reason }) => `${file} ${reason}`)];
   const remedy = remedyFor(status);
@@ -45,7 +45,7 @@ function judgeSetup(status: SetupStatus, target: SetupTarget, context: SetupCont
     case 'none':
       return {
         level: 'note',
-        message: `${agent} is not set up, so only \`berth run ${target.program ?? agent}\` is supervised`,
+        message: `${agent} is not set up, so only \`berth run ${agent}\` is supervised`,
         remedy: `To supervise it however it starts, run \`berth setup ${agent}\`.`,
       };
     case 'broken':
@@ -76,7 +76,7 @@ async function checkWrapper(
   { agent, state, hasEntries, launcher }: SetupStatus,
   checks: AgentChecks,
   context: SetupContext,
-  { listing }: Scene,
+  { listing }: CheckContext,
 ): Promise<Finding> {
   const found = { check: 'wrapper', agent };
   const isSetUp = state !== 'none';
@@ -115,9 +115,9 @@ async function checkOwnWrapper(): Promise<Finding> {
   };
 }
 
-export async function checkAgents(scene: Scene): Promise<Finding[]> {
+export async function checkAgents(context: CheckContext): Promise<Finding[]> {
   const context = setupContext();
-  const canTry = !!scene.listing && isExecutable('/bin/sh');
+  const canTry = !!context.listing && isExecutable('/bin/sh');
   const findings = canTry ? [await checkOwnWrapper()] : [];
   const absent: string[] = [];
   // One at a time, since doctor is often run on a machine that is already short of memory.
@@ -127,7 +127,7 @@ export async function checkAgents(scene: Scene): Promise<Finding[]> {
     if (!status.installed && status.state === 'none') absent.push(target.name);
     else {
       findings.push({ check: 'setup', agent: target.name, gap: gapOf(status), ...judgeSetup(status, target, context) });
-      if (canTry) findings.push(await checkWrapper(status, await agent.loadChecks(), context, scene));
+      if (canTry) findings.push(await checkWrapper(status, await agent.loadChecks(), context, context));
     }
   }
   if (absent.length > 0) findings.push({ check: 'setup', level: 'ok', message: `not installed: ${absent.join(', ')}` });

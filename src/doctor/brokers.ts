@@ -1,4 +1,4 @@
-import type { Finding, Scene } from '../agents/finding.js';
+import type { CheckContext, Finding } from '../agents/finding.js';
 import type { ListedBroker } from '../base/protocol/messages/listing.js';
 import { formatDuration, formatSize } from '../base/text/units.js';
 import { plural, shellQuote } from '../system/printable.js';
@@ -24,7 +24,7 @@ function describeFailed({ name, workspace, reason }: ListedBroker): Finding {
 }
 
 /** An unsupervised session may still want an orphan, so stopping one is never among the repairs. */
-export function checkBrokers({ listing }: Scene): Finding[] {
+export function checkBrokers({ listing }: CheckContext): Finding[] {
   if (!listing) return [];
   const orphans = listing.brokers.filter(({ origin }) => origin === 'orphan');
   const unused = orphans.filter(({ clients }) => clients === 0);

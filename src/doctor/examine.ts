@@ -1,4 +1,4 @@
-import type { Check, Finding, Scene } from '../agents/finding.js';
+import type { Check, CheckContext, Finding } from '../agents/finding.js';
 import { logEvent } from '../base/log/events.js';
 import { errorMessage } from '../system/errors.js';
 import { berthPaths } from '../system/paths.js';
@@ -26,9 +26,9 @@ export interface Examination {
 const PATIENT = { timeoutMs: 30_000 };
 
 /** The table is read before the listing, so that a session which starts in between is not taken for a lost one. */
-async function checkProcesses(scene: Scene): Promise<Finding[]> {
+async function checkProcesses(context: CheckContext): Promise<Finding[]> {
   const machine = new Machine(await loadAgentChecks());
-  const listing = scene.listing && (await readListing(PATIENT));
+  const listing = context.listing && (await readListing(PATIENT));
   return [
     ...(listing ? checkSessions(listing) : []),
     ...checkOutsiders(machine, listing),
@@ -56,14 +56,14 @@ async function allChecks(): Promise<Check[]> {
 
 async function runChecks(): Promise<Finding[]> {
   const { answers, findings } = await checkSupervisor();
-  const scene: Scene = { listing: undefined };
+  const context: CheckContext = { listing: undefined };
   const look: Check = async (): Promise<Finding[]> => {
-    if (answers) scene.listing = await readListing(PATIENT);
+    if (answers) context.listing = await readListing(PATIENT);
     return [];
   };
   for (const check of [look, ...(await allChecks())]) {
     try {
-      findings.push(...(await check(scene)));
+      findings.push(...(await check(context)));
     } catch (error) {
       // One check's failure must not hide what the others would find.
       const message = `a check could not finish: ${errorMessage(error)}`;

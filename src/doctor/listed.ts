@@ -1,11 +1,11 @@
 // Findings that the supervisor's listing holds already.
-import type { Finding, Scene } from '../agents/finding.js';
+import type { CheckContext, Finding } from '../agents/finding.js';
 import { formatSize } from '../base/text/units.js';
 import { describeFile } from '../engine/causes/limits.js';
 import { sum } from '../view/listing.js';
 
 /** There is no repair, because somebody may still want these files. */
-export function checkMemoryFiles({ listing }: Scene): Finding[] {
+export function checkMemoryFiles({ listing }: CheckContext): Finding[] {
   const files = listing?.filesInMemory ?? [];
   if (files.length === 0) return [];
   return [
@@ -20,7 +20,7 @@ export function checkMemoryFiles({ listing }: Scene): Finding[] {
   ];
 }
 
-export function checkAlerts({ listing }: Scene): Finding[] {
+export function checkAlerts({ listing }: CheckContext): Finding[] {
   return (listing?.alerts ?? []).map(({ message, remedy, workspace }) => ({
     check: 'alerts',
     level: 'note',

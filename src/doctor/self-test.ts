@@ -1,4 +1,4 @@
-import type { Finding, Scene } from '../agents/finding.js';
+import type { CheckContext, Finding } from '../agents/finding.js';
 import { AGENT_NAMES } from '../agents/index.js';
 import { ConfigFile } from '../base/config/file.js';
 import { settingsFor } from '../base/config/parse.js';
@@ -90,7 +90,7 @@ function describeProtections(failures: readonly Failure[]): Finding {
 }
 
 /** Has the supervisor go by what the test finds, and says what is on as a result. */
-export async function checkSelfTest({ listing }: Scene): Promise<Finding[]> {
+export async function checkSelfTest({ listing }: CheckContext): Promise<Finding[]> {
   const paths = berthPaths();
   const [outcome, record] = [await selfTest(), new SelfTestRecord(paths.state)];
   // Without a supervisor nothing is on, which another finding says.

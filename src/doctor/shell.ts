@@ -1,4 +1,4 @@
-import type { Finding, Scene } from '../agents/finding.js';
+import type { CheckContext, Finding } from '../agents/finding.js';
 import { formatDuration } from '../base/text/units.js';
 import { refreshEnvironment } from '../env/client.js';
 import { berthPaths } from '../system/paths.js';
@@ -7,7 +7,7 @@ import { plural } from '../system/printable.js';
 const SLOW_MS = 2000;
 
 /** Asks the shell afresh, since a cached answer says nothing of how long the next one will take. */
-export async function checkShell({ listing }: Scene): Promise<Finding[]> {
+export async function checkShell({ listing }: CheckContext): Promise<Finding[]> {
   const check = 'shell';
   if (!listing)
     return [
