@@ -115,9 +115,9 @@ async function checkOwnWrapper(): Promise<Finding> {
   };
 }
 
-export async function checkAgents(context: CheckContext): Promise<Finding[]> {
+export async function checkAgents({ listing }: CheckContext): Promise<Finding[]> {
   const context = setupContext();
-  const canTry = !!context.listing && isExecutable('/bin/sh');
+  const canTry = !!listing && isExecutable('/bin/sh');
   const findings = canTry ? [await checkOwnWrapper()] : [];
   const absent: string[] = [];
   // One at a time, since doctor is often run on a machine that is already short of memory.
@@ -127,7 +127,7 @@ export async function checkAgents(context: CheckContext): Promise<Finding[]> {
     if (!status.installed && status.state === 'none') absent.push(target.name);
     else {
       findings.push({ check: 'setup', agent: target.name, gap: gapOf(status), ...judgeSetup(status, target, context) });
-      if (canTry) findings.push(await checkWrapper(status, await agent.loadChecks(), context, context));
+      if (canTry) findings.push(await checkWrapper(status, await agent.loadChecks(), context, { listing }));
     }
   }
   if (absent.length > 0) findings.push({ check: 'setup', level: 'ok', message: `not installed: ${absent.join(', ')}` });

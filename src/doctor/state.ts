@@ -6,7 +6,7 @@ import { ConfigFile } from '../base/config/file.js';
 import { formatMemoryLimit } from '../base/config/memory-limit.js';
 import { settingsFor } from '../base/config/parse.js';
 import { readLog } from '../base/log/events.js';
-import { attempt, errorCode } from '../system/errors.js';
+import { bestEffort, errorCode, UNREACHABLE } from '../system/errors.js';
 import { berthPaths, currentDirectory, workspaceOf } from '../system/paths.js';
 import { plural, shellQuote } from '../system/printable.js';
 
@@ -44,10 +44,10 @@ export function checkState(): Finding[] {
       : `Run \`chmod u+rwx ${shellQuote(state)}\`, outside any sandbox.`;
     return [{ check, level: 'problem', message, paths: [state], remedy }];
   } finally {
-    attempt(() => rmSync(trial));
+    bestEffort(UNREACHABLE, () => rmSync(trial));
   }
   const aside = join(state, 'set-aside');
-  const count = attempt(() => readdirSync(aside).length) ?? 0;
+  const count = bestEffort(UNREACHABLE, () => readdirSync(aside).length) ?? 0;
   if (count === 0) return [];
   const message = `${plural(count, 'record')} could not be read and went to ${aside}. Berth leaves such a session's processes alone`;
   return [{ check, level: 'note', message, paths: [aside], remedy: 'See `berth log`, then delete that directory.' }];

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
-import { attempt } from './errors.js';
+import { bestEffort } from './errors.js';
+import { systemPath } from './host.js';
 import { processes } from './processes.js';
-import { SYSTEM_PATH } from './programs.js';
 
 /** The name that Berth's own small helpers run under. They exit by themselves, and are no session's leftovers. */
 export const HELPER_NAME = 'berth-helper';
@@ -32,8 +32,8 @@ export interface Anchor {
  */
 export function startAnchor(): Anchor | undefined {
   if (!isInLogin(process.pid)) return undefined;
-  const options = { cwd: '/', env: { PATH: SYSTEM_PATH }, detached: true };
-  const child = attempt(() =>
+  const options = { cwd: '/', env: { PATH: systemPath }, detached: true };
+  const child = bestEffort(['EAGAIN', 'ENOMEM'], () =>
     spawn('/bin/sh', ['-c', SCRIPT, HELPER_NAME], { ...options, stdio: ['pipe', 'ignore', 'ignore'] }),
   );
   child?.on('error', () => {}).unref();
@@ -48,6 +48,6 @@ export function isInLogin(pid: number): boolean {
 
 /** The command with which a launcher leaves an anchor behind. The cgroups are made during its first pause. */
 export function anchorCommand(groups: readonly string[]): string[] {
-  const script = `agents=$1 kept=$2 PATH=${SYSTEM_PATH}; cd /; { sleep 10; ${HOLD}; } >/dev/null &`;
+  const script = `agents=$1 kept=$2 PATH=${systemPath}; cd /; { sleep 10; ${HOLD}; } >/dev/null &`;
   return ['/bin/sh', '-c', script, HELPER_NAME, ...groups];
 }

@@ -2,7 +2,7 @@
 // would match a path under node_modules, and an upgrade takes the package away from running sessions for a while.
 import { copyFileSync, cpSync, existsSync, linkSync, lstatSync, readdirSync, rmSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { attempt } from './errors.js';
+import { bestEffort, DENIED, DISK_FULL, UNREACHABLE } from './errors.js';
 import { isExecutable } from './executable.js';
 import { ensureDirectory, readText, rename, replaceFile } from './files.js';
 import { shortHash } from './hash.js';
@@ -39,7 +39,7 @@ function makeCopy(copy: string, packaged: string): void {
     copyFileSync(packaged, join(draft, 'berth-call'));
     for (const part of ['shell', 'integrations']) cpSync(packagePath(part), join(draft, part), { recursive: true });
     // This fails if another launch has just made the same copy, which serves as well.
-    attempt(() => rename(draft, copy));
+    bestEffort(['ENOTEMPTY', 'EEXIST'], () => rename(draft, copy));
   } finally {
     rmSync(draft, { recursive: true, force: true });
   }
@@ -56,14 +56,14 @@ function ensureCopy(): string | undefined {
   const packaged = host.helperWrapsCalls ? packagedHelper() : undefined;
   if (!packaged) return undefined;
   const copy = join(copiesFolder(), shortHash(`${packaged} ${readText(packagePath('dist', 'helper-stamp'))}`));
-  return attempt(() => {
+  return bestEffort([...UNREACHABLE, ...DISK_FULL], () => {
     ensureDirectory(dirname(copy));
     assertOwnDirectory(dirname(copy));
     if (!existsSync(copy)) {
       makeCopy(copy, packaged);
-      attempt(() => removeUnusedCopies(dirname(copy)));
+      bestEffort(UNREACHABLE, () => removeUnusedCopies(dirname(copy)));
     }
-    attempt(() => utimesSync(copy, new Date(), new Date()));
+    bestEffort(UNREACHABLE, () => utimesSync(copy, new Date(), new Date()));
     return isExecutable(join(copy, 'berth-call')) ? copy : undefined;
   });
 }
@@ -106,12 +106,13 @@ export function installShim({ path, fields }: Shim): string | undefined {
   if (known?.startsWith(copy) && existsSync(known)) return known;
   const [program, helper] = [join(copy, path), join(copy, 'berth-call')];
   const [file, text] = [`${program}.berth`, encodeFields({ ...wayToBerth(), ...fields })];
-  const made = attempt(() => {
+  const made = bestEffort([...UNREACHABLE, ...DISK_FULL], () => {
     if (readText(file) === text && existsSync(program)) return program;
     ensureDirectory(dirname(program));
     // Not a symbolic link, because Codex resolves those, and the helper finds its fields by its own path.
     const draft = `${program}.${process.pid}`;
-    if (!attempt(() => linkSync(helper, draft) ?? true)) copyFileSync(helper, draft);
+    if (!bestEffort([...DENIED, 'EXDEV', 'EMLINK', 'ENOTSUP'], () => linkSync(helper, draft) ?? true))
+      copyFileSync(helper, draft);
     rename(draft, program);
     // A rename between two links to one file does nothing.
     rmSync(draft, { force: true });

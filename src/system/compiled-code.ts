@@ -2,7 +2,7 @@
 import { closeSync, fstatSync, openSync, readFileSync, type Stats, statfsSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { Script } from 'node:vm';
-import { attempt } from './errors.js';
+import { bestEffort, DISK_FULL, UNREACHABLE } from './errors.js';
 import { ensureDirectory, replaceFile } from './files.js';
 import { compiledCodeFolder } from './home.js';
 
@@ -49,12 +49,14 @@ export function runBundle(file: string, root: string, load: NodeJS.Require): voi
   const { bytes, status } = readWithStatus(file);
   const stamp = Buffer.from(`\n${file} ${status.ino} ${status.size} ${status.ctimeMs}`);
   const path = join(compiledCodeFolder(root), `${basename(file, '.cjs')}-${process.arch}-${process.versions.v8}`);
-  const cachedData = attempt(() => readSaved(path, stamp));
+  const cachedData = bestEffort(UNREACHABLE, () => readSaved(path, stamp));
   const source = Buffer.concat([Buffer.from('(function (require, __filename) {'), bytes, Buffer.from('\n})')]);
   const script = new Script(source.toString(), { filename: file, cachedData });
   if (!cachedData || script.cachedDataRejected) {
     // By then V8 has also compiled the functions that the command called.
-    process.on('exit', () => attempt(() => save(root, path, script.createCachedData(), stamp)));
+    process.on('exit', () =>
+      bestEffort([...UNREACHABLE, ...DISK_FULL], () => save(root, path, script.createCachedData(), stamp)),
+    );
   }
   script.runInThisContext()(load, file);
 }

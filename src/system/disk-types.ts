@@ -29,20 +29,6 @@ export interface Written {
   operations: number;
 }
 
-/** One operating system's view of who writes where. A read of a process that has gone gives nothing. */
-export interface DiskSource {
-  /** The same array for as long as nothing has changed. A later mount hides an earlier one at the same path. */
-  mounts(): readonly Mount[];
-  /** The files that a process has open for writing. Only those whose path is wanted are examined. */
-  openForWriting(pid: number, isWanted: (path: string) => boolean): SeenFile[];
-  /** Nothing where the system keeps no count. */
-  written(pid: number): Written | undefined;
-  /** Those of a call's processes whose count of bytes takes in what they print for the agent to read. */
-  printing(pids: readonly number[]): number[];
-  /** The bytes of files in RAM that a process has mapped, and which its own memory therefore includes. */
-  mappedMemory?(pid: number): number;
-}
-
 /** In bytes. `free` leaves out what is reserved for the administrator. */
 export interface Space {
   total: number;

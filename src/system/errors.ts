@@ -44,6 +44,9 @@ export const MISSING: Expected = ['ENOENT', 'ENOTDIR', 'ESRCH'];
 export const DENIED: Expected = ['EACCES', 'EPERM', 'EROFS'];
 export const DISK_FULL: Expected = ['ENOSPC', 'EDQUOT'];
 
+/** Every way in which a path can fail to lead to a file that this user may read. */
+export const UNREACHABLE: Expected = [...MISSING, ...DENIED, 'ELOOP', 'ENAMETOOLONG'];
+
 function isAmong(error: unknown, expected: Expected): boolean {
   return (expected as readonly unknown[]).includes(error instanceof SyntaxError ? 'SyntaxError' : errorCode(error));
 }

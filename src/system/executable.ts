@@ -1,8 +1,8 @@
 import { accessSync, constants, statSync } from 'node:fs';
-import { bestEffort, DENIED, MISSING } from './errors.js';
+import { bestEffort, UNREACHABLE } from './errors.js';
 
 export function isExecutable(path: string): boolean {
-  return !!bestEffort([...MISSING, ...DENIED, 'ELOOP', 'ENAMETOOLONG'], () => {
+  return !!bestEffort(UNREACHABLE, () => {
     // A search of PATH mostly finds nothing, and an exception costs more than the look does.
     if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
     accessSync(path, constants.X_OK);

@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { SYSTEM_PATH } from './programs.js';
+import { systemPath } from './host.js';
 
 export interface Executed {
   /** Null if it could not start, timed out or died of a signal. */
@@ -14,7 +14,7 @@ export function execute(
   env: Record<string, string> = {},
   timeoutMs: number = 5000,
 ): Promise<Executed> {
-  const options = { env: { PATH: SYSTEM_PATH, ...env }, timeout: timeoutMs, killSignal: 'SIGKILL' as const };
+  const options = { env: { PATH: systemPath, ...env }, timeout: timeoutMs, killSignal: 'SIGKILL' as const };
   return new Promise<Executed>((resolve) => {
     execFile(argv[0] ?? '', argv.slice(1), options, (error, stdout, stderr) => {
       const status = error ? (typeof error.code === 'number' ? error.code : null) : 0;

@@ -1,7 +1,7 @@
 import { opendirSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import type { SeenFile } from './disk-types.js';
-import { attempt } from './errors.js';
+import { bestEffort, UNREACHABLE } from './errors.js';
 import { entryAt, seenFile } from './seen-file.js';
 
 const MOST_ENTRIES = 1500;
@@ -16,10 +16,10 @@ export interface Search {
 
 /** The first few entries of a folder, and none if the path is not one. */
 export function namesIn(path: string, most: number): string[] {
-  const folder = attempt(() => opendirSync(path, { bufferSize: 128 }));
+  const folder = bestEffort(UNREACHABLE, () => opendirSync(path, { bufferSize: 128 }));
   const names: string[] = [];
   while (folder && names.length < most) {
-    const entry = attempt(() => folder.readSync());
+    const entry = bestEffort(UNREACHABLE, () => folder.readSync());
     if (!entry) break;
     names.push(entry.name);
   }

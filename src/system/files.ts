@@ -9,17 +9,18 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { attempt, errorCode } from './errors.js';
+import { bestEffort, errorCode, UNREACHABLE } from './errors.js';
 
 /** Makes a directory and its parents. One that exists is success, whoever made it and whatever mkdir says. */
 export function ensureDirectory(path: string, mode: number = 0o700): void {
   try {
     mkdirSync(path, { recursive: true, mode });
   } catch (error) {
-    if (!attempt(() => statSync(path).isDirectory())) throw error;
+    if (!bestEffort(UNREACHABLE, () => statSync(path).isDirectory())) throw error;
   }
   // Sync tools mark directories read-only, and some programs then get EEXIST when they make sure that one is there.
-  if (process.platform === 'win32') attempt(() => statSync(path).mode & 0o200 || chmodSync(path, 0o700));
+  if (process.platform === 'win32')
+    bestEffort(UNREACHABLE, () => statSync(path).mode & 0o200 || chmodSync(path, 0o700));
 }
 
 /** Renames, retrying briefly while a Windows virus scanner or indexer holds either file. */
@@ -44,16 +45,17 @@ export function replaceFile(path: string, content: string | Uint8Array, mode: nu
     if (mode !== 0o600) chmodSync(temporary, mode);
     rename(temporary, path);
   } catch (error) {
-    attempt(() => rmSync(temporary, { force: true }));
+    bestEffort(UNREACHABLE, () => rmSync(temporary, { force: true }));
     throw error;
   }
 }
 
+/** Nothing if there is no such file to read. A cgroup's file answers ENODEV or EINVAL while its group is being removed. */
 export function readText(path: string): string | undefined {
-  return attempt(() => readFileSync(path, 'utf8'));
+  return bestEffort([...UNREACHABLE, 'EISDIR', 'ENODEV', 'EINVAL', 'ENOTSUP'], () => readFileSync(path, 'utf8'));
 }
 
 /** For a folder that is looked at often and is usually absent, where an error would cost many times the question. */
 export function listIfPresent(folder: string): string[] {
-  return (existsSync(folder) && attempt(() => readdirSync(folder))) || [];
+  return (existsSync(folder) && bestEffort(UNREACHABLE, () => readdirSync(folder))) || [];
 }

@@ -3,8 +3,6 @@ import type { GateOptions } from './interface/commands.js';
 import { identify } from './processes.js';
 import type { Identity } from './types.js';
 
-export { GATE_PID } from './gate-pid.js';
-
 export interface Gated {
   process: Identity;
   /** Lets the command run. */

@@ -1,10 +1,10 @@
 import { homedir, userInfo } from 'node:os';
 import { join } from 'node:path';
-import { attempt } from './errors.js';
+import { bestEffort } from './errors.js';
 
 /** From the user database, so that a changed HOME finds the same supervisor. A container may have no entry. */
 export function accountHome(): string {
-  return attempt(() => userInfo().homedir) || homedir();
+  return bestEffort(['ERR_SYSTEM_ERROR'], () => userInfo().homedir) || homedir();
 }
 
 /** Berth's own folder, by a path that may be relative or lead through links. */

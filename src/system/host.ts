@@ -1,8 +1,8 @@
 import type { Host } from './interface/host.js';
 import { linuxHost } from './linux/host.js';
-import { otherSystem } from './other-system.js';
+import { partOfSystem } from './other-system.js';
 
-export const host: Host = otherSystem?.host ?? linuxHost;
+export const host: Host = partOfSystem('host', linuxHost);
 
 export { transparentShell } from './posix/host.js';
 

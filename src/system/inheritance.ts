@@ -1,5 +1,5 @@
 import { fstatSync, readlinkSync } from 'node:fs';
-import { attempt } from './errors.js';
+import { bestEffort, MISSING } from './errors.js';
 import { readText } from './files.js';
 
 // At start-up Node changes some of what a child would inherit. These functions find out what it was.
@@ -20,11 +20,11 @@ export function hangupWasIgnored(): boolean {
 export function inheritedDescriptors(): number[] {
   const targets = new Map<number, string>();
   for (let fd = 3; ; fd++) {
-    const target = attempt(() => readlinkSync(`/proc/self/fd/${fd}`));
+    const target = bestEffort(MISSING, () => readlinkSync(`/proc/self/fd/${fd}`));
     if (target) targets.set(fd, target);
     else if (fd > 15) break;
   }
-  const standard = [0, 1, 2].map((fd) => `pipe:[${attempt(() => fstatSync(fd).ino)}]`);
+  const standard = [0, 1, 2].map((fd) => `pipe:[${bestEffort(['EBADF'], () => fstatSync(fd).ino)}]`);
   const isOwn = (target: string): boolean => {
     if (!target.startsWith('pipe:')) return target.startsWith('anon_inode:');
     return !standard.includes(target) && [...targets.values()].filter((other) => other === target).length > 1;

@@ -1,8 +1,8 @@
 import type { LocalSockets } from './interface/local-sockets.js';
 import { linuxLocalSockets } from './linux/local-sockets.js';
-import { otherSystem } from './other-system.js';
+import { partOfSystem } from './other-system.js';
 
-export const localSockets: LocalSockets = otherSystem?.localSockets ?? linuxLocalSockets;
+export const localSockets: LocalSockets = partOfSystem('localSockets', linuxLocalSockets);
 
 export { reachOf } from './connect-errors.js';
 export const {

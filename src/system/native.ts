@@ -12,7 +12,11 @@ export function koffi(): typeof Koffi {
   return loaded;
 }
 
-/** A function of the C library that Node itself is linked to, which may be glibc, musl or libSystem. */
+/**
+ * A function of the C library that Node itself is linked to, which may be glibc, musl or libSystem. It is bound at its
+ * first use, so a bundle may drop one that it never calls.
+ * @__NO_SIDE_EFFECTS__
+ */
 export function libc(prototype: string): NativeFunction {
   let bound: NativeFunction | undefined;
   return (...args: unknown[]): unknown => {

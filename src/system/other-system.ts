@@ -11,3 +11,11 @@ const HAS_OWN_BUNDLE: readonly NodeJS.Platform[] = ['darwin', 'win32'];
 export const otherSystem: System | undefined = HAS_OWN_BUNDLE.includes(process.platform)
   ? createRequire(import.meta.url)(packagePath('dist', `${process.platform}.cjs`)).system
   : undefined;
+
+/**
+ * One part of this system. A bundle that imports a part and never uses it may drop it.
+ * @__NO_SIDE_EFFECTS__
+ */
+export function partOfSystem<Name extends keyof System>(name: Name, onLinux: System[Name]): System[Name] {
+  return otherSystem ? otherSystem[name] : onLinux;
+}

@@ -1,6 +1,6 @@
 import { chmodSync, existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { attempt, BerthError } from './errors.js';
+import { BerthError, bestEffort, DENIED, UNREACHABLE } from './errors.js';
 import { ensureDirectory } from './files.js';
 import { shortHash } from './hash.js';
 import { accountHome, unresolvedRoot } from './home.js';
@@ -28,7 +28,7 @@ export function realPath(path: string): string {
   const absolute = resolve(path);
   const parent = dirname(absolute);
   if (parent === absolute) return absolute;
-  return attempt(() => realpathSync.native(absolute)) ?? join(realPath(parent), basename(absolute));
+  return bestEffort(UNREACHABLE, () => realpathSync.native(absolute)) ?? join(realPath(parent), basename(absolute));
 }
 
 export function berthPaths(berthHome: string | undefined = process.env.BERTH_HOME): Paths {
@@ -49,7 +49,7 @@ export function berthPaths(berthHome: string | undefined = process.env.BERTH_HOM
 
 /** Throws if someone else could have planted this directory. One that does not exist passes. */
 export function assertOwnDirectory(path: string): void {
-  const found = attempt(() => lstatSync(path));
+  const found = bestEffort(UNREACHABLE, () => lstatSync(path));
   if (!found || !process.getuid || (found.isDirectory() && found.uid === process.getuid())) return;
   throw new BerthError('unsafe', `${path} is not a directory of yours. Remove it, or set BERTH_HOME to another place.`);
 }
@@ -57,7 +57,8 @@ export function assertOwnDirectory(path: string): void {
 export function ensureStateDirectories({ root, state, sockets }: Paths): void {
   ensureDirectory(root);
   // A BERTH_HOME that has other uses, such as the home itself or /tmp, keeps its mode.
-  if (root !== realPath(accountHome()) && !(statSync(root).mode & 0o1000)) attempt(() => chmodSync(root, 0o700));
+  if (root !== realPath(accountHome()) && !(statSync(root).mode & 0o1000))
+    bestEffort(DENIED, () => chmodSync(root, 0o700));
   for (const directory of [state, sockets]) {
     ensureDirectory(directory);
     assertOwnDirectory(directory);
@@ -69,7 +70,10 @@ export function ensureStateDirectories({ root, state, sockets }: Paths): void {
 /** An empty `.git` folder is no repository. Codex's sandbox makes one in /tmp and in its workspace while a command runs. */
 export function isWorkTreeTop(directory: string): boolean {
   const marker = join(directory, '.git');
-  return existsSync(marker) && (existsSync(join(marker, 'HEAD')) || !!attempt(() => statSync(marker).isFile()));
+  return (
+    existsSync(marker) &&
+    (existsSync(join(marker, 'HEAD')) || !!bestEffort(UNREACHABLE, () => statSync(marker).isFile()))
+  );
 }
 
 /** The real path of the git work tree's top, or else of the directory. */
@@ -83,5 +87,5 @@ export function workspaceOf(directory: string): string {
 
 /** The working directory, which may have been deleted. */
 export function currentDirectory(): string {
-  return attempt(() => process.cwd()) ?? '/';
+  return bestEffort(UNREACHABLE, () => process.cwd()) ?? '/';
 }

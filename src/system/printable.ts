@@ -1,5 +1,5 @@
 import { writeSync } from 'node:fs';
-import { attempt } from './errors.js';
+import { bestEffort, DISK_FULL } from './errors.js';
 
 // Control characters drive a terminal, and the direction marks reorder what it shows.
 const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
@@ -15,7 +15,7 @@ export function printable(text: string): string {
 
 /** Prints one `berth:` line. It avoids `process.stderr`, which would make a pipe shared with the agent non-blocking. */
 export function say(message: string): void {
-  attempt(() => writeSync(2, `berth: ${printable(message)}\n`));
+  bestEffort(['EPIPE', 'EBADF', 'EAGAIN', 'EIO', ...DISK_FULL], () => writeSync(2, `berth: ${printable(message)}\n`));
 }
 
 /** One word of a POSIX shell line. */

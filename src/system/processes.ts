@@ -1,10 +1,10 @@
 import type { Processes } from './interface/processes.js';
 import { linuxProcesses } from './linux/processes.js';
-import { otherSystem } from './other-system.js';
+import { partOfSystem } from './other-system.js';
 import { known } from './reading.js';
 import type { Identity, ProcessStat } from './types.js';
 
-export const processes: Processes = otherSystem?.processes ?? linuxProcesses;
+export const processes: Processes = partOfSystem('processes', linuxProcesses);
 
 /** For code that only looks a process up or shows it. If the system gives no list, none is found. */
 export function listedPids(source: Processes = processes): number[] {

@@ -1,7 +1,7 @@
 // Git's files are read directly, because running git would cost a process and would act on the repository's own config.
 import { statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { attempt } from './errors.js';
+import { bestEffort, UNREACHABLE } from './errors.js';
 import { readText } from './files.js';
 import { realPath } from './paths.js';
 
@@ -9,7 +9,7 @@ const LARGEST_FILE = 4096;
 
 /** An agent can write these files, and reading a pipe in their place would hang. */
 function readSmallFile(path: string): string {
-  const found = attempt(() => statSync(path));
+  const found = bestEffort(UNREACHABLE, () => statSync(path));
   return (found?.isFile() && found.size <= LARGEST_FILE && readText(path)?.trim()) || '';
 }
 

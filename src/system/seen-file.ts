@@ -1,6 +1,6 @@
 import { lstatSync, type Stats } from 'node:fs';
 import type { SeenFile } from './disk-types.js';
-import { attempt } from './errors.js';
+import { bestEffort, UNREACHABLE } from './errors.js';
 
 export const BLOCK_BYTES = 512;
 
@@ -10,7 +10,7 @@ export function seenFile(path: string, { dev, ino, blocks, birthtimeMs, ctimeMs,
 }
 
 export function entryAt(path: string): Stats | undefined {
-  return attempt(() => lstatSync(path, { throwIfNoEntry: false }));
+  return bestEffort(UNREACHABLE, () => lstatSync(path, { throwIfNoEntry: false }));
 }
 
 export function fileAt(path: string): SeenFile | undefined {

@@ -1,5 +1,3 @@
-import type { Socket } from 'node:net';
-
 /** One process for good, within a realm (a boot and a pid namespace). A bare pid can be reused. */
 export interface Identity {
   pid: number;
@@ -95,54 +93,3 @@ export interface Writes {
 }
 
 export type Delivery = 'sent' | 'gone' | 'denied';
-
-/** One operating system's view of processes. A read of a process that has gone gives nothing and never throws. */
-export interface ProcessSource {
-  /** Identities mean something only where this is equal. */
-  realm(): string;
-  pids(): number[];
-  /** Nothing for a zombie. */
-  stat(pid: number): ProcessStat | undefined;
-  /** Whether a pid that `stat` could not read is really free or a zombie. EPERM is not death. */
-  gone(pid: number): boolean;
-  /** The wall-clock time, in milliseconds, of an identity's `start`. On Linux it moves when the clock is set, so that ages hold. */
-  startedAt(start: number): number;
-  argv(pid: number): string[];
-  /** The variables that the process started with, or only those named. */
-  environment(pid: number, names?: readonly string[]): Record<string, string>;
-  tag(pid: number): Tag | undefined;
-  /** False where the platform has no tag, or the process may not be changed. */
-  setTag(process: Identity, tag: Tag): boolean;
-  cgroup(pid: number): string | undefined;
-  /** Memory that can't be reclaimed, with each shared page divided among its users. */
-  proportionalMemory(pid: number): number | undefined;
-  /** The bytes that a process has in swap, where its `rss` leaves those out. */
-  swapped?(pid: number): number;
-  /** A memory limit on a group that holds all of these agents counts as the size of the machine. */
-  machineMemory?(agents: readonly number[]): MachineMemory | undefined;
-  /** Those of these processes that hold a file lock which another process may need. */
-  lockHolders?(pids: readonly number[]): number[];
-  pulse(): Pulse | undefined;
-  /** Checks the identity again at the signal. */
-  signal(process: Identity, signal: NodeJS.Signals): Delivery;
-  /** Calls back when the process exits, and returns what ends the watch. Nothing where the caller has to poll. */
-  watchExit?(process: Identity, onExit: () => void): (() => void) | undefined;
-  /**
-   * Those of these processes that listen for connections, or hold a connection that a listener accepted. A connection
-   * whose client has hung up does not count. It reads every socket table once, so ask for all processes together.
-   */
-  servers?(pids: readonly number[]): Map<number, Serving>;
-  /** Where anybody on this machine listens: `HOST PORT` for TCP, and on Linux the paths of Unix sockets too. */
-  listeners?(): string[];
-  /** As it does under `nohup`. */
-  ignoresHangup?(pid: number): boolean;
-  /** The standard streams of these processes that lead to another process. */
-  streams?(pids: readonly number[]): Map<number, Stream[]>;
-  /** Every pipe and socket that these processes hold. */
-  channels?(pids: readonly number[]): Map<number, Channel[]>;
-  writes?(pid: number): Writes | undefined;
-  /** A `start` by which the process was running its present program, and not the shell that it may have been before. */
-  ranProgramBy?(pid: number): number | undefined;
-  /** The process at the other end of a local socket, as the kernel tells it. */
-  peerPid(socket: Socket): number | undefined;
-}

@@ -1,6 +1,6 @@
 // What /proc does not say about sockets, or says slowly. The kernel is asked over netlink, as `ss` does.
 import { closeSync, readSync, writeSync } from 'node:fs';
-import { attempt } from '../errors.js';
+import { bestEffort, DENIED } from '../errors.js';
 import type { Endpoint } from '../interface/descriptors.js';
 import { libc } from '../native.js';
 import { hostOf } from '../serving.js';
@@ -76,9 +76,9 @@ function readAnswers(fd: number, question: Uint32Array): Uint32Array[] | undefin
 
 /** One message for each socket of this network namespace. Nothing where a sandbox refuses netlink, or the kernel lacks it. */
 function dump(question: Uint32Array): Uint32Array[] | undefined {
-  const fd: number = attempt(() => socket(AF_NETLINK, DATAGRAM_NONBLOCK_CLOEXEC, NETLINK_SOCK_DIAG)) ?? -1;
+  const fd: number = bestEffort([], () => socket(AF_NETLINK, DATAGRAM_NONBLOCK_CLOEXEC, NETLINK_SOCK_DIAG)) ?? -1;
   if (fd < 0) return undefined;
-  const found = attempt(() => readAnswers(fd, question));
+  const found = bestEffort([...DENIED, 'EAGAIN', 'ECONNREFUSED'], () => readAnswers(fd, question));
   closeSync(fd);
   return found;
 }

@@ -1,6 +1,6 @@
 // A connection to a Unix socket leaves no trace in the kernel's tables, but it counts as an access to the socket's file.
 import { statSync, utimesSync } from 'node:fs';
-import { attempt } from '../errors.js';
+import { bestEffort, UNREACHABLE } from '../errors.js';
 import { readText } from '../files.js';
 
 /** Setting a file's times rounds them. */
@@ -21,9 +21,9 @@ function ignoresAccess(pid: number, device: number): boolean {
  */
 export function lastConnection(pid: number, path: string): number | null | undefined {
   const file = `/proc/${pid}/${path.startsWith('/') ? 'root' : 'cwd'}/${path}`;
-  const found = attempt(() => statSync(file));
+  const found = bestEffort(UNREACHABLE, () => statSync(file));
   if (!found?.isSocket() || ignoresAccess(pid, found.dev)) return undefined;
   const { atimeMs, mtimeMs, ctimeMs } = found;
-  if (atimeMs > ctimeMs) attempt(() => utimesSync(file, atimeMs / 1000, mtimeMs / 1000));
+  if (atimeMs > ctimeMs) bestEffort(UNREACHABLE, () => utimesSync(file, atimeMs / 1000, mtimeMs / 1000));
   return atimeMs > mtimeMs + ROUNDING_MS ? Math.round(atimeMs) : null;
 }

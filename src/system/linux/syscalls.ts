@@ -1,7 +1,7 @@
 import { closeSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { constants } from 'node:os';
-import { attempt } from '../errors.js';
+import { bestEffort } from '../errors.js';
 import { killByPid } from '../kill.js';
 import { koffi, libc } from '../native.js';
 import { encodeTag } from '../tag.js';
@@ -20,7 +20,7 @@ const SO_PEERCRED: number = process.arch === 'ppc64' ? 21 : 17;
 
 /** Nothing if the process has gone, or the kernel is older than 5.3. */
 export function openPidfd(pid: number): number | undefined {
-  const pidfd = attempt(() => Number(syscall(PIDFD_OPEN, pid, 0, 0, 0))) ?? -1;
+  const pidfd = bestEffort([], () => Number(syscall(PIDFD_OPEN, pid, 0, 0, 0))) ?? -1;
   return pidfd < 0 ? undefined : pidfd;
 }
 

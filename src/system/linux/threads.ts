@@ -1,10 +1,12 @@
 import { readdirSync } from 'node:fs';
-import { attempt } from '../errors.js';
+import { bestEffort, UNREACHABLE } from '../errors.js';
 import { stat } from './proc.js';
 
 /** Linux does not record when a process last called exec. An exec ends all other threads, so each is younger than it. */
 export function ranProgramBy(pid: number): number | undefined {
-  const threads = (attempt(() => readdirSync(`/proc/${pid}/task`)) ?? []).map(Number).filter((id) => id !== pid);
+  const threads = (bestEffort(UNREACHABLE, () => readdirSync(`/proc/${pid}/task`)) ?? [])
+    .map(Number)
+    .filter((id) => id !== pid);
   const starts = threads.flatMap((id) => stat(id)?.start ?? []);
   return starts.length > 0 ? Math.min(...starts) : undefined;
 }

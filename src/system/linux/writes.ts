@@ -1,6 +1,6 @@
 // Whether a process writes files. The kernel counts writes to a disk, and all writes, but not those to files as such.
 import { statSync } from 'node:fs';
-import { attempt } from '../errors.js';
+import { bestEffort, UNREACHABLE } from '../errors.js';
 import { namesIn } from '../file-search.js';
 import { readText } from '../files.js';
 import type { Writes } from '../types.js';
@@ -18,7 +18,7 @@ function entriesOf(path: string): string[] {
 /** A script closes a file after each write, so Berth also looks where it works and at the paths in its arguments. */
 function changedFileSince(pid: number, time: number): boolean {
   const hasChanged = (path: string): boolean => {
-    const found = attempt(() => statSync(path));
+    const found = bestEffort(UNREACHABLE, () => statSync(path));
     return !!found?.isFile() && found.mtimeMs >= time;
   };
   if (descriptorsOf(pid).some((fd) => isOpenForWriting(pid, fd) && hasChanged(`/proc/${pid}/fd/${fd}`))) return true;

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { dirname, extname, isAbsolute, join, resolve } from 'node:path';
-import { attempt } from '../errors.js';
+import { bestEffort, UNREACHABLE } from '../errors.js';
 import { quoteArgument, quoteBatchArgument } from './command-line.js';
 import { lookUp, type Variables } from './variables.js';
 
@@ -42,7 +42,7 @@ export function findCommand(name: string, searchPath: string, cwd: string = '.')
 
 /** What one of npm's launchers runs. Starting that directly keeps line breaks, and makes it the process to watch. */
 function behindNpmLauncher(launcher: string, searchPath: string): string[] | undefined {
-  const text = attempt(() => readFileSync(launcher, 'utf8')) ?? '';
+  const text = bestEffort(UNREACHABLE, () => readFileSync(launcher, 'utf8')) ?? '';
   const setsMore = /^\s*@?SET (?!dp0=|"_prog=|PATHEXT=)/im.test(text);
   const [, interpreter, target] = /(?:^|& )("%_prog%" +)?"%dp0%\\([^"%]+)" +%\*\s*$/m.exec(text) ?? [];
   if (!target || setsMore || !text.includes(':find_dp0')) return undefined;

@@ -1,2 +1,0 @@
-import { host } from './host.js';
-export const memoryDirectory = (): string | undefined => host.memoryDirectory?.();

@@ -1,2 +1,0 @@
-import { commands } from './commands.js';
-export const { spawnDetached } = commands;

@@ -1,2 +1,0 @@
-import { system } from './source.js';
-export const hasLostTerminal = (pid: number): boolean => !!system.descriptors.hasLostTerminal?.(pid);

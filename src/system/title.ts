@@ -1,2 +1,0 @@
-export { SUPERVISOR_TITLE } from './anchor.js';
-export { retitle } from './commands.js';
