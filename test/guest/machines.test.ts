@@ -1,10 +1,15 @@
 import { expect, test } from 'vitest';
 import { playInGuest } from '../support/limits.js';
 
-test('a named subtree, a machine without perl, a group that is merely writable, and a logout', async (context) => {
+test('a system service, a named subtree, a machine without perl, a group that is merely writable, and a logout', async (context) => {
   const script = String.raw`
     as_dev() { setpriv --reuid=dev --regid=dev --init-groups env HOME=/home/dev AWAIT_SECONDS=120 "$@"; }
     . /job/loads/helpers.sh; AWAIT_SECONDS=120
+
+    echo '## service'
+    systemd-run -qPG --wait --uid=dev -p PAMName=runuser-l -E PATH=$PATH bash -c 'until berth ps; do :; done' </dev/null >/dev/null 2>&1
+    systemd-run -qPG --wait --uid=dev -u closed -p IPAddressDeny=any -E PATH=$PATH bash -c \
+      'berth daemon status | grep -o "caps: cgroup"; berth run --no-env cat /proc/self/cgroup; berth daemon stop >/dev/null' </dev/null
 
     echo '## logout'
     loginctl disable-linger dev
@@ -26,7 +31,9 @@ test('a named subtree, a machine without perl, a group that is merely writable, 
     cp /usr/bin/perl /job/perl && rm /usr/bin/perl && sed -i '1s|.*|#!/job/perl|' /job/loads/hog
     await as_dev BERTH_HOME=/home/dev/b berth ps >/dev/null
     as_dev BERTH_HOME=/home/dev/b /job/loads/cgroups.sh memory`;
-  const { logout, writable, memory } = await playInGuest(context, script, { as: 'root' });
+  const { service, logout, writable, memory } = await playInGuest(context, script, { as: 'root' });
+  // In Berth's group, the agent would have its network back.
+  expect(service).toContain('caps: cgroup\n0::/system.slice/closed.service\n');
   expect(logout).toContain('1\n/home/dev/agent lives\nthe login has closed\n');
   expect(writable).toMatch(/caps: watchdog[\s\S]*\n0\n$/);
   expect(memory).toContain("\nberth: this command was stopped at the call's memory limit of 60 MiB");

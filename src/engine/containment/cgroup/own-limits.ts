@@ -9,13 +9,21 @@ const LIMIT_FILES = ['memory.max', 'memory.high', 'memory.swap.max', 'cpu.max', 
 /** systemd gives every unit 15% of the system's tasks, which is no choice of the user's. */
 const DEFAULT_TASK_SHARE = 0.14;
 
+/**
+ * A unit of the system's manager can have restrictions that no file of its group shows, such as IPAddressDeny or
+ * DeviceAllow. A user's manager can't set those, and nobody sets them on a login session or on WSL's init.scope.
+ */
+function isSystemUnit(group: string): boolean {
+  return !/\/user@\d+\.service/.test(group) && /\/(?!session-|init\.)[^/]+\.(service|scope)$/.test(group);
+}
+
 function isLimited(group: string): boolean {
   if (LIMIT_FILES.some((file) => /^\d/.test(readText(join(group, file)) ?? ''))) return true;
   const systemTasks = Math.min(...['pid_max', 'threads-max'].map((name) => readNumber('/proc/sys/kernel', name) ?? 0));
   return (readNumber(group, 'pids.max') ?? Number.POSITIVE_INFINITY) < DEFAULT_TASK_SHARE * systemTasks;
 }
 
-/** Whether a process in the cgroup `path` has a limit that it would not have in Berth's subtree. */
+/** Whether a process in the cgroup `path` has a limit, or may have a restriction, that it would not have in Berth's subtree. */
 export function hasOwnLimits(path: string | undefined, subtree: string): boolean {
   const start = join(ROOT, path ?? '');
   if (start.startsWith(`${subtree}/`)) return false;
@@ -24,7 +32,7 @@ export function hasOwnLimits(path: string | undefined, subtree: string): boolean
     group.length > ROOT.length && !`${subtree}/`.startsWith(`${group}/`);
     group = dirname(group)
   ) {
-    if (isLimited(group)) return true;
+    if (isSystemUnit(group) || isLimited(group)) return true;
   }
   return false;
 }
