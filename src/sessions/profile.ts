@@ -40,6 +40,8 @@ export interface AgentProfile {
   unwrap?: Unwrap;
   /** When it stops a call that has these variables, unless the model asks for another time-out. */
   callTimeoutMs?(env: Readonly<Record<string, string | undefined>>): number;
+  /** When it gives a call that is still running back to the model, unless the model asks for another time. */
+  callYieldMs?: number;
   /** Where the launched process only starts the real agent: whether `child`, which no call started, is that agent. */
   isRealAgent?(child: ProcessInfo, launched: ProcessInfo | undefined): boolean;
   /** Says what is not protected, if this process that no call started shows a gap. It is reported once. */

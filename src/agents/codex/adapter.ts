@@ -83,6 +83,7 @@ export const codex: Agent = {
   sandboxInit: /bwrap .*--die-with-parent|codex-linux-sandbox/s,
   daemons: [DAEMON],
   unwrap,
+  callYieldMs: 10_000,
   shims: [BUBBLEWRAP],
   // Codex refuses to start with a flag that it does not know, and its flags come and go.
   needsHelp(launch): boolean {

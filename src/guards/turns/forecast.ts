@@ -94,3 +94,12 @@ export function holdBudget(maxWaitMs: number, timeoutMs: number | undefined, kno
   const outlasts = (known?.durationMs ?? 0) > timeoutMs;
   return Math.min(maxWaitMs, timeoutMs / 2, outlasts ? timeoutMs : Math.max(0, spare));
 }
+
+/**
+ * Some agents give a call back to the model while it still runs, and stop it when they exit. A command that would have
+ * ended before then must not be held past that time, since the model may take it for done and end its turn.
+ */
+export function budgetBeforeYield(yieldMs: number | undefined, known: Known | undefined): number {
+  const endsInTime = yieldMs !== undefined && known && known.durationMs < yieldMs;
+  return endsInTime ? holdBudget(yieldMs, yieldMs, known) : Number.POSITIVE_INFINITY;
+}

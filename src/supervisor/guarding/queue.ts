@@ -3,7 +3,7 @@ import type { ProcessInfo } from '../../engine/table.js';
 import type { SessionUnit } from '../../engine/unit.js';
 import type { Glance, Snapshot } from '../../guards/snapshot.js';
 import type { Contender } from '../../guards/turns/decide.js';
-import { holdBudget, type Known } from '../../guards/turns/forecast.js';
+import { budgetBeforeYield, holdBudget, type Known } from '../../guards/turns/forecast.js';
 import type { Recall } from '../../guards/turns/history.js';
 import { type FinishedTurn, parentCallOf, type Turn } from '../../guards/turns/turn.js';
 import type { Call } from '../../sessions/calls/calls.js';
@@ -147,7 +147,8 @@ export class Queue {
     const { record } = session;
     const { command, line } = entry.arrival;
     const { enabled, max_wait } = glance.settingsOf(record.kind, record.workspace).sharing;
-    hold.allowedMs = enabled ? holdBudget(max_wait, command?.timeoutMs, command?.known) : 0;
+    const mostMs = Math.min(max_wait, budgetBeforeYield(session.profile.callYieldMs, command?.known));
+    hold.allowedMs = enabled ? holdBudget(mostMs, command?.timeoutMs, command?.known) : 0;
     // The helper's sentinel must go on running, since it is what ends a pause if all else fails.
     entry.processes = unit.processes.filter(({ argv }) => !isOwnHelper(argv));
     if (unit.isEnding) hold.resume();

@@ -13,8 +13,10 @@ export function describeHold(call: Contender, { room, behind }: Hold): string {
   return `it ${size}, with ${plural(behind, 'heavy command')} ahead of it in ${nameRoom(room)}`;
 }
 
-export function explainWait(reason: string, budgetMs: number): string {
-  return `berth: this command is waiting for memory: ${reason}. It starts by itself, within ${formatDuration(budgetMs)}.`;
+/** With `mayReturnEarly`, the model may read this while the command is still waiting. */
+export function explainWait(reason: string, budgetMs: number, mayReturnEarly: boolean): string {
+  const advice = mayReturnEarly ? ' Wait for its output: it never runs if the agent exits first.' : '';
+  return `berth: this command is waiting for memory: ${reason}. It starts by itself, within ${formatDuration(budgetMs)}.${advice}`;
 }
 
 /** Without `pausedMs`, the pause is still on. The helper prints that form if the supervisor never ends it. */

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { claude } from '../../../src/agents/claude/adapter.js';
-import { holdBudget } from '../../../src/guards/turns/forecast.js';
+import { codex } from '../../../src/agents/codex/adapter.js';
+import { budgetBeforeYield, holdBudget } from '../../../src/guards/turns/forecast.js';
 import { History } from '../../../src/guards/turns/history.js';
 import { Box } from '../../support/box.js';
 
@@ -55,4 +56,10 @@ test("a hold leaves the command time to run within its agent's time-out", () => 
   const budget = (timeoutMs, durationMs = 0) => holdBudget(300_000, timeoutMs, { peak: 1, durationMs });
   expect([budget(undefined), budget(claude.callTimeoutMs({})), budget(strict)]).toEqual([300_000, 300_000, 60_000]);
   expect([budget(strict, 80_000), budget(strict, 110_000)]).toEqual([20_000, 0]);
+});
+
+test('under Codex, a short command is held only for so long that it still ends before the model gets the call back', () => {
+  const budget = (durationMs) => budgetBeforeYield(codex.callYieldMs, { peak: 1, durationMs });
+  expect([1000, 6000, 9000, 60_000].map(budget)).toEqual([5000, 2500, 0, Number.POSITIVE_INFINITY]);
+  expect(budgetBeforeYield(claude.callYieldMs, { peak: 1, durationMs: 1000 })).toBe(Number.POSITIVE_INFINITY);
 });
