@@ -36,10 +36,8 @@ import type { Commands, SessionParts } from '../sessions/parts.js';
 import type { AgentProfile } from '../sessions/profile.js';
 import { callAccounts, kernelGroups, sessionRecords } from '../sessions/resources.js';
 import { SessionStore } from '../sessions/store.js';
-import { anonymousMemory } from '../system/anonymous-memory.js';
 import { systemClock } from '../system/clock.js';
 import { shortHash } from '../system/hash.js';
-import { mayHoldSocket } from '../system/own-sockets.js';
 import type { Paths } from '../system/paths.js';
 import { usePortableMarks } from '../system/portable.js';
 import { known } from '../system/reading.js';
@@ -169,13 +167,7 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
     log,
   });
   const history = new History(join(state, 'history.json'));
-  const guards = new Guards(sessions, {
-    config,
-    unwrap,
-    history,
-    disks: source.disks,
-    system: { anonymousMemory, mayHoldSocket },
-  });
+  const guards = new Guards(sessions, { config, unwrap, history });
   const reach = reachFields(config);
   const participants: Participants = {
     kept,

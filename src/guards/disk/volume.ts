@@ -1,6 +1,5 @@
 import type { Table } from '../../engine/table.js';
 import type { Clock } from '../../system/clock.js';
-import { spaceAt } from '../../system/disk-space.js';
 import type { Mount, Space } from '../../system/disk-types.js';
 import type { DiskSource } from '../../system/interface/disks.js';
 import { Account } from './account.js';
@@ -91,8 +90,8 @@ export class Volume {
 
   /** Without writers, or with room, nobody is answerable for what has changed. */
   measure(hasWriters: boolean): void {
-    const { clock } = this.parts;
-    const space = spaceAt(this.mount.path);
+    const { clock, source } = this.parts;
+    const space = source.spaceAt(this.mount.path);
     if (!space) return;
     const gapMs = Math.max(1, clock.elapsed() - this.#readAt);
     const speed = Math.min(FASTEST, (this.space.free - space.free) / Math.min(LONGEST_GAP_MS, gapMs));

@@ -1,5 +1,4 @@
 import type { Clock } from '../../system/clock.js';
-import { spaceAt } from '../../system/disk-space.js';
 import type { Mount } from '../../system/disk-types.js';
 import type { DiskSource } from '../../system/interface/disks.js';
 import { mountOf } from '../../system/mounts.js';
@@ -50,7 +49,7 @@ export class Volumes {
     const found = new Map<string, Volume>();
     for (const mount of [...visible.values()].sort((a, b) => a.path.length - b.path.length)) {
       const { volume: id, path } = mount;
-      const space = id === undefined || found.has(id) ? undefined : spaceAt(path);
+      const space = id === undefined || found.has(id) ? undefined : source.spaceAt(path);
       if (id === undefined || !space) continue;
       const known = this.all.find((one) => one.mount.volume === id && one.mount.path === path);
       const within = (file: string): boolean => mountOf(file, this.#mounts)?.volume === id;

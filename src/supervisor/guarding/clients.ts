@@ -20,10 +20,7 @@ function pidsOf(turns: readonly Turn[]): number[] {
 export class Clients {
   #last: { at: number; asked: Set<string>; serving: Set<string> } | undefined;
 
-  constructor(
-    private readonly engine: Pick<Engine, 'clock' | 'source'>,
-    private readonly mayHoldSocket: (pid: number) => boolean,
-  ) {}
+  constructor(private readonly engine: Pick<Engine, 'clock' | 'source'>) {}
 
   servingAmong(turns: readonly Turn[]): ReadonlySet<string> {
     const { clock, source } = this.engine;
@@ -33,7 +30,7 @@ export class Clients {
     if (last && at - last.at < FRESH_MS && started.every(({ id }) => last.asked.has(id))) return last.serving;
     // Calls go on growing while the socket tables are read, so they are read only if they could show something.
     const pids = pidsOf(started);
-    const servers = pids.some(this.mayHoldSocket) ? source.servers(pids) : undefined;
+    const servers = pids.some(source.mayHoldSocket) ? source.servers(pids) : undefined;
     const serves = ({ processes }: Turn): boolean => {
       // A call that may have a client must not be paused.
       if (servers === UNKNOWN) return true;

@@ -15,9 +15,6 @@ import type { SessionParts } from '../../sessions/parts.js';
 import type { Session } from '../../sessions/session.js';
 import type { Fields } from '../../system/helper-fields.js';
 import { runsShellScripts } from '../../system/host.js';
-import type { Descriptors } from '../../system/interface/descriptors.js';
-import type { DiskSource } from '../../system/interface/disks.js';
-import type { Resources } from '../../system/interface/resources.js';
 import { carryOut, type Means } from './actions.js';
 import { Brake } from './brake.js';
 import { Queue } from './queue.js';
@@ -35,10 +32,7 @@ const NEVER: number = Number.POSITIVE_INFINITY;
 export interface GuardsOptions {
   config(): Config;
   unwrap: Unwrap;
-  disks: DiskSource;
-  system: Pick<Resources & Descriptors, 'anonymousMemory' | 'mayHoldSocket'>;
   history: Recall;
-  table?: readonly Guard<unknown>[];
 }
 
 /** The guards' part in a pass: it takes one snapshot, asks every guard about it, and has their actions carried out. */
@@ -55,16 +49,17 @@ export class Guards implements Participant {
 
   constructor(
     private readonly parts: SessionParts,
-    { config, unwrap, disks, system, history, table = GUARDS }: GuardsOptions,
+    { config, unwrap, history }: GuardsOptions,
   ) {
+    const { disks } = parts.engine.source;
     this.queue = new Queue(parts, history, unwrap);
     this.meter = new DiskMeter(disks, parts.engine.clock, parts.state);
-    this.snapshots = new Snapshots(parts, config, this.meter, this.queue, system);
+    this.snapshots = new Snapshots(parts, config, this.meter, this.queue);
     const telling = new Telling(parts, (pid) =>
       disks.openForWriting(pid, (path) => this.meter.volumes.isWatched(path)),
     );
     this.#means = { parts, queue: this.queue, brake: new Brake(parts), telling, history };
-    this.#states = new Map(table.map((guard) => [guard, guard.initial]));
+    this.#states = new Map(GUARDS.map((guard) => [guard, guard.initial]));
   }
 
   stateOf<State>(guard: Guard<State>): State {

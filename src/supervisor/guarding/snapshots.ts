@@ -11,8 +11,6 @@ import { NO_WRITERS } from '../../guards/disk/reading.js';
 import type { Glance, Snapshot } from '../../guards/snapshot.js';
 import type { Call } from '../../sessions/calls/calls.js';
 import type { SessionParts } from '../../sessions/parts.js';
-import type { Descriptors } from '../../system/interface/descriptors.js';
-import type { Resources } from '../../system/interface/resources.js';
 import { Clients, lockingAmong } from './clients.js';
 import type { Queue } from './queue.js';
 import { guardedLeftovers, unitsIn } from './units.js';
@@ -57,10 +55,9 @@ export class Snapshots {
     private readonly config: () => Config,
     private readonly meter: DiskMeter,
     private readonly queue: Queue,
-    system: Pick<Resources & Descriptors, 'anonymousMemory' | 'mayHoldSocket'>,
   ) {
-    this.#gauge = new Gauge(parts.engine.source, system.anonymousMemory);
-    this.#clients = new Clients(parts.engine, system.mayHoldSocket);
+    this.#gauge = new Gauge(parts.engine.source, parts.engine.source.anonymousMemory);
+    this.#clients = new Clients(parts.engine);
   }
 
   /** For answering a call's helper, which must not wait for a reading that has only just been taken. */
