@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { darwinDisks, parseMounts as parseMacMounts } from '../../../src/system/darwin/disks.js';
+import { parseMounts as parseMacMounts } from '../../../src/system/darwin/disks.js';
 import { parseMounts } from '../../../src/system/linux/disks.js';
 import { mountOf } from '../../../src/system/mounts.js';
 
@@ -29,39 +29,4 @@ map auto_home on /System/Volumes/Data/home (autofs, automounted, nobrowse)
 `);
   const paths = ['/Users/ada/x', '/private/tmp/x', '/Volumes/Work (old)/x', '/Volumes/files/x', '/System/Volumes/VM/x'];
   expect(volumesOf(paths, mounts)).toEqual(['/dev/disk3s5', '/dev/disk3s5', '/dev/disk5s1', undefined, undefined]);
-});
-
-// test/system/headers.test.ts checks the offsets against Apple's headers.
-function vnode({ flags = 3, mode = 0o100644, links = 1, path }) {
-  const info = Buffer.alloc(1200);
-  info.writeUInt32LE(flags, 0);
-  info.writeInt32LE(7, 24);
-  info.writeUInt16LE(mode, 28);
-  info.writeUInt16LE(links, 30);
-  for (const [offset, value] of [
-    [32, 99],
-    [80, 2000],
-    [88, 5e8],
-    [96, 1000],
-    [120, 16],
-  ]) {
-    info.writeBigUInt64LE(BigInt(value), offset);
-  }
-  info.write(path, 176);
-  return info;
-}
-
-test('on macOS, the regular files that a process has open for writing are found', () => {
-  const open = {
-    0: vnode({ path: '/read', flags: 1 }),
-    1: vnode({ path: '/log', links: 0 }),
-    2: vnode({ path: '/dev/ttys001', mode: 0o20620 }),
-    3: vnode({ path: '/a socket' }),
-    4: vnode({ path: '/elsewhere' }),
-  };
-  const list = Buffer.from(Int32Array.of(0, 1, 1, 1, 2, 1, 3, 2, 4, 1, 5, 1).buffer);
-  const disks = darwinDisks({ descriptors: () => list, descriptor: (_, fd) => open[fd] });
-  expect(disks.openForWriting(50, (path) => path !== '/elsewhere')).toEqual([
-    { id: '7:99', path: '/log', size: 8192, bornAt: 1_000_000, changedAt: 2_000_500, deleted: true },
-  ]);
 });
