@@ -23,6 +23,8 @@ export interface Unit {
   readonly wrapper?: Identity;
   /** The words of a call's command that may be stored. */
   readonly command?: string;
+  /** The name under which a leftover is listed, once it has outlived its session. */
+  readonly keptName?: string;
   /** Oldest first, and without the wrapper. */
   readonly processes: readonly ProcessInfo[];
   /** False where a memory limit that covers it is "off". */

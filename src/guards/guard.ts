@@ -1,4 +1,5 @@
 // What a guard is. table.ts lists them, and supervisor/guarding runs them and carries out their actions.
+import type { AlertCause } from '../base/protocol/messages/alerts.js';
 import type { LimitCause } from '../engine/causes/limits.js';
 import type { Breach } from '../engine/containment/breach.js';
 import type { Unit } from '../engine/unit.js';
@@ -17,9 +18,18 @@ export interface StopUnit {
   insteadOf?: readonly Breach[];
 }
 
+/** An alert lasts for as long as each pass states it. */
+export interface RaiseAlert {
+  do: 'alert';
+  alert: AlertCause;
+  /** What the models of these sessions are to read with their next call, when the alert begins. */
+  forModels?: { sessions: readonly string[]; text: string };
+}
+
 export type Action =
   /** For a unit that is being stopped at a limit already, this is KILL. */
   | StopUnit
+  | RaiseAlert
   /** Tells of a cap that the kernel has enforced by itself. Without a unit, it has killed a helper that is gone. */
   | { do: 'report-cap'; session: string; unit: Unit | undefined; breach: Breach }
   /** Holds a unit still until the next pass has judged it. */
@@ -56,6 +66,8 @@ export interface PollAnswer {
 export interface Guard<State = undefined> {
   /** Completes "guarding ..." in the log, if the guard has a fault. */
   name: string;
+  /** It only raises alerts, so a pass that has found something to stop does not wait for it. */
+  onlyTells?: boolean;
   initial: State;
   judge(snapshot: Snapshot, state: State): Ruling<State>;
   /** Says between passes whether one is due. It is called several times a second, so it must be cheap. */

@@ -1,9 +1,11 @@
 // All that a guard may know. A snapshot is never changed, and a costly reading is taken once, when it is first asked for.
 import type { Settings } from '../base/config/sections.js';
 import type { Inspection } from '../engine/containment/containment.js';
+import type { Table } from '../engine/table.js';
 import type { Unit } from '../engine/unit.js';
 import type { RecordView } from '../sessions/session.js';
 import type { MachineMemory } from '../system/types.js';
+import type { Diagnosis } from './diagnosis.js';
 import type { DiskReading, Loss } from './disk/reading.js';
 import type { FinishedTurn, Turn } from './turns/turn.js';
 
@@ -25,6 +27,8 @@ export interface Glance {
 
 /** The units, the config and the machine in one pass. */
 export interface Snapshot extends Glance {
+  /** Every process of the machine, the agents included. */
+  readonly table: Table;
   readonly units: readonly Unit[];
   /** The memory that can't be reclaimed from a unit's processes. Below `nearEnough` bytes it is their resident size. */
   memoryOf(unit: Unit, nearEnough: number): number;
@@ -43,4 +47,5 @@ export interface Snapshot extends Glance {
   servingAmong(turns: readonly Turn[]): ReadonlySet<string>;
   /** The ids of those of these calls that hold a file lock which another process may need, or may hold one. */
   lockingAmong(turns: readonly Turn[]): ReadonlySet<string>;
+  readonly diagnosis: Diagnosis;
 }

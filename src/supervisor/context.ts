@@ -167,7 +167,7 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
     log,
   });
   const history = new History(join(state, 'history.json'));
-  const guards = new Guards(sessions, { config, unwrap, history });
+  const guards = new Guards(sessions, { config, unwrap, history, alerts });
   const reach = reachFields(config);
   const participants: Participants = {
     kept,

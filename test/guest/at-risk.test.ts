@@ -9,6 +9,9 @@ const stopped = (why: string) => String.raw`\nberth: this command was stopped ${
 const RUNAWAY = `${stopped('because the machine ran out of memory')}bystander lives\n`;
 const LOW = '(\nberth: .* has only .*\n?)?';
 
+/** Whether a cause lasts long enough for an alert depends on how fast the guest runs. */
+const ALERT = /\nberth: .* (holds .* of the machine's|is down to) .*\n(berth: .* Nothing was stopped.*\n)*/g;
+
 /** What each scenario of loads/at-risk.sh must print. */
 const PATTERNS = {
   lone: '^allocated\nstatus 0\n$',
@@ -39,7 +42,7 @@ test('with default settings, only a command that is about to exhaust the machine
   for (const { level, swap, names } of ROUNDS) {
     for (const name of names) {
       const key = `${level}${swap ? '+swap' : ''}.${name}`;
-      expect.soft(output[key], key).toMatch(new RegExp(PATTERNS[name]));
+      expect.soft(output[key]?.replace(ALERT, ''), key).toMatch(new RegExp(PATTERNS[name]));
     }
   }
 });

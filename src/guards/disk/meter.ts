@@ -69,8 +69,9 @@ export class DiskMeter {
   look(users: DiskUsers, units: readonly Unit[], table: Table): { disks: DiskReading; losses: Loss[] } {
     this.#startingUntil = Number.NEGATIVE_INFINITY;
     const hasWriters = this.#hasWriters(users);
-    if (hasWriters || users.sessions.length > 0) this.measure(users);
-    if (!hasWriters) return { disks: NO_WRITERS, losses: [] };
+    if (!hasWriters && users.sessions.length === 0) return { disks: NO_WRITERS, losses: [] };
+    this.measure(users);
+    if (!hasWriters) return { disks: this.#reading(), losses: [] };
     const due = this.volumes.all.filter(({ wantsLook }) => wantsLook);
     if (due.length === 0 && !this.memoryFiles.hasNews) return { disks: this.#reading(), losses: [] };
 

@@ -36,7 +36,7 @@ export interface VolumeReading {
 }
 
 export interface DiskReading {
-  /** Empty while nothing runs that could write. */
+  /** Empty while nothing runs that could write. Between passes, an agent that makes no call does not count. */
   volumes: readonly VolumeReading[];
   /** The last look was costly enough that the next should wait. */
   isResting: boolean;

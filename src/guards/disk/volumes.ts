@@ -25,11 +25,15 @@ export class Volumes {
     return !!mountOf(path, this.#mounts)?.inMemory;
   }
 
+  holding(path: string): Volume | undefined {
+    const id = mountOf(path, this.#mounts)?.volume;
+    return this.all.find(({ mount }) => mount.volume === id);
+  }
+
   noteWorkspace(path: string): void {
     if (this.#placed.has(path)) return;
     this.#placed.add(path);
-    const id = mountOf(path, this.#mounts)?.volume;
-    const volume = this.all.find(({ mount }) => mount.volume === id);
+    const volume = this.holding(path);
     if (volume) volume.workspaces = new Set([...volume.workspaces, path]);
   }
 

@@ -1,8 +1,9 @@
 // The enforcer's side of the guards. Stops are handed on to the enforcer itself, and the rest is done here.
 import { containFault } from '../../base/log/faults.js';
 import { trace } from '../../base/log/trace.js';
+import type { AlertSink } from '../../base/protocol/messages/alerts.js';
 import type { StopAction } from '../../engine/enforcer.js';
-import type { Action, StopUnit } from '../../guards/guard.js';
+import type { Action, RaiseAlert, StopUnit } from '../../guards/guard.js';
 import type { Recall } from '../../guards/turns/history.js';
 import type { SessionParts } from '../../sessions/parts.js';
 import { sessionTarget } from '../../sessions/stops.js';
@@ -17,6 +18,7 @@ export interface Means {
   brake: Brake;
   telling: Telling;
   history: Recall;
+  alerts: AlertSink;
 }
 
 /** One stop for each unit, and none for a breach that the stop of another unit ends. */
@@ -43,7 +45,10 @@ function orderFor({ parts, telling }: Means, { unit, cause, kernelKilled }: Stop
   return { do: 'stop', target, cause, skipsTerm: kernelKilled || stopping };
 }
 
-function perform({ parts, queue, brake, telling, history }: Means, action: Exclude<Action, StopUnit>): void {
+function perform(
+  { parts, queue, brake, telling, history }: Means,
+  action: Exclude<Action, StopUnit | RaiseAlert>,
+): void {
   const session = 'session' in action ? parts.store.get(action.session) : undefined;
   switch (action.do) {
     case 'brake':
@@ -70,6 +75,17 @@ function perform({ parts, queue, brake, telling, history }: Means, action: Exclu
 /** Returns the orders for the enforcer. */
 export function carryOut(means: Means, actions: readonly Action[]): StopAction[] {
   for (const action of actions)
-    if (action.do !== 'stop') containFault('carrying out a guard', () => perform(means, action));
+    if (action.do !== 'stop' && action.do !== 'alert')
+      containFault('carrying out a guard', () => perform(means, action));
   return settleStops(actions.filter((action) => action.do === 'stop')).flatMap((stop) => orderFor(means, stop) ?? []);
+}
+
+/** States the alerts of one pass, which ends any others. */
+export function stateAlerts({ alerts, telling }: Means, actions: readonly Action[]): void {
+  const raised = actions.filter((action) => action.do === 'alert');
+  const begun = alerts.replace(
+    'guards',
+    raised.map(({ alert }) => alert),
+  );
+  for (const action of raised) if (begun.includes(action.alert)) telling.ofAlert(action);
 }

@@ -1,12 +1,14 @@
 import type { Config } from '../../base/config/parse.js';
 import type { Unwrap } from '../../base/log/commands/command-line.js';
 import { containFault } from '../../base/log/faults.js';
+import type { AlertSink } from '../../base/protocol/messages/alerts.js';
 import type { ListedMemoryFile } from '../../base/protocol/messages/listing.js';
 import type { Survey } from '../../engine/census.js';
 import { leastOf } from '../../engine/containment/breach.js';
 import type { Decision, Participant, PollRequest } from '../../engine/engine.js';
 import { DiskMeter } from '../../guards/disk/meter.js';
-import type { Guard } from '../../guards/guard.js';
+import type { Action, Guard, Ruling } from '../../guards/guard.js';
+import type { Snapshot } from '../../guards/snapshot.js';
 import { GUARDS } from '../../guards/table.js';
 import { turnsGuard } from '../../guards/turns/guard.js';
 import type { Recall } from '../../guards/turns/history.js';
@@ -15,7 +17,7 @@ import type { SessionParts } from '../../sessions/parts.js';
 import type { Session } from '../../sessions/session.js';
 import type { Fields } from '../../system/helper-fields.js';
 import { runsShellScripts } from '../../system/host.js';
-import { carryOut, type Means } from './actions.js';
+import { carryOut, type Means, stateAlerts } from './actions.js';
 import { Brake } from './brake.js';
 import { Queue } from './queue.js';
 import { Snapshots } from './snapshots.js';
@@ -33,6 +35,7 @@ export interface GuardsOptions {
   config(): Config;
   unwrap: Unwrap;
   history: Recall;
+  alerts: AlertSink;
 }
 
 /** The guards' part in a pass: it takes one snapshot, asks every guard about it, and has their actions carried out. */
@@ -49,7 +52,7 @@ export class Guards implements Participant {
 
   constructor(
     private readonly parts: SessionParts,
-    { config, unwrap, history }: GuardsOptions,
+    { config, unwrap, history, alerts }: GuardsOptions,
   ) {
     const { disks } = parts.engine.source;
     this.queue = new Queue(parts, history, unwrap);
@@ -58,7 +61,7 @@ export class Guards implements Participant {
     const telling = new Telling(parts, (pid) =>
       disks.openForWriting(pid, (path) => this.meter.volumes.isWatched(path)),
     );
-    this.#means = { parts, queue: this.queue, brake: new Brake(parts), telling, history };
+    this.#means = { parts, queue: this.queue, brake: new Brake(parts), telling, history, alerts };
     this.#states = new Map(GUARDS.map((guard) => [guard, guard.initial]));
   }
 
@@ -94,15 +97,13 @@ export class Guards implements Participant {
     this.#passDueAt = NEVER;
     this.#means.telling.followUp();
     const snapshot = this.snapshots.take(survey);
-    const rulings = [...this.#states].flatMap(([guard, state]) => {
-      const ruling = containFault(`guarding ${guard.name}`, () => guard.judge(snapshot, state));
-      if (ruling?.state !== undefined) this.#states.set(guard, ruling.state);
-      return ruling ?? [];
-    });
-    const stops = carryOut(
-      this.#means,
-      rulings.flatMap(({ actions = [] }) => actions),
-    );
+    const actionsIn = (rulings: readonly Ruling<unknown>[]): Action[] => rulings.flatMap(({ actions = [] }) => actions);
+    const rulings = this.#ask(snapshot, ({ onlyTells }) => !onlyTells);
+    const stops = carryOut(this.#means, actionsIn(rulings));
+    if (stops.length === 0) {
+      rulings.push(...this.#ask(snapshot, ({ onlyTells }) => !!onlyTells));
+      containFault('stating alerts', () => stateAlerts(this.#means, actionsIn(rulings)));
+    }
     for (const { passInMs = NEVER, pollInMs = NEVER } of rulings) {
       this.passWithin(passInMs);
       this.parts.engine.pollIn(Math.min(passInMs, pollInMs));
@@ -135,6 +136,14 @@ export class Guards implements Participant {
       meter.measure(this.snapshots.recent());
       const files = meter.memoryFiles.left().map(({ path, size, session }) => ({ path, size, session }));
       return files.length > 0 ? files : undefined;
+    });
+  }
+
+  #ask(snapshot: Snapshot, isAsked: (guard: Guard<unknown>) => boolean): Ruling<unknown>[] {
+    return GUARDS.filter(isAsked).flatMap((guard) => {
+      const ruling = containFault(`guarding ${guard.name}`, () => guard.judge(snapshot, this.stateOf(guard)));
+      if (ruling?.state !== undefined) this.#states.set(guard, ruling.state);
+      return ruling ?? [];
     });
   }
 }

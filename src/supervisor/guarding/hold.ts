@@ -54,7 +54,8 @@ export class CallHold {
   begin(processes: readonly ProcessInfo[], reason: string): void {
     const isNew = this.#heldSince === undefined;
     if (this.phase !== 'waiting') this.#pause(processes);
-    else if (isNew) this.line?.wait(this.budgetMs, explainWait(reason, this.budgetMs, !!this.session.profile.callYieldMs));
+    else if (isNew)
+      this.line?.wait(this.budgetMs, explainWait(reason, this.budgetMs, !!this.session.profile.callYieldMs));
     if (!isNew) return;
     const { clock } = this.parts.engine;
     const state = this.phase === 'waiting' ? 'waiting' : 'paused';

@@ -12,27 +12,13 @@ import type { Glance, Snapshot } from '../../guards/snapshot.js';
 import type { Call } from '../../sessions/calls/calls.js';
 import type { SessionParts } from '../../sessions/parts.js';
 import { Clients, lockingAmong } from './clients.js';
+import { diagnosisOf } from './diagnosis.js';
+import { once, oncePer } from './once.js';
 import type { Queue } from './queue.js';
 import { guardedLeftovers, unitsIn } from './units.js';
 
 /** How old a reading of the machine may be where it decides no stop and no hold. */
 const RECENT_MS = 1000;
-
-function once<Value>(read: () => Value): () => Value {
-  let taken: { value: Value } | undefined;
-  return (): Value => {
-    taken ??= { value: read() };
-    return taken.value;
-  };
-}
-
-function oncePer<Key, Value>(read: (key: Key) => Value): (key: Key) => Value {
-  const taken = new Map<Key, Value>();
-  return (key): Value => {
-    if (!taken.has(key)) taken.set(key, read(key));
-    return taken.get(key) as Value;
-  };
-}
 
 function addToAccount(call: Call, { memory, tasks, cpuMs, peakMemory, peakTasks }: Account): void {
   call.memory = memory;
@@ -123,6 +109,7 @@ export class Snapshots {
       this.#gauged.add(id);
       return this.#gauge.measure(id, processes, 0);
     });
+    const diagnosis = once(() => diagnosisOf(parts.engine.source, meter.volumes));
     return {
       now,
       elapsed,
@@ -131,6 +118,7 @@ export class Snapshots {
       settingsOf,
       totalMemory,
       machine,
+      table,
       units,
       filesInMemory,
       inspection: inspection ?? { findings: [], headroom: UNLIMITED },
@@ -145,6 +133,9 @@ export class Snapshots {
       exactMemoryOf: oncePer(({ processes }: Unit) => this.#gauge.measureExactly(processes)),
       servingAmong: (some) => this.#clients.servingAmong(some),
       lockingAmong: (some) => lockingAmong(some, parts.engine.source),
+      get diagnosis(): Snapshot['diagnosis'] {
+        return diagnosis();
+      },
     };
   }
 

@@ -4,7 +4,10 @@ import { explainLimit, type LimitCause } from '../../engine/causes/limits.js';
 import { knownName } from '../../engine/names.js';
 import type { Unit } from '../../engine/unit.js';
 import { describeLowSpace } from '../../guards/disk/wording.js';
+
+import type { RaiseAlert } from '../../guards/guard.js';
 import { type Call, earlierCommand } from '../../sessions/calls/calls.js';
+
 import type { SessionParts } from '../../sessions/parts.js';
 import { callId, firstTime, type Session } from '../../sessions/session.js';
 import type { SeenFile } from '../../system/disk-types.js';
@@ -33,6 +36,7 @@ export class Telling {
   /** Without a unit, the kernel has killed a helper that is gone. */
   ofLimit(session: Session, unit: Unit | undefined, cause: LimitCause): void {
     if ('breach' in cause) session.wasCapped = true;
+    if (cause.kind === 'disk' && cause.filling.isUsersFloor) firstTime(session, `disk ${cause.filling.mount}`);
     const call = unit?.call === undefined ? undefined : session.calls.find(unit.call);
     if (!call) this.#ofHelper(session, unit, cause);
     // A call's own life cycle logs a breach, since the call's helper may have been the one to find it.
@@ -41,11 +45,18 @@ export class Telling {
   }
 
   ofLowDisk(session: Session, mount: string, free: number): void {
-    if (!firstTime(session, `low ${mount}`)) return;
+    if (!firstTime(session, `disk ${mount}`)) return;
     const message = describeLowSpace(mount, free);
     session.calls.leaveLine(`berth: ${message}`);
     session.report.notices.push(message);
     this.parts.log({ event: 'low-disk', session: session.record.id, mount, free, message });
+  }
+
+  /** A session that has been told of a disk already, by a warning or a stop, does not hear of its alert. */
+  ofAlert({ alert: { kind, key }, forModels }: RaiseAlert): void {
+    for (const session of forModels?.sessions.flatMap((id) => this.parts.store.get(id) ?? []) ?? []) {
+      if (firstTime(session, `${kind} ${key}`)) session.calls.leaveLine(`berth: ${forModels?.text}`);
+    }
   }
 
   /** Called in every pass. */

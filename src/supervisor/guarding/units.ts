@@ -67,6 +67,7 @@ function unitOfLeftover(
     agent: undefined,
     workspace: record.workspace,
     startedAt: record.startedAt,
+    keptName: record.name,
     processes: family,
     isGuarded: record.caps?.memory !== OFF && totalMemory !== OFF,
     breached: false,

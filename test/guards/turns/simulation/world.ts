@@ -106,7 +106,7 @@ export class World {
     const parts = { engine: this.#engine, store, kept: { all: [] }, containment, state: '/nowhere', log() {} };
     const shared = { sharing: { max_wait: maxWaitMs }, limits: { total_memory: others ? AUTO : TOTAL } };
     const config = { ...emptyConfig(), shared };
-    this.#guards = new Guards(parts, { config: () => config, history: recall });
+    this.#guards = new Guards(parts, { config: () => config, history: recall, alerts: { replace: () => [] } });
   }
 
   get used(): number {
