@@ -6,7 +6,6 @@ import { shareOfCores, sizingVariables } from '../guards/turns/cores.js';
 import { turnsGuard } from '../guards/turns/guard.js';
 import { commandLineOf } from '../sessions/calls/calls.js';
 import type { Session } from '../sessions/session.js';
-import { confineToCores, coresOf } from '../system/affinity.js';
 import { encodeFields } from '../system/helper-fields.js';
 import { explainCap, explainFiles, noteEnd, noteStart } from './guarding/calls.js';
 import { STAND_BY, socketLine, startWith } from './guarding/lines.js';
@@ -66,9 +65,11 @@ export function callService({
   function giveShareOfCores({ record }: Session, helper: number): Record<string, string> {
     const { busyCalls } = guards.stateOf(turnsGuard);
     if (busyCalls === 0 || !settingsFor(config(), record.kind, record.workspace).sharing.share_cores) return {};
-    const all = coresOf(process.pid);
+    const { coresOf, confineToCores } = engine.source;
+    if (!coresOf || !confineToCores) return {};
+    const all = coresOf(process.pid) ?? [];
     // Whoever has set the helper's cores already, as with `taskset`, has made the choice.
-    if (all.length < 2 || coresOf(helper).length !== all.length) return {};
+    if (all.length < 2 || coresOf(helper)?.length !== all.length) return {};
     const share = shareOfCores(all, busyCalls, sizedCalls++);
     confineToCores(helper, share);
     return sizingVariables(share.length);

@@ -2,7 +2,7 @@ import { type DiskFloor, floorOn } from '../../base/config/sections/disk-floor.j
 import type { Table } from '../../engine/table.js';
 import type { Unit } from '../../engine/unit.js';
 import type { Clock } from '../../system/clock.js';
-import type { DiskSource } from '../../system/interface/disks.js';
+import type { ProcessSource } from '../../system/source.js';
 import type { Glance } from '../snapshot.js';
 import type { Followed } from './blame.js';
 import { mainFileOf } from './main-file.js';
@@ -37,12 +37,12 @@ export class DiskMeter {
   #restingUntil = Number.NEGATIVE_INFINITY;
 
   constructor(
-    source: DiskSource,
+    private readonly source: ProcessSource,
     private readonly clock: Clock,
     state: string,
   ) {
-    this.volumes = new Volumes(source, clock);
-    this.memoryFiles = new MemoryFiles(source, this.volumes, clock, state);
+    this.volumes = new Volumes(source.disks, clock);
+    this.memoryFiles = new MemoryFiles(source.disks, this.volumes, clock, state);
   }
 
   /** While this holds, calls ask before they start, so that the free space is known from before their first write. */
@@ -79,7 +79,7 @@ export class DiskMeter {
     const writers = writersOf(users.sessions, units, table);
     const losses = due.map((volume): Loss => {
       const { followed, loss } = volume.look(writers, table);
-      volume.writing = followed.flatMap((one) => writingOf(one, volume, users));
+      volume.writing = followed.flatMap((one) => this.#writingOf(one, volume, users));
       return { volume: volume.reading(), bytes: loss };
     });
     this.memoryFiles.follow(writers);
@@ -119,22 +119,22 @@ export class DiskMeter {
     const volumes = this.volumes.all.map((volume) => volume.reading());
     return { volumes, isResting: this.clock.elapsed() < this.#restingUntil };
   }
-}
 
-function writingOf({ writer: { unit }, account }: Followed, volume: Volume, { settingsOf }: DiskUsers): Writing[] {
-  const { before, latest, copies } = account;
-  if (!unit || latest === 0) return [];
-  const { free, total } = volume.space;
-  const floor = settingsOf(unit.agent, unit.workspace).limits.disk_floor;
-  const credits = copies.length > 0 ? copies : [...account.credits.values()];
-  const writing: Writing = {
-    unit,
-    before,
-    latest,
-    stopPoint: stopPoint(before, floor, total),
-    usersFloor: floor === 'auto' ? undefined : floorOn(total, floor),
-    throughAgent: copies.length > 0,
-    mainFile: () => mainFileOf(unit, credits, before - free, volume),
-  };
-  return [writing];
+  #writingOf({ writer: { unit }, account }: Followed, volume: Volume, { settingsOf }: DiskUsers): Writing[] {
+    const { before, latest, copies } = account;
+    if (!unit || latest === 0) return [];
+    const { free, total } = volume.space;
+    const floor = settingsOf(unit.agent, unit.workspace).limits.disk_floor;
+    const credits = copies.length > 0 ? copies : [...account.credits.values()];
+    const writing: Writing = {
+      unit,
+      before,
+      latest,
+      stopPoint: stopPoint(before, floor, total),
+      usersFloor: floor === 'auto' ? undefined : floorOn(total, floor),
+      throughAgent: copies.length > 0,
+      mainFile: () => mainFileOf(unit, credits, before - free, volume, this.source),
+    };
+    return [writing];
+  }
 }

@@ -16,7 +16,7 @@ import { mustAsk } from '../../guards/turns/state.js';
 import type { SessionParts } from '../../sessions/parts.js';
 import type { Session } from '../../sessions/session.js';
 import type { Fields } from '../../system/helper-fields.js';
-import { runsShellScripts } from '../../system/host.js';
+import { helperWrapsCalls } from '../../system/host.js';
 import { carryOut, type Means, stateAlerts } from './actions.js';
 import { Brake } from './brake.js';
 import { Queue } from './queue.js';
@@ -28,7 +28,7 @@ import { unitsIn } from './units.js';
  * How long a supervisor that does not answer can hold up a call that asks whether it may start. Without sh the
  * question is a line in the call's file, and the pass that reads it can be a second away.
  */
-const PATIENCE_MS: number = runsShellScripts ? 1000 : 3000;
+const PATIENCE_MS: number = helperWrapsCalls ? 1000 : 3000;
 const NEVER: number = Number.POSITIVE_INFINITY;
 
 export interface GuardsOptions {
@@ -56,7 +56,7 @@ export class Guards implements Participant {
   ) {
     const { disks } = parts.engine.source;
     this.queue = new Queue(parts, history, unwrap);
-    this.meter = new DiskMeter(disks, parts.engine.clock, parts.state);
+    this.meter = new DiskMeter(parts.engine.source, parts.engine.clock, parts.state);
     this.snapshots = new Snapshots(parts, config, this.meter, this.queue);
     const telling = new Telling(parts, (pid) =>
       disks.openForWriting(pid, (path) => this.meter.volumes.isWatched(path)),
