@@ -23,6 +23,7 @@ test.for([
   ['docs/commands.md', undefined],
   ['docs/config.md', undefined],
   ['docs/environment.md', undefined],
+  ['docs/troubleshooting.md', 'The self-test'],
 ])('%s, under %s', async ([page, heading], context) => {
   const reader = new Reader(context, await shopBox(context));
   await reader.follow(transcriptsIn(page, heading).flat());
