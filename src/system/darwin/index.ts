@@ -52,6 +52,7 @@ export const system: System = {
     coresOf: undefined,
     confineToCores: undefined,
     watchExit: undefined,
+    watchExitStatus: undefined,
     ignoresHangup: (pid) => !!readRow(pid)?.ignoresHangup,
     ranProgramBy: undefined,
   },

@@ -7,7 +7,7 @@ export interface Allowance {
   limit: number;
 }
 
-/** Why work stands still, and which of the system's small allowances are running out. These only ever lead to a note. */
+/** Why work stands still, and which of the system's small allowances are running out. None of these ever leads to a stop. */
 export interface Diagnostics {
   /** What a process is blocked on. Unknown for one that runs, or that waits for something else. */
   waitsOn(pid: number): Reading<Wait>;
@@ -20,4 +20,8 @@ export interface Diagnostics {
   pseudoTerminals(): Reading<Allowance>;
   /** How many inotify instances a user may have. */
   inotifyLimit(): Reading<number>;
+  /** Those of these processes that are connected to an X or Wayland display, unless one of them serves it. */
+  displayClients(pids: readonly number[]): Reading<number[]>;
+  /** Whether no_new_privs is set on it, which Landlock needs and which is all that shows of Landlock. */
+  hasNoNewPrivileges(pid: number): Reading<boolean>;
 }

@@ -12,6 +12,12 @@ export interface JobObjects {
 export type KernelLimits =
   { kind: 'cgroups' } | { kind: 'jobs'; jobObjects: JobObjects; reason: string } | { kind: 'none'; reason: string };
 
+export interface ExitStatusWatch {
+  /** The status, or the name of the signal that ended the process. Nothing while it runs, or if the system can't tell. */
+  read(): number | string | undefined;
+  close(): void;
+}
+
 /** What processes use of the machine, and what is left. Memory is in bytes. */
 export interface Resources {
   kernelLimits: KernelLimits;
@@ -33,6 +39,8 @@ export interface Resources {
   confineToCores: ((pid: number, cores: readonly number[]) => void) | undefined;
   /** Calls back when the process exits, and returns what ends the watch. Nothing where the caller has to poll. */
   watchExit: ((process: Identity, onExit: () => void) => (() => void) | undefined) | undefined;
+  /** Begins to watch how a process will end, though it is no child of this one. Nothing if it has ended already. */
+  watchExitStatus: ((process: Identity) => ExitStatusWatch | undefined) | undefined;
   /** As it does under `nohup`. */
   ignoresHangup: ((pid: number) => boolean) | undefined;
   /** A `start` by which the process was running its present program, and not the shell that it may have been before. */

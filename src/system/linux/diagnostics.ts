@@ -3,6 +3,7 @@ import type { Allowance, Diagnostics, Wait } from '../interface/diagnostics.js';
 import { orUnknown } from '../reading.js';
 import { descriptorsOf, targetOf } from './open-files.js';
 import { stat, text } from './proc.js';
+import { displayClients } from './socket-tables.js';
 
 /** The kernel function in which a process sleeps, as /proc/PID/wchan names it. */
 const SLEEPS: readonly [RegExp, Wait][] = [
@@ -64,6 +65,11 @@ function pseudoTerminals(): Allowance | undefined {
   return used === undefined || most === undefined ? undefined : { used, limit: most - reserve };
 }
 
+function hasNoNewPrivileges(pid: number): boolean | undefined {
+  const flag = /^NoNewPrivs:\s*(\d)/m.exec(text(`/proc/${pid}/status`))?.[1];
+  return flag === undefined ? undefined : flag === '1';
+}
+
 export const linuxDiagnostics: Diagnostics = {
   waitsOn: (pid) => orUnknown(() => waitsOn(pid)),
   bytesMoved: (pid) => orUnknown(() => bytesMoved(pid)),
@@ -71,4 +77,6 @@ export const linuxDiagnostics: Diagnostics = {
   handles: (pid) => orUnknown(() => handles(pid)),
   pseudoTerminals: () => orUnknown(pseudoTerminals),
   inotifyLimit: () => orUnknown(() => setting('fs/inotify/max_user_instances')),
+  displayClients: (pids) => orUnknown(() => displayClients(pids)),
+  hasNoNewPrivileges: (pid) => orUnknown(() => hasNoNewPrivileges(pid)),
 };

@@ -2,6 +2,7 @@ import { readText } from '../files.js';
 import type { Resources } from '../interface/resources.js';
 import { libc } from '../native.js';
 import type { ProcessStat, Pulse } from '../types.js';
+import { watchExitStatus } from './exit-status.js';
 import { watchExit } from './exit-watch.js';
 import { machineMemory } from './memory.js';
 import { kilobytes, text } from './proc.js';
@@ -66,6 +67,7 @@ export const linuxResources: Resources = {
   coresOf,
   confineToCores,
   watchExit,
+  watchExitStatus,
   ignoresHangup,
   ranProgramBy,
 };

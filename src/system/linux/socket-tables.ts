@@ -1,13 +1,14 @@
 // The socket tables in /proc. A table that can't be read is an error, unless its process has exited.
-import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, readSync, statSync } from 'node:fs';
 import { endianness } from 'node:os';
 import { catching, MISSING } from '../errors.js';
 import type { Endpoint, Holders, SocketQuery, SocketTable, TcpSocket, UnixListener } from '../interface/descriptors.js';
 import { hostOf } from '../serving.js';
-import { channelAt, descriptorsOf } from './open-files.js';
-import { pids as allPids, link, UNREADABLE } from './proc.js';
+import { channelAt, descriptorsOf, hidesDescriptors } from './open-files.js';
+import { pids as allPids, link, stat, UNREADABLE } from './proc.js';
 import { readTcpListeners, readUnixLinks, type UnixLinks } from './socket-diag.js';
 import { lastConnection } from './socket-file.js';
+import { startedAt } from './start-time.js';
 
 type Held = ReadonlyMap<number, Holders>;
 type Links = Map<number, UnixLinks> | undefined;
@@ -21,6 +22,9 @@ const ACCEPTS_CONNECTIONS = 0x10000;
 const UNIX_STATES: Record<string, UnixRow['state']> = { '02': 'queued', '03': 'accepted' };
 /** A connection that the client has closed and the listener has not has one fewer. */
 const REFERENCES_WITH_PEER = 3;
+/** The kernel gives a process's start only to about a second. */
+const START_ERROR_MS = 2000;
+const DISPLAY_PATH = /\/(\.X11-unix\/X|wayland-)\d+$/;
 
 interface TcpRow {
   local: string;
@@ -57,8 +61,9 @@ function onePerNetwork(pids: readonly number[]): number[] {
   const own = link('/proc/self/ns/net') ?? 'own';
   const members = new Map<string, number>();
   for (const pid of pids) {
-    const namespace = pid === process.pid ? own : link(`/proc/${pid}/ns/net`);
-    if (namespace && !members.has(namespace)) members.set(namespace, namespace === own ? process.pid : pid);
+    // A process that hides its network is taken to be in this one.
+    const namespace = (pid !== process.pid && link(`/proc/${pid}/ns/net`)) || own;
+    if (!members.has(namespace)) members.set(namespace, namespace === own ? process.pid : pid);
   }
   return [...members.values()];
 }
@@ -176,8 +181,38 @@ function heldUnixListeners(networks: readonly number[], held: Held, readLinks: (
   });
 }
 
+/**
+ * A listener of this user's that no process is seen to hold is credited to those of `pids` that hide their descriptors.
+ * That can only make a process seem wanted. A Unix socket must also be newer than the process, as a key agent's is not.
+ */
+function withHiddenListeners(pids: readonly number[], held: Held): Held {
+  const seen = new Set([...held.values()].flat());
+  const hidden = pids.filter((pid) => !seen.has(pid) && hidesDescriptors(pid));
+  if (hidden.length === 0) return held;
+  const uid = process.getuid?.();
+  const credited = new Map<number, Holders>();
+  for (const row of tcpRows(process.pid, readListening))
+    if (row.state === LISTEN && row.uid === uid) credited.set(row.inode, hidden);
+  for (const { inode, path } of unixRows(process.pid).filter(({ state }) => state === 'listening')) {
+    // A relative path starts from a directory that is hidden too.
+    const file = path.startsWith('/') ? catching(UNREADABLE, () => statSync(path)) : undefined;
+    const isOlder = (pid: number): boolean => startedAt(stat(pid)?.start ?? 0) < (file?.ctimeMs ?? 0) + START_ERROR_MS;
+    if (file && file.uid === uid) credited.set(inode, hidden.filter(isOlder));
+  }
+  for (const inode of findHolders(allPids(), new Set(credited.keys())).keys()) credited.delete(inode);
+  return new Map([...[...credited].filter(([, holders]) => holders.length > 0), ...held]);
+}
+
+export function displayClients(pids: readonly number[]): number[] {
+  const accepted = unixRows(process.pid).filter(({ state, path }) => state === 'accepted' && DISPLAY_PATH.test(path));
+  if (accepted.length === 0) return [];
+  const [held, links] = [findHolders(pids), readUnixLinks()];
+  return accepted.flatMap(({ inode }) => (held.has(inode) ? [] : (held.get(links?.get(inode)?.peer ?? -1) ?? [])));
+}
+
 export function readSockets({ pids, tcp, unix }: SocketQuery, readLinks: () => Links = readUnixLinks): SocketTable {
-  const held = findHolders((tcp === 'all' || unix === 'held' ? pids : undefined) ?? []);
+  const asked = (tcp === 'all' || unix === 'held' ? pids : undefined) ?? [];
+  const held = withHiddenListeners(asked, findHolders(asked));
   const networks = pids ? onePerNetwork([...new Set([...held.values()].flat())]) : [process.pid];
   const table: SocketTable = { tcp: [], unix: [] };
   if (tcp === 'all') table.tcp = networks.flatMap((member) => tcpSockets(tcpRows(member), held, member));

@@ -36,6 +36,7 @@ export const system: System = {
     coresOf: undefined,
     confineToCores: undefined,
     watchExit: undefined,
+    watchExitStatus: undefined,
     ignoresHangup: undefined,
     ranProgramBy: undefined,
   },
