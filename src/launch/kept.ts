@@ -128,13 +128,15 @@ export async function startKept(argv: string[], terms: KeepTerms, ownsStdout: bo
   const child = await spawnKept(argv, { ...env, ...(planned.do === 'start' && planned.variables) }, streams);
   const pid = child.pid as number;
   const identity = identify(pid);
-  const [failure] = await Promise.all([
-    watchForEarlyFailure(child),
+  const report = async (ended: boolean): Promise<void> => {
+    if (planned.do !== 'start' || !identity) return;
     // If this is lost, the command takes this process's place once this one has ended.
-    planned.do === 'start' &&
-      identity &&
-      ask('kept.started', { mark: planned.mark, process: identity }, { timeoutMs: ANSWER_MS }).catch(() => null),
-  ]);
+    await ask('kept.started', { mark: planned.mark, process: identity, ended }, { timeoutMs: ANSWER_MS }).catch(
+      () => null,
+    );
+  };
+  const [failure] = await Promise.all([watchForEarlyFailure(child), report(false)]);
+  if (failure) await report(true);
   child.unref();
   if (failure) {
     const next = output ? `See all of its output with \`berth logs ${kept.name}\`.` : 'See its output.';

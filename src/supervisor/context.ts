@@ -18,6 +18,7 @@ import { ContainerRecordSchema, recordName } from '../containers/record.js';
 import { FOREIGN_KINDS } from '../daemons/brokers/foreign/kinds.js';
 import { Pool } from '../daemons/brokers/pool.js';
 import { BrokerRecordSchema } from '../daemons/brokers/record.js';
+import { endedFile } from '../daemons/kept/ended.js';
 import { KeptRecordSchema } from '../daemons/kept/record.js';
 import { KeptStore } from '../daemons/kept/store.js';
 import { PROBE_ID_VARIABLE } from '../daemons/probes.js';
@@ -123,6 +124,8 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
     log,
     rulesFor,
     sessions: () => presences(store),
+    endedFile: endedFile(state),
+    alerts,
   });
   const sessions: SessionParts = {
     engine,

@@ -40,8 +40,8 @@ export function keptService(
         const { grace } = settingsFor(config(), undefined, request.workspace).cleanup;
         return reservations.reserve(request, requirePresent(caller), grace);
       },
-      'kept.started': ({ mark, process: command }, caller): null => {
-        reservations.started(mark, requirePresent(caller), command);
+      'kept.started': (request, caller): null => {
+        reservations.started(request, requirePresent(caller));
         return null;
       },
       'kept.keep': (request) => keepTargets(sessions, [request.target], request)[0] as Kept,

@@ -84,6 +84,8 @@ export class Supervisor {
       log() {},
       rulesFor: () => SPARE_LIST,
       sessions: () => presences(store),
+      endedFile: { read: () => undefined, write: () => true },
+      alerts: { replace: () => [] },
     });
     this.parts = { engine, store, kept, containment, commands, state: '/state', log() {} };
     this.probes = new Probes('/state', engine);

@@ -7,7 +7,13 @@ import type { EnvReport } from './messages/env-report.js';
 import { CommandSchema, HookSchema, LaunchSchema, StartedSchema } from './messages/helper-requests.js';
 import { IdentitySchema } from './messages/identity.js';
 import type { KeptUnderName, Reservation, Stopped } from './messages/kept.js';
-import { KeepAllSchema, KeepSchema, KeptTargetSchema, ReserveSchema } from './messages/kept-requests.js';
+import {
+  KeepAllSchema,
+  KeepSchema,
+  KeptStartedSchema,
+  KeptTargetSchema,
+  ReserveSchema,
+} from './messages/kept-requests.js';
 import type { SessionLimits } from './messages/limits.js';
 import type { Listing } from './messages/listing.js';
 import type { Deliveries, Reach } from './messages/reach.js';
@@ -126,7 +132,7 @@ export const OPERATIONS = {
 
   /** Frees the caller and makes it stand for a new entry, so that the command it starts next is born the entry's. */
   'kept.reserve': takes(ReserveSchema).gives<Reservation>(),
-  'kept.started': takes(v.object({ mark: v.number(), process: IdentitySchema })).gives<null>(),
+  'kept.started': takes(KeptStartedSchema).gives<null>(),
   /** The answer has no name if the target needs no entry: it is no session's, or is a nested agent. */
   'kept.keep': takes(KeepSchema).gives<Kept | KeptUnderName>(),
   /** The same for several targets, with the answers in their order. A refusal of one keeps none. */

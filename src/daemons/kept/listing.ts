@@ -1,6 +1,8 @@
 import { limitInBytes } from '../../base/config/memory-limit.js';
+import { lastLines } from '../../base/log/output-files.js';
 import type { KeptUnderName, ListedKept } from '../../base/protocol/messages/kept.js';
 import type { ProcessInfo } from '../../engine/table.js';
+import { describeEnd, type Ended } from './ended.js';
 import { deadlineOf } from './record.js';
 import type { KeptEntry, KeptStore } from './store.js';
 
@@ -30,7 +32,27 @@ function listEntry(entry: KeptEntry): ListedKept {
   };
 }
 
+function listEnded({ exit, startedAt, endedAt, ...ended }: Ended): ListedKept {
+  return {
+    ...ended,
+    pids: [],
+    state: 'ended',
+    reason: describeEnd(exit),
+    until: null,
+    startedAt: new Date(startedAt).toISOString(),
+    endedAt: new Date(endedAt).toISOString(),
+    status: typeof exit === 'number' ? exit : null,
+    signal: typeof exit === 'string' ? exit : null,
+    lastLines: ended.output ? lastLines(ended.output) : [],
+    memory: 0,
+    memoryCap: null,
+    tasks: 0,
+    cpuMs: 0,
+    ports: [],
+  };
+}
+
 /** The entries as of the last pass. The client fills in the ports, as it does for sessions. */
 export function listKept(store: KeptStore): ListedKept[] {
-  return store.all.filter(({ family }) => family.length > 0).map(listEntry);
+  return [...store.all.filter(({ family }) => family.length > 0).map(listEntry), ...store.ended.all.map(listEnded)];
 }

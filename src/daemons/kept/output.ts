@@ -40,7 +40,7 @@ export function findOutput(state: string, wanted: KeptName): string {
 }
 
 export function removeOldOutput(state: string, store: KeptStore): void {
-  const open = store.all.flatMap(({ record }) => record.output ?? []);
+  const open = [...store.all.map(({ record }) => record), ...store.ended.all].flatMap(({ output }) => output ?? []);
   const isWanted = (file: string): boolean => !/\.log(\.1)?$/.test(file) || open.some((path) => file.startsWith(path));
   removeOldFiles(join(state, 'kept'), OUTPUT_LASTS_MS, isWanted);
 }

@@ -7,7 +7,8 @@ import { type DaemonOwner, includes, type Owner } from '../../engine/owner.js';
 import { matchSpare } from '../../engine/spare.js';
 import { SUPERVISOR_TITLE } from '../../system/anchor.js';
 import { identityOf, isAlive, sameProcess } from '../../system/processes.js';
-import { isLeftover } from './record.js';
+import { describeEnd } from './ended.js';
+import { isKeptOnRequest, isLeftover } from './record.js';
 import type { KeptEntry, KeptStore } from './store.js';
 
 /** An entry whose process lives and is never found has been given to another owner. */
@@ -58,7 +59,7 @@ function confineStrays(store: KeptStore, entry: KeptEntry): void {
   if (strays.length > 0) store.confine(entry, strays);
 }
 
-function forgetIfGone(store: KeptStore, entry: KeptEntry, { still }: Survey): void {
+function forgetIfGone(store: KeptStore, entry: KeptEntry, { still, at }: Survey): void {
   const { engine } = store;
   const { record } = entry;
   // A process that forks and exits can slip through one scan, and one that has just started may not be in it yet.
@@ -67,11 +68,17 @@ function forgetIfGone(store: KeptStore, entry: KeptEntry, { still }: Survey): vo
     engine.wake();
     return;
   }
+  // Its starter may be about to report the end itself.
+  if (!entry.isEndReported && entry.starter && isAlive(entry.starter, engine.source)) return;
+  const { exit } = entry.exitWatch;
+  const wasStarted = !sameProcess(record.process, entry.starter);
+  if (isKeptOnRequest(record.stay) && wasStarted && !entry.isEndReported && exit !== 0)
+    store.ended.add(record, exit, at);
   if (record.caps && store.capEnforcedOn(entry) === 'memory') {
     const reason = describeCause({ kind: 'leftover-cap', resource: 'memory', limit: record.caps.memory });
     store.log(record, { event: 'capped', reason, message: `capped ${record.name}: ${reason}` });
   } else if (record.stay.kind !== 'spared') {
-    store.log(record, { event: 'ended', message: `${record.name} (pid ${record.process.pid}) ended by itself` });
+    store.log(record, { event: 'ended', message: `${record.name} (pid ${record.process.pid}) ${describeEnd(exit)}` });
   }
   store.remove(entry);
 }
@@ -97,5 +104,7 @@ export function reviewKept(store: KeptStore, entry: KeptEntry, survey: Survey): 
   if (family.length === 0) return void forgetIfGone(store, entry, survey);
   recordFamily(store, entry);
   if (isLeftover(record.stay)) confineStrays(store, entry);
+  if (isKeptOnRequest(record.stay) && !sameProcess(record.process, entry.starter))
+    entry.exitWatch.follow(record.process);
   return causeToEnd(store, entry, survey.at);
 }

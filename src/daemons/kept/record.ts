@@ -61,6 +61,10 @@ export function isLeftover(stay: Stay): stay is LeftoverStay {
   return stay.kind === 'lingering' || stay.kind === 'finishing';
 }
 
+export function isKeptOnRequest({ kind }: Stay): boolean {
+  return kind === 'kept' || kind === 'kept-for-workspace';
+}
+
 /** When its time is up, if nothing changes before then. */
 export function deadlineOf(stay: Stay): number | undefined {
   return ('until' in stay && stay.until) || undefined;

@@ -1,5 +1,6 @@
 import type { LogEvent } from '../../base/log/events.js';
 import { containFault } from '../../base/log/faults.js';
+import type { AlertSink } from '../../base/protocol/messages/alerts.js';
 import { loadOfRealm } from '../../base/store/realm.js';
 import { describeCause, isLimit, type StopCause } from '../../engine/causes/cause.js';
 import type { Survey } from '../../engine/census.js';
@@ -17,9 +18,11 @@ import type { Identity, Usage } from '../../system/types.js';
 import { type Daemon, DaemonLifeCycle, type DaemonOptions } from '../life-cycle.js';
 import { Activity } from './activity.js';
 import { watchClockSteps } from './clock-steps.js';
+import { type EndedFile, EndedList } from './ended.js';
+import { ExitWatch } from './exit-watch.js';
 import { LingerWatch } from './linger.js';
 import { claimOf, reviewKept } from './policy.js';
-import { deadlineOf, isLeftover, type KeptRecord } from './record.js';
+import { deadlineOf, isKeptOnRequest, isLeftover, type KeptRecord } from './record.js';
 
 /** A kept, lingering, finishing or spared process with all that it runs, in the supervisor's memory. */
 export interface KeptEntry extends Daemon {
@@ -27,6 +30,11 @@ export interface KeptEntry extends Daemon {
   readonly rules: readonly SpareRule[];
   /** Passes in a row that found none of its processes. */
   emptyPasses: number;
+  readonly exitWatch: ExitWatch;
+  /** The `berth keep` that starts it. That one lives until it knows whether the command failed at once. */
+  starter?: Identity;
+  /** The starter has told the user that it failed. */
+  isEndReported?: boolean;
 }
 
 export interface KeptStoreOptions extends Required<DaemonOptions<KeptRecord>> {
@@ -34,6 +42,8 @@ export interface KeptStoreOptions extends Required<DaemonOptions<KeptRecord>> {
   /** What a stop in this workspace must spare. */
   rulesFor(workspace: string): readonly SpareRule[];
   sessions(): readonly Presence[];
+  endedFile: EndedFile;
+  alerts: AlertSink;
 }
 
 /** What the caller says of a new entry. A name that is taken gets a number. */
@@ -44,6 +54,7 @@ export type NewKept = Pick<KeptRecord, 'name' | 'workspace' | 'session' | 'comma
 export class KeptStore extends DaemonLifeCycle<KeptEntry> {
   /** It also follows the processes of live sessions that may become leftovers. */
   readonly activity: Activity;
+  readonly ended: EndedList;
   readonly #linger: LingerWatch = new LingerWatch(this);
   readonly #findClockStep: ReturnType<typeof watchClockSteps>;
 
@@ -51,6 +62,7 @@ export class KeptStore extends DaemonLifeCycle<KeptEntry> {
     super('kept', options);
     this.#findClockStep = watchClockSteps(options.engine.clock);
     this.activity = new Activity(options.engine);
+    this.ended = new EndedList(options.endedFile, options.alerts);
   }
 
   /** Call it before a stored time is compared with the clock or written. */
@@ -72,6 +84,7 @@ export class KeptStore extends DaemonLifeCycle<KeptEntry> {
   add(fields: NewKept, family: readonly ProcessInfo[]): KeptEntry {
     const { source } = this.engine;
     this.followClock();
+    if (isKeptOnRequest(fields.stay)) this.ended.clear(fields.name, fields.workspace);
     const members = [fields.process, ...family];
     const record: KeptRecord = {
       version: 1,
@@ -118,6 +131,17 @@ export class KeptStore extends DaemonLifeCycle<KeptEntry> {
   recover(): void {
     const records = loadOfRealm(this.options.records, this.engine.source.realm(), (mark) => !!this.get(mark));
     for (const record of records) this.#enter(record, []);
+    this.ended.publish();
+  }
+
+  override restore(): void {
+    super.restore();
+    this.ended.publish();
+  }
+
+  override remove(entry: KeptEntry): void {
+    entry.exitWatch.close();
+    super.remove(entry);
   }
 
   override decide(survey: Survey): Decision {
@@ -191,12 +215,14 @@ export class KeptStore extends DaemonLifeCycle<KeptEntry> {
 
   #enter(record: KeptRecord, family: readonly ProcessInfo[]): KeptEntry {
     this.engine.wake();
-    return this.enter({ record, rules: this.options.rulesFor(record.workspace), family, emptyPasses: 0 });
+    const rules = this.options.rulesFor(record.workspace);
+    return this.enter({ record, rules, family, emptyPasses: 0, exitWatch: new ExitWatch(this.engine) });
   }
 
   #unusedName(wanted: string, workspace: string): string {
     let name = wanted;
-    for (let number = 2; this.named(name, workspace); number++) name = `${wanted}-${number}`;
+    for (let number = 2; this.named(name, workspace) || this.ended.named(name, workspace); number++)
+      name = `${wanted}-${number}`;
     return name;
   }
 }

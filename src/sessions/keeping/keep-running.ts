@@ -74,6 +74,7 @@ export function keepEntry(parts: SessionParts, entry: KeptEntry, terms: KeepTerm
   const { name = record.name, until } = terms;
   checkEntry(parts, entry, terms);
   kept.followClock();
+  kept.ended.clear(name, record.workspace);
   kept.update(entry, { name });
   if (until !== undefined || isLeftover(record.stay)) {
     // A group can't be removed while it has processes, so its limits are lifted.

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Reservation } from '../../base/protocol/messages/kept.js';
-import type { ReserveRequest } from '../../base/protocol/messages/kept-requests.js';
+import type { KeptStartedRequest, ReserveRequest } from '../../base/protocol/messages/kept-requests.js';
 import { describeKept } from '../../daemons/kept/listing.js';
 import { outputPath, removeOldOutput } from '../../daemons/kept/output.js';
 import type { KeptEntry } from '../../daemons/kept/store.js';
@@ -24,9 +24,6 @@ function toStart(entry: KeptEntry): Reservation {
  * caller's sandbox. Until it has, the caller stands for the entry, and so holds the name against a rival.
  */
 export class Reservations {
-  /** Who started each entry. That one lives until it knows whether the command failed at once. */
-  readonly #starters = new WeakMap<KeptEntry, Identity>();
-
   /** `secretVariable` must be one that the process table reads. */
   constructor(
     private readonly parts: SessionParts,
@@ -51,28 +48,31 @@ export class Reservations {
     const entry = kept.add({ ...fields, ...stayIn(parts, workspace, until) }, []);
     kept.update(entry, { output: outputPath(state, entry.record) });
     kept.confine(entry, [caller]);
-    this.#starters.set(entry, caller);
+    entry.starter = caller;
     removeOldOutput(state, kept);
     return toStart(entry);
   }
 
   /** Puts the command in the caller's place. */
-  started(mark: number, caller: Identity, command: Identity): void {
+  started({ mark, process: command, ended }: KeptStartedRequest, caller: Identity): void {
     const { kept, engine } = this.parts;
     const { source, census } = engine;
-    const entry = kept.all.find(({ record }) => record.mark === mark && sameProcess(record.process, caller));
+    const entry = kept.get(mark);
+    if (ended && entry && sameProcess(entry.starter, caller)) entry.isEndReported = true;
+    if (!entry || !sameProcess(entry.record.process, caller)) return;
     // A record says whom to signal, so a caller may name only its own child.
-    if (!entry || (isAlive(command, source) && source.stat(command.pid)?.ppid !== caller.pid)) return;
+    if (isAlive(command, source) && source.stat(command.pid)?.ppid !== caller.pid) return;
     setMark(source, caller, KEPT);
     census.forget(caller.pid);
     const isOther = (member: Identity): boolean => !sameProcess(member, caller);
     entry.family = entry.family.filter(isOther);
     kept.update(entry, { process: command, detached: true, known: entry.record.known.filter(isOther) });
+    entry.exitWatch.follow(command);
     engine.wake();
   }
 
   #reuse(holder: KeptEntry, { until }: ReserveRequest): Reservation {
-    const starter = this.#starters.get(holder);
+    const { starter } = holder;
     const isStarting = !!starter && isAlive(starter, this.parts.engine.source);
     if (isStarting || holder.record.state === 'stopping' || holder.family.length === 0) return { do: 'ask-again' };
     return { do: 'reuse', kept: keepEntry(this.parts, holder, { until }) };

@@ -1,20 +1,14 @@
 // `berth stop` of a kept name or of a port.
 import type { Stopped } from '../../base/protocol/messages/kept.js';
 import type { Named } from '../../base/protocol/messages/sessions.js';
+import { resolveName, type Scope } from '../../base/text/names.js';
 import type { KeptEntry } from '../../daemons/kept/store.js';
 import { knownName } from '../../engine/names.js';
 import { BerthError } from '../../system/errors.js';
 import { sameProcess } from '../../system/processes.js';
 import type { SessionParts } from '../parts.js';
 import { stopOnRequest } from '../stops.js';
-import {
-  findEntry,
-  findServer,
-  type NamedProcesses,
-  refreshKept,
-  type SessionProcesses,
-  workersOf,
-} from './targets.js';
+import { findEntry, findServer, refreshKept, type SessionProcesses, workersOf } from './targets.js';
 
 async function stopEntry({ store, kept, engine }: SessionParts, entry: KeptEntry): Promise<Stopped> {
   const { record, family } = entry;
@@ -41,19 +35,27 @@ function stopMembers(parts: SessionParts, { session, call, processes }: SessionP
   return stopOnRequest(parts, session, isWholeCall ? { call } : { call, only: processes });
 }
 
-function findTarget(parts: SessionParts, word: string, workspace: string): NamedProcesses | undefined {
-  if (word.startsWith(':')) return findServer(parts, word);
-  if (parts.store.all.some(({ record }) => record.id === word || String(record.agent.pid) === word)) return undefined;
-  const entry = findEntry(parts, word, { directory: workspace });
-  return entry && { kind: 'entry', entry };
+/** Takes a kept process that died unasked off the list. */
+function clearEnded({ kept }: SessionParts, word: string, scope: Scope): Stopped | null {
+  const candidates = kept.ended.all.map((one) => ({ ...one, kind: 'kept' }) as const);
+  const ended = resolveName(word, candidates, scope);
+  if (!ended) return null;
+  kept.ended.clear(ended.name, ended.workspace);
+  return { id: ended.name, stopped: [], cleared: true };
 }
 
 /** Null if the word is for sessions and calls to answer to. */
-export async function stopTarget(parts: SessionParts, word: string, workspace: string): Promise<Stopped | null> {
+export async function stopTarget(parts: SessionParts, word: string, directory: string): Promise<Stopped | null> {
   if (word.startsWith(':') || parts.kept.all.length > 0) refreshKept(parts);
-  const target = findTarget(parts, word, workspace);
-  if (!target) return null;
-  return target.kind === 'entry'
-    ? stopEntry(parts, target.entry)
-    : { id: word, stopped: await stopMembers(parts, target) };
+  if (word.startsWith(':')) {
+    const server = findServer(parts, word);
+    if (server.kind === 'entry') return stopEntry(parts, server.entry);
+    return { id: word, stopped: await stopMembers(parts, server) };
+  }
+  if (parts.store.all.some(({ record }) => record.id === word || String(record.agent.pid) === word)) return null;
+  // One that has ended in this workspace must not pass for its running namesake in another.
+  const cleared = parts.kept.ended.named(word, directory) && clearEnded(parts, word, { directory });
+  if (cleared) return cleared;
+  const entry = findEntry(parts, word, { directory });
+  return entry ? stopEntry(parts, entry) : clearEnded(parts, word, { directory });
 }

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { IdentitySchema } from './identity.js';
 
 const short = v.pipe(v.string(), v.maxLength(4096));
 
@@ -27,5 +28,13 @@ export const KeepAllSchema = v.object({ workspace: short, until: terms.until, ta
 /** `command` has the harmless words only. Without a `name`, the entry gets `defaultName` or a numbered form of it. */
 export const ReserveSchema = v.object({ ...terms, defaultName: short, command: short });
 export type ReserveRequest = v.InferOutput<typeof ReserveSchema>;
+
+/** It is sent a second time, with `ended`, if the command fails while `berth keep` is still watching. */
+export const KeptStartedSchema = v.object({
+  mark: v.number(),
+  process: IdentitySchema,
+  ended: v.optional(v.boolean()),
+});
+export type KeptStartedRequest = v.InferOutput<typeof KeptStartedSchema>;
 
 export type KeepTerms = Pick<KeepRequest, 'name' | 'until'>;

@@ -1,7 +1,7 @@
 /** What the supervisor answers about processes that outlive their session. */
 import type { Kept, Named } from './sessions.js';
 
-/** A kept, lingering, finishing or spared process, with all that it runs. */
+/** A kept, lingering, finishing or spared process, with all that it runs, or a kept one that died unasked. */
 export interface ListedKept {
   /** Unique in its workspace. */
   name: string;
@@ -9,8 +9,8 @@ export interface ListedKept {
   pid: number;
   /** Those of all its processes, oldest first. */
   pids: number[];
-  state: 'kept' | 'lingering' | 'finishing' | 'spared' | 'stopping';
-  /** Why it stays, in words. */
+  state: 'kept' | 'lingering' | 'finishing' | 'spared' | 'stopping' | 'ended';
+  /** Why it stays, or how it ended, in words. */
   reason: string;
   /** When its time is up if nothing changes. Null if no time is set. */
   until: string | null;
@@ -27,6 +27,13 @@ export interface ListedKept {
   ports: number[];
   /** The file that `berth logs` shows. */
   output: string | null;
+  /** The last four are present once it has `ended`. This is when Berth noticed. */
+  endedAt?: string;
+  /** Both are null where the system does not tell how a process ended, or no supervisor was running. */
+  status?: number | null;
+  signal?: string | null;
+  /** The end of its output, if Berth has that. */
+  lastLines?: string[];
 }
 
 export interface KeptUnderName extends Kept {
@@ -49,4 +56,6 @@ export interface Stopped {
   stopped: Named[];
   /** The full id, if a container was stopped. Its processes are not listed. */
   container?: string;
+  /** Set if it had ended already, and was only taken off the list. */
+  cleared?: true;
 }
