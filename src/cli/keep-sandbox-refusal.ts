@@ -1,17 +1,17 @@
 import { join } from 'node:path';
-import { BerthError, catching } from '../system/errors.js';
-import { readText } from '../system/files.js';
+import { AGENTS } from '../agents/index.js';
+import { readJson } from '../base/store/files.js';
+import { BerthError } from '../system/errors.js';
 import { berthPaths } from '../system/paths.js';
 import { processes } from '../system/processes.js';
-
-/** What stands as process 1 in the sandboxes of Codex and Claude Code. */
-const SANDBOX_INIT = /bwrap .*--die-with-parent|codex-linux-sandbox|apply-seccomp/s;
 
 /** Whether this command has pids of its own, apart from its agent's. All that it starts then ends with it. */
 function endsWithCommand(): boolean {
   const file = join(berthPaths().state, 'sessions', process.env.BERTH_SESSION ?? '', 'session.json');
-  const realm: unknown = catching(['SyntaxError'], () => JSON.parse(readText(file) ?? '')?.realm);
-  return realm ? realm !== processes.realm() : SANDBOX_INIT.test(processes.argv(1).join(' '));
+  const realm = readJson<{ realm?: string }>(file)?.realm;
+  if (realm) return realm !== processes.realm();
+  const init = processes.argv(1).join(' ');
+  return AGENTS.some(({ sandboxInit }) => sandboxInit?.test(init));
 }
 
 /** Berth carries nothing out of a sandbox, so it can only say who else could. */

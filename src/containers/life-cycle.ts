@@ -2,7 +2,6 @@
 // its answer. Until a stand-in has left a first note, all this does nothing.
 import type { LogEvent } from '../base/log/events.js';
 import { containFault, logFault } from '../base/log/faults.js';
-import { isOfEarlierBoot } from '../base/store/realm.js';
 import type { Records } from '../base/store/record-folder.js';
 import type { StopCause } from '../engine/causes/cause.js';
 import type { ContainerStop } from '../engine/enforcer.js';
@@ -210,7 +209,7 @@ export class Containers implements Participant {
 
   #resume(record: ContainerRecord): void {
     const { source, clock } = this.options.engine;
-    if (isOfEarlierBoot(record.realm, source.realm())) {
+    if (source.isOtherBoot(record.realm)) {
       // A container can outlive a reboot. It is still listed, but whoever set it to restart wants it.
       for (const run of record.composeRuns) run.end ??= { at: record.heardAt, seen: false };
       Object.assign(record, { realm: source.realm(), end: undefined });

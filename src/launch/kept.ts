@@ -1,10 +1,11 @@
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { basename } from 'node:path';
+import { setTimeout as pause } from 'node:timers/promises';
 import { storedCommand } from '../base/log/commands/stored.js';
 import { logEvent } from '../base/log/events.js';
 import { lastLines, openLog } from '../base/log/output-files.js';
-import { ask, pause } from '../base/protocol/connect.js';
+import { ask } from '../base/protocol/connect.js';
 import type { KeptUnderName, Reservation } from '../base/protocol/messages/kept.js';
 import type { KeepTerms, ReserveRequest } from '../base/protocol/messages/kept-requests.js';
 import { outputPath } from '../daemons/kept/output.js';

@@ -46,7 +46,6 @@ export function parseEnsureArguments(words: readonly string[]): EnsureOptions {
     command: 'berth broker ensure',
     options: ENSURE_OPTIONS,
     operands: 1,
-    dashesAfterOption: 'missing value',
   });
   const options: Partial<EnsureOptions> = {};
   for (const { option, value, flag } of given) Object.assign(options, option.read(value, flag));

@@ -3,11 +3,11 @@ import { readCommandLine } from '../../base/log/commands/command-line.js';
 import { storedCommand } from '../../base/log/commands/stored.js';
 import { removeOldFiles } from '../../base/log/output-files.js';
 import { BROKER_NAME } from '../../base/protocol/messages/brokers.js';
-import { loadOfRealm } from '../../base/store/realm.js';
 import { readMark } from '../../engine/marks.js';
 import { GATE_PID } from '../../system/gate-pid.js';
 import { UNKNOWN } from '../../system/reading.js';
 import type { ProcessStat } from '../../system/types.js';
+import { loadOfRealm } from '../record.js';
 import { type Broker, logPath, titleOf } from './broker.js';
 import type { Pool } from './pool.js';
 import type { BrokerRecord } from './record.js';
@@ -37,7 +37,7 @@ function keepNewest(pool: Pool, { record }: Broker): void {
 export function recoverRecords(pool: Pool): void {
   const { records } = pool.options;
   const isKnown = (mark: number): boolean => (pool.get(mark)?.record.starter ?? LOST) !== LOST;
-  for (const record of loadOfRealm(records, pool.engine.source.realm(), isKnown)) {
+  for (const record of loadOfRealm(records, pool.engine.source, isKnown)) {
     const rebuilt = pool.get(record.mark);
     if (record.state === 'gone') records.remove(String(record.mark));
     else if (!rebuilt) keepNewest(pool, pool.add(record));

@@ -1,7 +1,6 @@
 import type { LogEvent } from '../../base/log/events.js';
 import { containFault } from '../../base/log/faults.js';
 import type { AlertSink } from '../../base/protocol/messages/alerts.js';
-import { loadOfRealm } from '../../base/store/realm.js';
 import { describeCause, isLimit, type StopCause } from '../../engine/causes/cause.js';
 import type { Survey } from '../../engine/census.js';
 import type { DaemonClaim } from '../../engine/claims.js';
@@ -16,6 +15,7 @@ import type { ProcessInfo } from '../../engine/table.js';
 import { identityOf, sameProcess } from '../../system/processes.js';
 import type { Identity, Usage } from '../../system/types.js';
 import { type Daemon, DaemonLifeCycle, type DaemonOptions } from '../life-cycle.js';
+import { loadOfRealm } from '../record.js';
 import { Activity } from './activity.js';
 import { watchClockSteps } from './clock-steps.js';
 import { type EndedFile, EndedList } from './ended.js';
@@ -129,7 +129,7 @@ export class KeptStore extends DaemonLifeCycle<KeptEntry> {
   }
 
   recover(): void {
-    const records = loadOfRealm(this.options.records, this.engine.source.realm(), (mark) => !!this.get(mark));
+    const records = loadOfRealm(this.options.records, this.engine.source, (mark) => !!this.get(mark));
     for (const record of records) this.#enter(record, []);
     this.ended.publish();
   }

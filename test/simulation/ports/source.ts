@@ -59,6 +59,7 @@ export function modelSource(port: Port): ProcessSource {
   };
   return {
     realm: () => REALM,
+    isOtherBoot: () => false,
     startedAt: (start) => start * TICK_MS,
     cgroup: () => undefined,
     proportionalMemory: () => undefined,
