@@ -236,3 +236,26 @@ test("a step of the wall clock takes no time from a hook's worker, before or aft
   expect(alive(worker)).toBe(true);
   await first.end();
 });
+
+test('a server that hides its descriptors stays for its client, and goes once unused', async () => {
+  const box = scenarioBox('native', BRIEF);
+  // Every setgid or setcap program hides them too.
+  box.write(
+    'hidden.py',
+    `import ctypes, json, os, socket
+ctypes.CDLL(None).prctl(4, 0)
+server = socket.create_server(('127.0.0.1', 0))
+with open('hidden.address', 'w') as file: json.dump({'host': '127.0.0.1', 'port': server.getsockname()[1]}, file)
+with open('hidden', 'w') as file: file.write(str(os.getpid()))
+client = server.accept()[0]
+while data := client.recv(100): client.send(data)
+client.close()
+server.accept()`,
+  );
+  const session = await sessionAfter(box, 'python3 hidden.py &', ['hidden']);
+  const client = await clientOf(box, 'hidden');
+  expect((await session.end()).stderr).toContain('stays while it is in use');
+  expect(await client.echo('again')).toBe('again');
+  client.hangUp();
+  await allGone(box, ['hidden']);
+});
