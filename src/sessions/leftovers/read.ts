@@ -84,15 +84,23 @@ function readDetachment(
   first: ProcessInfo,
   call?: number,
 ): History['detached'] {
-  const { session, inherited } = remains;
-  const { pid, sid, name } = first;
-  const beganInCall = call !== undefined && call < sid && sid < pid && sid !== inherited?.sid;
+  const { pid, sid } = first;
+  const beganInCall = call !== undefined && call < sid && sid < pid && sid !== remains.inherited?.sid;
   if (sid === pid || beganInCall) return 'session';
-  if (inherited?.isUnderNohup) return null;
+  return ranUnderNohup(source, remains, first, call) ? 'nohup' : null;
+}
+
+function ranUnderNohup(
+  source: ProcessSource,
+  { session, inherited }: Remains,
+  { pid, name }: ProcessInfo,
+  call: number | undefined,
+): boolean {
+  if (inherited?.isUnderNohup) return false;
   const command = call === undefined ? session.shownCommand : session.calls.all.get(call)?.shownCommand;
   // dash leaves no note of what it started, so for Node only the command's text is left.
   const isNodeUnderNohup = /^(node|MainThread|npm\b)/.test(name) && /\bnohup\b/.test(command ?? '');
-  return isNodeUnderNohup || isUnderNohup(source, pid) ? 'nohup' : null;
+  return isNodeUnderNohup || isUnderNohup(source, pid);
 }
 
 function readOrigin(
@@ -114,11 +122,17 @@ function readOrigin(
   return origins.find((origin) => origin !== undefined) ?? otherwise;
 }
 
-/** A job may be waiting just now: for an answer on its connection, or in a pause after a step that wrote something. */
-function isBetweenSteps(set: readonly ProcessInfo[], readings: LeftoverReadings): boolean {
-  const isPausing = pausesIn(set).some((ms) => ms > PAUSE_MS.least && ms <= PAUSE_MS.most);
-  if (isPausing && readings.activity.workOf(set).some(({ toAnything }) => toAnything !== 0)) return true;
-  return !isAsleep(set) && isConnectedOutside(set, readings);
+/**
+ * A detached job that is silent may only be waiting. Programs call setsid for ends of their own, so that takes a sign:
+ * a script's short pause, or a connection. Somebody typed `nohup`, so there anything but `sleep` is a job.
+ */
+function mayBeWaiting(set: readonly ProcessInfo[], hasNohup: boolean, readings: LeftoverReadings): boolean {
+  if (isAsleep(set)) return false;
+  if (pausesIn(set).some((ms) => ms > PAUSE_MS.least && ms <= PAUSE_MS.most)) return true;
+  // What has been sampled only once, or is running, may be about to become `sleep`.
+  const [work] = readings.activity.workOf(set);
+  const hasSettled = !!work && work.sampledAt > work.firstSampledAt && !set[0]?.running;
+  return (hasNohup && hasSettled) || isConnectedOutside(set, readings);
 }
 
 function readLeftover(
@@ -143,6 +157,8 @@ function readLeftover(
   const detached = isTied ? null : readDetachment(source, remains, first, call);
   // Where the agent does not say which hook it was, a server is taken for a start hook's.
   const isWorker = origin === 'git' || origin === 'later-hook' || (origin === 'hook' && !isServer);
+  const isWaitingJob =
+    detached && !isServer && mayBeWaiting(set, ranUnderNohup(source, remains, first, call), readings);
   const addresses = set.flatMap(({ pid }) => readings.servers.get(pid)?.addresses ?? []);
   return {
     session,
@@ -163,7 +179,7 @@ function readLeftover(
       server: null,
       usedAt: null,
       isReturnedTo: false,
-      workedAt: detached && !isServer && isBetweenSteps(set, readings) ? endedAt : null,
+      workedAt: isWaitingJob ? endedAt : null,
     },
   };
 }

@@ -259,3 +259,17 @@ server.accept()`,
   client.hangUp();
   await allGone(box, ['hidden']);
 });
+
+test('a job under nohup that begins by waiting runs to its end, and a bare `sleep` goes', async () => {
+  const box = scenarioBox('native');
+  const waits = `const fs = require('fs'); fs.writeFileSync('timer', '' + process.pid);
+    fs.watch('.', () => fs.existsSync('go') && process.exit(fs.writeFileSync('timer.done', 'done')));`;
+  box.write('timer.cjs', waits);
+  const pauses = (name: string) => `sh -c 'sleep 6; echo done >${name}.done'`;
+  const script = `nohup node timer.cjs & nohup ${pauses('nohup')} & setsid ${pauses('setsid')} & nohup ${sleeper('bare')} &`;
+  const session = await sessionAfter(box, script, ['timer', 'bare']);
+  await session.end();
+  expect(await living(box, ['timer', 'bare'])).toEqual(['timer']);
+  box.write('go', '');
+  for (const name of ['timer', 'nohup', 'setsid']) await until(() => box.read(`${name}.done`));
+});
