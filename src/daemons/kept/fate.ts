@@ -16,6 +16,8 @@ export interface Observed extends History {
   replaces: Standing | undefined;
   /** A live session that it may serve, in words that follow "stays while". */
   serves: string | undefined;
+  /** It is a desktop app, in which the user may have unsaved work. */
+  isOnDesktop: boolean;
   /** Another leftover, which stays, is connected to it. */
   isNeeded: boolean;
   /** A reading failed that could have shown it to be in use. */
@@ -48,6 +50,7 @@ export function fateOf(leftover: Observed, now: number): Fate {
   if (lingers && leftover.isUnread) return lingerWhile("Berth can't tell whether it is in use");
   if (leftover.isTied && !leftover.hasOutsideClient) return { do: 'stop', cause: { kind: 'tied-to-agent' } };
   if (leftover.replaces) return { do: 'inherit', standing: leftover.replaces };
+  if (lingers && leftover.isOnDesktop) return lingerWhile('it is connected to the desktop');
   if (lingers && leftover.serves) return lingerWhile(leftover.serves);
   if (isWantedServer && now < ends.unused)
     return { do: 'linger', until: ends.unused, reason: `stays while it is in use, and for ${unused} after` };

@@ -36,14 +36,16 @@ export interface LeftoverReadings {
   inside: ReadonlySet<number>;
   servers: ReadonlyMap<number, Serving>;
   hasUnreadServers: boolean;
+  displayClients: readonly number[];
 }
 
 export function readServers(
   { source }: LeftoverReadings['engine'],
   inside: LeftoverReadings['inside'],
-): Pick<LeftoverReadings, 'servers' | 'hasUnreadServers'> {
+): Pick<LeftoverReadings, 'servers' | 'hasUnreadServers' | 'displayClients'> {
   const servers = source.servers([...inside]);
-  return { servers: known(servers) ?? new Map(), hasUnreadServers: servers === UNKNOWN };
+  const displayClients = known(source.diagnostics?.displayClients([...inside])) ?? [];
+  return { servers: known(servers) ?? new Map(), hasUnreadServers: servers === UNKNOWN, displayClients };
 }
 
 export interface Reviewed<Subject extends Leftover> {
@@ -143,7 +145,8 @@ function observe(leftover: Leftover, readings: LeftoverReadings): Observed {
   const hasOutsideClient = use.some(({ hadClient }) => hadClient) || (history.isReturnedTo && !hasInsideClient);
   const serves = sessionServed(leftover, history, readings);
   const isUnread = readings.hasUnreadServers || !!leftover.hasUnreadStreams;
-  return { ...history, isUnread, lingerMs, isTied, replaces, hasOutsideClient, serves, isNeeded: false };
+  const isOnDesktop = processes.some(({ pid }) => readings.displayClients.includes(pid));
+  return { ...history, isUnread, isOnDesktop, lingerMs, isTied, replaces, hasOutsideClient, serves, isNeeded: false };
 }
 
 /**

@@ -273,3 +273,20 @@ test('a job under nohup that begins by waiting runs to its end, and a bare `slee
   box.write('go', '');
   for (const name of ['timer', 'nohup', 'setsid']) await until(() => box.read(`${name}.done`));
 });
+
+test("a program on the user's display stays, and one on a display of the session's own goes with that", async () => {
+  const box = scenarioBox('native', BRIEF);
+  box.start(['sh', '-c', peer(box, 'desktop', box.path('wayland-0'))]);
+  const app = (name: string, display: string) => {
+    const address = `JSON.parse(fs.readFileSync('${display}.address'))`;
+    const connect = `require('net').connect(${address}, () => fs.writeFileSync('${name}', '' + process.pid))`;
+    box.write(`${name}.cjs`, `const fs = require('fs'); ${connect}`);
+    return `${awaitFiles(display)}; node ${name}.cjs &`;
+  };
+  const script = `${peer(box, 'own', box.path('wayland-1'))} & ${app('editor', 'desktop')} ${app('tested', 'own')}`;
+  const session = await sessionAfter(box, script, ['editor', 'tested', 'own']);
+  expect((await session.end()).stderr).toContain('editor.cjs stays while it is connected to the desktop');
+  await allGone(box, ['tested', 'own']);
+  expect(await living(box, ['editor'])).toEqual(['editor']);
+  await killAll(box, ['desktop']);
+});
