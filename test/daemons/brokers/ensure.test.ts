@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { alive, need, PACKAGE, until, which } from '../../support/box.js';
@@ -182,4 +182,17 @@ test('a sandboxed caller finds the broker, but may not start or replace one unle
   expect(await site.list()).toMatchObject([{ pid, state: 'running' }]);
   site.config('[brokers]\nstart_from_sandbox = true');
   expect(JSON.parse((await inside('--version', '2')).stdout).started).toBe(true);
+});
+
+test('a caller with no_new_privs, as Landlock needs, starts no broker in a supervisor that lacks it', async () => {
+  const site = new Site();
+  const ensure = () => site.run(['setpriv', '--no-new-privs', 'berth', ...site.ensureWords([])]);
+  await site.list();
+  // Many containers set the flag for everything in them, the supervisor included.
+  const isInherited = /^NoNewPrivs:\s*1/m.test(readFileSync('/proc/self/status', 'utf8'));
+  const refusal = { status: 1, stderr: expect.stringContaining('would run outside the sandbox') };
+  expect(await ensure()).toMatchObject(isInherited ? { status: 0 } : refusal);
+  await site.berth(['broker', 'stop', 'echo']);
+  await site.berth(['daemon', 'stop']);
+  expect(JSON.parse((await ensure()).stdout).started).toBe(true);
 });
