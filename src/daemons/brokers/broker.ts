@@ -23,7 +23,8 @@ export interface Broker extends Daemon {
   ancestors?: string[];
   /** When it last had a holder, a client or a caller. */
   activeAt: number;
-  clients: { count: number; at: number };
+  /** The last count. `isUnread` says that the reading failed. */
+  clients: { count: number; at: number; isUnread?: boolean };
   /** The last attempt to connect to its socket, and whether its process had ended by then. */
   dial?: 'pending' | { at: number; accepted: boolean; afterExit: boolean };
   /** The next pass has something to do for it. */

@@ -1,6 +1,6 @@
 import { wasDialled } from '../../system/local-sockets.js';
 import { identityKey, isAlive, lineage, sameProcess } from '../../system/processes.js';
-import { known } from '../../system/reading.js';
+import { known, UNKNOWN } from '../../system/reading.js';
 import { countClients } from '../../system/sockets.js';
 import type { Broker } from './broker.js';
 import type { SessionView } from './holders.js';
@@ -33,8 +33,10 @@ export function holdRemembered(pool: Pool, session: SessionView): void {
 }
 
 /** A session whose record is missing holds on for as long as its agent lives. */
-export function dropEndedHolders({ sessions, engine }: Pool, { record }: Broker): void {
+export function dropEndedHolders({ sessions, engine }: Pool, broker: Broker): void {
+  const { record } = broker;
   if (record.holders.length === 0) return;
+  broker.activeAt = engine.clock.now();
   record.holders = record.holders.filter(
     ({ session, agent }) => sessions.get(session) || isAlive(agent, engine.source),
   );
@@ -50,10 +52,11 @@ export function clientsOf(
 ): number {
   if (now - broker.clients.at >= maxAgeMs) {
     const { socket } = broker.record;
-    const count = known(countClients([socket], engine.source))?.get(socket) ?? ifUnknown;
+    const counts = countClients([socket], engine.source);
+    const count = known(counts)?.get(socket) ?? ifUnknown;
     // One that was there at the last count may have left only now.
     if (wasDialled(socket) || count > 0 || broker.clients.count > 0) broker.activeAt = now;
-    broker.clients = { count, at: now };
+    broker.clients = { count, at: now, isUnread: counts === UNKNOWN };
   }
   return broker.clients.count;
 }

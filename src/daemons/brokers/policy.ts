@@ -28,7 +28,10 @@ function causeToRetire(pool: Pool, broker: Broker, now: number): StopCause | und
   if (abandoned) {
     // A client may be leaving with its session. One that stays is looked for less often.
     const maxAgeMs = broker.clients.count > 0 ? 2000 : 0;
-    return clientsOf(pool, broker, { maxAgeMs, ifUnknown: 0 }, now) === 0 ? { kind: 'last-holder-ended' } : undefined;
+    if (clientsOf(pool, broker, { maxAgeMs, ifUnknown: 0 }, now) > 0) return undefined;
+    // A reading that failed may have missed a client, so the broker then gets its idle time.
+    const mayHaveClient = broker.clients.isUnread && now - broker.activeAt < terms.idleMs;
+    return mayHaveClient ? undefined : { kind: 'last-holder-ended' };
   }
   // Whoever started it has yet to be told, and to connect.
   if (now - Math.max(changedAt, broker.activeAt) < RESTING_MS) return undefined;

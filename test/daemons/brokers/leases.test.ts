@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { plantInSupervisor } from '../../supervisor/planted.js';
 import { alive, need, until, which } from '../../support/box.js';
 import { dial, gone, Site, tell } from './site.js';
 
@@ -139,4 +140,19 @@ test('a socket that the probe may not connect to is not a dead broker', async ()
   await expect(dial(first.socket)).rejects.toThrow('EACCES');
   expect(await site.ensure()).toEqual({ ...first, started: false });
   expect(alive(first.pid)).toBe(true);
+});
+
+test("a broker whose clients can't be counted gets its idle time after its last holder", async () => {
+  const site = new Site();
+  plantInSupervisor(
+    site,
+    `const fs = require('fs'), real = fs.readFileSync;
+    fs.readFileSync = (path, ...rest) => real(String(path).endsWith('/net/unix') ? '/' : path, ...rest);`,
+  );
+  const session = await site.session();
+  const { pid } = await session.ensure(['--idle', '3s']);
+  const endedBy = Date.now();
+  await session.end();
+  await gone(pid);
+  expect(Date.now() - endedBy).toBeGreaterThan(2400);
 });
