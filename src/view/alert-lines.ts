@@ -17,7 +17,7 @@ export function alertLine(
 const NAMES_IN_BRIEF = 3;
 
 /** `berth ps --brief`. A prompt or tmux may give `%`, `#` or `$` a meaning, so a folder's name has none of those here. */
-export function briefLine({ sessions, alerts }: Pick<Listing, 'sessions' | 'alerts'>): string {
+export function briefLine({ sessions, alerts = [] }: Pick<Listing, 'sessions' | 'alerts'>): string {
   const prompts = alerts.filter(({ kind }) => kind === 'needs-you');
   const others = alerts.filter(({ kind }) => kind !== 'needs-you');
   const names = prompts.map(({ workspace }) => folderName(workspace ?? '').replace(/[^\p{L}\p{M}\p{N}._-]/gu, '_'));

@@ -85,7 +85,8 @@ export async function readListing(options: AskOptions = {}): Promise<Overview> {
       ]),
     options,
   );
-  const { sessions, kept } = listing;
+  // A supervisor that has yet to be replaced after an upgrade sends no alerts.
+  const { sessions, kept, alerts = [] } = listing;
   const brokers = found.map((broker) => ({ ...broker, ports: [] }));
   if (sessions.length + brokers.length + kept.length > 0) addPorts(sessions, { brokers, kept });
   const panes = await findPanes(sessions);
@@ -95,7 +96,7 @@ export async function readListing(options: AskOptions = {}): Promise<Overview> {
     branch: readBranch(session.workspace),
     pane: panes.get(session.id) ?? null,
   }));
-  return { trees: treesOf(sessions), ...listing, sessions: shown, brokers };
+  return { trees: treesOf(sessions), ...listing, sessions: shown, brokers, alerts };
 }
 
 /** The trees in which nothing has happened for that long. */
