@@ -30,12 +30,11 @@ export function runPass(
   const fresh = [...ending, ...enforcer.beginning];
   const survey = census.survey({ fresh, thorough: tidy || fresh.length > 0 || enforcer.isConcluding });
   const decided = ask('decide', survey);
-  const acted = participants.flatMap((one) => containFault('acting', () => one.act?.(census.current())) ?? []);
   // The reading is the same, but a process that has just been spared, kept or named an agent has a new owner.
   const settled = census.current();
   const decisions = [...decided, ...ask('guard', settled), ...ask('followUp', settled)];
   enforcer.enforce(decisions.flatMap(({ stops = [] }) => stops));
   enforcer.advance();
   if (tidy) for (const one of participants) containFault('tidying', () => one.tidy?.(settled));
-  return { survey, headroom: leastOf([...acted, ...decisions.flatMap(({ headroom }) => headroom ?? [])]) };
+  return { survey, headroom: leastOf(decisions.flatMap(({ headroom }) => headroom ?? [])) };
 }

@@ -18,6 +18,7 @@ export interface ContainedSession {
   readonly caps: Readonly<{ callMemory: number; callTasks: number; treeMemory: number; treeTasks: number }>;
 }
 
+/** A broker, or a process that has outlived its session. Either has caps of its own, outside every tree. */
 export interface ContainedDaemon {
   readonly name: string;
   readonly mark: number;
@@ -104,11 +105,11 @@ export interface Containment {
   /** Gives up what is still held for any session but these. */
   sweep(live: readonly ContainedSession[]): void;
 
-  /** True if the kernel now enforces the broker's caps. */
-  encloseDaemon(broker: ContainedDaemon, members: readonly Identity[]): boolean;
-  /** Which of its caps a running broker has passed, where the kernel does not enforce them. */
-  inspectDaemon(broker: ContainedDaemon, family: readonly ProcessInfo[]): { passed?: keyof Usage; headroom: Usage };
-  /** Which cap the kernel has enforced on a broker, if any. It explains why the broker has died. */
-  capEnforcedOn(broker: ContainedDaemon): keyof Usage | undefined;
-  releaseDaemon(broker: ContainedDaemon): void;
+  /** True if the kernel now enforces the daemon's caps. */
+  encloseDaemon(daemon: ContainedDaemon, members: readonly Identity[]): boolean;
+  /** Which of its caps a running daemon has passed, where the kernel does not enforce them. */
+  inspectDaemon(daemon: ContainedDaemon, family: readonly ProcessInfo[]): { passed?: keyof Usage; headroom: Usage };
+  /** Which cap the kernel has enforced on a daemon, if any. It explains why the daemon has died. */
+  capEnforcedOn(daemon: ContainedDaemon): keyof Usage | undefined;
+  releaseDaemon(daemon: ContainedDaemon): void;
 }

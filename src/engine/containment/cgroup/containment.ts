@@ -140,27 +140,27 @@ export class CgroupContainment extends Watchdog {
     this.groups.sweep(live);
   }
 
-  override encloseDaemon(broker: ContainedDaemon, members: readonly Identity[]): boolean {
-    const created = this.groups.createDaemon(broker, broker.terms);
-    const moved = members.map((member) => created && this.groups.move(member, this.groups.daemon(broker)));
+  override encloseDaemon(daemon: ContainedDaemon, members: readonly Identity[]): boolean {
+    const created = this.groups.createDaemon(daemon, daemon.terms);
+    const moved = members.map((member) => created && this.groups.move(member, this.groups.daemon(daemon)));
     return !!moved[0];
   }
 
   override inspectDaemon(
-    broker: ContainedDaemon,
+    daemon: ContainedDaemon,
     family: readonly ProcessInfo[],
   ): { passed?: keyof Usage; headroom: Usage } {
-    const needsPolling = !broker.grouped || this.#hasSwap || family.some(hasLeftItsGroup);
-    return needsPolling ? super.inspectDaemon(broker, family) : { headroom: UNLIMITED };
+    const needsPolling = !daemon.grouped || this.#hasSwap || family.some(hasLeftItsGroup);
+    return needsPolling ? super.inspectDaemon(daemon, family) : { headroom: UNLIMITED };
   }
 
-  override capEnforcedOn(broker: ContainedDaemon): keyof Usage | undefined {
-    const group = this.groups.daemon(broker);
+  override capEnforcedOn(daemon: ContainedDaemon): keyof Usage | undefined {
+    const group = this.groups.daemon(daemon);
     if (oomKills(group) > 0) return 'memory';
     return forkRefusals(group) > 0 ? 'tasks' : undefined;
   }
 
-  override releaseDaemon(broker: ContainedDaemon): void {
-    removeGroup(this.groups.daemon(broker));
+  override releaseDaemon(daemon: ContainedDaemon): void {
+    removeGroup(this.groups.daemon(daemon));
   }
 }

@@ -1,14 +1,17 @@
 import { closeSync, constants, mkdirSync, openSync, readdirSync, rmdirSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { kernelValue } from '../../../base/config/memory-limit.js';
-import { attempt } from '../../../system/errors.js';
+import { bestEffort, DENIED, type Expected, MISSING } from '../../../system/errors.js';
 import { readText } from '../../../system/files.js';
+
+/** The kernel's ways of refusing a change: the group has gone, is not ours, is in use, or does not take that value. */
+export const REFUSED: Expected = [...MISSING, ...DENIED, 'ENODEV', 'EBUSY', 'EINVAL', 'ENOTSUP', 'EAGAIN'];
 
 /** Never creates the file, so a directory that is not a cgroup is left as it was. */
 export function put(group: string, file: string, value: string | number): boolean {
-  const fd = attempt(() => openSync(join(group, file), constants.O_WRONLY));
+  const fd = bestEffort(REFUSED, () => openSync(join(group, file), constants.O_WRONLY));
   if (fd === undefined) return false;
-  const written = attempt(() => writeSync(fd, String(value)));
+  const written = bestEffort(REFUSED, () => writeSync(fd, String(value)));
   closeSync(fd);
   return written !== undefined;
 }
@@ -25,7 +28,7 @@ export function readCounter(group: string, file: string, key: string): number | 
 }
 
 export function makeGroup(group: string): void {
-  attempt(() => mkdirSync(group));
+  bestEffort([...REFUSED, 'EEXIST'], () => mkdirSync(group));
 }
 
 /** A group whose children can have limits. It can hold no process itself. */
@@ -45,7 +48,7 @@ export function limitGroup(group: string, memory: number, tasks: number): boolea
 }
 
 export function subgroups(group: string): string[] {
-  const entries = attempt(() => readdirSync(group, { withFileTypes: true })) ?? [];
+  const entries = bestEffort(REFUSED, () => readdirSync(group, { withFileTypes: true })) ?? [];
   return entries.filter((entry) => entry.isDirectory()).map((entry) => entry.name);
 }
 
@@ -56,5 +59,5 @@ export function isPopulated(group: string): boolean {
 /** The kernel refuses for a group that still holds a process, so this can't harm one. */
 export function removeGroup(group: string): void {
   for (const name of subgroups(group)) removeGroup(join(group, name));
-  attempt(() => rmdirSync(group));
+  bestEffort([...REFUSED, 'ENOTEMPTY'], () => rmdirSync(group));
 }

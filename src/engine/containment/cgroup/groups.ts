@@ -3,6 +3,7 @@ import { processes, sameProcess } from '../../../system/processes.js';
 import type { Identity, Usage } from '../../../system/types.js';
 import { KEPT, sessionOwner } from '../../owner.js';
 import type { Group } from '../../table.js';
+import type { ContainedDaemon } from '../containment.js';
 import { limitGroup, makeBranch, makeGroup, put, removeGroup, subgroups } from './files.js';
 import { leftIn } from './left-files.js';
 import { attach } from './systemd.js';
@@ -12,10 +13,7 @@ export interface Placed {
   tree: string;
 }
 
-interface NamedBroker {
-  name: string;
-  mark: number;
-}
+type NamedDaemon = Pick<ContainedDaemon, 'name' | 'mark'>;
 
 /** Whose group a process's cgroup path names. */
 export function groupNamedBy(path: string | undefined): Group | undefined {
@@ -56,7 +54,8 @@ export class Groups {
     return join(this.session(session), 'other');
   }
 
-  daemon({ name, mark }: NamedBroker): string {
+  /** Groups outlive an upgrade, so this path is the same for every kind of daemon as it has been for brokers. */
+  daemon({ name, mark }: NamedDaemon): string {
     return join(this.root, 'brokers', `broker-${name}-${mark}`);
   }
 
@@ -78,12 +77,12 @@ export class Groups {
     return made;
   }
 
-  createDaemon(broker: NamedBroker, caps: Usage): boolean {
+  createDaemon(daemon: NamedDaemon, caps: Usage): boolean {
     if (!makeBranch(join(this.root, 'brokers'))) return false;
-    makeGroup(this.daemon(broker));
-    // Half a broker is of no use to its clients.
-    put(this.daemon(broker), 'memory.oom.group', 1);
-    return limitGroup(this.daemon(broker), caps.memory, caps.tasks);
+    makeGroup(this.daemon(daemon));
+    // Half a daemon is of no use to its clients.
+    put(this.daemon(daemon), 'memory.oom.group', 1);
+    return limitGroup(this.daemon(daemon), caps.memory, caps.tasks);
   }
 
   move(target: Identity, group: string): boolean {

@@ -1,5 +1,5 @@
 import { type FSWatcher, watch } from 'node:fs';
-import { attempt } from '../../../system/errors.js';
+import { bestEffort, MISSING } from '../../../system/errors.js';
 import type { SessionUnit } from '../../unit.js';
 import type { Breach } from '../breach.js';
 import type { Account, ContainedSession, Finding, Inspection } from '../containment.js';
@@ -82,7 +82,10 @@ export class KernelWatch {
 
   #watch(leaf: string): void {
     if (this.#watchers.has(leaf)) return;
-    const watcher = attempt(() => watch(leaf, { persistent: false }, this.onEvent).on('error', () => {}));
+    // Passes find a victim anyway, so running out of inotify watches or instances only makes that later.
+    const watcher = bestEffort([...MISSING, 'ENOSPC', 'EMFILE'], () =>
+      watch(leaf, { persistent: false }, this.onEvent).on('error', () => {}),
+    );
     if (watcher) this.#watchers.set(leaf, watcher);
   }
 

@@ -2,11 +2,11 @@
 // last looked. That bound is what protects the machine while no supervisor runs.
 import { chmodSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { attempt } from '../../../system/errors.js';
+import { bestEffort } from '../../../system/errors.js';
 import { readText } from '../../../system/files.js';
 import type { MachineMemory } from '../../../system/types.js';
 import { reserveOf, swapToSpare } from '../memory-room.js';
-import { limitMemory, put, readNumber } from './files.js';
+import { limitMemory, put, REFUSED, readNumber } from './files.js';
 
 /** A JVM sizes its heap by the lowest `memory.max` that it can read above it, so the bound's file can only be written. */
 const MODES = { bound: 0o200, fixed: 0o644 } as const;
@@ -14,7 +14,7 @@ const MODES = { bound: 0o200, fixed: 0o644 } as const;
 const MARGIN = 1 / 20;
 
 export function isBound(group: string): boolean {
-  return attempt(() => statSync(join(group, 'memory.max')).mode & 0o777) === MODES.bound;
+  return bestEffort(REFUSED, () => statSync(join(group, 'memory.max')).mode & 0o777) === MODES.bound;
 }
 
 /** What a group holds that the kernel could not drop. */
@@ -35,7 +35,7 @@ export class MachineBound {
   /** Puts a limit of the user's, or none, in place of the bound. */
   set(limit: number): boolean {
     this.#written = undefined;
-    attempt(() => chmodSync(join(this.group, 'memory.max'), MODES.fixed));
+    bestEffort(REFUSED, () => chmodSync(join(this.group, 'memory.max'), MODES.fixed));
     return limitMemory(this.group, limit);
   }
 
@@ -58,7 +58,7 @@ export class MachineBound {
     // A bound that followed a shortage down would have the kernel kill a command for what other programs took.
     const isDue = room < 2 * reserve ? before && change > 0 : Math.abs(change) > reserve / 16;
     if (isDue) {
-      if (!before) attempt(() => chmodSync(join(this.group, 'memory.max'), MODES.bound));
+      if (!before) bestEffort(REFUSED, () => chmodSync(join(this.group, 'memory.max'), MODES.bound));
       put(this.group, 'memory.swap.max', bound.swap);
       put(this.group, 'memory.max', bound.memory);
       this.#written = bound;

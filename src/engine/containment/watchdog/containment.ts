@@ -147,13 +147,13 @@ export class Watchdog implements Containment {
 
   sweep(_live: readonly ContainedSession[]): void {}
 
-  encloseDaemon(_broker: ContainedDaemon, _members: readonly Identity[]): boolean {
+  encloseDaemon(_daemon: ContainedDaemon, _members: readonly Identity[]): boolean {
     return false;
   }
 
-  capEnforcedOn(_broker: ContainedDaemon): keyof Usage | undefined {
+  capEnforcedOn(_daemon: ContainedDaemon): keyof Usage | undefined {
     return undefined;
   }
 
-  releaseDaemon(_broker: ContainedDaemon): void {}
+  releaseDaemon(_daemon: ContainedDaemon): void {}
 }

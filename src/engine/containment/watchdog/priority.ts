@@ -1,5 +1,5 @@
 import { availableParallelism, getPriority, setPriority } from 'node:os';
-import { attempt } from '../../../system/errors.js';
+import { bestEffort } from '../../../system/errors.js';
 import { sameProcess } from '../../../system/processes.js';
 import type { ProcessSource } from '../../../system/source.js';
 import type { Identity } from '../../../system/types.js';
@@ -15,7 +15,8 @@ const CORES: number = availableParallelism();
 export function yieldCpu(source: ProcessSource, members: readonly Identity[], cpuMs: number): boolean {
   if (members.length <= CORES || cpuMs < BUSY_CPU_MS) return false;
   for (const member of members.filter((one) => sameProcess(source.stat(one.pid), one))) {
-    attempt(() => setPriority(member.pid, Math.max(NICE, getPriority(member.pid))));
+    // Node gives this one code both for a process that has gone and for one that is another user's.
+    bestEffort(['ERR_SYSTEM_ERROR'], () => setPriority(member.pid, Math.max(NICE, getPriority(member.pid))));
   }
   return true;
 }
