@@ -81,6 +81,9 @@ test.for(['sh -c "while :; do :; done"', 'yes'])('a leftover that spins is told 
     expect(await call('echo one')).toMatch(
       new RegExp(`^one\n\nberth: \\w+ \\(pid ${pid}\\), .* core busy .*kill ${pid}.*\n$`),
     );
+    // The next supervisor has to find the cause again, and takes the alert over as it was.
+    dispose((await box.json(['daemon', 'status'])).pid);
+    expect(await awaitAlerts(1)).toMatchObject([{ since: alert.since }]);
     expect(await call('echo two')).toBe('two\n');
     expect(alive(pid)).toBe(true);
     await box.berth(/`berth (.*)`/.exec(alert.remedy)[1].split(' '));

@@ -1,7 +1,6 @@
 // The enforcer's side of the guards. Stops are handed on to the enforcer itself, and the rest is done here.
 import { containFault } from '../../base/log/faults.js';
 import { trace } from '../../base/log/trace.js';
-import type { AlertSink } from '../../base/protocol/messages/alerts.js';
 import type { StopAction } from '../../engine/enforcer.js';
 import type { Action, RaiseAlert, StopUnit } from '../../guards/guard.js';
 import type { Recall } from '../../guards/turns/history.js';
@@ -18,7 +17,6 @@ export interface Means {
   brake: Brake;
   telling: Telling;
   history: Recall;
-  alerts: AlertSink;
 }
 
 /** One stop for each unit, and none for a breach that the stop of another unit ends. */
@@ -78,14 +76,4 @@ export function carryOut(means: Means, actions: readonly Action[]): StopAction[]
     if (action.do !== 'stop' && action.do !== 'alert')
       containFault('carrying out a guard', () => perform(means, action));
   return settleStops(actions.filter((action) => action.do === 'stop')).flatMap((stop) => orderFor(means, stop) ?? []);
-}
-
-/** States the alerts of one pass, which ends any others. */
-export function stateAlerts({ alerts, telling }: Means, actions: readonly Action[]): void {
-  const raised = actions.filter((action) => action.do === 'alert');
-  const begun = alerts.replace(
-    'guards',
-    raised.map(({ alert }) => alert),
-  );
-  for (const action of raised) if (begun.includes(action.alert)) telling.ofAlert(action);
 }

@@ -17,7 +17,8 @@ import type { SessionParts } from '../../sessions/parts.js';
 import type { Session } from '../../sessions/session.js';
 import type { Fields } from '../../system/helper-fields.js';
 import { helperWrapsCalls } from '../../system/host.js';
-import { carryOut, type Means, stateAlerts } from './actions.js';
+import { carryOut, type Means } from './actions.js';
+import { Alerts } from './alerts.js';
 import { Brake } from './brake.js';
 import { Queue } from './queue.js';
 import { Snapshots } from './snapshots.js';
@@ -46,6 +47,7 @@ export class Guards implements Participant {
   readonly queue: Queue;
   readonly meter: DiskMeter;
   readonly #means: Means;
+  readonly #alerts: Alerts;
   /** The table's rows, each with its present state. */
   readonly #states: Map<Guard<unknown>, unknown>;
   #passDueAt = NEVER;
@@ -61,7 +63,8 @@ export class Guards implements Participant {
     const telling = new Telling(parts, (pid) =>
       disks.openForWriting(pid, (path) => this.meter.volumes.isWatched(path)),
     );
-    this.#means = { parts, queue: this.queue, brake: new Brake(parts), telling, history, alerts };
+    this.#means = { parts, queue: this.queue, brake: new Brake(parts), telling, history };
+    this.#alerts = new Alerts(alerts, telling, parts.engine.clock);
     this.#states = new Map(GUARDS.map((guard) => [guard, guard.initial]));
   }
 
@@ -102,7 +105,7 @@ export class Guards implements Participant {
     const stops = carryOut(this.#means, actionsIn(rulings));
     if (stops.length === 0) {
       rulings.push(...this.#ask(snapshot, ({ onlyTells }) => !!onlyTells));
-      containFault('stating alerts', () => stateAlerts(this.#means, actionsIn(rulings)));
+      containFault('stating alerts', () => this.#alerts.state(actionsIn(rulings)));
     }
     for (const { passInMs = NEVER, pollInMs = NEVER } of rulings) {
       this.passWithin(passInMs);
