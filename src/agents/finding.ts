@@ -34,8 +34,6 @@ export interface CheckContext {
   listing: Overview | undefined;
 }
 
-export type Scene = CheckContext;
-
 export type Check = (context: CheckContext) => Finding[] | Promise<Finding[]>;
 
 export const RUN_FIX = 'Run `berth doctor --fix`.';

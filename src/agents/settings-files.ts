@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { statIfPresent, UNREADABLE } from '../base/store/files.js';
-import { bestEffort } from '../system/errors.js';
+import { statIfPresent } from '../base/store/files.js';
+import { bestEffort, UNREACHABLE } from '../system/errors.js';
 import { workspaceOf } from '../system/paths.js';
 
 const LARGEST_BYTES = 4 * 1024 * 1024;
@@ -10,7 +10,7 @@ const LARGEST_BYTES = 4 * 1024 * 1024;
 export function readSettings(file: string): string | undefined {
   const found = statIfPresent(file);
   if (!found?.isFile() || found.size > LARGEST_BYTES) return undefined;
-  return bestEffort(UNREADABLE, () => new TextDecoder().decode(readFileSync(file)));
+  return bestEffort(UNREACHABLE, () => new TextDecoder().decode(readFileSync(file)));
 }
 
 /** Whether a setting is named in the user's file, or in the project's at `relative`. */

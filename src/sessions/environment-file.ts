@@ -4,9 +4,9 @@ import { spawn } from 'node:child_process';
 import { existsSync, readdirSync, readlinkSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { finished } from 'node:stream/promises';
-import { removeIfPossible, UNREADABLE, UNWRITABLE } from '../base/store/files.js';
+import { removeIfPossible, UNWRITABLE } from '../base/store/files.js';
 import { packagedHelper } from '../system/call-helper.js';
-import { BerthError, bestEffort } from '../system/errors.js';
+import { BerthError, bestEffort, UNREACHABLE } from '../system/errors.js';
 import { replaceFile } from '../system/files.js';
 import { shortHash } from '../system/hash.js';
 import { VERSION_LINE } from '../system/helper-fields.js';
@@ -24,7 +24,7 @@ function asFields(lines: string): string {
 
 /** Nothing if the entry is missing, or is a holder's socket and no link. */
 function targetOf(entry: string): string | undefined {
-  return bestEffort([...UNREADABLE, 'EINVAL'], () => readlinkSync(entry));
+  return bestEffort([...UNREACHABLE, 'EINVAL'], () => readlinkSync(entry));
 }
 
 export function hasEnvironment(directory: string): boolean {

@@ -1,9 +1,9 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { statIfPresent, UNREADABLE, UNWRITABLE } from '../base/store/files.js';
+import { statIfPresent, UNWRITABLE } from '../base/store/files.js';
 import { JsonFile } from '../base/store/json-file.js';
-import { bestEffort } from '../system/errors.js';
+import { bestEffort, UNREACHABLE } from '../system/errors.js';
 import { ensureDirectory, listIfPresent } from '../system/files.js';
 import { processes } from '../system/processes.js';
 import type { Identity } from '../system/types.js';
@@ -91,7 +91,7 @@ export class DiskLedger implements Ledger {
     // After a reboot its processes are gone. In another pid namespace they may live on, out of sight.
     if (record) return processes.isOtherBoot(record.realm) || age > FOREIGN_RECORD_MS;
     // A crash between making the folder and writing its record leaves nothing worth keeping.
-    const names = age > EMPTY_FOLDER_MS ? bestEffort(UNREADABLE, () => readdirSync(this.directory(id))) : undefined;
+    const names = age > EMPTY_FOLDER_MS ? bestEffort(UNREACHABLE, () => readdirSync(this.directory(id))) : undefined;
     return !!names && !names.includes('session.json');
   }
 }

@@ -54,7 +54,6 @@ export interface SetupContext {
 export interface SetupTarget {
   /** Also the command that users type. */
   name: string;
-  program?: undefined;
   setup(context: SetupContext): SetupDescription;
 }
 

@@ -1,7 +1,7 @@
 import { constants, existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { mayAccess, statIfPresent, UNREADABLE } from '../base/store/files.js';
-import { bestEffort, errorCode } from '../system/errors.js';
+import { mayAccess, statIfPresent } from '../base/store/files.js';
+import { bestEffort, errorCode, UNREACHABLE } from '../system/errors.js';
 import { ensureDirectory, replaceFile } from '../system/files.js';
 import { shortHash } from '../system/hash.js';
 import { entryAt } from '../system/seen-file.js';
@@ -25,7 +25,7 @@ export function readUserFile(file: string, encoding: Encoding = 'utf8'): string 
   if (!found) throw new Unusable('is a link to a file that does not exist');
   if (!found.isFile()) throw new Unusable('is not a regular file');
   if (found.size > MAX_BYTES) throw new Unusable('is larger than 4 MiB');
-  const bytes = bestEffort(UNREADABLE, () => readFileSync(file));
+  const bytes = bestEffort(UNREACHABLE, () => readFileSync(file));
   if (!bytes) throw new Unusable("can't be read");
   if (PROGRAM_MAGIC.includes(bytes.toString('hex', 0, 4))) return `program ${shortHash(bytes.toString('latin1'))}`;
   const text = bytes.toString(encoding);

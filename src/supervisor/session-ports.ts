@@ -7,7 +7,6 @@ import { PortStore } from '../sessions/ports/store.js';
 import { chosenPort, isUsersOwn, PORT_VARIABLE, type Variables } from '../sessions/ports/variables.js';
 import { firstTime, type Session } from '../sessions/session.js';
 import { isWorkTreeTop, workspaceOf } from '../system/paths.js';
-import { workingDirectoryOf } from '../system/working-directory.js';
 import type { Context } from './service.js';
 
 /** Gives each session the ports of its work tree. */
@@ -45,7 +44,7 @@ export class SessionPorts {
   /** An agent can make a work tree after its launch and move there. Its session then belongs to that one. */
   followAgent(session: Session): void {
     const { agent, ports, workspace: before } = session.record;
-    const cwd = workingDirectoryOf(agent.pid);
+    const cwd = this.context.engine.source.workingDirectory(agent.pid);
     if (cwd === undefined || !existsSync(cwd)) return;
     const workspace = workspaceOf(cwd);
     if (workspace === before || !isWorkTreeTop(workspace)) return;

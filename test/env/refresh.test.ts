@@ -11,7 +11,7 @@ import { BASH } from './shells.js';
 import { PLANTED, User } from './user.js';
 
 // Only this process is without a file system in memory, as macOS is. The supervisors that it starts have one.
-vi.mock('../../src/system/memory-files.js', () => ({ memoryDirectory: () => undefined }));
+vi.mock('../../src/system/host.js', async (original) => ({ ...(await original()), memoryDirectory: undefined }));
 
 /** An agent that runs each line of its input as a call. */
 const AGENT = ['sh', '-c', 'while read -r line; do "$BERTH_SHELL" -c "$line" </dev/null; echo "<end>"; done'];

@@ -11,9 +11,9 @@ import { SHIPPED } from '../native/rig.js';
 import { Box, until } from '../support/box.js';
 
 const system = vi.hoisted(() => ({ hasMemoryFiles: true }));
-vi.mock('../../src/system/memory-files.js', async (original) => {
-  const real = await original<typeof import('../../src/system/memory-files.js')>();
-  return { memoryDirectory: () => (system.hasMemoryFiles ? real.memoryDirectory() : undefined) };
+vi.mock('../../src/system/host.js', async (original) => {
+  const real = await original<typeof import('../../src/system/host.js')>();
+  return { ...real, memoryDirectory: () => (system.hasMemoryFiles ? real.memoryDirectory?.() : undefined) };
 });
 
 const VALUE = "it's\n$(touch X) \\ é";

@@ -1,8 +1,8 @@
 import { chmodSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { pathsIn, removeIfPossible, UNREADABLE, UNWRITABLE } from '../../base/store/files.js';
+import { pathsIn, removeIfPossible, UNWRITABLE } from '../../base/store/files.js';
 import { readSetting } from '../../setup/user-files.js';
-import { bestEffort } from '../../system/errors.js';
+import { bestEffort, UNREACHABLE } from '../../system/errors.js';
 import { listIfPresent } from '../../system/files.js';
 import { entryAt } from '../../system/seen-file.js';
 import { isConversationId, NOTES, noteOf, notesDirectory, sessionsRoot } from './layout.js';
@@ -58,7 +58,7 @@ function* survey(config: string): Generator<SessionDirectory> {
   };
   const isDead = (id: string, path: string): boolean => {
     const found = entryAt(path);
-    const names = found?.isDirectory() ? bestEffort(UNREADABLE, () => readdirSync(path)) : undefined;
+    const names = found?.isDirectory() ? bestEffort(UNREACHABLE, () => readdirSync(path)) : undefined;
     if (!found || !names) return false;
     const entries = names.map((name) => entryAt(join(path, name)));
     if (names.length === 0) return found.mtimeMs < Date.now() - STARTING_MS || !isUnsure();

@@ -2,9 +2,8 @@ import { existsSync, readdirSync } from 'node:fs';
 import { isAbsolute, join, sep } from 'node:path';
 import { parse, TomlError } from 'smol-toml';
 import * as v from 'valibot';
-import { bestEffort, errorMessage } from '../../system/errors.js';
+import { bestEffort, errorMessage, UNREACHABLE } from '../../system/errors.js';
 import { accountHome, realPath, workspaceOf } from '../../system/paths.js';
-import { UNREADABLE } from '../store/files.js';
 import { restrictionOn, type Scope, SECTIONS, type Settings } from './sections.js';
 import type { Section } from './setting.js';
 
@@ -93,7 +92,7 @@ function readLayer(entries: [string, unknown][], level: Level, report: Report): 
 
 /** Why a section for this path would cover no workspace, if that can be seen. A missing folder may be another machine's. */
 function whyNoWorkspace(path: string): string | undefined {
-  const children = bestEffort(UNREADABLE, () => readdirSync(path));
+  const children = bestEffort(UNREACHABLE, () => readdirSync(path));
   if (!children) {
     return path.includes('*')
       ? 'has no effect, since * is not a pattern here. Name the folder above the workspaces'

@@ -1,14 +1,14 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { BerthError, bestEffort, errorCode, errorMessage } from '../../system/errors.js';
-import { statIfPresent, UNREADABLE } from '../store/files.js';
+import { BerthError, bestEffort, errorCode, errorMessage, UNREACHABLE } from '../../system/errors.js';
+import { statIfPresent } from '../store/files.js';
 import { formatSize } from '../text/units.js';
 
 export const MAX_FILE_BYTES: number = 32 * 1024 ** 2;
 
 /** Edits go to a link's target, so that the link stays one. */
 export function realFile(path: string): string {
-  return bestEffort(UNREADABLE, () => realpathSync(path)) ?? resolve(path);
+  return bestEffort(UNREACHABLE, () => realpathSync(path)) ?? resolve(path);
 }
 
 /** The file's bytes as latin1. */
@@ -26,7 +26,7 @@ export function readEnvFile(path: string): string {
 export function contentIfReadable(path: string): string | undefined {
   const found = statIfPresent(path);
   if (!found?.isFile() || found.size > MAX_FILE_BYTES) return undefined;
-  return bestEffort(UNREADABLE, () => readFileSync(path, 'latin1'));
+  return bestEffort(UNREACHABLE, () => readFileSync(path, 'latin1'));
 }
 
 export function toBytes(text: string): string {

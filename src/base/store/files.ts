@@ -1,21 +1,20 @@
 // Looks at files that may be missing or forbidden, as an agent's or a user's can be at any time.
 import { accessSync, rmSync, type Stats, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { bestEffort, DENIED, DISK_FULL, type Expected, MISSING } from '../../system/errors.js';
+import { bestEffort, DISK_FULL, type Expected, UNREACHABLE } from '../../system/errors.js';
 import { listIfPresent, readText } from '../../system/files.js';
 import { parseJson } from '../text/json.js';
 
-export const UNREADABLE: Expected = [...MISSING, ...DENIED, 'ELOOP'];
-export const UNWRITABLE: Expected = [...UNREADABLE, ...DISK_FULL];
+export const UNWRITABLE: Expected = [...UNREACHABLE, ...DISK_FULL];
 
 /** It follows links. */
 export function statIfPresent(path: string): Stats | undefined {
-  return bestEffort(UNREADABLE, () => statSync(path, { throwIfNoEntry: false }));
+  return bestEffort(UNREACHABLE, () => statSync(path, { throwIfNoEntry: false }));
 }
 
 /** `mode` is made of `constants.R_OK`, `W_OK` and `X_OK`. */
 export function mayAccess(path: string, mode: number): boolean {
-  return bestEffort(UNREADABLE, () => accessSync(path, mode) ?? true) ?? false;
+  return bestEffort(UNREACHABLE, () => accessSync(path, mode) ?? true) ?? false;
 }
 
 export function pathsIn(folder: string): string[] {
@@ -30,3 +29,5 @@ export function readJson<Content>(path: string): Content | undefined {
 export function removeIfPossible(path: string): void {
   bestEffort(UNWRITABLE, () => rmSync(path, { force: true }));
 }
+
+export { UNREACHABLE as UNREADABLE };

@@ -1,7 +1,6 @@
 import { existsSync, type FSWatcher, realpathSync, watch } from 'node:fs';
 import { dirname } from 'node:path';
-import { UNREADABLE } from '../../base/store/files.js';
-import { bestEffort } from '../../system/errors.js';
+import { bestEffort, UNREACHABLE } from '../../system/errors.js';
 import { globRoot } from './glob.js';
 import { pathOf, type Stamps } from './stamps.js';
 
@@ -21,7 +20,7 @@ function directoriesOf(stamps: Stamps): Set<string> {
     if (dependency.startsWith('glob:')) found.add(nearestExisting(globRoot(path)));
     if (!dependency.startsWith('stat:')) continue;
     found.add(nearestExisting(dirname(path)));
-    bestEffort(UNREADABLE, () => found.add(dirname(realpathSync(path))));
+    bestEffort(UNREACHABLE, () => found.add(dirname(realpathSync(path))));
   }
   return found;
 }
@@ -45,7 +44,7 @@ export function watchFiles(stamps: Stamps, changed: () => void): () => void {
     .slice(0, MAX_DIRECTORIES)
     .flatMap(
       (directory): FSWatcher | [] =>
-        bestEffort([...UNREADABLE, 'ENOSPC', 'EMFILE'], () => watch(directory, { persistent: false }, noticed)) ?? [],
+        bestEffort([...UNREACHABLE, 'ENOSPC', 'EMFILE'], () => watch(directory, { persistent: false }, noticed)) ?? [],
     );
   for (const watcher of watchers) watcher.on('error', () => {});
   // For an edit between the stamps and the watches.

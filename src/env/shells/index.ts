@@ -1,7 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { basename } from 'node:path';
-import { UNREADABLE } from '../../base/store/files.js';
-import { bestEffort } from '../../system/errors.js';
+import { bestEffort, UNREACHABLE } from '../../system/errors.js';
 import { bash } from './bash.js';
 import { fish } from './fish.js';
 import { nushell } from './nushell.js';
@@ -16,5 +15,5 @@ const SHELLS = [bash, zsh, fish, sh, tcsh, nushell, powershell];
 /** The name as given comes first, since bash and busybox behave as the name that they were started by. */
 export function recogniseShell(program: string): Shell | undefined {
   const byName = (path: string): Shell | undefined => SHELLS.find(({ names }) => names.test(basename(path)));
-  return byName(program) ?? bestEffort(UNREADABLE, () => byName(realpathSync(program)));
+  return byName(program) ?? bestEffort(UNREACHABLE, () => byName(realpathSync(program)));
 }

@@ -14,8 +14,8 @@ const system = vi.hoisted(() => ({
   writesLeft: Number.POSITIVE_INFINITY,
 }));
 
-vi.mock('../../../src/system/open-files.js', async (original) => {
-  const real = await original<typeof import('../../../src/system/open-files.js')>();
+vi.mock('../../../src/system/locks.js', async (original) => {
+  const real = await original<typeof import('../../../src/system/locks.js')>();
   return {
     ...real,
     openAlone: (path: string) => (system.leases ? real.openAlone(path) : 'unsupported'),
