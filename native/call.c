@@ -19,6 +19,8 @@
 enum { END_MS = 500 };
 // How long it can hold up the helper, while the command already runs, by not reading a long command.
 enum { ANNOUNCE_MS = 50 };
+// How long the output may stay open after the shell has exited. That is ample for a filter, as in `> >(tee log)`.
+enum { LATE_OUTPUT_MS = 2000 };
 
 typedef struct {
   const CallRequest *request;
@@ -38,6 +40,7 @@ typedef struct {
   // What to print when the command has ended, unless a cap stopped it.
   const char *note;
   Child child;
+  Copier copier;
 } Call;
 
 static bool tell_supervisor(Call *call, const char *operation, const char *params, Deadline deadline) {
@@ -139,11 +142,27 @@ static const char *ask_for_explanation(Call *call, Finding found, int status) {
   return sentences + 1;
 }
 
+static const char *late_output_file(const Call *call) {
+  return JOIN(call->session.folder, "/output/", decimal(call->record.number));
+}
+
+// Lets the output end, and gives the line for a background process that held it. Only the supervisor can name that.
+static const char *end_output(Call *call) {
+  if (!finish_output(&call->copier, LATE_OUTPUT_MS)) return "";
+  hang_up(&call->link);
+  Deadline deadline = deadline_in(END_MS);
+  bool has_asked = tell_supervisor(call, "call.holder", JOIN(",\"copier\":", decimal(call->copier.pid)), deadline);
+  const Fields *answer = has_asked ? next_answer(&call->link, deadline) : NULL;
+  const char *line = fill(call->request->held_output, "<file>", printable(late_output_file(call)));
+  return JOIN(fill(line, "<holder>", answer ? field(answer, KEY_output) : ""), "\n");
+}
+
 // Returns whether the agent was told of a cap.
 static bool finish(Call *call, Finding found, int status) {
+  const char *held = end_output(call);
   const char *explanation = *found.cap ? ask_for_explanation(call, found, status) : "";
   const char *last = *explanation ? explanation : call->note;
-  const char *lines = JOIN(take_messages(&call->session), last, *last ? "\n" : "");
+  const char *lines = JOIN(held, take_messages(&call->session), last, *last ? "\n" : "");
   // The command's last line may be unfinished.
   if (*lines) print(JOIN("\n", lines));
   end_record(&call->record, status, *explanation, was_stopped());
@@ -173,16 +192,18 @@ static void begin(Call *call) {
 }
 
 void run_call(const CallRequest *request) {
-  Call call = {.request = request, .link.fd = -1, .group = "", .note = ""};
+  Call call = {.request = request, .link.fd = -1, .copier = NO_COPIER, .group = "", .note = ""};
   begin(&call);
   const Fields *settings = call.session.settings;
   const char *group = JOIN(field(settings, KEY_group), "/call-", decimal(call.record.number));
   if (has(settings, KEY_group) && mkdir(group, 0755) == 0) call.group = group;
+  // It starts before there is a connection, which it would keep open.
+  if (request->held_output) call.copier = start_copier(late_output_file(&call));
   if (call.patience) await_turn(&call);
   limit_group(call.group, settings);
   if (*call.group) call.tree_refusals = tree_refusals(call.group);
 
-  if (!start_child(request->command, call.group, has(settings, KEY_scope_signals), &call.child)) {
+  if (!start_child(request->command, call.group, has(settings, KEY_scope_signals), &call.copier, &call.child)) {
     unlink(call.record.path);
     exec_command(request->command);
   }

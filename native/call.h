@@ -11,6 +11,9 @@ typedef struct {
   bool restores_stand_ins;
   // The command is a sandbox, and what the helper does happens outside it.
   bool guards_sandbox;
+  // Set for an agent that would wait for a background process to close the call's output. It is the sentence for that
+  // case, with <holder> and <file> to fill in.
+  const char *held_output;
 } CallRequest;
 
 // Exits as the command does. If the call can't be supervised, this process becomes the command.

@@ -1,6 +1,5 @@
 #include "caps.h"
 #include "io.h"
-#include <string.h>
 #include <sys/stat.h>
 
 #define TREE "/../.."
@@ -16,11 +15,6 @@ static const char *size_text(long long bytes) {
   const long long mebibytes = (bytes / 524288 + 1) / 2, tenths = (mebibytes * 10 + 512) / 1024;
   return mebibytes < 1024 ? JOIN(decimal(mebibytes), " MiB")
                           : JOIN(decimal(tenths / 10), ".", decimal(tenths % 10), " GiB");
-}
-
-static const char *fill(const char *sentence, const char *blank, const char *value) {
-  const char *found = strstr(sentence, blank);
-  return found ? JOIN(copy(sentence, (size_t)(found - sentence)), value, found + strlen(blank)) : sentence;
 }
 
 static Finding describe(const Fields *settings, const char *cap, long long limit, long long peak) {

@@ -58,7 +58,7 @@ static bool open_wake_pipe(Child *child) {
   return fcntl(child->wake_fd, F_SETFL, O_NONBLOCK) == 0 && fcntl(wake_writer, F_SETFL, O_NONBLOCK) == 0;
 }
 
-bool start_child(char **command, const char *group, bool scoped, Child *child) {
+bool start_child(char **command, const char *group, bool scoped, const Copier *copier, Child *child) {
   if (!open_wake_pipe(child)) return false;
   // A signal that comes before the handlers are in place waits for them.
   sigset_t all, inherited;
@@ -71,7 +71,9 @@ bool start_child(char **command, const char *group, bool scoped, Child *child) {
   if (child->pid < 0) return false;
   // The helper itself stays outside the scope, where the command can't signal it.
   if (child->pid == 0 && scoped && scope_signals()) set_variable("BERTH_SIGNAL_SCOPE", "call");
+  if (child->pid == 0) write_to_copier(copier);
   if (child->pid == 0) exec_command(command);
+  close_command_ends(copier);
 
   running = child->pid;
   sigemptyset(&ignored);

@@ -112,6 +112,7 @@ void be_shell(const Fields *shim, char **given) {
   }
 
   CallRequest request = {.command = given, .guards_sandbox = has(shim, KEY_writable_flag)};
+  if (has(shim, KEY_held_output)) request.held_output = field(shim, KEY_held_output);
   char *script = marked ? edit_script(shim, given[marked]) : NULL;
   request.restores_stand_ins = script && script != given[marked];
   // A script that searches for processes would find itself among its shell's arguments.

@@ -1,5 +1,6 @@
 #include "system.h"
 #include "io.h"
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdint.h>
@@ -33,6 +34,7 @@ void become_bystander(void) {
 
 #ifdef __linux__
 #include <sys/auxv.h>
+#include <sys/epoll.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
@@ -121,6 +123,24 @@ void cancel_kill_at_exit(void) {
 // A limit would not stop a dump that goes to a pipe, as systemd-coredump's does.
 void forbid_core_dump(void) { prctl(PR_SET_DUMPABLE, 0); }
 
+int watch_arrivals(const int *descriptors, int count) {
+  int watch = own_descriptor(epoll_create1(0));
+  for (const int *fd = descriptors; fd < descriptors + count; fd++) {
+    if (*fd >= 0) epoll_ctl(watch, EPOLL_CTL_ADD, *fd, &(struct epoll_event){.events = EPOLLIN, .data.fd = *fd});
+  }
+  return watch;
+}
+
+int next_arrival(int watch) {
+  struct epoll_event event;
+  while (epoll_wait(watch, &event, 1, -1) < 1) {
+    if (errno != EINTR) return -1;
+  }
+  return event.data.fd;
+}
+
+void forget_arrivals(int watch, int fd) { epoll_ctl(watch, EPOLL_CTL_DEL, fd, NULL); }
+
 bool scope_signals(void) {
   // This is Landlock's `struct landlock_ruleset_attr` of Linux 6.12. An older kernel refuses its last field.
   enum { CREATE_RULESET = 444, RESTRICT_SELF = 446, SCOPE_SIGNAL = 2 };
@@ -137,6 +157,7 @@ bool scope_signals(void) {
 #else
 #include <libproc.h>
 #include <mach-o/dyld.h>
+#include <sys/event.h>
 #include <sys/proc.h>
 
 const char *own_path(void) {
@@ -190,6 +211,28 @@ bool kill_at_exit(pid_t process_group) {
 void cancel_kill_at_exit(void) {}
 
 void forbid_core_dump(void) { setrlimit(RLIMIT_CORE, &(struct rlimit){0}); }
+
+static void change_watch(int watch, int fd, uint16_t change) {
+  kevent(watch, &(struct kevent){.ident = (uintptr_t)fd, .filter = EVFILT_READ, .flags = change}, 1, NULL, 0, NULL);
+}
+
+int watch_arrivals(const int *descriptors, int count) {
+  int watch = kqueue();
+  for (const int *fd = descriptors; fd < descriptors + count; fd++) {
+    if (*fd >= 0) change_watch(watch, *fd, EV_ADD);
+  }
+  return watch;
+}
+
+int next_arrival(int watch) {
+  struct kevent event;
+  while (kevent(watch, NULL, 0, &event, 1, NULL) < 1) {
+    if (errno != EINTR) return -1;
+  }
+  return (int)event.ident;
+}
+
+void forget_arrivals(int watch, int fd) { change_watch(watch, fd, EV_DELETE); }
 
 bool scope_signals(void) { return false; }
 #endif

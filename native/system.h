@@ -45,6 +45,11 @@ bool is_from_terminal(const siginfo_t *signal);
 bool kill_at_exit(pid_t process_group);
 void cancel_kill_at_exit(void);
 void forbid_core_dump(void);
+// Watches descriptors for input, and leaves out any that is -1. Unlike poll, it remembers which had input first.
+int watch_arrivals(const int *descriptors, int count);
+// Waits for the next descriptor that has input. -1 if the watch has failed.
+int next_arrival(int watch);
+void forget_arrivals(int watch, int fd);
 // From here on, this process and all that it starts can signal only each other, and no setuid program gains anything.
 // False where the system can't do that.
 bool scope_signals(void);

@@ -113,3 +113,8 @@ char *printable(const char *text) {
   }
   return shown;
 }
+
+const char *fill(const char *sentence, const char *blank, const char *value) {
+  const char *found = strstr(sentence, blank);
+  return found ? JOIN(copy(sentence, (size_t)(found - sentence)), value, found + strlen(blank)) : sentence;
+}

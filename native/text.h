@@ -34,5 +34,7 @@ bool starts_with(const char *string, const char *start);
 char *line_after(const char *text, const char *start);
 // What follows the last slash.
 char *base_name(const char *path);
+// Puts a value in place of the first such blank in a sentence.
+const char *fill(const char *sentence, const char *blank, const char *value);
 // With a question mark for each control character, so that it stays text on a terminal.
 char *printable(const char *text);

@@ -5,6 +5,7 @@ import { LEFT_FILES } from '../engine/containment/cgroup/left-files.js';
 import { shareOfCores, sizingVariables } from '../guards/turns/cores.js';
 import { turnsGuard } from '../guards/turns/guard.js';
 import { commandLineOf } from '../sessions/calls/calls.js';
+import { nameOutputHolder } from '../sessions/calls/output-holder.js';
 import type { Session } from '../sessions/session.js';
 import { encodeFields } from '../system/helper-fields.js';
 import { explainCap, explainFiles, noteEnd, noteStart } from './guarding/calls.js';
@@ -25,7 +26,7 @@ export function callService({
   sessions: { store },
   guards,
   config,
-}: Context): Service<'call.start' | 'call.end'> {
+}: Context): Service<'call.start' | 'call.end' | 'call.holder'> {
   /** The passes that calls which have just started will ask for, by their helpers' pids. */
   const pending = new Map<number, NodeJS.Timeout>();
   let sizedCalls = 0;
@@ -89,6 +90,10 @@ export function callService({
         const mustWait = noteStart(guards, engine, session, call, arrival);
         hearOthersFirst();
         return mustWait ? STAND_BY : startWith(isAsking ? size() : {});
+      },
+      'call.holder'({ session, copier }): string {
+        engine.passNow();
+        return encodeFields({ output: nameOutputHolder(engine, session, copier) });
       },
       'call.end'({ session: id, call, cap, populated, argv, env }, { pid }): string {
         const session = store.get(id);

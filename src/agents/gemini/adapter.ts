@@ -5,6 +5,7 @@ import type { SetupContext } from '../../setup/description.js';
 import { integrationPath, type Shim } from '../../system/call-helper.js';
 import { processes } from '../../system/processes.js';
 import type { Agent, Installation, Launch } from '../adapter.js';
+import { HELD_OUTPUT } from '../held-output.js';
 import { settingsMention } from '../settings-files.js';
 import { describeGap, isUnwrappedCall } from '../unwrapped.js';
 import { readActivity } from './activity.js';
@@ -24,6 +25,7 @@ const BASH: Shim = {
     leaves_path: true,
     outermost: true,
     variable_prefix: KEPT_PREFIX,
+    held_output: HELD_OUTPUT,
   },
 };
 

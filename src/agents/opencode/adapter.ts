@@ -4,6 +4,7 @@ import { parseJson } from '../../base/text/json.js';
 import type { SetupContext } from '../../setup/description.js';
 import { integrationPath, type Shim } from '../../system/call-helper.js';
 import { type Agent, hookShim, type Installation, type Launch, type Variables } from '../adapter.js';
+import { HELD_OUTPUT } from '../held-output.js';
 import { readPluginActivity } from '../plugin-activity.js';
 import { LAUNCHER_VARIABLE, originByTiming } from '../plugins.js';
 import { describeGap, isUnwrappedCall } from '../unwrapped.js';
@@ -19,6 +20,7 @@ const SHIMS: readonly Shim[] = [
       program: name,
       program_variable: 'BERTH_OPENCODE_SHELL',
       other_variable: 'BERTH_OPENCODE_TERMINAL',
+      held_output: HELD_OUTPUT,
     },
   })),
 ];

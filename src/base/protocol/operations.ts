@@ -115,6 +115,8 @@ export const OPERATIONS = {
       env: v.optional(strings),
     }),
   ).gives<string>(),
+  /** Who keeps a call's output open after its shell has exited. `copier` is the process that reads that output. */
+  'call.holder': takes(v.object({ session: id, copier: v.number() })).gives<string>(),
 
   /** Which of these processes the caller may signal by name. Null if nothing limits it, as outside a call. */
   'reach.judge': takes(v.object({ realm: id, pids })).gives<Reach | null>(),
