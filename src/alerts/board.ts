@@ -45,9 +45,9 @@ export class AlertBoard implements AlertSink {
     this.#unconfirmed.delete(source);
     if (begun.length + ended.length > 0) this.#save();
 
-    for (const [, alert] of ended) this.#log('alert-ended', alert, `no longer so: ${alert.message}`);
+    for (const [, alert] of ended) this.#log('alert-ended', alert, `alert over: ${alert.message}`);
     for (const [key, alert] of begun) {
-      this.#log('alert', alert, alert.message);
+      this.#log('alert', alert, `alert: ${alert.message}`);
       this.options.announce(() => {
         const now = this.#sources.get(source)?.get(key);
         return now?.since === alert.since ? now : undefined;

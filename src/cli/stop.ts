@@ -32,12 +32,13 @@ function describeStopped({ sessions }: Overview, id: string): string {
 
 function tell(result: Stopped, subject: string = result.id): void {
   const count = plural(result.stopped.length, 'process', 'processes');
-  say(`stopped ${'container' in result ? `container ${result.id}` : `${subject} (${count})`}. See \`berth log\`.`);
+  if (result.cleared) say(`cleared ${result.id}, which had ended. See \`berth log\`.`);
+  else say(`stopped ${'container' in result ? `container ${result.id}` : `${subject} (${count})`}. See \`berth log\`.`);
 }
 
 function tellWhatStays({ sessions, kept, containers = [] }: Overview): void {
   const left = containers.filter(({ session }) => !sessions.some(({ id }) => id === session));
-  const names = [...kept, ...left].map(({ name }) => name);
+  const names = [...kept.filter(({ state }) => state !== 'ended'), ...left].map(({ name }) => name);
   if (names.length > 0) say(`what is kept stays: ${names.join(', ')}. Stop each with \`berth stop NAME\`.`);
 }
 

@@ -3,9 +3,10 @@ import { formatDuration } from '../base/text/units.js';
 import { printable } from '../system/printable.js';
 import { alertLine } from './alert-lines.js';
 import { painter } from './format.js';
+import { plainOutput } from './kept-rows.js';
 import { LONG_IDLE_MS, rowsOf } from './rows.js';
 import { summarise } from './summary.js';
-import { type Layout, layOut, wrap } from './table.js';
+import { cut, type Layout, layOut, wrap } from './table.js';
 import type { Order } from './tree.js';
 
 export interface PlainOptions {
@@ -16,6 +17,8 @@ export interface PlainOptions {
 }
 
 const PROCESSES_LISTED = 6;
+/** Of the output of a kept command that has ended. */
+const LAST_LINES_SHOWN = 3;
 
 const AT_A_GLANCE: Omit<Layout, 'width'> = {
   columns: ['id', 'command', 'state', 'branch', 'pane', 'memory', 'age', 'ports'],
@@ -52,6 +55,11 @@ export function plainListing(listing: Overview, { all, wide, idle, sort = 'age' 
     return ['No sessions. Start one with `berth run -- CMD`.', ...alerts];
   }
   const table = layOut(rows, { ...(isGlance ? AT_A_GLANCE : IN_FULL), width });
+  const lastOutput = listing.kept.flatMap(({ name, lastLines = [] }) =>
+    lastLines
+      .slice(-LAST_LINES_SHOWN)
+      .map((line) => paint('faint', cut(printable(`${name}> ${plainOutput(line)}`), width))),
+  );
   const unused =
     listing.trees.some(({ idleMs }) => idleMs >= longIdleMs) || listing.sessions.some((one) => one.terminalClosed);
   return [
@@ -60,6 +68,7 @@ export function plainListing(listing: Overview, { all, wide, idle, sort = 'age' 
     '',
     summarise(listing, longIdleMs),
     ...(unused ? ['Berth never stops a live agent unasked. To end one, run `berth stop ID`.'] : []),
+    ...lastOutput,
     ...alerts,
   ];
 }

@@ -10,7 +10,8 @@ export function summarise({ trees, sessions, brokers, kept }: Overview, longIdle
   const calls = sum(sessions, (session) => session.calls.filter(({ state }) => state !== 'finished').length);
   const memory = formatSize(sum([...trees, ...brokers, ...kept], (one) => one.memory));
   const helpers = brokers.length > 0 ? ` ${plural(brokers.length, 'broker')},` : '';
-  const staying = kept.length > 0 ? ` ${kept.length} staying,` : '';
+  const running = kept.filter(({ state }) => state !== 'ended');
+  const staying = running.length > 0 ? ` ${running.length} staying,` : '';
   const all = `${plural(sessions.length, 'session')}, ${plural(calls, 'call')},${helpers}${staying} ${memory}`;
   const held = formatSize(sum(idle, (tree) => tree.memory));
   return idle.length > 0 ? `${all}; ${sum(idle, (tree) => tree.sessions.length)} long idle, holding ${held}` : all;

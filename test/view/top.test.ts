@@ -201,3 +201,19 @@ test("one key goes to an agent's tmux pane, and one shows a kept command's outpu
   await until(() => top.tmux('display', '-p', '#{pane_id}') === pane);
   await box.berth(['stop', 'site']);
 });
+
+test('a kept command that has died is shown with its last lines and the remedy, until it is cleared', async (context) => {
+  const box = new Box();
+  const script = `until [ -e fail ]; do sleep 0.05; done; printf '\\033[31mdisk on fire\\033[0m\\n'; exit 3`;
+  await box.berth(['keep', '--name', 'db', '--', 'sh', '-c', script]);
+  box.write('fail', '');
+  const [{ message, remedy }] = (await listed(box, ({ alerts }) => alerts.length)).alerts;
+  expect((await box.berth(['ps'])).stdout).toContain(`db> disk on fire\nEnded: work: ${message}. ${remedy}`);
+  await box.berth(['daemon', 'stop']);
+  expect((await box.berth(['ps', '--brief'])).stdout).toBe('0 sessions, 1 alert (ended)\n');
+
+  const top = new Terminal(context, box, TOP, SIZE);
+  await top.see(/> db .* ended [\s\S]*disk on fire[\s\S]*── alerts[\s\S]*berth\s+stop\s+db/);
+  top.press('s', 'y');
+  expect(await top.see('No sessions')).not.toContain('── alerts');
+});

@@ -43,7 +43,7 @@ const FROM_LISTING: Record<string, (listing: Listing) => Offer[]> = {
   ],
   'keep target': ({ sessions, kept }) => [
     ...sessions.flatMap((session) => [...pids(session), ...callIds(session)]),
-    ...kept.filter(({ state }) => state !== 'spared').map(keptName),
+    ...kept.filter(({ state }) => state !== 'spared' && state !== 'ended').map(keptName),
   ],
 };
 

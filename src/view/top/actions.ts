@@ -19,7 +19,8 @@ export function askToStop({ kind, pid, stop: target }: Row): Question | string {
   if (!target) return 'Select a running session, call, broker, container or kept process to stop.';
   const act = async (): Promise<string> => {
     if (kind === 'broker') return `Stopped broker ${(await stopBroker(Number(target.id)))[0]?.name}.`;
-    const { id, stopped } = await stop(target.id);
+    const { id, stopped, cleared } = await stop(target.id);
+    if (cleared) return `Cleared ${id}.`;
     if (kind === 'container') return `Stopped ${target.subject}.`;
     return `Stopped ${id} (${plural(stopped.length, 'process', 'processes')}).`;
   };
@@ -27,9 +28,9 @@ export function askToStop({ kind, pid, stop: target }: Row): Question | string {
 }
 
 /** Keeping can't be undone, and in other programs its key moves up. */
-export function askToKeep({ kind, text, keep: pids = [] }: Row): Question | string {
+export function askToKeep({ kind, state, text, keep: pids = [] }: Row): Question | string {
   if (pids.length === 0) {
-    return kind === 'process' || kind === 'kept'
+    return kind === 'process' || (kind === 'kept' && state !== 'ended')
       ? 'It is kept already.'
       : 'Select a call, a process or a nested session to keep.';
   }

@@ -98,7 +98,7 @@ export function drawFrame(model: Model, { width, height }: Size, paint: Paint): 
   const { listing, rows, selected } = model;
   if (model.helping || model.output) {
     const { title, lines } = model.output ?? { title: 'Keys', lines: HELP.slice(0, height - 2) };
-    const shown = lines.slice(2 - height).map((text) => line('plain', text.replaceAll('\t', '    ')));
+    const shown = lines.slice(2 - height).map((text) => line('plain', text));
     return [line('strong', title), ...fill(shown, height - 2), line('faint', 'any key goes back')];
   }
   const alerts = listing ? alertLines(listing, { width, height }).map((alert) => line(...alert)) : [];

@@ -1,4 +1,3 @@
-import { stripVTControlCharacters } from 'node:util';
 import { type LogEntry, readLog } from '../../base/log/events.js';
 import { followLog } from '../../base/log/follow.js';
 import { readEnd } from '../../base/log/output-files.js';
@@ -6,6 +5,7 @@ import { mergeStops } from '../../reports/actions.js';
 import { errorMessage } from '../../system/errors.js';
 import { berthPaths } from '../../system/paths.js';
 import { painter } from '../format.js';
+import { plainOutput } from '../kept-rows.js';
 import { readListing } from '../listing.js';
 import { goToPane } from '../panes.js';
 import { ORDERS } from '../rows.js';
@@ -128,8 +128,7 @@ class Top {
     const { output } = this.#model;
     if (!output) return;
     const text = readEnd(output.file, OUTPUT_BYTES).toString().trimEnd();
-    // Colours are dropped, and of a progress line only its last state is kept.
-    output.lines = text.split(/\r?\n/).map((line) => stripVTControlCharacters(line.slice(line.lastIndexOf('\r') + 1)));
+    output.lines = text.split(/\r?\n/).map(plainOutput);
   }
 
   #reorder(): void {

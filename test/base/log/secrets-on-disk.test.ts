@@ -66,5 +66,6 @@ test('a tool that npm started is logged by its name', async () => {
   box.write('node_modules/.bin/vite', `#!/usr/bin/env node\n${vite}`, 0o755);
   const agent = 'npm run --no-update-notifier dev >/dev/null 2>&1 & until [ -s vite.pid ]; do sleep 0.1; done';
   await box.berth(['run', '--', 'sh', '-c', agent]);
-  expect((await box.berth(['log'])).stdout).toContain(`stopped vite (pid ${await box.pid('vite.pid')})`);
+  const pid = await box.pid('vite.pid');
+  expect(await box.json(['log'])).toContainEqual(expect.objectContaining({ event: 'stopped', command: 'vite', pid }));
 }, 120_000);
