@@ -111,7 +111,9 @@ async function carryOut(plan: Detachment, context: SetupContext, installation: I
     if (running.length + obstacles.length > 0)
       return { complete: false, changes: changesOf(plan, []), obstacles, running, left: [] };
 
-    const kept = (listing?.kept ?? []).map(({ name, pid, workspace }) => ({ name, pid, workspace }));
+    const kept = (listing?.kept ?? [])
+      .filter(({ state }) => state !== 'ended')
+      .map(({ name, pid, workspace }) => ({ name, pid, workspace }));
     const brokers = connection && (await stopIdleBrokers(connection).catch(unanswered));
     await installation.stopSupervisor();
     const changes = changesOf(plan, listRemains(shared, places));
