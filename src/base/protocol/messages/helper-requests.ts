@@ -16,6 +16,7 @@ export const RunFlagsSchema = v.object({
   noEnv: v.optional(v.boolean(), false),
   noLinger: v.optional(v.boolean(), false),
   without: v.optional(strings, []),
+  name: v.optional(v.pipe(v.string(), v.maxLength(64))),
 });
 export type RunFlags = v.InferOutput<typeof RunFlagsSchema>;
 

@@ -32,6 +32,7 @@ export const OpenSchema = v.object({
   noEnv: v.boolean(),
   noLinger: v.optional(v.boolean(), false),
   without: v.array(v.string()),
+  name: v.optional(v.pipe(v.string(), v.maxLength(64))),
 });
 export const LateOpenSchema = v.object({ ...OpenSchema.entries, id: sessionId, agent: IdentitySchema });
 export const JoinSchema = v.object({
