@@ -99,31 +99,12 @@ export class Census {
       reread: (pid) => thorough || previous.concerns(pid) || leaders.has(pid),
     });
     const still = !!pulse && pulse.lastPid === this.#source.pulse()?.lastPid;
-    return this.#publish({
-      at: this.#clock.now(),
-      table,
-      judgement: new Judgement(table, claims),
-      fresh,
-      pulse,
-      still,
-      thorough,
-    });
-  }
-
-  /**
-   * Makes the survey of this pass a fresh reading of one session, so that a stop can begin at once. Another scan would
-   * first have to read all that a fork storm has made in the meantime.
-   */
-  refresh(session: string): void {
-    const { judgement, fresh } = this.#latest;
-    const table = this.#table.complete(judgement.verdictsOf(session).map((verdict) => verdict.process.pid));
-    this.#latest = { ...this.#latest, table, fresh: [...fresh, sessionOwner(session)] };
-    this.rejudge();
+    return this.#judge({ at: this.#clock.now(), table, fresh, pulse, still, thorough }, claims);
   }
 
   /** The last reading, judged by the claims as they are now. The surveys that were handed out stay as they were. */
   current(): Survey {
-    return this.#isOutdated ? this.rejudge() : this.#latest;
+    return this.#isOutdated ? this.#judge(this.#latest) : this.#latest;
   }
 
   /**
@@ -134,25 +115,16 @@ export class Census {
     if (sessions.length === 0) return this.current();
     const { judgement, fresh } = this.#latest;
     const pids = sessions.flatMap((id) => judgement.verdictsOf(id).map((verdict) => verdict.process.pid));
-    const table = this.#table.complete(pids);
-    return this.#publish({
-      ...this.#latest,
-      table,
-      judgement: new Judgement(table, this.#claims()),
-      fresh: [...fresh, ...sessions.map((id) => sessionOwner(id))],
-    });
-  }
-
-  /** Judges the last reading again, because a claim has changed. */
-  rejudge(): Survey {
-    return this.#publish({ ...this.#latest, judgement: new Judgement(this.#latest.table, this.#claims()) });
+    const owners = sessions.map((id) => sessionOwner(id));
+    return this.#judge({ ...this.#latest, table: this.#table.complete(pids), fresh: [...fresh, ...owners] });
   }
 
   #claims(): Claim[] {
     return this.#claimants().flatMap((claimant) => claimant.claims?.() ?? []);
   }
 
-  #publish(survey: Survey): Survey {
+  #judge(reading: Omit<Survey, 'judgement'>, claims: Claim[] = this.#claims()): Survey {
+    const survey = { ...reading, judgement: new Judgement(reading.table, claims) };
     this.#latest = survey;
     this.#isOutdated = false;
     for (const claimant of this.#claimants()) claimant.remember?.(survey);

@@ -8,13 +8,13 @@ import { describeCause, isLimit, type StopCause } from './causes/cause.js';
 import type { Engine } from './engine.js';
 import { MOST_SAVING_MS } from './escalation.js';
 import { type Owner, sessionOf } from './owner.js';
-import { LIMIT_GRACE_MS, type Order, type Outcome, type Reaper } from './reaper.js';
+import { harshness, type Order, type Outcome, Reaper, type StopTerms } from './reaper.js';
+
+/** A runaway that ignores TERM goes on growing, so it gets less grace than a leftover. */
+export const LIMIT_GRACE_MS = 200;
 
 /** What is to be stopped, as its life cycle describes it. */
-export interface StopTarget
-  extends Pick<Order, 'owner' | 'graceMs' | 'only' | 'enclosure' | 'mustNotGetTerm' | 'mustWait' | 'describe'> {
-  /** Lets a process that is writing files put off KILL, while it holds no more bytes than this. A limit never waits. */
-  maySaveWithin?: number;
+export interface StopTarget extends StopTerms {
   /**
    * Set for a daemon, which gets one entry in the log, under this title. Otherwise each process gets its own.
    * `wasAsked` says that it has been sent its shutdown message, and so may have left without a signal.
@@ -46,11 +46,6 @@ export interface ContainerStop {
 }
 
 export type Stop = StopAction | ContainerStop;
-
-function harshness({ skipsTerm, cause }: StopAction): number {
-  if (skipsTerm) return 2;
-  return isLimit(cause) ? 1 : 0;
-}
 
 function logSurvivors({ log, daemon }: StopTarget, reason: string, { survivors }: Outcome): void {
   for (const { process: survivor, cause, command = survivor.name } of survivors) {
@@ -84,28 +79,19 @@ function logDaemon({ log, daemon }: StopTarget, reason: string, { stopped }: Out
 }
 
 function orderFor({ target, cause, skipsTerm }: StopAction): Order {
-  const { owner, graceMs, only, enclosure, mustNotGetTerm, mustWait, describe, maySaveWithin } = target;
   const atLimit = isLimit(cause);
   const reason = describeCause(cause);
-  const onPutOff = (pid: number, command: string): void => {
-    const message = `put off KILL for ${command} (pid ${pid}): it is still writing files, and has up to ${MOST_SAVING_MS / 1000} s to finish`;
-    target.log({ event: 'saving', pid, command, message });
-  };
   return {
-    owner,
-    only,
-    enclosure,
-    mustNotGetTerm,
-    mustWait,
-    describe,
+    ...target,
     atLimit,
     skipsTerm,
-    graceMs: atLimit ? Math.min(LIMIT_GRACE_MS, graceMs) : graceMs,
-    timeToSave:
-      atLimit || maySaveWithin === undefined
-        ? undefined
-        : { memoryCap: maySaveWithin, onPutOff: ({ pid, command }): void => onPutOff(pid, command) },
+    graceMs: atLimit ? Math.min(LIMIT_GRACE_MS, target.graceMs) : target.graceMs,
+    maySaveWithin: atLimit ? undefined : target.maySaveWithin,
     onBegin: (): void => target.onOrdered?.(cause),
+    onPutOff(pid, command): void {
+      const message = `put off KILL for ${command} (pid ${pid}): it is still writing files, and has up to ${MOST_SAVING_MS / 1000} s to finish`;
+      target.log({ event: 'saving', pid, command, message });
+    },
     onDone(outcome): void {
       logSurvivors(target, reason, outcome);
       (target.daemon ? logDaemon : logEachProcess)(target, reason, outcome);
@@ -115,39 +101,41 @@ function orderFor({ target, cause, skipsTerm }: StopAction): Order {
 }
 
 export class Enforcer {
-  constructor(
-    private readonly engine: Pick<Engine, 'census' | 'wake'>,
-    private readonly reaper: Reaper,
-  ) {}
+  readonly #reaper: Reaper;
+
+  constructor(private readonly engine: Pick<Engine, 'source' | 'clock' | 'census' | 'wake'>) {
+    this.#reaper = new Reaper(engine.source, engine.clock);
+  }
 
   get busy(): boolean {
-    return this.reaper.busy;
+    return this.#reaper.busy;
   }
 
   /** The owners whose stop is about to send its first signals. Those must rest on a fresh reading. */
   get beginning(): Owner[] {
-    return this.reaper.waiting.map(({ owner }) => owner);
+    return this.#reaper.waiting.map(({ owner }) => owner);
   }
 
   /** Whether some stop seems to be over, which only a thorough survey can confirm. */
   get isConcluding(): boolean {
-    return this.reaper.isConcluding;
+    return this.#reaper.isConcluding;
   }
 
   /** Whether a stop is under way that takes in all of this owner, or at least this one of its processes. */
   isStopping(owner: Owner, member?: Identity): boolean {
-    return this.reaper.ordersFor(owner, member).length > 0;
+    return this.#reaper.ordersFor(owner, member).length > 0;
   }
 
   /** The same, for a stop whose cause is a limit. */
   isStoppingAtLimit(owner: Owner, member?: Identity): boolean {
-    return this.reaper.ordersFor(owner, member).some(({ atLimit }) => atLimit);
+    return this.#reaper.ordersFor(owner, member).some(({ atLimit }) => atLimit);
   }
 
   /** Orders the stops that one pass has decided on. The harshest goes first, so a gentler one for its owner adds nothing. */
   enforce(stops: readonly Stop[]): void {
-    const ofProcesses = stops.filter((one) => one.do === 'stop').sort((a, b) => harshness(b) - harshness(a));
-    for (const action of ofProcesses) containFault('ordering a stop', () => void this.stop(action));
+    const orders = stops.filter((one) => one.do === 'stop').map(orderFor);
+    orders.sort((a, b) => harshness(b) - harshness(a));
+    for (const order of orders) containFault('ordering a stop', () => void this.#give(order));
     // A container that its engine did not stop is still listed, so its life cycle asks again.
     for (const action of stops.filter((one) => one.do === 'stop-container')) this.stopContainer(action).catch(() => {});
   }
@@ -157,8 +145,7 @@ export class Enforcer {
    * stop, unless it is the harsher of the two.
    */
   stop(action: StopAction): Promise<Outcome> {
-    this.engine.wake(0);
-    return this.reaper.stop(orderFor(action));
+    return this.#give(orderFor(action));
   }
 
   /** Rejects if the container's engine refuses. */
@@ -171,17 +158,22 @@ export class Enforcer {
 
   /** Takes every stop one step further. It is the last step of a pass. */
   advance(): void {
-    if (!this.reaper.busy) return;
+    if (!this.#reaper.busy) return;
     // A runaway is signalled in the pass that finds it. Any other stop can wait for the next scan.
-    const urgent = this.reaper.waiting.flatMap(({ owner, atLimit }) => (atLimit ? (sessionOf(owner) ?? []) : []));
+    const urgent = this.#reaper.waiting.flatMap(({ owner, atLimit }) => (atLimit ? (sessionOf(owner) ?? []) : []));
     const survey = this.engine.census.completedFor([...new Set(urgent)]);
-    this.reaper.advance(survey, (error) => logFault('stopping processes', error));
+    this.#reaper.advance(survey, (error) => logFault('stopping processes', error));
   }
 
   /** Kills these owners' processes with no grace period, because the supervisor is about to exit. */
   killNow(owners: readonly Owner[]): void {
     if (owners.length === 0) return;
     const survey = this.engine.census.survey({ fresh: owners });
-    for (const owner of owners) this.reaper.killNow(owner, survey);
+    for (const owner of owners) this.#reaper.killNow(owner, survey);
+  }
+
+  #give(order: Order): Promise<Outcome> {
+    this.engine.wake(0);
+    return this.#reaper.stop(order);
   }
 }

@@ -4,7 +4,6 @@ import type { Usage } from '../system/types.js';
 import type { Census, Claimant, Survey } from './census.js';
 import type { Enforcer, Stop } from './enforcer.js';
 import type { Owner } from './owner.js';
-import type { Reaper } from './reaper.js';
 
 /** How soon a participant needs the next pass, from least to most urgent. */
 export type Urgency = 'none' | 'resting' | 'working' | 'stopping' | 'now';
@@ -14,7 +13,6 @@ export interface PollRequest {
   /** How long until `poll` must be called again, whatever else happens. */
   pollInMs?: number;
 }
-export type Wish = PollRequest;
 
 /** What a participant hands back to the pass. */
 export interface Decision {
@@ -29,7 +27,6 @@ export interface Participant extends Partial<Claimant> {
   poll?(): PollRequest;
   /** Reads what the process table does not hold. It returns the owners that must be read afresh. */
   read?(): Owner[];
-  act?(survey: Survey): Usage | undefined;
   /** Moves a life cycle on, and settles whose each process is. All participants get the same survey. */
   decide?(survey: Survey): Decision | undefined;
   /** Applies the limits. From here on, the survey is the same reading with the owners that `decide` has settled. */
@@ -49,15 +46,12 @@ export interface Participant extends Partial<Claimant> {
   close?(): void;
 }
 
-/** What sessions, brokers and probes share: one table, one judge, one reaper and one timer. */
+/** What all participants share: one table, one judge, one enforcer and one timer. */
 export interface Engine {
   readonly source: ProcessSource;
   readonly clock: Clock;
   readonly census: Census;
-  readonly reaper: Reaper;
   readonly enforcer: Enforcer;
-  /** Participants act in the order in which they joined. */
-  join(participant: Participant): void;
   /** Asks for a pass soon. */
   wake(delayMs?: number): void;
   /** Asks for the participants to be polled within this time. */

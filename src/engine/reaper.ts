@@ -9,14 +9,12 @@ import type { ProcessSource } from '../system/source.js';
 import type { Delivery, Identity } from '../system/types.js';
 import type { Survey } from './census.js';
 import { cutShort } from './cut-short.js';
-import { Escalation, MOST_SAVING_MS, type Step } from './escalation.js';
+import { Escalation, type Step } from './escalation.js';
 import type { Condemned } from './judge.js';
 import { callOf, includes, type Owner, ownerKey, sessionOf } from './owner.js';
 import { oldestFirst, type ProcessInfo, parentIn } from './table.js';
 import { WriteWatch } from './write-watch.js';
 
-/** A runaway that ignores TERM goes on growing, so it gets less grace than a leftover. */
-export const LIMIT_GRACE_MS = 200;
 /** A fork storm must not fill the log. */
 const MOST_DESCRIBED = 25;
 /** After this many passes that find nothing in an occupied group, what it holds is too quick for a scan. */
@@ -36,34 +34,34 @@ export interface Outcome {
   survivors: { process: ProcessInfo; cause: 'denied' | 'unresponsive'; command?: string }[];
 }
 
-/** The terms on which KILL waits for a process that is writing files. */
-export interface TimeToSave {
-  /** A process that holds more bytes than this is past its cap, and its writes earn no time. */
-  memoryCap: number;
-  /** Called once, with an entry for the log, if KILL is put off. */
-  onPutOff(entry: { event: 'saving'; pid: number; command: string; message: string }): void;
-}
-
-export interface Order {
+export interface StopTerms {
   owner: Owner;
   graceMs: number;
-  /** Set where a limit has fired. No later step of the work may run, and the order overtakes a gentler one. */
-  atLimit?: boolean;
-  /** Set where TERM has been sent already, or where the kernel has begun to kill the owner's processes. */
-  skipsTerm?: boolean;
   /** Picks the processes that get KILL at once, because TERM would make them do harm. */
   mustNotGetTerm?(target: ProcessInfo): boolean;
   /** Limits the stop to these processes of the owner, and what they start outside any other call. */
   only?: readonly Identity[];
   enclosure?: Enclosure;
-  /** Without this, KILL comes after the grace period whatever the processes are doing. */
-  timeToSave?: TimeToSave;
+  /**
+   * Lets a process that is writing files put off KILL, while it holds no more bytes than this. Without it, KILL comes
+   * after the grace period whatever the processes are doing.
+   */
+  maySaveWithin?: number;
   /** Called before a process's first signal, while it can still be read. */
   describe?(target: ProcessInfo): string;
   /** While this is true the stop goes on, even with nothing left to signal. */
   mustWait?(): boolean;
+}
+
+export interface Order extends StopTerms {
+  /** Set where a limit has fired. No later step of the work may run, and the order overtakes a gentler one. */
+  atLimit: boolean;
+  /** Set where TERM has been sent already, or where the kernel has begun to kill the owner's processes. */
+  skipsTerm?: boolean;
   /** Called at once if the order begins a stop, and not if one that is as harsh is under way. */
-  onBegin?(): void;
+  onBegin(): void;
+  /** Called once if a save puts off KILL. */
+  onPutOff(pid: number, command: string): void;
   /** Called once, within the pass that finds nothing left. */
   onDone(outcome: Outcome): void;
 }
@@ -131,7 +129,7 @@ function outcomeOf({ commands }: Stop, escalation: Escalation, remaining: readon
   return outcome;
 }
 
-function harshness({ skipsTerm, atLimit }: Order): number {
+export function harshness({ skipsTerm, atLimit }: Order): number {
   if (skipsTerm) return 2;
   return atLimit ? 1 : 0;
 }
@@ -139,10 +137,7 @@ function harshness({ skipsTerm, atLimit }: Order): number {
 function reportDelay(stop: Stop, saver: ProcessInfo | undefined): void {
   if (!saver || stop.wasPutOff) return;
   stop.wasPutOff = true;
-  const { pid, name } = saver;
-  const command = stop.commands.get(identityKey(saver)) ?? name;
-  const message = `put off KILL for ${command} (pid ${pid}): it is still writing files, and has up to ${MOST_SAVING_MS / 1000} s to finish`;
-  stop.order.timeToSave?.onPutOff({ event: 'saving', pid, command, message });
+  stop.order.onPutOff(saver.pid, stop.commands.get(identityKey(saver)) ?? saver.name);
 }
 
 /** Carries out stops, one step in each pass. It signals only what the judge condemns with the stop's owner. */
@@ -163,21 +158,12 @@ export class Reaper {
     return [...this.#stops].filter((stop) => !stop.escalation).map(({ order }) => order);
   }
 
-  get beginning(): Owner[] {
-    return [...this.#stops].filter((stop) => !stop.escalation).map(({ order }) => order.owner);
-  }
-
   /** Whether some stop seems to be over, which only a thorough survey can confirm. */
   get isConcluding(): boolean {
     return [...this.#stops].some((stop) => stop.looksDone);
   }
 
-  /** Whether a stop under way takes in all of this owner, or at least this one of its processes. */
-  isStopping(owner: Owner, member?: Identity): boolean {
-    return this.ordersFor(owner, member).length > 0;
-  }
-
-  /** The orders of those stops. */
+  /** The orders under way that take in all of this owner, or at least this one of its processes. */
   ordersFor(owner: Owner, member?: Identity): Order[] {
     const takesIn = ({ order, only }: Stop): boolean =>
       includes(order.owner, owner) && (!only || (!!member && only.has(identityKey(member))));
@@ -196,7 +182,7 @@ export class Reaper {
     const only = order.only && new Set(order.only.map(identityKey));
     const stop: Stop = same ?? { order, only, commands: new Map(), emptyPasses: 0, waiting: [] };
     this.#stops.add(stop);
-    if (!same) order.onBegin?.();
+    if (!same) order.onBegin();
     return new Promise((resolve) => stop.waiting.push(resolve));
   }
 
@@ -246,11 +232,11 @@ export class Reaper {
   }
 
   #findWriters(stop: Stop, targets: readonly Condemned[]): ProcessInfo[] {
-    const { timeToSave } = stop.order;
-    if (!timeToSave) return [];
+    const { maySaveWithin } = stop.order;
+    if (maySaveWithin === undefined) return [];
     stop.writeWatch ??= new WriteWatch(this.source, this.clock);
     const working = targets.filter(({ relays }) => !relays).map((target) => target.process);
-    return stop.writeWatch.writersAmong(working).filter(({ rss }) => rss <= timeToSave.memoryCap);
+    return stop.writeWatch.writersAmong(working).filter(({ rss }) => rss <= maySaveWithin);
   }
 
   #send({ order, commands }: Stop, escalation: Escalation, step: Step): void {

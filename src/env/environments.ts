@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import type { EnvRecord } from '../base/protocol/messages/env-record.js';
 import type { EnvReport, LaunchOrigin } from '../base/protocol/messages/env-report.js';
-import { Probes } from '../daemons/probes.js';
-import type { Engine } from '../engine/engine.js';
+import type { Probes } from '../daemons/probes.js';
 import { errorCode } from '../system/errors.js';
 import { readAccountVariables } from '../system/host.js';
 import { Announcements } from './announcements.js';
@@ -29,7 +28,7 @@ const WIND_UP_MS = 500;
 export interface EnvironmentsOptions {
   stateDir: string;
   /** Stops what start-up files leave running. */
-  engine: Engine;
+  probes: Probes;
   /** Replaces asking the shell. */
   source?: Source;
 }
@@ -68,9 +67,8 @@ export class Environments {
   readonly #provenance = new Provenance();
   readonly #terminals: Terminals;
 
-  constructor({ stateDir, engine, source }: EnvironmentsOptions) {
-    this.probes = new Probes(stateDir, engine);
-    engine.join(this.probes);
+  constructor({ stateDir, probes, source }: EnvironmentsOptions) {
+    this.probes = probes;
     this.#cache = new AnswerCache(
       source ?? (readAccountVariables ? registrySource(readAccountVariables) : shellSource(this.probes)),
     );
@@ -111,11 +109,6 @@ export class Environments {
   /** The next use asks the shell again. */
   forget(): void {
     this.#cache.clear();
-  }
-
-  /** Stops what the probes of a supervisor that was killed left behind. */
-  recover(): void {
-    this.probes.recover();
   }
 
   close(): void {

@@ -23,6 +23,4 @@ export interface SessionParts {
   /** The state directory, as sessions have it in BERTH_STATE. */
   readonly state: string;
   log(event: LogEvent): void;
-  /** Whether a command line is that of a plugin's job, which is tied to its agent although it is detached. */
-  isPluginJob?(argv: readonly string[]): boolean;
 }

@@ -9,7 +9,7 @@ import { isAlive, processes } from '../system/processes.js';
 import type { Identity } from '../system/types.js';
 import type { SessionParts } from './parts.js';
 import { callId, type Session } from './session.js';
-import { STOPPED_ON_REQUEST, tellOfRequestedStop } from './telling/requested-stop.js';
+import { tellOfRequestedStop } from './telling/requested-stop.js';
 
 /** A launch is quicker than this unless it is suspended, and then the stop must not wait for it. */
 const MOST_LAUNCH_MS = 5000;
@@ -104,20 +104,4 @@ export async function stopOnRequest(parts: SessionParts, session: Session, part:
 
 export function causeOfEnd({ cause, record }: Session): StopCause {
   return cause ?? { kind: 'recorded', reason: record.reason };
-}
-
-export async function orderStop(
-  parts: SessionParts,
-  session: Session,
-  request: { reason: string; call?: number; helper?: readonly Identity[]; atLimit?: boolean; skipsTerm?: boolean },
-): Promise<Named[]> {
-  const { reason, call, helper: only, atLimit, skipsTerm } = request;
-  if (reason === STOPPED_ON_REQUEST || (!atLimit && call === undefined && !only))
-    return stopOnRequest(parts, session, { call, only });
-  const target = sessionTarget(parts, session, { call, only });
-  return namesIn(await parts.engine.enforcer.stop({ do: 'stop', target, cause: { kind: 'guard', reason }, skipsTerm }));
-}
-
-export function stopCall(parts: SessionParts, session: Session, call: number, _reason: string): Promise<Named[]> {
-  return stopOnRequest(parts, session, { call });
 }

@@ -15,11 +15,6 @@ import type { RecordView, Session } from './session.js';
 const CALL_SETTLE_MS = 40;
 const SAVE_SOON_MS = 20;
 
-export interface Resource {
-  acquire?(session: Session): void;
-  release(session: Session): boolean;
-}
-
 export interface StoreOptions {
   engine: Pick<Engine, 'source' | 'clock' | 'wake' | 'later'>;
   ledger: Ledger;
@@ -39,7 +34,6 @@ export class SessionStore {
   readonly #ending = new Map<string, Session>();
   /** Sessions whose record the disk has refused, or has not been given yet. */
   readonly #unsaved = new WeakSet<Session>();
-  readonly #added: SessionHooks[] = [];
 
   constructor(private readonly options: StoreOptions) {
     this.ledger = options.ledger;
@@ -74,21 +68,6 @@ export class SessionStore {
     return this.all.filter((other) => other.record.parent?.session === record.id);
   }
 
-  addResource(resource: Resource): void {
-    this.#added.push({
-      onSessionOpen: (one): void => resource.acquire?.(one),
-      releaseSession: (one): boolean => resource.release(one),
-    });
-  }
-
-  onChange(onSessionChange: (session: Session) => void): void {
-    this.#added.push({ onSessionChange });
-  }
-
-  get #hooks(): readonly SessionHooks[] {
-    return [...this.options.hooks(), ...this.#added];
-  }
-
   add(record: SessionRecord): Session {
     const { engine, ledger, profileOf, rulesOf } = this.options;
     const calls = new Calls(record, ledger.callFiles(record.id), engine, () => engine.wake(CALL_SETTLE_MS));
@@ -104,7 +83,7 @@ export class SessionStore {
       agentActiveAt: engine.clock.now(),
     };
     (record.state === 'ended' ? this.#ending : this.#live).set(record.id, session);
-    for (const hooks of this.#hooks) hooks.onSessionOpen?.(session);
+    for (const hooks of this.options.hooks()) hooks.onSessionOpen?.(session);
     this.#unsaved.add(session);
     if (record.state === 'ended') this.#finishEnding(session);
     else this.save(session);
@@ -146,13 +125,13 @@ export class SessionStore {
   }
 
   /** Moves a session along its life cycle. Those nested in it end with it. */
-  apply(session: Session, event: LifeEvent, cause?: StopCause | string, changes: Changes = {}): void {
+  apply(session: Session, event: LifeEvent, cause?: StopCause, changes: Changes = {}): void {
     const { record } = session;
     const state = nextState(record.state, event);
     if (state === record.state) return;
     trace('change the state of a session', { session: record.id, from: record.state, on: event, to: state });
-    if (typeof cause === 'object') session.cause = cause;
-    const reason = typeof cause === 'object' ? describeCause(cause) : (cause ?? '');
+    session.cause = cause;
+    const reason = cause ? describeCause(cause) : '';
     Object.assign(record, changes, { state, changedAt: this.options.engine.clock.now(), reason });
     this.#unsaved.add(session);
     if (state === 'ended') this.#end(session);
@@ -162,7 +141,7 @@ export class SessionStore {
       for (const child of this.childrenOf(session))
         this.apply(child, 'stop', inherited, { onRequest: record.onRequest });
     }
-    for (const hooks of this.#hooks) hooks.onSessionChange?.(session);
+    for (const hooks of this.options.hooks()) hooks.onSessionChange?.(session);
     this.options.engine.wake();
   }
 
@@ -175,7 +154,7 @@ export class SessionStore {
       this.#unsaved.delete(session);
       session.calls.watch(rewrite);
     }
-    for (const hooks of this.#hooks) hooks.onSessionSave?.(session, rewrite);
+    for (const hooks of this.options.hooks()) hooks.onSessionSave?.(session, rewrite);
     return true;
   }
 
@@ -199,7 +178,7 @@ export class SessionStore {
     // A resource that keeps failing must not keep the record, and with it the supervisor, for ever.
     const release = (hooks: SessionHooks): boolean =>
       containFault('releasing what a session held', () => hooks.releaseSession?.(session), id) ?? true;
-    if (this.#hooks.map(release).includes(false)) return;
+    if (this.options.hooks().map(release).includes(false)) return;
     this.ledger.remove(id);
     this.#ending.delete(id);
   }

@@ -60,6 +60,6 @@ export function envService(context: Context): Service<'env.get' | 'env.report' |
         return { ...found, sessions: await refreshing };
       },
     },
-    recover: (): void => environments.recover(),
+    close: (): void => environments.close(),
   };
 }

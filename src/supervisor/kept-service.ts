@@ -2,12 +2,10 @@ import { settingsFor } from '../base/config/parse.js';
 import type { Reservation } from '../base/protocol/messages/kept.js';
 import type { Kept } from '../base/protocol/messages/sessions.js';
 import type { OperationName } from '../base/protocol/operations.js';
-import { FOREIGN_KINDS } from '../daemons/brokers/foreign/kinds.js';
 import { PROBE_ID_VARIABLE } from '../daemons/probes.js';
 import { keepTargets } from '../sessions/keeping/keep-running.js';
 import { Reservations } from '../sessions/keeping/reservations.js';
 import { stopTarget } from '../sessions/keeping/stop-target.js';
-import { Listeners } from '../sessions/leftovers/listeners.js';
 import { BerthError } from '../system/errors.js';
 import { identify } from '../system/processes.js';
 import type { Identity } from '../system/types.js';
@@ -24,16 +22,9 @@ function requirePresent(caller: Caller): Identity {
 }
 
 /** What outlives its session. */
-export function keptService(
-  { sessions, engine, config }: Context,
-  containers: ContainerService,
-): Service<KeptOperation> {
+export function keptService({ sessions, config }: Context, containers: ContainerService): Service<KeptOperation> {
   // A process has one owner, so kept commands and probes can carry their secrets in the same variable.
   const reservations = new Reservations(sessions, PROBE_ID_VARIABLE);
-  sessions.isPluginJob = (argv): boolean => FOREIGN_KINDS.some((kind) => kind.isJob(argv));
-  const listeners = new Listeners(sessions);
-  engine.join(listeners);
-  sessions.store.addResource(listeners);
   return {
     operations: {
       'kept.reserve': (request, caller): Reservation => {

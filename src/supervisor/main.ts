@@ -86,7 +86,7 @@ export async function supervise(paths: Paths): Promise<void> {
   function exit(): void {
     if (lock?.held()) removeSocket(paths.socket);
     engine.tidyNow();
-    for (const one of [...participants, context.environments]) containFault('closing', () => one.close?.());
+    for (const one of participants) containFault('closing', () => one.close?.());
     process.exit(0);
   }
 

@@ -26,6 +26,8 @@ const ORDER = [
   // The rest depend on no order.
   'prompts',
   'containers',
+  'probes',
+  'listeners',
   'wrapperFiles',
 ] as const;
 

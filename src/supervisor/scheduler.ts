@@ -1,8 +1,7 @@
 import { containFault } from '../base/log/faults.js';
 import { Census } from '../engine/census.js';
 import { Enforcer } from '../engine/enforcer.js';
-import type { Engine, Participant } from '../engine/engine.js';
-import { Reaper } from '../engine/reaper.js';
+import type { Engine } from '../engine/engine.js';
 import type { TableOptions } from '../engine/table.js';
 import type { Clock } from '../system/clock.js';
 import type { ProcessSource } from '../system/source.js';
@@ -24,7 +23,6 @@ export class Scheduler implements Engine {
   readonly source: ProcessSource;
   readonly clock: Clock;
   readonly census: Census;
-  readonly reaper: Reaper;
   readonly enforcer: Enforcer;
   #participants: readonly SupervisorParticipant[] = [];
   readonly #pace: Pace;
@@ -37,14 +35,9 @@ export class Scheduler implements Engine {
     this.source = options.source;
     this.clock = options.clock;
     this.census = new Census(options, () => this.#participants);
-    this.reaper = new Reaper(options.source, options.clock);
-    this.enforcer = new Enforcer(this, this.reaper);
+    this.enforcer = new Enforcer(this);
     this.#pace = new Pace(options.clock);
     this.#tidiedAt = options.clock.elapsed();
-  }
-
-  join(participant: Participant): void {
-    this.#participants = [...this.#participants, participant];
   }
 
   get participants(): readonly SupervisorParticipant[] {
@@ -53,7 +46,7 @@ export class Scheduler implements Engine {
 
   /** The participants are built on the engine, so it gets their list afterwards, and once. */
   start(participants: readonly SupervisorParticipant[]): void {
-    this.#participants = [...participants, ...this.#participants];
+    this.#participants = participants;
   }
 
   later(ms: number, doing: string, work: () => unknown): void {

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { Census } from '../../src/engine/census.js';
 import { Enforcer } from '../../src/engine/enforcer.js';
-import { Reaper } from '../../src/engine/reaper.js';
 
 const OWNER = { kind: 'kept', mark: 1_000_000 };
 const GRACE_MS = 2000;
@@ -30,7 +29,7 @@ function machineWhere(onKill) {
   const clock = { now: () => machine.now, elapsed: () => machine.now };
   const claim = { kind: 'daemon', owner: OWNER, leader: machine.process, since: 0, known: [], spares: () => false };
   const census = new Census({ source, clock, variables: [] }, () => [{ claims: () => [claim] }]);
-  const enforcer = new Enforcer({ census, wake() {} }, new Reaper(source, clock));
+  const enforcer = new Enforcer({ source, clock, census, wake() {} });
   const target = { owner: OWNER, graceMs: GRACE_MS, describe: () => 'hog', log: (entry) => machine.log.push(entry) };
 
   /** Orders a stop for each cause in one pass, and runs passes until it is over. */

@@ -8,7 +8,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { Environments } from '../../src/env/environments.js';
 import { mergePath } from '../../src/env/merge/path.js';
 import { matchesAny } from '../../src/env/names.js';
-import { realEngine } from '../support/engine.js';
+import { realProbes } from '../support/engine.js';
 import { DEFAULTS } from './user.js';
 
 const KEY = 'ANTHROPIC_API_KEY';
@@ -17,7 +17,7 @@ const KEY = 'ANTHROPIC_API_KEY';
 function launcher(shell, stateDir = mkdtempSync(join(tmpdir(), 'e'))) {
   const answer = { unusable: new Map(), stamps: new Map(), origins: new Map(), uncacheable: 'test' };
   const source = async () => ({ ...answer, values: new Map(Object.entries(shell)) });
-  const environments = new Environments({ stateDir, source, engine: realEngine() });
+  const environments = new Environments({ stateDir, source, probes: realProbes(stateDir) });
   return async (launch = {}, { settings, ...options } = {}) => {
     const plain = { cwd: stateDir, workspace: stateDir, agent: 'generic', withheld: [], noEnv: false, without: [] };
     const request = { ...plain, ...options, env: { HOME: '/h', ...launch }, settings: { ...DEFAULTS, ...settings } };

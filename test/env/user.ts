@@ -5,7 +5,7 @@ import { ENV_SETTINGS } from '../../src/base/config/sections/env.js';
 import { readLog } from '../../src/base/log/events.js';
 import { Environments } from '../../src/env/environments.js';
 import { Box, need, which } from '../support/box.js';
-import { realEngine } from '../support/engine.js';
+import { realProbes } from '../support/engine.js';
 import { BASH, type Dialect } from './shells.js';
 
 const HALVES = ['planted', 'c0ffee42'];
@@ -39,7 +39,7 @@ export class User {
     if (shell.as) symlinkSync(which(shell.program), this.box.env.SHELL);
     // Each shell's script has to quote this.
     this.stateDir = join(this.box.root, `it's a $state!`);
-    this.environments = new Environments({ stateDir: this.stateDir, engine: realEngine() });
+    this.environments = new Environments({ stateDir: this.stateDir, probes: realProbes(this.stateDir) });
     onTestFinished(() => this.environments.close());
   }
 

@@ -9,10 +9,10 @@ import { shortHash } from '../../system/hash.js';
 import { identityOf, isAlive } from '../../system/processes.js';
 import { known, UNKNOWN } from '../../system/reading.js';
 import type { Identity } from '../../system/types.js';
+import type { SessionHooks } from '../hooks.js';
 import { hasAgent } from '../life/states.js';
 import type { SessionParts } from '../parts.js';
 import type { Session } from '../session.js';
-import type { Resource } from '../store.js';
 
 /** The wait between two looks is this multiple of the last one's cost, and no less than the least. */
 const WAIT = { costs: 200, leastMs: 250 } as const;
@@ -30,7 +30,7 @@ export function predecessorAt(session: Session, addresses: readonly string[]): S
   return addresses.map((address) => standings.get(session)?.get(shortHash(address))).find((found) => found);
 }
 
-export class Listeners implements Participant, Resource {
+export class Listeners implements Participant, SessionHooks {
   /** Who holds each address. Null stands for anything but a session's process or one that stays. */
   #holders = new Map<string, Identity | null>();
   #dueAt = 0;
@@ -39,15 +39,11 @@ export class Listeners implements Participant, Resource {
   constructor(private readonly parts: SessionParts) {}
 
   /** The addresses are read before the agent starts, since its first command may be the restart. */
-  acquire(session: Session): void {
+  onSessionOpen(session: Session): void {
     standings.set(session, new Map(this.#fileOf(session).read()?.standings));
     const addresses = known(this.parts.engine.source.listeners()) ?? [];
     if (this.parts.store.size === 1) this.#holders.clear();
     this.#later(() => this.#note(this.#findHolders(addresses), [session]));
-  }
-
-  release(): boolean {
-    return true;
   }
 
   followUp(): undefined {

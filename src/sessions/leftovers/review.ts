@@ -2,6 +2,7 @@
 
 import { containFault } from '../../base/log/faults.js';
 import { trace } from '../../base/log/trace.js';
+import { FOREIGN_KINDS } from '../../daemons/brokers/foreign/kinds.js';
 import { REST_MS, SAMPLE_MS } from '../../daemons/kept/activity.js';
 import { isLeftover, type Standing } from '../../daemons/kept/record.js';
 import {
@@ -36,6 +37,11 @@ interface Watch {
 
 const watches = new WeakMap<Session, Watch>();
 const inheritances = new WeakMap<Session, Inherited>();
+
+/** A plugin's job is tied to its agent, although it is detached. */
+function isPluginJob(argv: readonly string[]): boolean {
+  return FOREIGN_KINDS.some((kind) => kind.isJob(argv));
+}
 
 /** The sessions that can still want something. */
 export function presences(store: SessionStore): Presence[] {
@@ -213,7 +219,7 @@ export function reviewEndedSessions(parts: SessionParts, ended: readonly Session
       members: unreviewedMembers(session, survey),
       endedAt,
       isTied: ({ call, process: { argv } }): boolean =>
-        (call !== undefined && tiedCalls.has(call)) || !!parts.isPluginJob?.(argv),
+        (call !== undefined && tiedCalls.has(call)) || isPluginJob(argv),
       inherited: inheritances.get(session),
     };
   });

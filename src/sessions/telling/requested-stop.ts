@@ -1,8 +1,6 @@
 import { earlierCommand } from '../calls/calls.js';
 import type { Session } from '../session.js';
 
-export const STOPPED_ON_REQUEST = 'the user ran `berth stop`';
-
 /** The model can run `berth stop` too. */
 const ADVICE = 'Unless you ran that, the user did: ask before you start it again.';
 
