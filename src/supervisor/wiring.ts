@@ -129,6 +129,7 @@ export function wire(ports: Ports): Wiring {
       subject: "a kept process's record",
     }),
     endedFile: endedFile(state),
+    alerts,
     log,
     rulesFor,
     sessions: liveSessions,

@@ -38,6 +38,7 @@ export class Driver {
     reviewWants(world);
     const ending = this.#ending as Ending;
     if (ending === 'crashed') this.#bury();
+    await this.#answerForEngine();
     return ending;
   }
 
@@ -52,7 +53,10 @@ export class Driver {
     const { machine } = this.world;
     const readable = machine.all.every(({ execEndsAt }) => execEndsAt <= machine.now);
     const written = this.world.history.length;
-    const ending = await this.operate(tidy ? 'tidy pass' : 'pass', (supervisor) => supervisor.pass(tidy));
+    const ending = await this.operate(tidy ? 'tidy pass' : 'pass', (supervisor) => {
+      supervisor.poll();
+      supervisor.pass(tidy);
+    });
     // A signal changes the machine too, and then the pass has not seen what is there now.
     const signalled = this.world.history.length > written + 1;
     if (tidy && readable && ending === 'calm' && !signalled) noteSeen(this.world);
@@ -68,14 +72,22 @@ export class Driver {
   #start(): Supervisor {
     const supervisor = new Supervisor({ world: this.world, step: () => this.#step() });
     this.#supervisor = supervisor;
-    supervisor.parts.store.recover();
-    supervisor.parts.kept.recover();
+    supervisor.recover();
     recoverProbes(this.world, supervisor);
     return supervisor;
   }
 
+  /** A supervisor that has crashed gets no answer. */
+  async #answerForEngine(): Promise<void> {
+    const answers = this.world.engineAnswers.splice(0);
+    if (answers.length === 0 || !this.#supervisor) return;
+    for (const answer of answers) answer();
+    await new Promise(setImmediate);
+  }
+
   #step(): void {
     const { world, odds } = this;
+    if (world.operation === undefined) return;
     if (this.#ending === 'crashed') throw new Crash();
     const roll = world.random.next();
     if (roll < odds.crash) {

@@ -8,14 +8,33 @@ import { build } from 'esbuild';
 
 const here = fileURLToPath(new URL('.', import.meta.url));
 const source = join(here, '../../src');
-const REPLACED = ['base/log/faults.ts', 'base/log/events.ts', 'system/working-directory.ts', 'system/repository.ts'];
-const HARMLESS_MODULES = ['node:path', 'node:crypto', 'node:url'];
+const REPLACED = [
+  'base/log/faults.ts',
+  'base/log/events.ts',
+  'system/working-directory.ts',
+  'system/repository.ts',
+  'system/file-search.ts',
+  'base/store/json-file.ts',
+];
+const HARMLESS_MODULES = ['node:path', 'node:crypto', 'node:url', 'node:events'];
 const realRequire = createRequire(import.meta.url);
 
+const REAL = '?real';
+
 function rewrite(texts) {
-  const setup = (bundler) =>
-    bundler.onLoad({ filter: /\.ts$/ }, ({ path }) => texts.get(path) && { contents: texts.get(path), loader: 'ts' });
+  function setup(bundler) {
+    bundler.onResolve({ filter: /\?real$/ }, ({ path }) => ({ path: path.slice(0, -REAL.length), suffix: REAL }));
+    bundler.onLoad({ filter: /\.ts$/ }, ({ path, suffix }) =>
+      texts.has(path) && !suffix ? { contents: texts.get(path), loader: 'ts' } : undefined,
+    );
+  }
   return { name: 'rewrite', setup };
+}
+
+/** A stand-in replaces only the exports that it has. */
+function withStandIn(file) {
+  const standIn = readFileSync(join(here, 'stand-ins', basename(file)), 'utf8');
+  return `export * from ${JSON.stringify(join(source, file) + REAL)};\n${standIn}`;
 }
 
 function withFault({ file, from, to }) {
@@ -28,8 +47,7 @@ function withFault({ file, from, to }) {
 
 /** Returns `simulate` of round.ts. With a planted fault, the engine's source is changed on its way into the bundle. */
 export async function loadSimulation(fault) {
-  const standIn = (file) => readFileSync(join(here, 'stand-ins', basename(file)), 'utf8');
-  const texts = new Map(REPLACED.map((file) => [join(source, file), standIn(file)]));
+  const texts = new Map(REPLACED.map((file) => [join(source, file), withStandIn(file)]));
   if (fault) texts.set(join(source, fault.file), withFault(fault));
   const { outputFiles } = await build({
     entryPoints: [join(here, 'round.ts')],
@@ -44,28 +62,43 @@ export async function loadSimulation(fault) {
   // The engine swallows some errors, so each use of the real machine is also remembered.
   const trespasses = new Set();
   const forbid = (name) => () => {
-    trespasses.add(name);
-    throw new Error(`${name} would reach the real machine`);
+    const error = new Error(`${name} would reach the real machine`);
+    trespasses.add(error.stack);
+    throw error;
   };
-  const guardedRequire = (id) =>
-    HARMLESS_MODULES.includes(id)
-      ? realRequire(id)
-      : Object.fromEntries(Object.keys(realRequire(id)).map((key) => [key, forbid(`${id} ${key}`)]));
+  const guardedRequire = (id) => {
+    if (HARMLESS_MODULES.includes(id)) return realRequire(id);
+    const forbidden = Object.keys(realRequire(id)).map((key) => [key, forbid(`${id} ${key}`)]);
+    // No file exists but those that the model's ports hold.
+    return { ...Object.fromEntries(forbidden), existsSync: () => false, lstatSync() {}, totalmem: () => 2 ** 32, homedir: () => '/home' };
+  };
   const modelProcess = {
     pid: 2,
     platform: 'linux',
     arch: 'x64',
     env: {},
+    execPath: '/bin/node',
     uptime: () => 0,
+    constrainedMemory: () => 0,
+    cpuUsage: () => ({ user: 0, system: 0 }),
     kill: forbid('process.kill'),
   };
   const loaded = { exports: {} };
-  const run = compileFunction(outputFiles[0].text, ['module', 'require', 'process'], { filename: 'simulation.cjs' });
-  run(loaded, guardedRequire, modelProcess);
+  const run = compileFunction(outputFiles[0].text, ['module', 'require', 'process', 'setTimeout', 'clearTimeout'], {
+    filename: 'simulation.cjs',
+  });
+  // The round decides when a pass runs, so the scheduler's timer never fires.
+  run(
+    loaded,
+    guardedRequire,
+    modelProcess,
+    () => ({ unref() {} }),
+    () => {},
+  );
 
   return async (sessions, seed) => {
     const result = await loaded.exports.simulate(sessions, seed);
-    if (trespasses.size > 0) throw new Error(`The engine went past the model, to ${[...trespasses].join(', ')}.`);
+    if (trespasses.size > 0) throw new Error(`The engine went past the model:\n${[...trespasses].join('\n')}`);
     return result;
   };
 }

@@ -1,9 +1,13 @@
+import { log } from '../../src/base/log/events.js';
+import { LATE_START_MS } from '../../src/containers/fate.js';
 import { eventsOf } from './actions/index.js';
 import { finishProbes } from './actions/probes.js';
 import { endLaunchers } from './actions/sessions.js';
 import { hangUpOutsiders } from './actions/wants.js';
 import { Driver } from './driver.js';
+import { checkContainers } from './invariants/containers.js';
 import { checkLeftovers } from './invariants/leftovers.js';
+import { checkPauses } from './model/load.js';
 import { FINISH_MS, LINGER_MS } from './model/wants.js';
 import { World } from './model/world.js';
 
@@ -40,7 +44,10 @@ async function settle(world: World, driver: Driver): Promise<void> {
   await finishProbes(world, driver);
   const isReleasing = () => [...world.disk.records.values()].some((text) => /"state":"(stopping|ended)"/.test(text));
   // Whatever is going to go must begin to within these periods of the last stop, which may have taken its client.
-  const idlePasses = IDLE_PASSES + (world.lingers ? (FINISH_MS + LINGER_MS) / SETTLING_PAUSE_MS : 0);
+  const idlePasses =
+    IDLE_PASSES +
+    (world.lingers ? (FINISH_MS + LINGER_MS) / SETTLING_PAUSE_MS : 0) +
+    (world.isPressed ? LATE_START_MS / SETTLING_PAUSE_MS : 0);
   for (let passes = 0, idle = 0; idle < idlePasses; passes++) {
     if (passes === MOST_SETTLING_PASSES) return world.violate('a stop never ended', `after ${passes} passes`);
     // A server that somebody has come back to stays for a day.
@@ -50,11 +57,16 @@ async function settle(world: World, driver: Driver): Promise<void> {
     idle = driver.isIdle && !isReleasing() ? idle + 1 : 0;
   }
   checkLeftovers(world);
+  checkPauses(world);
+  checkContainers(world);
 }
 
 /** One machine's life: random events, then quiet, then the end of every agent that is left. */
 async function playRound(world: World): Promise<void> {
   const driver = new Driver(world);
+  log.listener = ({ event, kind, scope }) => {
+    if (event === 'capped' || event === 'paused') world.note([event, kind, scope].filter(Boolean).join(' '));
+  };
   for (let event = 0; event < EVENTS && !world.violation; event++) await playEvent(world, driver);
   await settle(world, driver);
   for (const { agent } of world.sessions) if (agent) world.exit(agent);

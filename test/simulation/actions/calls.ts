@@ -1,18 +1,22 @@
 // Calls, as their wrappers mark and report them.
+
+import { LIMIT_GRACE_MS } from '../../../src/engine/enforcer.js';
 import { tagOf } from '../../../src/engine/marks.js';
 import { sessionOwner } from '../../../src/engine/owner.js';
-import { LIMIT_GRACE_MS } from '../../../src/engine/reaper.js';
 import { stopOnRequest } from '../../../src/sessions/stops.js';
 import type { Driver } from '../driver.js';
+import type { Process } from '../model/machine.js';
 import { allowStop, NEVER, type TrueCall } from '../model/truth.js';
 import { GRACE_MS, type World } from '../model/world.js';
 import type { MachineAction, Request } from './action.js';
 
-export function startCall(world: World): void {
+/** Returns the call's command, if a call could start. */
+export function startCall(world: World): Process | undefined {
   const { disk, machine, marks } = world;
   const agent = world.pickProcess(({ role }) => role === 'agent');
   const session = agent?.truth;
-  if (!agent || session?.kind !== 'session' || !disk.resources.files.has(session.id) || !world.hasRoom) return;
+  if (!agent || session?.kind !== 'session' || !disk.resources.files.has(session.id) || !world.hasRoom)
+    return undefined;
   const { id } = session;
   const number = ++session.calls;
   const call: TrueCall = { kind: 'call', session, number, label: `${id}.${number}`, stoppableAt: NEVER, owed: false };
@@ -33,6 +37,7 @@ export function startCall(world: World): void {
   };
   const command = world.fork('fork', wrapper, { onExit });
   if (world.random.chance(0.5)) world.fork('fork', command, { onTerm: world.random.pick(['exit', 'ignore']) });
+  return command;
 }
 
 /** The agent stops a call. A wrapper that gets TERM says so in its file, and one that gets KILL can't. */

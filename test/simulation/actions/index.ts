@@ -2,6 +2,7 @@ import type { World } from '../model/world.js';
 import type { MachineAction, Request } from './action.js';
 import { BROKER_REQUESTS } from './brokers.js';
 import { CALL_ACTIONS, CALL_REQUESTS, startCall } from './calls.js';
+import { PRESSURE_REQUESTS } from './pressure.js';
 import { PROBE_REQUESTS } from './probes.js';
 import { MARK_KEEPING_ACTIONS, PROCESS_ACTIONS } from './processes.js';
 import { SESSION_ACTIONS, SESSION_REQUESTS } from './sessions.js';
@@ -23,8 +24,13 @@ const LINGERING = {
   actions: [...MARK_KEEPING_ACTIONS, ...SESSION_ACTIONS, { weight: 8, run: startCall }, ...WANT_ACTIONS],
   requests: [...SESSION_REQUESTS, ...WANT_REQUESTS],
 };
+const PRESSURE = {
+  actions: [...MARK_KEEPING_ACTIONS, ...SESSION_ACTIONS, ...CALL_ACTIONS],
+  requests: [...SESSION_REQUESTS, ...CALL_REQUESTS, ...PRESSURE_REQUESTS],
+};
 
 /** What can happen in this round. */
-export function eventsOf({ lingers }: World): { actions: MachineAction[]; requests: Request[] } {
+export function eventsOf({ lingers, isPressed }: World): { actions: MachineAction[]; requests: Request[] } {
+  if (isPressed) return PRESSURE;
   return lingers ? LINGERING : OWNERSHIP;
 }

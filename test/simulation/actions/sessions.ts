@@ -1,5 +1,6 @@
 // How sessions begin and end, as src/supervisor/launch-service.ts and session-service.ts serve it.
 
+import { AUTO } from '../../../src/base/config/memory-limit.js';
 import { type Applicant, admit, sessionOfAgent } from '../../../src/sessions/admission/admit.js';
 import { startAgent } from '../../../src/sessions/life/advance.js';
 import { isAlive } from '../../../src/system/processes.js';
@@ -13,7 +14,7 @@ import type { MachineAction, Request } from './action.js';
 
 /** No agent starts anything sooner than this. */
 const AGENT_START_MS = 20;
-const LIMITS = { call_memory: 1, call_tasks: 1, tree_memory: 1, tree_tasks: 1, max_depth: 99, max_agents: 99 };
+const LIMITS = { call_memory: AUTO, call_tasks: 1, tree_memory: AUTO, tree_tasks: 1, max_depth: 99, max_agents: 99 };
 
 function newId(world: World): string {
   return `s${String(world.newNumber()).padStart(6, '0')}`;

@@ -37,7 +37,7 @@ function checkKept(world: World): void {
     if (!found) world.violate('a record stayed', `that of the kept process ${first.pid}`);
     if (!found || stay.kind === 'spared' || stay.kind === 'kept' || world.marks === 'portable') continue;
     world.note('still stays', found);
-    if (ownerOfTag(found.tag)?.mark !== mark) world.violate('what stays lacks its mark', name(found));
+    if (ownerOfTag(found.tag)?.mark !== Number(mark)) world.violate('what stays lacks its mark', name(found));
   }
 }
 

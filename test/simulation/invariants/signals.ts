@@ -6,6 +6,9 @@ import { GRACE_MS, name, type World } from '../model/world.js';
 
 export function checkSignal(world: World, target: Process, signal: string): void {
   const { now } = world.machine;
+  // A heavy call may be paused, with all that it runs, and the pause must then be ended.
+  const isHeavy = world.heavyCalls.has(target.truth);
+  if ((signal === 'SIGSTOP' || signal === 'SIGCONT') && isHeavy) return;
   // No supervisor can know of a change that came after its last read and before its signal.
   const former = target.was?.operation === world.operation ? target.was?.truth : undefined;
   const since = Math.min(stoppableSince(target.truth), stoppableSince(former ?? target.truth));

@@ -1,5 +1,6 @@
 import type { Group } from '../../../src/engine/table.js';
 import type { Tag } from '../../../src/system/types.js';
+import type { Load } from './load.js';
 import type { Random } from './random.js';
 import { type Truth, USERS } from './truth.js';
 import { FRESH_STANDING, type Standing } from './wants.js';
@@ -26,6 +27,9 @@ export interface Process {
   clients?: Process[];
   /** Since when it has used a whole core. */
   busySince?: number;
+  load?: Load;
+  /** It has had STOP, and no CONT since. */
+  stopped?: boolean;
   /** The process that reads its output. */
   pipesTo?: Process;
   alive: boolean;

@@ -2,12 +2,21 @@ import { Disk } from './disk.js';
 import { noteOrphaned } from './evidence.js';
 import { Machine, type Process } from './machine.js';
 import { Random } from './random.js';
-import type { TrueCall, TrueDaemon, TrueSession } from './truth.js';
+import type { TrueCall, TrueDaemon, TrueSession, Truth } from './truth.js';
 
 /** Linux with a delegated cgroup, other Linux, and macOS. */
 export const MARKS = ['cgroups', 'tags', 'portable'] as const;
 export const GRACE_MS = 1000;
 const MOST_PROCESSES = 40;
+
+export interface TrueContainer {
+  id: string;
+  session: TrueSession;
+  client: Process;
+  isAttached: boolean;
+  isRunning: boolean;
+  startedAt: number;
+}
 
 /** Everything in a round but the supervisor: what outlives its crash. */
 export class World {
@@ -17,6 +26,8 @@ export class World {
   readonly lingers: boolean;
   /** Whether calls are stopped at a cap in this round, and not on request. */
   readonly hasCaps: boolean;
+  /** Whether this round is about the guards and about containers. */
+  readonly isPressed: boolean;
   /** The call that the pass under way finds to be past its cap. */
   runaway: TrueCall | undefined;
   readonly machine: Machine;
@@ -25,6 +36,10 @@ export class World {
   readonly shell: Process;
   readonly sessions: TrueSession[] = [];
   readonly daemons: TrueDaemon[] = [];
+  readonly heavyCalls = new Set<Truth>();
+  readonly containers: TrueContainer[] = [];
+  /** Each gives the supervisor one answer that the container engine owes it. */
+  readonly engineAnswers: (() => void)[] = [];
   readonly history: string[] = [];
   /** The first invariant that broke. */
   violation: string | undefined;
@@ -40,7 +55,8 @@ export class World {
     this.random = new Random(seed);
     this.marks = MARKS[seed % MARKS.length];
     this.lingers = seed % 4 === 0;
-    this.hasCaps = seed % 8 === 7;
+    this.isPressed = seed % 8 === 2;
+    this.hasCaps = seed % 8 === 7 || this.isPressed;
     this.machine = new Machine(this.random, this.random.pick([50, 80, 30_000]));
     this.shell = this.machine.fork(this.machine.init, { argv: ['bash'], role: 'system' });
     this.shell.sid = this.shell.pid;

@@ -1,6 +1,7 @@
 import type { ProcessSource } from '../../../src/system/source.js';
 import type { Identity, ProcessStat, Serving, Stream } from '../../../src/system/types.js';
 import { checkSignal } from '../invariants/signals.js';
+import { DISK, freeDisk, freeMemory, MEMORY } from '../model/load.js';
 import { type Process, TICK_MS } from '../model/machine.js';
 import type { World } from '../model/world.js';
 import { type Port, stepped } from './step.js';
@@ -15,14 +16,25 @@ export function findProcess({ machine }: World, { pid, start }: Identity): Proce
 export function deliver(world: World, target: Process, signal: NodeJS.Signals | 'cgroup.kill'): void {
   world.note(signal, target);
   checkSignal(world, target, signal);
-  if (signal === 'SIGSTOP' || signal === 'SIGCONT' || (signal === 'SIGTERM' && target.onTerm === 'ignore')) return;
-  if (signal === 'SIGTERM' && target.onTerm === 'clean-up') world.fork('clean-up', target);
-  else world.exit(target);
+  if (signal === 'SIGSTOP' || signal === 'SIGCONT') target.stopped = signal === 'SIGSTOP';
+  else if (signal !== 'SIGTERM' || target.onTerm === 'exit') world.exit(target);
+  else if (target.onTerm === 'clean-up') world.fork('clean-up', target);
 }
 
-function statOf({ pid, start, ppid, sid, argv, busySince }: Process, now: number): ProcessStat {
+function statOf({ pid, start, ppid, sid, argv, busySince, stopped = false, load }: Process, now: number): ProcessStat {
   const cpuMs = now - (busySince ?? now);
-  return { pid, start, ppid, sid, name: argv[0], stopped: false, terminal: 'none', threads: 1, rss: 0, cpuMs };
+  return {
+    pid,
+    start,
+    ppid,
+    sid,
+    name: argv[0],
+    stopped,
+    terminal: 'none',
+    threads: 1,
+    rss: load?.memory.taken ?? 0,
+    cpuMs,
+  };
 }
 
 function serversAmong({ machine }: World, pids: readonly number[]): Map<number, Serving> {
@@ -47,6 +59,22 @@ function streamsOf({ machine }: World, pids: readonly number[]): Map<number, Str
   return streams;
 }
 
+const MOUNTS = [{ path: '/', volume: 'disk', inMemory: false }];
+
+function modelDisks(world: World): ProcessSource['disks'] {
+  const loadOf = (pid: number) => world.machine.processes.get(pid)?.load;
+  return {
+    mounts: () => MOUNTS,
+    spaceAt: () => ({ total: DISK.total, free: freeDisk(world) }),
+    openForWriting(pid) {
+      const load = loadOf(pid);
+      return load ? [{ id: `${pid} ${load.since}`, path: `/${pid}`, size: load.disk.taken, bornAt: load.since }] : [];
+    },
+    written() {},
+    printing: () => [],
+  };
+}
+
 /** The model machine as the engine reads it. */
 export function modelSource(port: Port): ProcessSource {
   const { world } = port;
@@ -63,6 +91,10 @@ export function modelSource(port: Port): ProcessSource {
     startedAt: (start) => start * TICK_MS,
     cgroup: () => undefined,
     proportionalMemory: () => undefined,
+    anonymousMemory: ({ rss }) => rss,
+    mayHoldSocket: () => false,
+    machineMemory: () => ({ total: MEMORY.total, available: freeMemory(world), swapFree: 0, swapUsed: 0 }),
+    disks: modelDisks(world),
     peerPid: () => undefined,
     workingDirectory: () => undefined,
     programPath: () => undefined,
