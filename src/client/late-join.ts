@@ -1,8 +1,8 @@
 // What sessions that began without the supervisor share, whether a launcher or a hook speaks for them.
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as pause } from 'node:timers/promises';
 import { trace } from '../base/log/trace.js';
-import { pause } from '../base/protocol/connect.js';
 import { replaceIfHung } from '../engine/hung-supervisor/replace.js';
 import { attempt, errorCode } from '../system/errors.js';
 import { ensureDirectory, readText, replaceFile } from '../system/files.js';

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
+import { setTimeout as pause } from 'node:timers/promises';
 import { logEvent, readLog } from '../../base/log/events.js';
 import { trace } from '../../base/log/trace.js';
-import { connect, connectIfRunning, pause } from '../../base/protocol/connect.js';
+import { connect, connectIfRunning } from '../../base/protocol/connect.js';
 import type { Connection } from '../../base/protocol/connection.js';
 import { recordedSupervisor, startingSupervisor } from '../../base/protocol/supervisor-record.js';
 import { attempt, BerthError, errorCode } from '../../system/errors.js';
