@@ -55,6 +55,15 @@ function isLaunchersHelper(candidate: ProcessInfo, parent: ProcessInfo | undefin
   return agentIsNamed && sameProcess(parent, claim.launcher) && !sameProcess(candidate, claim.starter);
 }
 
+/** Until the launcher has named its agent, an agent whose variables macOS hides, such as a shell, has no verdict. */
+function isUnderUnnamedAgent(table: Table, candidate: ProcessInfo, claim: SessionClaim): boolean {
+  if (!sameProcess(claim.agent, claim.launcher)) return false;
+  // A set ends the walk even where reused pids make the table seem to have a cycle.
+  const line = new Set([candidate]);
+  for (const one of line) line.add(parentIn(table, one) ?? one);
+  return [...line].some((one) => sameProcess(one, claim.launcher));
+}
+
 /** Once a call has returned, an orphan with its marker may as well come from a process that was freed from that call. */
 function mayComeFromFreed(candidate: ProcessInfo, { call }: Evidence, claim: SessionClaim): boolean {
   return claim.kept.some(
@@ -148,7 +157,8 @@ export function judgeSessions(
     const byMarker = evidence.proof === 'marker';
     // An editor or a service manager can pass a copy of the environment on to processes of the user's own.
     if (byMarker && claim.tagged) return { role: 'suspect', why: 'only its environment names the session', ...subject };
-    if (byMarker && parent && parent.pid !== 1 && above?.role !== 'launcher') {
+    const hasStrangeParent = byMarker && parent && parent.pid !== 1 && above?.role !== 'launcher';
+    if (hasStrangeParent && !isUnderUnnamedAgent(table, candidate, claim)) {
       return spared('started by a process outside the session');
     }
     const why = reasonToSpare(candidate, claim);
