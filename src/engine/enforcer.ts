@@ -2,7 +2,6 @@
 import type { LogEvent } from '../base/log/events.js';
 import { containFault, logFault } from '../base/log/faults.js';
 import { plural } from '../system/printable.js';
-import { sameProcess } from '../system/processes.js';
 import type { Identity } from '../system/types.js';
 import { describeCause, isLimit, type StopCause } from './causes/cause.js';
 import type { Engine } from './engine.js';
@@ -71,11 +70,10 @@ function logEachProcess({ log }: StopTarget, reason: string, { stopped }: Outcom
 function logDaemon({ log, daemon }: StopTarget, reason: string, { stopped }: Outcome): void {
   if (!daemon || (stopped.length === 0 && !daemon.wasAsked)) return;
   const signal = (['KILL', 'TERM'] as const).find((one) => stopped.some((entry) => entry.signal === one));
-  const others = stopped.filter((entry) => !sameProcess(entry.process, daemon.process)).length;
-  const children = others > 0 ? ` and ${plural(others, 'process', 'processes')} of its own` : '';
-  const subject = `${daemon.title} (pid ${daemon.process.pid})${children}`;
+  const count = stopped.length > 1 ? stopped.length : undefined;
+  const subject = `${daemon.title} (${count ? `${count} processes` : `pid ${daemon.process.pid}`})`;
   const message = `stopped ${subject} with ${signal ?? 'its shutdown message'}: ${reason}`;
-  log({ event: 'stopped', command: daemon.command, signal, reason, message });
+  log({ event: 'stopped', command: daemon.command, count, signal, reason, message });
 }
 
 function orderFor({ target, cause, skipsTerm }: StopAction): Order {

@@ -27,6 +27,8 @@ export const SessionRecordSchema = v.object({
   reason: v.string(),
   /** The adapter's name. */
   kind: v.string(),
+  /** What `berth run --name` called it. */
+  name: v.optional(v.string()),
   /** While `starting`, this is still the launcher. */
   agent: IdentitySchema,
   launcher: v.nullable(IdentitySchema),

@@ -1,4 +1,5 @@
 // Why something is stopped. Code decides by a cause's kind, and the log, the closing line and the model get its words.
+import { formatDuration } from '../../base/text/units.js';
 import { DAEMON_REASONS, type DaemonCause } from './daemons.js';
 import { LIMIT_REASONS, type LimitCause } from './limits.js';
 import type { Reasons } from './reasons.js';
@@ -6,6 +7,7 @@ import type { Reasons } from './reasons.js';
 type SessionCause =
   | { kind: 'requested' | 'agent-ended' | 'agent-never-started' | 'too-deeply-nested' }
   | { kind: 'call-interrupted' | 'parent-call-stopped' }
+  | { kind: 'timed-out'; timeoutMs: number }
   | { kind: 'parent-ended' | 'parent-had-ended'; parent: string };
 
 /** A record stores a cause as its words, so a stop that is taken over from another supervisor has only those. */
@@ -18,6 +20,7 @@ const REASONS: Reasons<StopCause> = {
   'agent-ended': 'its agent ended',
   'agent-never-started': 'its agent never started',
   'too-deeply-nested': "it is past its tree's limit on nested agents",
+  'timed-out': ({ timeoutMs }): string => `it reached its time limit of ${formatDuration(timeoutMs)}`,
   'call-interrupted': 'the agent stopped the call that started it',
   'parent-call-stopped': 'the call that started it was stopped',
   'parent-ended': ({ parent }): string => `it is nested in session ${parent}, which ended`,

@@ -29,6 +29,7 @@ export interface Applicant {
   /** The pid of the hook that asks on a running agent's behalf. */
   caller?: number;
   kind: string;
+  name?: string;
   commandLine: CommandLine;
   cwd: string;
   workspace: string;
@@ -77,6 +78,7 @@ function newRecord(parts: SessionParts, applicant: Applicant, nesting: Nesting |
     changedAt: now,
     reason: '',
     kind,
+    name: applicant.name,
     agent: first,
     launcher: role === 'launcher' ? first : null,
     starter: null,
