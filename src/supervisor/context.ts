@@ -19,7 +19,7 @@ import type { Paths } from '../system/paths.js';
 import { usePortableMarks } from '../system/portable.js';
 import { known } from '../system/reading.js';
 import { connectedPorts } from '../system/sockets.js';
-import { sourceOf, system } from '../system/source.js';
+import { SelfTest } from './self-test.js';
 import type { Context } from './service.js';
 import { type KnownAgents, type Wiring, wire } from './wiring.js';
 
@@ -48,7 +48,8 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
   const config = (): Config => file.read();
   const { cgroup, marks } = settingsFor(config()).supervisor;
   if (marks === 'portable') usePortableMarks();
-  const source = sourceOf(system);
+  const selfTest = new SelfTest(state);
+  const { source } = selfTest;
   const { containment, reason } = await chooseContainment({
     source,
     cgroup: marks === 'portable' ? 'off' : cgroup,
@@ -72,6 +73,7 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
       connectedPorts: () => known(connectedPorts(source)),
     },
   });
+  selfTest.start(wiring.engine);
   const environments = new Environments({ stateDir: state, probes: wiring.probes });
-  return { ...wiring, environments, protection: { level: containment.level, reason } };
+  return { ...wiring, environments, selfTest, protection: { level: containment.level, reason } };
 }

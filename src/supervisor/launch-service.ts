@@ -89,7 +89,16 @@ export function launchService(context: Context, containers: ContainerService): S
     const settings = settingsFor(current, applicant.kind, applicant.workspace);
     const { session, notices } = await admit(sessions, { ...applicant, settings, configStamp: current.stamp });
     const port = ports.grant(session, applicant.commandLine.env ?? applicant.env, without);
-    return [session, describeSession(session, true, [...current.problems, ...notices, ...port.notices]), port.set];
+    return [
+      session,
+      describeSession(session, true, [
+        ...current.problems,
+        ...context.selfTest.takeNotices(),
+        ...notices,
+        ...port.notices,
+      ]),
+      port.set,
+    ];
   }
 
   /** Its own hooks could start the next agent, and that one the next. So it ends with all that it has started. */

@@ -47,7 +47,7 @@ export async function supervise(paths: Paths): Promise<void> {
   const heartbeat = startWatcher(paths);
   const { services, handlers } = createServices(context);
   const { engine } = context;
-  engine.start(inOrder(context.participants, services));
+  engine.start(inOrder(context.participants, [...services, context.selfTest]));
   const { participants } = engine;
   const busy = (): boolean => participants.some((one) => one.busy?.());
   const startedAt = new Date().toISOString();

@@ -2,11 +2,13 @@ import type { Checked, OperationName, Result } from '../base/protocol/operations
 import type { Level } from '../engine/containment/containment.js';
 import type { Environments } from '../env/environments.js';
 import type { SupervisorParticipant } from './participants.js';
+import type { SelfTest } from './self-test.js';
 import type { Wiring } from './wiring.js';
 
 /** What the services share. */
 export interface Context extends Wiring {
   environments: Environments;
+  selfTest: SelfTest;
   /** What enforces the caps on this machine, and why it is no better. */
   protection: { level: Level; reason: string };
 }

@@ -1,5 +1,5 @@
 // Builds the engine and its participants. It reads nothing itself, so the simulation runs the same wiring on a model.
-import { endedFile } from '../daemons/kept/ended.js';
+
 import { join } from 'node:path';
 import type { AlertBoard } from '../alerts/board.js';
 import { createAlertBoard } from '../alerts/create.js';
@@ -15,6 +15,7 @@ import { ContainerRecordSchema, recordName } from '../containers/record.js';
 import { FOREIGN_KINDS } from '../daemons/brokers/foreign/kinds.js';
 import { Pool } from '../daemons/brokers/pool.js';
 import { BrokerRecordSchema } from '../daemons/brokers/record.js';
+import { endedFile } from '../daemons/kept/ended.js';
 import { KeptRecordSchema } from '../daemons/kept/record.js';
 import { KeptStore } from '../daemons/kept/store.js';
 import { PROBE_ID_VARIABLE, Probes } from '../daemons/probes.js';

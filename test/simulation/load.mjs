@@ -70,7 +70,13 @@ export async function loadSimulation(fault) {
     if (HARMLESS_MODULES.includes(id)) return realRequire(id);
     const forbidden = Object.keys(realRequire(id)).map((key) => [key, forbid(`${id} ${key}`)]);
     // No file exists but those that the model's ports hold.
-    return { ...Object.fromEntries(forbidden), existsSync: () => false, lstatSync() {}, totalmem: () => 2 ** 32, homedir: () => '/home' };
+    return {
+      ...Object.fromEntries(forbidden),
+      existsSync: () => false,
+      lstatSync() {},
+      totalmem: () => 2 ** 32,
+      homedir: () => '/home',
+    };
   };
   const modelProcess = {
     pid: 2,

@@ -48,7 +48,7 @@ async function runHeavyCalls(world: World, driver: Driver): Promise<void> {
     command.load = { memory: appetite(world), disk: appetite(world), since: machine.now };
     command.onTerm = random.pick(['exit', 'ignore']);
     world.heavyCalls.add(command.truth);
-    world.note("heavy call", `${command.pid} ${JSON.stringify(command.load)}`);
+    world.note('heavy call', `${command.pid} ${JSON.stringify(command.load)}`);
     command.busySince = machine.now;
     endings.add(await announce(driver, command.truth as TrueCall));
   }
