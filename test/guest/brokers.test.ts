@@ -14,6 +14,7 @@ failed() { berth broker ls | grep -q failed; }
 group() { echo "/sys/fs/cgroup$(cut -d: -f3 "/proc/$1/cgroup")"; }
 
 await berth ps
+setpriv --no-new-privs berth broker ensure confined -- true 2>&1
 # An emulated machine can be so slow that a launch gives up on the supervisor, and runs the command without a session.
 until berth run --no-env -- sh -c '[ -n "$BERTH_SESSION" ] || exit
   "$BERTH_SHELL" -c "berth broker ensure echo -- node /job/server.cjs" > /tmp/ensured
@@ -47,5 +48,6 @@ test("the kernel caps a broker in a group of its own, outside its session's tree
   expect(stdout).toMatch(/^adopted \S+\/berth\.scope\/brokers\/broker-codex-plugin-cc-\d+ 134217728$/m);
   expect(stdout).toMatch(/broker echo of \S+ failed: it reached its memory cap of 128 MiB/);
   expect(stdout).toMatch(/stopped broker codex-plugin-cc .*its last holder ended/);
+  expect(stdout).toContain('broker confined would run outside the sandbox');
   expect(stdout).not.toContain('never:');
 });
