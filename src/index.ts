@@ -1,12 +1,13 @@
 export type { Alert, AlertKind } from './base/protocol/messages/alerts.js';
 export type * from './base/protocol/messages/brokers.js';
 export type * from './base/protocol/messages/events.js';
-export type { KeptUnderName, ListedKept } from './base/protocol/messages/kept.js';
+export type { KeptUnderName, ListedKept, StartedKept } from './base/protocol/messages/kept.js';
 export type * from './base/protocol/messages/listing.js';
 export type * from './base/protocol/messages/report.js';
 export { ensureBroker, listBrokers, stopBroker } from './library/brokers.js';
 export * from './library/envfile.js';
 export * from './library/environment.js';
 export * from './library/events.js';
-export { keep, list, type ReportOptions, report, stop } from './library/sessions.js';
+export { type KeepCommandOptions, keep } from './library/keep.js';
+export { list, type ReportOptions, report, stop } from './library/sessions.js';
 export { BerthError } from './system/errors.js';

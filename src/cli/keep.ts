@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError } from 'commander';
 import { ask } from '../base/protocol/connect.js';
-import type { KeptUnderName } from '../base/protocol/messages/kept.js';
+import type { KeptUnderName, StartedKept } from '../base/protocol/messages/kept.js';
 import type { KeepTerms } from '../base/protocol/messages/kept-requests.js';
 import type { Kept } from '../base/protocol/messages/sessions.js';
 import { withProgress } from '../base/text/progress.js';
@@ -9,21 +9,26 @@ import { checkKeptName } from '../daemons/kept/terms.js';
 import { knownName } from '../engine/names.js';
 import { namesOf } from '../engine/spare.js';
 import { EarlyFailure, startKept } from '../launch/kept.js';
+import { keptStreams } from '../launch/kept-streams.js';
 import { BerthError, errorCode } from '../system/errors.js';
 import { findProgram, stopHint } from '../system/host.js';
 import { currentDirectory, workspaceOf } from '../system/paths.js';
 import { say, shellQuote } from '../system/printable.js';
 import { lineage, listedPids, processes } from '../system/processes.js';
 import { refuseInSandbox } from './keep-sandbox-refusal.js';
+import { duration, portNumber } from './options.js';
 import { printJson } from './output.js';
 
 interface Options extends KeepTerms {
   json?: boolean;
+  ready?: number;
+  readyTimeout?: number;
 }
 
 const PID = /^\d{1,10}$/;
 const CALL_ID = /^[0-9a-z]{7}\.\d+$/;
 const LONGEST_MS = 3650 * 24 * 3600_000;
+const READY_MS = 60_000;
 const LOOKUP_MS = 5000;
 
 function parseUntil(text: string): KeepTerms['until'] {
@@ -37,6 +42,8 @@ function addOptions(command: Command): Command {
   return command
     .option('--name <name>', 'what to call it; if a process of the workspace has that name, nothing is started')
     .option('--until <end>', 'stop it after a duration, or with the last session of its `workspace`', parseUntil)
+    .option('--ready <:port>', 'return only once this TCP port accepts, and fail if the command ends first', portNumber)
+    .option('--ready-timeout <duration>', 'how long to wait for that (default: 1m)', duration)
     .option('--json', 'print what was kept as JSON');
 }
 
@@ -71,6 +78,7 @@ async function keepRunning(targets: string[], options: Options): Promise<void> {
   if (!targets.every(namesRunning)) {
     throw new BerthError('usage', 'give either pids or a command. Use `berth keep PID` or `berth keep -- CMD`.');
   }
+  if (options.ready !== undefined) throw new BerthError('usage', '--ready is for a command. Give one after `--`.');
   if (options.name !== undefined && targets.length > 1) {
     throw new BerthError('usage', 'a name is for one process. Keep them one at a time.');
   }
@@ -111,8 +119,8 @@ function refuseIfRunning(word: string): void {
   );
 }
 
-async function start(argv: string[], { json, name, until }: Options): Promise<void> {
-  const kept = await withProgress('starting it', startKept(argv, { name, until }, !!json)).catch((error: unknown) => {
+export async function reportStart(starting: Promise<StartedKept>, json: boolean | undefined): Promise<void> {
+  const kept = await withProgress('starting it', starting).catch((error: unknown) => {
     if (error instanceof EarlyFailure) for (const line of error.lines) say(`| ${line}`);
     throw error;
   });
@@ -125,6 +133,15 @@ async function start(argv: string[], { json, name, until }: Options): Promise<vo
     ? `kept process ${kept.pid} as ${kept.name}`
     : `${kept.name} runs already, as process ${kept.pid}`;
   say(`${what}.${output} Stop it with \`${kept.managed ? `berth stop ${word}` : stopHint(kept.pid)}\`.`);
+}
+
+function start(argv: string[], { json, name, until, ready: port, readyTimeout }: Options): Promise<void> {
+  if (port === undefined && readyTimeout !== undefined)
+    throw new BerthError('usage', '--ready-timeout is the deadline of --ready. Give that too.');
+  const ready = port === undefined ? undefined : { port, timeoutMs: readyTimeout ?? READY_MS };
+  const recipe = { argv, cwd: currentDirectory(), env: process.env, until, ready };
+  // With --json this process prints its answer on stdout, so the command must not.
+  return reportStart(startKept(recipe, { name, destinations: keptStreams(!!json) }), json);
 }
 
 async function keepWords(words: string[], earlier: Options, command: Command): Promise<void> {
@@ -140,7 +157,7 @@ async function keepWords(words: string[], earlier: Options, command: Command): P
   if (!isCommand && !/[\\/]/.test(first)) {
     const isAlone = rest.every((word) => word === '--json');
     const { targets, options } = isAlone || !isProgram(first) ? withLaterOptions(command, words, earlier) : {};
-    if (options && targets?.length === 1 && (await keepNamed(first, options))) return;
+    if (options && options.ready === undefined && targets?.length === 1 && (await keepNamed(first, options))) return;
     if (isAlone) refuseIfRunning(first);
   }
   return start(words, earlier);

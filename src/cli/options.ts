@@ -12,3 +12,9 @@ export function duration(text: string): number {
   if (ms === undefined) throw new InvalidArgumentError(`Give ${DURATION_FORMS}`);
   return ms;
 }
+
+export function portNumber(text: string): number {
+  const port = Number(/^:?(\d{1,5})$/.exec(text)?.[1]);
+  if (!(port >= 1 && port <= 65_535)) throw new InvalidArgumentError('Give a port from 1 to 65535');
+  return port;
+}

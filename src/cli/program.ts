@@ -6,14 +6,17 @@ import { registerCompletion } from './completion.js';
 import { registerConfig } from './config.js';
 import { registerDaemon } from './daemon.js';
 import { registerDoctor } from './doctor.js';
+import { registerDown } from './down.js';
 import { registerEnv } from './env.js';
 import { registerEnvfile } from './envfile.js';
 import { registerKeep } from './keep.js';
 import { registerLimit } from './limit.js';
 import { registerLog } from './log.js';
 import { registerLogs } from './logs.js';
+import { registerPort } from './port.js';
 import { registerPs } from './ps.js';
 import { registerReport } from './report.js';
+import { registerRestart } from './restart.js';
 import { registerRun } from './run.js';
 import { registerSetup } from './setup.js';
 import { registerStop } from './stop.js';
@@ -22,7 +25,8 @@ import { registerUninstall } from './uninstall.js';
 
 /** In the order of `berth --help`, with the everyday ones first. */
 const GROUPS: Record<string, readonly ((program: Command) => void)[]> = {
-  'Commands:': [registerRun, registerPs, registerTop, registerStop, registerKeep, registerLogs, registerLimit],
+  'Commands:': [registerRun, registerPs, registerTop, registerStop, registerLimit],
+  "For a work tree's services:": [registerKeep, registerLogs, registerRestart, registerPort, registerDown],
   'To see what happened:': [registerReport, registerLog],
   'To set up and check:': [
     registerSetup,

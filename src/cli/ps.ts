@@ -1,8 +1,9 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { alertsFile } from '../alerts/stored.js';
 import type { Overview } from '../base/protocol/messages/listing.js';
 import { recordedSupervisor } from '../base/protocol/supervisor-record.js';
 import { withProgress } from '../base/text/progress.js';
+import { BerthError } from '../system/errors.js';
 import { portHint } from '../system/host.js';
 import { berthPaths } from '../system/paths.js';
 import { printable, say } from '../system/printable.js';
@@ -12,7 +13,8 @@ import { askIfRunning, idleFor, readListing } from '../view/listing.js';
 import type { PlainOptions } from '../view/plain.js';
 import { describeContainer, findPortOwners } from '../view/port-owners.js';
 import { ORDERS } from '../view/rows.js';
-import { duration } from './options.js';
+import { inWorkspace, requireWorkspace } from '../view/workspaces.js';
+import { duration, portNumber } from './options.js';
 import { print, printJson } from './output.js';
 
 const BRIEF_ANSWER_MS = 2000;
@@ -22,12 +24,6 @@ interface Options extends PlainOptions {
   json?: boolean;
   quiet?: boolean;
   port?: number;
-}
-
-function portNumber(text: string): number {
-  const port = Number(/^:?(\d{1,5})$/.exec(text)?.[1]);
-  if (!(port >= 1 && port <= 65_535)) throw new InvalidArgumentError('Give a port from 1 to 65535');
-  return port;
 }
 
 export function sortOption(): Option {
@@ -59,10 +55,13 @@ async function showBrief(): Promise<void> {
   print(briefLine({ sessions: [], alerts: alerts.filter(({ kind }) => kind === 'ended') }));
 }
 
-export async function showListing(options: Options): Promise<void> {
+export async function showListing(options: Options, workspace?: string): Promise<void> {
+  if (workspace !== undefined && (options.brief || options.port !== undefined))
+    throw new BerthError('usage', '--brief and --port are about the whole machine. Leave out the workspace.');
   if (options.brief) return showBrief();
-  const whole = await withProgress('waiting for the supervisor', readListing());
-  if (options.port !== undefined) return showPort(whole, options.port, options.json);
+  const all = await withProgress('waiting for the supervisor', readListing());
+  if (options.port !== undefined) return showPort(all, options.port, options.json);
+  const whole = workspace === undefined ? all : inWorkspace(all, requireWorkspace(workspace, all));
   const listing = options.idle === undefined ? whole : idleFor(whole, options.idle);
   if (options.json) printJson(listing);
   else if (options.quiet) for (const { id } of listing.trees) print(id);
@@ -76,6 +75,7 @@ export function registerPs(program: Command): void {
   program
     .command('ps')
     .description('list sessions and what each is doing, with their calls, servers and ports, and what is kept')
+    .argument('[workspace]', "show only this one: its folder's name, or a path such as `.`")
     .option('-a, --all', 'list every process and the last finished calls too, with pids, caps and peaks')
     .option('-w, --wide', 'print every column and whole commands, as in a pipe')
     .option('--idle <duration>', 'only the trees that have been idle for this long', duration)
@@ -84,5 +84,5 @@ export function registerPs(program: Command): void {
     .addOption(port.conflicts(['idle', 'quiet']))
     .addOption(new Option('-q, --quiet', "print only the trees' ids").conflicts('json'))
     .option('--json', 'print JSON')
-    .action(showListing);
+    .action((workspace: string | undefined, options: Options) => showListing(options, workspace));
 }

@@ -1,9 +1,11 @@
 import type { Command } from 'commander';
 import type { Stopped } from '../base/protocol/messages/kept.js';
 import type { ListedSession, Overview } from '../base/protocol/messages/listing.js';
+import { workspaceMatcher } from '../base/text/names.js';
 import { withProgress } from '../base/text/progress.js';
 import { BerthError, errorCode } from '../system/errors.js';
-import { plural, say } from '../system/printable.js';
+import { currentDirectory } from '../system/paths.js';
+import { say } from '../system/printable.js';
 import { lineage } from '../system/processes.js';
 import { requireSession } from '../view/by-name.js';
 import { stop } from '../view/client.js';
@@ -11,7 +13,9 @@ import { folderName } from '../view/format.js';
 import { familyOf, processesOf, readListing } from '../view/listing.js';
 import { familiarName } from '../view/process-rows.js';
 import { stopServers } from '../view/stop-servers.js';
-import { fail, printJson } from './output.js';
+import { down } from './down.js';
+import { printJson } from './output.js';
+import { settle, tell } from './stop-results.js';
 
 interface Options {
   all?: boolean;
@@ -30,24 +34,10 @@ function describeStopped({ sessions }: Overview, id: string): string {
   return id;
 }
 
-function tell(result: Stopped, subject: string = result.id): void {
-  const count = plural(result.stopped.length, 'process', 'processes');
-  if (result.cleared) say(`cleared ${result.id}, which had ended. See \`berth log\`.`);
-  else say(`stopped ${'container' in result ? `container ${result.id}` : `${subject} (${count})`}. See \`berth log\`.`);
-}
-
 function tellWhatStays({ sessions, kept, containers = [] }: Overview): void {
   const left = containers.filter(({ session }) => !sessions.some(({ id }) => id === session));
   const names = [...kept.filter(({ state }) => state !== 'ended'), ...left].map(({ name }) => name);
   if (names.length > 0) say(`what is kept stays: ${names.join(', ')}. Stop each with \`berth stop NAME\`.`);
-}
-
-/** One stop that fails does not keep the others from being made or reported. What has ended meanwhile is no failure. */
-async function settle(stops: Promise<Stopped | Stopped[]>[]): Promise<Stopped[]> {
-  const outcomes = await withProgress('stopping', Promise.allSettled(stops));
-  for (const outcome of outcomes)
-    if (outcome.status === 'rejected' && errorCode(outcome.reason) !== 'not-found') fail(outcome.reason);
-  return outcomes.flatMap((outcome) => (outcome.status === 'fulfilled' ? outcome.value : []));
 }
 
 /** The tree that this command runs in comes last, since the command ends with it. */
@@ -76,7 +66,12 @@ async function stopWord(word: string | undefined, options: Options): Promise<voi
     throw new BerthError('usage', "give either an id, a workspace's folder name, `.` or --all. See `berth ps`.");
   }
   if (word === undefined || options.servers) return stopSeveral(word, options);
-  const result = await withProgress(`stopping ${word}`, stop(word));
+  const result = await withProgress(`stopping ${word}`, stop(word)).catch(async (error: unknown) => {
+    const removed = errorCode(error) === 'not-found' ? (await readListing()).removedWorkspaces : undefined;
+    if (!removed?.some(workspaceMatcher(word, currentDirectory()))) throw error;
+  });
+  // A work tree that has been removed answers to its name even with no session, since nothing can want what is left.
+  if (!result) return down(word, options);
   if (options.json) printJson(result);
   else tell(result);
 }

@@ -41,6 +41,11 @@ export async function watchForEarlyFailure(child: ChildProcess): Promise<string 
     }
     before = used;
   }
+  return describeFailure(child);
+}
+
+/** Nothing while it runs, or if it has ended well. */
+export function describeFailure(child: ChildProcess): string | undefined {
   if (child.signalCode) return `was ended by ${child.signalCode}`;
   return child.exitCode ? `exited with ${child.exitCode}` : undefined;
 }

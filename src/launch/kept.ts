@@ -6,8 +6,8 @@ import { storedCommand } from '../base/log/commands/stored.js';
 import { logEvent } from '../base/log/events.js';
 import { lastLines, openLog } from '../base/log/output-files.js';
 import { ask } from '../base/protocol/connect.js';
-import type { KeptUnderName, Reservation } from '../base/protocol/messages/kept.js';
-import type { KeepTerms, ReserveRequest } from '../base/protocol/messages/kept-requests.js';
+import type { KeptUnderName, Reservation, StartedKept } from '../base/protocol/messages/kept.js';
+import type { Recipe, ReserveRequest } from '../base/protocol/messages/kept-requests.js';
 import { outputPath } from '../daemons/kept/output.js';
 import { ON_REQUEST } from '../daemons/kept/terms.js';
 import { setMark } from '../engine/marks.js';
@@ -15,22 +15,14 @@ import { knownName } from '../engine/names.js';
 import { KEPT } from '../engine/owner.js';
 import { spawnDetached } from '../system/commands.js';
 import { BerthError, errorCode, errorMessage } from '../system/errors.js';
-import { berthPaths, currentDirectory, workspaceOf } from '../system/paths.js';
+import { berthPaths, workspaceOf } from '../system/paths.js';
 import { say } from '../system/printable.js';
 import { identify, processes } from '../system/processes.js';
 import { watchForEarlyFailure } from './early-failure.js';
-import { keptStreams } from './kept-streams.js';
+import type { Destination } from './kept-streams.js';
+import { accepts, awaitReady } from './ready.js';
 
-export interface StartedKept extends KeptUnderName {
-  /** False if the name was that of a running process, which is then the answer. */
-  started: boolean;
-  /** False if no supervisor has it on record. It outlives the session all the same. */
-  managed: boolean;
-  /** True if it has run to its end already, with the status 0. What it started may run on. */
-  ended?: boolean;
-}
-
-/** A command that failed at once, with the end of its output. */
+/** A command that failed at once or never became ready, with the end of its output. */
 export class EarlyFailure extends BerthError {
   constructor(
     message: string,
@@ -91,13 +83,9 @@ function defaultNameOf(argv: string[], command: string): string {
   return script ?? knownName({ name: basename(argv[0] ?? '').replace(/\.exe$/i, ''), argv });
 }
 
-async function spawnKept(
-  argv: string[],
-  env: NodeJS.ProcessEnv,
-  streams: (number | 'ignore')[],
-): Promise<ChildProcess> {
+async function spawnKept({ argv, cwd, env }: Recipe, stdio: (number | 'ignore')[]): Promise<ChildProcess> {
   try {
-    const child = spawnDetached(argv, { env, stdio: streams });
+    const child = spawnDetached(argv, { cwd, env, stdio });
     await once(child, 'spawn');
     return child;
   } catch (error) {
@@ -105,44 +93,65 @@ async function spawnKept(
   }
 }
 
-/**
- * Starts a command that belongs to no session, in a process session of its own so that the agent can't end it either.
- * `ownsStdout` says that this process prints its answer there, so the command must not.
- */
-export async function startKept(argv: string[], terms: KeepTerms, ownsStdout: boolean): Promise<StartedKept> {
-  const cwd = currentDirectory();
-  const { BERTH_SESSION: _session, BERTH_CALL: _call, ...env } = process.env;
-  const command = storedCommand({ argv, env, cwd });
-  const planned = await plan({
-    ...terms,
-    workspace: workspaceOf(cwd),
-    command,
-    defaultName: defaultNameOf(argv, command),
-  });
-  const { kept } = planned;
-  if (planned.do === 'reuse') return { ...kept, started: false, managed: true };
+function failure({ name, output }: KeptUnderName, story: string, isRunning: boolean): EarlyFailure {
+  const see = output ? `See all of its output with \`berth logs ${name}\`` : 'See its output';
+  const next = isRunning ? `, and is still running. ${see}, or run \`berth stop ${name}\`.` : `. ${see}.`;
+  return new EarlyFailure(story + next, output ? lastLines(output) : []);
+}
 
-  const destinations = keptStreams(ownsStdout);
-  const log = kept.output && destinations.includes('log') ? openLog(kept.output) : undefined;
-  const output = log === undefined ? null : kept.output;
-  const streams = destinations.map((destination) => (destination === 'log' ? (log ?? 'ignore') : destination));
-  const child = await spawnKept(argv, { ...env, ...(planned.do === 'start' && planned.variables) }, streams);
-  const pid = child.pid as number;
-  const identity = identify(pid);
-  const report = async (ended: boolean): Promise<void> => {
-    if (planned.do !== 'start' || !identity) return;
-    // If this is lost, the command takes this process's place once this one has ended.
-    await ask('kept.started', { mark: planned.mark, process: identity, ended }, { timeoutMs: ANSWER_MS }).catch(
-      () => null,
-    );
-  };
-  const [failure] = await Promise.all([watchForEarlyFailure(child), report(false)]);
-  if (failure) await report(true);
-  child.unref();
-  if (failure) {
-    const next = output ? `See all of its output with \`berth logs ${kept.name}\`.` : 'See its output.';
-    throw new EarlyFailure(`${command} ${failure} as soon as it had started. ${next}`, output ? lastLines(output) : []);
+export interface StartOptions {
+  name?: string;
+  /** The entry that it is a restart of. */
+  replaces?: Pick<KeptUnderName, 'name' | 'workspace'>;
+  destinations: readonly Destination[];
+}
+
+/** Starts a command that belongs to no session, in a process session of its own so that the agent can't end it either. */
+export async function startKept(given: Recipe, { name, replaces, destinations }: StartOptions): Promise<StartedKept> {
+  const { BERTH_SESSION: _session, BERTH_CALL: _call, ...env } = given.env;
+  const recipe = { ...given, env };
+  const { argv, cwd, until, ready } = recipe;
+  const command = storedCommand({ argv, env, cwd });
+  const workspace = replaces?.workspace ?? workspaceOf(cwd);
+  const defaultName = replaces?.name ?? defaultNameOf(argv, command);
+  const planned = await plan({ name, until, workspace, command, defaultName, recipe });
+  if (planned.do === 'reuse') {
+    const unready = ready && (await awaitReady(planned.kept, ready));
+    if (unready) throw failure(planned.kept, `${planned.kept.name} ${unready.problem}`, !unready.hasEnded);
+    return { ...planned.kept, started: false, managed: true };
   }
+  // Another server's answer would pass for this one's.
+  if (ready && (await accepts(ready.port))) {
+    const next = `See whose it is with \`berth ps --port ${ready.port}\`.`;
+    throw new BerthError('taken', `nothing was started, because port ${ready.port} is in use already. ${next}`);
+  }
+
+  const log = planned.kept.output && destinations.includes('log') ? openLog(planned.kept.output) : undefined;
+  const kept = { ...planned.kept, output: log === undefined ? null : planned.kept.output };
+  const streams = destinations.map((destination) => (destination === 'log' ? (log ?? 'ignore') : destination));
+  const child = await spawnKept(
+    { ...recipe, env: { ...env, ...(planned.do === 'start' && planned.variables) } },
+    streams,
+  );
+  const pid = child.pid as number;
+  // One that has ended already can't be read, and any start that no later process has will do for it.
+  const identity = identify(pid) ?? { pid, start: 0 };
+  const report = async (ended: boolean): Promise<void> => {
+    if (planned.do !== 'start') return;
+    const request = { mark: planned.mark, process: identity, ended };
+    // If this is lost, the command takes this process's place once this one has ended.
+    await ask('kept.started', request, { timeoutMs: ANSWER_MS }).catch(() => null);
+  };
+  const watch = async (): ReturnType<typeof awaitReady> => {
+    if (ready) return awaitReady(kept, ready, child);
+    const end = await watchForEarlyFailure(child);
+    return end ? { problem: `${end} as soon as it had started`, hasEnded: true } : undefined;
+  };
+  const [trouble] = await Promise.all([watch(), report(false)]);
+  // A restart that fails stays listed, so that it can be tried again.
+  if (trouble ? trouble.hasEnded && !replaces : child.exitCode === 0) await report(true);
+  child.unref();
+  if (trouble) throw failure(kept, `${command} ${trouble.problem}`, !trouble.hasEnded);
   if (kept.session) {
     const message = `spared ${command} (pid ${pid}): ${ON_REQUEST}`;
     logEvent(berthPaths().state, { event: 'spared', session: kept.session, pid, command, reason: ON_REQUEST, message });
@@ -150,7 +159,6 @@ export async function startKept(argv: string[], terms: KeepTerms, ownsStdout: bo
   return {
     ...kept,
     pid,
-    output,
     started: true,
     managed: planned.do === 'start',
     ...(child.exitCode === 0 && { ended: true }),

@@ -1,7 +1,7 @@
 import type { Overview } from '../base/protocol/messages/listing.js';
 import { readListing } from '../view/listing.js';
 
-export { keep, stop } from '../view/client.js';
+export { stop } from '../view/client.js';
 export { type ReportOptions, readReport as report } from '../view/report.js';
 
 /** What `berth ps --json` prints. */

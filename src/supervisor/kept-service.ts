@@ -2,15 +2,21 @@ import { settingsFor } from '../base/config/parse.js';
 import type { Reservation } from '../base/protocol/messages/kept.js';
 import type { Kept } from '../base/protocol/messages/sessions.js';
 import type { OperationName } from '../base/protocol/operations.js';
+import { isConfined } from '../daemons/confinement.js';
+import { findRecipe } from '../daemons/kept/recipes.js';
 import { PROBE_ID_VARIABLE } from '../daemons/probes.js';
 import { keepTargets } from '../sessions/keeping/keep-running.js';
 import { Reservations } from '../sessions/keeping/reservations.js';
 import { stopTarget } from '../sessions/keeping/stop-target.js';
+import { refreshKept } from '../sessions/keeping/targets.js';
+import { findOwner } from '../sessions/lookup.js';
+import { PORT_VARIABLE } from '../sessions/ports/variables.js';
 import { BerthError } from '../system/errors.js';
 import { identify } from '../system/processes.js';
 import type { Identity } from '../system/types.js';
 import type { ContainerService } from './container-service.js';
 import type { Caller, Context, Service } from './service.js';
+import type { SessionPorts } from './session-ports.js';
 
 type KeptOperation = Extract<OperationName, `kept.${string}`>;
 
@@ -22,14 +28,34 @@ function requirePresent(caller: Caller): Identity {
 }
 
 /** What outlives its session. */
-export function keptService({ sessions, config }: Context, containers: ContainerService): Service<KeptOperation> {
+export function keptService(
+  { sessions, engine, config }: Context,
+  containers: ContainerService,
+  ports: SessionPorts,
+): Service<KeptOperation> {
   // A process has one owner, so kept commands and probes can carry their secrets in the same variable.
   const reservations = new Reservations(sessions, PROBE_ID_VARIABLE);
   return {
     operations: {
       'kept.reserve': (request, caller): Reservation => {
-        const { grace } = settingsFor(config(), undefined, request.workspace).cleanup;
-        return reservations.reserve(request, requirePresent(caller), grace);
+        const settings = settingsFor(config(), undefined, request.workspace);
+        return reservations.reserve(request, requirePresent(caller), {
+          graceMs: settings.cleanup.grace,
+          variables: ports.variablesFor(request.workspace, request.recipe?.env ?? {}),
+          isConfined: isConfined(engine.source, caller.pid, settings),
+        });
+      },
+      'kept.recipe': ({ target, workspace }, { pid }) => {
+        refreshKept(sessions);
+        return findRecipe(sessions.kept, target, workspace, {
+          isConfined: isConfined(engine.source, pid, settingsFor(config(), undefined, workspace)),
+          session: findOwner(sessions, pid)?.session.record.id ?? null,
+        });
+      },
+      'kept.port': ({ workspace, chosen }): number => {
+        const port = ports.variablesFor(workspace, { [PORT_VARIABLE]: chosen })[PORT_VARIABLE];
+        if (!port) throw new BerthError('unavailable', 'no ten ports are free. Stop some servers.');
+        return Number(port);
       },
       'kept.started': (request, caller): null => {
         reservations.started(request, requirePresent(caller));

@@ -20,7 +20,7 @@ import type { ContainerService } from './container-service.js';
 import { probeRefusal } from './sandboxed.js';
 import type { Caller, Context, Service } from './service.js';
 import { resolveEnvironment } from './session-environment.js';
-import { SessionPorts } from './session-ports.js';
+import type { SessionPorts } from './session-ports.js';
 import { rememberStart } from './session-refresh.js';
 
 const REPORTS_REMEMBERED = 256;
@@ -28,10 +28,13 @@ const REPORTS_REMEMBERED = 256;
 type LaunchOperation = `session.${'open' | 'open-late' | 'started' | 'finish' | 'join' | 'environment'}`;
 
 /** The operations by which a session begins and ends: those of `berth run`, and those of an agent's hooks. */
-export function launchService(context: Context, containers: ContainerService): Service<LaunchOperation> {
+export function launchService(
+  context: Context,
+  containers: ContainerService,
+  ports: SessionPorts,
+): Service<LaunchOperation> {
   const { engine, sessions, pool, config, paths } = context;
   const { store, containment } = sessions;
-  const ports = new SessionPorts(context);
   const reports = new Map<string, Report>();
   const waiting = new Map<string, (() => void)[]>();
 

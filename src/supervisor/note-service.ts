@@ -3,7 +3,6 @@ import { containFault } from '../base/log/faults.js';
 import type { Checked } from '../base/protocol/operations.js';
 import type { KeptEntry } from '../daemons/kept/store.js';
 import { hasAgent } from '../sessions/life/states.js';
-import { PORT_VARIABLE } from '../sessions/ports/variables.js';
 import type { Session } from '../sessions/session.js';
 import {
   conversationsOf,
@@ -72,7 +71,7 @@ export function noteService({ sessions: { store, kept }, config, paths }: Contex
       'session.note'(request): string | null {
         const session = store.get(request.id);
         if (!session || !hasAgent(session.record.state)) return null;
-        const { kind, workspace, ports, launcher, noLinger, lingerMs, finishMs } = session.record;
+        const { kind, workspace, ports, noLinger, lingerMs, finishMs } = session.record;
         if (!settingsFor(config(), kind, workspace).model.note) return null;
         const ending = findEnding(session, request);
         rememberConversation(session, request.conversation);
@@ -84,7 +83,7 @@ export function noteService({ sessions: { store, kept }, config, paths }: Contex
         }
         if (request.resumed && running.length > 0) session.calls.leaveLine(`berth: ${describeRunning(running)}`);
         return writeNote({
-          port: ports && { first: ports.first, isExported: !!launcher && ports.names.includes(PORT_VARIABLE) },
+          port: ports?.first,
           stopped,
           running,
           stopsAll: noLinger || lingerMs + finishMs === 0,

@@ -10,6 +10,7 @@ import { limitsService } from './limits-service.js';
 import { noteService } from './note-service.js';
 import { reachService } from './reach-service.js';
 import type { Context, Handlers, Service } from './service.js';
+import { SessionPorts } from './session-ports.js';
 import { sessionService } from './session-service.js';
 import { standInService } from './stand-in-service.js';
 
@@ -19,9 +20,10 @@ export function createServices(context: Context): {
   handlers: Omit<Handlers, `daemon.${string}`>;
 } {
   const containers = containerService(context);
-  const kept = keptService(context, containers);
+  const ports = new SessionPorts(context);
+  const kept = keptService(context, containers, ports);
   const sessions = sessionService(context, containers);
-  const launches = launchService(context, containers);
+  const launches = launchService(context, containers, ports);
   const environments = envService(context);
   const brokers = brokerService(context);
   const calls = callService(context);

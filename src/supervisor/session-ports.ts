@@ -41,6 +41,14 @@ export class SessionPorts {
     };
   }
 
+  /** The same for a command that is kept, and so is in no session. They are empty if no ten ports are free. */
+  variablesFor(workspace: string, env: Variables): Record<string, string> {
+    const first = chosenPort(env) ?? this.#portOf(workspace);
+    const names = [PORT_VARIABLE, ...settingsFor(this.context.config(), undefined, workspace).ports.names];
+    const unset = first === undefined ? [] : names.filter((name) => !isUsersOwn(env, name));
+    return Object.fromEntries(unset.map((name) => [name, String(first)]));
+  }
+
   /** An agent can make a work tree after its launch and move there. Its session then belongs to that one. */
   followAgent(session: Session): void {
     const { agent, ports, workspace: before } = session.record;

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { type AskOptions, connectIfRunning, consult } from '../base/protocol/connect.js';
 import type { ListedProcess, ListedSession, ListedTree, Listing, Overview } from '../base/protocol/messages/listing.js';
 import type { Result } from '../base/protocol/operations.js';
@@ -7,6 +8,7 @@ import { known } from '../system/reading.js';
 import { listeningPorts } from '../system/sockets.js';
 import { activityOf } from './activity.js';
 import { findPanes } from './panes.js';
+import { workspacesIn } from './workspaces.js';
 
 /** Starts no supervisor. There is no answer if none runs, or if it takes too long. */
 export async function askIfRunning<Name extends 'session.list' | 'broker.list' | 'daemon.status' | 'daemon.stop'>(
@@ -96,7 +98,9 @@ export async function readListing(options: AskOptions = {}): Promise<Overview> {
     branch: readBranch(session.workspace),
     pane: panes.get(session.id) ?? null,
   }));
-  return { trees: treesOf(sessions), ...listing, sessions: shown, brokers, alerts };
+  const overview = { trees: treesOf(sessions), ...listing, sessions: shown, brokers, alerts };
+  const removedWorkspaces = workspacesIn(overview).filter((workspace) => !existsSync(workspace));
+  return removedWorkspaces.length > 0 ? { ...overview, removedWorkspaces } : overview;
 }
 
 /** The trees in which nothing has happened for that long. */

@@ -1,8 +1,9 @@
+import { basename } from 'node:path';
 import type { Overview } from '../base/protocol/messages/listing.js';
 import { formatDuration } from '../base/text/units.js';
-import { printable } from '../system/printable.js';
+import { printable, shellQuote } from '../system/printable.js';
 import { alertLine } from './alert-lines.js';
-import { painter } from './format.js';
+import { painter, shortPath } from './format.js';
 import { plainOutput } from './kept-rows.js';
 import { LONG_IDLE_MS, rowsOf } from './rows.js';
 import { summarise } from './summary.js';
@@ -50,6 +51,12 @@ export function plainListing(listing: Overview, { all, wide, idle, sort = 'age' 
     .toSorted((a, b) => Number(a.kind === 'needs-you') - Number(b.kind === 'needs-you'))
     .map((alert) => alertLine(alert, listing))
     .flatMap(([tone, text]) => wrap(printable(text), width).map((line) => paint(tone, line)));
+  const removed = (listing.removedWorkspaces ?? [])
+    .map(
+      (path) =>
+        `${shortPath(path)} has been removed. Stop what runs for it with \`berth down ${shellQuote(basename(path))}\`.`,
+    )
+    .flatMap((text) => wrap(printable(text), width).map((line) => paint('warning', line)));
   if (rows.length === 0) {
     if (idle !== undefined) return [`No session has been idle for ${formatDuration(idle)}.`];
     return ['No sessions. Start one with `berth run -- CMD`.', ...alerts];
@@ -69,6 +76,7 @@ export function plainListing(listing: Overview, { all, wide, idle, sort = 'age' 
     summarise(listing, longIdleMs),
     ...(unused ? ['Berth never stops a live agent unasked. To end one, run `berth stop ID`.'] : []),
     ...lastOutput,
+    ...removed,
     ...alerts,
   ];
 }

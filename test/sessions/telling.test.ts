@@ -19,7 +19,7 @@ test('whatever was stopped, the note has at most 120 words, and no name in it is
   const stopped = fc.array(fc.record({ name, ports: fc.array(fc.nat(65_535)) }), { maxLength: 30, size: 'max' });
   fc.assert(
     fc.property(stopped, (stopped) => {
-      const note = writeNote({ port: { first: 20_010, isExported: true }, stopped, running: stopped });
+      const note = writeNote({ port: 20_010, stopped, running: stopped });
       expect(note.split(/\s+/).length).toBeLessThanOrEqual(120);
       expect(note).not.toMatch(/[\p{Cc}<>@~]/u);
       expect(note.match(/"[^" ]*"/g)?.length ?? 0).toBe(note.split('"').length >> 1);
@@ -30,8 +30,8 @@ test('whatever was stopped, the note has at most 120 words, and no name in it is
 
 test('the note promises no ports that the session lacks', () => {
   expect(writeNote({ stopped: [] })).not.toContain('port');
-  expect(writeNote({ stopped: [], port: { first: 20_010, isExported: false } })).toContain('20010 to 20019. ');
-  expect(writeNote({ stopped: [], port: { first: 3000, isExported: true } })).toContain('port is 3000. ');
+  expect(writeNote({ stopped: [], port: 20_010 })).toContain('20010 to 20019. ');
+  expect(writeNote({ stopped: [], port: 3000 })).toContain('port is 3000. ');
 });
 
 test("a conversation's latest ending counts, and leaves the other conversations theirs", () => {

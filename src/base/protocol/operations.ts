@@ -12,6 +12,8 @@ import {
   KeepSchema,
   KeptStartedSchema,
   KeptTargetSchema,
+  PortRequestSchema,
+  type Recipe,
   ReserveSchema,
 } from './messages/kept-requests.js';
 import type { SessionLimits } from './messages/limits.js';
@@ -135,6 +137,10 @@ export const OPERATIONS = {
   /** Frees the caller and makes it stand for a new entry, so that the command it starts next is born the entry's. */
   'kept.reserve': takes(ReserveSchema).gives<Reservation>(),
   'kept.started': takes(KeptStartedSchema).gives<null>(),
+  /** What a restart is to run. It is refused if that would move the command into or out of a sandbox. */
+  'kept.recipe': takes(KeptTargetSchema).gives<{ name: string; workspace: string; pid: number; recipe: Recipe }>(),
+  /** The first of a workspace's ports. */
+  'kept.port': takes(PortRequestSchema).gives<number>(),
   /** The answer has no name if the target needs no entry: it is no session's, or is a nested agent. */
   'kept.keep': takes(KeepSchema).gives<Kept | KeptUnderName>(),
   /** The same for several targets, with the answers in their order. A refusal of one keeps none. */

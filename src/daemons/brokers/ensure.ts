@@ -3,6 +3,7 @@ import type { Ensured } from '../../base/protocol/messages/brokers.js';
 import { BerthError } from '../../system/errors.js';
 import { probeSocket } from '../../system/local-sockets.js';
 import { isAlive } from '../../system/processes.js';
+import { isConfined } from '../confinement.js';
 import type { Broker } from './broker.js';
 import { backoffMs, failureError } from './failure.js';
 import type { SessionView } from './holders.js';
@@ -31,17 +32,10 @@ function refuseOldVersion({ record }: Broker, { name, version }: EnsureRequest):
   );
 }
 
-/** Landlock shows only as no_new_privs. That says nothing if the supervisor has it too, or Berth's strict reach set it. */
-function mayBeUnderLandlock({ engine, options }: Pool, { caller, workspace }: CallerRequest): boolean {
-  const has = (pid: number): boolean => engine.source.diagnostics?.hasNoNewPrivileges(pid) === true;
-  return has(caller) && !has(process.pid) && options.settings(workspace).reach.kill_by_name !== 'strict';
-}
-
 /** The supervisor runs the command, so a sandboxed caller could use it to get out. */
-function refuseSandboxed(pool: Pool, request: CallerRequest): void {
-  const { name, workspace, caller } = request;
-  const isConfined = pool.engine.source.isSandboxed(caller, process.pid) || mayBeUnderLandlock(pool, request);
-  if (!isConfined || pool.options.settings(workspace).brokers.start_from_sandbox) return;
+function refuseSandboxed(pool: Pool, { name, workspace, caller }: CallerRequest): void {
+  const settings = pool.options.settings(workspace);
+  if (settings.brokers.start_from_sandbox || !isConfined(pool.engine.source, caller, settings)) return;
   throw new BerthError(
     'sandboxed',
     `broker ${name} would run outside the sandbox that this command is in. Start it from a hook, or set \`start_from_sandbox = true\` under [brokers] in the config.`,

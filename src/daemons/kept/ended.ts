@@ -5,7 +5,9 @@ import type { AlertCause, AlertSink } from '../../base/protocol/messages/alerts.
 import { JsonFile } from '../../base/store/json-file.js';
 import { shellQuote } from '../../system/printable.js';
 import { whole } from '../record.js';
-import { type KeptRecord, KeptRecordSchema } from './record.js';
+import type { HeldRecipe } from './recipes.js';
+import { KeptRecordSchema } from './record.js';
+import type { KeptEntry } from './store.js';
 
 /** The oldest go first. */
 const MOST_LISTED = 100;
@@ -17,8 +19,12 @@ const EndedSchema = v.object({
   endedAt: whole,
   /** The status, or the name of the signal. Null if that is not known. */
   exit: v.nullable(v.union([v.number(), v.string()])),
+  /** Set if a guard stopped it. */
+  stoppedBecause: v.optional(v.string()),
 });
 export type Ended = v.InferOutput<typeof EndedSchema>;
+
+type End = Pick<Ended, 'exit' | 'stoppedBecause'>;
 
 const FileSchema = v.object({ version: v.literal(1), ended: v.array(EndedSchema) });
 export type EndedFile = Pick<JsonFile<v.InferOutput<typeof FileSchema>>, 'read' | 'write'>;
@@ -28,12 +34,14 @@ export function endedFile(state: string): EndedFile {
 }
 
 /** The words follow the name. */
-export function describeEnd(exit: Ended['exit']): string {
+export function describeEnd({ exit, stoppedBecause }: End): string {
+  if (stoppedBecause) return `was stopped, since ${stoppedBecause}`;
   if (exit === null) return 'ended by itself';
   return typeof exit === 'number' ? `ended by itself with status ${exit}` : `was ended by ${exit}`;
 }
 
-function alertFor({ name, workspace, endedAt, exit, output }: Ended): AlertCause {
+function alertFor(ended: Ended): AlertCause {
+  const { name, workspace, endedAt, output } = ended;
   const word = shellQuote(name);
   return {
     kind: 'ended',
@@ -41,12 +49,14 @@ function alertFor({ name, workspace, endedAt, exit, output }: Ended): AlertCause
     session: null,
     workspace,
     since: endedAt,
-    message: `${name} ${describeEnd(exit)}`,
+    message: `${name} ${describeEnd(ended)}`,
     remedy: `${output ? `See \`berth logs ${word}\`. ` : ''}Start it again, or clear it with \`berth stop ${word}\`.`,
   };
 }
 
 export class EndedList {
+  /** So that `berth restart` can start one again. */
+  readonly recipes: WeakMap<Ended, HeldRecipe> = new WeakMap();
   #ended: readonly Ended[];
 
   constructor(
@@ -64,10 +74,11 @@ export class EndedList {
     return this.#ended.find((one) => one.name === name && one.workspace === workspace);
   }
 
-  add(record: KeptRecord, exit: Ended['exit'], endedAt: number): void {
+  add({ record, held }: Pick<KeptEntry, 'record' | 'held'>, end: End, endedAt: number): void {
     const { name, workspace, session, command, startedAt, output, process } = record;
     const others = this.#ended.filter((one) => one !== this.named(name, workspace));
-    const ended = { name, workspace, session, command, startedAt, output, pid: process.pid, endedAt, exit };
+    const ended = { name, workspace, session, command, startedAt, output, pid: process.pid, endedAt, ...end };
+    if (held) this.recipes.set(ended, held);
     this.#ended = [...others, ended].slice(-MOST_LISTED);
     this.publish();
   }

@@ -32,12 +32,12 @@ function listEntry(entry: KeptEntry): ListedKept {
   };
 }
 
-function listEnded({ exit, startedAt, endedAt, ...ended }: Ended): ListedKept {
+function listEnded({ exit, stoppedBecause, startedAt, endedAt, ...ended }: Ended): ListedKept {
   return {
     ...ended,
     pids: [],
     state: 'ended',
-    reason: describeEnd(exit),
+    reason: describeEnd({ exit, stoppedBecause }),
     until: null,
     startedAt: new Date(startedAt).toISOString(),
     endedAt: new Date(endedAt).toISOString(),

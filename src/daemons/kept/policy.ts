@@ -69,16 +69,19 @@ function forgetIfGone(store: KeptStore, entry: KeptEntry, { still, at }: Survey)
     return;
   }
   // Its starter may be about to report the end itself.
-  if (!entry.isEndReported && entry.starter && isAlive(entry.starter, engine.source)) return;
+  const isReported = sameProcess(record.process, entry.seenToEnd);
+  if (!isReported && entry.starter && isAlive(entry.starter, engine.source)) return;
   const { exit } = entry.exitWatch;
   const wasStarted = !sameProcess(record.process, entry.starter);
-  if (isKeptOnRequest(record.stay) && wasStarted && !entry.isEndReported && exit !== 0)
-    store.ended.add(record, exit, at);
+  if (isKeptOnRequest(record.stay) && wasStarted && !isReported && exit !== 0) store.ended.add(entry, { exit }, at);
   if (record.caps && store.capEnforcedOn(entry) === 'memory') {
     const reason = describeCause({ kind: 'leftover-cap', resource: 'memory', limit: record.caps.memory });
     store.log(record, { event: 'capped', reason, message: `capped ${record.name}: ${reason}` });
   } else if (record.stay.kind !== 'spared') {
-    store.log(record, { event: 'ended', message: `${record.name} (pid ${record.process.pid}) ${describeEnd(exit)}` });
+    store.log(record, {
+      event: 'ended',
+      message: `${record.name} (pid ${record.process.pid}) ${describeEnd({ exit })}`,
+    });
   }
   store.remove(entry);
 }

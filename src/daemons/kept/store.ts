@@ -22,6 +22,7 @@ import { type EndedFile, EndedList } from './ended.js';
 import { ExitWatch } from './exit-watch.js';
 import { LingerWatch } from './linger.js';
 import { claimOf, reviewKept } from './policy.js';
+import type { HeldRecipe } from './recipes.js';
 import { deadlineOf, isKeptOnRequest, isLeftover, type KeptRecord } from './record.js';
 
 /** A kept, lingering, finishing or spared process with all that it runs, in the supervisor's memory. */
@@ -33,8 +34,11 @@ export interface KeptEntry extends Daemon {
   readonly exitWatch: ExitWatch;
   /** The `berth keep` that starts it. That one lives until it knows whether the command failed at once. */
   starter?: Identity;
-  /** The starter has told the user that it failed. */
-  isEndReported?: boolean;
+  /** The command, if the starter has seen it end and has told the user. */
+  seenToEnd?: Identity;
+  /** Nobody asked for that stop, so it stays listed afterwards. */
+  isStoppedByGuard?: boolean;
+  held?: HeldRecipe;
 }
 
 export interface KeptStoreOptions extends Required<DaemonOptions<KeptRecord>> {
@@ -120,12 +124,14 @@ export class KeptStore extends DaemonLifeCycle<KeptEntry> {
     return { ...super.stopAction(entry, cause), skipsTerm };
   }
 
-  /** A spared daemon, or one that is kept for good with its output elsewhere, needs only its record. */
+  /** A spared daemon needs only its record. All else is under the guards, and a recipe would be lost with the supervisor. */
   busy(): boolean {
-    return this.all.some(({ record: { stay, state, output } }) => {
-      const isForGood = stay.kind === 'spared' || (stay.kind === 'kept' && stay.until === null);
-      return !isForGood || state === 'stopping' || output !== null;
-    });
+    const { all, recipes } = this.ended;
+    return this.#watched.length > 0 || all.some((one) => recipes.has(one));
+  }
+
+  get #watched(): KeptEntry[] {
+    return this.all.filter(({ record }) => record.stay.kind !== 'spared' || record.state === 'stopping');
   }
 
   recover(): void {
@@ -157,7 +163,7 @@ export class KeptStore extends DaemonLifeCycle<KeptEntry> {
 
   protected override watch(): PollRequest {
     this.followClock();
-    const watched = this.all.filter(({ record }) => record.stay.kind !== 'spared' || record.state === 'stopping');
+    const watched = this.#watched;
     if (watched.length === 0) return { urgency: 'none' };
     const ends = watched.flatMap(({ record: { state, stay } }) =>
       state === 'staying' && !isLeftover(stay) ? (deadlineOf(stay) ?? []) : [],
@@ -187,8 +193,16 @@ export class KeptStore extends DaemonLifeCycle<KeptEntry> {
       daemon: { title: name, process, command },
       log: (event): void => this.log(record, event),
       // The record says so before any signal, so that the next supervisor goes on after a crash.
-      onOrdered: (cause): void => this.update(entry, { state: 'stopping', reason: describeCause(cause) }),
-      onStopped: (): void => this.remove(entry),
+      onOrdered: (cause): void => {
+        entry.isStoppedByGuard ||= isLimit(cause) && record.state === 'staying';
+        this.update(entry, { state: 'stopping', reason: describeCause(cause) });
+      },
+      onStopped: (): void => {
+        const end = { exit: entry.exitWatch.exit, stoppedBecause: record.reason };
+        if (entry.isStoppedByGuard && isKeptOnRequest(stay) && this.has(entry))
+          this.ended.add(entry, end, this.engine.clock.now());
+        this.remove(entry);
+      },
     };
   }
 

@@ -14,9 +14,18 @@ import { releaseCaller } from '../sparing/release.js';
 import { keepEntry, stayIn } from './keep-running.js';
 import { refreshKept } from './targets.js';
 
-function toStart(entry: KeptEntry): Reservation {
+/** What the config and the system say about one request. */
+export interface StartTerms {
+  graceMs: number;
+  /** The work tree's port, under each of its names. */
+  variables: Record<string, string>;
+  isConfined: boolean;
+}
+
+function toStart(entry: KeptEntry, given: StartTerms['variables']): Reservation {
   const { mark, secret } = entry.record;
-  return { do: 'start', mark, variables: secret ? { [secret.name]: secret.value } : {}, kept: describeKept(entry) };
+  const variables = { ...given, ...(secret && { [secret.name]: secret.value }) };
+  return { do: 'start', mark, variables, kept: describeKept(entry) };
 }
 
 /**
@@ -30,15 +39,15 @@ export class Reservations {
     private readonly secretVariable: string,
   ) {}
 
-  reserve(request: ReserveRequest, caller: Identity, graceMs: number): Reservation {
+  reserve(request: ReserveRequest, caller: Identity, { graceMs, variables, isConfined }: StartTerms): Reservation {
     const { parts } = this;
     const { kept, state } = parts;
-    const { name, defaultName, workspace, command, until } = request;
+    const { name, defaultName, workspace, command, until, recipe } = request;
     checkKeptName(name);
     if (kept.all.length > 0) refreshKept(parts);
     // The caller asks again if a supervisor died before it had answered.
     const own = kept.all.find(({ record }) => record.secret && !record.detached && sameProcess(record.process, caller));
-    if (own?.record.command === command) return toStart(own);
+    if (own?.record.command === command) return toStart(own, variables);
     const holder = name === undefined ? undefined : kept.named(name, workspace);
     if (holder) return this.#reuse(holder, request);
 
@@ -49,8 +58,9 @@ export class Reservations {
     kept.update(entry, { output: outputPath(state, entry.record) });
     kept.confine(entry, [caller]);
     entry.starter = caller;
+    entry.held = recipe && { recipe, isConfined, session };
     removeOldOutput(state, kept);
-    return toStart(entry);
+    return toStart(entry, variables);
   }
 
   /** Puts the command in the caller's place. */
@@ -58,7 +68,7 @@ export class Reservations {
     const { kept, engine } = this.parts;
     const { source, census } = engine;
     const entry = kept.get(mark);
-    if (ended && entry && sameProcess(entry.starter, caller)) entry.isEndReported = true;
+    if (ended && entry && sameProcess(entry.starter, caller)) entry.seenToEnd = command;
     if (!entry || !sameProcess(entry.record.process, caller)) return;
     // A record says whom to signal, so a caller may name only its own child.
     if (isAlive(command, source) && source.stat(command.pid)?.ppid !== caller.pid) return;

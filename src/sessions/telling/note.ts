@@ -12,8 +12,8 @@ export interface Program {
 }
 
 export interface NoteFacts {
-  /** The first of the work tree's ports, and whether the session's calls are known to have it in BERTH_PORT. */
-  port?: { first: number; isExported: boolean };
+  /** The first of the work tree's ports. */
+  port?: number;
   stopped: readonly Program[];
   /** What earlier sessions of the workspace have left running. */
   running?: readonly Program[];
@@ -31,14 +31,11 @@ function describeProgram({ name, ports }: Program): string {
   return shown.length > 0 ? `${quoteName(name)} (${shown.join(',')})` : quoteName(name);
 }
 
-function describePorts({ first, isExported }: NonNullable<NoteFacts['port']>): string {
+/** It names no variable, since Claude Code's allow rules refuse a command that has one in a headless run. */
+function describePorts(first: number): string {
   // The user chose this one, and nothing says that the nine after it are free.
   if (!startsBlock(first)) return `This work tree's own port is ${first}. Use it for a server, ${UNLESS_NAMED}`;
-  const variable = isExported ? ', and $BERTH_PORT holds the first' : '';
-  return (
-    `This work tree's own ports are ${first} to ${first + BLOCK_SIZE - 1}${variable}. ` +
-    `Use them for servers, ${UNLESS_NAMED}`
-  );
+  return `This work tree's own ports are ${first} to ${first + BLOCK_SIZE - 1}. Use them for servers, ${UNLESS_NAMED}`;
 }
 
 function listOf(programs: readonly Program[]): string {

@@ -76,9 +76,9 @@ function unitOfLeftover(
   };
 }
 
-/** What was kept on request or spared has no caps, and is under no guard. */
+/** What was kept on request has no caps, but may not fill the machine. Only what was spared is under no guard. */
 export function guardedLeftovers({ kept }: SessionParts): KeptEntry[] {
-  return kept.all.filter(({ record }) => record.caps);
+  return kept.all.filter(({ record }) => record.stay.kind !== 'spared');
 }
 
 export function unitsIn(parts: SessionParts, survey: Survey, totalMemory: number): Unit[] {

@@ -5,6 +5,7 @@ import { currentDirectory, workspaceOf } from '../../system/paths.js';
 import { folderName, shortPath } from '../format.js';
 import { askIfRunning } from '../listing.js';
 import { processLabel } from '../process-rows.js';
+import { workspacesIn } from '../workspaces.js';
 import type { Offer } from './resolve.js';
 
 /** A press of Tab does not wait long for the supervisor. */
@@ -22,6 +23,10 @@ function keptName({ name, state, workspace }: ListedKept): Offer {
   return [name, `${state} in ${shortPath(workspace)}`];
 }
 
+function workspaceNames(listing: Listing): Offer[] {
+  return workspacesIn({ ...listing, brokers: [] }).map((workspace) => [folderName(workspace), shortPath(workspace)]);
+}
+
 function callIds({ calls }: ListedSession): Offer[] {
   return calls.filter(({ state }) => state !== 'finished').map(({ id, command }) => [id, command ?? 'a call']);
 }
@@ -36,6 +41,9 @@ const FROM_LISTING: Record<string, (listing: Listing) => Offer[]> = {
   'limit session': ({ sessions }) => sessions.flatMap(sessionNames),
   'report session': ({ sessions }) => sessions.flatMap(sessionNames),
   'logs name': ({ kept }) => kept.filter(({ output }) => output !== null).map(keptName),
+  'restart name': ({ kept }) => kept.filter(({ output }) => output !== null).map(keptName),
+  'down workspace': workspaceNames,
+  'ps workspace': workspaceNames,
   'stop id': ({ sessions, kept, containers = [] }) => [
     ...sessions.flatMap((session) => [...sessionNames(session), ...callIds(session)]),
     ...kept.map(keptName),

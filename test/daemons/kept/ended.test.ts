@@ -75,6 +75,7 @@ test('a command that `berth keep` saw fail, one that could not start and one tha
   const box = new Box();
   for (const command of [['sh', '-c', 'sleep 0.1; exit 1'], ['false'], ['./missing']])
     expect((await box.berth(['keep', '--', ...command])).status).toBe(1);
+  await keep(box, 'quick', 'true');
   const { pid } = await keep(box, 'job', awaitFiles('go'));
   box.write('go', 'x');
   await until(() => !alive(pid));

@@ -25,11 +25,32 @@ export type KeepRequest = v.InferOutput<typeof KeepSchema>;
 /** All of the targets are kept, or none. */
 export const KeepAllSchema = v.object({ workspace: short, until: terms.until, targets: v.array(short) });
 
+const ReadinessSchema = v.object({ port: v.number(), timeoutMs: v.number() });
+export type Readiness = v.InferOutput<typeof ReadinessSchema>;
+
+/** All that it takes to start a kept command again. */
+const RecipeSchema = v.object({
+  argv: v.array(v.string()),
+  cwd: v.string(),
+  env: v.record(v.string(), v.optional(v.string())),
+  until: terms.until,
+  ready: v.optional(ReadinessSchema),
+});
+export type Recipe = v.InferOutput<typeof RecipeSchema>;
+
+/** `chosen` is the caller's own BERTH_PORT. */
+export const PortRequestSchema = v.object({ workspace: short, chosen: v.optional(v.string()) });
+
 /** `command` has the harmless words only. Without a `name`, the entry gets `defaultName` or a numbered form of it. */
-export const ReserveSchema = v.object({ ...terms, defaultName: short, command: short });
+export const ReserveSchema = v.object({
+  ...terms,
+  defaultName: short,
+  command: short,
+  recipe: v.optional(RecipeSchema),
+});
 export type ReserveRequest = v.InferOutput<typeof ReserveSchema>;
 
-/** It is sent a second time, with `ended`, if the command fails while `berth keep` is still watching. */
+/** It is sent a second time, with `ended`, if the command ends while `berth keep` is still watching. */
 export const KeptStartedSchema = v.object({
   mark: v.number(),
   process: IdentitySchema,

@@ -43,6 +43,15 @@ export interface KeptUnderName extends Kept {
   output: string | null;
 }
 
+export interface StartedKept extends KeptUnderName {
+  /** False if the name was that of a running process, which is then the answer. */
+  started: boolean;
+  /** False if no supervisor has it on record. It outlives the session all the same. */
+  managed: boolean;
+  /** True if it has run to its end already, with the status 0. What it started may run on. */
+  ended?: boolean;
+}
+
 /** The answer to a caller that wants to start a command. */
 export type Reservation =
   /** The caller now bears the entry's mark. It must give the command these variables, and report its start. */

@@ -158,4 +158,6 @@ export interface Overview extends Listing {
   trees: ListedTree[];
   sessions: ShownSession[];
   brokers: ListedBroker[];
+  /** The workspaces of all these whose folder is gone. Absent if there is none. */
+  removedWorkspaces?: string[];
 }

@@ -1,0 +1,34 @@
+import { existsSync } from 'node:fs';
+import type { Command } from 'commander';
+import { ask } from '../base/protocol/connect.js';
+import { withProgress } from '../base/text/progress.js';
+import { startKept } from '../launch/kept.js';
+import { BerthError } from '../system/errors.js';
+import { currentDirectory, workspaceOf } from '../system/paths.js';
+import { stop } from '../view/client.js';
+import { reportStart } from './keep.js';
+import { refuseInSandbox } from './keep-sandbox-refusal.js';
+
+async function restart(target: string, { json }: { json?: boolean }): Promise<void> {
+  refuseInSandbox();
+  const found = await ask('kept.recipe', { target, workspace: workspaceOf(currentDirectory()) });
+  const { name, workspace, pid, recipe } = found;
+  if (!existsSync(recipe.cwd)) {
+    const next = `Stop it with \`berth stop ${pid}\`.`;
+    throw new BerthError('refused', `${name} was left as it is, because ${recipe.cwd} has been removed. ${next}`);
+  }
+  await withProgress(`stopping ${name}`, stop(String(pid)));
+  // The first starter's files and pipes are not this process's to hand on.
+  await reportStart(startKept(recipe, { replaces: { name, workspace }, destinations: ['ignore', 'log', 'log'] }), json);
+}
+
+export function registerRestart(program: Command): void {
+  program
+    .command('restart')
+    .description(
+      'stop a command that `berth keep` started, and run it again with its arguments, directory and variables',
+    )
+    .argument('<name>', 'from `berth ps`')
+    .option('--json', 'print what was kept as JSON')
+    .action(restart);
+}
