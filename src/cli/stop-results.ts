@@ -7,7 +7,11 @@ import { fail } from './output.js';
 export function tell(result: Stopped, subject: string = result.id): void {
   const count = plural(result.stopped.length, 'process', 'processes');
   const what = 'container' in result ? `container ${result.id}` : `${subject} (${count})`;
-  say(result.cleared ? `cleared ${result.id}, which had ended. See \`berth log\`.` : `stopped ${what}. See \`berth log\`.`);
+  say(
+    result.cleared
+      ? `cleared ${result.id}, which had ended. See \`berth log\`.`
+      : `stopped ${what}. See \`berth log\`.`,
+  );
 }
 
 /** One stop that fails does not keep the others from being made or reported. What has ended meanwhile is no failure. */

@@ -27,3 +27,11 @@ test('`berth run --no-linger` stops the session’s detached containers too', as
   await box.berth(['run', '--no-env', '--no-linger', 'sh', '-c', 'docker run -d --name db tiny']);
   expect([engine.named('db').State.Status, engine.running]).toEqual(['exited', ['users']]);
 });
+
+test("`berth down` stops a workspace's session and its detached containers, and not the user's", async () => {
+  const { box, engine } = machineWithDocker();
+  await box.run(['docker', 'run', '-d', '--name', 'users', 'tiny']);
+  await startAgent(box, 'docker run -d --name db tiny');
+  expect((await box.berth(['down'])).stderr).toContain('stopped container db');
+  expect([engine.running, (await box.json(['ps'])).sessions]).toEqual([['users'], []]);
+});
