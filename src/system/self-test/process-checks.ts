@@ -39,7 +39,8 @@ export const mark: Check = ({ processes }, { pid, workers, isTagged }) => {
   expectTrue(!isTagged || (tag?.session === MARK.session && tag.call === MARK.call), 'an orphan has lost its tag');
 };
 
-export const nohup: Check = ({ resources: { ignoresHangup } }, { child }) => {
+export const detachment: Check = ({ processes, resources: { ignoresHangup } }, { child, workers }) => {
+  for (const pid of workers) expectTrue(processes.stat(pid)?.sid === child, "a process's session leader is wrong");
   expectTrue(ignoresHangup?.(child) ?? true, 'a process that ignores HUP reads as one that does not');
 };
 

@@ -2,9 +2,9 @@
 import { errorCode } from '../errors.js';
 import type { System } from '../interface/system.js';
 import { type Check, WrongReading } from './comparisons.js';
-import { commandLine, listing, mark, nohup, parent, pause, startTime, stop } from './process-checks.js';
+import { commandLine, detachment, listing, mark, parent, pause, startTime, stop } from './process-checks.js';
 import { CHECK_NAMES, type CheckName, type Failure } from './protections.js';
-import { client, pipes, port } from './socket-checks.js';
+import { caller, client, pipes, port } from './socket-checks.js';
 import { NoAnswer, withSubject } from './subject.js';
 import { cpuTime, disk, freeMemory, memory, sharedMemory, threads, writes } from './usage-checks.js';
 
@@ -13,8 +13,9 @@ const CHECKS: Record<CheckName, Check> = {
   parent,
   'command-line': commandLine,
   mark,
+  caller,
   'start-time': startTime,
-  nohup,
+  detachment,
   memory,
   'shared-memory': sharedMemory,
   'free-memory': freeMemory,

@@ -1,21 +1,27 @@
 // Whether Berth sees who serves whom, and which processes a pipe joins.
 import { once } from 'node:events';
-import { connect, type NetConnectOpts } from 'node:net';
+import { connect, type NetConnectOpts, type Socket } from 'node:net';
 import { countClients, listeningPorts, servers } from '../sockets.js';
-import { type Check, expectRead, expectTrue } from './comparisons.js';
+import { type Check, expectRead, expectSoon, expectTrue } from './comparisons.js';
 
 const CONNECT_MS = 5000;
 
 /** It does nothing where no connection can be made, since a server has no such clients there either. */
-async function whileConnected(where: NetConnectOpts, look: () => void): Promise<void> {
+async function whileConnected(where: NetConnectOpts, look: (client: Socket) => void): Promise<void> {
   const client = connect(where).on('error', () => {});
   try {
     const greeting = once(client, 'data', { signal: AbortSignal.timeout(CONNECT_MS) });
-    if (await greeting.catch(() => undefined)) look();
+    if (await greeting.catch(() => undefined)) look(client);
   } finally {
     client.destroy();
   }
 }
+
+/** A request acts for the process that the kernel names. Where it names none, the request says who sends it. */
+export const caller: Check = ({ processes }, { pid, socket }) =>
+  whileConnected({ path: socket }, (client) => {
+    expectTrue((processes.peerPid(client) ?? pid) === pid, "a local socket's other end reads as the wrong process");
+  });
 
 export const port: Check = ({ descriptors }, { pid, port }) => {
   if (port === undefined) return;
@@ -26,7 +32,8 @@ export const port: Check = ({ descriptors }, { pid, port }) => {
 export const client: Check = async ({ descriptors }, { pid, port, socket }) => {
   const clients = (): unknown[] =>
     expectRead(servers([pid], descriptors), 'its table of sockets').get(pid)?.clients ?? [];
-  expectTrue(clients().length === 0, 'a server that nobody uses reads as having a client');
+  // The last check's client may still be hanging up.
+  await expectSoon(() => clients().length === 0, 'a server that nobody uses reads as having a client');
   if (port !== undefined) {
     await whileConnected({ host: '127.0.0.1', port }, () =>
       expectTrue(clients().includes('outside'), "a port's client is not seen"),

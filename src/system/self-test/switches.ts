@@ -25,7 +25,7 @@ export function switchedSource(
   function stat(pid: number): ProcessStat | undefined {
     const found = source.stat(pid);
     if (found && isOff('memory')) found.rss = 0;
-    if (found && isOff('tasks')) found.threads = 1;
+    if (found && isOff('threads')) found.threads = 1;
     return found;
   }
 
