@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { openSync, rmSync, writeSync } from 'node:fs';
 import { type AddressInfo, createServer, type ListenOptions, type Server } from 'node:net';
 import { createInterface } from 'node:readline';
-import { type Answer, GROWTH_BYTES, LEAST_CPU_MS, type Request, WRITE_BYTES } from '../system/self-test/requests.js';
+import { type Answer, COMPUTE_MS, GROWTH_BYTES, type Request, WRITE_BYTES } from '../system/self-test/requests.js';
 
 const [folder = '', file = '', socket = ''] = process.argv.slice(3);
 const output = openSync(file, 'w');
@@ -28,7 +28,7 @@ const WORK: Record<Request, () => unknown> = {
   grow: () => held.push(Buffer.alloc(GROWTH_BYTES, 1)),
   write: () => writeSync(output, Buffer.alloc(WRITE_BYTES, 1)),
   compute(): void {
-    while (cpuMs() < LEAST_CPU_MS);
+    for (const end = cpuMs() + COMPUTE_MS; cpuMs() < end; );
   },
 };
 

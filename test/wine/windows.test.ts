@@ -10,6 +10,7 @@ import {
   openSync,
   readdirSync,
   readFileSync,
+  writeFileSync,
 } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
@@ -32,6 +33,7 @@ const env = {
   BERTH_TEST_ISOLATED: '1',
   BERTH_TEST_PACKAGE: onDriveZ(staged),
   BERTH_TEST_WINE: '1',
+  BERTH_TEST_PASSED_SELF_TEST: onDriveZ(join(root, 'passed')),
 };
 
 /** Windows Node can't use a Unix pipe as a standard stream. */
@@ -54,7 +56,22 @@ function prepare() {
   cpSync(join(LAB, 'wine/koffi-win32-x64'), join(root, 'node_modules/@koromix/koffi-win32-x64'), { recursive: true });
   // Node refuses the version of Windows that Wine reports by default.
   expect(run('wine', 'winecfg', '-v', 'win10').status).toBe(0);
+  storePassedSelfTest();
   run('wineserver', '-w');
+}
+
+/** Makes a Berth home that holds only the result of a self-test, with its failures taken out. */
+function storePassedSelfTest() {
+  const home = join(root, 'tested');
+  const berth = (...args: string[]) =>
+    run('env', `BERTH_HOME=${onDriveZ(home)}`, 'wine', NODE, onDriveZ(join(staged, 'dist/berth.cjs')), ...args);
+  const { output } = berth('doctor');
+  berth('daemon', 'stop');
+  const name = readdirSync(home, { recursive: true }).find((one) => one.endsWith('self-test.json'));
+  expect(name, output).toBeDefined();
+  const result = JSON.parse(readFileSync(join(home, name), 'utf8'));
+  mkdirSync(dirname(join(root, 'passed', name)), { recursive: true });
+  writeFileSync(join(root, 'passed', name), JSON.stringify({ ...result, failures: [] }));
 }
 
 afterAll(() => void (existsSync(staged) && run('wineserver', '-k')));

@@ -2,8 +2,8 @@
 
 export const GROWTH_BYTES: number = 16 * 1024 ** 2;
 export const WRITE_BYTES: number = 256 * 1024;
-/** Enough to tell from zero where CPU time is counted in ticks. Starting Node takes half of it. */
-export const LEAST_CPU_MS = 80;
+/** Enough to tell from zero where CPU time is counted in ticks of up to 16 ms. */
+export const COMPUTE_MS = 70;
 
 export type Request = 'answer' | 'grow' | 'write' | 'compute';
 

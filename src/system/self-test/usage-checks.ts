@@ -44,8 +44,12 @@ export const freeMemory: Check = ({ resources }) => {
 };
 
 export const cpuTime: Check = async ({ processes }, { pid, ask }) => {
-  const { cpuMs } = await ask('compute');
-  expectAbout(expectRead(processes.stat(pid), 'CPU time').cpuMs, cpuMs, 'CPU time in milliseconds');
+  const read = (): number => expectRead(processes.stat(pid), 'CPU time').cpuMs;
+  // A growth is compared, since a total could be right by chance: Wine gives the reader's own.
+  const truthBefore = (await ask('answer')).cpuMs;
+  const before = read();
+  const truth = (await ask('compute')).cpuMs - truthBefore;
+  expectAbout(read() - before, truth, 'a growth in milliseconds of CPU time');
 };
 
 export const threads: Check = ({ processes }, { child }) => {

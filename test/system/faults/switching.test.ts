@@ -177,9 +177,7 @@ test('the report for a bug has the failures and the faults, and no value, comman
     message: `internal error while supervising: TypeError ${stack[0]}`,
     stack,
   };
-  const log = readdirSync(box.berthHome, { recursive: true }).find((name) =>
-    /events[^/]*\.jsonl$|log\.jsonl$/.test(name),
-  );
+  const log = readdirSync(box.berthHome, { recursive: true }).find((name) => name.endsWith('events.jsonl'));
   box.write(join(box.berthHome, log), `${JSON.stringify(fault)}\n`);
   for (const flags of [[], ['--json']]) {
     const { stdout } = await box.berth(['doctor', '--report', ...flags]);

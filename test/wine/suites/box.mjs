@@ -1,7 +1,16 @@
 // What the suites share. They run in Windows Node, where Vitest's native parts are not installed.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  writeFileSync,
+} from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
@@ -56,10 +65,13 @@ export class Box {
     BERTH_HOME: this.path('berth'),
   };
 
-  constructor(context) {
+  constructor(context, { makesSelfTest = false } = {}) {
     mkdirSync(this.path('home'));
     // Wine gives the supervisor its own CPU time as every process's, so an idle leftover could pass for one at work.
     this.write('berth/config.toml', '[cleanup]\nfinish = 0\n');
+    // Wine fails the self-test, which would switch off what these suites are about. They run as after one that passed.
+    const passed = process.env.BERTH_TEST_PASSED_SELF_TEST;
+    if (passed && !makesSelfTest) cpSync(passed, this.env.BERTH_HOME, { recursive: true });
     context.after(async () => {
       // Actors watch for this file, so that no pid is ever signalled after its process may have ended.
       this.write('over', '');
