@@ -50,6 +50,7 @@ export const CALLS: Record<string, Row> = {
   'resources.coresOf': gives(undefined),
   'resources.confineToCores': throws,
   'resources.watchExit': gives(undefined),
+  'resources.watchExitStatus': gives(undefined),
   'resources.ignoresHangup': gives(false, 'detachment'),
   'resources.ranProgramBy': gives(undefined),
 
@@ -73,6 +74,8 @@ export const CALLS: Record<string, Row> = {
   'diagnostics.descriptors': gives(UNKNOWN),
   'diagnostics.handles': gives(UNKNOWN),
   'diagnostics.pseudoTerminals': gives(UNKNOWN),
+  'diagnostics.displayClients': gives(UNKNOWN),
+  'diagnostics.hasNoNewPrivileges': gives(UNKNOWN),
   'diagnostics.inotifyLimit': gives(UNKNOWN),
 
   'host.machineName': gives(''),

@@ -31,8 +31,8 @@ sleep 300 >/dev/null 2>&1 &
 echo $! >idle
 perl -e '$held = "x" x 15e6; select undef, undef, undef, 0.6; select undef, undef, undef, 0.05 until -e "connected"' && echo finished`;
 
-/** Runs one session to its end, and expects that nothing wanted was stopped. It tells whether the idle process was. */
-async function runSession(platform: Platform, faults: Fault[]): Promise<boolean> {
+/** Runs one session to its end, and expects that nothing wanted was stopped. It gives what Berth said. */
+async function runSession(platform: Platform, faults: Fault[]): Promise<string> {
   const box = new FaultyBox(platform, faults);
   onTestFinished(() => box.plant([]));
   box.write('call', CALL);
@@ -57,11 +57,11 @@ async function runSession(platform: Platform, faults: Fault[]): Promise<boolean>
     box.write('connected', '');
     const { stdout, stderr } = await run.done;
     expect([stdout, wanted.map(alive), alive(bystander.pid)], stderr).toEqual(['finished\n', [true, true], true]);
-    return !alive(idle);
+    return stderr;
   }
   // That call throws to say that the agent's command can't be run.
   expect([faults[0].call, alive(bystander.pid)], run.output.stderr).toEqual(['commands.wordsForHelper', true]);
-  return false;
+  return run.output.stderr;
 }
 
 describe.for(['linux', 'darwin'] as const)('on %s', (platform) => {
@@ -97,12 +97,8 @@ describe.for(['linux', 'darwin'] as const)('on %s', (platform) => {
 
   // That the idle process is stopped shows that no fault has kept Berth from coming to the others.
   test.for(['failure', 'tenfold'])('every other %s stops nothing that is wanted', async (how) => {
-    expect(
-      await runSession(
-        platform,
-        uncaught.filter((one) => one.how === how && !one.isAlone),
-      ),
-    ).toBe(true);
+    const together = uncaught.filter((one) => one.how === how && !one.isAlone);
+    expect(await runSession(platform, together)).toContain('stopped 1 leftover process (sleep)');
   });
 
   test.for(uncaught.filter(({ isAlone }) => isAlone))(

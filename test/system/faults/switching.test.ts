@@ -1,6 +1,6 @@
 // What the self-test's result does: in the supervisor, at the next launch, and in doctor.
 import { readdirSync, readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { MacBox } from '../../mac/mac.js';
 import { alive, Box, dispose, until } from '../../support/box.js';
@@ -29,7 +29,7 @@ async function firstStart(box: Box): Promise<string[]> {
 const call = (box: Box, script: string, ...flags: string[]) =>
   box.berth(['run', '--no-env', ...flags, '/bin/sh', '-c', '"$BERTH_SHELL" -c "$0"', script]);
 const hold = (box: Box, megabytes: number) =>
-  call(box, `perl -e '$held = "x"; $held x= ${megabytes}e6; sleep 2' && echo finished`, '--call-memory', '150M');
+  call(box, `perl -e '$held = "x"; $held x= ${megabytes}e6; sleep 1' && echo finished`, '--call-memory', '150M');
 
 async function doctor(box: Box) {
   const { ok, findings } = await box.json(['doctor']);
@@ -86,9 +86,9 @@ test('with a wrong CPU time, a leftover that seems idle stays, listed, until the
   expect(alive(idle)).toBe(false);
 });
 
-test('with wrong parents, no signal is sent, not even for `berth stop`', async () => {
-  const box = new FaultyBox('linux', [{ call: 'processes.stat', how: 'tenfold', figure: 'ppid' }]);
-  expect(await firstStart(box)).toEqual(['parent']);
+test('with unreadable arguments, no signal is sent, not even for `berth stop`', async () => {
+  const box = new FaultyBox('linux', [{ call: 'processes.argv', how: 'failure' }]);
+  expect(await firstStart(box)).toEqual(['command-line']);
   expect((await doctor(box)).on.message).toBe('nothing');
   const run = box.start(['berth', 'run', '--no-env', '/bin/sh', '-c', 'echo $$ >agent; exec sleep 300']);
   const agent = await box.pid('agent');
@@ -177,8 +177,8 @@ test('the report for a bug has the failures and the faults, and no value, comman
     message: `internal error while supervising: TypeError ${stack[0]}`,
     stack,
   };
-  const log = readdirSync(box.berthHome, { recursive: true }).find((name) => name.endsWith('events.jsonl'));
-  box.write(join(box.berthHome, log), `${JSON.stringify(fault)}\n`);
+  await box.berth(['doctor']);
+  box.write(join(dirname(resultFile(box)), 'events.jsonl'), `${JSON.stringify(fault)}\n`);
   for (const flags of [[], ['--json']]) {
     const { stdout } = await box.berth(['doctor', '--report', ...flags]);
     expect(stdout).toMatch(/memory: a growth in bytes of memory reads as \d+/);
