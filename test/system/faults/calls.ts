@@ -74,7 +74,7 @@ export const CALLS: Record<string, Row> = {
   'diagnostics.descriptors': gives(UNKNOWN),
   'diagnostics.handles': gives(UNKNOWN),
   'diagnostics.pseudoTerminals': gives(UNKNOWN),
-  'diagnostics.displayClients': gives(UNKNOWN),
+  'diagnostics.displayClients': { gives: UNKNOWN, isTriedAlone: true },
   'diagnostics.hasNoNewPrivileges': gives(UNKNOWN),
   'diagnostics.inotifyLimit': gives(UNKNOWN),
 

@@ -94,7 +94,8 @@ test('with unreadable arguments, no signal is sent, not even for `berth stop`', 
   const agent = await box.pid('agent');
   onTestFinished(() => dispose(agent));
   const { id } = await until(async () => (await box.json(['ps'])).sessions[0]);
-  expect((await box.berth(['stop', id])).status).toBe(1);
+  await box.berth(['stop', id]);
+  expect((await box.berth(['log'])).stdout).toContain(`could not stop sleep (pid ${agent})`);
   expect([agent, run.pid].map(alive)).toEqual([true, true]);
 });
 

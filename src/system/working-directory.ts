@@ -1,2 +1,0 @@
-import { system } from './source.js';
-export const workingDirectoryOf = system.processes.workingDirectory;
