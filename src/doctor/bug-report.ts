@@ -1,9 +1,10 @@
 // What a bug report needs. It is made only of fixed words and figures, since a finding's message may name the user's files.
-import { availableParallelism, release, totalmem, type } from 'node:os';
+import { availableParallelism, totalmem } from 'node:os';
 import { readLog } from '../base/log/events.js';
 import { ask } from '../base/protocol/connect.js';
 import { formatSize } from '../base/text/units.js';
 import { packagedHelper } from '../system/call-helper.js';
+import { describeSystem } from '../system/description.js';
 import { berthPaths } from '../system/paths.js';
 import { VERSION } from '../version.js';
 import type { Examination } from './examine.js';
@@ -38,12 +39,10 @@ function recentFaults(): string[] {
 export async function makeBugReport({ findings }: Examination): Promise<BugReport> {
   const answers = findings.some(({ check, level }) => check === 'supervisor' && level === 'ok');
   const status = answers ? await ask('daemon.status', {}).catch(() => undefined) : undefined;
-  // Whoever builds a kernel can put any name after its number.
-  const version = /^[\d.]*\d/.exec(release())?.[0];
   return {
     berth: VERSION,
     node: `${process.version} ${process.arch}`,
-    system: `${type()} ${version}, ${availableParallelism()} cores, ${formatSize(totalmem())}`,
+    system: `${describeSystem()}, ${availableParallelism()} cores, ${formatSize(totalmem())}`,
     hasHelper: !!packagedHelper(),
     protection: status?.protection ?? null,
     findings: findings.map(({ check, level, agent, message, items }) => ({
