@@ -56,6 +56,12 @@ test('recipe: a shared database', async (context) => {
   expect(alive(pid)).toBe(false);
 });
 
+test("recipe: a work tree's services", async (context) => {
+  const box = await shopBox(context);
+  await new Reader(context, box).follow(transcriptsIn('docs/recipes.md', "A work tree's services").flat());
+  expect(await box.json(['ps'])).toMatchObject({ kept: [], alerts: [] });
+});
+
 test('recipe: a long job', async (context) => {
   const box = await shopBox(context);
   const job = '#!/bin/sh\nuntil [ -e ../go-on ]; do echo row; sleep 0.1; done\necho done\n';

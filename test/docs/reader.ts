@@ -50,7 +50,7 @@ export function patternFor(output: string): RegExp {
 const tidy = (text: string) => (text.trim() ? `${text.trim().replace(/ +/g, ' ').replace(/ $/gm, '')}\n` : '');
 
 /** A reader runs these again until they show what is expected. They change nothing. */
-const ONLY_LOOKS = /^berth (ps|logs?|report|doctor)\b/;
+const ONLY_LOOKS = /^berth (ps|logs?|report|doctor|run -- psql)\b/;
 
 export class Reader {
   readonly #terminal: Terminal;

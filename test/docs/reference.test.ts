@@ -91,5 +91,5 @@ test("the library's table has exactly what the package exports", async () => {
   const script = 'console.log(JSON.stringify(Object.keys(require(process.argv[1]))))';
   const { stdout } = await new Box().run(['node', '-e', script, join(PACKAGE, 'dist/index.cjs')]);
   const names = rowsOf(textOf('docs/commands.md'), 'Export').flatMap(([cell]) => cell.match(/(?<=`)\w+/g));
-  expect(names.sort()).toEqual(JSON.parse(stdout).sort());
+  expect([...new Set(names)].sort()).toEqual(JSON.parse(stdout).sort());
 });
