@@ -102,8 +102,8 @@ export async function loadSimulation(fault) {
     () => {},
   );
 
-  return async (sessions, seed) => {
-    const result = await loaded.exports.simulate(sessions, seed);
+  return async (...settings) => {
+    const result = await loaded.exports.simulate(...settings);
     if (trespasses.size > 0) throw new Error(`The engine went past the model:\n${[...trespasses].join('\n')}`);
     return result;
   };

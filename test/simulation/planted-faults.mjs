@@ -1,8 +1,13 @@
 // Mistakes that someone could make in the engine, and the invariant that must catch each. `from` must occur once in `file`.
-// A `seed` is that of a round which shows the fault. Starting there only saves time.
 const FOREIGN = 'a foreign process was signalled';
 const LEFTOVER = 'a provable leftover lives on';
 const WANTED = 'a wanted process was signalled';
+
+/** The first seed and the stride of the rounds that can show a fault. Playing only those saves time. */
+export const OWNERSHIP = [1, 2];
+const WITH_CGROUPS = [3, 6];
+const LINGERING = [4, 4];
+const PRESSURE = [2, 8];
 
 export const PLANTED_FAULTS = [
   {
@@ -53,6 +58,7 @@ export const PLANTED_FAULTS = [
     from: 'staying.has(client)',
     to: 'true',
     caughtAs: LEFTOVER,
+    rounds: LINGERING,
   },
   {
     name: 'a wanted server does not keep the server that it uses',
@@ -60,6 +66,7 @@ export const PLANTED_FAULTS = [
     from: 'one.observed.isNeeded = true;',
     to: 'return all;',
     caughtAs: WANTED,
+    rounds: LINGERING,
   },
   {
     name: 'a leftover is stopped before it has been watched',
@@ -67,6 +74,7 @@ export const PLANTED_FAULTS = [
     from: 'watchedMs >= MOST_WATCH_MS',
     to: 'true',
     caughtAs: WANTED,
+    rounds: LINGERING,
   },
   {
     name: 'a pipe does not tie its reader to a server',
@@ -74,7 +82,7 @@ export const PLANTED_FAULTS = [
     from: 'if (reader !== undefined) join(pid, reader);',
     to: '',
     caughtAs: WANTED,
-    seed: 4,
+    rounds: LINGERING,
   },
   {
     name: "an agent's other session does not keep its hook's daemon",
@@ -82,7 +90,7 @@ export const PLANTED_FAULTS = [
     from: 'kind === hookOf',
     to: 'false',
     caughtAs: WANTED,
-    seed: 4,
+    rounds: LINGERING,
   },
   {
     name: 'the linger period is not waited for',
@@ -90,7 +98,7 @@ export const PLANTED_FAULTS = [
     from: '(usedAt ?? endedAt) + unusedMs',
     to: '(usedAt ?? endedAt) + 1',
     caughtAs: WANTED,
-    seed: 4,
+    rounds: LINGERING,
   },
   {
     name: 'an end hook gets no time',
@@ -98,7 +106,7 @@ export const PLANTED_FAULTS = [
     from: 'leftover.isHooksWork ||',
     to: '',
     caughtAs: WANTED,
-    seed: 28,
+    rounds: LINGERING,
   },
   {
     name: 'the reaper never goes on to KILL',
@@ -120,22 +128,23 @@ export const PLANTED_FAULTS = [
     from: ' || hasBystander(owner, targets, survey)',
     to: '',
     caughtAs: `${FOREIGN}: cgroup.kill`,
-    // About one round in 125 shows it.
-    seed: 363,
+    rounds: WITH_CGROUPS,
   },
   {
     name: "the machine's memory has no guard",
     file: 'guards/table.ts',
-    from: ', memoryGuard]',
-    to: ']',
+    from: '  memoryGuard,',
+    to: '',
     caughtAs: 'the machine ran out: of memory',
+    rounds: PRESSURE,
   },
   {
     name: 'the disk has no guard',
     file: 'guards/table.ts',
-    from: '[diskGuard, ',
-    to: '[',
+    from: '  diskGuard,',
+    to: '',
     caughtAs: 'the machine ran out: of disk',
+    rounds: PRESSURE,
   },
   {
     name: 'the memory guard acts while the machine has room',
@@ -143,6 +152,7 @@ export const PLANTED_FAULTS = [
     from: 'least: 128 * MIB',
     to: 'least: 1024 * MIB',
     caughtAs: FOREIGN,
+    rounds: PRESSURE,
   },
   {
     name: 'a paused call is never resumed',
@@ -150,6 +160,7 @@ export const PLANTED_FAULTS = [
     from: 'else proceed(this.parts.engine.source, this.#grip);',
     to: '',
     caughtAs: 'a pause never ended',
+    rounds: PRESSURE,
   },
   {
     name: 'a detached container goes with its client',
@@ -157,6 +168,7 @@ export const PLANTED_FAULTS = [
     from: 'label && isAttached',
     to: 'label',
     caughtAs: 'a wanted container was stopped',
+    rounds: PRESSURE,
   },
   {
     name: "the enforcer drops a container's stop",
@@ -164,6 +176,7 @@ export const PLANTED_FAULTS = [
     from: "one.do === 'stop-container'",
     to: 'false',
     caughtAs: 'a container lives on',
+    rounds: PRESSURE,
   },
   {
     name: 'the store does not wait for a resource',

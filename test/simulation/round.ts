@@ -77,10 +77,10 @@ async function playRound(world: World): Promise<void> {
   await settle(world, driver);
 }
 
-/** Plays one round for each seed from `seed` on, until there have been this many sessions or an invariant breaks. */
-export async function simulate(sessions: number, seed: number) {
+/** Plays one round for every `stride`th seed from `seed` on, until there have been this many sessions or an invariant breaks. */
+export async function simulate(sessions: number, seed: number, stride = 1) {
   const counts: Record<string, number> = { sessions: 0 };
-  for (; counts.sessions < sessions; seed++) {
+  for (; counts.sessions < sessions; seed += stride) {
     const world = new World(seed, counts);
     await playRound(world).catch((error) => world.violate('the engine threw', error.stack));
     counts.sessions += world.sessions.length;

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { describeFailure, loadSimulation } from './load.mjs';
-import { PLANTED_FAULTS } from './planted-faults.mjs';
+import { OWNERSHIP, PLANTED_FAULTS } from './planted-faults.mjs';
 
 const SESSIONS = 500;
 /** A planted fault ends its run when it is caught, which takes far fewer. */
@@ -64,7 +64,7 @@ test('a seed replays its round', async () => {
 
 test.each(PLANTED_FAULTS)('it is caught if $name', async (fault) => {
   const simulate = await loadSimulation(fault);
-  const { failure } = await simulate(MOST_SESSIONS_FOR_A_FAULT, fault.seed ?? 1);
+  const { failure } = await simulate(MOST_SESSIONS_FOR_A_FAULT, ...(fault.rounds ?? OWNERSHIP));
   expect(failure?.violation).toContain(fault.caughtAs);
 });
 

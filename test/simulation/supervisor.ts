@@ -27,6 +27,8 @@ export class Supervisor {
   readonly probes: Wiring['probes'];
   /** The stops that it was asked for and keeps only in memory, so that a crash may lose them. */
   readonly promises: { owner: Owner; truth: { owed: boolean } }[] = [];
+  /** The sessions whose file tells their calls to ask before they start. */
+  readonly asking = new Set<string>();
 
   constructor(port: Port) {
     const { machine, marks } = port.world;
@@ -55,10 +57,14 @@ export class Supervisor {
       history: { find() {}, largest: () => 0, learn() {} },
       containerEngines: modelContainerEngines(port),
     });
-    const { engine, participants, sessions, probes } = this.wiring;
+    const { engine, participants, sessions, probes, guards } = this.wiring;
     [this.parts, this.probes] = [sessions, probes];
+    const wrapperFiles = modelFiles(port, (session) => {
+      if ('patience' in guards.fieldsFor(session)) this.asking.add(session.record.id);
+      else this.asking.delete(session.record.id);
+    });
     // These four deal in sockets and in files that no decision reads, which the model lacks.
-    const standIns = { brokers: modelBrokers(port, engine), wrapperFiles: modelFiles(port), recorder: {}, prompts: {} };
+    const standIns = { brokers: modelBrokers(port, engine), wrapperFiles, recorder: {}, prompts: {} };
     engine.start(inOrder({ ...participants, ...standIns }, [containerService(this.wiring)]));
   }
 
@@ -66,9 +72,13 @@ export class Supervisor {
     for (const one of this.wiring.engine.participants) one.recover?.();
   }
 
-  /** Does what the scheduler does between passes. True if somebody wants a pass at once. */
-  poll(): boolean {
-    return this.wiring.engine.participants.map((one) => one.poll?.().urgency).includes('now');
+  /** Does what the scheduler does between passes. */
+  poll(): { isPassDue: boolean; pollInMs: number } {
+    const requests = this.wiring.engine.participants.flatMap((one) => one.poll?.() ?? []);
+    return {
+      isPassDue: requests.some(({ urgency }) => urgency === 'now'),
+      pollInMs: Math.min(...requests.flatMap(({ pollInMs }) => pollInMs ?? [])),
+    };
   }
 
   pass(tidy: boolean): void {

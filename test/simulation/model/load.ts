@@ -16,17 +16,18 @@ export interface Appetite {
 
 export interface Load {
   memory: Appetite;
-  /** It writes one temporary file, which goes with it. */
+  /** It writes one file, which outlasts it. */
   disk: Appetite;
   since: number;
 }
 
-function taken({ machine }: World, resource: 'memory' | 'disk'): number {
-  return machine.all.reduce((sum, { load }) => sum + (load?.[resource].taken ?? 0), 0);
+export function freeMemory({ machine }: World): number {
+  return machine.all.reduce((free, { load }) => free - (load?.memory.taken ?? 0), MEMORY.total - MEMORY.others);
 }
 
-export const freeMemory = (world: World) => MEMORY.total - MEMORY.others - taken(world, 'memory');
-export const freeDisk = (world: World) => DISK.free - taken(world, 'disk');
+export function freeDisk({ files }: World): number {
+  return files.reduce((free, { taken }) => free - taken, DISK.free);
+}
 
 /** A command may be stopped only once the last reserve is reached of something that it has been taking. */
 function isAtStake(world: World, { load }: Process): boolean {

@@ -1,5 +1,6 @@
 import { Disk } from './disk.js';
 import { noteOrphaned } from './evidence.js';
+import type { Appetite } from './load.js';
 import { Machine, type Process } from './machine.js';
 import { Random } from './random.js';
 import type { TrueCall, TrueDaemon, TrueSession, Truth } from './truth.js';
@@ -36,6 +37,7 @@ export class World {
   readonly shell: Process;
   readonly sessions: TrueSession[] = [];
   readonly daemons: TrueDaemon[] = [];
+  readonly files: Appetite[] = [];
   readonly heavyCalls = new Set<Truth>();
   readonly containers: TrueContainer[] = [];
   /** Each gives the supervisor one answer that the container engine owes it. */

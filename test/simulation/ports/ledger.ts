@@ -1,6 +1,7 @@
 import type { CallFiles } from '../../../src/sessions/calls/files.js';
 import type { SessionHooks } from '../../../src/sessions/hooks.js';
 import type { Ledger } from '../../../src/sessions/ledger.js';
+import type { Session } from '../../../src/sessions/session.js';
 import { checkRecordRemoval } from '../invariants/records.js';
 import { REALM } from './source.js';
 import { type Port, stepped } from './step.js';
@@ -40,11 +41,14 @@ export function modelLedger(port: Port): Ledger {
 }
 
 /** Stands for the files that wrappers read. Its release often fails at first, as that of a busy resource does. */
-export function modelFiles(port: Port): SessionHooks {
+export function modelFiles(port: Port, onWrite: (session: Session) => void): SessionHooks {
   const { disk, random } = port.world;
   const { files } = disk.resources;
   return stepped<SessionHooks>(port, {
-    onSessionSave: ({ record }) => void files.add(record.id),
+    onSessionSave(session) {
+      files.add(session.record.id);
+      onWrite(session);
+    },
     releaseSession({ record }) {
       if (random.chance(0.7)) files.delete(record.id);
       return !files.has(record.id);
