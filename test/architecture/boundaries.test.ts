@@ -3,15 +3,47 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { CHECKOUT } from '../support/box.js';
 
-// layers.test.ts checks which folder imports which. These are the boundaries that no import shows.
+// layers.test.ts checks which folder imports which. These are the boundaries that no folder shows.
 const SOURCE = join(CHECKOUT, 'src');
 const files = readdirSync(SOURCE, { recursive: true }).filter((file) => file.endsWith('.ts'));
+const read = (file: string) => readFileSync(join(SOURCE, file), 'utf8');
 const outsideSystem = (pattern: RegExp) =>
-  files.filter((file) => !file.startsWith('system/') && pattern.test(readFileSync(join(SOURCE, file), 'utf8'))).sort();
+  files.filter((file) => !file.startsWith('system/') && pattern.test(read(file))).sort();
+
+const ASKS_WHICH_SYSTEM =
+  /process\.platform|\bplatform\b[^\n]* = process\b|\{[^}]*\b(platform|type)\b[^}]*\} from 'node:os'|'(darwin|linux|win32)'|\b(IS_|is)(WINDOWS|Windows|MAC|Mac|DARWIN|Darwin|LINUX|Linux)\b/;
+const SETS_TIMER = /\bset(Timeout|Interval|Immediate)\b|node:timers|AbortSignal\.timeout/;
+/** The folders whose code runs in the supervisor and decides what becomes of a process. */
+const POLICY = /^(supervisor|guards|sessions|daemons|containers|engine|alerts|reports)\//;
 
 test('only src/system asks which system this is', () => {
   expect(files.length).toBeGreaterThan(100);
-  expect(outsideSystem(/process\.platform|\b(platform|type)\b[^\n]* from 'node:os'/)).toEqual([]);
+  expect(outsideSystem(ASKS_WHICH_SYSTEM)).toEqual([]);
+});
+
+test.each([
+  "process.platform === 'win32'",
+  'const { platform } = process;',
+  "import { platform } from 'node:os';",
+  "system.name === 'darwin'",
+  'if (isWindows) return;',
+])('%s asks which system this is', (line) => expect(line).toMatch(ASKS_WHICH_SYSTEM));
+
+test('only the enforcer orders a stop', () => {
+  expect(outsideSystem(/\bReaper\b/)).toEqual(['engine/enforcer.ts', 'engine/reaper.ts']);
+  expect(outsideSystem(/\baskEngine\(\);/)).toEqual(['engine/enforcer.ts']);
+  expect(outsideSystem(/\.askToStop\(/)).toEqual(['containers/life-cycle.ts']);
+  expect(outsideSystem(/event: '(stopped|survived|saving)',/)).toEqual(['engine/enforcer.ts']);
+});
+
+test("only Berth's own processes are ended without the enforcer", () => {
+  expect(outsideSystem(/(?<!function )\bkillOwn(Process|Child)\(/)).toEqual([
+    // A relay, the shell of a probe, doctor's trial call, and a hung supervisor.
+    'daemons/brokers/foreign/relay-process.ts',
+    'daemons/probes.ts',
+    'doctor/trial.ts',
+    'engine/hung-supervisor/replace.ts',
+  ]);
 });
 
 test('only the reaper signals a process in order to end it', () => {
@@ -19,8 +51,34 @@ test('only the reaper signals a process in order to end it', () => {
     'engine/reaper.ts',
     // It passes on a call's own kill by name.
     'guards/reach/deliver.ts',
-    'guards/turns/signals.ts',
+    'supervisor/guarding/signals.ts',
   ]);
-  const pausing = readFileSync(join(SOURCE, 'guards/turns/signals.ts'), 'utf8');
-  expect([...new Set(pausing.match(/SIG[A-Z]+/g))]).toEqual(['SIGSTOP', 'SIGCONT']);
+  expect([...new Set(read('supervisor/guarding/signals.ts').match(/SIG[A-Z]+/g))]).toEqual(['SIGSTOP', 'SIGCONT']);
+});
+
+test('no timer drives policy outside the scheduler', () => {
+  const notInTheSupervisor = [
+    'daemons/brokers/foreign/relay-client.ts',
+    'daemons/brokers/foreign/relay.ts',
+    'engine/hung-supervisor/replace.ts',
+    'guards/reach/kill-by-name.ts',
+  ];
+  const boundAWait = [
+    'containers/tracker.ts',
+    'daemons/brokers/pool.ts',
+    'daemons/brokers/stop.ts',
+    'engine/containment/cgroup/delegate.ts',
+    'sessions/environment-file.ts',
+    'supervisor/helper-line.ts',
+    'supervisor/hook-service.ts',
+    'supervisor/launcher-service.ts',
+    // It lets the reply to `berth daemon stop` go out before the exit.
+    'supervisor/main.ts',
+  ];
+  const onlyAskForAPass = ['engine/containment/job/containment.ts', 'supervisor/call-service.ts'];
+  const others = [...notInTheSupervisor, ...boundAWait, ...onlyAskForAPass];
+  const withTimers = outsideSystem(SETS_TIMER).filter((file) => POLICY.test(file));
+  expect(withTimers.filter((file) => !others.includes(file))).toEqual(['supervisor/scheduler.ts']);
+  expect(withTimers.filter((file) => /\benforcer\.(stop|enforce|killNow)/.test(read(file)))).toEqual([]);
+  expect(outsideSystem(/(?<!function )\brunPass\(/)).toEqual(['supervisor/scheduler.ts']);
 });
