@@ -6,7 +6,7 @@ import { helperArguments, helperOptions } from '../base/protocol/helper-process.
 import type { Joined } from '../base/protocol/messages/sessions.js';
 import type { Params } from '../base/protocol/operations.js';
 import { startAnchor } from '../system/anchor.js';
-import { attempt, errorCode } from '../system/errors.js';
+import { bestEffort, DENIED, errorCode, MISSING } from '../system/errors.js';
 import { berthPaths, workspaceOf } from '../system/paths.js';
 import { identify, isAlive, processes } from '../system/processes.js';
 import type { Identity } from '../system/types.js';
@@ -75,12 +75,12 @@ export function joinSession(speaker: Speaker, options: JoinOptions): Promise<Joi
 export function joinLater(speaker: Speaker, options: JoinOptions, error: unknown): boolean {
   speaker.leaveSupervisor();
   const paths = berthPaths();
-  const agent = mayPass(error) ? attempt(() => identify(options.pid)) : undefined;
+  const agent = mayPass(error) ? identify(options.pid) : undefined;
   trace(agent ? 'join later' : 'do not join', { agent: options.pid, code: errorCode(error) });
   if (!agent) return false;
   if (joinerOf(paths, agent)) return true;
   const { env, ...detached } = helperOptions(paths);
-  const child = attempt(() =>
+  const child = bestEffort([...MISSING, ...DENIED, 'EAGAIN', 'ENOMEM'], () =>
     spawn(process.execPath, helperArguments('join-late.cjs'), {
       ...detached,
       env: { ...env, ...(DEBUG_REQUESTED && { BERTH_DEBUG: '1' }) },

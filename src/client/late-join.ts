@@ -2,9 +2,10 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
+import { DISK_REFUSALS } from '../base/log/events.js';
 import { trace } from '../base/log/trace.js';
 import { replaceIfHung } from '../engine/hung-supervisor/replace.js';
-import { attempt, errorCode } from '../system/errors.js';
+import { bestEffort, errorCode } from '../system/errors.js';
 import { ensureDirectory, readText, replaceFile } from '../system/files.js';
 import type { Paths } from '../system/paths.js';
 import { identify, identityKey } from '../system/processes.js';
@@ -32,7 +33,7 @@ export function joinerOf({ state }: Paths, applicant: Identity): Identity | unde
 /** Puts that process on record, and clears away those that were killed. False if the disk refused. */
 export function noteJoiner({ state }: Paths, applicant: Identity, joiner: Identity): boolean {
   const directory = join(state, 'joining');
-  return !!attempt(() => {
+  return !!bestEffort(DISK_REFUSALS, () => {
     ensureDirectory(directory);
     for (const name of readdirSync(directory)) {
       if (!name.endsWith('.tmp') && !joinerIn(join(directory, name))) rmSync(join(directory, name), { force: true });
@@ -43,7 +44,7 @@ export function noteJoiner({ state }: Paths, applicant: Identity, joiner: Identi
 }
 
 export function forgetJoiner({ state }: Paths, applicant: Identity): void {
-  attempt(() => rmSync(join(state, 'joining', identityKey(applicant))));
+  bestEffort(DISK_REFUSALS, () => rmSync(join(state, 'joining', identityKey(applicant))));
 }
 
 /** Repeats `tryOnce` until it succeeds, fails for good, or is no longer wanted. */

@@ -50,7 +50,7 @@ function logSurvivors({ log, daemon }: StopTarget, reason: string, { survivors }
   for (const { process: survivor, cause, command = survivor.name } of survivors) {
     const { pid } = survivor;
     const subject = `${command} (pid ${pid})${daemon ? ` of ${daemon.title}` : ''}`;
-    const why = cause === 'denied' ? "it is another user's" : 'it does not respond to KILL';
+    const why = cause === 'denied' ? 'Berth may not signal it' : 'it does not respond to KILL';
     log({ event: 'survived', reason, pid, command, message: `could not stop ${subject}: ${why}` });
   }
 }

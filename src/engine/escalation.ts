@@ -158,7 +158,7 @@ export class Escalation {
     return !awaitsRelays && this.isOverdue(now);
   }
 
-  /** The pids that must not be killed yet. A save is lost as surely by the death of its parent or a helper. */
+  /** The pids that must not be killed yet. A save is lost as surely by the death of its parent or of a child. */
   #findSaving(targets: readonly Condemned[], now: number): Set<number> {
     const isSaving = (target: ProcessInfo): boolean => {
       const wroteAt = this.#wroteAt.get(identityKey(target));

@@ -3,7 +3,7 @@
 import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, relative, resolve, sep } from 'node:path';
-import { attempt } from '../system/errors.js';
+import { bestEffort, DENIED, MISSING } from '../system/errors.js';
 import type { Processes } from '../system/interface/processes.js';
 import { type Named, namesOf, scriptOf } from './spare.js';
 import { EVERYDAY_WORDS, SPARE_LIST, type SpareRule } from './spare-list.js';
@@ -19,7 +19,7 @@ export function findEverydayProgram(source: Processes, pid: number, named: Named
   const script = scriptOf(named.argv);
   if (script === undefined) return source.programPath(pid);
   const directory = isAbsolute(script) ? sep : source.workingDirectory(pid);
-  return directory && attempt(() => realpathSync(resolve(directory, script)));
+  return directory && bestEffort([...MISSING, ...DENIED], () => realpathSync(resolve(directory, script)));
 }
 
 /** The steps from a folder down to a path, if the path is inside it. */
@@ -41,6 +41,6 @@ export function rulesFor(
   { rules, workspace }: { rules: readonly SpareRule[]; workspace?: string },
 ): readonly SpareRule[] {
   if (!everydayProgram || !workspace) return rules;
-  userHome ??= attempt(() => realpathSync(homedir())) ?? sep;
+  userHome ??= bestEffort([...MISSING, ...DENIED], () => realpathSync(homedir())) ?? sep;
   return isBuiltIn(workspace, everydayProgram, userHome) ? rules.filter((rule) => !SPARE_LIST.includes(rule)) : rules;
 }

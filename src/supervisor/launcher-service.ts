@@ -12,6 +12,7 @@ import {
   unsupervisedNotice,
   variableFields,
 } from '../agents/launch-plan.js';
+import { DISK_REFUSALS } from '../base/log/events.js';
 import { trace } from '../base/log/trace.js';
 import { type LaunchRequest, RunFlagsSchema } from '../base/protocol/messages/helper-requests.js';
 import type { Opened } from '../base/protocol/messages/sessions.js';
@@ -25,7 +26,7 @@ import { noteAgent } from '../sessions/admission/agent-note.js';
 import { anchorCommand, isInLogin } from '../system/anchor.js';
 import { addressFile, installShim } from '../system/call-helper.js';
 import { wordsForHelper } from '../system/commands.js';
-import { attempt, errorCode, errorMessage } from '../system/errors.js';
+import { bestEffort, DENIED, errorCode, errorMessage, MISSING } from '../system/errors.js';
 import { replaceFile } from '../system/files.js';
 import { encodeFields } from '../system/helper-fields.js';
 import { workspaceOf } from '../system/paths.js';
@@ -46,7 +47,7 @@ export function launcherService({ paths, sessions }: Context, handlers: Needed):
   const lateJoins = new Map<number, Promise<unknown>>();
 
   function leaveAddress(): void {
-    attempt(() => replaceFile(addressFile(paths.root), encodeFields({ socket: paths.socket })));
+    bestEffort(DISK_REFUSALS, () => replaceFile(addressFile(paths.root), encodeFields({ socket: paths.socket })));
   }
   leaveAddress();
 
@@ -61,7 +62,7 @@ export function launcherService({ paths, sessions }: Context, handlers: Needed):
 
   function openParams(request: LaunchRequest, adapter: Adapter, plain: Launch): Checked<'session.open'> {
     const { argv, env, cwd, notices } = plain;
-    const ownCgroups = attempt(() => adapter.ownCgroups?.(plain));
+    const ownCgroups = bestEffort([...MISSING, ...DENIED], () => adapter.ownCgroups?.(plain));
     if (ownCgroups) notices.push(ownCgroups);
     const realm = isOwnNamespace(request.namespace) ? store.ledger.realm : request.namespace;
     const flags = v.parse(RunFlagsSchema, JSON.parse(request.options || '{}'));
@@ -96,7 +97,7 @@ export function launcherService({ paths, sessions }: Context, handlers: Needed):
     let had = plain.env;
     const host: LaunchHost = {
       async outputOf(argv, env): Promise<string> {
-        const run = attempt(() => wordsForHelper(argv, env, plain.cwd));
+        const run = bestEffort([...MISSING, 'EBATCH'], () => wordsForHelper(argv, env, plain.cwd));
         if (!run) return '';
         const output = await runInLauncher(caller, run, had, env);
         had = env;

@@ -1,5 +1,5 @@
 import { settingsFor } from '../base/config/parse.js';
-import { logEvent } from '../base/log/events.js';
+import { DISK_REFUSALS, logEvent } from '../base/log/events.js';
 import { containFault, logFault } from '../base/log/faults.js';
 import { connect } from '../base/protocol/connect.js';
 import { PROTOCOL_VERSION, type SupervisorStatus } from '../base/protocol/protocol.js';
@@ -8,7 +8,7 @@ import { setMark } from '../engine/marks.js';
 import { KEPT } from '../engine/owner.js';
 import { SUPERVISOR_TITLE } from '../system/anchor.js';
 import { closeInheritedDescriptors, retitle } from '../system/commands.js';
-import { attempt, errorCode, onSwallowedFault } from '../system/errors.js';
+import { bestEffort, errorCode, onSwallowedFault } from '../system/errors.js';
 import type { Lock } from '../system/interface/locks.js';
 import { removeSocket } from '../system/local-sockets.js';
 import { tryLock } from '../system/locks.js';
@@ -41,7 +41,7 @@ export async function supervise(paths: Paths): Promise<void> {
   retitle(SUPERVISOR_TITLE);
 
   // If not even a lock file can be made, there is no newcomer either.
-  const context = await createContext(paths, () => attempt(regainLock) ?? true);
+  const context = await createContext(paths, () => bestEffort(DISK_REFUSALS, regainLock) ?? true);
   const { level: protection, reason } = context.protection;
   // The watcher starts only now, since this process may just have moved to another cgroup.
   const heartbeat = startWatcher(paths);

@@ -3,7 +3,8 @@ import * as v from 'valibot';
 import { logFault, nameFault } from '../base/log/faults.js';
 import { trace, traceForClient } from '../base/log/trace.js';
 import { MAX_REQUEST_BYTES, PROTOCOL_VERSION, type Reply, readLines } from '../base/protocol/protocol.js';
-import { attempt, BerthError } from '../system/errors.js';
+import { parseJson } from '../base/text/json.js';
+import { BerthError } from '../system/errors.js';
 import { listenPrivately } from '../system/local-sockets.js';
 import { processes } from '../system/processes.js';
 import { dispatch, isOperation } from './dispatch.js';
@@ -83,10 +84,7 @@ export class Listener {
   }
 
   async #answer(line: string, socket: Socket): Promise<Reply> {
-    const request = v.safeParse(
-      RequestSchema,
-      attempt(() => JSON.parse(line)),
-    );
+    const request = v.safeParse(RequestSchema, parseJson(line));
     if (!request.success)
       return { error: { code: 'invalid', message: 'that is not a request. Send one JSON object a line.' } };
     const { v: version, id, op, pid, params, debug, leaving } = request.output;

@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import { isTracing } from '../base/log/trace.js';
 import { helperOptions } from '../base/protocol/helper-process.js';
 import { HELPER_NAME } from '../system/anchor.js';
-import { attempt } from '../system/errors.js';
+import { bestEffort, DENIED, MISSING } from '../system/errors.js';
 import { findProgram, runsShellScripts } from '../system/host.js';
 import { type Paths, packagePath } from '../system/paths.js';
 import { identify, processes } from '../system/processes.js';
@@ -55,7 +55,7 @@ export function startWatcher(paths: Paths): () => void {
     const now = performance.now();
     if (!watcher && now - startedAt >= RESTART_MS) {
       startedAt = now;
-      watcher = attempt(start);
+      watcher = bestEffort([...MISSING, ...DENIED, 'EAGAIN', 'ENOMEM'], start);
     }
     // Nothing piles up for a watcher that has been suspended itself.
     if (!watcher?.stdin || watcher.stdin.writableLength > 0) return;

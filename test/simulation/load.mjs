@@ -11,7 +11,6 @@ const source = join(here, '../../src');
 const REPLACED = [
   'base/log/faults.ts',
   'base/log/events.ts',
-  'system/working-directory.ts',
   'system/repository.ts',
   'system/file-search.ts',
   'base/store/json-file.ts',

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
-import { logEvent, readLog } from '../../base/log/events.js';
+import { DISK_REFUSALS, logEvent, readLog } from '../../base/log/events.js';
 import { trace } from '../../base/log/trace.js';
 import { connect, connectIfRunning } from '../../base/protocol/connect.js';
 import type { Connection } from '../../base/protocol/connection.js';
 import { recordedSupervisor, startingSupervisor } from '../../base/protocol/supervisor-record.js';
-import { attempt, BerthError, errorCode } from '../../system/errors.js';
+import { BerthError, bestEffort, errorCode } from '../../system/errors.js';
 import { tryLock } from '../../system/locks.js';
 import type { Paths } from '../../system/paths.js';
 import { isAlive, processes, sameProcess } from '../../system/processes.js';
@@ -97,7 +97,7 @@ export async function replaceIfHung(paths: Paths, lastWell?: Identity & { cpuMs:
   if (lastWell && !sameProcess(lastWell, supervisor)) resumeOwnProcess(processes, lastWell);
   if (!supervisor) return;
   // One observer is enough. Where no lock file can be made, each goes ahead.
-  const turn = attempt(() => ({ lock: tryLock(join(paths.state, 'replace.lock')) }));
+  const turn = bestEffort(DISK_REFUSALS, () => ({ lock: tryLock(join(paths.state, 'replace.lock')) }));
   if (turn && !turn.lock) return;
   try {
     const firstCpuMs = lastWell && sameProcess(lastWell, supervisor) ? lastWell.cpuMs : supervisor.cpuMs;

@@ -10,7 +10,7 @@ function isStandard({ fd }: Channel): boolean {
   return STANDARD_DESCRIPTORS.some((standard) => standard === fd);
 }
 
-/** An agent talks to a helper over a socket or over several pipes. A shell's process substitution has just one pipe. */
+/** An agent talks to an MCP server or a hook over a socket or over several pipes. A shell's process substitution has just one pipe. */
 function talksToAgent(child: readonly Channel[], agent: readonly Channel[]): boolean {
   const agentsOwn = new Set(agent.filter(isStandard).map(({ end }) => end));
   const held = new Set(agent.map(({ end }) => end).filter((end) => !agentsOwn.has(end)));

@@ -1,6 +1,7 @@
 import { appendFileSync, readdirSync, statSync, unlinkSync, watch } from 'node:fs';
 import { join } from 'node:path';
-import { attempt } from '../../system/errors.js';
+import { DISK_REFUSALS } from '../../base/log/events.js';
+import { bestEffort } from '../../system/errors.js';
 import { readText } from '../../system/files.js';
 
 const MAX_NOTICE_BYTES = 4096;
@@ -22,24 +23,26 @@ export function callFilesIn(directory: string): CallFiles {
   const folder = join(directory, 'calls');
   const fileOf = (call: number): string => join(folder, String(call));
   return {
-    list: (): number[] => attempt(() => readdirSync(folder).map(Number)) ?? [],
+    list: (): number[] => bestEffort(DISK_REFUSALS, () => readdirSync(folder).map(Number)) ?? [],
     read: (call): string | undefined => readText(fileOf(call)),
     times(call): ReturnType<CallFiles['times']> {
-      const found = attempt(() => statSync(fileOf(call)));
+      const found = bestEffort(DISK_REFUSALS, () => statSync(fileOf(call)));
       return found && { createdAt: found.birthtimeMs || found.mtimeMs, changedAt: found.mtimeMs };
     },
-    append: (call, line): void => attempt(() => appendFileSync(fileOf(call), `${line}\n`)),
-    remove: (call): void => attempt(() => unlinkSync(fileOf(call))),
+    append: (call, line): void => bestEffort(DISK_REFUSALS, () => appendFileSync(fileOf(call), `${line}\n`)),
+    remove: (call): void => bestEffort(DISK_REFUSALS, () => unlinkSync(fileOf(call))),
     appendNotice(line): void {
       const file = join(directory, 'messages');
-      if ((attempt(() => statSync(file).size) ?? 0) > MAX_NOTICE_BYTES) return;
-      attempt(() => appendFileSync(file, `${line}\n`, { mode: 0o600 }));
+      if ((bestEffort(DISK_REFUSALS, () => statSync(file).size) ?? 0) > MAX_NOTICE_BYTES) return;
+      bestEffort(DISK_REFUSALS, () => appendFileSync(file, `${line}\n`, { mode: 0o600 }));
     },
     watch(onWrite): (() => void) | undefined {
       const listener = (event: string, name: string | null): void => {
         if (event === 'change') onWrite(Number(name));
       };
-      const watcher = attempt(() => watch(folder, { persistent: false }, listener).on('error', () => {}));
+      const watcher = bestEffort([...DISK_REFUSALS, 'EMFILE'], () =>
+        watch(folder, { persistent: false }, listener).on('error', () => {}),
+      );
       return watcher && ((): void => watcher.close());
     },
   };

@@ -1,10 +1,11 @@
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { kernelValue } from '../../base/config/memory-limit.js';
+import { DISK_REFUSALS } from '../../base/log/events.js';
 import { callGroupFields } from '../../engine/containment/cgroup/call-ending.js';
 import type { Participant } from '../../engine/engine.js';
-import { attempt } from '../../system/errors.js';
-import { ensureDirectory, readText, replaceFile } from '../../system/files.js';
+import { bestEffort } from '../../system/errors.js';
+import { ensureDirectory, listIfPresent, readText, replaceFile } from '../../system/files.js';
 import { encodeFields, type Fields } from '../../system/helper-fields.js';
 import type { Paths } from '../../system/paths.js';
 import { processes } from '../../system/processes.js';
@@ -42,7 +43,7 @@ function wrapperFields(record: RecordView, group: string | undefined, { socket, 
 /** `agents/PID` lets a shim find its agent's session without Node. The call helper reads it. */
 export function indexAgent(state: string, pid: number, line: string): boolean {
   if (readText(join(state, 'agents', String(pid))) === `${line}\n`) return true;
-  return !!attempt(() => {
+  return !!bestEffort(DISK_REFUSALS, () => {
     ensureDirectory(join(state, 'agents'));
     replaceFile(join(state, 'agents', String(pid)), `${line}\n`);
     return true;
@@ -51,12 +52,12 @@ export function indexAgent(state: string, pid: number, line: string): boolean {
 
 function unindexAgent(state: string, pid: number, id: string): void {
   const file = join(state, 'agents', String(pid));
-  if (readText(file) === `${id}\n`) attempt(() => rmSync(file));
+  if (readText(file) === `${id}\n`) bestEffort(DISK_REFUSALS, () => rmSync(file));
 }
 
 export function sweepAgentIndex(state: string): void {
-  for (const name of attempt(() => readdirSync(join(state, 'agents'))) ?? []) {
-    if (!processes.stat(Number(name))) attempt(() => rmSync(join(state, 'agents', name)));
+  for (const name of listIfPresent(join(state, 'agents'))) {
+    if (!processes.stat(Number(name))) bestEffort(DISK_REFUSALS, () => rmSync(join(state, 'agents', name)));
   }
 }
 
@@ -77,7 +78,7 @@ export function wrapperFiles(
       const own = wrapperFields({ ...record, tagged }, containment.callSite(record), paths);
       const settings = encodeFields({ ...own, ...extra(session) });
       if (settings !== written.settings && hasAgent(record.state)) {
-        attempt(() => {
+        bestEffort(DISK_REFUSALS, () => {
           replaceFile(join(store.ledger.directory(record.id), 'wrapper'), settings);
           written.settings = settings;
         });

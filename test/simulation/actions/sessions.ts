@@ -111,13 +111,13 @@ async function launch(world: World, driver: Driver): Promise<void> {
   });
 }
 
-/** An agent that was started directly, has started helpers, and is registered by its first hook. */
+/** An agent that was started directly, has started MCP servers, and is registered by its first hook. */
 async function register(world: World, driver: Driver): Promise<void> {
   const host = pickHost(world);
   const agent = world.fork('register', host, { argv: ['agent'] });
   const session = newSession(world, agent);
   becomeAgent(world, agent, session, () => true);
-  for (let helpers = world.random.below(3); helpers > 0; helpers--) world.fork('fork', agent);
+  for (let servers = world.random.below(3); servers > 0; servers--) world.fork('fork', agent);
   const ending = await driver.insist('join', async ({ parts }) => {
     if (!isAlive(agent, parts.engine.source) || sessionOfAgent(parts, agent.pid)) return;
     await admit(parts, applicant(world, agent, 'agent', session));

@@ -10,14 +10,14 @@ import type { MachineAction, Request } from './action.js';
 const isWorker = ({ role, truth }: Process) => role === 'plain' && !!sessionIn(truth);
 
 /** The hook or MCP server exits or stays, and what it started goes on. */
-function startHelper(world: World): void {
+function startHookOrServer(world: World): void {
   const agent = world.hasRoom ? world.pickProcess(({ role }) => role === 'agent') : undefined;
   if (!agent) return;
   const origin = world.random.pick(['start-hook', 'later-hook', 'mcp']);
-  const helper = world.fork(origin, agent, { env: { ...agent.env, [ORIGIN]: origin } });
-  helper.standing.hookRanAt = world.machine.now;
-  world.fork('fork', helper);
-  if (world.random.chance(0.5)) world.exit(helper);
+  const child = world.fork(origin, agent, { env: { ...agent.env, [ORIGIN]: origin } });
+  child.standing.hookRanAt = world.machine.now;
+  world.fork('fork', child);
+  if (world.random.chance(0.5)) world.exit(child);
 }
 
 /** As `server | tee log &` does. Once the shell has gone, only the pipe ties the two. */
@@ -84,7 +84,7 @@ async function stop(world: World, driver: Driver): Promise<void> {
 }
 
 export const WANT_ACTIONS: MachineAction[] = [
-  { weight: 4, run: startHelper },
+  { weight: 4, run: startHookOrServer },
   { weight: 2, run: hangUp },
   { weight: 4, run: compute },
 ];
