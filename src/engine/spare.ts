@@ -8,15 +8,26 @@ export interface Named {
   midExec?: boolean;
 }
 
-const INTERPRETER = /^(node(js)?|bun|python[\d.]*|perl|ruby|(ba|da|z)?sh)$/;
+/**
+ * The interpreters, each with the flags that a script's `#!` line may give it. Linux names such a process after its
+ * script, but macOS after the interpreter, which for a framework build of Python is `Python`.
+ */
+const INTERPRETERS: readonly { name: RegExp; flags?: RegExp }[] = [
+  { name: /^[pP]ython[\d.]*$/, flags: /^-[bBEIOPsSu]+$/ },
+  { name: /^(ba|da|z)?sh$/, flags: /^-[eux]+$/ },
+  { name: /^(perl[\d.]*|ruby)$/, flags: /^-[wT]+$/ },
+  { name: /^(node(js)?|bun)$/ },
+];
 
 function baseName(word: string): string {
   return word.slice(Math.max(word.lastIndexOf('/'), word.lastIndexOf('\\')) + 1).replace(/\.exe$/i, '');
 }
 
 /** The script that an interpreter was given as its first argument. */
-export function scriptOf([first = '', second]: readonly string[]): string | undefined {
-  return second && !second.startsWith('-') && INTERPRETER.test(baseName(first)) ? second : undefined;
+export function scriptOf([first = '', second = '', third]: readonly string[]): string | undefined {
+  const interpreter = INTERPRETERS.find(({ name }) => name.test(baseName(first)));
+  const script = interpreter?.flags?.test(second) ? third : second;
+  return interpreter && script && !script.startsWith('-') ? script : undefined;
 }
 
 /** Every name that a person might know the process by. */
