@@ -13,7 +13,7 @@
   X(replace) X(hide) X(hidden_script) X(held_output) \
   X(socket) X(socket_is_exposed) X(tag) X(agent_pid) X(agent_start) X(group) X(memory) X(tasks) X(tree_tasks) \
   X(least_left) X(wording) X(quiet) X(patience) X(source) X(stamp) X(scope_signals) X(stand_in) X(slow_folders) \
-  X(start_up) X(keeps_zdotdir) X(port) X(port_name) X(port_pattern) \
+  X(start_up) X(keeps_zdotdir) X(port) X(port_name) X(port_pattern) X(pane_variable) \
   X(set) X(unset) X(was) X(change) X(remove) X(path_was) X(path_now) X(path_variable) \
   X(say) X(wait) X(doing) X(pause) X(paused) X(note) X(explanation) X(output) X(run) X(arg) X(keep) X(exit) X(session) \
   X(joined) X(ping) X(job)

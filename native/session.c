@@ -34,6 +34,10 @@ static bool read_settings(Session *session) {
   session->tag = number_field(session->settings, KEY_tag);
   // A kept process or a tmux pane still has the session's variables, but no longer its tag.
   if (session->tag && read_tag() / CALLS_PER_SESSION != session->tag) return false;
+  // Where there is no tag, a multiplexer's own variable tells its pane.
+  for (char **name = all_of(session->settings, KEY_pane_variable); *name; name++) {
+    if (*variable(*name)) return false;
+  }
   return session->settings->is_valid && shares_pids_with_agent(session->settings);
 }
 

@@ -9,7 +9,7 @@ export const FIELD_KEYS = [
   'replace', 'hide', 'hidden_script', 'held_output',
   'socket', 'socket_is_exposed', 'tag', 'agent_pid', 'agent_start', 'group', 'memory', 'tasks', 'tree_tasks',
   'least_left', 'wording', 'quiet', 'patience', 'source', 'stamp', 'scope_signals', 'stand_in', 'slow_folders',
-  'start_up', 'keeps_zdotdir', 'port', 'port_name', 'port_pattern',
+  'start_up', 'keeps_zdotdir', 'port', 'port_name', 'port_pattern', 'pane_variable',
   'set', 'unset', 'was', 'change', 'remove', 'path_was', 'path_now', 'path_variable',
   'say', 'wait', 'doing', 'pause', 'paused', 'note', 'explanation', 'output', 'run', 'arg', 'keep', 'exit', 'session',
   'joined', 'ping', 'job',

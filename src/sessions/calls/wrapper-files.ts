@@ -4,6 +4,7 @@ import { kernelValue } from '../../base/config/memory-limit.js';
 import { DISK_REFUSALS } from '../../base/log/events.js';
 import { callGroupFields } from '../../engine/containment/cgroup/call-ending.js';
 import type { Participant } from '../../engine/engine.js';
+import { MULTIPLEXER_VARIABLES } from '../../engine/spare-list.js';
 import { bestEffort } from '../../system/errors.js';
 import { ensureDirectory, listIfPresent, readText, replaceFile } from '../../system/files.js';
 import { encodeFields, type Fields } from '../../system/helper-fields.js';
@@ -28,6 +29,8 @@ function wrapperFields(record: RecordView, group: string | undefined, { socket, 
   return {
     tag: record.tagged && sessionDigits(record.id),
     ...(record.tagged && existsSync(`/proc/${agent.pid}`) && { agent_pid: agent.pid, agent_start: agent.start }),
+    // A pane's job would otherwise get the call's open file, and macOS may hide the variable that would spare it.
+    pane_variable: !record.tagged && record.gates.length === 0 && MULTIPLEXER_VARIABLES,
     socket,
     socket_is_exposed: /^(\/private)?(\/var)?\/tmp\//.test(socket),
     quiet: QUIET_MS,
