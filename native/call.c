@@ -208,7 +208,7 @@ void run_call(const CallRequest *request) {
     exec_command(request->command);
   }
   close_inherited(call.session.has_mark);
-  // Where the kernel's means are off, as they are in the portable tests, the helper does as it would on macOS.
+  // Without a tag, as on the tests' model of macOS, the helper does as it would on a Mac.
   if (call.child.leads_group) tie_group(call.child.pid, call.session.tag != 0);
   int ending = await_end(&call), status = status_of(ending);
   untie_group();

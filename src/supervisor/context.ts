@@ -16,7 +16,6 @@ import type { AgentProfile } from '../sessions/profile.js';
 import { systemClock } from '../system/clock.js';
 import { shortHash } from '../system/hash.js';
 import type { Paths } from '../system/paths.js';
-import { usePortableMarks } from '../system/portable.js';
 import { known } from '../system/reading.js';
 import { connectedPorts } from '../system/sockets.js';
 import { SelfTest } from './self-test.js';
@@ -46,13 +45,12 @@ export async function createContext(paths: Paths, mayAct: () => boolean): Promis
   const { state } = paths;
   const file = new ConfigFile(paths.config, AGENT_NAMES);
   const config = (): Config => file.read();
-  const { cgroup, marks } = settingsFor(config()).supervisor;
-  if (marks === 'portable') usePortableMarks();
+  const { cgroup } = settingsFor(config()).supervisor;
   const selfTest = new SelfTest(state);
   const { source } = selfTest;
   const { containment, reason } = await chooseContainment({
     source,
-    cgroup: marks === 'portable' ? 'off' : cgroup,
+    cgroup,
     scope: paths.moved ? `berth-${shortHash(paths.root)}.scope` : 'berth.scope',
     onEvent: (): void => wiring.engine.wake(),
   });

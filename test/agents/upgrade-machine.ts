@@ -16,20 +16,23 @@ export class Installation {
   /** Where setup puts the agents' launchers. */
   readonly launchers: string;
   readonly #box: Box;
+  readonly #adapt: (source: string) => string;
 
-  constructor(context: Parameters<typeof need>[0], box: Box, release: string) {
+  /** `adapt` gives a package to install in place of each, such as its copy for the model of macOS. */
+  constructor(context: Parameters<typeof need>[0], box: Box, release: string, adapt = (source: string) => source) {
     need(context, existsSync(packageOf(release)), `release ${release} (run lab/install-releases)`);
     this.#box = box;
+    this.#adapt = adapt;
     this.directory = join(box.root, 'lib/node_modules/berth-supervisor');
     this.launchers = join(box.home, '.local/share/berth/bin');
     // Otherwise the first release takes /tmp for the workspace while another test's Codex has an empty .git there.
     execFileSync('git', ['init', '-q'], { cwd: box.cwd, env: box.env });
-    this.#install(packageOf(release));
+    this.#install(adapt(packageOf(release)));
   }
 
   /** Puts the package under test at the same path, as `npm install -g` does. No file of the old one stays. */
   upgrade(): void {
-    this.#install(PACKAGE);
+    this.#install(this.#adapt(PACKAGE));
   }
 
   /** Runs the installed command, which must succeed, and returns its output. */
@@ -72,7 +75,7 @@ export class Installation {
 
 /**
  * The arguments of `berth` that start a broker which answers each line with its pid. Its pid goes in NAME.starts, and
- * that of its child in NAME.child. The child does not detach, since the portable marks could not follow it.
+ * that of its child in NAME.child. The child does not detach, since the marks of macOS could not follow it.
  */
 export function ensureArguments(name: string, ...flags: string[]): string[] {
   const server = join(CHECKOUT, 'test/daemons/brokers/server.cjs');

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { connect } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
+import { macPackage } from '../mac/mac.js';
 import { Agents, shellLine } from '../support/agents.js';
 import { alive, type Box, dispose, until } from '../support/box.js';
 import { allGone, awaitFiles, living, MARKS, scenarioBox, sleeper, startSession } from '../support/scenario.js';
@@ -34,7 +35,7 @@ test.for(SITUATIONS)(
   async ({ release, marks }, context) => {
     const box = scenarioBox(marks, CONFIG);
     const agents = await Agents.start(context, box, 'claude');
-    const installed = new Installation(context, box, release);
+    const installed = new Installation(context, box, release, marks === 'macOS' ? macPackage : undefined);
     await installed.berth('setup', 'claude');
     const bystander = box.start(['sleep', '600']);
     const call = (session, script: string) => runIn(box, session, `"$BERTH_SHELL" ${shellLine(['-c', script])}`);
@@ -101,7 +102,7 @@ test.for(SITUATIONS)(
     expect(await living(box, everything)).toEqual([...ofClaude, ...ofNewcomer]);
     claude.child.kill('SIGKILL');
     // The first release's prefix marks a call with scripts from its own package, and these marks have nothing else.
-    if (release === '6b5b2e3' && marks === 'portable') dispose(await box.pid('claude-left-later'));
+    if (release === '6b5b2e3' && marks === 'macOS') dispose(await box.pid('claude-left-later'));
     await allGone(box, ofClaude);
     expect(await askBroker(broker.socket)).toBe(broker.pid);
     expect(await newcomer.end()).toMatchObject({ status: 0 });

@@ -42,7 +42,7 @@ describe.each(MARKS)('with %s marks', (marks) => {
     need(context, which('redis-server'), 'redis-server');
     // It has just had a request, and would otherwise linger.
     const box = scenarioBox(marks, '[cleanup]\nlinger = 0\nfinish = 0\n');
-    // A new title would wipe the marker, which is all that portable marks have.
+    // A new title would wipe the marker, which is all that macOS has.
     const session = await sessionAfter(
       box,
       `redis-server --port 0 --unixsocket redis.sock --set-proc-title no --save '3600 1' --rdbcompression no \\

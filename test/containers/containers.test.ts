@@ -7,6 +7,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { addressOf } from '../../src/containers/address.js';
 import { readNote } from '../../src/containers/note.js';
 import { ContainerRecordSchema } from '../../src/containers/record.js';
+import { onMac } from '../mac/mac.js';
 import { Box, until } from '../support/box.js';
 import { installClients, MockEngine } from './engine.js';
 import { listed, machineWithDocker, startAgent, untilListed } from './scene.js';
@@ -103,7 +104,8 @@ test('only installed programs get a stand-in, and the config can turn them off',
 });
 
 test('Berth asks only the engines that the session used, whichever is selected later', async () => {
-  const { box, engine } = machineWithDocker('[supervisor]\nmarks = "portable"\n');
+  const { box, engine } = machineWithDocker();
+  onMac(box);
   const [work, other, later] = ['work', 'other', 'later'].map((context) => new MockEngine(box, context));
   const select = (context: string) =>
     box.write('../home/.docker/config.json', JSON.stringify({ currentContext: context }));

@@ -27,7 +27,8 @@ import { type MacSettings, settingsFile, traceFile } from './model/settings.js';
 const IN_PREFIX = 'lib/node_modules/berth-supervisor';
 
 function copyOntoModel(from: string, to: string): void {
-  for (const part of ['package.json', 'dist', 'shell', 'integrations', 'docs', 'examples']) {
+  const { files } = JSON.parse(readFileSync(join(from, 'package.json'), 'utf8'));
+  for (const part of ['package.json', ...files]) {
     if (existsSync(join(from, part))) cpSync(join(from, part), join(to, part), { recursive: true });
   }
   symlinkSync(join(from, 'node_modules'), join(to, 'node_modules'));
@@ -86,21 +87,20 @@ export function traced(berthHome: string): { pid: number; name: string }[] {
   return [...text.matchAll(/^(\d+) (.*)$/gm)].map(([, pid, name]) => ({ pid: Number(pid), name }));
 }
 
-/** A box whose `berth` runs on the model. */
-export class MacBox extends Box {
-  readonly program = join(macPackage(), 'dist/berth.cjs');
+/** Makes a box's `berth` run on the model, for a scenario that was written for Linux. */
+export function onMac<Scratch extends Box>(box: Scratch): Scratch {
+  steer(box.berthHome, { hidesVariablesOnlyInCalls: true });
+  box.install(join(macPackage(), 'dist/berth.cjs'));
+  return box;
+}
 
+export class MacBox extends Box {
   constructor(settings: MacSettings = {}) {
     super();
-    this.write('../bin/berth', `#!/bin/sh\nexec '${process.execPath}' '${this.program}' "$@"\n`, 0o755);
-    this.steer(settings);
+    onMac(this).steer(settings);
   }
 
   steer(settings: MacSettings): void {
     steer(this.berthHome, settings);
-  }
-
-  override berth(args: string[], options: Parameters<Box['berth']>[1] = {}) {
-    return this.run([process.execPath, this.program, ...args], options);
   }
 }

@@ -41,7 +41,7 @@ describe.each(MARKS)('with %s marks', (marks) => {
     box.write('end', '');
     await sessionGone(box, id);
     // Only Linux can tell when the shell became the agent. Elsewhere a child that shows no tie to the agent is left.
-    const untied = marks === 'portable' && !launcher ? ['quiet'] : [];
+    const untied = marks === 'macOS' && !launcher ? ['quiet'] : [];
     expect(await living(box, [...wanted, 'mcp', 'quiet', 'later'])).toEqual([...wanted, ...untied]);
     await killAll(box, untied);
     box.write('go', 'go');

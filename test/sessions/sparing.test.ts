@@ -93,7 +93,9 @@ describe.each(MARKS)('with %s marks', (marks) => {
     box.write('root.sh', `${sleeper('rootleft')} & echo $$ >root; exec sleep 300`);
     box.write('call.sh', `${tmux.join(' ')} new -d 'sleep 300' ';' new-window 'sh early.sh'; ${sleeper('left')} &`);
     const session = await startSession(box, '"$BERTH_SHELL" call.sh');
-    await until(async () => (await box.json(['ps'])).sessions[0].spared.some(({ name }) => name === 'tmux: server'));
+    await until(async () =>
+      (await box.json(['ps'])).sessions[0].spared.some(({ name }) => /^tmux(: server)?$/.test(name)),
+    );
     for (const job of ['sh late.sh', '"$BERTH_SHELL" wrapped.sh; sleep 300', 'berth run --no-env sh root.sh']) {
       await box.run([...tmux, 'new-window', job]);
     }

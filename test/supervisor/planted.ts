@@ -1,14 +1,13 @@
 import { cpSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { PACKAGE } from '../support/box.js';
 
 /** Makes the box's `berth` a copy of the package whose supervisor runs `code` first. */
 export function plantInSupervisor(box, code) {
-  const copy = box.path('../package');
+  const [original, copy] = [join(box.program, '../..'), box.path('../package')];
   mkdirSync(copy);
   for (const part of ['package.json', 'dist', 'shell', 'integrations'])
-    cpSync(join(PACKAGE, part), join(copy, part), { recursive: true });
-  symlinkSync(join(PACKAGE, 'node_modules'), join(copy, 'node_modules'));
+    cpSync(join(original, part), join(copy, part), { recursive: true });
+  symlinkSync(join(original, 'node_modules'), join(copy, 'node_modules'));
   const bundle = join(copy, 'dist/supervisor.cjs');
   box.write(bundle, `"use strict";{${code}}\n${readFileSync(bundle, 'utf8')}`);
   box.write('../bin/berth', `#!/bin/sh\nexec '${process.execPath}' '${copy}/dist/berth.cjs' "$@"\n`, 0o755);

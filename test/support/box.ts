@@ -93,12 +93,19 @@ export class Box {
     LANG: 'C.UTF-8',
     TERM: 'xterm-256color',
   };
+  /** The script that `berth` runs here. */
+  program = BERTH;
   readonly #children: ChildProcess[] = [];
 
   constructor() {
     for (const dir of [this.home, this.cwd]) mkdirSync(dir);
-    this.write('../bin/berth', `#!/bin/sh\nexec '${process.execPath}' '${BERTH}' "$@"\n`, 0o755);
+    this.install(BERTH);
     onTestFinished(() => this.#close());
+  }
+
+  install(program: string): void {
+    this.program = program;
+    this.write('../bin/berth', `#!/bin/sh\nexec '${process.execPath}' '${program}' "$@"\n`, 0o755);
   }
 
   /** Relative paths start at the working directory. */
@@ -153,7 +160,7 @@ export class Box {
   }
 
   berth(args: string[], options: Options = {}): Promise<Outcome> {
-    return this.run([process.execPath, BERTH, ...args], options);
+    return this.run([process.execPath, this.program, ...args], options);
   }
 
   async json(args: string[], options: Options = {}) {

@@ -1,12 +1,13 @@
+import { onMac } from '../mac/mac.js';
 import { alive, Box, dispose, until } from './box.js';
 
-/** `portable` is what macOS has: an environment marker and ancestry, with no tag and no cgroup. */
-export const MARKS = ['native', 'portable'] as const;
+/** With the second, Berth runs on the model of macOS: an environment marker and ancestry, with no tag and no cgroup. */
+export const MARKS = ['native', 'macOS'] as const;
 
 export function scenarioBox(marks: string, config = ''): Box {
   const box = new Box();
-  box.config(`[supervisor]\n${marks === 'portable' ? 'marks = "portable"\n' : ''}${config}`);
-  return box;
+  box.config(`[supervisor]\n${config}`);
+  return marks === 'macOS' ? onMac(box) : box;
 }
 
 /** A command that writes its pid to a file of that name, and sleeps. */

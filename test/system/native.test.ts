@@ -1,14 +1,11 @@
-// Uses nothing that a Mac lacks. There it runs the real back end, and on Linux the portable marks.
+// Uses nothing that a Mac lacks. There it runs the real back end, and on Linux the model of macOS.
 import { once } from 'node:events';
 import { expect, onTestFinished, test } from 'vitest';
 import { lineage, processes } from '../../src/system/processes.js';
+import { MacBox } from '../mac/mac.js';
 import { alive, Box, dispose, until } from '../support/box.js';
 
-function portableBox(): Box {
-  const box = new Box();
-  box.config('[supervisor]\nmarks = "portable"\n');
-  return box;
-}
+const macBox = () => (process.platform === 'darwin' ? new Box() : new MacBox());
 
 test("this system's back end reads, and signals, a real process", async () => {
   const script = 'held = Buffer.alloc(2 ** 26, 1); console.log(); setTimeout(() => {}, 60_000)';
@@ -31,7 +28,7 @@ test("this system's back end reads, and signals, a real process", async () => {
 });
 
 test('without tags, an orphan of a call goes even with no variables, and a kept process and a bystander stay', async () => {
-  const box = portableBox();
+  const box = macBox();
   const bystander = box.start(['/bin/sleep', '300']);
   box.write('call', '(env -i /bin/sleep 300 & echo $! >orphan)\nberth keep --json -- /bin/sleep 300 >kept\n');
   const agent = '"$BERTH_SHELL" call >/dev/null 2>&1; echo $$ >agent; exec /bin/sleep 300';
@@ -46,7 +43,7 @@ test('without tags, an orphan of a call goes even with no variables, and a kept 
 });
 
 test('the watchdog stops a call at its cap, and says why', async () => {
-  const box = portableBox();
+  const box = macBox();
   box.write('hog.js', 'held = Buffer.alloc(2 ** 28, 1); setTimeout(() => {}, 60_000)');
   const agent = `"$BERTH_SHELL" -c '"$BERTH_NODE" hog.js'; echo alive`;
   const { stdout, stderr } = await box.berth(['run', '--no-env', '--call-memory', '150M', '/bin/sh', '-c', agent]);

@@ -56,7 +56,7 @@ const PURPOSES: Readonly<Record<string, string>> = {
   'brokers.start_from_sandbox': 'Whether a sandboxed command may start a broker',
   'supervisor.idle': 'How long the supervisor stays with nothing to do',
   'supervisor.cgroup': 'Where the kernel enforces the caps',
-  'supervisor.marks': "How a session's processes are recognised",
+  'supervisor.marks': 'It has no effect',
 };
 
 function describeSection(name: string, section: Section): string {

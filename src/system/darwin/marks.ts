@@ -3,12 +3,12 @@
 import { uniqueIdsOf } from './identity.js';
 import { pathAt } from './open-files.js';
 import { readRow } from './process-table.js';
-import { parseArguments, parseVariables, readStrings } from './strings.js';
+import { parseVariables, readStrings } from './strings.js';
 
 type Variables = Record<string, string>;
 
 /** The call helper leaves its call's file open here, for every process of the call to inherit. */
-export const CALL_DESCRIPTOR = 9;
+const CALL_DESCRIPTOR = 9;
 const MOST_REMEMBERED = 4096;
 const LAUNCHD = 1;
 
@@ -48,25 +48,4 @@ export function environment(pid: number, names?: readonly string[]): Variables {
   if (!BERTH_SESSION) return marksOfBirthParent(pid) ?? found;
   remember(pid, { BERTH_SESSION, ...(BERTH_CALL && { BERTH_CALL }) });
   return found;
-}
-
-/** The same marks on Linux, for `supervisor.marks = "portable"`. */
-export function portableMarks(reader: {
-  strings(pid: number): Buffer | undefined;
-  callFile(pid: number): string | undefined;
-}): object {
-  const strings = (pid: number): Buffer => reader.strings(pid) ?? Buffer.alloc(0);
-  return {
-    argv: (pid: number) => parseArguments(strings(pid)),
-    environment(pid: number, names?: readonly string[]): Variables {
-      const found = parseVariables(strings(pid), names);
-      if (found.BERTH_SESSION || !names?.includes('BERTH_SESSION')) return found;
-      const [, session, call] = /\/sessions\/(\w{7})\/calls(?:\/(\d+)|$)/.exec(reader.callFile(pid) ?? '') ?? [];
-      return session ? { ...found, BERTH_SESSION: session, ...(call && { BERTH_CALL: call }) } : found;
-    },
-    tag: () => undefined,
-    setTag: () => false,
-    cgroup: () => undefined,
-    pulse: () => undefined,
-  };
 }

@@ -109,9 +109,9 @@ function unixListeners(held: ReadonlyMap<string | undefined, HeldSocket>): UnixL
 export function readSockets({ pids = [], tcp, unix }: SocketQuery): SocketTable {
   const held = heldBy(pids);
   const table = tcp === undefined ? { tcp: [] } : readTcp([...held.values()]);
-  if (typeof unix !== 'object') return { ...table, unix: unix ? unixListeners(held) : [] };
-  const listeners = unix.length > 0 ? unixListeners(heldBy(ownPids())) : [];
-  return { ...table, unix: listeners.filter(({ path }) => unix.includes(path)) };
+  if (!unix?.length) return { ...table, unix: [] };
+  const listeners = unixListeners(unix === 'held' ? held : heldBy(ownPids()));
+  return { ...table, unix: listeners.filter(({ path }) => typeof unix === 'string' || unix.includes(path)) };
 }
 
 export function channelsOf(pid: number, only?: readonly number[]): Channel[] {

@@ -33,7 +33,7 @@ export function threadsOf(pid: number): number | undefined {
   return askProcess(pid, TASK_INFO)?.readInt32LE(TASK_INFO.threads);
 }
 
-/** Bytes are counted as `logical` when a file's pages change, and as `stored` when a flush writes them. */
+/** Bytes are counted as `logical` when they are written to a file, and as `stored` when a flush takes them to the disk. */
 export function writesOf(pid: number): { logical: number; stored: number } | undefined {
   const counter = readCounters(pid, WRITES);
   return counter && { logical: counter(WRITES.logical), stored: counter(WRITES.stored) };

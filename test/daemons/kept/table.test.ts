@@ -73,12 +73,16 @@ describe.each(MARKS)('with %s marks', (marks) => {
     const before = await Promise.all([box.pid('users'), box.pid('kept')]);
     const restart = (name: string) => `kill $(cat ${name}); rm ${name} ${name}.sock; ${serve(name)} &`;
     const script = `${restart('users')} ${restart('kept')} ${serve('own')} & ${awaitFiles('own')}; ${restart('own')}`;
-    const session = await sessionAfter(box, script, ['users', 'kept', 'own']);
+    // The model takes longer to find who holds each address than a script, unlike an agent, takes to make its first call.
+    const wait = marks === 'macOS' ? awaitFiles('$BERTH_STATE/sessions/$BERTH_SESSION/listeners.json') : '';
+    const session = await sessionAfter(box, `${wait}\n${script}`, ['users', 'kept', 'own']);
     expect(before.filter(alive)).toEqual([]);
     const { pid: supervisor } = await box.json(['daemon', 'status']);
     process.kill(supervisor, 'SIGKILL');
     await until(async () => !alive(supervisor) && (await box.json(['ps'])).sessions.length === 1);
     expect((await session.end()).stderr).toContain('users.cjs stays, since it took the place of a server');
+    // macOS keeps no trace of a request to a Unix socket, so there the session's own server lingers first.
+    if (marks === 'macOS') await allGone(box, ['own']);
     expect(await living(box, ['users', 'kept', 'own'])).toEqual(['users', 'kept']);
     expect(await entryNamed(box, 'users.cjs')).toMatchObject({ state: 'spared', until: null });
     expect(minutesLeft(await entryNamed(box, 'db'))).toBe(60);

@@ -7,8 +7,8 @@ import { scenarioBox } from '../../support/scenario.js';
 const OWN_MOUNTS = ['unshare', '--map-current-user', '--keep-caps', '--mount'];
 
 /** The supervisor starts inside the namespace, and so sees the small file system too. */
-async function play(context, marks: string, name: string): Promise<string> {
-  const box = scenarioBox(marks);
+async function play(context, name: string): Promise<string> {
+  const box = scenarioBox('native');
   need(context, (await box.run(['sh', '-c', `${OWN_MOUNTS.join(' ')} true`])).status === 0, 'mount namespaces');
   const script = `mount -t tmpfs -o size=128m none /dev/shm && ${LOADS}/disk.sh ${name} 2>&1; berth daemon stop >&2`;
   const { stdout } = await box.run([...OWN_MOUNTS, 'sh', '-c', script]);
@@ -16,11 +16,15 @@ async function play(context, marks: string, name: string): Promise<string> {
 }
 
 test.for(DISK_SCENARIOS)('under the watchdog: %s', async (name, context) => {
-  checkDiskScenario(name, await play(context, 'native', name));
+  checkDiskScenario(name, await play(context, name));
 });
 
-test('a runaway log is stopped with only the marks that macOS has', async (context) => {
-  checkDiskScenario('runaway', await play(context, 'portable', 'runaway'));
+test('on the model of macOS, a runaway log is stopped', async () => {
+  const box = scenarioBox('macOS', '[limits]\ndisk_floor = "100%"\n');
+  const call = `"$BERTH_SHELL" -c '${LOADS}/scribbler log app.log 300'`;
+  const { stderr, status } = await box.berth(['run', '--no-env', '--', 'sh', '-c', `${call}; exit $?`]);
+  expect(stderr).toContain(`stopped because it was writing ${box.cwd}/app.log (`);
+  expect(status).toBe(143);
 });
 
 test('on a real disk that is below its floor, a writer of many files is stopped', async () => {

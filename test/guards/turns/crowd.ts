@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { processes } from '../../../src/system/processes.js';
-import { BERTH, Box, CHECKOUT, until } from '../../support/box.js';
+import { Box, CHECKOUT, until } from '../../support/box.js';
 
 export const JOB = join(CHECKOUT, 'test/support/loads/job');
 export const isStopped = (pid: number) => /\) T /.test(readFileSync(`/proc/${pid}/stat`, 'latin1'));
@@ -22,7 +22,7 @@ export class Crowd extends Box {
 
   /** `starter` is a command that starts the session in some way of its own. */
   async session(id: string, starter: string[] = []) {
-    const agent = this.start([...starter, process.execPath, BERTH, 'run', '--no-env', 'bash', '-c', AGENT, id]);
+    const agent = this.start([...starter, process.execPath, this.program, 'run', '--no-env', 'bash', '-c', AGENT, id]);
     const [pid, folder] = (await until(() => this.read(`${id}.agent`).trim())).split(' ');
     return {
       pid: Number(pid),

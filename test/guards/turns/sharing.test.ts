@@ -3,11 +3,12 @@ import { connect } from 'node:net';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { onMac } from '../../mac/mac.js';
 import { alive, need, until } from '../../support/box.js';
 import { Crowd, isStopped, JOB, parentOf, pausedBehindAnother } from './crowd.js';
 
 test('an unknown call is paused unseen by its shell, and the next time it waits before it starts', async () => {
-  const crowd = new Crowd('[supervisor]\nmarks = "portable"');
+  const crowd = onMac(new Crowd());
   // With job control, a shell that saw its child stop would go on at once, with status 147.
   const script = `set -m; ${JOB} 120 young 0.02; echo status $?`;
   const { first, second } = await pausedBehindAnother(crowd, script);

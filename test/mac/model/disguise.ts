@@ -14,7 +14,7 @@ function intercept(owner: object, name: string, change: (...args) => unknown[]):
   owner[name] = new Proxy(owner[name], { apply: (real, self, args) => Reflect.apply(real, self, change(...args)) });
 }
 
-const ONLY_ON_LINUX = /^\/(proc|sys|run|dev\/shm|etc\/machine-id)(\/|$)/;
+const ONLY_ON_LINUX = /^\/(proc|sys|etc\/machine-id)(\/|$)/;
 const hide = (path, ...rest) => [ONLY_ON_LINUX.test(String(path)) ? `/nonexistent${path}` : path, ...rest];
 for (const name of 'access lstat mkdir open opendir readdir readFile readlink realpath stat statfs'.split(' ')) {
   intercept(fs, name, hide);
@@ -27,7 +27,7 @@ intercept(fs, 'existsSync', hide);
 function mountTable(): string {
   const rows = procText('self/mountinfo').matchAll(/^\S+ \S+ (\d+):(\d+) \S+ (\S+) (r[wo])/gm);
   return [...rows]
-    .filter(([, , , at]) => !ONLY_ON_LINUX.test(at) && !at.startsWith('/dev'))
+    .filter(([, , , at]) => !ONLY_ON_LINUX.test(at) && !/^\/dev($|\/pts)/.test(at))
     .map(([, disk, slice, at, mode]) => {
       return `/dev/disk${disk}s${slice} on ${at} (apfs, local${mode === 'ro' ? ', read-only' : ''})\n`;
     })

@@ -10,7 +10,7 @@ function unlessGone<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
-    if (['ENOENT', 'ESRCH', 'EACCES', 'EPERM'].includes(error.code)) return undefined;
+    if (['ENOENT', 'ESRCH', 'EACCES', 'EPERM', 'ELOOP', 'ENOTDIR'].includes(error.code)) return undefined;
     throw error;
   }
 }
@@ -29,8 +29,9 @@ export const procBytes = (path: string) => unlessGone(() => readFile(`/proc/${pa
 export const procText = (path: string) => procBytes(path).toString();
 export const procLink = (path: string) => unlessGone(() => readlinkSync(`/proc/${path}`))?.replace(/ \(deleted\)$/, '');
 export const procStat = (path: string) => unlessGone(() => statSync(`/proc/${path}`));
-export const procNumbers = (path: string) =>
-  (unlessGone(() => readdirSync(`/proc/${path}`)) ?? []).map(Number).filter(Number.isInteger);
+export const procOpen = (path: string) => unlessGone(() => openSync(`/proc/${path}`, 'r'));
+export const procNames = (path: string) => unlessGone(() => readdirSync(`/proc/${path}`)) ?? [];
+export const procNumbers = (path: string) => procNames(path).map(Number).filter(Number.isInteger);
 
 /** The number after a name in a file such as `status` or `meminfo`. */
 export const numberIn = (text: string, name: string) =>

@@ -6,7 +6,6 @@ import {
   type LinuxProcess,
   linuxProcess,
   measureBoot,
-  numberIn,
   ownProcess,
   procBytes,
   procLink,
@@ -15,6 +14,7 @@ import {
 } from './linux.js';
 import { settings } from './settings.js';
 import { integer, KinfoProc, pack, RusageV1, RusageV4, TaskInfo, UniqueIds, VnodePaths } from './structures.js';
+import { bytesWritten } from './writes.js';
 
 /** mac.ts fixes this when it bundles the model, since all processes must agree on it. */
 const BOOTED_AT = Number(process.env.MAC_BOOTED_AT ?? measureBoot());
@@ -62,8 +62,10 @@ export function processStrings(pid: number): Buffer {
   if (!program || line.length === 0) refuse('EINVAL');
   const words = line.at(-1) === 0 ? line : Buffer.concat([line, Buffer.alloc(1)]);
   const count = integer(words.filter((byte) => byte === 0).length);
-  const hidden = isRestricted(program) && pid !== process.pid;
-  const variables = hidden ? [] : [procBytes(`${pid}/environ`), Buffer.from('\0\0ptr_munge=\0main_stack=\0')];
+  const environment = procBytes(`${pid}/environ`);
+  const isStandIn = settings().hidesVariablesOnlyInCalls && !environment.includes('BERTH_CALL=');
+  const hidden = isRestricted(program) && pid !== process.pid && !isStandIn;
+  const variables = hidden ? [] : [environment, Buffer.from('\0\0ptr_munge=\0main_stack=\0')];
   return Buffer.concat([count, Buffer.from(`${program}\0\0\0`), words, ...variables]);
 }
 
@@ -81,9 +83,7 @@ export function resourceUsage(pid: number, version: number): Buffer {
   };
   if (version === 1) return pack(RusageV1, usage);
   if (version !== 4) refuse('EINVAL');
-  // update_rusage_info_child: a parent takes in the CPU time of the children that it reaps, but not their writes.
-  const writes = procNumbers(`${pid}/task`).map((task) => numberIn(procText(`${pid}/task/${task}/io`), 'write_bytes'));
-  return pack(RusageV4, { ...usage, logical_writes: figure(writes.reduce((sum, bytes) => sum + bytes, 0)) });
+  return pack(RusageV4, { ...usage, logical_writes: figure(bytesWritten(pid)) });
 }
 
 /** osfmk/kern/bsd_kern.c, fill_taskprocinfo. */

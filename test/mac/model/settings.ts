@@ -23,6 +23,11 @@ export interface MacSettings {
   pressure?: 'normal' | 'warning' | 'critical';
   /** The TCP table comes back without a row, as it does for a caller that the system does not trust. */
   withholdsTcpTable?: boolean;
+  /**
+   * Outside a call, `sh` and `sleep` stand for an agent and its servers, which are not Apple's programs and so show their
+   * variables. The shared scenarios need this.
+   */
+  hidesVariablesOnlyInCalls?: boolean;
   /** Each call, and each program that Berth starts, is noted in the trace file. */
   trace?: boolean;
 }
