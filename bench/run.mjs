@@ -15,7 +15,7 @@ const QUICK = [
   'guest',
 ];
 // Each of these takes many minutes, so they run only when named.
-const ALL = [...QUICK, 'agents', 'groups', 'sharing', 'sharing-guest', 'sharing-tsc'];
+const ALL = [...QUICK, 'agents', 'groups', 'sharing', 'sharing-guest', 'sharing-tsc', 'cpu', 'cpu-guest'];
 const names = process.argv.length > 2 ? process.argv.slice(2) : QUICK;
 const round = (value) => Number(value.toPrecision(3)).toLocaleString('en', { maximumFractionDigits: 4 });
 

@@ -4,7 +4,7 @@ import type { ProcessStat } from '../system/types.js';
 
 /**
  * Readings of single processes, by their pid, and of the system's small allowances. Each gives nothing where it failed
- * or the system lacks it, which is why they may lead to an alert and never to a stop.
+ * or the system lacks it, so none may be the reason for a stop.
  */
 export interface Diagnosis {
   /** The bytes that it has read and written so far. Where the system counts no reads, those stay at 0. */

@@ -2,6 +2,7 @@
 import type { AlertCause } from '../base/protocol/messages/alerts.js';
 import type { LimitCause } from '../engine/causes/limits.js';
 import type { Breach } from '../engine/containment/breach.js';
+import type { ProcessInfo } from '../engine/table.js';
 import type { Unit } from '../engine/unit.js';
 import type { Usage } from '../system/types.js';
 import type { Glance, Snapshot } from './snapshot.js';
@@ -26,6 +27,11 @@ export interface RaiseAlert {
   forModels?: { sessions: readonly string[]; text: string };
 }
 
+export type HoldCause =
+  | { kind: 'memory'; contender: Contender; hold: Hold }
+  /** `ahead` counts the heavy calls before it, and `mostMs` is how much longer it may wait for them. */
+  | { kind: 'cpu'; ahead: number; mostMs: number };
+
 export type Action =
   /** For a unit that is being stopped at a limit already, this is KILL. */
   | StopUnit
@@ -35,9 +41,11 @@ export type Action =
   /** Holds a unit still until the next pass has judged it. */
   | { do: 'brake'; unit: Unit }
   /** Makes a call wait, or pauses it if it has started. */
-  | { do: 'hold'; call: Contender; cause: Hold }
-  /** Starts a waiting call, or resumes a paused one. */
+  | { do: 'hold'; call: string; cause: HoldCause }
+  /** Starts a waiting call, or resumes a paused one, unless another guard holds it. */
   | { do: 'release'; call: Pick<Contender, 'id' | 'isHeavy'> }
+  /** Has a call give way for the CPU, for as long as each pass says so. The processes `forGood` can't get theirs back. */
+  | { do: 'yield'; unit: Unit; forGood: readonly ProcessInfo[] }
   /** Adds one run of a command to the history. */
   | { do: 'learn'; workspace: string; command: string; run: Run }
   /** Tells a session that a file system is low. It hears that once. */

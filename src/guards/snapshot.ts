@@ -22,6 +22,7 @@ export interface Glance {
   readonly totalMemory: number;
   /** The machine as the agents have it, which in a container is the container. Absent where that can't be told. */
   readonly machine: MachineMemory | undefined;
+  readonly cores: number;
   readonly disks: DiskReading;
 }
 

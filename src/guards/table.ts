@@ -4,6 +4,9 @@ import { largeMemoryGuard } from './alerts/memory.js';
 import { spinningGuard } from './alerts/spinning.js';
 import { stalledGuard } from './alerts/stalled.js';
 import { capsGuard } from './caps/guard.js';
+import { callTimeGuard } from './caps/time.js';
+import { priorityGuard } from './cpu/priority.js';
+import { cpuTurnsGuard } from './cpu/turns.js';
 import { diskGuard } from './disk/guard.js';
 import type { Guard } from './guard.js';
 import { memoryGuard } from './memory/guard.js';
@@ -15,6 +18,9 @@ export const GUARDS: readonly Guard<unknown>[] = [
   turnsGuard,
   capsGuard,
   memoryGuard,
+  callTimeGuard,
+  cpuTurnsGuard,
+  priorityGuard,
   stalledGuard,
   spinningGuard,
   largeMemoryGuard,

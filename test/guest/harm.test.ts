@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { Box, CHECKOUT, LAB, need } from '../support/box.js';
 import { LOADS, playInGuest } from '../support/limits.js';
 
-const ALL = 'checkout gc untar move gzip sort sqlite redis npm tsc node_heap jvm_heap builds';
+const ALL = 'checkout gc untar move gzip sort sqlite redis npm tsc node_heap jvm_heap builds cores';
 const JOBS = (process.env.BERTH_TEST_SCENARIOS ?? ALL).split(' ');
 const LEVELS = ['cgroup', 'watchdog'];
 const MOST_TIME = 1.2;

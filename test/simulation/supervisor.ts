@@ -54,7 +54,7 @@ export class Supervisor {
       },
       ledger: modelLedger(port),
       openRecords: (folder) => modelRecords(port, folder),
-      history: { find() {}, largest: () => 0, learn() {} },
+      history: { find() {}, largest: () => 0, widest: () => 0, learn() {} },
       containerEngines: modelContainerEngines(port),
     });
     const { engine, participants, sessions, probes, guards } = this.wiring;

@@ -1,6 +1,6 @@
 // The causes that guards give. A stop for one of these is quick, and overtakes a gentler stop.
 import { sep } from 'node:path';
-import { formatSize } from '../../base/text/units.js';
+import { formatDuration, formatSize } from '../../base/text/units.js';
 import { printable } from '../../system/printable.js';
 import type { Usage } from '../../system/types.js';
 import { type Breach, describeBreach } from '../containment/breach.js';
@@ -31,6 +31,7 @@ export type LimitCause =
   /** A ceiling that several heavy calls have filled together. */
   | { kind: 'crowded'; breach: Breach }
   | { kind: 'disk'; filling: Filling }
+  | { kind: 'time'; limitMs: number }
   /** A cap of a leftover that has outlived its session. */
   | { kind: 'leftover-cap'; resource: keyof Usage; limit: number }
   /** For a guard that words its own reason. */
@@ -66,10 +67,15 @@ function describeFilling(filling: Filling): string {
   return `${what} ${describeFile(filling.file)}, and ${describeShortage(filling)}`;
 }
 
+function describeTimeLimit(limitMs: number): string {
+  return `it reached the call's time limit of ${formatDuration(limitMs)}`;
+}
+
 export const LIMIT_REASONS: Reasons<LimitCause> = {
   cap: ({ breach }): string => describeBreach(breach),
   crowded: ({ breach }): string => `the machine was full, and it was the youngest heavy call in ${nameRoom(breach)}`,
   disk: ({ filling }): string => describeFilling(filling),
+  time: ({ limitMs }): string => describeTimeLimit(limitMs),
   'leftover-cap': ({ resource, limit }): string => describeDaemonCap(resource, limit),
   guard: ({ reason }): string => reason,
 };
@@ -89,6 +95,11 @@ export function explainLimit(cause: LimitCause, subject: string = 'this command'
       return (
         `${because} ${describeFilling(cause.filling)}. Berth deleted nothing. Free some space, or write less. ` +
         "The user can change limits.disk_floor in Berth's config."
+      );
+    case 'time':
+      return (
+        `${because} ${describeTimeLimit(cause.limitMs)}. Split the work, or start it with \`berth keep\`. ` +
+        "The user can change limits.call_time in Berth's config. No restart is needed."
       );
     case 'leftover-cap':
       return `${because} ${describeDaemonCap(cause.resource, cause.limit)}.`;

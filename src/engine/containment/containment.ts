@@ -100,6 +100,8 @@ export interface Containment {
   anchors(session: Pick<ContainedSession, 'id' | 'tree' | 'grouped'>): string[];
   enclosure(session: ContainedSession, call?: number): Enclosure | undefined;
   inspect(workload: Workload): Inspection;
+  /** While calls are busy, puts them behind the agents for the CPU. Absent where the kernel has no weights. */
+  weighCalls?(areBusy: boolean): void;
   /** Gives up what was held for one call, or for the whole session. It is safe to repeat. */
   release(session: ContainedSession, call?: number): void;
   /** Gives up what is still held for any session but these. */

@@ -1,4 +1,5 @@
 // What a call is expected to do next, from its earlier runs and from how it has grown. These functions are pure.
+import type { CpuDemand } from '../cpu/demand.js';
 import type { Contender } from './decide.js';
 
 const MIB = 1024 ** 2;
@@ -7,6 +8,8 @@ const MIB = 1024 ** 2;
 export interface Known {
   peak: number;
   durationMs: number;
+  /** Set for a command that keeps the CPU busy. */
+  cpu?: CpuDemand;
 }
 
 /** How a call has done so far. Times count only while it ran, so that a paused call stays as it was. */
@@ -18,6 +21,8 @@ export interface Progress {
   grown: { to: number; atMs: number; speed: number };
   /** The last time that it was seen to work. */
   worked: { cpuMs: number; atMs: number };
+  /** The CPU time that it has used, and what it would have used if it had never had to wait for a core. */
+  cpu: { usedMs: number; wantedMs: number };
 }
 
 export const NO_PROGRESS: Progress = {
@@ -26,6 +31,7 @@ export const NO_PROGRESS: Progress = {
   ranMs: 0,
   grown: { to: 0, atMs: 0, speed: 0 },
   worked: { cpuMs: 0, atMs: 0 },
+  cpu: { usedMs: 0, wantedMs: 0 },
 };
 
 const STEP = { least: 2 * MIB, part: 0.02 } as const;
@@ -49,8 +55,14 @@ export function lightLimit(ceiling: number): number {
   return clamp(ceiling / 32, 8 * MIB, 256 * MIB);
 }
 
-export function advance(before: Progress, sample: { memory: number; cpuMs: number }, ranMs: number): Progress {
-  const { memory, cpuMs } = sample;
+/** `runnable` counts the processes that are on a core or waiting for one, up to the number of cores. */
+export function advance(
+  before: Progress,
+  sample: { memory: number; cpuMs: number; runnable: number },
+  ranMs: number,
+): Progress {
+  const { memory, cpuMs, runnable } = sample;
+  const wantedMs = Math.max(0, cpuMs - before.cpu.usedMs, runnable * (ranMs - before.ranMs));
   const hasGrown = memory - before.grown.to >= Math.max(STEP.least, STEP.part * before.grown.to);
   // The sum falls when a process exits without being waited for, which is work too.
   const hasWorked = hasGrown || Math.abs(cpuMs - before.worked.cpuMs) >= IDLE.cpuMs;
@@ -63,6 +75,7 @@ export function advance(before: Progress, sample: { memory: number; cpuMs: numbe
     ranMs,
     grown: hasGrown ? { to: memory, atMs: ranMs, speed } : low,
     worked: hasWorked ? { cpuMs, atMs: ranMs } : before.worked,
+    cpu: { usedMs: cpuMs, wantedMs: before.cpu.wantedMs + wantedMs },
   };
 }
 

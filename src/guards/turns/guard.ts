@@ -4,9 +4,9 @@ import type { Snapshot } from '../snapshot.js';
 import { contendersOf, type Measured } from './contenders.js';
 import { type Contender, type Decision, decide, lastResort, type Room } from './decide.js';
 import { advance, NO_PROGRESS } from './forecast.js';
+import { lessonFrom } from './lessons.js';
 import { CEILING, roomsOf, type Share } from './rooms.js';
 import { firstStepFor, isSharedCeiling, lightFor, NO_TURNS, type TurnsState } from './state.js';
-import type { FinishedTurn } from './turn.js';
 
 /** The time between passes while calls grow in a room that is nearly spoken for, and while calls are only held. */
 const LOOK_MS = { pressed: 100, holding: 500 } as const;
@@ -56,8 +56,9 @@ function assess(snapshot: Snapshot, state: TurnsState, measure: Measure): Assess
     const light = lightFor(snapshot, state, turn.session);
     const memory = measure(turn.unit, light);
     const cpuMs = turn.processes.reduce((total, one) => total + one.cpuMs, 0);
+    const runnable = Math.min(snapshot.cores, turn.processes.filter(({ running }) => running).length);
     const before = state.progress.get(turn.serial) ?? NO_PROGRESS;
-    const progress = turn.phase === 'waiting' ? before : advance(before, { memory, cpuMs }, turn.ranMs);
+    const progress = turn.phase === 'waiting' ? before : advance(before, { memory, cpuMs, runnable }, turn.ranMs);
     const isLeaving = turn.unit.isEnding || memory > turn.unit.session.caps.callMemory;
     return { turn, light, progress, tree: turn.session.tree, memory, isLeaving };
   });
@@ -107,20 +108,11 @@ function holdsAndReleases({ verdicts, contenders, calls }: Assessment): Action[]
   return [
     ...leaving.map(({ turn }): Action => ({ do: 'release', call: { id: turn.id, isHeavy: false } })),
     ...[...verdicts].flatMap(([call, verdict]): Action[] => {
-      if (verdict.action === 'hold') return [{ do: 'hold', call, cause: verdict }];
+      if (verdict.action === 'hold')
+        return [{ do: 'hold', call: call.id, cause: { kind: 'memory', contender: call, hold: verdict } }];
       return verdict.action === 'run' && call.phase !== 'running' ? [{ do: 'release', call }] : [];
     }),
   ];
-}
-
-/** Light commands are not stored, so that thousands of them cost no write and push out no heavy one. */
-function lessonFrom(snapshot: Snapshot, state: TurnsState, finished: FinishedTurn): Action[] {
-  const { serial, session, command, known, ending, durationMs } = finished;
-  const { peak } = state.progress.get(serial) ?? NO_PROGRESS;
-  // A run that was cut short may have been far from its peak. Taken for known, it would be let in where it does not fit.
-  if (!known && (ending === 'cut short' || peak < lightFor(snapshot, state, session))) return [];
-  const run = { peak, durationMs, isWhole: ending === 'succeeded' };
-  return [{ do: 'learn', workspace: session.workspace, command, run }];
 }
 
 function nextState(before: TurnsState, { verdicts, contenders, calls, shares }: Assessment): TurnsState {

@@ -14,6 +14,14 @@ const EntrySchema = v.object({
   command: v.string(),
   peaks: v.pipe(v.array(amount), v.minLength(1)),
   durationMs: amount,
+  cpu: v.optional(
+    v.object({
+      ms: amount,
+      cores: v.pipe(v.array(v.pipe(amount, v.gtValue(0))), v.minLength(1)),
+      hasSucceeded: v.boolean(),
+      leavesProcesses: v.boolean(),
+    }),
+  ),
 });
 /** The entries are in the order of their last run. */
 const FileSchema = v.object({ version: v.literal(1), salt: v.string(), commands: v.array(EntrySchema) });
@@ -29,6 +37,8 @@ export interface Recall {
   find(workspace: string, command: string): Known | undefined;
   /** The highest peak of any of the workspace's commands, or 0. */
   largest(workspace: string): number;
+  /** The most cores that any of them keeps busy, or 0. */
+  widest(workspace: string): number;
   learn(workspace: string, command: string, run: Run): void;
 }
 
@@ -44,12 +54,24 @@ function essence(command: string): string {
   return stages.join('|').replace(/ 2>&1$/, '');
 }
 
+/** A run that failed may have ended early, so it adds only what is more than was known. */
+function cpuAfter(before: Entry['cpu'], { cpu, isWhole }: Run): Entry['cpu'] {
+  const isNews = cpu && (!before || isWhole || cpu.ms > before.ms || (cpu.leavesProcesses && !before.leavesProcesses));
+  if (!isNews) return before;
+  return {
+    ms: Math.round(isWhole ? cpu.ms : Math.max(cpu.ms, before?.ms ?? 0)),
+    cores: [...(before?.cores ?? []), Number(cpu.cores.toFixed(2))].slice(-RUNS_KEPT),
+    hasSucceeded: cpu.hasSucceeded || !!before?.hasSucceeded,
+    leavesProcesses: cpu.leavesProcesses || !!before?.leavesProcesses,
+  };
+}
+
 /** The file holds salted hashes and numbers, and no word of any command or path. Losing it costs only what it knew. */
 export class History implements Recall {
   #salt: string | undefined;
   readonly #entries = new Map<string, Entry>();
   /** By the workspace's path. */
-  readonly #largest = new Map<string, number>();
+  readonly #heaviest = new Map<string, { peak: number; cores: number } | undefined>();
   readonly #file: JsonFile<v.InferOutput<typeof FileSchema>>;
 
   constructor(path: string) {
@@ -60,36 +82,51 @@ export class History implements Recall {
   }
 
   find(workspace: string, command: string): Known | undefined {
-    const entry = this.largest(workspace) > 0 ? this.#entries.get(this.#key(workspace, command)) : undefined;
-    return entry && { peak: Math.max(...entry.peaks), durationMs: entry.durationMs };
+    const entry = this.#heaviestIn(workspace) && this.#entries.get(this.#key(workspace, command));
+    if (!entry) return undefined;
+    const { peaks, durationMs, cpu } = entry;
+    return { peak: Math.max(...peaks), durationMs, ...(cpu && { cpu: { ...cpu, cores: Math.max(...cpu.cores) } }) };
   }
 
   largest(workspace: string): number {
-    if (this.#entries.size === 0) return 0;
-    let peak = this.#largest.get(workspace);
-    if (peak === undefined) {
-      const hash = this.#hash(workspace);
-      peak = Math.max(0, ...[...this.#entries.values()].flatMap((one) => (one.workspace === hash ? one.peaks : [])));
-      if (this.#largest.size >= MOST_COMMANDS) this.#largest.clear();
-      this.#largest.set(workspace, peak);
-    }
-    return peak;
+    return this.#heaviestIn(workspace)?.peak ?? 0;
   }
 
-  learn(workspace: string, text: string, { peak, durationMs, isWhole }: Run): void {
+  widest(workspace: string): number {
+    return this.#heaviestIn(workspace)?.cores ?? 0;
+  }
+
+  learn(workspace: string, text: string, run: Run): void {
+    const { peak, durationMs, isWhole } = run;
     const command = this.#key(workspace, text);
     const before = this.#entries.get(command);
-    if (before && !isWhole && peak <= Math.max(...before.peaks)) return;
+    const cpu = cpuAfter(before?.cpu, run);
+    const addsNoPeak = before && !isWhole && peak <= Math.max(...before.peaks);
+    if (addsNoPeak && cpu === before.cpu) return;
     this.#entries.delete(command);
     this.#entries.set(command, {
       workspace: this.#hash(workspace),
       command,
-      peaks: [...(before?.peaks ?? []), Math.round(peak)].slice(-RUNS_KEPT),
+      peaks: addsNoPeak ? before.peaks : [...(before?.peaks ?? []), Math.round(peak)].slice(-RUNS_KEPT),
+      cpu,
       durationMs: Math.round(isWhole ? durationMs : Math.max(durationMs, before?.durationMs ?? 0)),
     });
     for (const oldest of [...this.#entries.keys()].slice(0, -MOST_COMMANDS)) this.#entries.delete(oldest);
-    this.#largest.clear();
+    this.#heaviest.clear();
     this.#file.write({ salt: this.#salt ?? '', commands: [...this.#entries.values()] });
+  }
+
+  /** Nothing for a workspace that has no command on record. */
+  #heaviestIn(workspace: string): { peak: number; cores: number } | undefined {
+    if (this.#entries.size > 0 && !this.#heaviest.has(workspace)) {
+      const hash = this.#hash(workspace);
+      const own = [...this.#entries.values()].filter((one) => one.workspace === hash);
+      const peak = Math.max(0, ...own.flatMap(({ peaks }) => peaks));
+      const cores = Math.max(0, ...own.flatMap(({ cpu }) => cpu?.cores ?? []));
+      if (this.#heaviest.size >= MOST_COMMANDS) this.#heaviest.clear();
+      this.#heaviest.set(workspace, own.length > 0 ? { peak, cores } : undefined);
+    }
+    return this.#heaviest.get(workspace);
   }
 
   #key(workspace: string, command: string): string {

@@ -2,9 +2,10 @@
 import type { LimitCause } from '../../engine/causes/limits.js';
 import type { Breach } from '../../engine/containment/breach.js';
 import type { RecordView } from '../../sessions/session.js';
+import { isMostOf } from '../cpu/demand.js';
 import type { Glance } from '../snapshot.js';
 import { type Contender, isIn, type Room } from './decide.js';
-import { lightLimit, type Progress } from './forecast.js';
+import { type Known, lightLimit, type Progress } from './forecast.js';
 import type { Recall } from './history.js';
 import { capacityFor, roomsOf, type Share } from './rooms.js';
 
@@ -49,17 +50,23 @@ export function firstLookMs(glance: Glance, state: TurnsState, session: RecordVi
   return Math.max(LEAST_LOOK_MS, firstStepFor(glance, state, session) / FAST_GROWTH);
 }
 
-/** Whether a command that is known to reach this peak has to take its turn. */
-export function takesTurns(glance: Glance, state: TurnsState, session: RecordView, peak: number): boolean {
-  if (peak === 0 || peak < lightFor(glance, state, session)) return false;
+/** Whether a command that is known to take this much has to take its turn, for memory or for the CPU. */
+export function takesTurns(glance: Glance, state: TurnsState, session: RecordView, known: Known | undefined): boolean {
+  if (!known || (known.peak < lightFor(glance, state, session) && !isMostOf(glance.cores, known.cpu?.cores)))
+    return false;
   return glance.settingsOf(session.kind, session.workspace).sharing.enabled;
 }
 
 /** Whether this session's calls must ask before they start. They need not while every session's heaviest would fit. */
 export function mustAsk(glance: Glance, state: TurnsState, session: RecordView, history: Recall): boolean {
   const { contenders, shares, busyCalls } = state;
-  if (busyCalls > 0 && glance.settingsOf(session.kind, session.workspace).sharing.share_cores) return true;
-  if (!takesTurns(glance, state, session, history.largest(session.workspace))) return false;
+  const { enabled, share_cores } = glance.settingsOf(session.kind, session.workspace).sharing;
+  if (busyCalls > 0 && share_cores) return true;
+  if (!enabled) return false;
+  // Calls that start in the same moment would all be running before the session's settings could be rewritten.
+  if (isMostOf(glance.cores, history.widest(session.workspace)) && (glance.sessions.length > 1 || busyCalls > 0))
+    return true;
+  if (history.largest(session.workspace) < lightFor(glance, state, session)) return false;
   if (glance.sessions.length < 2 && !contenders.some(({ isHeavy }) => isHeavy)) return false;
   const heaviest = glance.sessions.map(({ tree, workspace }) => ({ tree, need: history.largest(workspace) }));
   const demandOn = (room: Room): number =>

@@ -26,13 +26,16 @@ export interface Turn {
   /** How much longer it may be held. */
   budgetMs: number;
   canBeHeld: boolean;
+  /** What it is held for just now. */
+  heldFor: 'memory' | 'cpu' | undefined;
 }
 
 /** A call whose command has run and returned, or that has gone. */
-export interface FinishedTurn extends Pick<Turn, 'serial' | 'session' | 'known'> {
+export interface FinishedTurn extends Pick<Turn, 'id' | 'serial' | 'session' | 'known'> {
   command: string;
   ending: 'succeeded' | 'failed' | 'cut short';
   durationMs: number;
+  cpuMs: number;
 }
 
 /** The id of the call that started this session's agent. */

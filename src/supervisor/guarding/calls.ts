@@ -20,7 +20,7 @@ export function noteStart(guards: Guards, engine: Engine, session: Session, call
     if (isPassDue || pollInMs !== undefined) engine.pollIn(isPassDue ? 0 : (pollInMs ?? 0));
   });
   const turns = guards.stateOf(turnsGuard);
-  const isHeavy = takesTurns(glance, turns, session.record, arrival.command?.known?.peak ?? 0);
+  const isHeavy = takesTurns(glance, turns, session.record, arrival.command?.known);
   guards.queue.announce(id, { ...arrival, isAsking: arrival.isAsking && isHeavy });
   if (isHeavy) guards.passWithin(0);
   else if (guards.queue.size > 1) guards.passWithin(firstLookMs(glance, turns, session.record));
@@ -30,7 +30,7 @@ export function noteStart(guards: Guards, engine: Engine, session: Session, call
 /** Takes note that a call has returned. If it was heavy, others may have been held for it. */
 export function noteEnd(guards: Guards, engine: Engine, id: string): void {
   const wasHeavy = guards.stateOf(turnsGuard).contenders.some((call) => call.id === id && call.isHeavy);
-  if (!wasHeavy || !guards.isPassAskedFor) return;
+  if (!(wasHeavy || guards.queue.isBusyWork(id)) || !guards.isPassAskedFor) return;
   guards.passWithin(0);
   engine.pollIn(0);
 }

@@ -20,6 +20,7 @@ import { helperWrapsCalls } from '../../system/host.js';
 import { carryOut, type Means } from './actions.js';
 import { Alerts } from './alerts.js';
 import { Brake } from './brake.js';
+import { Priorities } from './priorities.js';
 import { Queue } from './queue.js';
 import { Snapshots } from './snapshots.js';
 import { Telling } from './telling.js';
@@ -48,6 +49,7 @@ export class Guards implements Participant {
   readonly meter: DiskMeter;
   readonly #means: Means;
   readonly #alerts: Alerts;
+  readonly #priorities: Priorities;
   /** The table's rows, each with its present state. */
   readonly #states: Map<Guard<unknown>, unknown>;
   #passDueAt = NEVER;
@@ -65,6 +67,7 @@ export class Guards implements Participant {
     );
     this.#means = { parts, queue: this.queue, brake: new Brake(parts), telling, history };
     this.#alerts = new Alerts(alerts, telling, parts.engine.clock);
+    this.#priorities = new Priorities(parts);
     this.#states = new Map(GUARDS.map((guard) => [guard, guard.initial]));
   }
 
@@ -103,8 +106,10 @@ export class Guards implements Participant {
     const actionsIn = (rulings: readonly Ruling<unknown>[]): Action[] => rulings.flatMap(({ actions = [] }) => actions);
     const rulings = this.#ask(snapshot, ({ onlyTells }) => !onlyTells);
     const stops = carryOut(this.#means, actionsIn(rulings));
+    // The first signal of a stop must not wait for what can as well be done in the next pass.
     if (stops.length === 0) {
-      rulings.push(...this.#ask(snapshot, ({ onlyTells }) => !!onlyTells));
+      const passInMs = containFault('setting priorities', () => this.#priorities.apply(snapshot, actionsIn(rulings)));
+      rulings.push({ passInMs }, ...this.#ask(snapshot, ({ onlyTells }) => !!onlyTells));
       containFault('stating alerts', () => this.#alerts.state(actionsIn(rulings)));
     }
     for (const { passInMs = NEVER, pollInMs = NEVER } of rulings) {
@@ -126,7 +131,7 @@ export class Guards implements Participant {
     const turns = this.stateOf(turnsGuard);
     const { history } = this.#means;
     // Every pass asks this for every session, and most have never run a heavy command.
-    const mayCompete = turns.busyCalls > 0 || history.largest(record.workspace) > 0;
+    const mayCompete = turns.busyCalls > 0 || history.largest(record.workspace) + history.widest(record.workspace) > 0;
     const asks = this.meter.isTight || (mayCompete && mustAsk(this.snapshots.recent(), turns, record, history));
     return asks ? { patience: PATIENCE_MS } : {};
   }

@@ -1,6 +1,7 @@
 import { formatDuration } from '../../base/text/units.js';
 import { sessionOwner } from '../../engine/owner.js';
 import type { ProcessInfo } from '../../engine/table.js';
+import type { HoldCause } from '../../guards/guard.js';
 import type { Phase } from '../../guards/turns/turn.js';
 import type { Call } from '../../sessions/calls/calls.js';
 import type { SessionParts } from '../../sessions/parts.js';
@@ -9,13 +10,14 @@ import { identityKey } from '../../system/processes.js';
 import type { ProcessStat } from '../../system/types.js';
 import type { Line } from './lines.js';
 import { generations, proceed, suspend } from './signals.js';
-import { explainPause, explainWait } from './wording.js';
+import { describeHold, explainPause, explainWait } from './wording.js';
 
 /** Makes one call wait or pause, lets it go on, and keeps the times. */
 export class CallHold {
   phase: Phase;
   /** How long it may be held in all. Waits and pauses draw on the same budget. */
   allowedMs = 0;
+  heldFor: HoldCause['kind'] | undefined;
   #heldSince: number | undefined;
   #waitedMs = 0;
   #pausedMs = 0;
@@ -51,11 +53,13 @@ export class CallHold {
     return !!line?.isOpen() && (this.phase === 'waiting' || !!line.guardPause) && this.budgetMs > 0;
   }
 
-  begin(processes: readonly ProcessInfo[], reason: string): void {
+  begin(processes: readonly ProcessInfo[], cause: HoldCause): void {
+    const reason = describeHold(cause);
+    this.heldFor = cause.kind;
     const isNew = this.#heldSince === undefined;
     if (this.phase !== 'waiting') this.#pause(processes);
     else if (isNew)
-      this.line?.wait(this.budgetMs, explainWait(reason, this.budgetMs, !!this.session.profile.callYieldMs));
+      this.line?.wait(this.budgetMs, explainWait(cause, this.budgetMs, !!this.session.profile.callYieldMs));
     if (!isNew) return;
     const { clock } = this.parts.engine;
     const state = this.phase === 'waiting' ? 'waiting' : 'paused';
@@ -97,6 +101,7 @@ export class CallHold {
       this.parts.log({ event, ...whose, heldMs, message: `${event} ${name} after ${formatDuration(heldMs)}${why}` });
     }
     call.hold = undefined;
+    this.heldFor = undefined;
     this.#heldSince = undefined;
     this.phase = 'running';
     return heldMs;

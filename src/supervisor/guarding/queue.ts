@@ -1,6 +1,7 @@
 import { type CommandLine, scriptOf, type Unwrap } from '../../base/log/commands/command-line.js';
 import type { ProcessInfo } from '../../engine/table.js';
 import type { SessionUnit } from '../../engine/unit.js';
+import type { HoldCause } from '../../guards/guard.js';
 import type { Glance, Snapshot } from '../../guards/snapshot.js';
 import type { Contender } from '../../guards/turns/decide.js';
 import { budgetBeforeYield, holdBudget, type Known } from '../../guards/turns/forecast.js';
@@ -107,9 +108,14 @@ export class Queue {
     return { turns, finishedTurns: [...returned].flatMap(([id, entry]) => this.#finish(id, entry)) };
   }
 
-  hold(id: string, reason: string): void {
+  /** Whether this call is known to keep the CPU busy. */
+  isBusyWork(id: string): boolean {
+    return !!this.#entries.get(id)?.arrival.command?.known?.cpu;
+  }
+
+  hold(id: string, cause: HoldCause): void {
     const entry = this.#entries.get(id);
-    entry?.hold.begin(entry.processes, reason);
+    entry?.hold.begin(entry.processes, cause);
   }
 
   release({ id, isHeavy }: Pick<Contender, 'id' | 'isHeavy'>): void {
@@ -166,6 +172,7 @@ export class Queue {
       ranMs: this.parts.engine.clock.elapsed() - entry.since - hold.pausedMs,
       budgetMs: hold.budgetMs,
       canBeHeld: hold.isPossible,
+      heldFor: hold.heldFor,
     };
   }
 
@@ -176,7 +183,18 @@ export class Queue {
     if (!command || hold.phase === 'waiting') return [];
     const durationMs = Math.max(0, (call.endedAt ?? this.parts.engine.clock.now()) - call.startedAt - hold.heldMs);
     const { text, known } = command;
-    return [{ serial, session: session.record, known, command: text, ending: endingOf(call), durationMs }];
+    return [
+      {
+        id,
+        serial,
+        cpuMs: call.cpuMs,
+        session: session.record,
+        known,
+        command: text,
+        ending: endingOf(call),
+        durationMs,
+      },
+    ];
   }
 
   #endWait(entry: Entry): void {

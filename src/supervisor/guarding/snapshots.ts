@@ -32,6 +32,7 @@ function addToAccount(call: Call, { memory, tasks, cpuMs, peakMemory, peakTasks 
 export class Snapshots {
   readonly #gauge: Gauge;
   readonly #clients: Clients;
+  readonly #cores: number;
   /** The ids of the units that the last pass measured. */
   #gauged = new Set<string>();
   #machine: { read(): Glance['machine']; at: number } | undefined;
@@ -43,6 +44,7 @@ export class Snapshots {
     private readonly queue: Queue,
   ) {
     this.#gauge = new Gauge(parts.engine.source, parts.engine.source.anonymousMemory);
+    this.#cores = parts.engine.source.coreCount();
     this.#clients = new Clients(parts.engine);
   }
 
@@ -74,6 +76,7 @@ export class Snapshots {
       elapsed,
       sessions,
       leftovers,
+      cores: this.#cores,
       activity: hasCalls ? 'working' : atRest,
       settingsOf: (agent, workspace): Settings => settings(agent)(workspace),
       get totalMemory(): number {
@@ -118,6 +121,7 @@ export class Snapshots {
       settingsOf,
       totalMemory,
       machine,
+      cores: this.#cores,
       table,
       units,
       filesInMemory,

@@ -19,6 +19,7 @@ const LONG_OUTPUT_BYTES = 24 * 1024;
 /** What the log has of a cause, beside its words. */
 function detailsOf(cause: LimitCause): object {
   if ('breach' in cause) return cause.breach;
+  if (cause.kind === 'time') return { kind: cause.kind, limit: cause.limitMs };
   if (cause.kind !== 'disk') return {};
   const { mount, free, limit, file } = cause.filling;
   return { kind: cause.kind, mount, free, limit: Math.round(limit), path: file.path, size: file.size };

@@ -2,10 +2,12 @@
 
 import { formatDuration, formatSize } from '../../base/text/units.js';
 import { nameRoom } from '../../engine/causes/limits.js';
-import type { Contender, Hold } from '../../guards/turns/decide.js';
+import type { HoldCause } from '../../guards/guard.js';
 import { plural } from '../../system/printable.js';
 
-export function describeHold(call: Contender, { room, behind }: Hold): string {
+export function describeHold(cause: HoldCause): string {
+  if (cause.kind === 'cpu') return `it keeps most cores busy, with ${plural(cause.ahead, 'heavy command')} ahead of it`;
+  const [call, { room, behind }] = [cause.contender, cause.hold];
   const size =
     call.need === 0
       ? `holds ${formatSize(call.memory)} and is growing`
@@ -14,9 +16,10 @@ export function describeHold(call: Contender, { room, behind }: Hold): string {
 }
 
 /** With `mayReturnEarly`, the model may read this while the command is still waiting. */
-export function explainWait(reason: string, budgetMs: number, mayReturnEarly: boolean): string {
+export function explainWait(cause: HoldCause, budgetMs: number, mayReturnEarly: boolean): string {
   const advice = mayReturnEarly ? ' Wait for its output: it never runs if the agent exits first.' : '';
-  return `berth: this command is waiting for memory: ${reason}. It starts by itself, within ${formatDuration(budgetMs)}.${advice}`;
+  const [what, mostMs] = cause.kind === 'cpu' ? ['the CPU', Math.min(budgetMs, cause.mostMs)] : ['memory', budgetMs];
+  return `berth: this command is waiting for ${what}: ${describeHold(cause)}. It starts by itself, within ${formatDuration(mostMs)}.${advice}`;
 }
 
 /** Without `pausedMs`, the pause is still on. The helper prints that form if the supervisor never ends it. */

@@ -1,7 +1,9 @@
+import { availableParallelism } from 'node:os';
 import type { System } from '../interface/system.js';
 import { posixCommands } from '../posix/commands.js';
 import { posixLocalSockets } from '../posix/local-sockets.js';
 import { posixLocks } from '../posix/locks.js';
+import { raiseNice } from '../priority.js';
 import { known, orUnknown } from '../reading.js';
 import type { Channel, Writes } from '../types.js';
 import { disks } from './disks.js';
@@ -49,8 +51,11 @@ export const system: System = {
     writes,
     // It is 1,333 on a Mac with 8 GB.
     processesPerUser: () => sysctlNumber('kern.maxprocperuid'),
+    coreCount: availableParallelism,
     coresOf: undefined,
     confineToCores: undefined,
+    raiseNice,
+    sessionNice: undefined,
     watchExit: undefined,
     watchExitStatus: undefined,
     ignoresHangup: (pid) => !!readRow(pid)?.ignoresHangup,

@@ -18,6 +18,13 @@ export interface ExitStatusWatch {
   close(): void;
 }
 
+/** The nice value of the kernel session that a process is in. */
+export interface SessionNice {
+  read(pid: number): number | undefined;
+  /** False if the kernel wants to be asked again a little later. */
+  write(pid: number, nice: number): boolean;
+}
+
 /** What processes use of the machine, and what is left. Memory is in bytes. */
 export interface Resources {
   kernelLimits: KernelLimits;
@@ -33,10 +40,15 @@ export interface Resources {
   writes(pid: number): Writes | undefined;
   /** How many processes a user may have, on a system where that is low enough to matter. */
   processesPerUser: (() => number | undefined) | undefined;
+  /** How many cores this process may use. */
+  coreCount(): number;
   /** Which cores a process may run on. */
   coresOf: ((pid: number) => number[] | undefined) | undefined;
   /** It holds for all that the process starts, too. */
   confineToCores: ((pid: number, cores: readonly number[]) => void) | undefined;
+  /** For all of a process's threads, and for what it starts later. Without privilege it can't be undone. */
+  raiseNice(pid: number, nice: number): void;
+  sessionNice: SessionNice | undefined;
   /** Calls back when the process exits, and returns what ends the watch. Nothing where the caller has to poll. */
   watchExit: ((process: Identity, onExit: () => void) => (() => void) | undefined) | undefined;
   /** Begins to watch how a process will end, though it is no child of this one. Nothing if it has ended already. */

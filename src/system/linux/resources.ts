@@ -1,12 +1,15 @@
+import { availableParallelism } from 'node:os';
 import { readText } from '../files.js';
 import type { Resources } from '../interface/resources.js';
 import { libc } from '../native.js';
+import { raiseNice } from '../priority.js';
 import type { ProcessStat, Pulse } from '../types.js';
+import { sessionNice } from './autogroup.js';
 import { watchExitStatus } from './exit-status.js';
 import { watchExit } from './exit-watch.js';
 import { machineMemory } from './memory.js';
 import { kilobytes, text } from './proc.js';
-import { ranProgramBy } from './threads.js';
+import { ranProgramBy, threadsOf } from './threads.js';
 import { writes } from './writes.js';
 
 const MASK_BYTES = 128;
@@ -64,8 +67,13 @@ export const linuxResources: Resources = {
   pulse,
   writes,
   processesPerUser: undefined,
+  coreCount: availableParallelism,
   coresOf,
   confineToCores,
+  raiseNice(pid, nice): void {
+    for (const thread of threadsOf(pid)) raiseNice(thread, nice);
+  },
+  sessionNice,
   watchExit,
   watchExitStatus,
   ignoresHangup,

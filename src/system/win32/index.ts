@@ -1,4 +1,6 @@
+import { availableParallelism } from 'node:os';
 import type { System } from '../interface/system.js';
+import { raiseNice } from '../priority.js';
 import { orUnknown } from '../reading.js';
 import type { Writes } from '../types.js';
 import { commands } from './commands.js';
@@ -33,8 +35,11 @@ export const system: System = {
     pulse: () => undefined,
     writes,
     processesPerUser: undefined,
+    coreCount: availableParallelism,
     coresOf: undefined,
     confineToCores: undefined,
+    raiseNice,
+    sessionNice: undefined,
     watchExit: undefined,
     watchExitStatus: undefined,
     ignoresHangup: undefined,

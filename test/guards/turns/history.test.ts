@@ -63,3 +63,17 @@ test('under Codex, a short command is held only for so long that it still ends b
   expect([1000, 6000, 9000, 60_000].map(budget)).toEqual([5000, 2500, 0, Number.POSITIVE_INFINITY]);
   expect(budgetBeforeYield(claude.callYieldMs, { peak: 1, durationMs: 1000 })).toBe(Number.POSITIVE_INFINITY);
 });
+
+test('what a command asks of the CPU outlasts the supervisor, and a run that failed early takes nothing from it', () => {
+  const path = new Box().path('history.json');
+  const cpu = { ms: 8000, cores: 3.5, hasSucceeded: true, leavesProcesses: false };
+  const history = new History(path);
+  history.learn('/w', 'make', { ...run(0), cpu });
+  history.learn('/w', 'make', { ...run(0, false), cpu: { ...cpu, ms: 50, cores: 1, hasSucceeded: false } });
+  expect(new History(path).find('/w', 'make').cpu).toEqual(cpu);
+  expect([history.widest('/w'), history.widest('/other')]).toEqual([3.5, 0]);
+  // A build daemon is started only by the run that finds none.
+  history.learn('/w', 'make', { ...run(0), cpu: { ...cpu, leavesProcesses: true } });
+  history.learn('/w', 'make', { ...run(0), cpu });
+  expect(history.find('/w', 'make').cpu.leavesProcesses).toBe(true);
+});

@@ -110,3 +110,24 @@ test('with sharing off nothing is held, and share_cores sizes a new call without
   await crowd.grown('young');
   expect(await crowd.finish('young')).toEqual({ status: 0, output: 'young done\n' });
 });
+
+test("a waiting call that its agent stops, as Claude Code's own reaper may, never runs", async () => {
+  const crowd = new Crowd();
+  const [first, second] = await Promise.all([crowd.session('first'), crowd.session('second')]);
+  const build = `${JOB} 120 "$(cat name)" 0.002`;
+  crowd.write('name', 'learned');
+  first.call('learned', build);
+  await crowd.grown('learned');
+  await crowd.finish('learned');
+  await until(second.asks);
+  crowd.write('name', 'old');
+  first.call('old', build);
+  await crowd.grown('old');
+  crowd.write('name', 'young');
+  second.call('young', build);
+  process.kill(Number((await crowd.held('waiting')).id.split('.')[1]), 'SIGTERM');
+  expect((await crowd.result('young')).status).toBe(143);
+  await crowd.finish('old');
+  expect((await crowd.calls()).filter(({ hold }) => hold)).toEqual([]);
+  expect(crowd.has('young.pid')).toBe(false);
+});

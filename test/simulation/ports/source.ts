@@ -91,6 +91,8 @@ export function modelSource(port: Port): ProcessSource {
     startedAt: (start) => start * TICK_MS,
     cgroup: () => undefined,
     proportionalMemory: () => undefined,
+    coreCount: () => 4,
+    raiseNice() {},
     anonymousMemory: ({ rss }) => rss,
     mayHoldSocket: () => false,
     machineMemory: () => ({ total: MEMORY.total, available: freeMemory(world), swapFree: 0, swapUsed: 0 }),

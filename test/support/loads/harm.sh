@@ -14,7 +14,7 @@ rows() { perl -e 'printf "%08d%s\n", $_ * 7919 % 100003, "x" x 8183 for 1 .. 128
 parts() { mkdir -p "$1" && rows "$2" | split -l 32 - "$1/"; }
 
 prepare() {
-  mkdir -p $INPUTS/{checkout,gc,untar,move,gzip,sort,sqlite,redis,npm,tsc,node_heap,jvm_heap,builds}
+  mkdir -p $INPUTS/{checkout,gc,untar,move,gzip,sort,sqlite,redis,npm,tsc,node_heap,jvm_heap,builds,cores}
   cd $INPUTS/gc && git init -qb empty && git config core.compression 0 && git config core.fsync none
   git config maintenance.auto false && git commit -q --allow-empty -m empty
   git checkout -qb full && parts parts 48 && git add . && git commit -qm full
@@ -64,6 +64,16 @@ builds() {
   wait && cat out-*
 }
 
+# A server that works hard before it listens keeps its priority, and a known heavy command does not wait for it.
+cores() {
+  shell 'burn 2.1 && echo tested'
+  shell 'burn 1.5 && exec burn serve server' &
+  until [ -e server.full ]; do sleep 0.05; done
+  shell 'burn 2.1 && echo tested'
+  ps -o nice= -p "$(<server.full)"
+  : >server.go && wait && rm server.*
+}
+
 # The default floor is 2 GiB here, and no job needs more than 80% of what is left.
 play() {
   local began
@@ -74,7 +84,7 @@ play() {
   sync && find . "${PROGRAMS[$1]:-.}" -type f -exec cat {} + >/dev/null && sleep 1
   kill -CONT "$(</tmp/spinner)"
   began=${EPOCHREALTIME/./}
-  if [[ $1 == builds ]]; then builds; else shell "${JOBS[$1]}"; fi
+  if [[ $1 == builds || $1 == cores ]]; then "$1"; else shell "${JOBS[$1]}"; fi
   echo "status $?"
   echo "took $((${EPOCHREALTIME/./} - began))"
   kill -STOP "$(</tmp/spinner)"

@@ -29,7 +29,7 @@ export interface StoppedEvent extends Common {
 
 export interface CappedEvent extends Common {
   event: 'capped';
-  kind?: 'memory' | 'tasks' | 'disk';
+  kind?: 'memory' | 'tasks' | 'disk' | 'time';
   scope?: 'call' | 'tree' | 'total' | 'machine';
   limit?: number;
   peak?: number;

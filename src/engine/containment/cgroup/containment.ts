@@ -15,6 +15,7 @@ import type {
 import { ceilingOf, hasFixedLimit, Watchdog } from '../watchdog/containment.js';
 import { Ceilings } from './ceilings.js';
 import { forkRefusals, oomKills } from './counters.js';
+import { CpuWeights } from './cpu-weights.js';
 import { isPopulated, put, removeGroup } from './files.js';
 import { type Groups, groupNamedBy } from './groups.js';
 import { KernelWatch } from './kernel-watch.js';
@@ -30,6 +31,7 @@ export class CgroupContainment extends Watchdog {
   override readonly level: Level = 'cgroup';
   readonly #kernel: KernelWatch;
   readonly #ceilings: Ceilings;
+  readonly #weights: CpuWeights;
   /** The kernel's limits then leave room for as much again in swap, so fixed limits are polled too. */
   #hasSwap = false;
 
@@ -41,6 +43,7 @@ export class CgroupContainment extends Watchdog {
     super(source);
     this.#kernel = new KernelWatch(groups, onEvent);
     this.#ceilings = new Ceilings(groups);
+    this.#weights = new CpuWeights(groups);
   }
 
   override levelOf({ grouped }: ContainedSession): Level {
@@ -115,7 +118,7 @@ export class CgroupContainment extends Watchdog {
     const needsPolling = (session: ContainedSession): boolean =>
       !session.grouped || leaking.has(session.tree) || (this.#hasSwap && hasFixedLimit(session, workload));
     const condemned = new Set(byKernel.findings.filter(({ mustStop }) => mustStop).map(({ unit }) => unit));
-    const polled = this.poll({
+    const polled = super.inspect({
       ...workload,
       sessions: sessions.filter(needsPolling),
       units: units.filter((unit) => needsPolling(unit.session) && !condemned.has(unit)),
@@ -124,9 +127,12 @@ export class CgroupContainment extends Watchdog {
     // The watchdog's account takes in what has left the group.
     for (const [unit, account] of polled.accounts)
       if (unit.processes.some(hasLeftItsGroup) || !accounts.has(unit)) accounts.set(unit, account);
-    this.lowerBusyCalls(accounts);
     const headroom = leastOf([polled.headroom, { ...UNLIMITED, memory: untilBound }]);
     return { accounts, findings: [...byKernel.findings, ...polled.findings], headroom };
+  }
+
+  weighCalls(areBusy: boolean): void {
+    this.#weights.set(areBusy);
   }
 
   override release(session: ContainedSession, call?: number): void {

@@ -18,7 +18,6 @@ import type {
 } from '../containment.js';
 import { findBreaches } from './breaches.js';
 import { shareReader } from './confirm-memory.js';
-import { yieldCpu } from './priority.js';
 import { processCap } from './process-cap.js';
 
 function capOf({ caps }: ContainedSession): Usage {
@@ -39,8 +38,6 @@ export function hasFixedLimit({ caps }: ContainedSession, { totalMemory }: Workl
  */
 export class Watchdog implements Containment {
   readonly level: Level = 'watchdog';
-  /** The calls whose priority has been lowered, as `SESSION.CALL`. */
-  #yielded = new Set<string>();
   #isSwapping = false;
 
   constructor(protected readonly source: ProcessSource) {}
@@ -50,12 +47,6 @@ export class Watchdog implements Containment {
   }
 
   inspect(workload: Workload): Inspection {
-    const inspection = this.poll(workload);
-    this.lowerBusyCalls(inspection.accounts);
-    return inspection;
-  }
-
-  protected poll(workload: Workload): Inspection {
     const { sessions, units, totalMemory, machine } = workload;
     this.#isSwapping = !!machine?.swapUsed;
     const watched = units
@@ -91,16 +82,6 @@ export class Watchdog implements Containment {
 
   #swappedBy(processes: readonly ProcessInfo[]): number {
     return this.#isSwapping ? processes.reduce((total, { pid }) => total + (this.source.swapped?.(pid) ?? 0), 0) : 0;
-  }
-
-  protected lowerBusyCalls(accounts: ReadonlyMap<SessionUnit, Account>): void {
-    const yielded = new Set<string>();
-    for (const [{ session, call, processes }, { cpuMs }] of accounts) {
-      if (call === undefined) continue;
-      const key = `${session.id}.${call}`;
-      if (this.#yielded.has(key) || yieldCpu(this.source, processes, cpuMs)) yielded.add(key);
-    }
-    this.#yielded = yielded;
   }
 
   groupOf(_pid: number): Group | undefined {

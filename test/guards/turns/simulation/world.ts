@@ -77,6 +77,7 @@ export class World {
         return isKnown ? { peak, durationMs: workMs } : undefined;
       },
       largest: () => TOTAL,
+      widest: () => 0,
       learn() {},
     };
     const source = {
@@ -84,6 +85,8 @@ export class World {
       proportionalMemory: (pid: number) => memoryOf(byPid(pid)),
       anonymousMemory: ({ rss }) => rss,
       mayHoldSocket: () => false,
+      coreCount: () => 4,
+      servers: () => new Map(),
       machineMemory: () => this.machine,
       disks: { mounts: () => [] },
       signal({ pid }, signal) {
