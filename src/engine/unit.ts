@@ -27,6 +27,8 @@ export interface Unit {
   readonly keptName?: string;
   /** Oldest first, and without the wrapper. */
   readonly processes: readonly ProcessInfo[];
+  /** It is the process that the session was started for, which is no agent and is under its tree's limits alone. */
+  readonly isCommand?: boolean;
   /** False where a memory limit that covers it is "off". */
   readonly isGuarded: boolean;
   /** A cap has fired on it already. */

@@ -26,7 +26,7 @@ function holdersOf(snapshot: Snapshot, least: number): Holder[] {
   });
   const units = snapshot.units.flatMap((unit): Holder[] => {
     const memory = snapshot.memoryOf(unit, least) + (snapshot.filesInMemory.get(unit.id) ?? 0);
-    if (memory < least || unit.isEnding) return [];
+    if (memory < least || unit.isEnding || unit.isCommand) return [];
     const stop = stopCommandFor(unit);
     const name = stop ? nameOf(unit) : `a helper of the agent (${nameOf(unit)})`;
     const remedy = stop

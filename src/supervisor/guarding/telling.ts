@@ -71,13 +71,15 @@ export class Telling {
 
   #ofHelper({ record, calls, report }: Session, unit: Unit | undefined, cause: LimitCause): void {
     const first = unit?.processes[0];
-    const subject = first ? `a helper of the agent (${printable(knownName(first))})` : 'a helper of the agent';
+    const role = unit?.isCommand ? 'the command' : 'a helper of the agent';
+    const subject = first ? `${role} (${printable(knownName(first))})` : role;
     const reason = describeCause(cause);
     calls.leaveLine(explainLimit(cause, subject));
     report.notices.push(`stopped ${subject}, since ${reason}.`);
     this.parts.log({
       event: 'capped',
       session: record.id,
+      pid: first?.pid,
       ...detailsOf(cause),
       message: `capped ${subject}: ${reason}`,
     });

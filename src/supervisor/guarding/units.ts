@@ -1,5 +1,5 @@
 // Sorts the processes of one survey into units. This is the one place that groups them by call.
-import { OFF } from '../../base/config/memory-limit.js';
+import { isFixed, OFF } from '../../base/config/memory-limit.js';
 import type { KeptEntry } from '../../daemons/kept/store.js';
 import type { Survey } from '../../engine/census.js';
 import { sessionOwner } from '../../engine/owner.js';
@@ -28,12 +28,25 @@ function groupsIn({ record, calls }: Session, { judgement }: Survey): { call?: C
   return [...ofCalls.values(), ...[...new Set(families.values())].map((processes) => ({ processes }))];
 }
 
+/**
+ * A command that is no agent is itself the work, so a limit that the user has set on its tree covers it too. One that is
+ * nested in a tree is taken for an agent that Berth does not know.
+ */
+function commandOf({ record }: Session, { table }: Survey): { call?: Call; processes: ProcessInfo[] }[] {
+  const { id, tree, kind, state, agent, caps, flags } = record;
+  if (kind !== 'generic' || tree !== id || state !== 'running') return [];
+  const own = table.get(agent.pid);
+  const isLimited = isFixed(caps.treeMemory) || flags.treeTasks !== undefined;
+  return own && isLimited && sameProcess(own, agent) ? [{ processes: [own] }] : [];
+}
+
 function unitsInSession({ engine }: SessionParts, session: Session, survey: Survey, totalMemory: number): Unit[] {
   const { enforcer, source } = engine;
-  return groupsIn(session, survey).map(({ call, processes }): Unit => {
+  return [...groupsIn(session, survey), ...commandOf(session, survey)].map(({ call, processes }): Unit => {
     const record = recordForCall(session.record, call);
     const owner = sessionOwner(record.id, call?.number);
     const [first] = processes;
+    const isCommand = sameProcess(first, record.agent);
     return {
       id: call ? callId(session, call.number) : `${record.id}/${first?.pid}`,
       owner,
@@ -45,7 +58,8 @@ function unitsInSession({ engine }: SessionParts, session: Session, survey: Surv
       wrapper: call?.wrapper,
       command: call?.command,
       processes,
-      isGuarded: ![record.caps.callMemory, record.caps.treeMemory, totalMemory].includes(OFF),
+      isCommand,
+      isGuarded: !isCommand && ![record.caps.callMemory, record.caps.treeMemory, totalMemory].includes(OFF),
       breached: !!call?.breach,
       stopping: enforcer.isStoppingAtLimit(owner, first),
       isEnding: !!call?.breach || record.state === 'stopping' || enforcer.isStopping(owner),

@@ -2,6 +2,7 @@ import type { ProcessSource } from '../../../system/source.js';
 import type { Identity, Usage } from '../../../system/types.js';
 import type { Enclosure } from '../../reaper.js';
 import type { Group, ProcessInfo } from '../../table.js';
+import type { Unit } from '../../unit.js';
 import { leastOf, UNLIMITED } from '../breach.js';
 import type {
   ContainedDaemon,
@@ -24,6 +25,11 @@ import { hasOwnLimits } from './own-limits.js';
 /** `systemd-run --scope` and every snap program move to a group of their own, where Berth's kernel caps do not reach. */
 function hasLeftItsGroup({ group }: ProcessInfo): boolean {
   return !group;
+}
+
+/** A session's own command stays outside the ceiling, where the kernel would refuse a harness its forks. */
+function isOutsideItsGroup({ isCommand, processes }: Unit): boolean {
+  return !!isCommand || processes.some(hasLeftItsGroup);
 }
 
 /** Enforces caps through a delegated cgroup v2 subtree. */
@@ -111,9 +117,7 @@ export class CgroupContainment extends Watchdog {
       sessions.filter(({ grouped }) => grouped),
       units,
     );
-    const leaking = new Set(
-      units.filter((unit) => unit.processes.some(hasLeftItsGroup)).map(({ session }) => session.tree),
-    );
+    const leaking = new Set(units.filter((unit) => isOutsideItsGroup(unit)).map(({ session }) => session.tree));
     this.#hasSwap = !!machine && machine.swapFree + machine.swapUsed > 0;
     const needsPolling = (session: ContainedSession): boolean =>
       !session.grouped || leaking.has(session.tree) || (this.#hasSwap && hasFixedLimit(session, workload));
@@ -126,7 +130,7 @@ export class CgroupContainment extends Watchdog {
     const accounts = new Map(byKernel.accounts);
     // The watchdog's account takes in what has left the group.
     for (const [unit, account] of polled.accounts)
-      if (unit.processes.some(hasLeftItsGroup) || !accounts.has(unit)) accounts.set(unit, account);
+      if (isOutsideItsGroup(unit) || !accounts.has(unit)) accounts.set(unit, account);
     const headroom = leastOf([polled.headroom, { ...UNLIMITED, memory: untilBound }]);
     return { accounts, findings: [...byKernel.findings, ...polled.findings], headroom };
   }
