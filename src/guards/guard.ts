@@ -36,7 +36,7 @@ export type Action =
   /** For a unit that is being stopped at a limit already, this is KILL. */
   | StopUnit
   | RaiseAlert
-  /** Tells of a cap that the kernel has enforced by itself. Without a unit, it has killed a helper that is gone. */
+  /** Tells of a cap that the kernel has enforced by itself. Without a unit, it has killed an MCP server or a hook. */
   | { do: 'report-cap'; session: string; unit: Unit | undefined; breach: Breach }
   /** Holds a unit still until the next pass has judged it. */
   | { do: 'brake'; unit: Unit }

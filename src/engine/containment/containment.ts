@@ -46,7 +46,7 @@ export interface Account extends Usage {
 
 export interface Finding {
   session: ContainedSession;
-  /** Absent where the kernel killed a helper that can no longer be named. */
+  /** Absent where the kernel killed an MCP server or a hook that can no longer be named. */
   unit: SessionUnit | undefined;
   breach: Breach;
   /** False if the kernel has ended the offender already, so that there is only something to report. */
@@ -68,8 +68,8 @@ export interface EncloseOptions {
   ownCgroups: boolean;
 }
 
-/** `agent` and `kept` are outside every cap. A `helper` is under its tree's ceiling. */
-export type Role = 'agent' | 'helper' | 'kept';
+/** `agent` and `kept` are outside every cap. A `child` of the agent, which no call started, is under its tree's ceiling. */
+export type Role = 'agent' | 'child' | 'kept';
 
 /** How processes are held and capped on this machine. Nothing outside this folder knows which back end it has. */
 export interface Containment {

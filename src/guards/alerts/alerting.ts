@@ -71,7 +71,7 @@ export function whose({ id, session, workspace }: Unit): Pick<AlertCause, 'key' 
   return { key: id, session: session?.id ?? null, workspace };
 }
 
-/** The command that stops the unit. A helper of the agent has none, since it is the agent's to stop. */
+/** The command that stops the unit. An MCP server or a hook has none, since it is the agent's to stop. */
 export function stopCommandFor({ id, call, keptName }: Unit): string | undefined {
   if (keptName !== undefined) return `\`berth stop ${printable(keptName)}\``;
   return call === undefined ? undefined : `\`berth stop ${id}\``;

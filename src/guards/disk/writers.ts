@@ -6,7 +6,7 @@ import type { RecordView } from '../../sessions/session.js';
 export interface Writer {
   id: string;
   session: string | undefined;
-  /** Absent for an agent with its helpers, which are not stopped while it runs. */
+  /** Absent for an agent with its MCP servers and hooks, which are not stopped while it runs. */
   unit: Unit | undefined;
   startedAt: number;
   processes: readonly ProcessInfo[];

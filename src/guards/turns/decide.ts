@@ -47,10 +47,10 @@ export interface Hold {
   /** How many heavy calls run in that room. */
   behind: number;
 }
-export type Verdict = { action: 'run' } | Hold | { action: 'stop'; room: Room };
+export type TurnDecision = { action: 'run' } | Hold | { action: 'stop'; room: Room };
 
 export interface Decision {
-  verdicts: Map<Contender, Verdict>;
+  verdicts: Map<Contender, TurnDecision>;
   /** The least that any room has left. */
   slack: number;
 }
@@ -153,7 +153,7 @@ export function lastResort(room: Room, calls: readonly Contender[], isPressed: b
   const heavy = calls
     .filter((call) => isIn(room, call) && call.isHeavy && call.phase !== 'waiting')
     .sort((a, b) => a.since - b.since);
-  // Where helpers and background processes have most of the room, one of those is the runaway.
+  // Where MCP servers and background processes have most of the room, one of those is the runaway.
   if (sum(heavy, ({ memory }) => memory) < room.limit / 2) return [];
   let excess = room.used - room.leaving - room.limit + (room.isHard && isPressed ? brinkOf(room) : 0);
   const victims: Contender[] = [];
@@ -167,9 +167,9 @@ export function lastResort(room: Room, calls: readonly Contender[], isPressed: b
   return excess <= 0 ? victims : [];
 }
 
-function decideOnStarted(started: readonly Contender[], rooms: readonly Room[]): Map<Contender, Verdict> {
-  const verdicts = new Map<Contender, Verdict>(started.map((call) => [call, { action: 'run' }]));
-  const whose = (action: Verdict['action'], room: Room): Contender[] =>
+function decideOnStarted(started: readonly Contender[], rooms: readonly Room[]): Map<Contender, TurnDecision> {
+  const verdicts = new Map<Contender, TurnDecision>(started.map((call) => [call, { action: 'run' }]));
+  const whose = (action: TurnDecision['action'], room: Room): Contender[] =>
     started.filter((call) => isIn(room, call) && verdicts.get(call)?.action === action);
   for (const room of rooms) {
     const here = started.filter((call) => isIn(room, call));

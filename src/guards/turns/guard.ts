@@ -25,7 +25,7 @@ interface Assessment extends Decision {
   shares: Share[];
 }
 
-/** What calls have left running, and the agents' helpers. */
+/** What calls have left running, and the agents' MCP servers and hooks. */
 function measureRest(snapshot: Snapshot, state: TurnsState, measure: Measure): Share[] {
   const inFront = new Set(snapshot.turns.map(({ id }) => id));
   const lights = new Map(snapshot.sessions.map((session) => [session.id, lightFor(snapshot, state, session)]));

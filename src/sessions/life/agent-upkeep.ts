@@ -15,7 +15,7 @@ export function followUpAgentChildren(
   const { record, profile } = session;
   for (const { process: child, call, relays } of survey.judgement.membersOf(record.id)) {
     if (call !== undefined || relays) continue;
-    if (containment.place(record, child, 'helper')) engine.census.forget(child.pid);
+    if (containment.place(record, child, 'child')) engine.census.forget(child.pid);
     const gap = profile.gap?.(child, record.agent.pid);
     if (!gap || !firstTime(session, gap)) continue;
     session.report.notices.push(gap);

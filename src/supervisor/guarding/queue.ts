@@ -11,7 +11,7 @@ import type { Call } from '../../sessions/calls/calls.js';
 import type { SessionParts } from '../../sessions/parts.js';
 import { callId, type Session } from '../../sessions/session.js';
 import { isOwnHelper } from '../../system/anchor.js';
-import { runsShellScripts } from '../../system/host.js';
+import { helperWrapsCalls } from '../../system/host.js';
 import { CallHold, resumeLeftPaused } from './hold.js';
 import { fileLine, type Line } from './lines.js';
 
@@ -141,8 +141,8 @@ export class Queue {
   /** For a call that no helper has announced. Without sh none is, and the helper is reached through the call's file. */
   #introduce(session: Session, { commandLine, number }: Call, { processes }: SessionUnit): Arrival {
     const command =
-      commandLine && this.commandOf(session, commandLine, runsShellScripts ? undefined : commandLine.env.BERTH_CALL);
-    if (runsShellScripts) return { command, line: undefined, isAsking: false };
+      commandLine && this.commandOf(session, commandLine, helperWrapsCalls ? undefined : commandLine.env.BERTH_CALL);
+    if (helperWrapsCalls) return { command, line: undefined, isAsking: false };
     const files = this.parts.store.ledger.callFiles(session.record.id);
     const line = fileLine({ read: () => files.read(number), append: (text) => files.append(number, text) });
     return { command, line, isAsking: line.isAsking(processes) };

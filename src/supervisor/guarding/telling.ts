@@ -34,12 +34,12 @@ export class Telling {
     private readonly outputsOf: (pid: number) => SeenFile[],
   ) {}
 
-  /** Without a unit, the kernel has killed a helper that is gone. */
+  /** Without a unit, the kernel has killed an MCP server or a hook. */
   ofLimit(session: Session, unit: Unit | undefined, cause: LimitCause): void {
     if ('breach' in cause) session.wasCapped = true;
     if (cause.kind === 'disk' && cause.filling.isUsersFloor) firstTime(session, `disk ${cause.filling.mount}`);
     const call = unit?.call === undefined ? undefined : session.calls.find(unit.call);
-    if (!call) this.#ofHelper(session, unit, cause);
+    if (!call) this.#ofChild(session, unit, cause);
     // A call's own life cycle logs a breach, since the call's helper may have been the one to find it.
     else if ('breach' in cause) session.calls.recordBreach(call, cause.breach, explainLimit(cause));
     else this.#ofCall(session, call, cause);
@@ -69,7 +69,7 @@ export class Telling {
     }
   }
 
-  #ofHelper({ record, calls, report }: Session, unit: Unit | undefined, cause: LimitCause): void {
+  #ofChild({ record, calls, report }: Session, unit: Unit | undefined, cause: LimitCause): void {
     const first = unit?.processes[0];
     const role = unit?.isCommand ? 'the command' : 'a helper of the agent';
     const subject = first ? `${role} (${printable(knownName(first))})` : role;

@@ -11,10 +11,10 @@ import type { SessionParts } from '../../sessions/parts.js';
 import { callId, type Session } from '../../sessions/session.js';
 import { sameProcess } from '../../system/processes.js';
 
-/** A session's calls, and then its helpers. Wrappers and the agent's starter are in no unit. */
+/** A session's calls, and then its MCP servers and hooks. Wrappers and the agent's starter are in no unit. */
 function groupsIn({ record, calls }: Session, { judgement }: Survey): { call?: Call; processes: ProcessInfo[] }[] {
   const ofCalls = new Map([...calls.all].map(([number, call]) => [number, { call, processes: [] as ProcessInfo[] }]));
-  /** Each helper's family, under the pid of every process in it, where that one's children find it. */
+  /** The family of each of those, under the pid of every process in it, where that one's children find it. */
   const families = new Map<number, ProcessInfo[]>();
   const members = judgement.membersOf(record.id).sort((a, b) => oldestFirst(a.process, b.process));
   for (const { process: member, call } of members) {

@@ -48,7 +48,7 @@ export function modelContainment(port: Port): Containment {
     place({ id, grouped }, member, role) {
       const { group } = member;
       if (!grouped || !group) return false;
-      if (role !== 'helper') return move(member, { owner: role === 'kept' ? KEPT : sessionOwner(id), capped: false });
+      if (role !== 'child') return move(member, { owner: role === 'kept' ? KEPT : sessionOwner(id), capped: false });
       const besideAgent = !group.capped && includes(sessionOwner(id), group.owner);
       return besideAgent && move(member, { owner: sessionOwner(id), capped: true });
     },

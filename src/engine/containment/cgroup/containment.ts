@@ -79,16 +79,16 @@ export class CgroupContainment extends Watchdog {
     const { groups } = this;
     const { group } = member;
     if (!session.grouped || !group) return false;
-    if (role !== 'helper') return groups.move(member, role === 'agent' ? groups.agent(session) : groups.kept(session));
+    if (role !== 'child') return groups.move(member, role === 'agent' ? groups.agent(session) : groups.kept(session));
     const besideAgent = !group.capped && group.owner.kind === 'session' && group.owner.session === session.id;
-    return besideAgent && groups.move(member, groups.helpers(session));
+    return besideAgent && groups.move(member, groups.children(session));
   }
 
   override moveToTree(session: ContainedSession, members: readonly ProcessInfo[]): void {
     const { groups } = this;
     if (!session.grouped || !groups.create(session, ceilingOf(session))) return;
     // A group can't change its parent, so calls that are under way count only toward the new ceiling.
-    for (const member of members) if (member.group?.capped) groups.move(member, groups.helpers(session));
+    for (const member of members) if (member.group?.capped) groups.move(member, groups.children(session));
   }
 
   override callSite(session: ContainedSession): string | undefined {

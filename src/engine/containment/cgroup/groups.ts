@@ -50,7 +50,7 @@ export class Groups {
   }
 
   /** The group of the session's processes that no call started. */
-  helpers(session: Placed): string {
+  children(session: Placed): string {
     return join(this.session(session), 'other');
   }
 
@@ -73,7 +73,7 @@ export class Groups {
       makeBranch(this.tree(session)) &&
       limitGroup(this.tree(session), ceiling.memory + leftIn(this.tree(session)), ceiling.tasks) &&
       makeBranch(this.session(session));
-    for (const leaf of [this.agent(session), this.kept(session), this.helpers(session)]) makeGroup(leaf);
+    for (const leaf of [this.agent(session), this.kept(session), this.children(session)]) makeGroup(leaf);
     return made;
   }
 

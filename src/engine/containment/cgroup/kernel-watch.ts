@@ -34,12 +34,12 @@ export class KernelWatch {
     /** The trees whose ceiling has refused a fork, each with one of its sessions. */
     const fullTrees = new Map<string, ContainedSession>();
     for (const session of sessions) {
-      const helpers = this.groups.helpers(session);
-      if (this.#rose(`${helpers} kills`, oomKills(helpers))) {
-        findings.push({ session, unit: undefined, breach: memoryBreach(helpers), mustStop: false });
+      const children = this.groups.children(session);
+      if (this.#rose(`${children} kills`, oomKills(children))) {
+        findings.push({ session, unit: undefined, breach: memoryBreach(children), mustStop: false });
       }
       const tree = this.groups.tree(session);
-      const refusals = [this.#rose(helpers, forkRefusals(helpers)), this.#rose(tree, treeForkRefusals(tree))];
+      const refusals = [this.#rose(children, forkRefusals(children)), this.#rose(tree, treeForkRefusals(tree))];
       if (refusals.includes(true)) fullTrees.set(session.tree, session);
     }
     for (const unit of units) {

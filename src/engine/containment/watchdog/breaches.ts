@@ -9,7 +9,7 @@ export interface Sampled {
   filesInMemory?: number;
   /** The bytes in swap, which resident sizes leave out. */
   swapped?: number;
-  /** A helper has no cap of its own. */
+  /** An MCP server or a hook has no cap of its own. */
   cap: Usage | undefined;
   /** A cap on processes, without their threads. */
   mostProcesses?: number;
