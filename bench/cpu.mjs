@@ -9,8 +9,12 @@ import { median } from './measure.mjs';
 
 const CORES = availableParallelism();
 const CHECKOUT = fileURLToPath(new URL('..', import.meta.url));
-const VITEST = `node node_modules/vitest/vitest.mjs run --project fast --maxWorkers ${CORES} --no-cache`;
-const SUITE = `cd ${crowd.quote(CHECKOUT)} && ${VITEST} test/guards/turns/simulation test/guards/disk/policy`;
+const VITEST = `node node_modules/vitest/vitest.mjs run --configLoader native --project fast --maxWorkers ${CORES} --no-cache`;
+/** Some of Berth's own test files. There are enough of them to keep two cores busy to the end. */
+const FILES = `guards/turns/simulation/simulation guards/turns/history guards/disk/policy guards/disk/platform
+  base/envfile/parse base/envfile/budget base/log/commands architecture/layers`.split(/\s+/);
+const ISOLATED = `BERTH_TEST_ISOLATED=${process.env.BERTH_TEST_ISOLATED}`;
+const SUITE = `cd ${crowd.quote(CHECKOUT)} && ${ISOLATED} ${VITEST} ${FILES.map((file) => `test/${file}`).join(' ')}`;
 
 /** One process for each core, each of which uses this much CPU time. */
 const burn = (seconds) =>
@@ -107,10 +111,10 @@ export async function measure(protection, { seconds = 5, buildSeconds = 300, wit
   await group.bystander.run('git init -q');
   const job = burn(seconds);
   const figures = [
+    ...(withSuite ? await sixTimes(`${level}, six runs of a vitest suite`, group, SUITE) : []),
     ...(await sixTimes(label, group, job)),
     ...(await meanwhile(label, group, job, seconds)),
     await shortDuringLong(label, group, job, buildSeconds),
-    ...(withSuite ? await sixTimes(`${level}, six runs of a vitest suite`, group, SUITE) : []),
   ];
   group.close();
   return figures;
