@@ -1,7 +1,11 @@
 // What a launcher starts Node for: a supervisor, and failing that a plan by which the agent starts without one.
+
 import { join } from 'node:path';
 import type { Variables } from '../agents/adapter.js';
+import { AGENT_NAMES } from '../agents/index.js';
 import { planFields, prepareLaunch, readLaunchRequest, unsupervisedNotice } from '../agents/launch-plan.js';
+import { ConfigFile } from '../base/config/file.js';
+import { settingsFor } from '../base/config/parse.js';
 import { trace } from '../base/log/trace.js';
 import { consult } from '../base/protocol/connect.js';
 import { reportSilence } from '../base/protocol/helper-process.js';
@@ -15,11 +19,13 @@ import { mayPass, noteJoiner } from '../client/late-join.js';
 import { replaceIfHung } from '../engine/hung-supervisor/replace.js';
 import { readMark, setMark } from '../engine/marks.js';
 import { isSessionOwner, sessionOwner } from '../engine/owner.js';
+import { newRecord } from '../sessions/admission/new-record.js';
+import { unjoinedRecord } from '../sessions/admission/unjoined.js';
 import { outputOf } from '../system/commands.js';
 import { BerthError, bestEffort, errorCode, MISSING } from '../system/errors.js';
 import { ensureDirectory } from '../system/files.js';
 import type { Fields } from '../system/helper-fields.js';
-import { berthPaths } from '../system/paths.js';
+import { berthPaths, workspaceOf } from '../system/paths.js';
 import { identify, processes } from '../system/processes.js';
 import type { Identity } from '../system/types.js';
 
@@ -42,25 +48,41 @@ async function awaitSupervisor(): Promise<Fields> {
   return { socket: paths.socket };
 }
 
+function flagsOf({ options }: LaunchRequest): Partial<RunFlags> {
+  return JSON.parse(options || '{}') as Partial<RunFlags>;
+}
+
 /** Sets up what the supervisor would have, so that the agent's wrappers start to work once the session has joined. */
-function openAlone(id: string, launcher: Identity, error: unknown): Opened {
+function openAlone(request: LaunchRequest, launcher: Identity, error: unknown): Opened {
+  const { adapter, plain, id } = readLaunchRequest(request);
   const paths = berthPaths();
   const directory = join(paths.state, 'sessions', id);
   bestEffort(UNWRITABLE, () => ensureDirectory(directory));
   noteJoiner(paths, launcher, launcher);
   // A nested launcher keeps its tag, which is what ties it to the outer session.
-  if (!isSessionOwner(readMark(processes, launcher.pid))) setMark(processes, launcher, sessionOwner(id));
+  if (!isSessionOwner(readMark(processes, launcher.pid))) {
+    const tagged = setMark(processes, launcher, sessionOwner(id));
+    const { cwd, env } = plain;
+    const [kind, workspace] = [adapter.name, workspaceOf(cwd)];
+    const settings = settingsFor(new ConfigFile(paths.config, AGENT_NAMES).read(), kind, workspace);
+    const { noLinger } = flagsOf(request);
+    const record = newRecord(
+      { process: launcher, role: 'agent', kind, cwd, workspace, env, flags: {}, noLinger, settings },
+      { id, realm: processes.realm(), now: Date.now(), parent: null, command: kind, tagged },
+    );
+    unjoinedRecord(paths.state, id).write(record);
+  }
   const notices = [`${unsupervisedNotice(error)} Caps and clean-up begin once a supervisor answers.`];
   return { id, created: true, launched: true, directory, anchors: [], notices, set: {}, unset: [], answered: false };
 }
 
 async function planAlone(request: LaunchRequest, failure: unknown): Promise<Fields> {
   const { adapter, plain, id } = readLaunchRequest(request);
-  const { without = [] } = JSON.parse(request.options || '{}') as Partial<RunFlags>;
+  const { without = [] } = flagsOf(request);
   const launcher = mayPass(failure) ? bestEffort(MISSING, () => identify(request.launcher)) : undefined;
   trace(launcher ? 'launch now and join later' : 'open no session', { session: id, code: errorCode(failure) });
   if (errorCode(failure) === 'timeout') reportSilence(berthPaths());
-  const opened = launcher && openAlone(id, launcher, failure);
+  const opened = launcher && openAlone(request, launcher, failure);
   if (!opened) plain.notices.push(unsupervisedNotice(failure));
   const launch = await prepareLaunch(adapter, plain, { opened, without }, { outputOf: outputInNode });
   return { ...planFields(plain, launch, opened?.id), socket: opened && berthPaths().socket };

@@ -5,9 +5,10 @@ import { statIfPresent, UNWRITABLE } from '../base/store/files.js';
 import { JsonFile } from '../base/store/json-file.js';
 import { bestEffort, UNREACHABLE } from '../system/errors.js';
 import { ensureDirectory, listIfPresent } from '../system/files.js';
-import { processes } from '../system/processes.js';
+import { isAlive, processes } from '../system/processes.js';
 import type { Identity } from '../system/types.js';
 import { notedAgent } from './admission/agent-note.js';
+import { unjoinedRecord } from './admission/unjoined.js';
 import { type CallFiles, callFilesIn } from './calls/files.js';
 import { forgetEnvironment } from './environment-file.js';
 import { type SessionRecord, SessionRecordSchema } from './record.js';
@@ -80,8 +81,10 @@ export class DiskLedger implements Ledger {
   }
 
   #read(id: string): SessionRecord | undefined {
-    const record = this.#file(id).read();
-    if (record?.realm === this.realm) return record;
+    const hasJoined = !!statIfPresent(this.#path(id));
+    const record = (hasJoined ? this.#file(id) : unjoinedRecord(this.state, id)).read();
+    // A launcher that lives will join by itself.
+    if (record?.realm === this.realm) return hasJoined || !isAlive(record.agent) ? record : undefined;
     if (this.#isAbandoned(id, record)) this.remove(id);
     return undefined;
   }

@@ -19,8 +19,10 @@ export function createMachine() {
     fs.cpSync(join(PACKAGE, part), at(`package/${part}`), { recursive: true });
   fs.symlinkSync(join(PACKAGE, 'node_modules'), at('package/node_modules'));
   fs.copyFileSync(join(HERE, 'tripwire.cjs'), at('package/dist/tripwire.cjs'));
-  fs.renameSync(at('package/dist/supervisor.cjs'), at('package/dist/real-supervisor.cjs'));
-  fs.writeFileSync(at('package/dist/supervisor.cjs'), "require('./tripwire.cjs'); require('./real-supervisor.cjs');");
+  for (const bundle of ['supervisor.cjs', 'stand-by.cjs']) {
+    fs.renameSync(at(`package/dist/${bundle}`), at(`package/dist/real-${bundle}`));
+    fs.writeFileSync(at(`package/dist/${bundle}`), `require('./tripwire.cjs'); require('./real-${bundle}');`);
+  }
   for (const name of ['bin', 'disk', 'work']) fs.mkdirSync(at(name));
   fs.symlinkSync(at('package/dist/berth.cjs'), at('bin/berth'));
   execFileSync('mount', ['-t', 'tmpfs', '-o', 'size=8m', 'none', at('disk')]);

@@ -20,14 +20,7 @@ function lossOf(machine, journal, session) {
   if (events.some(([, , , holder]) => holder && commandOf(holder).startsWith('berth-supervisor'))) return undefined;
   if (happened('deleted')) return 'deleted';
   if (happened('written')) return undefined;
-  if (happened('refused')) return 'refused';
-  // Until a session has joined, its launcher's memory is the only record.
-  return lostItsLauncher(journal, session) ? 'unsent' : undefined;
-}
-
-function lostItsLauncher(journal, session) {
-  const launcher = journal.find(([, what, , id]) => what === 'agent' && id === session)?.[4];
-  return journal.some(([, what, pid]) => what === 'launcher-killed' && pid === launcher);
+  return happened('refused') ? 'refused' : undefined;
 }
 
 /** A nested session ends only with the one around it, so the loss of that one's record counts too. */

@@ -1,6 +1,15 @@
 import { expect, test } from 'vitest';
-import { alive, Box, until } from '../support/box.js';
-import { allGone, killAll, living, MARKS, scenarioBox, sleeper, startSession } from '../support/scenario.js';
+import { alive, Box, until, which } from '../support/box.js';
+import {
+  allGone,
+  killAll,
+  living,
+  MARKS,
+  scenarioBox,
+  sessionGone,
+  sleeper,
+  startSession,
+} from '../support/scenario.js';
 import { Terminal } from '../support/terminal.js';
 import { failedStart, logged, plantInSupervisor, slowStart, startHookedAgent } from './planted.js';
 
@@ -90,6 +99,28 @@ test('a late join takes nothing that the shell started before it became the laun
   expect(alive(await box.pid('bystander'))).toBe(true);
   await killAll(box, ['bystander']);
 });
+
+test.for(['ends', 'loses its launcher'])(
+  'the next supervisor stops what an agent left that %s before any supervisor answers',
+  async (ending) => {
+    const box = new Box();
+    box.config('[cleanup]\nspare = ["wanted"]\n');
+    FAULTS.failing(box);
+    await box.run(['ln', '-s', which('sleep'), 'wanted']);
+    const spared = `sh -c 'echo $$ >spared; exec ./wanted 300' >/dev/null 2>&1`;
+    const session = await startSession(box, `${sleeper('left')} & ${spared} &`);
+    await living(box, ['left', 'spared']);
+    if (ending === 'loses its launcher') session.run.kill('SIGKILL');
+    await session.end();
+    await until(() => !alive(session.pid));
+    expect(await living(box, ['left', 'spared'])).toEqual(['left', 'spared']);
+    box.write('gate', '');
+    await sessionGone(box, session.id);
+    expect(await living(box, ['left', 'spared'])).toEqual(['spared']);
+    expect(await logged(box, 'stopped')).toMatchObject([{ session: session.id, reason: 'its agent ended' }]);
+    await killAll(box, ['spared']);
+  },
+);
 
 test('a nested launch that joins late is nested, and ends with the outer session', async () => {
   const box = new Box();

@@ -1,10 +1,6 @@
-import type { Settings } from '../../base/config/sections.js';
-import type { CommandLine } from '../../base/log/commands/command-line.js';
 import { trace } from '../../base/log/trace.js';
-import type { Caps } from '../../base/protocol/messages/session-requests.js';
 import { readMark, setMark, storedCall } from '../../engine/marks.js';
 import { callOf, isSessionOwner, ownerKey, sessionOf, sessionOwner } from '../../engine/owner.js';
-import { multiplexersOf } from '../../engine/spare.js';
 import { childrenIn, oldestFirst, type ProcessInfo } from '../../engine/table.js';
 import { isOwnHelper } from '../../system/anchor.js';
 import { identify, identityOf, lineage, sameProcess } from '../../system/processes.js';
@@ -13,38 +9,11 @@ import type { Identity } from '../../system/types.js';
 import { startAgent } from '../life/advance.js';
 import { findOwner } from '../lookup.js';
 import type { SessionParts } from '../parts.js';
-import { LEDGER_VERSION, type SessionRecord } from '../record.js';
+import type { SessionRecord } from '../record.js';
 import type { Session } from '../session.js';
 import { enclosing, findNesting, isFalseStart, type Nesting } from './nesting.js';
+import { type Applicant, newRecord } from './new-record.js';
 import { findShellJobs } from './shell-jobs.js';
-
-export interface Applicant {
-  /** `berth run` before it starts the agent, or an agent that is already running. */
-  process: Identity;
-  role: 'launcher' | 'agent';
-  /** An id that the applicant chose, because its agent may have to start before the answer comes. */
-  id?: string;
-  /** The agent of a launcher that started it without waiting for the supervisor. */
-  started?: Identity;
-  /** The pid of the hook that asks on a running agent's behalf. */
-  caller?: number;
-  kind: string;
-  name?: string;
-  commandLine: CommandLine;
-  cwd: string;
-  workspace: string;
-  env: Record<string, string>;
-  imported?: SessionRecord['env'];
-  flags: Partial<Caps>;
-  noLinger?: boolean;
-  /** It is past its tree's limits, and gets a session only in order to be stopped. */
-  isRefused?: boolean;
-  /** The agent manages cgroups of its own, which Berth must not fight. */
-  ownCgroups: boolean;
-  /** Of the config file that `settings` come from. */
-  configStamp?: string;
-  settings: Pick<Settings, 'limits' | 'cleanup'>;
-}
 
 function parentLink(
   { engine, store }: SessionParts,
@@ -60,59 +29,19 @@ function parentLink(
   return { session: mark.session, call: storedCall(callOf(mark)) };
 }
 
-function newRecord(parts: SessionParts, applicant: Applicant, nesting: Nesting | undefined): SessionRecord {
+function recordFor(parts: SessionParts, applicant: Applicant, nesting: Nesting | undefined): SessionRecord {
   const { engine, store, commands } = parts;
-  const { process: first, role, kind, cwd, workspace } = applicant;
-  const { limits, cleanup } = applicant.settings;
-  const above = nesting?.parent.record;
   const id = applicant.id && !store.has(applicant.id) ? applicant.id : newSessionId();
-  const flags = { ...above?.flags, ...applicant.flags };
-  const now = engine.clock.now();
-  return {
-    version: LEDGER_VERSION,
-    realm: store.ledger.realm,
+  return newRecord(applicant, {
     id,
-    tree: above?.tree ?? id,
-    parent: parentLink(parts, first.pid, id, nesting),
-    state: role === 'launcher' ? 'starting' : 'running',
-    changedAt: now,
-    reason: '',
-    kind,
-    name: applicant.name,
-    agent: first,
-    launcher: role === 'launcher' ? first : null,
-    starter: null,
-    since: first.start,
-    startedAt: now,
+    realm: store.ledger.realm,
+    now: engine.clock.now(),
+    above: nesting?.parent.record,
+    parent: parentLink(parts, applicant.process.pid, id, nesting),
     command: commands.stored(applicant.commandLine),
-    cwd,
-    workspace,
-    caps: {
-      callMemory: flags.callMemory ?? limits.call_memory,
-      callTasks: flags.callTasks ?? limits.call_tasks,
-      treeMemory: above?.caps.treeMemory ?? flags.treeMemory ?? limits.tree_memory,
-      treeTasks: above?.caps.treeTasks ?? flags.treeTasks ?? limits.tree_tasks,
-    },
-    flags,
-    ownFlags: Object.keys(applicant.flags),
-    configStamp: applicant.configStamp,
-    maxDepth: above?.maxDepth ?? limits.max_depth,
-    maxAgents: above?.maxAgents ?? limits.max_agents,
-    graceMs: cleanup.grace,
-    lingerMs: cleanup.linger,
-    finishMs: cleanup.finish,
-    onRequest: false,
-    noLinger: applicant.noLinger || above?.noLinger || undefined,
     // This is a guess from the supervisor's own tag, until the session's has been set.
     tagged: !!engine.source.tag(process.pid),
-    grouped: false,
-    gates: multiplexersOf(applicant.env),
-    spare: cleanup.spare,
-    kept: [],
-    known: [],
-    notes: {},
-    env: applicant.imported,
-  };
+  });
 }
 
 /** What an agent started before it registered, such as its MCP servers, leaving out what was released. */
@@ -190,7 +119,7 @@ export async function admit(
   const parent = nesting?.parent.record;
   const falseStarts = store.all.filter((other) => isFalseStart(other, first.pid));
   // The record comes before the tag, which replaces the only mark that ties the process to its parent session.
-  const session = store.add(newRecord(parts, applicant, nesting));
+  const session = store.add(recordFor(parts, applicant, nesting));
   const { record } = session;
   session.shownCommand = parts.commands.shown(applicant.commandLine);
   session.isLaunching = applicant.role === 'launcher';

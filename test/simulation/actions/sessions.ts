@@ -1,7 +1,8 @@
 // How sessions begin and end, as src/supervisor/launch-service.ts and session-service.ts serve it.
 
 import { AUTO } from '../../../src/base/config/memory-limit.js';
-import { type Applicant, admit, sessionOfAgent } from '../../../src/sessions/admission/admit.js';
+import { admit, sessionOfAgent } from '../../../src/sessions/admission/admit.js';
+import type { Applicant } from '../../../src/sessions/admission/new-record.js';
 import { startAgent } from '../../../src/sessions/life/advance.js';
 import { isAlive } from '../../../src/system/processes.js';
 import type { Driver } from '../driver.js';
