@@ -10,7 +10,7 @@ export const LEDGER_VERSION = 1;
 
 const whole = v.pipe(v.number(), v.integer(), v.minValue(0));
 const positive = v.pipe(whole, v.minValue(1));
-export const SessionIdSchema = v.pipe(v.string(), v.regex(/^[0-9a-z]{7}$/));
+const SessionIdSchema = v.pipe(v.string(), v.regex(/^[0-9a-z]{7}$/));
 
 export const SessionRecordSchema = v.object({
   version: v.literal(LEDGER_VERSION),

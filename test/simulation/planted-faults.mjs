@@ -179,6 +179,13 @@ export const PLANTED_FAULTS = [
     rounds: PRESSURE,
   },
   {
+    name: 'a life cycle reads the machine again in the middle of a pass',
+    file: 'sessions/participant.ts',
+    from: 'this.#reportSuspects(survey);',
+    to: 'this.#reportSuspects(parts.engine.census.survey());',
+    caughtAs: 'a pass rested on more than one reading',
+  },
+  {
     name: 'the store does not wait for a resource',
     file: 'sessions/store.ts',
     from: '.includes(false)',

@@ -30,7 +30,7 @@ export class Supervisor {
   /** The sessions whose file tells their calls to ask before they start. */
   readonly asking = new Set<string>();
 
-  constructor(port: Port) {
+  constructor(private readonly port: Port) {
     const { machine, marks } = port.world;
     this.process = machine.fork(machine.init, {
       pid: SUPERVISOR_PID,
@@ -83,6 +83,9 @@ export class Supervisor {
 
   pass(tidy: boolean): void {
     const { engine } = this.wiring;
+    const { world } = this.port;
+    world.scans = 0;
     runPass(engine, engine.participants, tidy);
+    if (world.scans !== 1) world.violate('a pass rested on more than one reading', `${world.scans} scans`);
   }
 }

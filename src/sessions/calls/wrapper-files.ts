@@ -58,7 +58,7 @@ function unindexAgent(state: string, pid: number, id: string): void {
   if (readText(file) === `${id}\n`) bestEffort(DISK_REFUSALS, () => rmSync(file));
 }
 
-export function sweepAgentIndex(state: string): void {
+function sweepAgentIndex(state: string): void {
   for (const name of listIfPresent(join(state, 'agents'))) {
     if (!processes.stat(Number(name))) bestEffort(DISK_REFUSALS, () => rmSync(join(state, 'agents', name)));
   }

@@ -47,6 +47,8 @@ export class World {
   violation: string | undefined;
   /** The number of the supervisor's pass or request that is under way. */
   operation: number | undefined;
+  /** How often the process table has been read since the last pass began. */
+  scans = 0;
   #lastNumber = 0;
 
   constructor(

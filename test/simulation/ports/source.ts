@@ -102,7 +102,10 @@ export function modelSource(port: Port): ProcessSource {
     programPath: () => undefined,
     listeners: () => [],
     ...stepped(port, {
-      pids: () => [...processes.keys()].sort((a, b) => a - b),
+      pids() {
+        world.scans++;
+        return [...processes.keys()].sort((a, b) => a - b);
+      },
       stat(pid: number) {
         const found = processes.get(pid);
         return found && statOf(found, machine.now);
