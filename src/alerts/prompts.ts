@@ -3,7 +3,7 @@ import type { Survey } from '../engine/census.js';
 import type { Participant, PollRequest } from '../engine/engine.js';
 import { hasAgent } from '../sessions/life/states.js';
 import { reportedActivity } from '../sessions/listing/activity.js';
-import type { SessionParts } from '../sessions/parts.js';
+import type { LiveSessions } from '../sessions/parts.js';
 import type { Session } from '../sessions/session.js';
 import { FileWatch } from './file-watch.js';
 
@@ -30,7 +30,7 @@ export class PromptWatch implements Participant {
   readonly #watched = new Map<Session, Watched>();
 
   constructor(
-    private readonly parts: SessionParts,
+    private readonly parts: LiveSessions,
     private readonly alerts: AlertSink,
   ) {}
 

@@ -6,7 +6,7 @@ import type { Survey } from '../engine/census.js';
 import type { Participant } from '../engine/engine.js';
 import type { SessionHooks } from '../sessions/hooks.js';
 import { hasAgent } from '../sessions/life/states.js';
-import type { SessionParts } from '../sessions/parts.js';
+import type { SessionControl } from '../sessions/parts.js';
 import type { Session } from '../sessions/session.js';
 import { readBranch } from './branch.js';
 import { removeOldTotals, totalsFile } from './stored.js';
@@ -50,7 +50,7 @@ export class Recorder implements Participant, SessionHooks {
   readonly #startedAt = Date.now();
   #endCount = 0;
 
-  constructor(private readonly parts: SessionParts) {}
+  constructor(private readonly parts: SessionControl) {}
 
   /** The totals of the live sessions and of the last ones that ended, which the disk may lack. */
   get inMemory(): SessionTotals[] {

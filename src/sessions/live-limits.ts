@@ -3,7 +3,7 @@
 import type { Settings } from '../base/config/sections.js';
 import type { Caps } from '../base/protocol/messages/session-requests.js';
 import type { Call } from './calls/calls.js';
-import type { SessionParts } from './parts.js';
+import type { SessionControl } from './parts.js';
 import type { RecordView, Session } from './session.js';
 
 /** The record with the caps that this call started with. A lowered cap must not stop a server that is running. */
@@ -14,7 +14,7 @@ export function recordForCall(record: RecordView, call: Call | undefined): Recor
   return { ...record, caps: { ...record.caps, callMemory: earlier.callMemory, callTasks: earlier.callTasks } };
 }
 
-function capsOfPresentCalls({ engine }: SessionParts, { record, calls }: Session): RecordView['earlierCaps'] {
+function capsOfPresentCalls({ engine }: SessionControl, { record, calls }: Session): RecordView['earlierCaps'] {
   calls.refresh();
   return [...calls.all.values()].map((call) => {
     const { callMemory, callTasks } = recordForCall(record, call).caps;
@@ -27,7 +27,7 @@ function capsOfPresentCalls({ engine }: SessionParts, { record, calls }: Session
  * session takes the tree's from its parent, so the parent's turn must come first.
  */
 export function applyLimits(
-  parts: SessionParts,
+  parts: SessionControl,
   session: Session,
   limits: Partial<Settings['limits']>,
   changes: Partial<Pick<RecordView, 'flags' | 'configStamp'>>,

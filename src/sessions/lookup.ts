@@ -2,12 +2,12 @@ import { readMark } from '../engine/marks.js';
 import { sessionOf } from '../engine/owner.js';
 import type { Verdict } from '../engine/session-verdicts.js';
 import { lineage } from '../system/processes.js';
-import type { SessionParts } from './parts.js';
+import type { LiveSessions } from './parts.js';
 import type { Session } from './session.js';
 
 /** Whose a process is right now, judged from the process itself and never from what it says. */
 export function findOwner(
-  { engine, store }: SessionParts,
+  { engine, store }: LiveSessions,
   pid: number,
 ): { session: Session; verdict: Verdict } | undefined {
   const marked = sessionOf(readMark(engine.source, pid));

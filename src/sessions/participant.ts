@@ -13,7 +13,7 @@ import { followUpAgentChildren, sampleActivity } from './life/agent-upkeep.js';
 import { AgentWatch } from './life/agent-watch.js';
 import { hasAgent } from './life/states.js';
 import { vitalProcesses } from './life/steps.js';
-import type { SessionParts } from './parts.js';
+import type { SessionsAndKept } from './parts.js';
 import { firstTime, type Session } from './session.js';
 import { findAttachments } from './sparing/attachments.js';
 import { dueReleases, stillKept, topSuspects, unmarkedMembers } from './sparing/decide.js';
@@ -51,7 +51,7 @@ export class SessionsParticipant implements Participant {
   /** The identity keys of the processes last reported for having no record. */
   #unrecorded = new Set<string>();
 
-  constructor(private readonly parts: SessionParts) {
+  constructor(private readonly parts: SessionsAndKept) {
     this.#agents = new AgentWatch(parts.engine);
   }
 

@@ -13,14 +13,22 @@ export interface Commands {
   shown(line: CommandLine): string;
 }
 
-/** What the code that acts on sessions works with. The code that decides is given values instead. */
-export interface SessionParts {
+/** For code that finds sessions and reads them. Code that only decides is given values instead. */
+export interface LiveSessions {
   readonly engine: Engine;
   readonly store: SessionStore;
-  readonly kept: KeptStore;
+}
+
+/** For code that marks, moves or stops a session's processes, and says so. */
+export interface SessionControl extends LiveSessions {
   readonly containment: Containment;
   readonly commands: Commands;
   /** The state directory, as sessions have it in BERTH_STATE. */
   readonly state: string;
   log(event: LogEvent): void;
+}
+
+/** For code that also deals with what has outlived its session. */
+export interface SessionsAndKept extends SessionControl {
+  readonly kept: KeptStore;
 }

@@ -1,10 +1,10 @@
 import type { Participant } from '../engine/engine.js';
 import { retireAllCalls } from './calls/upkeep.js';
 import type { SessionHooks } from './hooks.js';
-import type { SessionParts } from './parts.js';
+import type { SessionControl } from './parts.js';
 
 /** Takes the sessions' records over, and writes them again when they are lost. */
-export function sessionRecords({ store }: SessionParts): Participant {
+export function sessionRecords({ store }: SessionControl): Participant {
   return {
     busy: (): boolean => store.busy,
     recover: (): void => store.recover(),
@@ -13,7 +13,7 @@ export function sessionRecords({ store }: SessionParts): Participant {
 }
 
 /** The calls' accounts, files and groups. */
-export function callAccounts(parts: SessionParts): SessionHooks {
+export function callAccounts(parts: SessionControl): SessionHooks {
   return {
     releaseSession(session): boolean {
       retireAllCalls(parts, session);
@@ -23,7 +23,7 @@ export function callAccounts(parts: SessionParts): SessionHooks {
 }
 
 /** The session's kernel groups or jobs. */
-export function kernelGroups({ containment, store }: SessionParts): SessionHooks {
+export function kernelGroups({ containment, store }: SessionControl): SessionHooks {
   return {
     onSessionOpen: ({ record }): void => containment.adopt(record),
     releaseSession({ record }): boolean {

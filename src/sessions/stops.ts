@@ -7,7 +7,7 @@ import { sessionOwner } from '../engine/owner.js';
 import type { Outcome } from '../engine/reaper.js';
 import { isAlive, processes } from '../system/processes.js';
 import type { Identity } from '../system/types.js';
-import type { SessionParts } from './parts.js';
+import type { SessionControl } from './parts.js';
 import { callId, type Session } from './session.js';
 import { tellOfRequestedStop } from './telling/requested-stop.js';
 
@@ -29,7 +29,7 @@ function namesIn({ stopped }: Outcome): Named[] {
 }
 
 /** A session that ends with its parent adds to the parent's closing line, since nobody waits for its own. */
-function closeReport({ store }: SessionParts, session: Session, outcome: Outcome): void {
+function closeReport({ store }: SessionControl, session: Session, outcome: Outcome): void {
   const stopped = namesIn(outcome);
   // Where the system has no TERM, a KILL says nothing about the process.
   const killed = outcome.stopped.filter(
@@ -49,12 +49,12 @@ function closeReport({ store }: SessionParts, session: Session, outcome: Outcome
 }
 
 /** Whether the session's agent may be about to start. It would run unsupervised if the record had gone by then. */
-function awaitsAgent({ engine }: SessionParts, { record, isLaunching }: Session, deadline: number): boolean {
+function awaitsAgent({ engine }: SessionControl, { record, isLaunching }: Session, deadline: number): boolean {
   if (!isLaunching || !record.launcher || !isAlive(record.launcher, engine.source)) return false;
   return engine.clock.elapsed() < deadline;
 }
 
-export function sessionTarget(parts: SessionParts, session: Session, { call, only }: SessionPart = {}): StopTarget {
+export function sessionTarget(parts: SessionControl, session: Session, { call, only }: SessionPart = {}): StopTarget {
   const { engine, store, containment, commands } = parts;
   const { record, report } = session;
   const isWhole = call === undefined && !only;
@@ -85,14 +85,14 @@ export function sessionTarget(parts: SessionParts, session: Session, { call, onl
 }
 
 /** The agents that a call has started end with it. */
-export function stopAgentsOfCall({ store }: SessionParts, session: Session, call: number): void {
+export function stopAgentsOfCall({ store }: SessionControl, session: Session, call: number): void {
   for (const child of store.childrenOf(session)) {
     if (child.record.parent?.call === call) store.apply(child, 'stop', { kind: 'parent-call-stopped' });
   }
 }
 
 /** For `berth stop`. It resolves, with what was stopped, when nothing is left. */
-export async function stopOnRequest(parts: SessionParts, session: Session, part: SessionPart = {}): Promise<Named[]> {
+export async function stopOnRequest(parts: SessionControl, session: Session, part: SessionPart = {}): Promise<Named[]> {
   const { call, only } = part;
   const isWhole = call === undefined && !only;
   if (isWhole) parts.store.apply(session, 'stop', { kind: 'requested' }, { onRequest: true });

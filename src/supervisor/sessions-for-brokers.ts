@@ -1,10 +1,10 @@
 import { withoutSession } from '../agents/session-variables.js';
 import type { Sessions, SessionView } from '../daemons/brokers/holders.js';
 import { findOwner } from '../sessions/lookup.js';
-import type { SessionParts } from '../sessions/parts.js';
+import type { SessionControl } from '../sessions/parts.js';
 import { keepSession } from '../sessions/sparing/release.js';
 
-export function sessionsForBrokers(parts: SessionParts): Sessions {
+export function sessionsForBrokers(parts: SessionControl): Sessions {
   const { store } = parts;
   return {
     all: (): SessionView[] => store.all.map(({ record }) => record),

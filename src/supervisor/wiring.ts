@@ -31,7 +31,7 @@ import type { Ledger } from '../sessions/ledger.js';
 import { Listeners } from '../sessions/leftovers/listeners.js';
 import { presences } from '../sessions/leftovers/review.js';
 import { SessionsParticipant } from '../sessions/participant.js';
-import type { Commands, SessionParts } from '../sessions/parts.js';
+import type { Commands, SessionsAndKept } from '../sessions/parts.js';
 import type { AgentProfile } from '../sessions/profile.js';
 import { callAccounts, kernelGroups, sessionRecords } from '../sessions/resources.js';
 import { SessionStore } from '../sessions/store.js';
@@ -76,7 +76,7 @@ export interface Wiring {
   config(): Config;
   engine: Scheduler;
   participants: Participants;
-  sessions: SessionParts;
+  sessions: SessionsAndKept;
   pool: Pool;
   probes: Probes;
   containers: Containers;
@@ -135,7 +135,7 @@ export function wire(ports: Ports): Wiring {
     rulesFor,
     sessions: liveSessions,
   });
-  const sessions: SessionParts = { engine, store, kept, containment, commands, state, log };
+  const sessions: SessionsAndKept = { engine, store, kept, containment, commands, state, log };
   const pool = new Pool({
     paths,
     engine,

@@ -8,7 +8,7 @@ import { newSessionId } from '../../system/tag.js';
 import type { Identity } from '../../system/types.js';
 import { startAgent } from '../life/advance.js';
 import { findOwner } from '../lookup.js';
-import type { SessionParts } from '../parts.js';
+import type { SessionControl } from '../parts.js';
 import type { SessionRecord } from '../record.js';
 import type { Session } from '../session.js';
 import { enclosing, findNesting, isFalseStart, type Nesting } from './nesting.js';
@@ -16,7 +16,7 @@ import { type Applicant, newRecord } from './new-record.js';
 import { findShellJobs } from './shell-jobs.js';
 
 function parentLink(
-  { engine, store }: SessionParts,
+  { engine, store }: SessionControl,
   pid: number,
   id: string,
   nesting?: Nesting,
@@ -29,7 +29,7 @@ function parentLink(
   return { session: mark.session, call: storedCall(callOf(mark)) };
 }
 
-function recordFor(parts: SessionParts, applicant: Applicant, nesting: Nesting | undefined): SessionRecord {
+function recordFor(parts: SessionControl, applicant: Applicant, nesting: Nesting | undefined): SessionRecord {
   const { engine, store, commands } = parts;
   const id = applicant.id && !store.has(applicant.id) ? applicant.id : newSessionId();
   return newRecord(applicant, {
@@ -45,7 +45,7 @@ function recordFor(parts: SessionParts, applicant: Applicant, nesting: Nesting |
 }
 
 /** What an agent started before it registered, such as its MCP servers, leaving out what was released. */
-function earlierChildren({ engine }: SessionParts, agent: Identity, since: number, nesting?: Nesting): ProcessInfo[] {
+function earlierChildren({ engine }: SessionControl, agent: Identity, since: number, nesting?: Nesting): ProcessInfo[] {
   const { table, judgement } = engine.census.survey();
   const inherited = readMark(engine.source, agent.pid);
   const isAgents = ({ pid, mark }: ProcessInfo): boolean => {
@@ -67,7 +67,7 @@ function earlierChildren({ engine }: SessionParts, agent: Identity, since: numbe
 
 /** Takes out of an agent's family, which is oldest first, what its shell started before it became the agent. */
 function withoutShellJobs(
-  { engine, store }: SessionParts,
+  { engine, store }: SessionControl,
   session: Session,
   family: ProcessInfo[],
   caller?: number,
@@ -84,7 +84,7 @@ function withoutShellJobs(
 }
 
 /** The processes besides the applicant that are running already, and so can't inherit its marks. */
-function runningMembers(parts: SessionParts, session: Session, applicant: Applicant, nesting?: Nesting): Identity[] {
+function runningMembers(parts: SessionControl, session: Session, applicant: Applicant, nesting?: Nesting): Identity[] {
   const { process: first, role, started } = applicant;
   if (role === 'agent')
     return withoutShellJobs(parts, session, earlierChildren(parts, first, first.start, nesting), applicant.caller).map(
@@ -95,7 +95,12 @@ function runningMembers(parts: SessionParts, session: Session, applicant: Applic
   return [started, ...earlierChildren(parts, started, first.start, nesting).map(identityOf)];
 }
 
-function markFirstProcesses(parts: SessionParts, session: Session, first: Identity, others: readonly Identity[]): void {
+function markFirstProcesses(
+  parts: SessionControl,
+  session: Session,
+  first: Identity,
+  others: readonly Identity[],
+): void {
   const { engine, store, containment } = parts;
   const [marked] = [first, ...others].map((one) => {
     engine.census.forget(one.pid);
@@ -110,7 +115,7 @@ function markFirstProcesses(parts: SessionParts, session: Session, first: Identi
 
 /** Registers a session and marks its first processes, so that all they start is marked too. */
 export async function admit(
-  parts: SessionParts,
+  parts: SessionControl,
   applicant: Applicant,
 ): Promise<{ session: Session; notices: string[] }> {
   const { engine, store, containment } = parts;
@@ -163,7 +168,7 @@ export async function admit(
  * had its mark and its group, and then has neither.
  */
 export async function admitStarted(
-  parts: SessionParts,
+  parts: SessionControl,
   session: Session,
   agent: Identity,
   ownCgroups: boolean,
@@ -183,7 +188,7 @@ export async function admitStarted(
 }
 
 /** The session that a running agent already has, whoever registered it. */
-export function sessionOfAgent(parts: SessionParts, pid: number): Session | undefined {
+export function sessionOfAgent(parts: SessionControl, pid: number): Session | undefined {
   // Most hooks come from an agent that is on record, and that spares a look at the machine.
   const agent = identify(pid, parts.engine.source);
   const named = parts.store.all.find(({ record }) => record.state === 'running' && sameProcess(record.agent, agent));

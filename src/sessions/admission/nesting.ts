@@ -2,7 +2,7 @@ import { parseStoredCall } from '../../engine/marks.js';
 import { BerthError } from '../../system/errors.js';
 import { hasAgent } from '../life/states.js';
 import { findOwner } from '../lookup.js';
-import type { SessionParts } from '../parts.js';
+import type { SessionControl } from '../parts.js';
 import type { Session } from '../session.js';
 import type { SessionStore } from '../store.js';
 
@@ -26,7 +26,7 @@ export function isFalseStart({ record }: Session, launcherPid: number): boolean 
 }
 
 /** Where a new session would sit, whatever the limits say. */
-export function enclosing(parts: SessionParts, pid: number): Nesting | undefined {
+export function enclosing(parts: SessionControl, pid: number): Nesting | undefined {
   const owner = findOwner(parts, pid);
   if (!owner) return undefined;
   const { session, verdict } = owner;
@@ -37,7 +37,7 @@ export function enclosing(parts: SessionParts, pid: number): Nesting | undefined
 }
 
 /** Where a new session would sit. Throws the refusal if its tree is too deep or too full. */
-export function findNesting(parts: SessionParts, pid: number): Nesting | undefined {
+export function findNesting(parts: SessionControl, pid: number): Nesting | undefined {
   const nesting = enclosing(parts, pid);
   if (!nesting) return undefined;
   const { id, tree, maxDepth, maxAgents } = nesting.parent.record;

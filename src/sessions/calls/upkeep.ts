@@ -8,14 +8,14 @@ import { childrenIn } from '../../engine/table.js';
 import { isOwnHelper } from '../../system/anchor.js';
 import { isCallHelper } from '../../system/call-helper.js';
 import { plural } from '../../system/printable.js';
-import type { SessionParts } from '../parts.js';
+import type { SessionControl } from '../parts.js';
 import { callId, type Session } from '../session.js';
 import { sessionTarget, stopAgentsOfCall } from '../stops.js';
 import { type Call, earlierCommand } from './calls.js';
 
 const FINISHED_CALLS_LISTED = 5;
 
-function putIntoWords({ commands }: SessionParts, call: Call): void {
+function putIntoWords({ commands }: SessionControl, call: Call): void {
   if (!call.commandLine) return;
   const line = call.commandLine;
   call.commandLine = undefined;
@@ -24,14 +24,14 @@ function putIntoWords({ commands }: SessionParts, call: Call): void {
 }
 
 /** A call that started while no supervisor listened was not announced, so it is named after its helper's child. */
-function readFromChild({ engine }: SessionParts, call: Call, { table }: Survey): void {
+function readFromChild({ engine }: SessionControl, call: Call, { table }: Survey): void {
   if (!call.wrapper || call.commandLine || call.shownCommand !== undefined) return;
   for (const { pid, argv } of childrenIn(table, call.wrapper)) {
     if (!isCallHelper(argv) && !isOwnHelper(argv)) call.commandLine = readCommandLine(pid, engine.source);
   }
 }
 
-function reportBreach({ log }: SessionParts, session: Session, call: Call): void {
+function reportBreach({ log }: SessionControl, session: Session, call: Call): void {
   if (!call.breach) return;
   const id = callId(session, call.number);
   if (!call.logged) {
@@ -45,7 +45,7 @@ function reportBreach({ log }: SessionParts, session: Session, call: Call): void
 }
 
 /** Logs a call that has nothing running any more, and gives up its file and its group. */
-function retire({ log, containment, engine }: SessionParts, session: Session, call: Call): void {
+function retire({ log, containment, engine }: SessionControl, session: Session, call: Call): void {
   const { number, command = null, status = null, cpuMs } = call;
   // The watchdog never sampled a call that ended between two passes.
   const [peakMemory, peakTasks] = call.peakTasks > 0 ? [call.peakMemory, call.peakTasks] : [null, null];
@@ -62,7 +62,7 @@ function retire({ log, containment, engine }: SessionParts, session: Session, ca
 }
 
 /** Follows up each call after a survey: stops an interrupted one, tells of a cap, and accounts for one that is over. */
-export function followUpCalls(parts: SessionParts, session: Session, survey: Survey): StopAction[] {
+export function followUpCalls(parts: SessionControl, session: Session, survey: Survey): StopAction[] {
   const { record } = session;
   const occupied = new Set(survey.judgement.membersOf(record.id).map(({ call }) => call));
   const stops: StopAction[] = [];
@@ -85,7 +85,7 @@ export function followUpCalls(parts: SessionParts, session: Session, survey: Sur
 }
 
 /** Accounts for every call that a session still has when it ends. */
-export function retireAllCalls(parts: SessionParts, session: Session): void {
+export function retireAllCalls(parts: SessionControl, session: Session): void {
   for (const call of session.calls.all.values()) {
     putIntoWords(parts, call);
     reportBreach(parts, session, call);

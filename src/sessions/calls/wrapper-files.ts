@@ -13,7 +13,7 @@ import { processes } from '../../system/processes.js';
 import { sessionDigits } from '../../system/tag.js';
 import type { SessionHooks } from '../hooks.js';
 import { hasAgent } from '../life/states.js';
-import type { SessionParts } from '../parts.js';
+import type { SessionControl } from '../parts.js';
 import { portFields } from '../ports/variables.js';
 import type { RecordView, Session } from '../session.js';
 
@@ -66,7 +66,7 @@ function sweepAgentIndex(state: string): void {
 
 /** Keeps the files that wrappers and shims read in step with each record. What the disk refuses is tried again. */
 export function wrapperFiles(
-  { store, containment, state }: SessionParts,
+  { store, containment, state }: SessionControl,
   paths: Paths,
   extra: (session: Session) => Fields,
 ): Participant & SessionHooks {

@@ -16,7 +16,7 @@ import { BerthError } from '../../system/errors.js';
 import { lineage } from '../../system/processes.js';
 import { known } from '../../system/reading.js';
 import { presences } from '../leftovers/review.js';
-import type { SessionParts } from '../parts.js';
+import type { SessionsAndKept } from '../parts.js';
 import { callId, type Session } from '../session.js';
 import { detach, keepSession, release, releaseUnrecorded } from '../sparing/release.js';
 import { findCall, findEntry, findServer, refreshKept, type SessionProcesses } from './targets.js';
@@ -37,14 +37,14 @@ const PID = /^\d+$/;
 const HIGHEST_CAPS = { memory: Number.MAX_SAFE_INTEGER, tasks: 4_194_304 } as const;
 
 export function stayIn(
-  { store, engine }: SessionParts,
+  { store, engine }: SessionsAndKept,
   workspace: string,
   until: KeepTerms['until'],
 ): Pick<KeptRecord, 'stay' | 'reason'> {
   return stayFor(until, workspace, presences(store), engine.clock.now());
 }
 
-function requireFreeName({ kept }: SessionParts, name: string | undefined, workspace: string): void {
+function requireFreeName({ kept }: SessionsAndKept, name: string | undefined, workspace: string): void {
   const holder = name === undefined ? undefined : kept.named(name, workspace);
   if (!holder) return;
   const { pid } = holder.record.process;
@@ -54,7 +54,7 @@ function requireFreeName({ kept }: SessionParts, name: string | undefined, works
   );
 }
 
-function checkEntry(parts: SessionParts, { record }: KeptEntry, { name, until }: KeepTerms): void {
+function checkEntry(parts: SessionsAndKept, { record }: KeptEntry, { name, until }: KeepTerms): void {
   if (record.state === 'stopping') {
     throw new BerthError('stopping', `${record.name} is being stopped, because ${record.reason}. Start it again.`);
   }
@@ -68,7 +68,7 @@ function checkEntry(parts: SessionParts, { record }: KeptEntry, { name, until }:
 }
 
 /** Makes an entry a kept one, off its caps. One that is kept already changes only in what is asked. */
-export function keepEntry(parts: SessionParts, entry: KeptEntry, terms: KeepTerms): KeptUnderName {
+export function keepEntry(parts: SessionsAndKept, entry: KeptEntry, terms: KeepTerms): KeptUnderName {
   const { kept, containment, engine } = parts;
   const { record } = entry;
   const { name = record.name, until } = terms;
@@ -87,7 +87,7 @@ export function keepEntry(parts: SessionParts, entry: KeptEntry, terms: KeepTerm
 }
 
 /** A process is judged as it is now, and not as it was when it was first seen. */
-function surveyAfresh(parts: SessionParts, targets: readonly string[]): void {
+function surveyAfresh(parts: SessionsAndKept, targets: readonly string[]): void {
   const { engine, store, kept } = parts;
   const pids = targets.filter((target) => PID.test(target)).map(Number);
   if (kept.all.length > 0 || pids.length < targets.length) refreshKept(parts);
@@ -98,7 +98,7 @@ function surveyAfresh(parts: SessionParts, targets: readonly string[]): void {
   if (pids.length > 0) engine.census.survey();
 }
 
-function planPid(parts: SessionParts, pid: number, children: ReturnType<typeof indexChildren>): Plan {
+function planPid(parts: SessionsAndKept, pid: number, children: ReturnType<typeof indexChildren>): Plan {
   const { engine, store, kept } = parts;
   const { verdicts } = engine.census.latest.judgement;
   const found = engine.source.stat(pid);
@@ -118,7 +118,7 @@ function planPid(parts: SessionParts, pid: number, children: ReturnType<typeof i
   return entry && !isJob ? { kind: 'entry', entry, pid } : { kind: 'stranger', pid };
 }
 
-function planWord(parts: SessionParts, target: string, { workspace, anywhere }: Request): Plan {
+function planWord(parts: SessionsAndKept, target: string, { workspace, anywhere }: Request): Plan {
   if (target.startsWith(':')) return findServer(parts, target);
   const call = findCall(parts, target, { directory: workspace });
   if (call) return { ...call, callId: callId(call.session, call.call ?? 0) === target ? target : undefined };
@@ -127,7 +127,7 @@ function planWord(parts: SessionParts, target: string, { workspace, anywhere }: 
   throw new BerthError('not-found', `${target} is no running call and no kept name. Find it with \`berth ps\`.`);
 }
 
-function check(parts: SessionParts, plan: Plan, terms: KeepTerms): void {
+function check(parts: SessionsAndKept, plan: Plan, terms: KeepTerms): void {
   if (plan.kind === 'entry') checkEntry(parts, plan.entry, terms);
   else if (plan.kind === 'members') requireFreeName(parts, terms.name, plan.session.record.workspace);
   else if (terms.name !== undefined || terms.until !== undefined) {
@@ -142,7 +142,7 @@ function check(parts: SessionParts, plan: Plan, terms: KeepTerms): void {
 }
 
 /** Frees the processes, with any agent that runs under them. The session's record is written once. */
-function freeMembers(parts: SessionParts, session: Session, processes: ReadonlySet<ProcessInfo>): void {
+function freeMembers(parts: SessionsAndKept, session: Session, processes: ReadonlySet<ProcessInfo>): void {
   const pids = new Set([...processes].map(({ pid }) => pid));
   for (const child of parts.store.childrenOf(session)) {
     if (lineage(child.record.agent.pid, parts.engine.source).some(({ pid }) => pids.has(pid))) detach(parts, child);
@@ -152,7 +152,11 @@ function freeMembers(parts: SessionParts, session: Session, processes: ReadonlyS
 }
 
 /** Gives each process's entry, by pid. One that several targets take in goes with the first. */
-function keepMembers(parts: SessionParts, plans: readonly Plan[], { name, until }: KeepTerms): Map<number, KeptEntry> {
+function keepMembers(
+  parts: SessionsAndKept,
+  plans: readonly Plan[],
+  { name, until }: KeepTerms,
+): Map<number, KeptEntry> {
   const { kept, commands, engine } = parts;
   const targets = plans.filter((plan) => plan.kind === 'members');
   for (const session of new Set(targets.map((target) => target.session))) {
@@ -186,7 +190,7 @@ function keepMembers(parts: SessionParts, plans: readonly Plan[], { name, until 
 
 /** Each target is a pid, a call's id, `:PORT` or a name. The answers are in the same order. */
 export function keepTargets(
-  parts: SessionParts,
+  parts: SessionsAndKept,
   targets: readonly string[],
   request: Request,
 ): (Kept | KeptUnderName)[] {

@@ -9,7 +9,7 @@ import { setMark } from '../../engine/marks.js';
 import { KEPT } from '../../engine/owner.js';
 import { isAlive, sameProcess } from '../../system/processes.js';
 import type { Identity } from '../../system/types.js';
-import type { SessionParts } from '../parts.js';
+import type { SessionsAndKept } from '../parts.js';
 import { releaseCaller } from '../sparing/release.js';
 import { keepEntry, stayIn } from './keep-running.js';
 import { refreshKept } from './targets.js';
@@ -35,7 +35,7 @@ function toStart(entry: KeptEntry, given: StartTerms['variables']): Reservation 
 export class Reservations {
   /** `secretVariable` must be one that the process table reads. */
   constructor(
-    private readonly parts: SessionParts,
+    private readonly parts: SessionsAndKept,
     private readonly secretVariable: string,
   ) {}
 

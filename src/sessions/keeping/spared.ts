@@ -2,10 +2,10 @@ import { knownName } from '../../engine/names.js';
 import { matchSpare } from '../../engine/spare.js';
 import { sameProcess } from '../../system/processes.js';
 import type { SessionHooks } from '../hooks.js';
-import type { SessionParts } from '../parts.js';
+import type { SessionsAndKept } from '../parts.js';
 
 /** Hands what a session has spared to the kept, so that it stays in sight once the session's own record has gone. */
-export function listSpared({ engine, kept, commands }: SessionParts): SessionHooks {
+export function listSpared({ engine, kept, commands }: SessionsAndKept): SessionHooks {
   return {
     releaseSession({ record, rules }): boolean {
       const { table, judgement } = engine.census.latest;

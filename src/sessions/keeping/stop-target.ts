@@ -6,11 +6,11 @@ import type { KeptEntry } from '../../daemons/kept/store.js';
 import { knownName } from '../../engine/names.js';
 import { BerthError } from '../../system/errors.js';
 import { sameProcess } from '../../system/processes.js';
-import type { SessionParts } from '../parts.js';
+import type { SessionsAndKept } from '../parts.js';
 import { stopOnRequest } from '../stops.js';
 import { findEntry, findServer, refreshKept, type SessionProcesses, workersOf } from './targets.js';
 
-async function stopEntry({ store, kept, engine }: SessionParts, entry: KeptEntry): Promise<Stopped> {
+async function stopEntry({ store, kept, engine }: SessionsAndKept, entry: KeptEntry): Promise<Stopped> {
   const { record, family } = entry;
   const inside = store.all.find((session) => family.some((member) => sameProcess(member, session.record.agent)));
   if (inside && record.stay.kind === 'spared') {
@@ -29,14 +29,14 @@ async function stopEntry({ store, kept, engine }: SessionParts, entry: KeptEntry
 }
 
 /** A call that runs nothing else is stopped as a whole. Another server that it started is left alone. */
-function stopMembers(parts: SessionParts, { session, call, processes }: SessionProcesses): Promise<Named[]> {
+function stopMembers(parts: SessionsAndKept, { session, call, processes }: SessionProcesses): Promise<Named[]> {
   const inCall = workersOf(parts, session).filter((member) => member.call === call);
   const isWholeCall = call !== undefined && inCall.length === processes.length;
   return stopOnRequest(parts, session, isWholeCall ? { call } : { call, only: processes });
 }
 
 /** Takes a kept process that died unasked off the list. */
-function clearEnded({ kept }: SessionParts, word: string, scope: Scope): Stopped | null {
+function clearEnded({ kept }: SessionsAndKept, word: string, scope: Scope): Stopped | null {
   const candidates = kept.ended.all.map((one) => ({ ...one, kind: 'kept' }) as const);
   const ended = resolveName(word, candidates, scope);
   if (!ended) return null;
@@ -45,7 +45,7 @@ function clearEnded({ kept }: SessionParts, word: string, scope: Scope): Stopped
 }
 
 /** Null if the word is for sessions and calls to answer to. */
-export async function stopTarget(parts: SessionParts, word: string, directory: string): Promise<Stopped | null> {
+export async function stopTarget(parts: SessionsAndKept, word: string, directory: string): Promise<Stopped | null> {
   if (word.startsWith(':') || parts.kept.all.length > 0) refreshKept(parts);
   if (word.startsWith(':')) {
     const server = findServer(parts, word);

@@ -11,7 +11,7 @@ import { stopHint } from '../../system/host.js';
 import { listedPids } from '../../system/processes.js';
 import { known, UNKNOWN } from '../../system/reading.js';
 import { listeningPorts } from '../../system/sockets.js';
-import type { SessionParts } from '../parts.js';
+import type { SessionsAndKept } from '../parts.js';
 import { callId, type Session } from '../session.js';
 
 /** Some of a live session's processes, oldest first. */
@@ -25,18 +25,18 @@ export interface SessionProcesses {
 export type NamedProcesses = SessionProcesses | { kind: 'entry'; entry: KeptEntry };
 
 /** Runs passes until the entries are those that have a process. One that has just ended takes two to be forgotten. */
-export function refreshKept({ engine, kept }: SessionParts): void {
+export function refreshKept({ engine, kept }: SessionsAndKept): void {
   engine.passNow();
   if (kept.all.some(({ family }) => family.length === 0)) engine.passNow();
 }
 
 /** A call's wrapper and an agent's starter only pass on an exit status, so nobody means them. */
-export function workersOf({ engine }: SessionParts, { record }: Session): Member[] {
+export function workersOf({ engine }: SessionsAndKept, { record }: Session): Member[] {
   return engine.census.latest.judgement.membersOf(record.id).filter(({ relays }) => !relays);
 }
 
 /** An entry answers to its name, to its pid, and to the id of the call that it was kept by. */
-export function findEntry({ kept }: SessionParts, word: string, scope: Scope): KeptEntry | undefined {
+export function findEntry({ kept }: SessionsAndKept, word: string, scope: Scope): KeptEntry | undefined {
   const candidates = kept.all.map((entry) => {
     const { name, workspace, call, process } = entry.record;
     return { kind: 'kept', name, workspace, id: call, pid: process.pid, entry } as const;
@@ -44,7 +44,7 @@ export function findEntry({ kept }: SessionParts, word: string, scope: Scope): K
   return resolveName(word, candidates, scope)?.entry;
 }
 
-export function findCall(parts: SessionParts, word: string, scope: Scope): SessionProcesses | undefined {
+export function findCall(parts: SessionsAndKept, word: string, scope: Scope): SessionProcesses | undefined {
   const candidates = parts.store.all.flatMap((session) => {
     const { workspace } = session.record;
     return [...session.calls.all.keys()].map(
@@ -57,7 +57,7 @@ export function findCall(parts: SessionParts, word: string, scope: Scope): Sessi
   return session && processes.length > 0 ? { kind: 'members', session, call, processes } : undefined;
 }
 
-function targetAround(parts: SessionParts, pid: number): NamedProcesses | undefined {
+function targetAround(parts: SessionsAndKept, pid: number): NamedProcesses | undefined {
   const { engine, store, kept } = parts;
   const { table, judgement } = engine.census.latest;
   const verdict = judgement.verdicts.get(pid);
@@ -76,7 +76,7 @@ function targetAround(parts: SessionParts, pid: number): NamedProcesses | undefi
   return entry && !isJob ? { kind: 'entry', entry } : undefined;
 }
 
-function describeStranger({ engine }: SessionParts, pid: number): string {
+function describeStranger({ engine }: SessionsAndKept, pid: number): string {
   const { source, census } = engine;
   const verdict = census.latest.judgement.verdicts.get(pid);
   if (verdict?.role === 'agent') {
@@ -87,13 +87,13 @@ function describeStranger({ engine }: SessionParts, pid: number): string {
 }
 
 /** The server of Berth's that listens on this port, with what started it and all that it runs. */
-export function serverOn(parts: SessionParts, port: number): NamedProcesses | undefined {
+export function serverOn(parts: SessionsAndKept, port: number): NamedProcesses | undefined {
   const found = known(listeningPorts(listedPids(parts.engine.source), port));
   return [...(found?.byPid.keys() ?? [])].flatMap((pid) => targetAround(parts, pid) ?? [])[0];
 }
 
 /** The same for `:PORT`, with an error that says why there is none. */
-export function findServer(parts: SessionParts, word: string): NamedProcesses {
+export function findServer(parts: SessionsAndKept, word: string): NamedProcesses {
   const port = Number(/^:(\d{1,5})$/.exec(word)?.[1]);
   if (!(port >= 1 && port <= 65_535)) throw new BerthError('usage', `${word} is no port. Give one from :1 to :65535.`);
   const server = serverOn(parts, port);

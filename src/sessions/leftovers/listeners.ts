@@ -11,7 +11,7 @@ import { known, UNKNOWN } from '../../system/reading.js';
 import type { Identity } from '../../system/types.js';
 import type { SessionHooks } from '../hooks.js';
 import { hasAgent } from '../life/states.js';
-import type { SessionParts } from '../parts.js';
+import type { SessionsAndKept } from '../parts.js';
 import type { Session } from '../session.js';
 
 /** The wait between two looks is this multiple of the last one's cost, and no less than the least. */
@@ -36,7 +36,7 @@ export class Listeners implements Participant, SessionHooks {
   #dueAt = 0;
   #kept = { count: 0, changedAt: Number.NEGATIVE_INFINITY };
 
-  constructor(private readonly parts: SessionParts) {}
+  constructor(private readonly parts: SessionsAndKept) {}
 
   /** The addresses are read before the agent starts, since its first command may be the restart. */
   onSessionOpen(session: Session): void {

@@ -19,7 +19,7 @@ import { sessionOwner } from '../../engine/owner.js';
 import type { Member } from '../../engine/session-verdicts.js';
 import { identityKey, sameProcess } from '../../system/processes.js';
 import { hasAgent } from '../life/states.js';
-import type { SessionParts } from '../parts.js';
+import type { SessionsAndKept } from '../parts.js';
 import type { Session } from '../session.js';
 import { release } from '../sparing/release.js';
 import type { SessionStore } from '../store.js';
@@ -51,7 +51,11 @@ export function presences(store: SessionStore): Presence[] {
 }
 
 /** Samples what may be left when the session ends, so that most leftovers need no watching then. */
-export function sampleBackground({ engine, kept }: SessionParts, session: Session, { table, judgement }: Survey): void {
+export function sampleBackground(
+  { engine, kept }: SessionsAndKept,
+  session: Session,
+  { table, judgement }: Survey,
+): void {
   const { record, calls } = session;
   if (!inheritances.has(session)) {
     const first = [record.agent, record.launcher].flatMap((one) => table.get(one?.pid ?? 0) ?? []);
@@ -65,12 +69,12 @@ export function sampleBackground({ engine, kept }: SessionParts, session: Sessio
 }
 
 /** Whether the session has ended, and the next look at its leftovers is due. */
-export function isReviewDue({ engine }: SessionParts, session: Session): boolean {
+export function isReviewDue({ engine }: SessionsAndKept, session: Session): boolean {
   const nextLookAt = watches.get(session)?.nextLookAt ?? Number.NEGATIVE_INFINITY;
   return session.record.state === 'stopping' && !session.reviewed && engine.clock.elapsed() >= nextLookAt;
 }
 
-function watchOf({ engine }: SessionParts, session: Session): Watch {
+function watchOf({ engine }: SessionsAndKept, session: Session): Watch {
   const tied = [...session.calls.all.values()].filter(
     ({ wrapper, interrupted, number }) =>
       wrapper || interrupted || engine.enforcer.isStopping(sessionOwner(session.record.id, number)),
@@ -106,7 +110,7 @@ function isInDoubt(
 
 /** Moves a leftover from its session to the kept. Its new record comes first, so that a crash loses nothing. */
 function letStay(
-  parts: SessionParts,
+  parts: SessionsAndKept,
   leftover: SessionLeftover,
   standing: Standing,
   { servers }: LeftoverReadings,
@@ -149,7 +153,7 @@ function letStay(
 }
 
 function carryOut(
-  parts: SessionParts,
+  parts: SessionsAndKept,
   reviewed: Reviewed<SessionLeftover>,
   readings: LeftoverReadings,
   survey: Survey,
@@ -180,7 +184,7 @@ function unreviewedMembers({ record, reviewed }: Session, { judgement }: Survey)
 }
 
 /** Returns the trees that must be watched for longer. Nothing of those is settled, since a job may need its neighbours. */
-function settleLeftovers(parts: SessionParts, remains: readonly Remains[], survey: Survey): Set<string> {
+function settleLeftovers(parts: SessionsAndKept, remains: readonly Remains[], survey: Survey): Set<string> {
   const { judgement } = survey;
   const { engine, store, kept } = parts;
   const stopping = store.all.filter(({ record }) => record.state === 'stopping');
@@ -208,7 +212,7 @@ function settleLeftovers(parts: SessionParts, remains: readonly Remains[], surve
  * Reviews what these ended sessions have left, before any of it is signalled, and lets go of what is to stay. The
  * sessions are reviewed together, since a nested one's process may be the client of its parent's.
  */
-export function reviewEndedSessions(parts: SessionParts, ended: readonly Session[], survey: Survey): void {
+export function reviewEndedSessions(parts: SessionsAndKept, ended: readonly Session[], survey: Survey): void {
   const { clock } = parts.engine;
   const remains = ended.map((session): Remains => {
     const { since, tiedCalls } = watchOf(parts, session);

@@ -2,7 +2,7 @@ import { trace } from '../../base/log/trace.js';
 import type { Survey } from '../../engine/census.js';
 import { identityKey, identityOf } from '../../system/processes.js';
 import type { Identity } from '../../system/types.js';
-import type { SessionParts } from '../parts.js';
+import type { SessionControl } from '../parts.js';
 import type { Session } from '../session.js';
 import { releaseAll } from '../sparing/release.js';
 import { type LifeStep, nextLifeStep, type Situation } from './steps.js';
@@ -11,20 +11,20 @@ import { type LifeStep, nextLifeStep, type Situation } from './steps.js';
 const MOST_STEPS = 6;
 
 /** Names the agent of a session that `berth run` opened. */
-export function startAgent({ store }: SessionParts, session: Session, agent: Identity | undefined): void {
+export function startAgent({ store }: SessionControl, session: Session, agent: Identity | undefined): void {
   if (!agent) return;
   session.isLaunching = false;
   store.apply(session, 'started', undefined, { agent: identityOf(agent) });
 }
 
 /** Names the agent from the note of a launcher that died before its report arrived. A guess could pick a leftover. */
-export function startNotedAgent(parts: SessionParts, session: Session, ended: Situation['ended']): void {
+export function startNotedAgent(parts: SessionControl, session: Session, ended: Situation['ended']): void {
   const { id, state, agent: launcher } = session.record;
   if (state !== 'starting' || !ended.has(identityKey(launcher))) return;
   startAgent(parts, session, parts.store.ledger.notedAgent(id));
 }
 
-function handOver({ store, log }: SessionParts, session: Session, successor: Session): void {
+function handOver({ store, log }: SessionControl, session: Session, successor: Session): void {
   const { id, parent } = session.record;
   const heir = successor.record.id;
   // A successor that started as one of this session's processes takes its place.
@@ -34,7 +34,7 @@ function handOver({ store, log }: SessionParts, session: Session, successor: Ses
   log({ event: 'handed-over', session: id, successor: heir, message });
 }
 
-function carryOut(parts: SessionParts, session: Session, step: LifeStep, survey: Survey): void {
+function carryOut(parts: SessionControl, session: Session, step: LifeStep, survey: Survey): void {
   const { store, containment, engine } = parts;
   switch (step.do) {
     case 'apply':
@@ -63,7 +63,7 @@ function carryOut(parts: SessionParts, session: Session, step: LifeStep, survey:
 }
 
 /** Moves a session on as far as this pass's reading allows. */
-export function advanceLife(parts: SessionParts, session: Session, situation: Situation): void {
+export function advanceLife(parts: SessionControl, session: Session, situation: Situation): void {
   for (let steps = 0; steps < MOST_STEPS; steps++) {
     const step = nextLifeStep(session, situation);
     if (!step) return;

@@ -1,5 +1,5 @@
 import type { Survey } from '../../engine/census.js';
-import type { SessionParts } from '../parts.js';
+import type { SessionControl } from '../parts.js';
 import { firstTime, type Session } from '../session.js';
 
 const ACTIVITY_WINDOW_MS = 10_000;
@@ -8,7 +8,7 @@ const WORKING_CPU_SHARE = 0.05;
 
 /** Puts MCP servers and hooks under the tree's ceiling, and reports any that shows a gap in protection. */
 export function followUpAgentChildren(
-  { containment, engine, log }: SessionParts,
+  { containment, engine, log }: SessionControl,
   session: Session,
   survey: Survey,
 ): void {

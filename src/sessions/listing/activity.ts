@@ -5,7 +5,7 @@ import type { ListedSession } from '../../base/protocol/messages/listing.js';
 import { childrenIn } from '../../engine/table.js';
 import { processes } from '../../system/processes.js';
 import { hasAgent } from '../life/states.js';
-import type { SessionParts } from '../parts.js';
+import type { LiveSessions } from '../parts.js';
 import type { Session } from '../session.js';
 
 export type Activity = NonNullable<ListedSession['reported']>['activity'];
@@ -29,7 +29,7 @@ export interface ActivityFacts {
 }
 
 export function reportedActivity(
-  { engine, store }: SessionParts,
+  { engine, store }: LiveSessions,
   session: Session,
   watch?: ActivityFacts['watch'],
 ): ListedSession['reported'] {

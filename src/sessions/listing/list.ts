@@ -6,7 +6,7 @@ import type { ProcessInfo } from '../../engine/table.js';
 import { descriptors } from '../../system/descriptors.js';
 import { processes, sameProcess } from '../../system/processes.js';
 import type { Call } from '../calls/calls.js';
-import type { SessionParts } from '../parts.js';
+import type { SessionControl } from '../parts.js';
 import { callId, type Session } from '../session.js';
 import { reportedActivity } from './activity.js';
 
@@ -48,7 +48,7 @@ function readTmux(agentPid: number): ListedSession['tmux'] {
 }
 
 /** A session as of the last pass. The client fills in the ports, so that finding them never delays the watchdog. */
-export function listSession(parts: SessionParts, session: Session): ListedSession {
+export function listSession(parts: SessionControl, session: Session): ListedSession {
   const { engine, store, containment } = parts;
   const { record } = session;
   const { table, judgement } = engine.census.latest;

@@ -7,7 +7,7 @@ import type { ProcessInfo } from '../../engine/table.js';
 import { lineage, listedPids, sameProcess } from '../../system/processes.js';
 import type { ProcessSource } from '../../system/source.js';
 import { findOwner } from '../lookup.js';
-import type { SessionParts } from '../parts.js';
+import type { SessionControl } from '../parts.js';
 import type { Session } from '../session.js';
 import type { Release } from './decide.js';
 
@@ -15,7 +15,7 @@ import type { Release } from './decide.js';
  * Without tags, what a nested agent started outside any call may bear the marker of the session around it. That session
  * must know that the process is free, or it would claim the process once the nested one's record has gone.
  */
-function tellMarkedSession({ store }: SessionParts, from: Session, { pid, start, env }: ProcessInfo): void {
+function tellMarkedSession({ store }: SessionControl, from: Session, { pid, start, env }: ProcessInfo): void {
   const named = store.get(env.BERTH_SESSION);
   if (!named || named === from || named.record.tagged) return;
   const entry = { pid, start, call: storedCall(parseStoredCall(env.BERTH_CALL)) };
@@ -28,7 +28,7 @@ function tellMarkedSession({ store }: SessionParts, from: Session, { pid, start,
  * becomes of the ledger, and so that all it starts from now on is free too. A pass gives its own survey.
  */
 export function release(
-  parts: SessionParts,
+  parts: SessionControl,
   session: Session,
   releases: readonly Release[],
   { table }: Survey = parts.engine.census.latest,
@@ -60,14 +60,14 @@ export function release(
   }
 }
 
-export function reportSuspect({ log }: SessionParts, session: string, { pid, name }: ProcessInfo, why: string): void {
+export function reportSuspect({ log }: SessionControl, session: string, { pid, name }: ProcessInfo, why: string): void {
   const message = `left ${name} (pid ${pid}) alone: ${why}`;
   log({ event: 'spared', session, pid, command: name, reason: why, message });
 }
 
 /** Makes a nested session the root of a tree of its own. */
 export function detach(
-  parts: SessionParts,
+  parts: SessionControl,
   session: Session,
   survey: Survey = parts.engine.census.latest,
   tree: string = session.record.id,
@@ -82,7 +82,7 @@ export function detach(
 }
 
 /** Releases everything that a session still has, when it is not sure that nobody wants it. */
-export function releaseAll(parts: SessionParts, session: Session, why: string, survey: Survey): void {
+export function releaseAll(parts: SessionControl, session: Session, why: string, survey: Survey): void {
   const members = survey.judgement.membersOf(session.record.id).map((member) => member.process);
   const pids = new Set(members.map(({ pid }) => pid));
   release(
@@ -110,7 +110,7 @@ export function releaseUnrecorded(source: ProcessSource, pid: number): string | 
 }
 
 /** Lets a nested session outlive its parent. It stays a session, and so gets no entry. `pid` is its process that was named. */
-export function keepSession(parts: SessionParts, session: Session, pid: number): Kept {
+export function keepSession(parts: SessionControl, session: Session, pid: number): Kept {
   const { id, parent } = session.record;
   if (!parent) return { pid, session: null };
   detach(parts, session);
@@ -120,7 +120,7 @@ export function keepSession(parts: SessionParts, session: Session, pid: number):
 }
 
 /** Frees the caller of `berth keep -- CMD`, and gives the session that it was part of. */
-export function releaseCaller(parts: SessionParts, pid: number): string | null {
+export function releaseCaller(parts: SessionControl, pid: number): string | null {
   const owner = findOwner(parts, pid);
   if (owner?.verdict.role !== 'member') return releaseUnrecorded(parts.engine.source, pid);
   release(parts, owner.session, [{ process: owner.verdict.process, why: undefined }]);

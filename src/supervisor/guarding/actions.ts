@@ -4,14 +4,14 @@ import { trace } from '../../base/log/trace.js';
 import type { StopAction } from '../../engine/enforcer.js';
 import type { Action, StopUnit } from '../../guards/guard.js';
 import type { Recall } from '../../guards/turns/history.js';
-import type { SessionParts } from '../../sessions/parts.js';
+import type { SessionsAndKept } from '../../sessions/parts.js';
 import { sessionTarget, stopAgentsOfCall } from '../../sessions/stops.js';
 import type { Brake } from './brake.js';
 import type { Queue } from './queue.js';
 import type { Telling } from './telling.js';
 
 export interface Means {
-  parts: SessionParts;
+  parts: SessionsAndKept;
   queue: Queue;
   brake: Brake;
   telling: Telling;

@@ -1,6 +1,6 @@
 import type { ProcessInfo } from '../../engine/table.js';
 import type { Unit } from '../../engine/unit.js';
-import type { SessionParts } from '../../sessions/parts.js';
+import type { LiveSessions } from '../../sessions/parts.js';
 import { proceed, suspendAtOnce } from './signals.js';
 
 /**
@@ -10,7 +10,7 @@ import { proceed, suspendAtOnce } from './signals.js';
 export class Brake {
   readonly #held: { unit: Unit; processes: ProcessInfo[] }[] = [];
 
-  constructor(private readonly parts: SessionParts) {}
+  constructor(private readonly parts: LiveSessions) {}
 
   apply(unit: Unit): void {
     // A process that somebody else has stopped is not Berth's to continue.

@@ -13,7 +13,7 @@ import { GUARDS } from '../../guards/table.js';
 import { turnsGuard } from '../../guards/turns/guard.js';
 import type { Recall } from '../../guards/turns/history.js';
 import { mustAsk } from '../../guards/turns/state.js';
-import type { SessionParts } from '../../sessions/parts.js';
+import type { SessionsAndKept } from '../../sessions/parts.js';
 import type { Session } from '../../sessions/session.js';
 import type { Fields } from '../../system/helper-fields.js';
 import { helperWrapsCalls } from '../../system/host.js';
@@ -55,7 +55,7 @@ export class Guards implements Participant {
   #passDueAt = NEVER;
 
   constructor(
-    private readonly parts: SessionParts,
+    private readonly parts: SessionsAndKept,
     { config, unwrap, history, alerts }: GuardsOptions,
   ) {
     const { disks } = parts.engine.source;

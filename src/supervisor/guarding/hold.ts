@@ -4,7 +4,7 @@ import type { ProcessInfo } from '../../engine/table.js';
 import type { HoldCause } from '../../guards/guard.js';
 import type { Phase } from '../../guards/turns/turn.js';
 import type { Call } from '../../sessions/calls/calls.js';
-import type { SessionParts } from '../../sessions/parts.js';
+import type { SessionControl } from '../../sessions/parts.js';
 import { callId, type Session } from '../../sessions/session.js';
 import { identityKey } from '../../system/processes.js';
 import type { ProcessStat } from '../../system/types.js';
@@ -25,7 +25,7 @@ export class CallHold {
   #grip: 'frozen' | ProcessStat[] = [];
 
   constructor(
-    private readonly parts: SessionParts,
+    private readonly parts: SessionControl,
     private readonly session: Session,
     private readonly call: Call,
     private readonly line: Line | undefined,
@@ -149,7 +149,7 @@ export class CallHold {
 
 /** Lets a call go on that an earlier supervisor paused, and did not live to resume. */
 export function resumeLeftPaused(
-  parts: SessionParts,
+  parts: SessionControl,
   session: Session,
   call: Call,
   members: readonly ProcessInfo[],

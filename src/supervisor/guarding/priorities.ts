@@ -2,7 +2,7 @@ import type { ProcessInfo } from '../../engine/table.js';
 import type { Unit } from '../../engine/unit.js';
 import type { Action } from '../../guards/guard.js';
 import type { Snapshot } from '../../guards/snapshot.js';
-import type { SessionParts } from '../../sessions/parts.js';
+import type { SessionControl } from '../../sessions/parts.js';
 import { isOwnHelper } from '../../system/anchor.js';
 import { identityKey, sameProcess } from '../../system/processes.js';
 
@@ -21,7 +21,7 @@ export class Priorities {
   /** The kernel sessions that have been, by their id. It is absent until those of an earlier supervisor are found. */
   #sessions: Set<number> | undefined;
 
-  constructor(private readonly parts: SessionParts) {}
+  constructor(private readonly parts: SessionControl) {}
 
   /** Undoes what a pass no longer asks for. Returns how soon it needs another pass, if it does. */
   apply(snapshot: Snapshot, actions: readonly Action[]): number | undefined {

@@ -8,7 +8,7 @@ import { budgetBeforeYield, holdBudget, type Known } from '../../guards/turns/fo
 import type { Recall } from '../../guards/turns/history.js';
 import { type FinishedTurn, parentCallOf, type Turn } from '../../guards/turns/turn.js';
 import type { Call } from '../../sessions/calls/calls.js';
-import type { SessionParts } from '../../sessions/parts.js';
+import type { SessionControl } from '../../sessions/parts.js';
 import { callId, type Session } from '../../sessions/session.js';
 import { isOwnHelper } from '../../system/anchor.js';
 import { helperWrapsCalls } from '../../system/host.js';
@@ -61,7 +61,7 @@ export class Queue {
   #serial = 0;
 
   constructor(
-    private readonly parts: SessionParts,
+    private readonly parts: SessionControl,
     private readonly history: Recall,
     private readonly unwrap: Unwrap,
   ) {}

@@ -10,7 +10,7 @@ import type { DiskMeter, DiskUsers } from '../../guards/disk/meter.js';
 import { NO_WRITERS } from '../../guards/disk/reading.js';
 import type { Glance, Snapshot } from '../../guards/snapshot.js';
 import type { Call } from '../../sessions/calls/calls.js';
-import type { SessionParts } from '../../sessions/parts.js';
+import type { SessionsAndKept } from '../../sessions/parts.js';
 import { Clients, lockingAmong } from './clients.js';
 import { diagnosisOf } from './diagnosis.js';
 import { once, oncePer } from './once.js';
@@ -38,7 +38,7 @@ export class Snapshots {
   #machine: { read(): Glance['machine']; at: number } | undefined;
 
   constructor(
-    private readonly parts: SessionParts,
+    private readonly parts: SessionsAndKept,
     private readonly config: () => Config,
     private readonly meter: DiskMeter,
     private readonly queue: Queue,

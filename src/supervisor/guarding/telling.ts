@@ -8,7 +8,7 @@ import { describeLowSpace } from '../../guards/disk/wording.js';
 import type { RaiseAlert } from '../../guards/guard.js';
 import { type Call, earlierCommand } from '../../sessions/calls/calls.js';
 
-import type { SessionParts } from '../../sessions/parts.js';
+import type { SessionControl } from '../../sessions/parts.js';
 import { callId, firstTime, type Session } from '../../sessions/session.js';
 import type { SeenFile } from '../../system/disk-types.js';
 import { printable } from '../../system/printable.js';
@@ -30,7 +30,7 @@ export class Telling {
   readonly #repeats = new Map<Call, () => void>();
 
   constructor(
-    private readonly parts: SessionParts,
+    private readonly parts: SessionControl,
     private readonly outputsOf: (pid: number) => SeenFile[],
   ) {}
 

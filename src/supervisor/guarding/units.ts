@@ -7,7 +7,7 @@ import { oldestFirst, type ProcessInfo } from '../../engine/table.js';
 import type { Unit } from '../../engine/unit.js';
 import type { Call } from '../../sessions/calls/calls.js';
 import { recordForCall } from '../../sessions/live-limits.js';
-import type { SessionParts } from '../../sessions/parts.js';
+import type { SessionsAndKept } from '../../sessions/parts.js';
 import { callId, type Session } from '../../sessions/session.js';
 import { sameProcess } from '../../system/processes.js';
 
@@ -40,7 +40,7 @@ function commandOf({ record }: Session, { table }: Survey): { call?: Call; proce
   return own && isLimited && sameProcess(own, agent) ? [{ processes: [own] }] : [];
 }
 
-function unitsInSession({ engine }: SessionParts, session: Session, survey: Survey, totalMemory: number): Unit[] {
+function unitsInSession({ engine }: SessionsAndKept, session: Session, survey: Survey, totalMemory: number): Unit[] {
   const { enforcer, source } = engine;
   return [...groupsIn(session, survey), ...commandOf(session, survey)].map(({ call, processes }): Unit => {
     const record = recordForCall(session.record, call);
@@ -68,7 +68,7 @@ function unitsInSession({ engine }: SessionParts, session: Session, survey: Surv
 }
 
 function unitOfLeftover(
-  { engine: { enforcer } }: SessionParts,
+  { engine: { enforcer } }: SessionsAndKept,
   { record, family }: KeptEntry,
   totalMemory: number,
 ): Unit {
@@ -91,11 +91,11 @@ function unitOfLeftover(
 }
 
 /** What was kept on request has no caps, but may not fill the machine. Only what was spared is under no guard. */
-export function guardedLeftovers({ kept }: SessionParts): KeptEntry[] {
+export function guardedLeftovers({ kept }: SessionsAndKept): KeptEntry[] {
   return kept.all.filter(({ record }) => record.stay.kind !== 'spared');
 }
 
-export function unitsIn(parts: SessionParts, survey: Survey, totalMemory: number): Unit[] {
+export function unitsIn(parts: SessionsAndKept, survey: Survey, totalMemory: number): Unit[] {
   return [
     ...parts.store.all.flatMap((session) => unitsInSession(parts, session, survey, totalMemory)),
     ...guardedLeftovers(parts).map((entry) => unitOfLeftover(parts, entry, totalMemory)),
