@@ -44,8 +44,12 @@ export function readServers(
   inside: LeftoverReadings['inside'],
 ): Pick<LeftoverReadings, 'servers' | 'hasUnreadServers' | 'displayClients'> {
   const servers = source.servers([...inside]);
-  const displayClients = known(source.diagnostics?.displayClients([...inside])) ?? [];
-  return { servers: known(servers) ?? new Map(), hasUnreadServers: servers === UNKNOWN, displayClients };
+  const displayClients = source.diagnostics?.displayClients([...inside]);
+  return {
+    servers: known(servers) ?? new Map(),
+    displayClients: known(displayClients) ?? [],
+    hasUnreadServers: servers === UNKNOWN || displayClients === UNKNOWN,
+  };
 }
 
 export interface Reviewed<Subject extends Leftover> {
