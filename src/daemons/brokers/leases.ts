@@ -36,11 +36,11 @@ export function holdRemembered(pool: Pool, session: SessionView): void {
 export function dropEndedHolders({ sessions, engine }: Pool, broker: Broker): void {
   const { record } = broker;
   if (record.holders.length === 0) return;
-  broker.activeAt = engine.clock.now();
   record.holders = record.holders.filter(
     ({ session, agent }) => sessions.get(session) || isAlive(agent, engine.source),
   );
   record.abandoned = record.holders.length === 0;
+  if (record.abandoned) broker.activeAt = engine.clock.now();
 }
 
 /** Counts again unless the last count is newer than `maxAgeMs`. Where the system can't tell, `ifUnknown` stands in. */
