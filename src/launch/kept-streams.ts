@@ -17,7 +17,7 @@ function isNull(file: BigIntStats): boolean {
 
 /** The first process of the agent's call that this one runs in. Null if no agent runs it. */
 function firstOfCall(): number | null | undefined {
-  if (!process.env.BERTH_SESSION && !process.env.AI_AGENT) return null;
+  if (!process.env.BERTH_STATE && !process.env.AI_AGENT) return null;
   const [self, ...ancestors] = lineage(process.pid);
   const wrapper = ancestors.find(({ pid }) => String(pid) === process.env.BERTH_CALL);
   return (wrapper ?? ancestors.find(({ pid }) => pid === self?.sid))?.pid;
