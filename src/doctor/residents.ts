@@ -46,7 +46,7 @@ export function checkOutsiders(machine: Machine, listing: Overview | undefined):
   const isOutermost = (one: ProcessInfo): boolean => agentNameOf(machine.parentOf(one)) !== agentNameOf(one);
   const agents = machine.all
     .filter((one) => agentNameOf(one) && isOutermost(one) && !isDaemon(one))
-    .filter((one) => listing || !one.env.BERTH_SESSION)
+    .filter((one) => listing || !one.env.BERTH_STATE)
     .filter((one) => !machine.familyOf(one).some(({ pid }) => supervised.has(pid)));
   const findings = agents
     .filter(({ pid }) => !!descriptors.hasLostTerminal?.(pid))

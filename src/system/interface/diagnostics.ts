@@ -7,7 +7,7 @@ export interface Allowance {
   limit: number;
 }
 
-/** Why work stands still, and which of the system's small allowances are running out. None of these ever leads to a stop. */
+/** Why work stands still, which small allowances are running out, and the like. These only lead to a note, or spare. */
 export interface Diagnostics {
   /** What a process is blocked on. Unknown for one that runs, or that waits for something else. */
   waitsOn(pid: number): Reading<Wait>;
