@@ -9,7 +9,7 @@ export { transparentShell } from './posix/host.js';
 export const { systemPath, programSuffix, longestScript, runsShellScripts, launchersKeepArguments, helperWrapsCalls } =
   host;
 export const { memoryDirectory, readAccountVariables, terminalTemporaryDirectory, findPosixShell } = host;
-export const { desktopNotification, stopHint, portHint, howToLeadPath } = host;
+export const { stopHint, portHint, howToLeadPath } = host;
 
 export function findProgram(name: string, searchPath: string = host.systemPath): string | undefined {
   return host.findOnPath(name, searchPath);

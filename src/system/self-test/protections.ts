@@ -1,5 +1,5 @@
 /** What Berth does that rests on its readings, in words for the user. */
-export const PROTECTIONS = {
+const PROTECTIONS = {
   'clean-up': 'the clean-up of leftovers',
   memory: 'the watch on memory',
   threads: 'the count of threads',
@@ -17,7 +17,7 @@ export const ALL_PROTECTIONS = Object.keys(PROTECTIONS) as Protection[];
 const JUDGING: Protection[] = ['clean-up', 'pausing'];
 
 /** The self-test's checks, in the order in which they run, and what is switched off when each fails. */
-export const DEPENDENTS = {
+const DEPENDENTS = {
   listing: ALL_PROTECTIONS,
   parent: ALL_PROTECTIONS,
   'command-line': ALL_PROTECTIONS,

@@ -40,7 +40,11 @@ export const freeMemory: Check = ({ resources }) => {
   const { total, available } = expectRead(resources.machineMemory([]), "the machine's memory");
   // In a container it is less than the machine has.
   expectTrue(total > 0 && total <= totalmem() * 1.1, `the memory reads as ${total} bytes, and is ${totalmem()}`);
-  expectTrue(available > 0 && available <= total, `${available} of ${total} bytes of memory read as free`);
+  // A machine never has nothing free, but a container can be at its limit.
+  expectTrue(
+    (available > 0 || total < totalmem() * 0.9) && available <= total,
+    `${available} of ${total} bytes of memory read as free`,
+  );
 };
 
 export const cpuTime: Check = async ({ processes }, { pid, ask }) => {

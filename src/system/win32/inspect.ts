@@ -36,7 +36,7 @@ function startAt(bytes: Buffer, offset: number): number {
 }
 
 /** Tasks are processes alone, since that is what a job can limit. */
-export function bareStat(pid: number, start: number, ppid: number): ProcessStat {
+function bareStat(pid: number, start: number, ppid: number): ProcessStat {
   return { pid, start, ppid, sid: 0, name: '', stopped: false, terminal: 'none', threads: 1, rss: 0, cpuMs: 0 };
 }
 

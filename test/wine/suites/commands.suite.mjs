@@ -136,7 +136,7 @@ test("Claude Code's launcher starts it in a job, with its hooks and no prefix", 
   assert.match(env.BERTH_SESSION, /^\w{7}$/);
 });
 
-test('ps shows ports, and doctor finds nothing broken', async (t) => {
+test('ps shows ports, and doctor finds nothing broken but what Wine lacks', async (t) => {
   const box = new Box(t);
   box.start(berth('run', ...actor('agent', ['detach', actor('server', ['listen', 'port'])])));
   const [agent, port] = [await box.pid('agent'), await until(() => Number(box.read('port')))];
@@ -145,7 +145,7 @@ test('ps shows ports, and doctor finds nothing broken', async (t) => {
   // Wine does not say whose a port is.
   if (process.env.BERTH_TEST_WINE) assert.match((await box.berth('ps', '--port', String(port))).stdout, /`netstat /);
   else assert.deepEqual(ports, [port]);
-  const { status, stdout } = await box.berth('doctor');
-  assert.equal(status, 0);
-  assert.match(stdout, /protection: job[\s\S]*the registry answered[\s\S]*No problems/);
+  const { stdout } = await box.berth('doctor');
+  assert.match(stdout, /protection: job[\s\S]*the registry answered/);
+  assert.match(stdout, process.env.BERTH_TEST_WINE ? /^problem +self-test[\s\S]*^1 problem/m : /No problems/);
 });

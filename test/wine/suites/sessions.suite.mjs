@@ -33,7 +33,8 @@ test('a forced kill of the agent ends a detached grandchild, and neither a bysta
   assert.match((await run.done).stderr, /stopped \d leftover process/);
   assert.equal(alive(grandchild), false);
   assert.deepEqual(wanted.filter(alive), wanted);
-  assert.match((await box.berth('log')).stdout, new RegExp(`\\(pid ${grandchild}\\) with KILL: its agent ended`));
+  const { stdout: log } = await box.berth('log', '--json');
+  assert.match(log, new RegExp(`\\(pid ${grandchild}\\) with KILL: its agent ended`));
 });
 
 test('the agent outlives the supervisor and ends with its launcher, and the next supervisor finds its job', async (t) => {
