@@ -9,5 +9,6 @@ export * from './library/envfile.js';
 export * from './library/environment.js';
 export * from './library/events.js';
 export { type KeepCommandOptions, keep } from './library/keep.js';
+export * from './library/run.js';
 export { list, type ReportOptions, report, stop } from './library/sessions.js';
 export { BerthError } from './system/errors.js';

@@ -20,7 +20,7 @@ export function registerReport(program: Command): void {
   program
     .command('report')
     .description('list ended and running sessions, with what each used and what Berth did')
-    .argument('[session]', "an id, a workspace's folder name, or `.` for this workspace")
+    .argument('[session]', "an id, a name, a workspace's folder name, or `.` for this workspace")
     .option('--since <duration>', 'how far back to look (default: 1d, or with a session all that is stored)', duration)
     .option('--json', 'print JSON')
     .action(showReport);

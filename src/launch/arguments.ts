@@ -4,11 +4,15 @@ import { MEMORY_LIMIT_FORMS, parseMemoryLimit } from '../base/config/memory-limi
 import type { RunFlags } from '../base/protocol/messages/helper-requests.js';
 import type { Caps } from '../base/protocol/messages/session-requests.js';
 import { type OptionDescription, parseLeadingOptions } from '../base/text/options.js';
+import { DURATION_FORMS, parseDuration } from '../base/text/units.js';
+import { checkKeptName } from '../daemons/kept/terms.js';
 import { BerthError } from '../system/errors.js';
 
 export interface RunOptions extends RunFlags {
   argv: string[];
   adapter: Adapter;
+  timeoutMs?: number;
+  reportFile?: string;
 }
 
 interface Option extends OptionDescription {
@@ -23,6 +27,9 @@ function misuse(message: string): never {
 function parseTasks(text: string): number | undefined {
   return /^[1-9]\d*$/.test(text) && Number(text) <= 4_194_304 ? Number(text) : undefined;
 }
+
+/** No timer can wait much longer. */
+const LONGEST_TIMEOUT_MS = 24 * 24 * 3600_000;
 
 const MEMORY = { value: 'size', parse: parseMemoryLimit, forms: MEMORY_LIMIT_FORMS };
 const TASKS = { value: 'count', parse: parseTasks, forms: 'a whole number from 1 to 4194304' };
@@ -44,6 +51,28 @@ export const RUN_OPTIONS: Record<string, Option> = {
   '--call-tasks': cap('callTasks', TASKS, 'processes and threads of each call'),
   '--tree-memory': cap('treeMemory', MEMORY, 'memory ceiling of the session and all nested in it'),
   '--tree-tasks': cap('treeTasks', TASKS, 'processes and threads of the session and all nested in it'),
+  '--timeout': {
+    value: 'duration',
+    help: 'stop the session with all that it runs after this long, and exit with 124',
+    read(text): Partial<RunOptions> {
+      const timeoutMs = parseDuration(text) ?? 0;
+      if (timeoutMs > 0 && timeoutMs <= LONGEST_TIMEOUT_MS) return { timeoutMs };
+      return misuse(`--timeout can't be "${text}". Give ${DURATION_FORMS}, from 1ms to 24d.`);
+    },
+  },
+  '--name': {
+    value: 'name',
+    help: 'call the session this in `berth ps`, `stop` and `report`',
+    read(name): Partial<RunOptions> {
+      checkKeptName(name);
+      return { name };
+    },
+  },
+  '--report': {
+    value: 'file',
+    help: "write the session's entry of `berth report --json` to this file when it has ended",
+    read: (reportFile) => ({ reportFile: reportFile || misuse('--report needs a file. Give its path.') }),
+  },
   '--no-env': { help: "do not add the login shell's environment", read: () => ({ noEnv: true }) },
   '--no-linger': {
     help: 'stop everything that the session leaves, even what is at work or in use',

@@ -66,11 +66,11 @@ export class Recorder implements Participant, SessionHooks {
   }
 
   onSessionOpen(session: Session): void {
-    const { id, kind: agent, workspace, startedAt } = session.record;
+    const { id, name, kind: agent, workspace, startedAt } = session.record;
     const isTakenOver = startedAt < this.#startedAt;
     const stored = isTakenOver ? totalsFile(this.parts.state, id).read() : undefined;
     const totals = stored?.totals ?? {
-      ...{ id, agent, workspace, branch: null, startedAt: new Date(startedAt).toISOString(), endedAt: null },
+      ...{ id, name, agent, workspace, branch: null, startedAt: new Date(startedAt).toISOString(), endedAt: null },
       ...{ status: null, signal: null, calls: 0, cpuMs: 0, peakMemory: 0 },
     };
     const tally: Tally = { totals, session, callCpuMs: 0 };
@@ -85,6 +85,7 @@ export class Recorder implements Participant, SessionHooks {
   count(event: LogEvent): void {
     const tally = event.session === undefined ? undefined : this.#live.get(event.session);
     if (tally && event.event === 'call') addCall(tally, event);
+    if (tally && event.event === 'capped' && event.pid === tally.session?.record.agent.pid) tally.wasStopped = true;
   }
 
   followUp({ judgement }: Survey): undefined {
@@ -177,5 +178,5 @@ function noteEnd(tally: Tally): void {
   const { session, totals } = tally;
   if (!session || hasAgent(session.record.state) || totals.endedAt) return;
   totals.endedAt = new Date(session.record.changedAt).toISOString();
-  tally.wasStopped = session.record.onRequest || (!!session.cause && session.cause.kind !== 'agent-ended');
+  tally.wasStopped ||= session.record.onRequest || (!!session.cause && session.cause.kind !== 'agent-ended');
 }

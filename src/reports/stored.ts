@@ -12,6 +12,7 @@ const StoredTotalsSchema = v.object({
   savedAt: v.string(),
   totals: v.object({
     id: v.string(),
+    name: v.optional(v.string()),
     agent: v.string(),
     workspace: v.string(),
     branch: v.nullable(v.string()),

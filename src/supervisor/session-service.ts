@@ -34,11 +34,12 @@ export function sessionService(
     throw new BerthError('not-found', `${fault}. Find the id with \`berth ps\`.`);
   }
 
-  async function stop(id: string): Promise<{ id: string; stopped: Named[] }> {
+  async function stop(id: string, timeoutMs?: number): Promise<{ id: string; stopped: Named[] }> {
     const [, name = id, number] = /^(.*)\.(\d+)$/.exec(id) ?? [];
     engine.passNow();
     const session = findSession(name);
     if (number === undefined) {
+      if (timeoutMs) store.apply(session, 'stop', { kind: 'timed-out', timeoutMs }, { onRequest: true });
       const stopped = await stopOnRequest(sessions, session);
       return {
         id: session.record.id,
@@ -65,7 +66,7 @@ export function sessionService(
         };
       },
       'session.totals': () => recorder.inMemory,
-      'session.stop': ({ id }) => stop(id),
+      'session.stop': ({ id, timeoutMs }) => stop(id, timeoutMs),
       'session.inherit': ({ records }, caller): null => {
         // A record says whom to signal, so no sandbox may send one.
         if (!isSandboxed(caller.pid)) store.recover(checkParams(v.array(SessionRecordSchema), records));

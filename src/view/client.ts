@@ -34,7 +34,7 @@ export async function stop(target: string, options: TargetOptions = {}): Promise
   const found = resolveName(target, listed, { directory });
   if (!found && isPath(target)) throw noSession(target, directory);
   // The listing of containers can be some seconds old, so the supervisor has the last word on names.
-  const id = (found?.name === undefined && found?.id) || target;
+  const id = (found?.kind !== 'container' && found?.id) || target;
   const kept = await ask('kept.stop', { target: id, workspace: workspaceFor(options) }, patience);
   return kept ?? ask('session.stop', { id }, patience);
 }

@@ -40,7 +40,7 @@ function lasted({ startedAt, endedAt }: SessionReport): string {
 
 const COLUMNS: readonly Column[] = [
   { title: 'ID', cell: ({ id }): string => id },
-  { title: 'SESSION', cell: ({ workspace, agent }): string => `${folderName(workspace)}: ${agent}` },
+  { title: 'SESSION', cell: ({ workspace, name, agent }): string => `${folderName(workspace)}: ${name ?? agent}` },
   { title: 'BRANCH', cell: ({ branch }): string => branch ?? '' },
   { title: 'START', right: true, cell: ({ startedAt }): string => when(startedAt) },
   { title: 'RAN', right: true, cell: lasted },

@@ -12,7 +12,7 @@ import { sessionFilter } from './session-filter.js';
 export interface ReportOptions {
   /** How far back to look, in milliseconds. The default is a day, or with `session` all that is stored. */
   since?: number;
-  /** A session's id, or a workspace's folder name or path. */
+  /** A session's id or name, or a workspace's folder name or path. */
   session?: string;
 }
 
@@ -53,7 +53,10 @@ export async function readReport({ session, since }: ReportOptions = {}): Promis
     ...totals,
     session: totals.id,
   }));
-  const isWanted = sessionFilter(session, all);
+  // Sessions that had the same name at different times are all meant.
+  const named = new Set(all.flatMap(({ id, name }) => (name !== undefined && name === session ? id : [])));
+  const isNamed = (entry: { session?: string }): boolean => named.has(entry.session ?? '');
+  const isWanted = named.size > 0 ? isNamed : sessionFilter(session, all);
   if (session !== undefined && !all.some(isWanted)) throw noSession(session, currentDirectory(), 'berth report');
   const actions = readActions();
   const sessions = all

@@ -48,9 +48,10 @@ function sessionRow(listing: Overview, session: ShownSession, options: RowOption
   const { id, pid, command, workspace, limits } = session;
   const { sessions, memory, tasks, cpuMs, ports, idleMs } = addUp(id, familyOf(listing, session));
   const wholeCommand = command.replace(/^\S*[\\/](?=\S)/, '') || session.agent;
-  const fullText = `${folderName(workspace)}: ${wholeCommand}`;
+  const place = session.name ? `${folderName(workspace)} (${session.name})` : folderName(workspace);
+  const fullText = `${place}: ${wholeCommand}`;
   const isBare = options.reader === 'person' && isKnownAgent(session);
-  const text = isBare ? `${folderName(workspace)}: ${session.agent}` : fullText;
+  const text = isBare ? `${place}: ${session.agent}` : fullText;
   const nested = sessions.length > 1 ? ` and ${plural(sessions.length - 1, 'nested session')}` : '';
   const parent = listing.sessions.find((one) => one.id === session.parent);
   return {
@@ -62,7 +63,7 @@ function sessionRow(listing: Overview, session: ShownSession, options: RowOption
     keep: session.parent ? [pid] : [],
     detail: sessionDetail(session),
     fullText,
-    essential: isBare ? text : `${folderName(workspace)}: ${wholeCommand.split(' ', 1)[0]}`,
+    essential: isBare ? text : `${place}: ${wholeCommand.split(' ', 1)[0]}`,
   };
 }
 

@@ -86,7 +86,8 @@ export const OPERATIONS = {
   'session.list': takes(nothing).gives<Listing>(),
   /** Of the running sessions, and of the last ones that ended. */
   'session.totals': takes(nothing).gives<SessionTotals[]>(),
-  'session.stop': takes(v.object({ id })).gives<{ id: string; stopped: Named[] }>(),
+  /** `timeoutMs` is the time limit that the session has reached, if that is the cause. */
+  'session.stop': takes(v.object({ id, timeoutMs: count })).gives<{ id: string; stopped: Named[] }>(),
   /** Changes a running session's flags. With none, it only reports. */
   'session.limit': takes(v.object({ id, flags: v.partial(CapsSchema) })).gives<SessionLimits>(),
   /** The records of a supervisor that has lost its lock. */

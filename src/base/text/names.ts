@@ -11,7 +11,7 @@ export interface Nameable {
   /** Of a session, a call or a container. */
   id?: string;
   pid?: number | null;
-  /** Of what is kept, a container or a broker. It is unique only within its workspace. */
+  /** Of a session, what is kept, a container or a broker. Several workspaces can each have one of a name. */
   name?: string;
   /** The id of the session that a session is nested in. */
   parent?: string | null;

@@ -66,6 +66,7 @@ export function listSession(parts: SessionControl, session: Session): ListedSess
     tree: record.tree,
     parent: store.parentOf(session)?.record.id ?? null,
     agent: record.kind,
+    name: record.name,
     pid: record.agent.pid,
     state: record.state,
     command: session.shownCommand ?? record.command,

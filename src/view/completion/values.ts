@@ -12,9 +12,9 @@ import type { Offer } from './resolve.js';
 const ANSWER_MS = 2000;
 
 /** A folder name is offered beside the id. Whether it is ambiguous is for the command to say. */
-function sessionNames({ id, agent, cwd, workspace }: ListedSession): Offer[] {
+function sessionNames({ id, name, agent, cwd, workspace }: ListedSession): Offer[] {
   return [
-    [id, `${agent} in ${shortPath(cwd)}`],
+    ...[id, name ?? id].map((word): Offer => [word, `${agent} in ${shortPath(cwd)}`]),
     [folderName(workspace), shortPath(workspace)],
   ];
 }

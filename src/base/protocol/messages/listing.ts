@@ -79,6 +79,8 @@ export interface ListedSession {
   parent: string | null;
   /** The adapter's name. */
   agent: string;
+  /** What `berth run --name` called it. */
+  name?: string;
   pid: number;
   state: string;
   command: string;

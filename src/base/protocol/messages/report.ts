@@ -4,6 +4,8 @@ import type { LogEntry } from './events.js';
 /** A session's totals, as the supervisor keeps them. */
 export interface SessionTotals {
   id: string;
+  /** Present only if `berth run --name` gave one. */
+  name?: string;
   agent: string;
   workspace: string;
   branch: string | null;
