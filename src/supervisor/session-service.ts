@@ -8,7 +8,7 @@ import { SessionRecordSchema } from '../sessions/record.js';
 import type { Session } from '../sessions/session.js';
 import { stopOnRequest } from '../sessions/stops.js';
 import { BerthError } from '../system/errors.js';
-import { isSandboxed } from '../system/processes.js';
+import { isAlive, isSandboxed } from '../system/processes.js';
 import type { ContainerService } from './container-service.js';
 import { checkParams } from './dispatch.js';
 import type { Context, Service } from './service.js';
@@ -41,6 +41,8 @@ export function sessionService(
     if (number === undefined) {
       if (timeoutMs) store.apply(session, 'stop', { kind: 'timed-out', timeoutMs }, { onRequest: true });
       const stopped = await stopOnRequest(sessions, session);
+      if (session.record.launcher?.pid !== session.record.agent.pid && isAlive(session.record.agent, engine.source))
+        throw new BerthError('survived', `could not stop the agent of ${id}. See \`berth log\` and \`berth doctor\`.`);
       return {
         id: session.record.id,
         stopped: [...new Map([...stopped, ...session.report.stopped].map((one) => [one.pid, one])).values()],

@@ -3,9 +3,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ActivityFacts, ActivityReport } from '../../sessions/listing/activity.js';
-import { descriptors } from '../../system/descriptors.js';
 import { processes } from '../../system/processes.js';
-import { known } from '../../system/reading.js';
 import { isHeldUp, readTail } from '../transcripts.js';
 import { codexHome } from './prepare.js';
 
@@ -22,11 +20,11 @@ const LOOK_AGAIN_MS = 1500;
 /** The transcripts of each session's agent, by the session's folder. An entry is dropped once it is too old to use. */
 const found = new Map<string, { files: string[]; at: number }>();
 
-function transcriptsOf({ directory, agentPid }: ActivityFacts): string[] {
+function transcriptsOf({ directory, openFiles }: ActivityFacts): string[] {
   const now = performance.now();
   for (const [key, { at }] of found) if (now - at > LOOK_AGAIN_MS) found.delete(key);
   const entry = found.get(directory) ?? {
-    files: (known(descriptors.filesHeldBy?.(agentPid)) ?? []).filter((file) => TRANSCRIPT.test(file)),
+    files: openFiles().filter((file) => TRANSCRIPT.test(file)),
     at: now,
   };
   found.set(directory, entry);

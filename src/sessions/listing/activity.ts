@@ -4,6 +4,7 @@ import { containFault } from '../../base/log/faults.js';
 import type { ListedSession } from '../../base/protocol/messages/listing.js';
 import { childrenIn } from '../../engine/table.js';
 import { processes } from '../../system/processes.js';
+import { known } from '../../system/reading.js';
 import { hasAgent } from '../life/states.js';
 import type { LiveSessions } from '../parts.js';
 import type { Session } from '../session.js';
@@ -24,6 +25,8 @@ export interface ActivityFacts {
   notes: Readonly<Record<string, string>>;
   /** When the agent last started a call, or a process that still runs. */
   lastStartAt: number;
+  /** The paths of what the agent has open. */
+  openFiles(): string[];
   /** Names a file that changes when the answer may have, whether or not it exists yet. */
   watch?(file: string): void;
 }
@@ -42,6 +45,7 @@ export function reportedActivity(
     agentStartedAt: processes.startedAt(start),
     directory: store.ledger.directory(record.id),
     notes: record.notes,
+    openFiles: () => known(engine.source.filesHeldBy?.(pid)) ?? [],
     watch,
     lastStartAt: Math.max(
       0,
