@@ -79,6 +79,10 @@ try {
   await until(() => sessions().at(-1).activity === 'idle');
   // This gives the picture an event.
   run('sh', '-c', `cd '${folderOf('shop')}' && berth run --no-env sh -c 'sleep 600 &' >/dev/null 2>&1`);
+  // And this an alert.
+  writeFileSync(join(folderOf('shop'), 'queue.js'), 'setTimeout(() => process.exit(1), 3000);');
+  run('sh', '-c', `cd '${folderOf('shop')}' && berth keep --name queue -- node queue.js >/dev/null 2>&1`);
+  await until(() => run('berth', 'ps', '--brief').includes('ended'));
   await show('berth ps', /8 sessions/);
   await show('berth top', /\d%/);
   tmux('send-keys', 'Down', 'Down');
