@@ -4,7 +4,8 @@
 import { constants } from 'node:os';
 import type { Launch } from '../agents/adapter.js';
 import { describeStartFailure, prepareLaunch, unsupervisedNotice } from '../agents/launch-plan.js';
-import { ask } from '../base/protocol/connect.js';
+import { ask, consult } from '../base/protocol/connect.js';
+import type { Connection } from '../base/protocol/connection.js';
 import type { Opened } from '../base/protocol/messages/sessions.js';
 import { withProgress } from '../base/text/progress.js';
 import { askForNote } from '../client/ask-note.js';
@@ -38,7 +39,15 @@ async function openSession(
   if (ownCgroups) notices.push(ownCgroups);
   const place = { id, kind: adapter.name, realm: processes.realm(), cwd, workspace: workspaceOf(cwd), env };
   const anchor = startAnchor();
-  const request = ask('session.open', { ...place, ...options, ownCgroups: !!ownCgroups }, { timeoutMs: ANSWER_MS });
+  const params = { ...place, ...options, ownCgroups: !!ownCgroups };
+  const request = new Promise<Opened>((resolve, reject) => {
+    const open = async (connection: Connection): Promise<void> => {
+      resolve(await connection.request('session.open', params, ANSWER_MS));
+      // If the launcher hung up now, the supervisor would take its next child for the agent, even `codex --help`.
+      await connection.closed;
+    };
+    consult(open, { timeoutMs: ANSWER_MS }).catch(reject);
+  });
   const opened = await withProgress('starting', request).catch((error: unknown) => {
     if (errorCode(error) === 'refused') throw error;
     return void notices.push(unsupervisedNotice(error));

@@ -44,6 +44,13 @@ test.each([
   expect(await new Box().berth(['run', ...flags, 'echo', 'ran'])).toMatchObject({ status, stdout: '' });
 });
 
+test('a program that the launcher asks for its help is not taken for the agent', async () => {
+  const box = new Box();
+  box.write('../bin/codex', `#!/bin/sh\n[ "$1" != --help ] || exec sleep 2\nsleep 1; $BERTH_SHELL -c true`, 0o755);
+  await box.berth(['run', '--no-env', '--report', 'entry.json', 'codex', 'exec', 'task']);
+  expect(JSON.parse(box.read('entry.json'))).toMatchObject({ agent: 'codex', status: 0, calls: 1 });
+});
+
 test('a session answers to its name', async () => {
   const box = new Box();
   const [one, two] = await Promise.all(
