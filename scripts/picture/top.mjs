@@ -77,9 +77,7 @@ tmux('new-session', '-d', '-s', 'dev', '-x', `${COLUMNS}`, '-y', `${ROWS}`, 'sh'
 try {
   for (const [index, member] of CAST.entries()) await startAgent(member, index);
   await until(() => sessions().at(-1).activity === 'idle');
-  // This gives the picture an event.
-  run('sh', '-c', `cd '${folderOf('shop')}' && berth run --no-env sh -c 'sleep 600 &' >/dev/null 2>&1`);
-  // And this an alert.
+  // This gives the picture an alert.
   writeFileSync(join(folderOf('shop'), 'queue.js'), 'setTimeout(() => process.exit(1), 3000);');
   run('sh', '-c', `cd '${folderOf('shop')}' && berth keep --name queue -- node queue.js >/dev/null 2>&1`);
   await until(() => run('berth', 'ps', '--brief').includes('ended'));

@@ -14,8 +14,8 @@ test('the example harness runs three agents at once under their limits, and says
   // Only opencode's command never ends.
   agents.steps([`[ -z "$OPENCODE" ] || ${trial.sleep(1)}`]);
 
-  const run = box.start(['node', box.write('harness.mjs', harness), 'RUN:go', '45s'], { input: '' });
-  await until(() => trial.marked().has(1), 45_000);
+  const run = box.start(['node', box.write('harness.mjs', harness), 'RUN:go', '35s'], { input: '' });
+  await until(() => trial.marked().has(1), 35_000);
   const limits = { callMemory: 2 ** 30, treeMemory: 2 ** 31 };
   expect(await trial.sessions()).toContainEqual(
     expect.objectContaining({ name: 'opencode', limits: expect.objectContaining(limits) }),
