@@ -91,6 +91,7 @@ test('recipe: CI', async (context) => {
   agents.steps(['nohup node server.js >server.log 2>&1 & until curl -s localhost:$BERTH_PORT; do sleep 0.1; done']);
   await new Reader(context, box).follow(transcriptsIn('docs/recipes.md', 'CI').flat());
   expect(await box.json(['ps'])).toMatchObject({ sessions: [], kept: [] });
+  expect(JSON.parse(box.read('../shop/report.json'))).toMatchObject({ agent: 'claude', status: 0, calls: 1 });
   const events = JSON.parse(box.read('../shop/berth-log.json')).map(({ event }) => event);
   expect(events).toEqual(expect.arrayContaining(['call', 'stopped']));
 });
