@@ -5,6 +5,7 @@ import { withProgress } from '../base/text/progress.js';
 import { startKept } from '../launch/kept.js';
 import { BerthError } from '../system/errors.js';
 import { currentDirectory, workspaceOf } from '../system/paths.js';
+import { say } from '../system/printable.js';
 import { stop } from '../view/client.js';
 import { reportStart } from './keep.js';
 import { refuseInSandbox } from './keep-sandbox-refusal.js';
@@ -19,7 +20,12 @@ async function restart(target: string, { json }: { json?: boolean }): Promise<vo
   }
   await withProgress(`stopping ${name}`, stop(String(pid)));
   // The first starter's files and pipes are not this process's to hand on.
-  await reportStart(startKept(recipe, { replaces: { name, workspace }, destinations: ['ignore', 'log', 'log'] }), json);
+  const destinations = [0, 1, 2].map((fd) => (recipe.logged?.[fd] ? 'log' : 'ignore'));
+  if (destinations.slice(1).includes('ignore'))
+    say(
+      `what ${name} wrote elsewhere than to \`berth logs\` is now dropped. To redirect it, use \`berth keep\` again.`,
+    );
+  await reportStart(startKept(recipe, { replaces: { name, workspace }, destinations }), json);
 }
 
 export function registerRestart(program: Command): void {

@@ -109,7 +109,7 @@ export interface StartOptions {
 /** Starts a command that belongs to no session, in a process session of its own so that the agent can't end it either. */
 export async function startKept(given: Recipe, { name, replaces, destinations }: StartOptions): Promise<StartedKept> {
   const { BERTH_SESSION: _session, BERTH_CALL: _call, ...env } = given.env;
-  const recipe = { ...given, env };
+  const recipe = { ...given, env, logged: destinations.map((destination) => destination === 'log') };
   const { argv, cwd, until, ready } = recipe;
   const command = storedCommand({ argv, env, cwd });
   const workspace = replaces?.workspace ?? workspaceOf(cwd);

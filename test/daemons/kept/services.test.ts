@@ -181,3 +181,14 @@ test('a kept command that fills the disk is stopped, and stays listed with the r
   expect(alive(pid)).toBe(true);
   await box.berth(['down']);
 });
+
+test('a restart logs only the streams that the first start logged', async () => {
+  const box = new Box();
+  box.write('talk.sh', 'echo hunter2; echo warning >&2; echo $$ >talked; exec sleep 300');
+  await box.run(['sh', '-c', 'berth keep --name talk -- sh talk.sh >/dev/null']);
+  const first = await box.pid('talked');
+  expect((await box.berth(['restart', 'talk'])).stderr).toContain('is now dropped');
+  await until(async () => (await box.pid('talked')) !== first);
+  expect(await box.json(['logs', 'talk'])).toEqual(['warning', 'warning']);
+  await box.berth(['down']);
+});

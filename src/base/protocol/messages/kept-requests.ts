@@ -35,6 +35,8 @@ const RecipeSchema = v.object({
   env: v.record(v.string(), v.optional(v.string())),
   until: terms.until,
   ready: v.optional(ReadinessSchema),
+  /** Which of its three streams went to Berth's log. What was sent elsewhere must never come to be stored there. */
+  logged: v.optional(v.array(v.boolean())),
 });
 export type Recipe = v.InferOutput<typeof RecipeSchema>;
 
