@@ -13,7 +13,6 @@ interface Grammar<Option> {
   options: Readonly<Record<string, Option>>;
   /** How many plain words may stand among the options. The next one starts the user's own command. */
   operands: number;
-  dashesAfterOption?: 'missing value';
 }
 
 interface Parsed<Option> {

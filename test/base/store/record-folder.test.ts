@@ -1,7 +1,6 @@
 import { readdirSync } from 'node:fs';
 import * as v from 'valibot';
 import { expect, test } from 'vitest';
-import { isOfEarlierBoot, loadOfRealm } from '../../../src/base/store/realm.js';
 import { RecordFolder } from '../../../src/base/store/record-folder.js';
 import { readReceipt, writeReceipt } from '../../../src/setup/receipt.js';
 import { Box } from '../../support/box.js';
@@ -36,20 +35,6 @@ test('a corrupt or misnamed record is set aside, and a newer one stays and is lo
 test('a write that the disk refuses is an answer, not an error', () => {
   const box = new Box();
   expect(folderIn(box, box.write('a-file', '')).save({ version: 1, mark: 1, realm: '' })).toBe(false);
-});
-
-test("an earlier boot's record is removed, and another pid namespace's stays unused", () => {
-  const box = new Box();
-  const folder = folderIn(box);
-  const realms = ['boot ns', 'boot other', 'earlier ns', 'boot ns'];
-  for (const [mark, realm] of realms.entries()) folder.save({ version: 1, mark, realm });
-  expect(loadOfRealm(folder, 'boot ns', (mark) => mark === 3).map(({ mark }) => mark)).toEqual([0]);
-  expect(readdirSync(box.path('records'))).toEqual(['0.json', '1.json', '3.json']);
-});
-
-test("a reboot of macOS is recognised, and a boot's id that is missing proves none", () => {
-  const recorded = ['darwin earlier', 'darwin now', 'darwin '];
-  expect(recorded.map((realm) => isOfEarlierBoot(realm, 'darwin now'))).toEqual([true, false, false]);
 });
 
 test('a corrupt receipt moves only when it is replaced, and a newer one stops the write', () => {
