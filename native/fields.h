@@ -10,7 +10,7 @@
 #define KEYS(X) \
   X(role) X(root) X(command) X(agent) X(options) X(program) X(program_variable) X(other_variable) X(mark) X(outermost) \
   X(leaves_path) X(variable_prefix) X(writable_flag) X(agent_variable) X(conversation_variable) X(head_end) X(find) \
-  X(replace) X(hide) X(hidden_script) X(held_output) \
+  X(replace) X(hide) X(hidden_script) X(held_output) X(call_variable) X(needs_command) \
   X(socket) X(socket_is_exposed) X(tag) X(agent_pid) X(agent_start) X(group) X(memory) X(tasks) X(tree_tasks) \
   X(least_left) X(wording) X(quiet) X(patience) X(source) X(stamp) X(scope_signals) X(stand_in) X(slow_folders) \
   X(start_up) X(keeps_zdotdir) X(port) X(port_name) X(port_pattern) X(pane_variable) \

@@ -86,17 +86,33 @@ static bool must_hide(const Fields *shim, const char *script) {
   return *word;
 }
 
+// Whether a shell is given commands, with -c as in `bash -o pipefail -lc SCRIPT`, or on an input that is no terminal.
+static bool is_given_command(char **command) {
+  char **word = command + 1;
+  for (; *word && (**word == '-' || **word == '+'); word++) {
+    if (starts_with(*word, "--")) continue;
+    if (strchr(*word, 'c')) return true;
+    if (strpbrk(*word, "oO") && word[1]) word++;
+  }
+  return !*word && !isatty(STDIN_FILENO);
+}
+
 void be_shell(const Fields *shim, char **given) {
   const char *own_path = given[0];
-  if (has(shim, KEY_leaves_path)) leave_path(base_name(own_path));
+  // A shell that runs a file may be a script that goes on to start the agent, which must still find the shim.
+  bool may_be_call = !has(shim, KEY_needs_command) || is_given_command(given);
+  bool has_left_path = has(shim, KEY_leaves_path) && may_be_call;
+  if (has_left_path) leave_path(base_name(own_path));
+  if (has(shim, KEY_call_variable) && !*variable(field(shim, KEY_call_variable))) may_be_call = false;
   size_t marked = find_mark(shim, given);
   bool is_inner = *variable("BERTH_CALL");
-  bool is_call = (marked || !has(shim, KEY_mark)) && !(is_inner && has(shim, KEY_outermost));
+  bool is_call = may_be_call && (marked || !has(shim, KEY_mark)) && !(is_inner && has(shim, KEY_outermost));
   given[0] =
       choose_program(shim, !is_call && has(shim, KEY_other_variable) ? KEY_other_variable : KEY_program_variable);
-  // The agent found the shim on PATH, and would have given the real shell its full path too.
-  if (has(shim, KEY_leaves_path)) given[0] = program_behind(own_path);
-  if (equal(variable("SHELL"), own_path)) set_variable("SHELL", given[0]);
+  // With no program, the agent would have given the real shell its full path. A bare name must not lead here again.
+  bool is_found = has(shim, KEY_program) && (has_left_path || strchr(given[0], '/'));
+  if (has(shim, KEY_leaves_path) && !is_found) given[0] = program_behind(own_path);
+  if (may_be_call && equal(variable("SHELL"), own_path)) set_variable("SHELL", given[0]);
   if (!is_call || may_write_state(shim, given)) exec_command(given);
 
   if (has(shim, KEY_variable_prefix)) {

@@ -1,3 +1,4 @@
+export { type ClaudeCodeSpawnOptions, spawnClaudeCodeProcess } from './agents/claude/sdk.js';
 export type { Alert, AlertKind } from './base/protocol/messages/alerts.js';
 export type * from './base/protocol/messages/brokers.js';
 export type * from './base/protocol/messages/events.js';

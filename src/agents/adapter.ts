@@ -60,10 +60,10 @@ export function hookShim(agent: string): Shim {
   return { path: `integrations/${agent}/berth-hook`, fields: { role: 'hook', agent } };
 }
 
-/** What `berth setup` installs for an agent that joins through one start hook or one plugin. */
+/** What `berth setup` installs for an agent that joins through its launcher, and one start hook or one plugin. */
 export interface Installation {
   /** A path of the agent's own. If it exists, the agent counts as installed. */
-  sign: string;
+  sign?: string;
   /** Completes "Without the launcher, …". */
   withoutLauncher: string;
   notes?: string[];
@@ -105,3 +105,6 @@ export interface HookCall {
 
 /** Serves `berth hook AGENT`, and returns what to print. Whatever it throws, the hook exits with 0. */
 export type Hook = (call: HookCall) => Promise<string | undefined>;
+
+/** For an agent that only its launcher supervises. */
+export const noHook: Hook = async () => undefined;

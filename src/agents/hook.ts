@@ -75,7 +75,7 @@ export function hookParent({ pid }: HookCall): { pid: number; name: string; argv
 }
 
 /**
- * Registers an agent from its start hook. The reply is in the form that Codex and Gemini CLI share: lines for the user,
+ * Registers an agent from its start hook. The reply is in the form that those agents share: lines for the user,
  * and the note for the model, if `noteOf` gives one for the session.
  */
 export async function adoptFromHook(
@@ -96,13 +96,24 @@ export async function adoptFromHook(
   }
 }
 
-/** What Berth reads of the payload that Codex and Gemini CLI give their start hook. */
+/** What Berth reads of the payload that Codex, Gemini CLI and Qwen Code give their start hook. */
 export function readStartPayload(text: string): { conversation?: string; transcript?: string; isResume: boolean } {
   const payload = parseJson<Record<string, unknown>>(text) ?? {};
   const [conversation, transcript] = [payload.session_id, payload.transcript_path].map((value) =>
     typeof value === 'string' ? value : undefined,
   );
   return { conversation, transcript, isResume: payload.source === 'resume' };
+}
+
+/** The SessionStart hook of an agent that is known by a word of its command line. */
+export function startHook(kind: string, namesAgent: (word: string) => boolean): Hook {
+  return async (call): Promise<string | undefined> => {
+    const agent = hookParent(call);
+    if (!agent?.argv.some(namesAgent)) return undefined;
+    const { conversation, transcript = '' } = readStartPayload(call.input);
+    const applicant = { kind, pid: agent.pid, notes: { transcript } };
+    return adoptFromHook(call, applicant, (id) => noteFor(call, id, conversation));
+  };
 }
 
 export function tellUser(notices: string[], noteForModel?: string): string {

@@ -17,7 +17,8 @@ import { printable } from '../system/printable.js';
 import { newSessionId } from '../system/tag.js';
 import { variablesFrom } from '../system/variables.js';
 import type { Adapter, Launch, Variables } from './adapter.js';
-import { ADAPTERS, AGENTS, adapterNamed } from './index.js';
+import { AGENTS, adapterNamed } from './index.js';
+import { restoreShells } from './other.js';
 
 const NO_COPY =
   "the caps per call are off, because Berth can't write a program that runs in its folder. Run `berth doctor`.";
@@ -43,7 +44,7 @@ export function readLaunchRequest(request: LaunchRequest): { adapter: Adapter; p
   const { argv, cwd, launcher, time, namespace } = request;
   const digest = Number.parseInt(shortHash(`${namespace} ${launcher} ${time}`), 36);
   return {
-    adapter: adapterNamed(request.agent) ?? ADAPTERS[0],
+    adapter: adapterNamed(request.agent),
     plain: { argv, env: variablesFrom(request.env), cwd, launcher, directory: '', notices: [] },
     id: newSessionId((digest % 2 ** 32) / 2 ** 32),
   };
@@ -98,6 +99,7 @@ export async function prepareLaunch(
 ): Promise<Launch> {
   const { id, set, unset = [], directory = '', notices = [], answered } = opened ?? {};
   const merged = { ...plain.env, ...set };
+  restoreShells(merged);
   for (const name of [...unset, ...without, ...(id ? ['BERTH_CALL'] : [])]) delete merged[name];
   const env = { ...merged, ...sessionVariables(merged, id) };
   const argv = skipLauncher(plain.argv, env.PATH);

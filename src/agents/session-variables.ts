@@ -3,6 +3,7 @@ import { matchesAny } from '../env/names.js';
 import { integrationRoots } from '../system/call-helper.js';
 import type { Variables } from './adapter.js';
 import { AGENTS } from './index.js';
+import { restoreShells } from './other.js';
 
 const OWN_NAMES = [
   'SESSION',
@@ -20,6 +21,7 @@ const OWN_NAMES = [
 /** An environment without what ties it to a session of any agent, and without the paths that lead to Berth's wrappers. */
 export function withoutSession(original: Readonly<Variables>, state: string): Variables {
   const env = { ...original };
+  restoreShells(env);
   for (const { variables } of AGENTS) variables.restore?.(env);
   const declared = [...OWN_NAMES, ...AGENTS.flatMap(({ variables }) => [...variables.agent, ...variables.wrapping])];
   const wrappers = [join(state, 'sessions'), ...integrationRoots()];

@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Command } from 'commander';
-import { AGENT_NAMES, requireAdapter } from '../agents/index.js';
+import { AGENT_NAMES, allAgents, requireAdapter } from '../agents/index.js';
 import { ConfigFile } from '../base/config/file.js';
 import { type InForce, settingsInForce } from '../base/config/in-force.js';
 import { limitInBytes } from '../base/config/memory-limit.js';
@@ -69,7 +69,14 @@ async function show({ agent: named, json }: Options): Promise<void> {
   const workspace = session?.workspace ?? workspaceOf(currentDirectory());
   const config = new ConfigFile(path, AGENT_NAMES).read();
   const settings = settingsInForce(config, agent, workspace).map((one) => rowOf(one, session));
-  const { problems } = config;
+  const known = [...AGENT_NAMES, ...allAgents().map(({ name }) => name)];
+  const unknown = [...config.agents.keys()].filter((name) => !known.includes(name));
+  const problems = [
+    ...config.problems,
+    ...unknown.map(
+      (name) => `${path}: agents.${name} is not a known agent. Correct it, or add it with \`berth setup\`.`,
+    ),
+  ];
   const exists = existsSync(path);
   if (problems.length > 0) process.exitCode = 1;
   if (json) return printJson({ path, exists, agent: agent ?? null, workspace, settings, problems });

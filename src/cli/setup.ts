@@ -1,7 +1,8 @@
 import { dirname } from 'node:path';
 import { type Command, Option } from 'commander';
-import { AGENTS } from '../agents/index.js';
+import { allAgents } from '../agents/index.js';
 import { launcherDirectory, type SetupContext, type SetupTarget, setupContext } from '../setup/description.js';
+import { findPastLaunchers } from '../setup/past-launchers.js';
 import { describePathStep, pathStatus } from '../setup/path-status.js';
 import { findRcFiles } from '../setup/rc-files.js';
 import { recordRenewal, renewSetup } from '../setup/renewal.js';
@@ -37,7 +38,7 @@ export function registerSetup(program: Command): void {
   program
     .command('setup')
     .description('supervise an agent however it is started')
-    .argument('[agent...]', 'default: every agent that is installed')
+    .argument('[agent...]', 'any program on PATH (default: every known agent that is installed)')
     .option('--path', "add the PATH line to your shell's rc file without asking")
     .option('--no-path', 'do not offer to add it')
     .option('--dry-run', 'show the changes, and make none')
@@ -50,7 +51,8 @@ export function registerSetup(program: Command): void {
 async function setup(names: string[], options: SetupOptions & { json?: boolean; renew?: boolean }): Promise<void> {
   const context = setupContext();
   checkPathOption(options, context);
-  const all = await Promise.all(AGENTS.map((agent) => agent.loadSetup()));
+  const onPath = names.filter((name) => findPastLaunchers(name, context.env.PATH));
+  const all = await Promise.all(allAgents(onPath).map((agent) => agent.loadSetup()));
   if (options.renew) return renewAndTell(all, context);
   const targets = chooseTargets(all, names, !!options.undo, context);
   const installs = !options.undo && !options.dryRun;

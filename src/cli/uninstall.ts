@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
-import { AGENTS } from '../agents/index.js';
+import { allAgents } from '../agents/index.js';
 import { connect } from '../base/protocol/connect.js';
 import type { Connection } from '../base/protocol/connection.js';
 import { recordedSupervisor } from '../base/protocol/supervisor-record.js';
@@ -40,7 +40,7 @@ async function reachSupervisor(): Promise<Connection | undefined> {
 
 async function uninstall(options: UninstallOptions): Promise<void> {
   const context = setupContext();
-  const targets = await Promise.all(AGENTS.map((agent) => agent.loadSetup()));
+  const targets = await Promise.all(allAgents().map((agent) => agent.loadSetup()));
   await runUninstall(options, context, {
     known: targets.map((target) => knownSetup(target, context)),
     rcFiles: findRcFiles(context)?.files ?? [],

@@ -1,6 +1,6 @@
 import type { AgentChecks, Trial } from '../agents/checks.js';
 import type { CheckContext, Finding } from '../agents/finding.js';
-import { AGENTS } from '../agents/index.js';
+import { allAgents } from '../agents/index.js';
 import { type SetupContext, type SetupTarget, setupContext } from '../setup/description.js';
 import { describePathStep, pathStatus } from '../setup/path-status.js';
 import { type SetupStatus, setupStatus } from '../setup/status.js';
@@ -121,7 +121,7 @@ export async function checkAgents({ listing }: CheckContext): Promise<Finding[]>
   const findings = canTry ? [await checkOwnWrapper()] : [];
   const absent: string[] = [];
   // One at a time, since doctor is often run on a machine that is already short of memory.
-  for (const agent of AGENTS) {
+  for (const agent of allAgents()) {
     const target = await agent.loadSetup();
     const status = setupStatus(target, context);
     if (!status.installed && status.state === 'none') absent.push(target.name);

@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
+import { listIfPresent } from '../system/files.js';
 
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
 
@@ -69,6 +70,15 @@ export function launcherDirectory({ directory }: SetupContext): string {
 
 export function receiptsDirectory({ directory }: SetupContext): string {
   return join(directory, 'receipts');
+}
+
+export function receiptPath(context: SetupContext, agent: string): string {
+  return join(receiptsDirectory(context), `${agent}.json`);
+}
+
+export function agentsWithReceipts(context: SetupContext): string[] {
+  const names = listIfPresent(receiptsDirectory(context));
+  return names.filter((name) => name.endsWith('.json')).map((name) => basename(name, '.json'));
 }
 
 /** For what belongs to no one agent. It has no `.json`, because every release takes such a file for an agent's. */

@@ -1,10 +1,17 @@
 import { existsSync } from 'node:fs';
 import { isExecutable } from '../system/executable.js';
 import { type Changes, consider, isOwn } from './change.js';
-import type { InstalledFile, SetupContext, SetupDescription, SetupTarget } from './description.js';
+import {
+  agentsWithReceipts,
+  type InstalledFile,
+  receiptPath,
+  type SetupContext,
+  type SetupDescription,
+  type SetupTarget,
+} from './description.js';
 import { snippetOf } from './entries.js';
 import { Unusable } from './json-text.js';
-import { agentsWithReceipts, type Receipt, receiptOrBlank, receiptPath, union } from './receipt.js';
+import { type Receipt, receiptOrBlank, union } from './receipt.js';
 import { agentsInOwnRecords } from './running.js';
 import { berthCommand, launcherFiles } from './scripts.js';
 import { withEntries } from './settings.js';

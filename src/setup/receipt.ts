@@ -1,8 +1,5 @@
-import { basename, join } from 'node:path';
 import * as v from 'valibot';
 import { JsonFile } from '../base/store/json-file.js';
-import { listIfPresent } from '../system/files.js';
-import { receiptsDirectory, type SetupContext } from './description.js';
 import type { Applied } from './entries.js';
 
 const strings = v.array(v.string());
@@ -45,15 +42,6 @@ const ReceiptSchema = v.object({
   release: v.optional(v.string()),
 });
 export type Receipt = v.InferOutput<typeof ReceiptSchema>;
-
-export function receiptPath(context: SetupContext, agent: string): string {
-  return join(receiptsDirectory(context), `${agent}.json`);
-}
-
-export function agentsWithReceipts(context: SetupContext): string[] {
-  const names = listIfPresent(receiptsDirectory(context));
-  return names.filter((name) => name.endsWith('.json')).map((name) => basename(name, '.json'));
-}
 
 export function receiptOrBlank(path: string): Receipt {
   return readReceipt(path) ?? { version: 1, settings: {}, files: [], directories: [] };

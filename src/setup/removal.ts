@@ -4,9 +4,16 @@ import { basename, dirname, sep } from 'node:path';
 import { readText } from '../system/files.js';
 import { applyPlan, saveReceipt, type Work, writing } from './apply.js';
 import type { Changes } from './change.js';
-import { launcherDirectory, type SettingsFile, type SetupContext, sharedReceiptPath } from './description.js';
+import {
+  agentsWithReceipts,
+  launcherDirectory,
+  receiptPath,
+  type SettingsFile,
+  type SetupContext,
+  sharedReceiptPath,
+} from './description.js';
 import { MARK, planPathLineUndo } from './path-line.js';
-import { agentsWithReceipts, type Places, type Receipt, receiptOrBlank, receiptPath, union } from './receipt.js';
+import { type Places, type Receipt, receiptOrBlank, union } from './receipt.js';
 import { planFileRemoval, planSettingsUndo } from './undo.js';
 
 /** What the package knows of an agent's setup. It finds entries that were pasted by hand, or whose receipt is lost. */

@@ -5,10 +5,17 @@ import { readText } from '../system/files.js';
 import { packagePath } from '../system/package.js';
 import { VERSION } from '../version.js';
 import { saveReceipt } from './apply.js';
-import { type SetupContext, type SetupDescription, type SetupTarget, sharedReceiptPath } from './description.js';
+import {
+  agentsWithReceipts,
+  receiptPath,
+  type SetupContext,
+  type SetupDescription,
+  type SetupTarget,
+  sharedReceiptPath,
+} from './description.js';
 import { namesOwnFile } from './entries.js';
 import { planSetup } from './plan.js';
-import { agentsWithReceipts, type Receipt, receiptOrBlank, receiptPath, union } from './receipt.js';
+import { type Receipt, receiptOrBlank, union } from './receipt.js';
 import { runSetup, type SetupResult } from './run.js';
 
 export interface Renewal {

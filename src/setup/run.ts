@@ -1,12 +1,16 @@
 import { BerthError } from '../system/errors.js';
 import { applyPlan } from './apply.js';
 import { type Change, type Changes, type ListedChange, listedChange, type Obstacle } from './change.js';
-import type { SetupContext, SetupTarget } from './description.js';
-import { sharedReceiptPath } from './description.js';
+import {
+  agentsWithReceipts,
+  receiptPath,
+  type SetupContext,
+  type SetupTarget,
+  sharedReceiptPath,
+} from './description.js';
 import { diffOf } from './diff.js';
 import { type Plan, planSetup, planUndo } from './plan.js';
 import { findRcFiles } from './rc-files.js';
-import { agentsWithReceipts, receiptPath } from './receipt.js';
 import { planShared, planSharedUndo } from './shared.js';
 import { isInstalled, isSetUp, launcherStatus } from './status.js';
 
@@ -44,7 +48,10 @@ export function chooseTargets(
   const known = all.map(({ name }) => name).join(', ');
   const unknown = names.find((given) => !all.some(({ name }) => name === given));
   if (unknown !== undefined)
-    throw new BerthError('usage', `there is no setup for "${unknown}". Choose from: ${known}.`);
+    throw new BerthError(
+      'usage',
+      `there is no setup for "${unknown}". Choose from: ${known}, or name another agent that is on PATH.`,
+    );
   if (names.length > 0) return all.filter(({ name }) => names.includes(name));
   const found = all.filter((target) => (undo ? isSetUp : isInstalled)(target, context));
   if (found.length > 0 || undo) return found;

@@ -4,11 +4,11 @@ import { readText } from '../system/files.js';
 import { findProgram } from '../system/host.js';
 import { realPath } from '../system/paths.js';
 import type { Obstacle } from './change.js';
-import { launcherDirectory, type SetupContext, type SetupTarget } from './description.js';
+import { launcherDirectory, receiptPath, type SetupContext, type SetupTarget } from './description.js';
 import { namesOwnFile } from './entries.js';
 import { findPastLaunchers } from './past-launchers.js';
 import { planSetup, planUndo } from './plan.js';
-import { readReceipt, receiptPath } from './receipt.js';
+import { readReceipt } from './receipt.js';
 import { launcherFiles } from './scripts.js';
 
 export interface SetupStatus {

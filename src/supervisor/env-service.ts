@@ -1,11 +1,10 @@
-import { AGENT_NAMES, requireAdapter } from '../agents/index.js';
+import { AGENT_NAMES, adapterNamed, requireAdapter } from '../agents/index.js';
 import type { EnvReport } from '../base/protocol/messages/env-report.js';
 import type { EnvQuery } from '../base/protocol/messages/session-requests.js';
 import type { Purpose } from '../env/environments.js';
 import { policyOf } from '../env/merge/policy.js';
 import type { EnvRequest } from '../env/request.js';
 import { findOwner } from '../sessions/lookup.js';
-import { profileOf } from './context.js';
 import { probeRefusal } from './sandboxed.js';
 import type { Caller, Context, Service } from './service.js';
 import { envScope } from './session-environment.js';
@@ -19,11 +18,11 @@ export function envService(context: Context): Service<'env.get' | 'env.report' |
 
   /** A caller inside a session is held to that session's policy, as a nested agent would be. */
   function requestOf({ agent: named, isOwn, ...query }: EnvQuery, caller: Caller): EnvRequest {
-    if (named !== undefined) requireAdapter(named);
+    if (named !== undefined && !config().agents.has(named)) requireAdapter(named);
     const refusal = probeRefusal(caller);
     if (refusal) throw refusal;
     const record = findOwner(sessions, caller.pid)?.session.record;
-    const agent = profileOf(named ?? record?.kind ?? '').name;
+    const agent = adapterNamed(named ?? record?.kind ?? '').name;
     return {
       ...query,
       ...envScope(config(), agent, query.workspace),

@@ -7,6 +7,7 @@ import { keptService } from './kept-service.js';
 import { launchService } from './launch-service.js';
 import { launcherService } from './launcher-service.js';
 import { limitsService } from './limits-service.js';
+import { noCallsService } from './no-calls-service.js';
 import { noteService } from './note-service.js';
 import { reachService } from './reach-service.js';
 import type { Context, Handlers, Service } from './service.js';
@@ -45,7 +46,19 @@ export function createServices(context: Context): {
     ...limits.operations,
   };
   return {
-    services: [launchers, kept, sessions, launches, environments, brokers, calls, limits, containers, notes],
+    services: [
+      launchers,
+      kept,
+      sessions,
+      launches,
+      environments,
+      brokers,
+      calls,
+      limits,
+      containers,
+      notes,
+      noCallsService(context),
+    ],
     handlers,
   };
 }

@@ -6,7 +6,7 @@
 export const FIELD_KEYS = [
   'role', 'root', 'command', 'agent', 'options', 'program', 'program_variable', 'other_variable', 'mark', 'outermost',
   'leaves_path', 'variable_prefix', 'writable_flag', 'agent_variable', 'conversation_variable', 'head_end', 'find',
-  'replace', 'hide', 'hidden_script', 'held_output',
+  'replace', 'hide', 'hidden_script', 'held_output', 'call_variable', 'needs_command',
   'socket', 'socket_is_exposed', 'tag', 'agent_pid', 'agent_start', 'group', 'memory', 'tasks', 'tree_tasks',
   'least_left', 'wording', 'quiet', 'patience', 'source', 'stamp', 'scope_signals', 'stand_in', 'slow_folders',
   'start_up', 'keeps_zdotdir', 'port', 'port_name', 'port_pattern', 'pane_variable',

@@ -69,11 +69,13 @@ describe.for(MATRIX)('$title, by $mode', { timeout: 240_000 }, (subject) => {
     expect(running).toEqual(expect.arrayContaining(sandboxed ? [0] : [0, 2, 3]));
     expect(told).not.toContain('outside the call wrapper');
 
-    // Gemini CLI takes context, and names its transcript, only through a hook in the user's own settings.
-    const lacksHook = name === 'gemini' && mode === 'run';
+    // Gemini CLI and Qwen Code take context only through a hook in the user's own settings. That also names Gemini
+    // CLI's transcript.
+    const lacksHook = (name === 'gemini' || name === 'qwen') && mode === 'run';
+    const reportsActivity = !lacksHook && name !== 'copilot' && name !== 'qwen';
     const notes = lacksHook ? [] : [expect.stringContaining(`ports are ${listed.port} to`)];
     expect(notesIn(agents)).toEqual(notes);
-    expect(listed.reported?.activity).toBe(lacksHook ? undefined : 'working');
+    expect(listed.reported?.activity).toBe(reportsActivity ? 'working' : undefined);
 
     await trial.ended();
     expect([agent > 0, alive(agent), alive(bystander.pid)]).toEqual([true, false, true]);

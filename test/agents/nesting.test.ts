@@ -7,7 +7,15 @@ import { hog, Trial } from './trial.js';
 // In its sandbox Codex has no network, so an agent that it started could reach no model.
 const pairs = MATRIX.filter(({ sandboxed }) => !sandboxed).map(({ name, mode }) => ({
   outer: name,
-  inner: { claude: 'codex', codex: 'claude', opencode: 'pi', pi: 'gemini', gemini: 'opencode' }[name],
+  inner: {
+    claude: 'codex',
+    codex: 'claude',
+    opencode: 'pi',
+    pi: 'gemini',
+    gemini: 'opencode',
+    copilot: 'qwen',
+    qwen: 'copilot',
+  }[name],
   mode,
 }));
 pairs.push({ outer: 'codex', inner: 'codex', mode: 'setup' });

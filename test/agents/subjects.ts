@@ -96,6 +96,25 @@ export const SUBJECTS: Subject[] = [
         '[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "touch"\ndecision = "deny"\npriority = 900\n',
       ),
   },
+  {
+    title: 'copilot',
+    name: 'copilot',
+    key: 'COPILOT_PROVIDER_API_KEY',
+    process: /^\S+\/copilot-\w+-\w+\/copilot /,
+    addServer: (box, command, args) =>
+      mergeJson(box, '.copilot/mcp-config.json', { mcpServers: { stubborn: { command, args, tools: ['*'] } } }),
+    // Its rules are flags, and every launch in these tests has the one that forbids `touch`.
+    deny: () => {},
+  },
+  {
+    title: 'qwen',
+    name: 'qwen',
+    key: 'OPENAI_API_KEY',
+    process: /--expose-gc \S*cli\.js /,
+    addServer: (box, command, args) =>
+      mergeJson(box, '.qwen/settings.json', { mcpServers: { stubborn: { command, args } } }),
+    deny: (box) => mergeJson(box, '.qwen/settings.json', { permissions: { deny: ['Bash(touch *)'] } }),
+  },
 ];
 
 export const subjectNamed = (name: AgentName) => SUBJECTS.find((subject) => subject.name === name);

@@ -4,7 +4,7 @@ import { treeOf } from '../setup/machine.js';
 import { AGENT_NAMES, Agents } from '../support/agents.js';
 import { Box, until } from '../support/box.js';
 
-test('setup for five agents, use and uninstall leave every file as it was, and every agent working', async (context) => {
+test('setup for seven agents, use and uninstall leave every file as it was, and every agent working', async (context) => {
   const box = new Box();
   const agents = await Agents.start(context, box, ...AGENT_NAMES);
   box.write(join(box.home, '.claude/settings.json'), '{\r\n\t"env": { "OWN": "1" }\r\n}', 0o640);

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, lstatSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { AGENT_NAMES, Agents, FINAL_TEXT } from '../support/agents.js';
+import { type AgentName, Agents, FINAL_TEXT } from '../support/agents.js';
 import { BERTH, Box } from '../support/box.js';
 import { Installation, RELEASES } from './upgrade-machine.js';
 
@@ -10,8 +10,11 @@ const RENEWED = /^berth: the setup of .* has been brought up to date for version
 const ASKED = /^berth: the setup of claude is from an earlier release\. Run `berth setup`\.$/m;
 const IN_A_CALL = expect.stringMatching(/call=\d+\./);
 
+/** Those that the earlier releases can set up. */
+const FIRST_AGENTS: AgentName[] = ['claude', 'codex', 'opencode', 'pi', 'gemini'];
+
 /** Has the agent make one call. Gives the call's output, and what the agent wrote to standard error. */
-async function oneCall(box: Box, agents: Agents, name: (typeof AGENT_NAMES)[number]) {
+async function oneCall(box: Box, agents: Agents, name: AgentName) {
   agents.steps(['echo "call=$BERTH_CALL."']);
   const { stdout, stderr } = await box.run(agents.argv(name));
   expect(stdout, `${name}: ${stderr}`).toContain(FINAL_TEXT);
@@ -23,14 +26,14 @@ const setupFindings = async (installed: Installation) =>
 
 test.for(RELEASES)('the first launch brings the setup of %s up to date, and says so once', async (release, context) => {
   const box = new Box();
-  const agents = await Agents.start(context, box, ...AGENT_NAMES);
+  const agents = await Agents.start(context, box, ...FIRST_AGENTS);
   const installed = new Installation(context, box, release);
   await installed.berth('setup');
   await installed.berth('ps');
   box.env.PATH = [installed.launchers, box.env.PATH].join(delimiter);
   installed.upgrade();
 
-  for (const [index, name] of AGENT_NAMES.entries()) {
+  for (const [index, name] of FIRST_AGENTS.entries()) {
     const { output, stderr } = await oneCall(box, agents, name);
     expect({ name, output, told: RENEWED.test(stderr) }).toEqual({ name, output: IN_A_CALL, told: index === 0 });
   }
@@ -129,7 +132,7 @@ test.for(UNDOINGS)(
   'after `berth $command`, undo takes out the setup of $release byte for byte',
   async (row, context) => {
     const box = new Box();
-    await Agents.start(context, box, ...AGENT_NAMES);
+    await Agents.start(context, box, ...FIRST_AGENTS);
     const installed = new Installation(context, box, row.release);
     const own = '"hooks" : {"Stop":[{"hooks":[{"type":"command","command":"true"}]}]}';
     const settings = join(box.home, '.claude/settings.json');
@@ -137,7 +140,7 @@ test.for(UNDOINGS)(
     const before = filesUnder(box.home);
 
     await installed.berth('setup');
-    expect(readdirSync(installed.launchers)).toEqual(expect.arrayContaining(AGENT_NAMES));
+    expect(readdirSync(installed.launchers)).toEqual(expect.arrayContaining(FIRST_AGENTS));
     installed.upgrade();
     await installed.berth(row.command);
     // The user's own prefix is back in its place as soon as the setup has been renewed.

@@ -10,7 +10,18 @@ export { FINAL_TEXT } from './mock-dialects.mjs';
 export type AgentName = keyof typeof OFFLINE;
 export const AGENT_NAMES = Object.keys(OFFLINE) as AgentName[];
 export const AGENT_BIN = join(LAB, 'agents/node_modules/.bin');
-const NEEDS_NEWER_NODE = ['pi', 'gemini'];
+const NEEDS_NEWER_NODE = ['pi', 'gemini', 'qwen'];
+
+/**
+ * With or without Berth, Qwen Code stops reading when it hears that a shell has exited, and on a busy machine so loses
+ * the output of a quick command. This has Node read the pipes once more first.
+ */
+const DRAIN_BEFORE_EXIT = `const { prototype } = require('node:child_process').ChildProcess;
+const { emit } = prototype;
+if (process.argv[1]?.includes('qwen-code')) prototype.emit = function (name, ...rest) {
+  if (name !== 'exit' || this.spawnfile !== 'bash') return emit.call(this, name, ...rest);
+  return !!setTimeout(() => setImmediate(() => emit.call(this, name, ...rest)));
+};`;
 
 type Call = string | { sh: string; input?: object } | { tool: string; namespace?: string; input?: object };
 /** A function runs while the agent waits for the model, which makes it the place to look at a live session. */
@@ -127,7 +138,11 @@ export class Agents {
     if (NEEDS_NEWER_NODE.includes(name)) {
       // Only the agent gets the newer Node: `node` on PATH stays the oldest one that Berth supports.
       // The script is bash's because dash would drop exported functions.
-      const script = `#!/bin/bash\nexec ${shellLine([join(AGENT_BIN, 'node'), program])} "$@"\n`;
+      const preload =
+        name === 'qwen'
+          ? `NODE_OPTIONS+=' --require ${this.#box.write('../drain.cjs', DRAIN_BEFORE_EXIT)}'; export NODE_OPTIONS\n`
+          : '';
+      const script = `#!/bin/bash\n${preload}exec ${shellLine([join(AGENT_BIN, 'node'), program])} "$@"\n`;
       this.#box.write(join(this.bin, name), script, 0o755);
     } else {
       symlinkSync(program, join(this.bin, name));

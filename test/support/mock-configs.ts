@@ -91,4 +91,34 @@ env_key = "MOCK_KEY"
     },
     headless: (prompt) => ['gemini', '--model', 'gemini-2.5-flash', '--yolo', '-p', prompt],
   }),
+  copilot: (url: string): Offline => ({
+    env: {
+      COPILOT_OFFLINE: 'true',
+      COPILOT_AUTO_UPDATE: 'false',
+      COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
+      COPILOT_PROVIDER_API_KEY: 'dummy',
+      COPILOT_MODEL: 'mock',
+    },
+    files: {},
+    headless: (prompt) => [
+      'copilot',
+      '--allow-all-tools',
+      '--allow-all-paths',
+      '--deny-tool=shell(touch)',
+      '-p',
+      prompt,
+    ],
+  }),
+  qwen: (url: string): Offline => ({
+    env: { OPENAI_API_KEY: 'dummy', OPENAI_BASE_URL: `${url}/v1`, OPENAI_MODEL: 'mock' },
+    files: {
+      '.qwen/settings.json': json({
+        security: { auth: { selectedType: 'openai' } },
+        general: { enableAutoUpdate: false },
+        privacy: { usageStatisticsEnabled: false },
+        telemetry: { enabled: false },
+      }),
+    },
+    headless: (prompt) => ['qwen', '--yolo', '-p', prompt],
+  }),
 };

@@ -21,10 +21,14 @@ export function hasSettingsFlag(argv: readonly string[]): boolean {
   return flagValue('--settings', argv) !== undefined;
 }
 
+/** `source` is `user`, `project` or `local`. The Agent SDK turns them off with this flag. */
+function readsSource(source: string, argv: readonly string[]): boolean {
+  return flagValue('--setting-sources', argv)?.includes(source) ?? true;
+}
+
 /** Whether this launch will read user settings that `berth setup` has put its hooks in. */
 export function hasInstalledHooks({ argv, env }: Pick<Launch, 'argv' | 'env'>): boolean {
-  const sources = flagValue('--setting-sources', argv);
-  if (sources !== undefined && !sources.includes('user')) return false;
+  if (!readsSource('user', argv)) return false;
   const text = readSettings(join(configDirectory(env), 'settings.json'));
   // The settings may have come from another machine, or outlasted Berth's files.
   const hook = join(setupContext(env).directory, 'claude', runsShellScripts ? 'berth-hook' : 'berth-hook.cjs');
@@ -43,11 +47,12 @@ export function settingsVariable(
 ): string | undefined {
   const flag = flagValue('--settings', argv);
   const projects = [cwd, workspaceOf(cwd)].map((directory) => join(directory, '.claude'));
-  const files = [
-    ...projects.map((directory) => join(directory, 'settings.local.json')),
-    join(cwd, '.claude', 'settings.json'),
-    join(configDirectory(env), 'settings.json'),
-  ];
+  const sources = {
+    local: projects.map((directory) => join(directory, 'settings.local.json')),
+    project: [join(cwd, '.claude', 'settings.json')],
+    user: [join(configDirectory(env), 'settings.json')],
+  };
+  const files = Object.entries(sources).flatMap(([source, paths]) => (readsSource(source, argv) ? paths : []));
   const given = flag?.trimStart().startsWith('{') ? flag : flag && readSettings(resolve(cwd, flag));
   for (const text of [given, ...files.map(readSettings)]) {
     if (!text?.includes(name)) continue;

@@ -1,4 +1,4 @@
-import { delimiter, join } from 'node:path';
+import { basename, delimiter, join } from 'node:path';
 import type { ProcessInfo } from '../../engine/table.js';
 import type { Origin } from '../../sessions/profile.js';
 import type { SetupContext } from '../../setup/description.js';
@@ -50,6 +50,10 @@ function unwrap(script: string): string | undefined {
   return script.slice(script.indexOf(';') + 1).trim();
 }
 
+function isGemini(word: string): boolean {
+  return basename(word).startsWith('gemini') || word.includes('gemini-cli');
+}
+
 function installation({ env, home }: SetupContext): Installation {
   const file = join(env.GEMINI_CLI_HOME || home, '.gemini', 'settings.json');
   return {
@@ -67,7 +71,7 @@ export const gemini: Agent = {
     wrapping: ['GEMINI_CLI_BERTH_*'],
   },
   originOf: (env, { hasInput }): Origin | undefined => (env.GEMINI_SESSION_ID ? 'hook' : hasInput ? 'mcp' : undefined),
-  loadHook: async () => (await import('./hook.js')).geminiHook,
+  loadHook: async () => (await import('../hook.js')).startHook('gemini', isGemini),
   loadSetup: async () => (await import('../setup.js')).setupTarget('gemini', installation),
   loadChecks: async () => ({
     markers: ['GEMINI_CLI'],

@@ -105,6 +105,10 @@ function whyNoWorkspace(path: string): string | undefined {
   return `has no effect, since a workspace is a whole git work tree. Name its top, ${top}`;
 }
 
+function lettersOf(name: string): string {
+  return [...name.toLowerCase()].sort().join('');
+}
+
 /** Never throws. A mistake in one key leaves the others in force. */
 export function parseConfig(text: string, file: string, agentNames: readonly string[]): Config {
   const wrongEncoding = `${file} is not UTF-8 text. Save it again as UTF-8.`;
@@ -133,8 +137,10 @@ export function parseConfig(text: string, file: string, agentNames: readonly str
   const { agents, workspaces, ...shared } = document;
   config.shared = readLayer(Object.entries(shared), { scope: 'shared', prefix: '' }, report);
   for (const [name, raw] of entriesOf(agents, 'agents', report)) {
-    if (agentNames.includes(name)) config.agents.set(name, scoped('agent', raw, `agents.${name}`));
-    else report(`agents.${name}`, `is not a known agent. Use one of ${agentNames.join(', ')}`);
+    // Any program can be an agent, so only a known name with its letters mixed up is sure to be a mistake.
+    const meant = agentNames.find((known) => known !== name && lettersOf(known) === lettersOf(name));
+    if (meant) report(`agents.${name}`, `is not a known agent. Write it as ${meant}`);
+    else config.agents.set(name, scoped('agent', raw, `agents.${name}`));
   }
   for (const [name, raw] of entriesOf(workspaces, 'workspaces', report)) {
     const path = /^~($|[/\\])/.test(name) ? join(accountHome(), name.slice(1)) : name;

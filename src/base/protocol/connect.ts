@@ -19,8 +19,6 @@ const RESPAWN_MS = 500;
 /** A hook gives up sooner than this, and on a loaded machine that says nothing about the supervisor. */
 const TELLING_SILENCE_MS = 5000;
 
-export { pause };
-
 /** Nothing if no supervisor is running. Starts nothing. */
 export async function connectIfRunning(paths: Paths = berthPaths()): Promise<Connection | undefined> {
   assertOwnDirectory(paths.sockets);

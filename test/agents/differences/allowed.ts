@@ -20,9 +20,19 @@ export const ALLOWED: Allowance[] = [
     rules: [{ aspect: /: variable (CLAUDE_CODE_(SHELL|PLUGIN_DIRS)|OPENCODE_CONFIG_CONTENT)$/ }],
   },
   {
-    what: 'PATH has a launcher for each installed agent, and its shim for Codex or Gemini CLI',
+    what: 'PATH has a launcher for each installed agent, and its shim for Codex, Gemini CLI, Copilot CLI or Qwen Code',
     why: 'A launcher supervises an agent that is started by name, also from inside a session, and a shim wraps its calls',
-    rules: [{ aspect: /: variable PATH$/, part: /[^:]*\/(share\/berth|integrations\/(codex|gemini))\/bin:/g }],
+    rules: [
+      {
+        aspect: /: variable PATH$/,
+        part: /[^:]*\/(share\/berth|integrations\/(codex|gemini|qwen))\/bin:|:[^:]*\/integrations\/copilot\/shells/g,
+      },
+    ],
+  },
+  {
+    what: 'Copilot CLI gets `COPILOT_BASH_PATH`, `COPILOT_DISABLE_LOGIN_SHELL_ENV`, and one more folder in `COPILOT_CUSTOM_INSTRUCTIONS_DIRS`',
+    why: "They start each call under the wrapper, keep Copilot's own login shell from replacing the session's environment, and give the model its note",
+    rules: [{ aspect: /: variable COPILOT_(BASH_PATH|DISABLE_LOGIN_SHELL_ENV|CUSTOM_INSTRUCTIONS_DIRS)$/ }],
   },
   {
     what: "A call's PATH starts with a folder for each of `pkill`, `killall` and `fuser` that is installed, even ahead of what your profile puts first. They leave alone what is not the session's own, and say so",
@@ -71,8 +81,11 @@ export const ALLOWED: Allowance[] = [
     what: "The process list shows the supervisor, a launcher that has the agent's name above the agent, a `berth-helper` beside it, and a wrapper above each call's shell",
     why: 'They pass on signals, apply the caps, say why a command was stopped, and clean up. `berth run` starts in Node, which raises the limit on open files and resets ignored signals. A launcher changes neither',
     rules: [
-      { aspect: /: ancestors$/, part: /\bberth-call |((claude|codex|opencode|pi|gemini) )+(?=bash$)/g },
-      { aspect: /^result: the processes that were there all along$/, part: /^(berth.*|sh|codex|opencode|gemini)\n/gm },
+      { aspect: /: ancestors$/, part: /\bberth-call |((claude|codex|opencode|pi|gemini|copilot|qwen) )+(?=bash$)/g },
+      {
+        aspect: /^result: the processes that were there all along$/,
+        part: /^(berth.*|sh|codex|opencode|gemini|copilot|qwen)\n/gm,
+      },
     ],
   },
   {

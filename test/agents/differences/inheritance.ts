@@ -114,6 +114,8 @@ export const INHERITANCE: Probe[] = [
   {
     name: "the call's group, named by its shell's pid",
     unsandboxed: true,
+    // Copilot CLI refuses any `kill` that has no number in it.
+    except: ['copilot'],
     call: 'kill -0 -- -$$ 2>/dev/null; echo "kill gave $?"',
     shows: /kill gave 0/,
   },

@@ -12,6 +12,11 @@ const NOISE: [RegExp, string][] = [
   [/\/usr\/bin\/bash: /g, 'bash: '],
   [/codex-arg0\w+/g, 'codex-arg0'],
   [/--tmp-b\w{6}-work--/g, 'PROJECT'],
+  [/-tmp-b\w{6}-work/g, 'PROJECT'],
+  // A hash of the mock model's address.
+  [/mock@[\da-f]{8}/g, 'MODEL'],
+  // Copilot CLI's count of a result's lines. The results themselves are compared in full.
+  [/└ \d+ lines?…/g, 'LINES'],
   [/^(Chunk ID|Wall time|Original token count|Process Group PGID|Background PIDs): .*\n?/gm, ''],
   [/ in \d+\.\d+s\b.*/g, ''],
 ];

@@ -10,6 +10,7 @@ export interface Probe {
   name: string;
   /** Defaults to every agent. */
   agents?: AgentName[];
+  except?: AgentName[];
   /** It needs the network, a process that outlives its call, or a file outside the workspace. */
   unsandboxed?: true;
   files?: Record<string, string>;
@@ -31,5 +32,7 @@ export interface Probe {
 /** With or without Berth, opencode can wait for good on a call whose shell dies of a signal. */
 export const SURVIVE_A_KILLED_SHELL: AgentName[] = ['claude', 'codex', 'pi', 'gemini'];
 
-export const appliesTo = (probe: Pick<Probe, 'agents' | 'unsandboxed'>, subject: Subject) =>
-  (probe.agents?.includes(subject.name) ?? true) && !(probe.unsandboxed && subject.sandboxed);
+export const appliesTo = (probe: Pick<Probe, 'agents' | 'except' | 'unsandboxed'>, subject: Subject) =>
+  (probe.agents?.includes(subject.name) ?? true) &&
+  !probe.except?.includes(subject.name) &&
+  !(probe.unsandboxed && subject.sandboxed);

@@ -5,7 +5,12 @@ import { shellLine } from '../../support/agents.js';
 import type { Box } from '../../support/box.js';
 import { editCodexConfig, mergeJson, OPENCODE_CONFIG, type Subject } from '../subjects.js';
 
-const HOOK_FILES = { claude: '.claude/settings.json', codex: '.codex/hooks.json', gemini: '.gemini/settings.json' };
+const HOOK_FILES = {
+  claude: '.claude/settings.json',
+  codex: '.codex/hooks.json',
+  gemini: '.gemini/settings.json',
+  qwen: '.qwen/settings.json',
+};
 
 export function addHook(box: Box, { name }: Subject, event: string, hook: { command: string; [key: string]: unknown }) {
   const file = join(box.home, HOOK_FILES[name]);
@@ -24,6 +29,9 @@ export function addStartHook(box: Box, subject: Subject, [program, ...args]: str
   } else if (subject.name === 'pi') {
     const extension = `${imports}\nexport default (pi) => { pi.on('agent_start', ${run}) };`;
     box.write(join(box.home, '.pi/agent/extensions/hook.js'), extension);
+  } else if (subject.name === 'copilot') {
+    const sessionStart = [{ type: 'command', bash: shellLine([program, ...args]) }];
+    mergeJson(box, '.copilot/hooks/start.json', { version: 1, hooks: { sessionStart } });
   } else {
     addHook(box, subject, 'SessionStart', { command: shellLine([program, ...args]) });
   }
@@ -39,6 +47,12 @@ export function addMcpServer(box: Box, { name }: Subject, argv: string[], env: R
   } else if (name === 'opencode') {
     const everything = { type: 'local', command: argv, environment: env, timeout: 120_000 };
     mergeJson(box, OPENCODE_CONFIG, { mcp: { everything } });
+  } else if (name === 'copilot') {
+    mergeJson(box, '.copilot/mcp-config.json', { mcpServers: { everything: { command, args, env, tools: ['*'] } } });
+  } else if (name === 'qwen') {
+    mergeJson(box, '.qwen/settings.json', {
+      mcpServers: { everything: { command, args, env, alwaysLoadTools: true } },
+    });
   } else {
     const file = { claude: '.claude.json', pi: '.pi/agent/mcp.json', gemini: '.gemini/settings.json' }[name];
     const offered = { claude: { alwaysLoad: true }, pi: { exposure: 'direct' }, gemini: {} }[name];

@@ -79,7 +79,15 @@ def test_that_fails():
   {
     name: "a page from vite's server, in the next call",
     unsandboxed: true,
+    except: ['copilot'],
     call: `node -e "fetch('http://$ADDRESS:$VITE_PORT').then((reply) => reply.text()).then(console.log)"; xargs kill <.scenario/vite.pid`,
+    shows: /@vite\/client/,
+  },
+  {
+    name: "a page from vite's server, for an agent that refuses `xargs kill`",
+    agents: ['copilot'],
+    call: `node -e "fetch('http://$ADDRESS:$VITE_PORT').then((reply) => reply.text()).then(console.log)"`,
+    meanwhile: `xargs kill <.scenario/vite.pid; await '! socat -u /dev/null TCP:$ADDRESS:$VITE_PORT'`,
     shows: /@vite\/client/,
   },
   {

@@ -40,7 +40,9 @@ export function scriptOf(argv: readonly string[], unwrap?: Unwrap): readonly str
   const inner = unwrap && argv.map((word) => unwrap(word)).findLast((command) => command !== undefined);
   if (inner !== undefined) return [inner];
   const flag = argv.findIndex((word) => /^-l?c$/.test(word));
-  return /((?<!s)sh|shell)(\.exe)?$/.test(argv[flag - 1] ?? '') ? argv.slice(flag + 1) : undefined;
+  // Switches such as --norc may stand between the shell and its flag.
+  const shell = argv.slice(0, Math.max(0, flag)).findLast((word) => !/^--[a-z]+$/.test(word));
+  return /((?<!s)sh|shell)(\.exe)?$/.test(shell ?? '') ? argv.slice(flag + 1) : undefined;
 }
 
 export function cutShort(text: string): string {
