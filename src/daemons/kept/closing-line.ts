@@ -43,8 +43,8 @@ function describeContainers({ containers }: Report): string[] {
 }
 
 function describeStaying(report: Report): string[] {
-  const staying = stayingIn(report);
-  const shown = staying.slice(0, NAMES_SHOWN).map(({ name, reason }) => `${name} ${reason}`);
+  const staying = [...new Set(stayingIn(report).map(({ name, reason }) => `${name} ${reason}`))];
+  const shown = staying.slice(0, NAMES_SHOWN);
   const more = staying.length - shown.length;
   return more > 0 ? [...shown, `${more} more can be seen in \`berth ps\``] : shown;
 }
