@@ -1,5 +1,6 @@
 // Whose a process is, on a system with no tag and no cgroups. The session's variables are the mark, but macOS hides
 // those of Apple's own programs, such as /bin/sleep and /bin/zsh. Two other things then stand in for them.
+import { isSessionId } from '../tag.js';
 import { uniqueIdsOf } from './identity.js';
 import { pathAt } from './open-files.js';
 import { readRow } from './process-table.js';
@@ -43,9 +44,10 @@ function marksOfBirthParent(pid: number): Variables | undefined {
 export function environment(pid: number, names?: readonly string[]): Variables {
   const shown = parseVariables(readStrings(pid), names);
   if (!names?.includes('BERTH_SESSION')) return shown;
-  const found = shown.BERTH_SESSION ? shown : { ...shown, ...marksOfCallFile(pid) };
-  const { BERTH_SESSION, BERTH_CALL } = found;
-  if (!BERTH_SESSION) return marksOfBirthParent(pid) ?? found;
+  // Another tool sets a variable of that name too.
+  const found = isSessionId(shown.BERTH_SESSION ?? '') ? shown : { ...shown, ...marksOfCallFile(pid) };
+  const { BERTH_SESSION = '', BERTH_CALL } = found;
+  if (!isSessionId(BERTH_SESSION)) return marksOfBirthParent(pid) ?? found;
   remember(pid, { BERTH_SESSION, ...(BERTH_CALL && { BERTH_CALL }) });
   return found;
 }
