@@ -38,13 +38,12 @@ jobs:
         with:
           node-version: 22
       - run: npm ci
+      - name: Pass the self-test, apply a cap and clean up
+        run: node scripts/isolated.mjs node .github/check-system.mjs
+      # Apple's own SDK has the headers that zig lacks.
+      - run: npm test -- test/system/headers -t Darwin
       # The other suites need /proc, setsid or the lab.
-      - run: npm test -- test/system test/base/text test/sessions/verdicts test/sessions/describe test/env/merge
-      - name: Make a wrapped call
-        run: |
-          # shellcheck disable=SC2016
-          BERTH_HOME=$RUNNER_TEMP/berth node dist/berth.cjs run -- sh -c '"$BERTH_SHELL" -c "printenv BERTH_CALL"'
-          BERTH_HOME=$RUNNER_TEMP/berth node dist/berth.cjs log | grep 'printenv.* exited with 0'
+      - run: npm test -- test/system/native test/base/text test/sessions/verdicts test/sessions/describe test/env/merge
 
   windows:
     runs-on: windows-2025
@@ -55,4 +54,6 @@ jobs:
         with:
           node-version: 22
       - run: npm ci
+      - name: Pass the self-test, apply a cap and clean up
+        run: node scripts/isolated.mjs node .github/check-system.mjs
       - run: node scripts/isolated.mjs node --test --test-concurrency=1 "test/wine/suites/*.suite.mjs"
