@@ -13,6 +13,7 @@ import {
   mkdtempSync,
   readdirSync,
   readFileSync,
+  readlinkSync,
   renameSync,
   symlinkSync,
   writeFileSync,
@@ -25,6 +26,17 @@ import { measureBoot } from './model/linux.js';
 import { type MacSettings, settingsFile, traceFile } from './model/settings.js';
 
 const IN_PREFIX = 'lib/node_modules/berth-supervisor';
+
+/** Start times count from this, so the copies of all releases must share it. A link is made whole or not at all. */
+function bootTime(): string {
+  const link = join(tmpdir(), 'mac-booted-at');
+  try {
+    symlinkSync(String(measureBoot()), link);
+  } catch (error) {
+    if (error.code !== 'EEXIST') throw error;
+  }
+  return readlinkSync(link);
+}
 
 function copyOntoModel(from: string, to: string): void {
   const { files } = JSON.parse(readFileSync(join(from, 'package.json'), 'utf8'));
@@ -44,14 +56,15 @@ function copyOntoModel(from: string, to: string): void {
     bundle: true,
     platform: 'node',
     external: ['koffi'],
-    define: { 'process.env.MAC_BOOTED_AT': String(measureBoot()) },
+    define: { 'process.env.MAC_BOOTED_AT': bootTime() },
   });
   const helper = join(dist, 'native', `Linux-${machine()}`, 'berth-call');
   for (const name of existsSync(helper) ? ['Darwin-arm64', 'Darwin-x86_64'] : []) {
     mkdirSync(join(dist, 'native', name), { recursive: true });
     // The helper must not learn of a pid namespace either, so that one path in it is made to lead nowhere.
     const blinded = readFileSync(helper, 'latin1').replace('/proc/self/ns/pid', '/none/self/ns/pid');
-    writeFileSync(join(dist, 'native', name, 'berth-call'), blinded, { encoding: 'latin1', mode: 0o755 });
+    // The name at its end tells the two apart.
+    writeFileSync(join(dist, 'native', name, 'berth-call'), blinded + name, { encoding: 'latin1', mode: 0o755 });
   }
 }
 

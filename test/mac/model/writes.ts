@@ -6,15 +6,20 @@ import { numberIn, procNames, procNumbers, procOpen, procStat, procText } from '
 const syncFileRange = koffi.load(null).func('int sync_file_range(int fd, int64_t from, int64_t bytes, int flags)');
 const START_WRITING = 2;
 const RECENT_MS = 5000;
+const MOST_ENTRIES = 100;
+
+const entriesOf = (folder: string) =>
+  procNames(folder)
+    .slice(0, MOST_ENTRIES)
+    .map((name) => `${folder}/${name}`);
 
 /**
  * In bsd/vfs/vfs_cluster.c, cluster_copy_ubc_data_internal counts every byte that is added to a cached page. Linux counts
  * a page only when it turns dirty. So the last page of each file that the process may be adding to is made clean again.
  */
 function countNextAppends(pid: number): void {
-  for (const path of ['fd', 'cwd'].flatMap((folder) =>
-    procNames(`${pid}/${folder}`).map((name) => `${pid}/${folder}/${name}`),
-  )) {
+  const inWorkingDirectory = entriesOf(`${pid}/cwd`);
+  for (const path of [...entriesOf(`${pid}/fd`), ...inWorkingDirectory, ...inWorkingDirectory.flatMap(entriesOf)]) {
     const file = procStat(path);
     const fd = file?.isFile() && file.size > 0 && file.mtimeMs > Date.now() - RECENT_MS ? procOpen(path) : undefined;
     if (fd === undefined) continue;
