@@ -70,18 +70,3 @@ export function bestEffort<T>(expected: Expected, operation: () => T): T | undef
     return undefined;
   }
 }
-
-/** The system's refusals carry a code, and text that does not parse is a SyntaxError. */
-function isExpected(error: unknown): boolean {
-  return error instanceof SyntaxError || (errorCode(error) !== undefined && !(error instanceof TypeError));
-}
-
-/** For operations whose failure is an answer, such as reading a file of a process that may have gone. */
-export function attempt<T>(operation: () => T): T | undefined {
-  try {
-    return operation();
-  } catch (error) {
-    if (!isExpected(error)) for (const listener of faultListeners) listener(error);
-    return undefined;
-  }
-}

@@ -47,6 +47,8 @@ export const CALLS: Record<string, Row> = {
   'resources.pulse': gives(undefined),
   'resources.writes': gives(undefined, 'writes', 'writes'),
   'resources.processesPerUser': gives(undefined),
+  'resources.coreCount': gives(1),
+  'resources.raiseNice': gives(undefined),
   'resources.coresOf': gives(undefined),
   'resources.confineToCores': throws,
   'resources.watchExit': gives(undefined),
