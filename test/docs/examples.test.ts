@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { delimiter } from 'node:path';
 import { expect, test } from 'vitest';
 import { alive, Box, need, PACKAGE, until } from '../support/box.js';
+import { blocksIn, sectionOf, textOf } from './pages.js';
 import { patternFor, Reader, shopBox, transcriptsIn } from './reader.js';
 
 const POSTGRES = '/usr/lib/postgresql/15/bin';
@@ -60,6 +61,11 @@ test("recipe: a work tree's services", async (context) => {
   const box = await shopBox(context);
   await new Reader(context, box).follow(transcriptsIn('docs/recipes.md', "A work tree's services").flat());
   expect(await box.json(['ps'])).toMatchObject({ kept: [], alerts: [] });
+});
+
+test('recipe: the Agent SDK is the example that test/agents runs with the real SDK', () => {
+  const [shown] = blocksIn(sectionOf('docs/recipes.md', 'The Claude Agent SDK'), 'js');
+  expect(shown).toBe(textOf('examples/agent-sdk.mjs'));
 });
 
 test('recipe: a long job', async (context) => {
