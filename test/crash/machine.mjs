@@ -28,7 +28,9 @@ export function createMachine() {
   execFileSync('mount', ['-t', 'tmpfs', '-o', 'size=8m', 'none', at('disk')]);
   const state = at('disk/berth');
   fs.mkdirSync(state);
-  fs.writeFileSync(join(state, 'config.toml'), `[cleanup]\ngrace = "200ms"\nlinger = "${LINGER_MS}ms"\n`);
+  // A nested launcher that is still starting when its session ends is at work, and stays for the time to finish.
+  const cleanup = `grace = "200ms"\nlinger = "${LINGER_MS}ms"\nfinish = "3s"`;
+  fs.writeFileSync(join(state, 'config.toml'), `[cleanup]\n${cleanup}\n`);
   const env = {
     HOME: root,
     BERTH_HOME: state,

@@ -26,6 +26,15 @@ const FAULTS = {
   failing: (box) => plantInSupervisor(box, failedStart(box)),
 };
 
+async function suspendLauncher(box, session) {
+  // Without its twin, a stop reaches only the launcher.
+  process.kill(
+    Number((await box.run(['pgrep', '-P', String(session.run.pid), '-o', 'berth-helper'])).stdout),
+    'SIGKILL',
+  );
+  process.kill(session.run.pid, 'SIGSTOP');
+}
+
 /** Lets the supervisor start, and checks that the agent then has a session, caps per call and clean-up. */
 async function expectRecovery(box, agent, leftovers) {
   box.write('gate', '');
@@ -69,12 +78,7 @@ test("a hook that overtakes its launcher's late join opens no second session", a
   const box = new Box();
   FAULTS.failing(box);
   const session = await startSession(box);
-  // Without its twin, a stop reaches only the launcher.
-  process.kill(
-    Number((await box.run(['pgrep', '-P', String(session.run.pid), '-o', 'berth-helper'])).stdout),
-    'SIGKILL',
-  );
-  process.kill(session.run.pid, 'SIGSTOP');
+  await suspendLauncher(box, session);
   box.write('gate', '');
   session.send('berth hook pi $$ >reply; echo $$ >hooked');
   await box.pid('hooked');
@@ -121,6 +125,29 @@ test.for(['ends', 'loses its launcher'])(
     await killAll(box, ['spared']);
   },
 );
+
+test("a server that was seen before its session joined does not pass for somebody else's", async () => {
+  const box = new Box();
+  box.config('[cleanup]\nlinger = "0s"\nfinish = "0s"\n');
+  FAULTS.failing(box);
+  box.write(
+    'server.js',
+    "require('net').createServer().listen(0, () => fs.writeFileSync('server', String(process.pid)))",
+  );
+  const late = await startSession(box, 'node -e "$(cat server.js)" >/dev/null 2>&1 &');
+  await box.pid('server');
+  await suspendLauncher(box, late);
+  box.write('gate', '');
+  const other = await startSession(box, '', { name: 'other' });
+  // Each listing makes a pass, and the addresses are read after the first.
+  for (let listings = 0; listings < 2; listings++) await box.berth(['ps']);
+  process.kill(late.run.pid, 'SIGCONT');
+  await until(async () => (await box.json(['ps'])).sessions.length === 2);
+  await late.end();
+  await sessionGone(box, late.id);
+  expect(await living(box, ['server'])).toEqual([]);
+  await other.end();
+});
 
 test('a nested launch that joins late is nested, and ends with the outer session', async () => {
   const box = new Box();

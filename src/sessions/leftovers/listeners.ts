@@ -18,6 +18,8 @@ import type { Session } from '../session.js';
 const WAIT = { costs: 200, leastMs: 250 } as const;
 /** A kept command may take this long to listen, and its restart may follow at once. */
 const KEPT_START_MS = 10_000;
+/** The kernel gives a process's start only to about a second. */
+const START_ERROR_MS = 1000;
 const MOST_ADDRESSES = 2000;
 const FOREIGN: Standing = { stay: { kind: 'spared' }, reason: 'took the place of a server that no session started' };
 
@@ -33,6 +35,8 @@ export function predecessorAt(session: Session, addresses: readonly string[]): S
 export class Listeners implements Participant, SessionHooks {
   /** Who holds each address. Null stands for anything but a session's process or one that stays. */
   #holders = new Map<string, Identity | null>();
+  /** When a look last found a new address that was nobody's, on the wall clock. */
+  #newcomerAt = Number.NEGATIVE_INFINITY;
   #dueAt = 0;
   #kept = { count: 0, changedAt: Number.NEGATIVE_INFINITY };
 
@@ -42,7 +46,9 @@ export class Listeners implements Participant, SessionHooks {
   onSessionOpen(session: Session): void {
     standings.set(session, new Map(this.#fileOf(session).read()?.standings));
     const addresses = known(this.parts.engine.source.listeners()) ?? [];
-    if (this.parts.store.size === 1) this.#holders.clear();
+    // A session that joins late may be the owner of a server that has passed for somebody else's until now.
+    const beganAt = this.parts.engine.source.startedAt(session.record.since) - START_ERROR_MS;
+    if (this.parts.store.size === 1 || this.#newcomerAt >= beganAt) this.#holders.clear();
     this.#later(() => this.#note(this.#findHolders(addresses), [session]));
   }
 
@@ -75,6 +81,7 @@ export class Listeners implements Participant, SessionHooks {
     // A session's own server that has closed meanwhile would pass for somebody else's.
     const still = new Set(newcomers.length > 0 ? known(source.listeners()) : []);
     for (const [address] of newcomers) if (!still.has(address)) found.delete(address);
+    if (newcomers.length > 0) this.#newcomerAt = clock.now();
     this.#holders = found;
     this.#note(found, sessions);
     this.#dueAt = began + Math.max(WAIT.leastMs, WAIT.costs * (clock.elapsed() - began));
