@@ -16,7 +16,7 @@ type RecordedCause = { kind: 'recorded'; reason: string };
 export type StopCause = SessionCause | DaemonCause | LimitCause | RecordedCause;
 
 const REASONS: Reasons<StopCause> = {
-  requested: 'the user ran `berth stop`',
+  requested: 'the user asked for that',
   'agent-ended': 'its agent ended',
   'agent-never-started': 'its agent never started',
   'too-deeply-nested': "it is past its tree's limit on nested agents",
