@@ -38,13 +38,18 @@ export async function supervise(paths: Paths): Promise<void> {
   const takeLock = (): Lock | undefined => becomeSupervisor(paths, () => tryLock(paths.lock));
   let lock = takeLock();
   if (!lock) return;
+  // If this process were suspended while it starts, and its record were deleted, only its watcher would know of it.
+  let watcher = startWatcher(paths);
   retitle(SUPERVISOR_TITLE);
 
   // If not even a lock file can be made, there is no newcomer either.
   const context = await createContext(paths, () => bestEffort(DISK_REFUSALS, regainLock) ?? true);
   const { level: protection, reason } = context.protection;
-  // The watcher starts only now, since this process may just have moved to another cgroup.
-  const heartbeat = startWatcher(paths);
+  if (protection === 'cgroup') {
+    // This process may just have moved to another cgroup, and the first watcher would keep the old one occupied.
+    watcher.end();
+    watcher = startWatcher(paths);
+  }
   const { services, handlers } = createServices(context);
   const { engine } = context;
   engine.start(inOrder(context.participants, [...services, context.selfTest]));
@@ -129,7 +134,7 @@ export async function supervise(paths: Paths): Promise<void> {
   let busyAt = performance.now();
   let recoveredAt = performance.now();
   async function check(): Promise<void> {
-    heartbeat();
+    watcher.beat();
     if (!lock?.held() || !listener.reachable) return repair();
     if (performance.now() - recoveredAt >= RECOVERY_MS) {
       recoveredAt = performance.now();

@@ -22,11 +22,11 @@ done`;
 
 /**
  * Starts a small shell that waits for this process's heartbeat, and when that stops runs the program which tells a
- * hung supervisor from a slow one. The shell ends with this process. Call the result every second or two.
+ * hung supervisor from a slow one. The shell ends with this process. Call `beat` every second or two.
  */
-export function startWatcher(paths: Paths): () => void {
+export function startWatcher(paths: Paths): { beat(): void; end(): void } {
   const self = identify(process.pid);
-  if (!runsShellScripts || !self) return (): void => {};
+  if (!runsShellScripts || !self) return { beat(): void {}, end(): void {} };
   // dash has no `read -t`. The sh of a system without bash, such as Alpine, has.
   const shell = findProgram('bash') ?? '/bin/sh';
   const { env, ...detached } = helperOptions(paths);
@@ -62,5 +62,5 @@ export function startWatcher(paths: Paths): () => void {
     watcher.stdin.write(`${Number(isTracing())} ${self.pid} ${self.start} ${processes.stat(self.pid)?.cpuMs}\n`);
   };
   beat();
-  return beat;
+  return { beat, end: (): void => void watcher?.stdin?.end() };
 }
