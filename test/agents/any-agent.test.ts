@@ -44,7 +44,8 @@ test.for(['before', 'after'])(
     const sandbox = when === 'before' ? { enabled: true, allowDevToolAccess: false, userPolicy } : { userPolicy };
     mergeJson(box, '.copilot/settings.json', { sandbox });
     agents.steps(['echo "ran in $(cat /proc/1/comm)"']);
-    const script = `${agents.line('copilot')} --sandbox`;
+    // By its full path, since its name would lead to a launcher, which would see the flag.
+    const script = `${agents.bin}/${agents.line('copilot')} --sandbox`;
     const { stderr } = await box.berth(['run', '--agent', 'copilot', 'sh', '-c', script]);
     expect(agents.results()).toEqual([expect.stringContaining('ran in bwrap')]);
     expect(stderr.includes('the caps per call are off')).toBe(when === 'before');
