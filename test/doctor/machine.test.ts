@@ -7,7 +7,7 @@ import { Terminal } from '../support/terminal.js';
 import { holdOffReplacement } from '../view/scene.js';
 import { startIsland } from './island.js';
 
-const AGENTS = ['claude', 'codex', 'opencode', 'pi', 'gemini'];
+const AGENTS = ['claude', 'codex', 'opencode', 'pi', 'gemini', 'copilot', 'qwen'];
 const findingsOf = async (box: Box, args: string[] = [], env = {}) =>
   (await box.json(['doctor', ...args], { env })).findings;
 const having = (fields: object) => expect.arrayContaining([expect.objectContaining(fields)]);
