@@ -19,7 +19,7 @@ import type { Paths } from '../system/paths.js';
 import { known } from '../system/reading.js';
 import { connectedPorts } from '../system/sockets.js';
 import { SelfTest } from './self-test.js';
-import type { Context } from './service.js';
+import type { Context } from './services/service.js';
 import { type KnownAgents, type Wiring, wire } from './wiring.js';
 
 /** The first adapter is for any command that has none of its own. */

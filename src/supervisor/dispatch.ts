@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { type Checked, OPERATIONS, type OperationName } from '../base/protocol/operations.js';
 import { BerthError } from '../system/errors.js';
-import type { Caller, Handlers } from './service.js';
+import type { Caller, Handlers } from './services/service.js';
 
 export function isOperation(name: string): name is OperationName {
   return Object.hasOwn(OPERATIONS, name);

@@ -1,7 +1,7 @@
 // What the operations share that answer the helper.
 import { encodeFields, type Fields } from '../system/helper-fields.js';
 import { processes } from '../system/processes.js';
-import type { Caller } from './service.js';
+import type { Caller } from './services/service.js';
 
 const HEARTBEAT_MS = 250;
 /** Work that is over sooner than this is not shown. */

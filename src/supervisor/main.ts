@@ -19,7 +19,7 @@ import { createContext } from './context.js';
 import { trimHeap } from './heap.js';
 import { inOrder } from './participants.js';
 import { Listener } from './server.js';
-import { createServices } from './services.js';
+import { createServices } from './services/index.js';
 import { inviteNewerRelease } from './succession.js';
 import { startWatcher } from './watcher.js';
 

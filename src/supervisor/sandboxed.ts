@@ -1,6 +1,6 @@
 import { BerthError } from '../system/errors.js';
 import { isSandboxed } from '../system/processes.js';
-import type { Caller } from './service.js';
+import type { Caller } from './services/service.js';
 
 /** The caller chooses the shell and the home, so a probe for one inside a sandbox would run its code outside. */
 export function probeRefusal({ pid }: Caller): BerthError | undefined {

@@ -8,7 +8,7 @@ import { BerthError } from '../system/errors.js';
 import { listenPrivately } from '../system/local-sockets.js';
 import { processes } from '../system/processes.js';
 import { dispatch, isOperation } from './dispatch.js';
-import type { Handlers } from './service.js';
+import type { Handlers } from './services/service.js';
 
 const RequestSchema = v.object({
   v: v.number(),

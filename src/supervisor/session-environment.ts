@@ -5,7 +5,7 @@ import { findOwner } from '../sessions/lookup.js';
 import type { Session } from '../sessions/session.js';
 import { profileOf } from './context.js';
 import { probeRefusal } from './sandboxed.js';
-import type { Caller, Context } from './service.js';
+import type { Caller, Context } from './services/service.js';
 
 /** The part of a request that the agent and the config decide. */
 export function envScope(

@@ -7,7 +7,7 @@ import { PortStore } from '../sessions/ports/store.js';
 import { chosenPort, isUsersOwn, PORT_VARIABLE, type Variables } from '../sessions/ports/variables.js';
 import { firstTime, type Session } from '../sessions/session.js';
 import { isWorkTreeTop, workspaceOf } from '../system/paths.js';
-import type { Context } from './service.js';
+import type { Context } from './services/service.js';
 
 /** Gives each session the ports of its work tree. */
 export class SessionPorts {

@@ -10,7 +10,7 @@ import type { Session } from '../sessions/session.js';
 import { bestEffort, errorCode, MISSING } from '../system/errors.js';
 import { helperWrapsCalls } from '../system/host.js';
 import { processes } from '../system/processes.js';
-import type { Context } from './service.js';
+import type { Context } from './services/service.js';
 
 const startingPoints = new WeakMap<Session, StartingPoint>();
 

@@ -70,12 +70,12 @@ test('no timer drives policy outside the scheduler', () => {
     'engine/containment/cgroup/delegate.ts',
     'sessions/environment-file.ts',
     'supervisor/helper-line.ts',
-    'supervisor/hook-service.ts',
-    'supervisor/launcher-service.ts',
+    'supervisor/services/hook.ts',
+    'supervisor/services/launcher.ts',
     // It lets the reply to `berth daemon stop` go out before the exit.
     'supervisor/main.ts',
   ];
-  const onlyAskForAPass = ['engine/containment/job/containment.ts', 'supervisor/call-service.ts'];
+  const onlyAskForAPass = ['engine/containment/job/containment.ts', 'supervisor/services/call.ts'];
   const others = [...notInTheSupervisor, ...boundAWait, ...onlyAskForAPass];
   const withTimers = outsideSystem(SETS_TIMER).filter((file) => POLICY.test(file));
   expect(withTimers.filter((file) => !others.includes(file))).toEqual(['supervisor/scheduler.ts']);

@@ -29,5 +29,3 @@ export function readJson<Content>(path: string): Content | undefined {
 export function removeIfPossible(path: string): void {
   bestEffort(UNWRITABLE, () => rmSync(path, { force: true }));
 }
-
-export { UNREACHABLE as UNREADABLE };

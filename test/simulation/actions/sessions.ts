@@ -1,4 +1,4 @@
-// How sessions begin and end, as src/supervisor/launch-service.ts and session-service.ts serve it.
+// How sessions begin and end, as src/supervisor/services/launch.ts and session.ts serve it.
 
 import { AUTO } from '../../../src/base/config/memory-limit.js';
 import { admit, sessionOfAgent } from '../../../src/sessions/admission/admit.js';

@@ -1,9 +1,9 @@
-import type { Checked, OperationName, Result } from '../base/protocol/operations.js';
-import type { Level } from '../engine/containment/containment.js';
-import type { Environments } from '../env/environments.js';
-import type { SupervisorParticipant } from './participants.js';
-import type { SelfTest } from './self-test.js';
-import type { Wiring } from './wiring.js';
+import type { Checked, OperationName, Result } from '../../base/protocol/operations.js';
+import type { Level } from '../../engine/containment/containment.js';
+import type { Environments } from '../../env/environments.js';
+import type { SupervisorParticipant } from '../participants.js';
+import type { SelfTest } from '../self-test.js';
+import type { Wiring } from '../wiring.js';
 
 /** What the services share. */
 export interface Context extends Wiring {

@@ -1,11 +1,11 @@
-import { settingsFor } from '../base/config/parse.js';
-import type { Deliveries, Reach } from '../base/protocol/messages/reach.js';
-import type { Checked } from '../base/protocol/operations.js';
-import { deliver } from '../guards/reach/deliver.js';
-import { judgeReach } from '../guards/reach/judge.js';
-import { signalNamed } from '../guards/reach/tools/options.js';
-import { findOwner } from '../sessions/lookup.js';
-import { isSandboxed, lineage } from '../system/processes.js';
+import { settingsFor } from '../../base/config/parse.js';
+import type { Deliveries, Reach } from '../../base/protocol/messages/reach.js';
+import type { Checked } from '../../base/protocol/operations.js';
+import { deliver } from '../../guards/reach/deliver.js';
+import { judgeReach } from '../../guards/reach/judge.js';
+import { signalNamed } from '../../guards/reach/tools/options.js';
+import { findOwner } from '../../sessions/lookup.js';
+import { isSandboxed, lineage } from '../../system/processes.js';
 import type { Caller, Context, Service } from './service.js';
 
 /** What the stand-ins for pkill, killall and fuser ask. */

@@ -1,6 +1,6 @@
-import { AGENT_NAMES } from '../agents/index.js';
-import { isFixed } from '../base/config/memory-limit.js';
-import type { RecordView, Session } from '../sessions/session.js';
+import { AGENT_NAMES } from '../../agents/index.js';
+import { isFixed } from '../../base/config/memory-limit.js';
+import type { RecordView, Session } from '../../sessions/session.js';
 import type { Context, Service } from './service.js';
 
 /**

@@ -1,12 +1,12 @@
-import { settingsFor } from '../base/config/parse.js';
-import type { ContainerReport } from '../base/protocol/messages/containers.js';
-import type { Stopped } from '../base/protocol/messages/kept.js';
-import type { ListedContainer } from '../base/protocol/messages/listing.js';
-import { findContainer, listContainers } from '../containers/lookup.js';
-import type { Tracker } from '../containers/tracker.js';
-import { refreshKept, serverOn } from '../sessions/keeping/targets.js';
-import type { Session } from '../sessions/session.js';
-import { isAlive } from '../system/processes.js';
+import { settingsFor } from '../../base/config/parse.js';
+import type { ContainerReport } from '../../base/protocol/messages/containers.js';
+import type { Stopped } from '../../base/protocol/messages/kept.js';
+import type { ListedContainer } from '../../base/protocol/messages/listing.js';
+import { findContainer, listContainers } from '../../containers/lookup.js';
+import type { Tracker } from '../../containers/tracker.js';
+import { refreshKept, serverOn } from '../../sessions/keeping/targets.js';
+import type { Session } from '../../sessions/session.js';
+import { isAlive } from '../../system/processes.js';
 import type { Context, Service } from './service.js';
 
 /** How long past the grace period the closing line waits for an engine. The stops go on after that. */

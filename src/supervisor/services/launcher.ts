@@ -1,7 +1,7 @@
-// Serves the helper when it is a launcher. The session itself is launch-service.ts's work.
+// Serves the helper when it is a launcher. The session itself is launch.ts's work.
 import * as v from 'valibot';
-import type { Adapter, Launch, Variables } from '../agents/adapter.js';
-import { AGENTS } from '../agents/index.js';
+import type { Adapter, Launch, Variables } from '../../agents/adapter.js';
+import { AGENTS } from '../../agents/index.js';
 import {
   LAUNCHER_STAND_INS,
   type LaunchHost,
@@ -11,27 +11,27 @@ import {
   sayFields,
   unsupervisedNotice,
   variableFields,
-} from '../agents/launch-plan.js';
-import { DISK_REFUSALS } from '../base/log/events.js';
-import { trace } from '../base/log/trace.js';
-import { type LaunchRequest, RunFlagsSchema } from '../base/protocol/messages/helper-requests.js';
-import type { Opened } from '../base/protocol/messages/sessions.js';
-import type { Checked } from '../base/protocol/operations.js';
-import { forgetJoiner } from '../client/late-join.js';
-import { BERTH_SHELL } from '../client/variables.js';
-import { closingLine } from '../daemons/kept/closing-line.js';
-import { CONTAINER_STAND_INS } from '../guards/reach/container-stand-ins.js';
-import { killStandIns } from '../guards/reach/stand-ins.js';
-import { noteAgent } from '../sessions/admission/agent-note.js';
-import { anchorCommand, isInLogin } from '../system/anchor.js';
-import { addressFile, installShim } from '../system/call-helper.js';
-import { wordsForHelper } from '../system/commands.js';
-import { bestEffort, DENIED, errorCode, errorMessage, MISSING } from '../system/errors.js';
-import { replaceFile } from '../system/files.js';
-import { encodeFields } from '../system/helper-fields.js';
-import { workspaceOf } from '../system/paths.js';
-import { identify, identityOf, processes } from '../system/processes.js';
-import { isOwnNamespace, MORE_TO_COME, whileWorking } from './helper-line.js';
+} from '../../agents/launch-plan.js';
+import { DISK_REFUSALS } from '../../base/log/events.js';
+import { trace } from '../../base/log/trace.js';
+import { type LaunchRequest, RunFlagsSchema } from '../../base/protocol/messages/helper-requests.js';
+import type { Opened } from '../../base/protocol/messages/sessions.js';
+import type { Checked } from '../../base/protocol/operations.js';
+import { forgetJoiner } from '../../client/late-join.js';
+import { BERTH_SHELL } from '../../client/variables.js';
+import { closingLine } from '../../daemons/kept/closing-line.js';
+import { CONTAINER_STAND_INS } from '../../guards/reach/container-stand-ins.js';
+import { killStandIns } from '../../guards/reach/stand-ins.js';
+import { noteAgent } from '../../sessions/admission/agent-note.js';
+import { anchorCommand, isInLogin } from '../../system/anchor.js';
+import { addressFile, installShim } from '../../system/call-helper.js';
+import { wordsForHelper } from '../../system/commands.js';
+import { bestEffort, DENIED, errorCode, errorMessage, MISSING } from '../../system/errors.js';
+import { replaceFile } from '../../system/files.js';
+import { encodeFields } from '../../system/helper-fields.js';
+import { workspaceOf } from '../../system/paths.js';
+import { identify, identityOf, processes } from '../../system/processes.js';
+import { isOwnNamespace, MORE_TO_COME, whileWorking } from '../helper-line.js';
 import type { Caller, Context, Handlers, Service } from './service.js';
 
 /** A little longer than the helper lets a program run. */

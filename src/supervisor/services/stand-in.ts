@@ -1,16 +1,16 @@
 // Tells a stand-in for docker, docker-compose or podman what to run.
 import { appendFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { UNWRITABLE } from '../base/store/files.js';
-import { planStandIn, type StandInCall } from '../containers/stand-in-plan.js';
-import { CONTAINER_TOOLS } from '../guards/reach/container-stand-ins.js';
-import { findOwner } from '../sessions/lookup.js';
-import { findPastLaunchers } from '../setup/past-launchers.js';
-import { bestEffort } from '../system/errors.js';
-import { argumentFields, encodeFields } from '../system/helper-fields.js';
-import { isSandboxed } from '../system/processes.js';
-import { variablesFrom } from '../system/variables.js';
-import { isOwnNamespace } from './helper-line.js';
+import { UNWRITABLE } from '../../base/store/files.js';
+import { planStandIn, type StandInCall } from '../../containers/stand-in-plan.js';
+import { CONTAINER_TOOLS } from '../../guards/reach/container-stand-ins.js';
+import { findOwner } from '../../sessions/lookup.js';
+import { findPastLaunchers } from '../../setup/past-launchers.js';
+import { bestEffort } from '../../system/errors.js';
+import { argumentFields, encodeFields } from '../../system/helper-fields.js';
+import { isSandboxed } from '../../system/processes.js';
+import { variablesFrom } from '../../system/variables.js';
+import { isOwnNamespace } from '../helper-line.js';
 import type { Context, Service } from './service.js';
 
 /** The stand-ins lie side by side, each in a folder of its name. */

@@ -1,7 +1,7 @@
-import type { BrokerInfo } from '../base/protocol/messages/brokers.js';
-import { ensure } from '../daemons/brokers/ensure.js';
-import { listBrokers } from '../daemons/brokers/listing.js';
-import { stopOnRequest } from '../daemons/brokers/request-stop.js';
+import type { BrokerInfo } from '../../base/protocol/messages/brokers.js';
+import { ensure } from '../../daemons/brokers/ensure.js';
+import { listBrokers } from '../../daemons/brokers/listing.js';
+import { stopOnRequest } from '../../daemons/brokers/request-stop.js';
 import type { Context, Service } from './service.js';
 
 /** The operations that find, list and stop brokers. */

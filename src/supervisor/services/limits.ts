@@ -1,13 +1,13 @@
-import { restingConfig } from '../base/config/file.js';
-import { dependableLimits } from '../base/config/in-force.js';
-import { logFault } from '../base/log/faults.js';
-import type { SessionLimits } from '../base/protocol/messages/limits.js';
-import type { Caps } from '../base/protocol/messages/session-requests.js';
-import { hasAgent } from '../sessions/life/states.js';
-import { applyLimits } from '../sessions/live-limits.js';
-import type { Session } from '../sessions/session.js';
-import { BerthError } from '../system/errors.js';
-import { isSandboxed } from '../system/processes.js';
+import { restingConfig } from '../../base/config/file.js';
+import { dependableLimits } from '../../base/config/in-force.js';
+import { logFault } from '../../base/log/faults.js';
+import type { SessionLimits } from '../../base/protocol/messages/limits.js';
+import type { Caps } from '../../base/protocol/messages/session-requests.js';
+import { hasAgent } from '../../sessions/life/states.js';
+import { applyLimits } from '../../sessions/live-limits.js';
+import type { Session } from '../../sessions/session.js';
+import { BerthError } from '../../system/errors.js';
+import { isSandboxed } from '../../system/processes.js';
 import type { Context, Service } from './service.js';
 
 /** Brings the limits of running sessions up to date, after an edit of the config or on `berth limit`. */

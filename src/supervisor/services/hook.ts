@@ -1,14 +1,14 @@
 // Serves agents' hooks, so that they need no Node of their own.
-import type { HookCall } from '../agents/adapter.js';
-import { AGENTS } from '../agents/index.js';
-import type { OperationName, Result } from '../base/protocol/operations.js';
-import { isInLogin } from '../system/anchor.js';
-import { BerthError, errorCode } from '../system/errors.js';
-import { encodeFields } from '../system/helper-fields.js';
-import { isSandboxed } from '../system/processes.js';
-import { variablesFrom } from '../system/variables.js';
-import { dispatch } from './dispatch.js';
-import { isOwnNamespace, whileWorking } from './helper-line.js';
+import type { HookCall } from '../../agents/adapter.js';
+import { AGENTS } from '../../agents/index.js';
+import type { OperationName, Result } from '../../base/protocol/operations.js';
+import { isInLogin } from '../../system/anchor.js';
+import { BerthError, errorCode } from '../../system/errors.js';
+import { encodeFields } from '../../system/helper-fields.js';
+import { isSandboxed } from '../../system/processes.js';
+import { variablesFrom } from '../../system/variables.js';
+import { dispatch } from '../dispatch.js';
+import { isOwnNamespace, whileWorking } from '../helper-line.js';
 import type { Context, Handlers, Service } from './service.js';
 
 const LEFT = 'left-supervisor';

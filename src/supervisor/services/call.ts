@@ -1,15 +1,15 @@
-import { settingsFor } from '../base/config/parse.js';
-import { containFault, logFault } from '../base/log/faults.js';
-import { decodeBreach } from '../engine/containment/breach.js';
-import { LEFT_FILES } from '../engine/containment/cgroup/left-files.js';
-import { shareOfCores, sizingVariables } from '../guards/turns/cores.js';
-import { turnsGuard } from '../guards/turns/guard.js';
-import { commandLineOf } from '../sessions/calls/calls.js';
-import { nameOutputHolder } from '../sessions/calls/output-holder.js';
-import type { Session } from '../sessions/session.js';
-import { encodeFields } from '../system/helper-fields.js';
-import { explainCap, explainFiles, noteEnd, noteStart } from './guarding/calls.js';
-import { STAND_BY, socketLine, startWith } from './guarding/lines.js';
+import { settingsFor } from '../../base/config/parse.js';
+import { containFault, logFault } from '../../base/log/faults.js';
+import { decodeBreach } from '../../engine/containment/breach.js';
+import { LEFT_FILES } from '../../engine/containment/cgroup/left-files.js';
+import { shareOfCores, sizingVariables } from '../../guards/turns/cores.js';
+import { turnsGuard } from '../../guards/turns/guard.js';
+import { commandLineOf } from '../../sessions/calls/calls.js';
+import { nameOutputHolder } from '../../sessions/calls/output-holder.js';
+import type { Session } from '../../sessions/session.js';
+import { encodeFields } from '../../system/helper-fields.js';
+import { explainCap, explainFiles, noteEnd, noteStart } from '../guarding/calls.js';
+import { STAND_BY, socketLine, startWith } from '../guarding/lines.js';
 import type { Context, Service } from './service.js';
 
 /** Long enough for a quick command to finish before the supervisor competes with it. */

@@ -1,14 +1,14 @@
-import { AGENT_NAMES, adapterNamed, requireAdapter } from '../agents/index.js';
-import type { EnvReport } from '../base/protocol/messages/env-report.js';
-import type { EnvQuery } from '../base/protocol/messages/session-requests.js';
-import type { Purpose } from '../env/environments.js';
-import { policyOf } from '../env/merge/policy.js';
-import type { EnvRequest } from '../env/request.js';
-import { findOwner } from '../sessions/lookup.js';
-import { probeRefusal } from './sandboxed.js';
+import { AGENT_NAMES, adapterNamed, requireAdapter } from '../../agents/index.js';
+import type { EnvReport } from '../../base/protocol/messages/env-report.js';
+import type { EnvQuery } from '../../base/protocol/messages/session-requests.js';
+import type { Purpose } from '../../env/environments.js';
+import { policyOf } from '../../env/merge/policy.js';
+import type { EnvRequest } from '../../env/request.js';
+import { findOwner } from '../../sessions/lookup.js';
+import { probeRefusal } from '../sandboxed.js';
+import { envScope } from '../session-environment.js';
+import { refreshSessions } from '../session-refresh.js';
 import type { Caller, Context, Service } from './service.js';
-import { envScope } from './session-environment.js';
-import { refreshSessions } from './session-refresh.js';
 
 /** The environment for callers that are not launching a session: `berth env` and the library. */
 export function envService(context: Context): Service<'env.get' | 'env.report' | 'env.refresh'> {

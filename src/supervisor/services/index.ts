@@ -1,19 +1,19 @@
-import { brokerService } from './broker-service.js';
-import { callService } from './call-service.js';
-import { containerService } from './container-service.js';
-import { envService } from './env-service.js';
-import { hookService } from './hook-service.js';
-import { keptService } from './kept-service.js';
-import { launchService } from './launch-service.js';
-import { launcherService } from './launcher-service.js';
-import { limitsService } from './limits-service.js';
-import { noCallsService } from './no-calls-service.js';
-import { noteService } from './note-service.js';
-import { reachService } from './reach-service.js';
+import { SessionPorts } from '../session-ports.js';
+import { brokerService } from './broker.js';
+import { callService } from './call.js';
+import { containerService } from './container.js';
+import { envService } from './env.js';
+import { hookService } from './hook.js';
+import { keptService } from './kept.js';
+import { launchService } from './launch.js';
+import { launcherService } from './launcher.js';
+import { limitsService } from './limits.js';
+import { noCallsService } from './no-calls.js';
+import { noteService } from './note.js';
+import { reachService } from './reach.js';
 import type { Context, Handlers, Service } from './service.js';
-import { SessionPorts } from './session-ports.js';
-import { sessionService } from './session-service.js';
-import { standInService } from './stand-in-service.js';
+import { sessionService } from './session.js';
+import { standInService } from './stand-in.js';
 
 /** The compiler checks that every operation has a handler. Those about the supervisor itself are in main.ts. */
 export function createServices(context: Context): {

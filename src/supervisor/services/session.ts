@@ -1,16 +1,16 @@
 import * as v from 'valibot';
-import type { Listing } from '../base/protocol/messages/listing.js';
-import type { Named } from '../base/protocol/messages/sessions.js';
-import { resolveName } from '../base/text/names.js';
-import { listKept } from '../daemons/kept/listing.js';
-import { listSession } from '../sessions/listing/list.js';
-import { SessionRecordSchema } from '../sessions/record.js';
-import type { Session } from '../sessions/session.js';
-import { stopOnRequest } from '../sessions/stops.js';
-import { BerthError } from '../system/errors.js';
-import { isAlive, isSandboxed } from '../system/processes.js';
-import type { ContainerService } from './container-service.js';
-import { checkParams } from './dispatch.js';
+import type { Listing } from '../../base/protocol/messages/listing.js';
+import type { Named } from '../../base/protocol/messages/sessions.js';
+import { resolveName } from '../../base/text/names.js';
+import { listKept } from '../../daemons/kept/listing.js';
+import { listSession } from '../../sessions/listing/list.js';
+import { SessionRecordSchema } from '../../sessions/record.js';
+import type { Session } from '../../sessions/session.js';
+import { stopOnRequest } from '../../sessions/stops.js';
+import { BerthError } from '../../system/errors.js';
+import { isAlive, isSandboxed } from '../../system/processes.js';
+import { checkParams } from '../dispatch.js';
+import type { ContainerService } from './container.js';
 import type { Context, Service } from './service.js';
 
 type SessionOperation = `session.${'list' | 'totals' | 'stop' | 'inherit'}`;

@@ -1,9 +1,9 @@
-import { settingsFor } from '../base/config/parse.js';
-import { containFault } from '../base/log/faults.js';
-import type { Checked } from '../base/protocol/operations.js';
-import type { KeptEntry } from '../daemons/kept/store.js';
-import { hasAgent } from '../sessions/life/states.js';
-import type { Session } from '../sessions/session.js';
+import { settingsFor } from '../../base/config/parse.js';
+import { containFault } from '../../base/log/faults.js';
+import type { Checked } from '../../base/protocol/operations.js';
+import type { KeptEntry } from '../../daemons/kept/store.js';
+import { hasAgent } from '../../sessions/life/states.js';
+import type { Session } from '../../sessions/session.js';
 import {
   conversationsOf,
   type Ending,
@@ -11,11 +11,11 @@ import {
   readEndings,
   saveEnding,
   stoppedSince,
-} from '../sessions/telling/endings.js';
-import { describeRunning, describeStopped, type Program, writeNote } from '../sessions/telling/note.js';
-import { isAlive } from '../system/processes.js';
-import { known } from '../system/reading.js';
-import { listeningPorts } from '../system/sockets.js';
+} from '../../sessions/telling/endings.js';
+import { describeRunning, describeStopped, type Program, writeNote } from '../../sessions/telling/note.js';
+import { isAlive } from '../../system/processes.js';
+import { known } from '../../system/reading.js';
+import { listeningPorts } from '../../system/sockets.js';
 import type { Context, Service } from './service.js';
 
 const CONVERSATIONS_REMEMBERED = 16;
