@@ -1,7 +1,6 @@
 // What a launcher starts Node for: a supervisor, and failing that a plan by which the agent starts without one.
 
 import { join } from 'node:path';
-import type { Variables } from '../agents/adapter.js';
 import { AGENT_NAMES } from '../agents/index.js';
 import { planFields, prepareLaunch, readLaunchRequest, unsupervisedNotice } from '../agents/launch-plan.js';
 import { ConfigFile } from '../base/config/file.js';
@@ -21,21 +20,16 @@ import { readMark, setMark } from '../engine/marks.js';
 import { isSessionOwner, sessionOwner } from '../engine/owner.js';
 import { newRecord } from '../sessions/admission/new-record.js';
 import { unjoinedRecord } from '../sessions/admission/unjoined.js';
-import { outputOf } from '../system/commands.js';
 import { BerthError, bestEffort, errorCode, MISSING } from '../system/errors.js';
 import { ensureDirectory } from '../system/files.js';
 import type { Fields } from '../system/helper-fields.js';
 import { berthPaths, workspaceOf } from '../system/paths.js';
 import { identify, processes } from '../system/processes.js';
 import type { Identity } from '../system/types.js';
+import { outputInNode } from './program-output.js';
 
-const PROGRAM_MS = 10_000;
 /** How long a launch waits for a silent supervisor. A machine that was slow to start this process gets more time. */
 const PATIENCE_MS = Math.min(30_000, 1000 + 20 * uptimeMs());
-
-export function outputInNode(argv: string[], env: Variables): string {
-  return outputOf(argv, env, PROGRAM_MS);
-}
 
 async function awaitSupervisor(): Promise<Fields> {
   const paths = berthPaths();

@@ -22,8 +22,8 @@ import { newSessionId } from '../system/tag.js';
 import type { Identity } from '../system/types.js';
 import { ownVariables } from '../system/variables.js';
 import type { RunOptions } from './arguments.js';
+import { outputInNode } from './program-output.js';
 import { openReportFile } from './report-file.js';
-import { outputInNode } from './stand-by.js';
 import { startTimeLimit, TIMED_OUT } from './time-limit.js';
 
 const ANSWER_MS = 30_000;
