@@ -86,6 +86,8 @@ export interface Writes {
   toDisk: number;
   /** Bytes to anything, pipes and terminals included. */
   toAnything: number;
+  /** Where the system does not add a finished child's writes to its parent's: a count that grows when one has ended. */
+  endedChildren?: number;
   /** Whether it is waiting for a disk just now, as it does while it flushes a file. */
   awaitsDisk(): boolean;
   /** Whether a file that it could be writing has changed since this wall-clock time. This is the dear part. */

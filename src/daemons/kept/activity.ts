@@ -30,11 +30,14 @@ export interface Work extends Identity {
   cpuMs: number;
   toDisk: number | undefined;
   toAnything: number | undefined;
+  endedChildren: number | undefined;
   runningSamples: number;
   /** The last spans in which it computed, in which it computed or wrote, and in which it used any CPU time at all. */
   computed?: Span;
   worked?: Span;
   stirred?: Span;
+  /** The last span in which a child of its ended whose writes can't be known. */
+  ranCommand?: Span;
 }
 
 export interface Use extends Identity {
@@ -68,7 +71,7 @@ export class Activity {
     return processes.flatMap((one) => this.#use.get(identityKey(one)) ?? []);
   }
 
-  /** A process's counters take in the children that it has waited for, so a script's short commands count too. */
+  /** On Linux a process's counters take in the children that it has waited for, so a script's short commands count. */
   sampleWork(processes: readonly ProcessInfo[]): void {
     const { source, clock } = this.machine;
     const now = clock.elapsed();
@@ -78,7 +81,13 @@ export class Activity {
       if (last && now - last.sampledAt < SAMPLE_MS) continue;
       const writes = index < MOST_READ ? source.writes?.(pid) : undefined;
       const runningSamples = running ? (last?.runningSamples ?? 0) + 1 : 0;
-      const counters = { cpuMs, toDisk: writes?.toDisk, toAnything: writes?.toAnything, runningSamples };
+      const counters = {
+        cpuMs,
+        toDisk: writes?.toDisk,
+        toAnything: writes?.toAnything,
+        endedChildren: writes?.endedChildren,
+        runningSamples,
+      };
       const work: Work = { pid, start, firstSampledAt: now, ...last, ...counters, sampledAt: now };
       this.#work.set(identityKey(one), work);
       if (!last) continue;
@@ -87,6 +96,7 @@ export class Activity {
       const computes =
         usedMs >= Math.max(COMPUTING.leastMs, COMPUTING.share * spanMs) || runningSamples >= RUNNING_SAMPLES;
       if (usedMs > 0) work.stirred = span;
+      if ((writes?.endedChildren ?? 0) > (last.endedChildren ?? Number.POSITIVE_INFINITY)) work.ranCommand = span;
       if (computes) work.computed = span;
       if (computes || (writes && last.toDisk !== undefined && hasWritten(last, writes, clock.now() - spanMs)))
         work.worked = span;

@@ -88,7 +88,7 @@ function extendHistory({ processes, history }: Leftover, readings: LeftoverReadi
   const afterEnd = Math.max(history.endedAt - 1, bornAt + START_UP_MS.afterEnd);
   // What a server did for its session, such as a rebuild, does not show that it has work of its own.
   const countsFrom = server ? afterEnd : Math.min(afterEnd, bornAt + START_UP_MS.inSession);
-  const lastOf = (sign: 'computed' | 'worked' | 'stirred'): number | null => {
+  const lastOf = (sign: 'computed' | 'worked' | 'stirred' | 'ranCommand'): number | null => {
     const counts = (span: Span): boolean => wallTime(span.from) >= countsFrom && wallTime(span.to) > now - RECENT_MS;
     return latest(
       activity.workOf(processes).map(({ [sign]: span }) => (span && counts(span) ? wallTime(span.to) : null)),
@@ -100,6 +100,8 @@ function extendHistory({ processes, history }: Leftover, readings: LeftoverReadi
   const stirred = history.detached && !server ? lastOf('stirred') : null;
   const transferred =
     stirred !== null && stirred > (worked ?? 0) + 1 && isConnectedOutside(processes, readings) ? stirred : null;
+  // Where it can't be told whether a detached script's commands wrote anything, each is taken to have.
+  const ranCommand = history.detached && !server ? lastOf('ranCommand') : null;
 
   const use = activity.useOf(processes);
   // Where short requests can't be seen, the session's end counts as one. So does any work, for at most a day.
@@ -111,7 +113,7 @@ function extendHistory({ processes, history }: Leftover, readings: LeftoverReadi
   return {
     ...history,
     server,
-    workedAt: latest([history.workedAt, worked, transferred]),
+    workedAt: latest([history.workedAt, worked, transferred, ranCommand]),
     usedAt: latest([history.usedAt, ...supposed, ...use.map(({ usedAt }) => usedAt && wallTime(usedAt))]),
     isReturnedTo: history.isReturnedTo || use.some(({ isReturnedTo }) => isReturnedTo),
   };

@@ -28,7 +28,13 @@ function writes(pid: number): Writes | undefined {
   const counts = writesOf(pid);
   if (!counts) return undefined;
   const toDisk = counts.logical + counts.stored;
-  return { toDisk, toAnything: toDisk, awaitsDisk: () => false, changedFileSince: () => false };
+  return {
+    toDisk,
+    toAnything: toDisk,
+    endedChildren: counts.childTicks,
+    awaitsDisk: () => false,
+    changedFileSince: () => false,
+  };
 }
 
 function readChannels(pids: readonly number[], fds?: readonly number[]): Map<number, Channel[]> {

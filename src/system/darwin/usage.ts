@@ -34,7 +34,9 @@ export function threadsOf(pid: number): number | undefined {
 }
 
 /** Bytes are counted as `logical` when they are written to a file, and as `stored` when a flush takes them to the disk. */
-export function writesOf(pid: number): { logical: number; stored: number } | undefined {
+export function writesOf(pid: number): { logical: number; stored: number; childTicks: number } | undefined {
   const counter = readCounters(pid, WRITES);
-  return counter && { logical: counter(WRITES.logical), stored: counter(WRITES.stored) };
+  if (!counter) return undefined;
+  const childTicks = counter(USAGE.childUser) + counter(USAGE.childSystem);
+  return { logical: counter(WRITES.logical), stored: counter(WRITES.stored), childTicks };
 }

@@ -35,6 +35,18 @@ function sessionAfter(box: Box, script: string, names: string[], options = {}) {
 }
 
 describe.each(MARKS)('with %s marks', (marks) => {
+  test('a detached script whose short commands do all its writing stays until they end', async () => {
+    const box = scenarioBox(marks, BRIEF);
+    box.write('job.sh', 'echo $$ >job; until [ -e rest ]; do date >>job.steps; sleep 0.2; done; exec sleep 300');
+    await (await sessionAfter(box, `setsid sh job.sh ${QUIET} &`, ['job'])).end();
+    const lines = () => box.read('job.steps').split('\n').length;
+    const then = lines();
+    // That is twice as long as an idle one may stay.
+    await until(() => lines() > then + 20);
+    box.write('rest', '');
+    await allGone(box, ['job']);
+  });
+
   test('detached jobs run for as long as they work, and a plain one and a spinner get their time', async () => {
     const box = scenarioBox(marks, BRIEF);
     box.write(

@@ -62,7 +62,13 @@ export function linuxProcess(pid: number) {
     session: field(6),
     terminal: field(7),
     terminalGroup: field(8),
-    cpu: { user: field(14) * 10, system: field(15) * 10, childUser: field(16) * 10, childSystem: field(17) * 10 },
+    // XNU times a child exactly, so even the shortest shows. A microsecond for each of its page faults stands for that.
+    cpu: {
+      user: field(14) * 10,
+      system: field(15) * 10,
+      childUser: field(16) * 10,
+      childSystem: field(17) * 10 + field(11) / 1000,
+    },
     threads: field(20),
     start: field(22) * 10,
     ignoredSignals: field(33),
