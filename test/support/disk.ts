@@ -23,6 +23,8 @@ const PATTERNS = {
   outsider: 'quiet lives\nchurner lives\npiper lives\n',
   already: `^wrote it all\nstatus 0\n[^]*${saved(writing('large'))}status 0\n`,
   by_default: `^wrote it all\nstatus 0\n[^]*${full}[^]*${full}`,
+  after_churn: full,
+  rewritten_later: 'status 0\nit is whole\n',
   low: String.raw`^one\n\nberth: the file system at /dev/shm has only ${SIZE} free\. Nothing was stopped\..*\nstatus 0\ntwo\nstatus 0\nberth: the file system at /dev/shm has only`,
   rewritten: '^status 0\nit is whole\n',
   rewritten_under_floor: '^status 0\nit is whole\n',

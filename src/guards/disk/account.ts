@@ -2,6 +2,7 @@ import type { SeenFile, Written } from '../../system/disk-types.js';
 import type { DiskSource } from '../../system/interface/disks.js';
 import { fileAt } from '../../system/seen-file.js';
 import type { Identity } from '../../system/types.js';
+import { heldByOthers } from './rule.js';
 import { WriteCounter } from './write-counter.js';
 
 /** A file's time comes from a clock that lags by a tick of the kernel. */
@@ -9,6 +10,8 @@ export const FILE_TIME_LAG_MS = 20;
 /** A fork storm must not slow the watch. */
 const MOST_PROCESSES = 300;
 const MOST_FILES = 64;
+/** A file system can take this long to give back the blocks of a large file. */
+const FREEING_MS = 3000;
 
 /** A file that a writer was seen to have open, and how much it has added to it. */
 export interface Credit {
@@ -30,6 +33,9 @@ export class Account {
   /** What `before` was at first. */
   readonly start: number;
   #wasRead = false;
+  #heldByOthers = 0;
+  /** When a file of its last shrank or went, or it opened an older one, which may have emptied that. */
+  #mayHaveFreedAt = Number.NEGATIVE_INFINITY;
 
   constructor(
     /** What would be free if the writer had written and deleted nothing. */
@@ -44,7 +50,11 @@ export class Account {
    * Credits the growth of its files, as far as its count of writes goes, since another process may have them open too.
    * `since` is the last look, and `startedAt` the writer's start.
    */
-  read(all: readonly Identity[], within: (path: string) => boolean, times: { since: number; startedAt: number }): void {
+  read(
+    all: readonly Identity[],
+    within: (path: string) => boolean,
+    times: { since: number; startedAt: number; now: number },
+  ): void {
     const processes = all.slice(0, MOST_PROCESSES);
     const files = new Map(
       processes.flatMap(({ pid }) => this.source.openForWriting(pid, within)).map((one) => [one.id, one]),
@@ -53,6 +63,7 @@ export class Account {
       const current = files.get(id) ?? fileAt(file.path);
       if (current?.id === id) files.set(id, current);
       else this.credits.delete(id);
+      if (current?.id !== id || current.size < file.size) this.#mayHaveFreedAt = times.now;
     }
     // The counters come after the sizes, so that they cover all the growth that was seen.
     const written = this.counter.read(processes);
@@ -63,6 +74,7 @@ export class Account {
     this.latest = 0;
     for (const file of files.values()) {
       const earlier = this.credits.get(file.id);
+      if (!earlier && file.bornAt < newFrom) this.#mayHaveFreedAt = times.now;
       const size = earlier?.file.size ?? (file.bornAt >= newFrom ? 0 : file.size);
       const growth = Math.max(0, Math.min(file.size - size, most - this.latest));
       this.credits.set(file.id, { file, bytes: Math.min(file.size, (earlier?.bytes ?? 0) + growth) });
@@ -70,6 +82,19 @@ export class Account {
     }
     const smallest = [...this.credits.values()].sort((a, b) => b.bytes - a.bytes).slice(MOST_FILES);
     for (const { file } of smallest) this.credits.delete(file.id);
+  }
+
+  /** Puts down to others the part of a loss that is not this writer's. A gain is a loss below zero. */
+  settle(loss: number, now: number): void {
+    const held = heldByOthers(this.#heldByOthers, loss, this.latest, now - this.#mayHaveFreedAt < FREEING_MS);
+    this.before -= held - this.#heldByOthers;
+    this.#heldByOthers = held;
+  }
+
+  /** Raises `before` to this, by taking for the writer's own what was put down to others. */
+  raiseTo(before: number): void {
+    this.#heldByOthers = Math.max(0, this.#heldByOthers - Math.max(0, before - this.before));
+    this.before = Math.max(this.before, before);
   }
 
   /** The bytes that it is proven to have in files. */

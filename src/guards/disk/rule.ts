@@ -18,11 +18,11 @@ export function stopPoint(before: number, floor: DiskFloor, total: number): numb
 }
 
 /**
- * What others have taken lowers `before`. What was freed never raises it, since the writer may have freed it itself in
- * order to write it again, as `sort -o` does.
+ * What others hold of the space that a writer began with. Freed space only ever pays that back, and not even that if the
+ * writer may have freed it itself in order to write it again, as `sort -o` does.
  */
-export function beforeAfterLoss(before: number, loss: number, own: number): number {
-  return before - Math.max(0, loss - own);
+export function heldByOthers(held: number, loss: number, own: number, mayHaveFreed: boolean): number {
+  return Math.max(mayHaveFreed ? held : 0, held + loss - own);
 }
 
 export interface Suspect {

@@ -5,7 +5,7 @@ import type { DiskSource } from '../../system/interface/disks.js';
 import { Account } from './account.js';
 import { blameCopies, ClosedFiles, type Followed } from './blame.js';
 import type { VolumeReading, Writing } from './reading.js';
-import { beforeAfterLoss, RESERVE } from './rule.js';
+import { RESERVE } from './rule.js';
 import type { Writer } from './writers.js';
 
 const MIB = 1024 ** 2;
@@ -112,19 +112,20 @@ export class Volume {
   look(writers: readonly Writer[], table: Table): { followed: Followed[]; loss: number } {
     const { source, clock, within } = this.parts;
     const { at: since, free: before } = this.#mark;
-    this.#mark = { free: this.space.free, at: clock.now() };
+    const now = clock.now();
+    this.#mark = { free: this.space.free, at: now };
     const loss = before - this.space.free;
     const followed = writers.map((writer): Followed => {
       const account = this.accounts.get(writer.id) ?? new Account(before, source);
       this.accounts.set(writer.id, account);
       const { processes, startedAt } = writer;
-      account.read(processes, within, { since: since - startedAt < YOUNG_MS ? startedAt : since, startedAt });
+      account.read(processes, within, { since: since - startedAt < YOUNG_MS ? startedAt : since, startedAt, now });
       return { writer, account };
     });
     blameCopies(followed);
     if (loss > 0) this.#closedFiles.blame(followed, table, { loss, left: this.space.free - this.floor });
     for (const { writer, account } of followed) {
-      account.before = beforeAfterLoss(account.before, loss, account.latest);
+      account.settle(loss, now);
       if (since - writer.startedAt < YOUNG_MS) this.#catchUp(account);
     }
     return { followed, loss };
@@ -135,7 +136,7 @@ export class Volume {
    * On a tight disk it is not, since the call may have made that room itself, by emptying a file to write it anew.
    */
   #catchUp(account: Account): void {
-    if (account.start >= this.#tightBelow) account.before = Math.max(account.before, this.space.free + account.inFiles);
+    if (account.start >= this.#tightBelow) account.raiseTo(this.space.free + account.inFiles);
   }
 
   get #isWatched(): boolean {

@@ -6,7 +6,7 @@ import { parseConfig, settingsFor } from '../../../src/base/config/parse.js';
 import { floorOn } from '../../../src/base/config/sections/disk-floor.js';
 import { explainLimit } from '../../../src/engine/causes/limits.js';
 import { LeftFilesSchema } from '../../../src/guards/disk/left-files.js';
-import { beforeAfterLoss, findCulprit, RESERVE, stopPoint } from '../../../src/guards/disk/rule.js';
+import { findCulprit, heldByOthers, RESERVE, stopPoint } from '../../../src/guards/disk/rule.js';
 
 const [MIB, GIB] = [2 ** 20, 2 ** 30];
 const configWith = (value: string) => parseConfig(`[limits]\n${value && `disk_floor = ${value}`}`, '/c.toml', []);
@@ -59,11 +59,12 @@ test.each([
 test('a writer that never holds more than 80% of what was free is not stopped, whatever it rewrites', () => {
   const holdings = fc.array(fc.double({ min: -20, max: 0.8, noNaN: true }), { maxLength: 30 });
   const isLeftAlone = (start: number, shares: number[]) => {
-    let [before, free] = [start, start];
+    let [held, free] = [0, start];
     return shares.every((share) => {
       const loss = free - (1 - share) * start;
       free -= loss;
-      before = beforeAfterLoss(before, loss, Math.max(0, loss));
+      held = heldByOthers(held, loss, Math.max(0, loss), false);
+      const before = start - held;
       return !findCulprit([{ before, latest: loss, stopPoint: stopPoint(before, 'auto', 100 * GIB) }], free, loss);
     });
   };

@@ -109,6 +109,26 @@ by_default_agent() {
   done
 }
 
+# Another program takes and frees more than the whole file system in all, while the call has yet to write.
+after_churn() { agent after_churn_agent; }
+after_churn_agent() {
+  (
+    await test -e started
+    for _ in 1 2 3; do head -c 70M /dev/zero >$D/theirs && sleep 0.6 && rm $D/theirs && sleep 0.6; done
+    : >go
+  ) &
+  call ": >started; until [ -e go ]; do sleep 0.05; done; scribbler log $D/log 200"
+  not_full
+}
+
+# The same program takes most of the space and keeps it. What the call then frees is not that program's doing.
+rewritten_later() { scribbler log $D/data 60 2>/dev/null && agent rewritten_later_agent; }
+rewritten_later_agent() {
+  (await test -e started && sleep 1.2 && leave_free 3 && sleep 0.6 && : >go) &
+  call ": >started; until [ -e go ]; do sleep 0.05; done; scribbler out - 60 >$D/data 2>/dev/null"
+  (($(stat -c %s $D/data) == 60 * 1048576)) && echo 'it is whole'
+}
+
 # Nothing slows this writer, so it has used the reserve up within milliseconds.
 full_speed() { agent full_speed_agent; }
 full_speed_agent() {
