@@ -17,7 +17,7 @@ import { type Presence, portsOf, serverAmong } from '../../engine/evidence.js';
 import { knownName } from '../../engine/names.js';
 import { sessionOwner } from '../../engine/owner.js';
 import type { Member } from '../../engine/session-verdicts.js';
-import { identityKey, sameProcess } from '../../system/processes.js';
+import { identityKey, isAlive, sameProcess } from '../../system/processes.js';
 import { hasAgent } from '../life/states.js';
 import type { SessionsAndKept } from '../parts.js';
 import type { Session } from '../session.js';
@@ -57,10 +57,12 @@ export function sampleBackground(
   { table, judgement }: Survey,
 ): void {
   const { record, calls } = session;
-  if (!inheritances.has(session)) {
-    const first = [record.agent, record.launcher].flatMap((one) => table.get(one?.pid ?? 0) ?? []);
-    const alive = first.find((one) => sameProcess(one, record.agent) || sameProcess(one, record.launcher));
-    if (alive) inheritances.set(session, readInherited(engine.source, alive));
+  for (const first of [record.agent, record.launcher]) {
+    const row = first && table.get(first.pid);
+    if (inheritances.has(session) || !row || !sameProcess(row, first)) continue;
+    const inherited = readInherited(engine.source, row);
+    // An agent that has ended since the scan shows no variables. Its launcher had the same.
+    if (isAlive(row, engine.source)) inheritances.set(session, inherited);
   }
   const isInBackground = ({ call, relays, process: { name } }: Member): boolean =>
     !relays && name !== 'sleep' && (call === undefined || !calls.all.get(call)?.wrapper);
