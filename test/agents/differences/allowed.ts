@@ -1,4 +1,4 @@
-/** A difference that is Berth's job. docs/differences.md shows `what` and `why`, and a test keeps the two the same. */
+/** A difference that is Berth's job. docs/internals/differences.md shows `what` and `why`, and a test keeps the two the same. */
 export interface Allowance {
   what: string;
   why: string;
@@ -101,6 +101,21 @@ export const ALLOWED: Allowance[] = [
   {
     what: 'When memory is short, a heavy command waits before it starts, or is paused. One line in its output says so',
     why: 'Commands that take turns all finish, where together some would be killed. `sharing.enabled = false` turns this off',
+    rules: [],
+  },
+  {
+    what: 'On a busy CPU, a call that is no server gives way to your own programs, and one that is known to want most of the cores may wait before it starts',
+    why: 'Your editor stays usable, and jobs that take turns finish sooner on average. `sharing.enabled = false` turns this off',
+    rules: [],
+  },
+  {
+    what: 'In opencode and Gemini CLI, a call returns 2 s after its shell has exited even if a background process holds its output. One line names that process and the file for its further output. A `berth-helper` copies the output of each call',
+    why: 'Those agents would wait until the process ended or the call timed out',
+    rules: [],
+  },
+  {
+    what: "A call's output ends with one line if something of the session spins, has passed a quarter of the memory, or writes to a disk that is low",
+    why: 'The model can deal with it before anything has to be stopped. See [alerts](alerts.md)',
     rules: [],
   },
   {
