@@ -72,6 +72,8 @@ export function followUpCalls(parts: SessionControl, session: Session, survey: S
     putIntoWords(parts, call);
     session.activeAt = Math.max(session.activeAt, endedAt ?? survey.at);
     reportBreach(parts, session, call);
+    // The launcher may have yet to name the agent whose call this is.
+    if (interrupted && record.state === 'starting') continue;
     call.interrupted = false;
     if (interrupted && record.state === 'running') {
       stopAgentsOfCall(parts, session, number);
