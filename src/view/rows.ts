@@ -15,8 +15,9 @@ export { processLabel } from './process-rows.js';
 
 export const LONG_IDLE_MS: number = 30 * 60_000;
 
-export const ORDERS: Record<Order, (row: Row) => number> = {
-  age: (row): number => row.ageMs,
+export const ORDERS: Record<Order, (row: Row, session: ShownSession) => number> = {
+  // Each row's age is from a reading of the clock of its own, by which two sessions could change places.
+  age: (_, { startedAt }): number => -Date.parse(startedAt),
   memory: (row): number => row.memory ?? 0,
   idle: (row): number => row.idleMs ?? 0,
 };
@@ -95,8 +96,8 @@ export function rowsOf(listing: Overview, options: RowOptions): Row[] {
   const rank = ORDERS[options.order];
   const trees = sessions
     .filter(({ parent }) => parent === null || !ids.has(parent))
-    .map((root) => sessionBranch(listing, root, options))
-    .sort((a, b) => rank(b.row) - rank(a.row));
+    .map((root) => ({ ...sessionBranch(listing, root, options), root }))
+    .sort((a, b) => rank(b.row, b.root) - rank(a.row, a.root));
   const orphansLast = brokers.toSorted((a, b) => Number(a.origin === 'orphan') - Number(b.origin === 'orphan'));
   const hasNoSession = ({ session }: { session: string | null }): boolean => session === null || !ids.has(session);
   const leftFiles = filesInMemory.filter(hasNoSession);

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { activityOf } from '../../src/view/activity.js';
 import { treesOf } from '../../src/view/listing.js';
 import { findPortOwners } from '../../src/view/port-owners.js';
@@ -113,6 +113,14 @@ test('an agent is shown without its flags and its own ports, and any other comma
   expect(first).toMatch(/shop: opencode +idle/);
   expect(first).not.toContain('4096');
   expect(second).toMatch(/shop: vite --open .* 5173/);
+});
+
+test('sessions of one age keep their order, however the clock moves while they are drawn', () => {
+  let now = NOW;
+  const clock = vi.spyOn(Date, 'now').mockImplementation(() => (now += 5));
+  onTestFinished(() => clock.mockRestore());
+  const sessions = ['one', 'two', 'three'].map((name) => session({ id: name, tree: name, workspace: `/src/${name}` }));
+  expect(screenOf(sessions)).toMatch(/one: .*two: .*three: /s);
 });
 
 test('at 80 columns, names, who waits and the remedy of an alert stay whole', () => {
