@@ -10,7 +10,8 @@ import { Crowd, isStopped, JOB, parentOf, pausedBehindAnother } from './crowd.js
 test('an unknown call is paused unseen by its shell, and the next time it waits before it starts', async () => {
   const crowd = onMac(new Crowd());
   // With job control, a shell that saw its child stop would go on at once, with status 147.
-  const script = `set -m; ${JOB} 120 young 0.02; echo status $?`;
+  // The model is slow to read, so the job grows slowly enough to be paused within the last 10 MiB.
+  const script = `set -m; ${JOB} 120 young 0.04; echo status $?`;
   const { first, second } = await pausedBehindAnother(crowd, script);
   expect(second.asks()).toBe(false);
   expect((await crowd.held('paused')).hold.reason).toMatch(/growing, with 1 heavy command ahead of it in the 200 MiB/);
