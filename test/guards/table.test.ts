@@ -6,7 +6,7 @@ import { buildEdited } from './edited-build.js';
 test('a new guard is one file and one row, and its stop is explained and logged like any other', async () => {
   const newBox = await buildEdited({
     'guards/table.ts': [
-      ['import', "import { toyGuard } from './toy-guard.js';\nimport"],
+      ['import', "import { toyGuard } from '../../test/guards/toy-guard.js';\nimport"],
       ['[] = [', '[] = [toyGuard,'],
     ],
   });

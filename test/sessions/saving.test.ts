@@ -39,7 +39,8 @@ function stubborn(box: Box, name: string, step: string, redirection = '>/dev/nul
 describe.each(MARKS)('with %s marks', (marks) => {
   test('what writes files after TERM finishes, and what idles or only talks is killed', async () => {
     const box = scenarioBox(marks, '[cleanup]\ngrace = "1s"\n');
-    const memory = mkdtempSync('/dev/shm/saving');
+    // macOS has no file system in memory.
+    const memory = mkdtempSync(marks === 'macOS' ? box.path('saving') : '/dev/shm/saving');
     onTestFinished(() => rmSync(memory, { recursive: true }));
     const scripts = {
       disk: stubborn(box, 'disk', `open F, '>>data'; print F 'x'; close F`),
