@@ -113,6 +113,8 @@ env_key = "MOCK_KEY"
     env: { OPENAI_API_KEY: 'dummy', OPENAI_BASE_URL: `${url}/v1`, OPENAI_MODEL: 'mock' },
     files: {
       '.qwen/settings.json': json({
+        // Qwen Code would add this to the file itself.
+        $version: 4,
         security: { auth: { selectedType: 'openai' } },
         general: { enableAutoUpdate: false },
         privacy: { usageStatisticsEnabled: false },

@@ -51,7 +51,8 @@ function prepare() {
   for (const name of ['package.json', 'dist', 'shell', 'integrations']) {
     cpSync(join(PACKAGE, name), join(staged, name), { recursive: true });
   }
-  const koffi = dirname(createRequire(join(PACKAGE, 'package.json')).resolve('koffi'));
+  // The lab has the Windows build of the locked version. An installed package may have got a newer koffi.
+  const koffi = dirname(createRequire(join(CHECKOUT, 'package.json')).resolve('koffi'));
   cpSync(koffi, join(root, 'node_modules/koffi'), { recursive: true });
   cpSync(join(LAB, 'wine/koffi-win32-x64'), join(root, 'node_modules/@koromix/koffi-win32-x64'), { recursive: true });
   // Node refuses the version of Windows that Wine reports by default.
