@@ -27,7 +27,8 @@ function transcriptsOf({ directory, openFiles }: ActivityFacts): string[] {
     files: openFiles().filter((file) => TRANSCRIPT.test(file)),
     at: now,
   };
-  found.set(directory, entry);
+  // Codex opens its first transcript moments after its start, so an empty list does not stay true.
+  if (entry.files.length > 0) found.set(directory, entry);
   return entry.files;
 }
 
