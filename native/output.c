@@ -39,6 +39,7 @@ static bool open_socket_pair(int ends[2]) {
 // same, the output is dropped, since the writer must never block.
 static void append_to_file(int file, const char *bytes, size_t length) {
   static char newer_half[LARGEST_FILE / 2];
+  if (file < 0) return;
   off_t size = lseek(file, 0, SEEK_END);
   if (size + (off_t)length > LARGEST_FILE) {
     ssize_t kept = pread(file, newer_half, sizeof newer_half, size - (off_t)sizeof newer_half);
@@ -51,7 +52,8 @@ static void append_to_file(int file, const char *bytes, size_t length) {
 // Copies one chunk to the agent, or to the file once the agent has had its end. Returns the chunk's size.
 static ssize_t copy_chunk(Route *route, int file) {
   static char chunk[CHUNK];
-  ssize_t count = route->from < 0 ? -1 : read(route->from, chunk, sizeof chunk);
+  if (route->from < 0) return 0;
+  ssize_t count = read(route->from, chunk, sizeof chunk);
   if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) close_route(route);
   if (count <= 0) return 0;
   if (route->to < 0) append_to_file(file, chunk, (size_t)count);
