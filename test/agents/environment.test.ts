@@ -22,7 +22,8 @@ test.for([
   trial.agents.steps(['echo "profile=${PROFILE-unset}."']);
   await trial.install();
   const command = [...trial.prefix, ...trial.agents.argv(name)].map(shellQuote).join(' ');
-  const line = `PATH=${shellQuote(trial.box.env.PATH)}; unset PROFILE; ${command} </dev/null; :`;
+  // The shell stays, since tmux's notice of a dead pane would scroll the agent's one line away.
+  const line = `PATH=${shellQuote(trial.box.env.PATH)}; unset PROFILE; ${command} </dev/null; read -r`;
   await new Terminal(context, trial.box, ['bash', '-lic', line]).see(FINAL_TEXT);
   expect(trial.agents.results()[0]).toContain('profile=unset.');
 });

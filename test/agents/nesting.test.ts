@@ -28,7 +28,9 @@ test.for(pairs)('$inner started by $outer, by $mode, shares its ceiling and ends
   box.config('[limits]\ncall_memory = "2G"\ntree_memory = "600M"\n');
   await trial.install();
   const hold = `node -e 'held = Buffer.alloc(200 << 20, 1); fs.writeFileSync("held", ""); setTimeout(() => {}, 600000)'`;
-  const nested = `${shellLine(trial.prefix)} ${agents.line(inner, 'inner')}; echo "nested=$?"`;
+  // Copilot CLI keeps Qwen Code's key from its commands.
+  const key = inner === 'qwen' ? 'OPENAI_API_KEY=dummy ' : '';
+  const nested = `${key}${shellLine(trial.prefix)} ${agents.line(inner, 'inner')}; echo "nested=$?"`;
   let sessions = [];
   let afterwards = [];
   agents.steps([
