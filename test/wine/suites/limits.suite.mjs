@@ -66,11 +66,11 @@ test('the jobs of a tree and of a call carry their limits, which never bind what
   const { id } = await box.session(agent);
   const flags = ACTIVE_PROCESS | JOB_MEMORY;
   await eventually(() => assert.deepEqual(limitsOf(box, id, 7), { flags, tasks: 9, memory: 600 * MIB }));
-  // The ceiling, the reserve, and what the agent itself uses.
+  // The ceiling and the reserve. The command is no agent, so it is under the ceiling and has no room of its own.
   const tree = await until(() => limitsOf(box, id, 0));
   assert.equal(tree.flags, flags);
-  assert.ok(tree.memory > 3072 * MIB && tree.memory < 3584 * MIB, `${tree.memory}`);
-  assert.ok(tree.tasks >= 83 && tree.tasks < 90, `${tree.tasks}`);
+  assert.ok(tree.memory >= 3072 * MIB && tree.memory < 3584 * MIB, `${tree.memory}`);
+  assert.ok(tree.tasks >= 82 && tree.tasks < 90, `${tree.tasks}`);
 
   await box.json('keep', String(command));
   await eventually(() => assert.equal(limitsOf(box, id, 7).flags, 0));
