@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { AGENT_BIN, Agents, shellLine } from '../support/agents.js';
 import { Box, until } from '../support/box.js';
+import { OFFLINE } from '../support/mock-configs.js';
 import { MATRIX } from './subjects.js';
 import { hog, Trial } from './trial.js';
 
@@ -28,9 +29,9 @@ test.for(pairs)('$inner started by $outer, by $mode, shares its ceiling and ends
   box.config('[limits]\ncall_memory = "2G"\ntree_memory = "600M"\n');
   await trial.install();
   const hold = `node -e 'held = Buffer.alloc(200 << 20, 1); fs.writeFileSync("held", ""); setTimeout(() => {}, 600000)'`;
-  // Copilot CLI keeps Qwen Code's key from its commands.
-  const key = inner === 'qwen' ? 'OPENAI_API_KEY=dummy ' : '';
-  const nested = `${key}${shellLine(trial.prefix)} ${agents.line(inner, 'inner')}; echo "nested=$?"`;
+  // Copilot CLI keeps from its commands the variables that lead Qwen Code to its model.
+  const hidden = inner === 'qwen' ? Object.entries(OFFLINE.qwen(agents.url).env) : [];
+  const nested = `${hidden.map(([name, value]) => `${name}=${shellLine([value])} `).join('')}${shellLine(trial.prefix)} ${agents.line(inner, 'inner')}; echo "nested=$?"`;
   let sessions = [];
   let afterwards = [];
   agents.steps([
