@@ -200,7 +200,9 @@ function withHiddenListeners(pids: readonly number[], held: Held): Held {
     if (file && file.uid === uid) credited.set(inode, hidden.filter(isOlder));
   }
   for (const inode of findHolders(allPids(), new Set(credited.keys())).keys()) credited.delete(inode);
-  return new Map([...[...credited].filter(([, holders]) => holders.length > 0), ...held]);
+  // A listener that has closed during that search has no holder either.
+  const open = new Set([...tcpRows(process.pid, readListening), ...unixRows(process.pid)].map(({ inode }) => inode));
+  return new Map([...[...credited].filter(([inode, holders]) => holders.length > 0 && open.has(inode)), ...held]);
 }
 
 export function displayClients(pids: readonly number[]): number[] {

@@ -85,8 +85,8 @@ describe.each(MARKS)('with %s marks', (marks) => {
     const before = await Promise.all([box.pid('users'), box.pid('kept')]);
     const restart = (name: string) => `kill $(cat ${name}); rm ${name} ${name}.sock; ${serve(name)} &`;
     const script = `${restart('users')} ${restart('kept')} ${serve('own')} & ${awaitFiles('own')}; ${restart('own')}`;
-    // The model takes longer to find who holds each address than a script, unlike an agent, takes to make its first call.
-    const wait = marks === 'macOS' ? awaitFiles('$BERTH_STATE/sessions/$BERTH_SESSION/listeners.json') : '';
+    // A script, unlike an agent, can make its first call before Berth has found who holds each address.
+    const wait = awaitFiles('$BERTH_STATE/sessions/$BERTH_SESSION/listeners.json');
     const session = await sessionAfter(box, `${wait}\n${script}`, ['users', 'kept', 'own']);
     expect(before.filter(alive)).toEqual([]);
     const { pid: supervisor } = await box.json(['daemon', 'status']);
