@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { call, clientOf, peer } from '../daemons/kept/scene.js';
 import { alive, dispose, need, until } from '../support/box.js';
 import { LOADS } from '../support/limits.js';
-import { awaitFiles, killAll, living, sleeper, startSession } from '../support/scenario.js';
+import { allGone, awaitFiles, killAll, living, sleeper, startSession } from '../support/scenario.js';
 import { forkedWorkers } from './loads.js';
 import { MacBox, macPackage, traced } from './mac.js';
 
@@ -77,7 +77,7 @@ test('a process table that cannot be read for a while ends no session, and stops
   expect((await box.json(['ps'])).sessions).toMatchObject([{ id: session.id, state: 'running' }]);
   expect(await living(box, ['agent', 'left'])).toEqual(['agent', 'left']);
   await session.end();
-  expect(await living(box, ['left'])).toEqual([]);
+  await allGone(box, ['left']);
 });
 
 test('under a framework build of Python, a script is known and spared by its own name', async (context) => {
