@@ -13,6 +13,8 @@ const COMPUTING = { share: 0.1, leastMs: 50 } as const;
 const RUNNING_SAMPLES = 3;
 /** An event loop wakes itself by writing eight bytes, now and then. */
 const WAKE_UP = { bytes: 8, mostInSample: 32 } as const;
+/** A half-closed connection is not listed. When it shows again as closed, it must not pass for a new request. */
+const HALF_CLOSED_MS = 30_000;
 /** A fork storm must not slow the pass. Past this many processes, only CPU time is read. */
 const MOST_READ = 200;
 /** A file's time comes from a clock that lags by a tick of the kernel. */
@@ -41,8 +43,8 @@ export interface Work extends Identity {
 }
 
 export interface Use extends Identity {
-  /** The connections of the last look. One that closed long ago stays in the kernel's table for a minute. */
-  connections: Set<string>;
+  /** When each connection was last seen. One that closed long ago stays in the kernel's table for a minute. */
+  connections: Map<string, number>;
   hadClient: boolean;
   usedAt?: number;
   /** Somebody has connected since the first look. */
@@ -109,12 +111,15 @@ export class Activity {
     const isNew = (connection: string): boolean => !last?.connections.has(connection);
     const hadClient = clients.some((client) => client === 'outside' || isOutside(client));
     const hadRequest = closed.some(isNew) || (hadClient && (!last?.hadClient || open.some(isNew)));
+    const now = this.machine.clock.elapsed();
+    const connections = new Map([...(last?.connections ?? [])].filter(([, seenAt]) => now - seenAt < HALF_CLOSED_MS));
+    for (const connection of [...open, ...closed]) connections.set(connection, now);
     this.#use.set(identityKey(server), {
       pid: server.pid,
       start: server.start,
-      connections: new Set([...open, ...closed]),
+      connections,
       hadClient,
-      usedAt: hadClient || hadRequest ? this.machine.clock.elapsed() : last?.usedAt,
+      usedAt: hadClient || hadRequest ? now : last?.usedAt,
       isReturnedTo: !!last && (last.isReturnedTo || hadRequest),
     });
   }
