@@ -1,13 +1,14 @@
 // Every stop is ordered here. Guards and life cycles say what and why; the enforcer sets the terms and keeps the log.
 import type { LogEvent } from '../base/log/events.js';
-import { containFault, logFault } from '../base/log/faults.js';
+import { containFault } from '../base/log/faults.js';
 import { plural } from '../system/printable.js';
 import type { Identity } from '../system/types.js';
 import { describeCause, isLimit, type StopCause } from './causes/cause.js';
+import type { Survey } from './census.js';
 import type { Engine } from './engine.js';
 import { MOST_SAVING_MS } from './escalation.js';
-import { type Owner, sessionOf } from './owner.js';
-import { harshness, type Order, type Outcome, Reaper, type StopTerms } from './reaper.js';
+import { type Owner, ownerKey, sessionOf } from './owner.js';
+import { killAtOnce, type Order, type Outcome, Reaper, type StopTerms } from './reaper.js';
 
 /** A runaway that ignores TERM goes on growing, so it gets less grace than a leftover. */
 export const LIMIT_GRACE_MS = 200;
@@ -78,72 +79,80 @@ function logDaemon({ log, daemon }: StopTarget, reason: string, { stopped }: Out
 
 function orderFor({ target, cause, skipsTerm }: StopAction): Order {
   const atLimit = isLimit(cause);
-  const reason = describeCause(cause);
   return {
     ...target,
     atLimit,
     skipsTerm,
     graceMs: atLimit ? Math.min(LIMIT_GRACE_MS, target.graceMs) : target.graceMs,
     maySaveWithin: atLimit ? undefined : target.maySaveWithin,
-    onBegin: (): void => target.onOrdered?.(cause),
     onPutOff(pid, command): void {
       const message = `put off KILL for ${command} (pid ${pid}): it is still writing files, and has up to ${MOST_SAVING_MS / 1000} s to finish`;
       target.log({ event: 'saving', pid, command, message });
     },
-    onDone(outcome): void {
-      logSurvivors(target, reason, outcome);
-      (target.daemon ? logDaemon : logEachProcess)(target, reason, outcome);
-      target.onStopped?.(outcome);
-    },
   };
 }
 
-export class Enforcer {
-  readonly #reaper: Reaper;
+function harshness({ skipsTerm, cause }: StopAction): number {
+  if (skipsTerm) return 2;
+  return isLimit(cause) ? 1 : 0;
+}
 
-  constructor(private readonly engine: Pick<Engine, 'source' | 'clock' | 'census' | 'wake'>) {
-    this.#reaper = new Reaper(engine.source, engine.clock);
-  }
+/** A stop that has been ordered, and is not over. */
+interface Pending {
+  action: StopAction;
+  reason: string;
+  reaper: Reaper;
+  waiting: ((outcome: Outcome) => void)[];
+}
+
+export class Enforcer {
+  readonly #pending = new Set<Pending>();
+
+  constructor(private readonly engine: Pick<Engine, 'source' | 'clock' | 'census' | 'wake'>) {}
 
   get busy(): boolean {
-    return this.#reaper.busy;
+    return this.#pending.size > 0;
   }
 
   /** The owners whose stop is about to send its first signals. Those must rest on a fresh reading. */
   get beginning(): Owner[] {
-    return this.#reaper.waiting.map(({ owner }) => owner);
+    return [...this.#pending].flatMap(({ reaper }) => (reaper.hasBegun ? [] : reaper.order.owner));
   }
 
   /** Whether some stop seems to be over, which only a thorough survey can confirm. */
   get isConcluding(): boolean {
-    return this.#reaper.isConcluding;
+    return [...this.#pending].some(({ reaper }) => reaper.looksDone);
   }
 
   /** Whether a stop is under way that takes in all of this owner, or at least this one of its processes. */
   isStopping(owner: Owner, member?: Identity): boolean {
-    return this.#reaper.ordersFor(owner, member).length > 0;
+    return [...this.#pending].some(({ reaper }) => reaper.takesIn(owner, member));
   }
 
   /** The same, for a stop whose cause is a limit. */
   isStoppingAtLimit(owner: Owner, member?: Identity): boolean {
-    return this.#reaper.ordersFor(owner, member).some(({ atLimit }) => atLimit);
+    return [...this.#pending].some(({ reaper }) => reaper.order.atLimit && reaper.takesIn(owner, member));
   }
 
   /** Orders the stops that one pass has decided on. The harshest goes first, so a gentler one for its owner adds nothing. */
   enforce(stops: readonly Stop[]): void {
-    const orders = stops.filter((one) => one.do === 'stop').map(orderFor);
-    orders.sort((a, b) => harshness(b) - harshness(a));
-    for (const order of orders) containFault('ordering a stop', () => void this.#give(order));
+    const actions = stops.filter((one) => one.do === 'stop').sort((a, b) => harshness(b) - harshness(a));
+    for (const action of actions) containFault('ordering a stop', () => void this.stop(action));
     // A container that its engine did not stop is still listed, so its life cycle asks again.
     for (const action of stops.filter((one) => one.do === 'stop-container')) this.stopContainer(action).catch(() => {});
   }
 
   /**
    * Orders one stop, and resolves when nothing is left. If the owner is being stopped already, it only waits for that
-   * stop, unless it is the harsher of the two.
+   * stop, unless it is the harsher of the two. Both then run side by side.
    */
   stop(action: StopAction): Promise<Outcome> {
-    return this.#give(orderFor(action));
+    this.engine.wake(0);
+    const key = ownerKey(action.target.owner);
+    const covers = ({ action: other }: Pending): boolean =>
+      !other.target.only && ownerKey(other.target.owner) === key && harshness(other) >= harshness(action);
+    const { waiting } = [...this.#pending].find(covers) ?? this.#begin(action);
+    return new Promise((resolve) => waiting.push(resolve));
   }
 
   /** Rejects if the container's engine refuses. */
@@ -156,22 +165,38 @@ export class Enforcer {
 
   /** Takes every stop one step further. It is the last step of a pass. */
   advance(): void {
-    if (!this.#reaper.busy) return;
+    if (!this.busy) return;
     // A runaway is signalled in the pass that finds it. Any other stop can wait for the next scan.
-    const urgent = this.#reaper.waiting.flatMap(({ owner, atLimit }) => (atLimit ? (sessionOf(owner) ?? []) : []));
+    const urgent = [...this.#pending].flatMap(({ reaper: { hasBegun, order } }) =>
+      order.atLimit && !hasBegun ? (sessionOf(order.owner) ?? []) : [],
+    );
     const survey = this.engine.census.completedFor([...new Set(urgent)]);
-    this.#reaper.advance(survey, (error) => logFault('stopping processes', error));
+    for (const pending of this.#pending) containFault('stopping processes', () => this.#advance(pending, survey));
   }
 
   /** Kills these owners' processes with no grace period, because the supervisor is about to exit. */
   killNow(owners: readonly Owner[]): void {
     if (owners.length === 0) return;
     const survey = this.engine.census.survey({ fresh: owners });
-    for (const owner of owners) this.#reaper.killNow(owner, survey);
+    for (const owner of owners) killAtOnce(this.engine.source, owner, survey);
   }
 
-  #give(order: Order): Promise<Outcome> {
-    this.engine.wake(0);
-    return this.#reaper.stop(order);
+  #begin(action: StopAction): Pending {
+    const reaper = new Reaper(orderFor(action), this.engine.source, this.engine.clock);
+    const pending: Pending = { action, reason: describeCause(action.cause), reaper, waiting: [] };
+    this.#pending.add(pending);
+    action.target.onOrdered?.(action.cause);
+    return pending;
+  }
+
+  #advance(pending: Pending, survey: Survey): void {
+    const outcome = pending.reaper.advance(survey);
+    if (!outcome) return;
+    this.#pending.delete(pending);
+    for (const resolve of pending.waiting) resolve(outcome);
+    const [{ target }, reason] = [pending.action, pending.reason];
+    logSurvivors(target, reason, outcome);
+    (target.daemon ? logDaemon : logEachProcess)(target, reason, outcome);
+    target.onStopped?.(outcome);
   }
 }
