@@ -1,10 +1,8 @@
 import type { ProcessSource } from '../../system/source.js';
 import { CgroupContainment } from './cgroup/containment.js';
 import { acquireGroups } from './cgroup/delegate.js';
-import type { Containment } from './containment.js';
+import { Containment } from './containment.js';
 import { JobContainment } from './job/containment.js';
-import { Jobs } from './job/jobs.js';
-import { Watchdog } from './watchdog/containment.js';
 
 export interface ContainmentOptions {
   source: ProcessSource;
@@ -22,10 +20,10 @@ export async function chooseContainment(
 ): Promise<{ containment: Containment; reason: string }> {
   const { source, onEvent } = options;
   const offer = source.kernelLimits;
-  if (offer.kind === 'none') return { containment: new Watchdog(source), reason: offer.reason };
+  if (offer.kind === 'none') return { containment: new Containment(source), reason: offer.reason };
   if (offer.kind === 'jobs') {
-    return { containment: new JobContainment(source, new Jobs(offer.jobObjects), onEvent), reason: offer.reason };
+    return { containment: new JobContainment(source, offer.jobObjects, onEvent), reason: offer.reason };
   }
   const { groups, reason } = await acquireGroups(options.cgroup, options.scope);
-  return { containment: groups ? new CgroupContainment(source, groups, onEvent) : new Watchdog(source), reason };
+  return { containment: groups ? new CgroupContainment(source, groups, onEvent) : new Containment(source), reason };
 }

@@ -4,16 +4,19 @@ import type { Enclosure } from '../../reaper.js';
 import type { Group, ProcessInfo } from '../../table.js';
 import type { Unit } from '../../unit.js';
 import { leastOf, UNLIMITED } from '../breach.js';
-import type {
-  ContainedDaemon,
-  ContainedSession,
-  EncloseOptions,
-  Inspection,
-  Level,
-  Role,
-  Workload,
+import {
+  type ContainedDaemon,
+  type ContainedSession,
+  Containment,
+  ceilingOf,
+  type Enclosed,
+  type EncloseOptions,
+  hasFixedLimit,
+  type Inspection,
+  type Level,
+  type Role,
+  type Workload,
 } from '../containment.js';
-import { ceilingOf, hasFixedLimit, Watchdog } from '../watchdog/containment.js';
 import { Ceilings } from './ceilings.js';
 import { forkRefusals, oomKills } from './counters.js';
 import { CpuWeights } from './cpu-weights.js';
@@ -33,7 +36,7 @@ function isOutsideItsGroup({ isCommand, processes }: Unit): boolean {
 }
 
 /** Enforces caps through a delegated cgroup v2 subtree. */
-export class CgroupContainment extends Watchdog {
+export class CgroupContainment extends Containment {
   override readonly level: Level = 'cgroup';
   readonly #kernel: KernelWatch;
   readonly #ceilings: Ceilings;
@@ -64,7 +67,7 @@ export class CgroupContainment extends Watchdog {
     session: ContainedSession,
     [leader, ...others]: readonly Identity[],
     { parent, ownCgroups }: EncloseOptions,
-  ): Promise<'grouped' | 'ungrouped' | 'failed'> {
+  ): Promise<Enclosed> {
     // A tree has one enforcer, so that its ceiling counts every session in it.
     if (!leader || (parent ? !parent.grouped : ownCgroups)) return 'ungrouped';
     const { groups } = this;
@@ -135,7 +138,7 @@ export class CgroupContainment extends Watchdog {
     return { accounts, findings: [...byKernel.findings, ...polled.findings], headroom };
   }
 
-  weighCalls(areBusy: boolean): void {
+  override weighCalls(areBusy: boolean): void {
     this.#weights.set(areBusy);
   }
 

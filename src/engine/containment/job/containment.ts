@@ -1,12 +1,25 @@
+import type { Job, JobObjects } from '../../../system/interface/resources.js';
 import type { ProcessSource } from '../../../system/source.js';
 import type { Identity, Usage } from '../../../system/types.js';
+import { tagOf } from '../../marks.js';
+import { ownerKey, sessionOwner } from '../../owner.js';
 import type { ProcessInfo, Table } from '../../table.js';
 import type { SessionUnit } from '../../unit.js';
 import type { Breach } from '../breach.js';
-import type { ContainedSession, Finding, Inspection, Level, Workload } from '../containment.js';
-import { Watchdog } from '../watchdog/containment.js';
-import { type Job, type Jobs, RESERVE } from './jobs.js';
+import {
+  type ContainedSession,
+  Containment,
+  type Finding,
+  type Inspection,
+  type Level,
+  type Workload,
+} from '../containment.js';
 
+/**
+ * An agent can't be outside the job that its commands are born in, and a job refuses whoever asks last. The watchdog
+ * acts at the ceiling itself, so the job's own limit sits this much higher, where only a burst can reach it.
+ */
+const RESERVE: Usage = { memory: 1024 ** 3, tasks: 32 };
 /** A command that was refused memory soon exits, and its wrapper must find the reason by then. */
 const LISTEN_MS = 25;
 
@@ -19,15 +32,17 @@ function outsidersOf(job: Job, table: Table, counts: (member: ProcessInfo) => bo
 }
 
 /** Keeps Job Objects in step with the sessions: who is in which, their limits, and what those refused. */
-export class JobContainment extends Watchdog {
+export class JobContainment extends Containment {
   override readonly level: Level = 'job';
+  /** The jobs of sessions and of their calls, by their owners' keys. */
+  readonly #jobs = new Map<string, Job>();
   /** The calls' jobs that have their limits on, with what each has refused since the last inspection. */
   readonly #capped = new Map<Job, { refused?: Breach['kind'] }>();
   #timer: NodeJS.Timeout | undefined;
 
   constructor(
     source: ProcessSource,
-    private readonly jobs: Jobs,
+    private readonly system: JobObjects,
     private readonly onEvent: () => void,
   ) {
     super(source);
@@ -39,15 +54,15 @@ export class JobContainment extends Watchdog {
 
   /** The launcher starts the agent in the job. An agent that is running already can't safely be put in one. */
   override adopt(session: ContainedSession): void {
-    if (session.launcher) this.jobs.open(session);
+    if (session.launcher) this.#open(session);
   }
 
   override marksProcesses(session: ContainedSession): boolean {
-    return !!this.jobs.find(session);
+    return !!this.#find(session);
   }
 
   override stuckInside<Freed extends Identity>(session: ContainedSession, freed: readonly Freed[]): Freed[] {
-    const inside = new Set(this.jobs.find(session)?.pids());
+    const inside = new Set(this.#find(session)?.pids());
     return freed.filter(({ pid }) => inside.has(pid));
   }
 
@@ -65,8 +80,30 @@ export class JobContainment extends Watchdog {
     return { ...polled, findings: [...refusals, ...polled.findings] };
   }
 
-  override release(session: ContainedSession, call?: number): void {
-    for (const job of this.jobs.close(session, call)) this.#capped.delete(job);
+  /** What is still in a job that is closed was kept, and loses the job's limits. */
+  override release({ id }: ContainedSession, call?: number): void {
+    for (const [key, job] of this.#jobs) {
+      if (job.tag.session !== id || (call !== undefined && job.tag.call !== call)) continue;
+      job.limit();
+      job.close();
+      this.#jobs.delete(key);
+      this.#capped.delete(job);
+    }
+  }
+
+  /** Without a call's number, it means the session's own job. */
+  #find({ id }: ContainedSession, call?: number): Job | undefined {
+    return this.#jobs.get(ownerKey(sessionOwner(id, call)));
+  }
+
+  /** Makes the job, or takes over the one that an earlier supervisor made. */
+  #open({ id, since }: ContainedSession, call?: number): Job | undefined {
+    const owner = sessionOwner(id, call);
+    if (this.#jobs.has(ownerKey(owner))) return this.#jobs.get(ownerKey(owner));
+    const job = this.system.Job.open(tagOf(owner), since);
+    if (job) this.#jobs.set(ownerKey(owner), job);
+    if (call !== undefined) job?.listen();
+    return job;
   }
 
   #listen(): void {
@@ -77,7 +114,7 @@ export class JobContainment extends Watchdog {
   }
 
   #limitTree(root: ContainedSession, { units, table }: Workload): void {
-    const job = this.jobs.find(root);
+    const job = this.#find(root);
     if (!job) return;
     const inTree = units.filter(({ session }) => session.tree === root.id);
     const members = new Set(
@@ -99,7 +136,7 @@ export class JobContainment extends Watchdog {
     const peak = kind === 'memory' ? job.peakMemory() : cap.tasks;
     // A nested agent or a kept process can't leave the job, so the watchdog alone caps a call that has one.
     const isShared =
-      outsidersOf(job, table, (one) => members.includes(one) || this.jobs.isIncidental(one.name)).length > 0;
+      outsidersOf(job, table, (one) => members.includes(one) || this.system.isConsoleHost(one.name)).length > 0;
     job.limit(isShared ? undefined : cap);
     // A refusal that the job reports for a time when it had no limits of its own came from a job nested in it.
     if (isShared || !this.#capped.has(job)) job.refusal();
@@ -115,7 +152,7 @@ export class JobContainment extends Watchdog {
   #gather({ session, call, wrapper, processes: members }: SessionUnit): Job | undefined {
     if (call === undefined) return undefined;
     const first = members.find(({ ppid }) => ppid === wrapper?.pid);
-    const job = members.length > 0 ? this.jobs.open(session, call) : this.jobs.find(session, call);
+    const job = members.length > 0 ? this.#open(session, call) : this.#find(session, call);
     if (!job) return undefined;
     const inside = new Set(job.pids());
     if (inside.size === 0 && !(first && job.add(first))) return this.#capped.has(job) ? job : undefined;
