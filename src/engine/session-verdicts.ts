@@ -9,7 +9,7 @@ import { matchSpare, multiplexersOf } from './spare.js';
 import type { SpareRule } from './spare-list.js';
 import { type ProcessInfo, parentIn, type Table } from './table.js';
 
-export type Proof = 'tag' | 'cgroup' | 'ancestry' | 'marker';
+type Proof = 'tag' | 'cgroup' | 'ancestry' | 'marker';
 
 export type Verdict = { process: ProcessInfo; session: string } & (
   | { role: 'agent' | 'launcher' }
@@ -136,20 +136,23 @@ export function judgeSessions(
   }
 
   function decide(candidate: ProcessInfo, parent: ProcessInfo | undefined): Verdict | undefined {
-    if (isOwnHelper(candidate.argv) || candidate.argv[0] === SUPERVISOR_TITLE) return undefined;
-    if (isReleased(candidate)) return decideReleased(candidate, parent);
+    const { pid, mark, group, env, argv } = candidate;
     const above = parent && verdicts.get(parent.pid);
+    // Most of the table shows no sign of Berth, and every pass judges all of it.
+    if (!above && !mark && !group && !env.BERTH_SESSION && !remembered.has(pid)) return undefined;
+    if (isOwnHelper(argv) || argv[0] === SUPERVISOR_TITLE) return undefined;
+    if (isReleased(candidate)) return decideReleased(candidate, parent);
     const evidence = evidenceFor(candidate, above);
     const claim = claimNamed(evidence?.session);
     if (!evidence || !claim) {
-      const session = sessionOf(candidate.mark);
+      const session = sessionOf(mark);
       const why = 'it carries the tag of a session that is not on record';
       return session === undefined ? undefined : { process: candidate, session, role: 'suspect', why };
     }
     if (candidate.start < claim.since || isLaunchersHelper(candidate, parent, claim)) return undefined;
     const subject = { process: candidate, session: claim.id };
     const spared = (why?: string): Verdict => ({ role: 'spared', why, settled: false, ...subject });
-    if (takenFrom.get(candidate.pid) === claim.id) return spared();
+    if (takenFrom.get(pid) === claim.id) return spared();
     // A released parent that is older than the session is only the subreaper that adopted an orphan.
     if (parent && parent.start >= claim.since && (above ? above.role === 'spared' : isReleased(parent)))
       return spared();

@@ -209,7 +209,6 @@ const WINDOWS = {
     'api:ERROR.notFound': 'ERROR_FILE_NOT_FOUND',
     'api:ERROR.noPath': 'ERROR_PATH_NOT_FOUND',
     'api:ERROR.denied': 'ERROR_ACCESS_DENIED',
-    'api:ERROR.invalidParameter': 'ERROR_INVALID_PARAMETER',
     'api:ERROR.timedOut': 'ERROR_SEM_TIMEOUT',
     'api:ERROR.tooLong': 'ERROR_FILENAME_EXCED_RANGE',
     'api:ERROR.pipeBusy': 'ERROR_PIPE_BUSY',

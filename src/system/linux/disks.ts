@@ -1,13 +1,14 @@
 import { statSync } from 'node:fs';
 import { spaceAt } from '../disk-space.js';
-import type { Mount, SeenFile, Written } from '../disk-types.js';
+import type { Mount, SeenFile } from '../disk-types.js';
 import { bestEffort } from '../errors.js';
 import { readText } from '../files.js';
 import type { DiskSource } from '../interface/disks.js';
 import { type Reading, UNKNOWN } from '../reading.js';
 import { fileAt, seenFile } from '../seen-file.js';
 import { descriptorsOf, isOpenForWriting, targetOf } from './open-files.js';
-import { UNREADABLE } from './proc.js';
+import { bytesIn, text, UNREADABLE } from './proc.js';
+import { written } from './writes.js';
 
 const LOCAL_TYPES = /^(ext[234]|xfs|btrfs|bcachefs|zfs|f2fs|jfs|nilfs2|overlay|ecryptfs|vfat|exfat|ntfs3?|tmpfs)$/;
 /** What the kernel adds to the path of an open file that has lost its name. */
@@ -22,12 +23,12 @@ export function parseMounts(mountinfo: string): Mount[] {
   });
 }
 
-let table: { text: string; mounts: Mount[] } | undefined;
+let table: { mountinfo: string; mounts: Mount[] } | undefined;
 
 function mounts(): Reading<Mount[]> {
-  const text = readText('/proc/self/mountinfo');
-  if (text === undefined) return UNKNOWN;
-  if (text !== table?.text) table = { text, mounts: parseMounts(text) };
+  const mountinfo = readText('/proc/self/mountinfo');
+  if (mountinfo === undefined) return UNKNOWN;
+  if (mountinfo !== table?.mountinfo) table = { mountinfo, mounts: parseMounts(mountinfo) };
   return table.mounts;
 }
 
@@ -44,12 +45,6 @@ function openForWriting(pid: number, isWanted: (path: string) => boolean): SeenF
   });
 }
 
-function written(pid: number): Written | undefined {
-  const counts = /^wchar: (\d+).*^syscw: (\d+).*^write_bytes: (\d+)/ms.exec(readText(`/proc/${pid}/io`) ?? '');
-  if (!counts) return undefined;
-  return { toAnything: Number(counts[1]), operations: Number(counts[2]), toDisk: Number(counts[3]) };
-}
-
 /** An output that none of the call's own processes reads must lead to the agent. */
 function printing(pids: readonly number[]): number[] {
   const pipesWithin = new Set(pids.map((pid) => targetOf(pid, 0)).filter((input) => input.startsWith('pipe:')));
@@ -60,7 +55,7 @@ function printing(pids: readonly number[]): number[] {
 }
 
 function mappedMemory(pid: number): number {
-  return Number(/^RssShmem:\s*(\d+)/m.exec(readText(`/proc/${pid}/status`) ?? '')?.[1] ?? 0) * 1024;
+  return bytesIn(text(`/proc/${pid}/status`), 'RssShmem');
 }
 
 export const linuxDisks: DiskSource = { mounts, spaceAt, openForWriting, written, printing, mappedMemory };

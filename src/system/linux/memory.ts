@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { readText } from '../files.js';
 import type { MachineMemory } from '../types.js';
-import { cgroup, kilobytes, text } from './proc.js';
+import { bytesIn, cgroup, text } from './proc.js';
 
 const ROOT = '/sys/fs/cgroup';
 /** Limits rarely change, and memory is read many times a second. */
@@ -66,12 +66,12 @@ function within(outer: MachineMemory, { group, limit, held }: LimitedGroup): Mac
 function hostMemory(): MachineMemory | undefined {
   const figures = text('/proc/meminfo');
   if (!figures.includes('MemAvailable')) return undefined;
-  const swapFree = kilobytes(figures, 'SwapFree');
+  const swapFree = bytesIn(figures, 'SwapFree');
   return {
-    total: kilobytes(figures, 'MemTotal'),
-    available: kilobytes(figures, 'MemAvailable'),
+    total: bytesIn(figures, 'MemTotal'),
+    available: bytesIn(figures, 'MemAvailable'),
     swapFree,
-    swapUsed: kilobytes(figures, 'SwapTotal') - swapFree,
+    swapUsed: bytesIn(figures, 'SwapTotal') - swapFree,
   };
 }
 

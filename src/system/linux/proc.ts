@@ -37,8 +37,15 @@ export function link(path: string): string | undefined {
   return bestEffort(UNREADABLE, () => readlinkSync(path));
 }
 
-export function kilobytes(content: string, field: string): number {
-  return Number(new RegExp(`^${field}:\\s*(\\d+)`, 'm').exec(content)?.[1] ?? 0) * 1024;
+/** The number after a field's name in a file such as `status` or `meminfo`. It is zero if there is no such field. */
+export function figure(content: string, field: string): number {
+  const at = `\n${content}`.indexOf(`\n${field}:`);
+  return at < 0 ? 0 : Number.parseInt(content.slice(at + field.length + 1), 10);
+}
+
+/** The sum of these fields, which the kernel gives in kilobytes. */
+export function bytesIn(content: string, ...fields: string[]): number {
+  return fields.reduce((sum, field) => sum + figure(content, field), 0) * 1024;
 }
 
 export function realm(): string {
@@ -50,7 +57,7 @@ export function pids(): number[] {
 }
 
 export function stat(pid: number): ProcessStat | undefined {
-  pageSize ??= process.arch === 'x64' ? 4096 : kilobytes(text('/proc/self/smaps'), 'KernelPageSize') || 4096;
+  pageSize ??= process.arch === 'x64' ? 4096 : bytesIn(text('/proc/self/smaps'), 'KernelPageSize') || 4096;
   const line = text(`/proc/${pid}/stat`);
   // The name may hold spaces and brackets, so fields are counted from its last bracket.
   const nameEnd = line.lastIndexOf(')');

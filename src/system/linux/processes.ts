@@ -1,17 +1,16 @@
-import { existsSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { bestEffort } from '../errors.js';
 import { readText } from '../files.js';
 import type { Processes } from '../interface/processes.js';
 import { killByPid } from '../kill.js';
 import { orUnknown } from '../reading.js';
-import { argv, cgroup, environment, link, pids, realm, stat, tag, UNREADABLE } from './proc.js';
+import { argv, cgroup, environment, figure, link, pids, realm, stat, tag, text, UNREADABLE } from './proc.js';
 import { startedAt } from './start-time.js';
 import { peerPid, setTag, signal } from './syscalls.js';
 
 /** A failed read is not death: `hidepid` hides a process that changed its user, and descriptors can run out. */
 function gone(pid: number): boolean {
-  if (killByPid(pid, 0) === 'gone') return true;
-  return existsSync(`/proc/${pid}`) && /\) [ZX] /.test(readText(`/proc/${pid}/stat`) ?? '');
+  return killByPid(pid, 0) === 'gone' || /\) [ZX] /.test(text(`/proc/${pid}/stat`));
 }
 
 function isNeighbour(pid: number): boolean {
@@ -22,10 +21,9 @@ function isNeighbour(pid: number): boolean {
 function confinement(pid: number): { locked: boolean; filters: number; mounts: string | undefined } | undefined {
   const status = readText(`/proc/${pid}/status`);
   if (status === undefined) return undefined;
-  const field = (name: string): number => Number(new RegExp(`^${name}:\\s*(\\d+)`, 'm').exec(status)?.[1] ?? 0);
   return {
-    locked: field('NoNewPrivs') === 1,
-    filters: field('Seccomp') + field('Seccomp_filters'),
+    locked: figure(status, 'NoNewPrivs') === 1,
+    filters: figure(status, 'Seccomp') + figure(status, 'Seccomp_filters'),
     mounts: link(`/proc/${pid}/ns/mnt`),
   };
 }

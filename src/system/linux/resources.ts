@@ -1,14 +1,13 @@
 import { availableParallelism } from 'node:os';
-import { readText } from '../files.js';
 import type { Resources } from '../interface/resources.js';
 import { libc } from '../native.js';
 import { raiseNice } from '../priority.js';
-import type { ProcessStat, Pulse } from '../types.js';
+import type { Pulse } from '../types.js';
 import { sessionNice } from './autogroup.js';
 import { watchExitStatus } from './exit-status.js';
 import { watchExit } from './exit-watch.js';
 import { machineMemory } from './memory.js';
-import { kilobytes, text } from './proc.js';
+import { bytesIn, text } from './proc.js';
 import { ranProgramBy, threadsOf } from './threads.js';
 import { writes } from './writes.js';
 
@@ -21,16 +20,14 @@ function proportionalMemory(pid: number): number | undefined {
   if (!rollup) return undefined;
   // File pages are left out, as the kernel would reclaim them rather than kill. Linux before 5.3 can't tell them apart.
   const fields = rollup.includes('Pss_Anon') ? ['Pss_Anon', 'Pss_Shmem', 'SwapPss'] : ['Pss', 'SwapPss'];
-  const held = fields.reduce((sum, field) => sum + kilobytes(rollup, field), 0);
   // Pages that were given back with MADV_FREE stay resident until the kernel wants them.
-  return Math.max(0, held - kilobytes(rollup, 'LazyFree'));
+  return Math.max(0, bytesIn(rollup, ...fields) - bytesIn(rollup, 'LazyFree'));
 }
 
 function pulse(): Pulse | undefined {
   const [, tasks, lastPid] = /\/(\d+) (\d+)/.exec(text('/proc/loadavg')) ?? [];
   const memory = text('/proc/meminfo');
-  const inSwap = kilobytes(memory, 'SwapTotal') - kilobytes(memory, 'SwapFree');
-  const used = kilobytes(memory, 'AnonPages') + kilobytes(memory, 'Shmem') + inSwap;
+  const used = bytesIn(memory, 'AnonPages', 'Shmem', 'SwapTotal') - bytesIn(memory, 'SwapFree');
   // Emulated kernels such as gVisor answer with zeros.
   return Number(lastPid) > 0 && used > 0 ? { lastPid: Number(lastPid), tasks: Number(tasks), memory: used } : undefined;
 }
@@ -38,11 +35,6 @@ function pulse(): Pulse | undefined {
 function ignoresHangup(pid: number): boolean {
   // HUP is signal 1, and so the mask's lowest bit.
   return /^SigIgn:.*[13579bdf]$/m.test(text(`/proc/${pid}/status`));
-}
-
-function anonymousMemory({ pid }: ProcessStat): number {
-  const parts = [...(readText(`/proc/${pid}/status`) ?? '').matchAll(/^(?:RssAnon|RssShmem|VmSwap):\s*(\d+)/gm)];
-  return parts.reduce((total, [, size]) => total + Number(size) * 1024, 0);
 }
 
 function coresOf(pid: number): number[] | undefined {
@@ -61,8 +53,8 @@ function confineToCores(pid: number, cores: readonly number[]): void {
 export const linuxResources: Resources = {
   kernelLimits: { kind: 'cgroups' },
   proportionalMemory,
-  anonymousMemory,
-  swapped: (pid) => kilobytes(text(`/proc/${pid}/status`), 'VmSwap'),
+  anonymousMemory: ({ pid }) => bytesIn(text(`/proc/${pid}/status`), 'RssAnon', 'RssShmem', 'VmSwap'),
+  swapped: (pid) => bytesIn(text(`/proc/${pid}/status`), 'VmSwap'),
   machineMemory,
   pulse,
   writes,

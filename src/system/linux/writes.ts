@@ -1,11 +1,11 @@
 // Whether a process writes files. The kernel counts writes to a disk, and all writes, but not those to files as such.
 import { statSync } from 'node:fs';
+import type { Written } from '../disk-types.js';
 import { bestEffort, UNREACHABLE } from '../errors.js';
 import { namesIn } from '../file-search.js';
-import { readText } from '../files.js';
 import type { Writes } from '../types.js';
 import { descriptorsOf, isOpenForWriting } from './open-files.js';
-import { argv } from './proc.js';
+import { argv, text } from './proc.js';
 
 const MOST_ENTRIES = 200;
 const MOST_NAMED_PATHS = 8;
@@ -29,13 +29,19 @@ function changedFileSince(pid: number, time: number): boolean {
 }
 
 /** The counters take in the children that the process has waited for. */
+export function written(pid: number): (Written & { toDisk: number }) | undefined {
+  const counts = /^wchar: (\d+).*^syscw: (\d+).*^write_bytes: (\d+)/ms.exec(text(`/proc/${pid}/io`));
+  if (!counts) return undefined;
+  return { toAnything: Number(counts[1]), operations: Number(counts[2]), toDisk: Number(counts[3]) };
+}
+
 export function writes(pid: number): Writes | undefined {
-  const [, toAnything, toDisk] = /^wchar: (\d+).*^write_bytes: (\d+)/ms.exec(readText(`/proc/${pid}/io`) ?? '') ?? [];
-  if (toDisk === undefined) return undefined;
+  const counts = written(pid);
+  if (!counts) return undefined;
   return {
-    toDisk: Number(toDisk),
-    toAnything: Number(toAnything),
-    awaitsDisk: (): boolean => /\) D [^)]*$/.test(readText(`/proc/${pid}/stat`) ?? ''),
+    toDisk: counts.toDisk,
+    toAnything: counts.toAnything,
+    awaitsDisk: (): boolean => /\) D [^)]*$/.test(text(`/proc/${pid}/stat`)),
     changedFileSince: (time): boolean => changedFileSince(pid, time),
   };
 }

@@ -18,7 +18,6 @@ export const ERROR = {
   notFound: 2,
   noPath: 3,
   denied: 5,
-  invalidParameter: 87,
   timedOut: 121,
   tooLong: 206,
   pipeBusy: 231,
