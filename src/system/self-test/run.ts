@@ -2,33 +2,13 @@
 import { errorCode } from '../errors.js';
 import type { System } from '../interface/system.js';
 import { type Check, WrongReading } from './comparisons.js';
-import { commandLine, detachment, listing, mark, parent, pause, startTime, stop } from './process-checks.js';
+import { PROCESS_CHECKS } from './process-checks.js';
 import { CHECK_NAMES, type CheckName, type Failure } from './protections.js';
-import { caller, client, pipes, port } from './socket-checks.js';
+import { SOCKET_CHECKS } from './socket-checks.js';
 import { NoAnswer, withSubject } from './subject.js';
-import { cpuTime, disk, freeMemory, memory, sharedMemory, threads, writes } from './usage-checks.js';
+import { USAGE_CHECKS } from './usage-checks.js';
 
-const CHECKS: Record<CheckName, Check> = {
-  listing,
-  parent,
-  'command-line': commandLine,
-  mark,
-  caller,
-  'start-time': startTime,
-  detachment,
-  memory,
-  'shared-memory': sharedMemory,
-  'free-memory': freeMemory,
-  'cpu-time': cpuTime,
-  threads,
-  writes,
-  disk,
-  port,
-  client,
-  pipes,
-  pause,
-  stop,
-};
+const CHECKS: Record<CheckName, Check> = { ...PROCESS_CHECKS, ...SOCKET_CHECKS, ...USAGE_CHECKS };
 
 /** Any other error's message could quote a path. */
 function describe(error: unknown): string {
