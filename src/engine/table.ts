@@ -58,15 +58,17 @@ export interface ScanOptions {
 }
 
 const SETTLE_MS = 1000;
-const ARGV_CHARACTERS = 4096;
+/** Java's main class comes after its class path and its options, which for an IDE fill several thousand characters. */
+const ARGV_CHARACTERS = 16_384;
+const WORD_CHARACTERS = 1024;
 
 function shorten(words: readonly string[]): string[] {
   let room = ARGV_CHARACTERS;
   return words.flatMap((word) => {
     if (room <= 0) return [];
-    room -= word.length + 1;
+    room -= Math.min(word.length, WORD_CHARACTERS) + 1;
     // Copied, because a slice would keep a whole inlined script alive.
-    return [Buffer.from(word.slice(0, 1024)).toString()];
+    return [Buffer.from(word.slice(0, WORD_CHARACTERS)).toString()];
   });
 }
 
