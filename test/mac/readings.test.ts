@@ -271,7 +271,8 @@ describe('sockets', () => {
 test('open files: which are written to, and by whom', async () => {
   const [log, input] = [box.write('log', ''), box.write('input', '')];
   const pid = await startSleep('exec <input >>log 2>/dev/null');
-  expect(descriptors.filesHeldBy(pid)).toEqual([input, log, '/dev/null']);
+  // The loader has libraries open for a moment after the exec.
+  await expect.poll(() => descriptors.filesHeldBy(pid), { timeout: 30_000 }).toEqual([input, log, '/dev/null']);
   expect([log, input].map((path) => descriptors.isOutputOf(pid, statSync(path, { bigint: true })))).toEqual([
     true,
     false,

@@ -20,6 +20,8 @@ async function testedMac(settings = {}): Promise<MacBox> {
   const box = new MacBox(settings);
   const { findings } = await box.json(['doctor']);
   expect(findings.find(({ check }) => check === 'self-test')).toMatchObject({ level: 'ok' });
+  // This supervisor started before the result was stored. Its own test is still to come, and would meet the fault.
+  await box.berth(['daemon', 'stop']);
   return box;
 }
 
@@ -46,6 +48,7 @@ test('a server with a client stays, an unused one goes, and the supervisor start
   await clientOf(box, 'used');
   await box.berth(['ps']);
   await session.end();
+  await allGone(box, ['unused']);
   expect(await living(box, names)).toEqual(['used']);
   const calls = traced(box.berthHome).map(({ name }) => name);
   expect(calls).toContain('PROC_PIDFDSOCKETINFO');
@@ -96,8 +99,8 @@ test('under a framework build of Python, a script is known and spared by its own
   onTestFinished(() => killAll(box, pids));
   const starts = Object.keys(scripts).map((name) => `./${name} >/dev/null 2>&1 &`);
   await runCall(box, `${starts.join(' ')} ${awaitFiles(...pids)}`);
+  await until(async () => /stopped .*other\.py/.test(await logOf(box)));
   expect(await living(box, pids)).toEqual(['supervisord.pid', 'mine.py.pid']);
-  expect(await logOf(box)).toMatch(/stopped .*other\.py/);
 });
 
 test('records outlast a restart of the supervisor, and go at a reboot', async () => {
@@ -146,7 +149,8 @@ test.for([
     // The supervisor answers only between two passes, and so keeps up with the steps.
     if (step > 8) await box.berth(['ps']);
   }
-  run.stdin.end();
+  // A call that must be stopped is left to wait for that, however late the guard comes.
+  if (status === 0) run.stdin.end();
   expect((await run.done).status, run.output.stderr).toBe(status);
 });
 

@@ -59,7 +59,7 @@ test.for([
   await box.pid('leftover');
   await session.end();
   await allGone(box, ['leftover']);
-  await until(async () => (await box.berth(['log'])).stdout.includes(reason), 5000);
+  await until(async () => (await box.berth(['log'])).stdout.includes(reason));
 });
 
 test('"auto" and "off" are taken by the config and the flags, and are sizes in JSON', async () => {

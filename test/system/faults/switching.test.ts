@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { MacBox } from '../../mac/mac.js';
 import { alive, Box, dispose, until } from '../../support/box.js';
+import { startSession } from '../../support/scenario.js';
 import { FaultyBox } from './faulty-box.js';
 
 const MEMORY = ['processes.stat', 'resources.anonymousMemory', 'resources.proportionalMemory'];
@@ -28,8 +29,13 @@ async function firstStart(box: Box): Promise<string[]> {
 
 const call = (box: Box, script: string, ...flags: string[]) =>
   box.berth(['run', '--no-env', ...flags, '/bin/sh', '-c', '"$BERTH_SHELL" -c "$0"', script]);
-const hold = (box: Box, megabytes: number) =>
-  call(box, `perl -e '$held = "x"; $held x= ${megabytes}e6; sleep 1' && echo finished`, '--call-memory', '150M');
+const hold = (box: Box, megabytes: number, seconds = 1) =>
+  call(
+    box,
+    `perl -e '$held = "x"; $held x= ${megabytes}e6; sleep ${seconds}' && echo finished`,
+    '--call-memory',
+    '150M',
+  );
 
 async function doctor(box: Box) {
   const { ok, findings } = await box.json(['doctor']);
@@ -70,7 +76,7 @@ test.for(['linux', 'darwin'] as const)(
     box.plant([]);
     await box.berth(['daemon', 'stop']);
     expect((await doctor(box)).on.message).toContain('the watch on memory');
-    expect((await hold(box, 200)).stderr).toContain('memory limit of 150 MiB');
+    expect((await hold(box, 200, 60)).stderr).toContain('memory limit of 150 MiB');
   },
 );
 
@@ -122,10 +128,13 @@ test.for([
 test('a test that passes is made once, says nothing, leaves no process, and keeps no supervisor', async () => {
   const box = new FaultyBox('linux');
   box.config('[supervisor]\nidle = "3s"\n');
+  // On a busy machine the supervisor could otherwise exit, for being idle, before its test has ended.
+  const session = await startSession(box);
   expect(await firstStart(box)).toEqual([]);
   const { mtimeMs } = statSync(resultFile(box));
   await until(() => knownProcesses(box).length === 0);
   const { pid } = await box.json(['daemon', 'status']);
+  expect((await session.end()).stderr).toBe('');
   await until(() => !alive(pid));
 
   // If it were made again, it would now fail.
@@ -135,8 +144,9 @@ test('a test that passes is made once, says nothing, leaves no process, and keep
 
   box.write(resultFile(box), box.read(resultFile(box)).replace('"testedOn":"', '$&earlier '));
   await box.berth(['daemon', 'stop']);
-  await box.berth(['run', '--no-env', 'true']);
+  const next = await startSession(box, '', { name: 'next' });
   await until(() => box.read(resultFile(box)).includes('"memory"'));
+  await next.end();
 });
 
 test('kill -9 of the tester leaves nothing, even while its known process is paused', async () => {
