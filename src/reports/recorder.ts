@@ -8,7 +8,9 @@ import type { SessionHooks } from '../sessions/hooks.js';
 import { hasAgent } from '../sessions/life/states.js';
 import type { SessionControl } from '../sessions/parts.js';
 import type { Session } from '../sessions/session.js';
+import type { ProcessStat } from '../system/types.js';
 import { readBranch } from './branch.js';
+import { memorySampler } from './peak-memory.js';
 import { removeOldTotals, totalsFile } from './stored.js';
 
 /** The launcher tells how the agent ended within this time, so one write does for both, and no launcher waits for it. */
@@ -30,6 +32,7 @@ interface Tally {
   totals: SessionTotals;
   /** Absent once the session has ended. */
   session?: Session;
+  sampleMemory(processes: readonly ProcessStat[]): void;
   /** The CPU time of the logged calls. */
   callCpuMs: number;
   /** Berth stopped the agent, so a signal is no news. */
@@ -73,7 +76,7 @@ export class Recorder implements Participant, SessionHooks {
       ...{ id, name, agent, workspace, branch: null, startedAt: new Date(startedAt).toISOString(), endedAt: null },
       ...{ status: null, signal: null, calls: 0, cpuMs: 0, peakMemory: 0 },
     };
-    const tally: Tally = { totals, session, callCpuMs: 0 };
+    const tally: Tally = { totals, session, sampleMemory: memorySampler(this.parts.engine, totals), callCpuMs: 0 };
     this.#live.set(id, tally);
     // A supervisor that was killed had logged the calls that it had not yet saved.
     for (const entry of isTakenOver ? readLog(this.parts.state, 'calls') : []) {
@@ -89,14 +92,16 @@ export class Recorder implements Participant, SessionHooks {
   }
 
   followUp({ judgement }: Survey): undefined {
-    for (const [id, { totals }] of this.#live) {
-      let [memory, cpuMs] = [0, 0];
+    for (const [id, { totals, sampleMemory }] of this.#live) {
+      const processes: ProcessStat[] = [];
+      let cpuMs = 0;
       for (const { role, process } of judgement.verdictsOf(id)) {
         if (role !== 'agent' && role !== 'member') continue;
-        memory += process.rss;
+        processes.push(process);
         cpuMs += process.cpuMs;
       }
-      raise(totals, cpuMs, memory);
+      raiseCpu(totals, cpuMs);
+      sampleMemory(processes);
     }
   }
 
@@ -138,7 +143,9 @@ export class Recorder implements Participant, SessionHooks {
     const name = Object.entries(constants.signals).find(([, value]) => value === number)?.[0];
     const signal = number === undefined ? null : (name ?? `signal ${number}`);
     Object.assign(totals, { status: status ?? null, signal });
-    raise(totals, cpuMs, peakMemory);
+    raiseCpu(totals, cpuMs);
+    // The kernel's figure is that of the largest single process.
+    totals.peakMemory = Math.max(totals.peakMemory, peakMemory);
     if (signal && !tally.wasStopped) {
       const message = `${totals.agent === 'generic' ? 'the agent' : totals.agent} was killed by ${signal}, which Berth did not send`;
       this.parts.log({ event: 'agent-killed', session: id, workspace: totals.workspace, signal, message });
@@ -162,15 +169,15 @@ export class Recorder implements Participant, SessionHooks {
 }
 
 /** Each source misses something: samples what ended between them, and a parent's count what was orphaned. */
-function raise(totals: SessionTotals, cpuMs: number, memory: number): void {
+function raiseCpu(totals: SessionTotals, cpuMs: number): void {
   totals.cpuMs = Math.max(totals.cpuMs, Math.round(cpuMs));
-  totals.peakMemory = Math.max(totals.peakMemory, memory);
 }
 
-function addCall(tally: Tally, { cpuMs, peakMemory }: CallEvent): void {
+/** A call's own peak is left out: it is a sum of resident sizes, or a cgroup's figure with the file cache in it. */
+function addCall(tally: Tally, { cpuMs }: CallEvent): void {
   tally.totals.calls++;
   tally.callCpuMs += cpuMs;
-  raise(tally.totals, tally.callCpuMs, peakMemory ?? 0);
+  raiseCpu(tally.totals, tally.callCpuMs);
 }
 
 /** The session ends with its agent, though the clean-up may take a while longer. */

@@ -1,5 +1,6 @@
 import { readdirSync, utimesSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { memorySampler } from '../../src/reports/peak-memory.js';
 import { removeOldTotals, storedIds } from '../../src/reports/stored.js';
 import { Box, PACKAGE, until } from '../support/box.js';
 import { startSession } from '../support/scenario.js';
@@ -65,6 +66,44 @@ test("a session's calls are counted once across a kill -9 of the supervisor", as
   session.send('$BERTH_SHELL -c true; exit 5');
   await session.run.done;
   expect((await box.json(['report'])).sessions).toMatchObject([{ id: session.id, calls: 3, status: 5 }]);
+});
+
+test('the peak counts memory that forked workers share once, and adds up what each has of its own', async () => {
+  const box = new Box();
+  // Four processes share 60 MiB, and each has 20 MiB more. Their resident sizes add up to over 320 MiB.
+  box.write(
+    'workers.pl',
+    `vec($shared, (60 << 20) - 1, 8) = 1; fork; fork; vec($own, (20 << 20) - 1, 8) = 1;
+    select undef, undef, undef, 0.05 until -e 'done'; 1 while wait > 0;`,
+  );
+  const session = await startSession(box, `$BERTH_SHELL -c 'perl workers.pl' &`);
+  const peakMiB = async () => (await box.json(['report'])).sessions[0].peakMemory / 2 ** 20;
+  await until(async () => (await peakMiB()) > 105);
+  box.write('done', '');
+  session.send('wait');
+  await session.end();
+  expect(await peakMiB()).toBeLessThan(200);
+});
+
+test('an exact reading is taken only when the processes have changed, and could raise the peak', () => {
+  const read = new Set();
+  let now = 0;
+  const engine = {
+    clock: { elapsed: () => (now += 2000) },
+    later: (_ms, _doing, work) => work(),
+    source: { proportionalMemory: (pid) => read.add(pid) && 50 << 20 },
+  };
+  const totals = { peakMemory: 0 };
+  const sample = memorySampler(engine, totals);
+  const sampleOf = (...names: string[]) => {
+    read.clear();
+    sample(names.map((name, pid) => ({ pid, name, rss: 100 << 20, cpuMs: 1 })));
+    return [read.size, totals.peakMemory >> 20];
+  };
+  expect(sampleOf('make', 'cc')).toEqual([0, 200]);
+  expect(sampleOf(...Array(6).fill('worker'))).toEqual([6, 300]);
+  expect(sampleOf(...Array(6).fill('worker'))).toEqual([0, 300]);
+  expect(sampleOf('worker', 'worker')).toEqual([0, 300]);
 });
 
 test('the totals of the last thousand sessions stay, and those of a live one', () => {

@@ -19,7 +19,7 @@ export interface SessionTotals {
   calls: number;
   /** Of the agent and all that it ran. What left the agent's process tree counts as far as it was seen. */
   cpuMs: number;
-  /** The most memory that its processes were seen to hold together. */
+  /** The most memory that its processes were seen to hold together. A page that forked processes share counts once. */
   peakMemory: number;
 }
 
