@@ -5,7 +5,7 @@ import { withProgress } from '../base/text/progress.js';
 import { stopBroker } from '../library/brokers.js';
 import { say, shellQuote } from '../system/printable.js';
 import { lineage } from '../system/processes.js';
-import { stop } from '../view/client.js';
+import { stop, stopKept } from '../view/client.js';
 import { shortPath } from '../view/format.js';
 import { familyOf, readListing } from '../view/listing.js';
 import { inWorkspace, requireWorkspace } from '../view/workspaces.js';
@@ -19,7 +19,7 @@ function stopServices({ kept, containers = [], brokers }: Overview): Promise<Sto
     return { id: `broker ${name}`, stopped: [{ pid, name }] };
   };
   return [
-    ...kept.filter(({ state }) => state !== 'spared').map(({ pid }) => stop(String(pid))),
+    ...kept.filter(({ state }) => state !== 'spared').map(stopKept),
     ...containers.map(({ id }) => stop(id)),
     ...brokers.flatMap(({ name, pid }) => (pid === null ? [] : stopOneBroker(name, pid))),
   ];

@@ -6,7 +6,7 @@ import { startKept } from '../launch/kept.js';
 import { BerthError } from '../system/errors.js';
 import { currentDirectory, workspaceOf } from '../system/paths.js';
 import { say } from '../system/printable.js';
-import { stop } from '../view/client.js';
+import { stopKept } from '../view/client.js';
 import { reportStart } from './keep.js';
 import { refuseInSandbox } from './keep-sandbox-refusal.js';
 
@@ -18,7 +18,10 @@ async function restart(target: string, { json }: { json?: boolean }): Promise<vo
     const next = `Stop it with \`berth stop ${pid}\`.`;
     throw new BerthError('refused', `${name} was left as it is, because ${recipe.cwd} has been removed. ${next}`);
   }
-  await withProgress(`stopping ${name}`, stop(String(pid)));
+  // The new start replaces an entry that has ended, whose pid may be another process's by now.
+  const { kept } = await ask('session.list', {});
+  const running = kept.find((one) => one.name === name && one.workspace === workspace && one.state !== 'ended');
+  if (running) await withProgress(`stopping ${name}`, stopKept(running));
   // The first starter's files and pipes are not this process's to hand on.
   const destinations = [0, 1, 2].map((fd) => (recipe.logged?.[fd] ? 'log' : 'ignore'));
   if (destinations.slice(1).includes('ignore'))

@@ -1,7 +1,8 @@
 import { ask } from '../base/protocol/connect.js';
-import type { KeptUnderName, Stopped } from '../base/protocol/messages/kept.js';
+import type { KeptUnderName, ListedKept, Stopped } from '../base/protocol/messages/kept.js';
 import type { Kept } from '../base/protocol/messages/sessions.js';
 import { isPath, noSession, resolveName } from '../base/text/names.js';
+import { BerthError } from '../system/errors.js';
 import { currentDirectory, workspaceOf } from '../system/paths.js';
 import { nameablesIn } from './by-name.js';
 
@@ -37,6 +38,15 @@ export async function stop(target: string, options: TargetOptions = {}): Promise
   const id = (found?.kind !== 'container' && found?.id) || target;
   const kept = await ask('kept.stop', { target: id, workspace: workspaceFor(options) }, patience);
   return kept ?? ask('session.stop', { id }, patience);
+}
+
+/** By its pid, since its name could mean a namesake once its workspace has been removed. */
+export async function stopKept({ name, workspace, pid, state }: ListedKept): Promise<Stopped> {
+  if (state !== 'ended') return stop(String(pid));
+  // The pid of one that has ended may be an agent's by now, so it must never be taken for a session.
+  const cleared = await ask('kept.stop', { target: String(pid), workspace });
+  if (cleared) return cleared;
+  throw new BerthError('not-found', `${name} was not cleared. If it is still listed, give its name to \`berth stop\`.`);
 }
 
 /** Lets a pid, a call, `:PORT` or a lingering name outlive its session. `session` is null if it had none. */

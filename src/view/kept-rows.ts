@@ -19,12 +19,13 @@ export function plainOutput(line: string): string {
   return stripVTControlCharacters(line.slice(line.lastIndexOf('\r') + 1)).replaceAll('\t', '    ');
 }
 
-function endedRow({ name, workspace, pid, command, reason, startedAt, output, lastLines = [] }: ListedKept): Row {
+function endedRow(entry: ListedKept): Row {
+  const { name, workspace, pid, command, reason, startedAt, output, lastLines = [] } = entry;
   return {
     ...{ kind: 'kept', id: `${name} in ${workspace}`, name, state: 'ended', tone: TONES.ended },
     ...{ ports: [], ageMs: ageOf(startedAt), output: output ?? undefined },
     text: `${folderName(workspace)}: ${command} (${reason})`,
-    stop: { id: String(pid), subject: `${name}, which has ended, to clear it from the list` },
+    stop: { id: String(pid), subject: `${name}, which has ended, to clear it from the list`, kept: entry },
     detail: plainOutput(lastLines.at(-1) ?? `${name}, in ${shortPath(workspace)}`),
   };
 }

@@ -1,3 +1,4 @@
+import type { ListedKept } from '../base/protocol/messages/kept.js';
 import type { ListedSession } from '../base/protocol/messages/listing.js';
 import type { Tone } from './format.js';
 
@@ -56,7 +57,7 @@ export interface Row {
   /** The first of the ports that are set aside for a session's work tree. Nothing need listen on it. */
   firstPort?: number;
   /** What stopping it would stop, and how to name that in a question. */
-  stop?: { id: string; subject: string };
+  stop?: { id: string; subject: string; kept?: ListedKept };
   /** The processes that keeping it would keep, with their children. */
   keep?: readonly number[];
 }

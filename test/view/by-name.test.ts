@@ -140,3 +140,22 @@ test("the log leaves out doctor's trial calls", async () => {
   await listed(box, ({ sessions }) => sessions.length === 0);
   expect((await box.json(['log'])).filter(({ event }) => event === 'call')).toEqual([]);
 });
+
+test("`berth down` leaves an agent elsewhere that has been given the pid of this workspace's dead service", async () => {
+  const box = new Box();
+  const { pid } = JSON.parse((await box.berth(['keep', '--json', '--name', 'db', '--', 'sleep', '300'])).stdout);
+  const agent = await startIn(box, '../blog', 'blogger');
+  process.kill(pid, 'SIGKILL');
+  const file = `${(await box.json(['daemon', 'status'])).state}/kept/ended.json`;
+  const record = await until(() => box.read(file));
+  // Only a supervisor that starts after the edit reads it.
+  await until(async () => {
+    await box.berth(['daemon', 'stop']);
+    box.write(file, record.replace(`"pid":${pid}`, `"pid":${agent.pid}`));
+    const { kept, sessions } = await box.json(['ps']);
+    return kept[0].pid === agent.pid && sessions[0].pid === agent.pid;
+  });
+  expect([(await box.berth(['down'])).status, alive(agent.pid)]).toEqual([0, true]);
+  expect(await box.json(['stop', 'db'])).toMatchObject({ cleared: true });
+  await box.berth(['stop', agent.id]);
+});

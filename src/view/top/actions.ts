@@ -1,7 +1,7 @@
 import { stopBroker } from '../../daemons/brokers/client.js';
 import { stopHint } from '../../system/host.js';
 import { plural } from '../../system/printable.js';
-import { keep, stop } from '../client.js';
+import { keep, stop, stopKept } from '../client.js';
 import type { Row } from '../tree.js';
 
 /** It holds its target from when it was asked, so that an update can't change what "yes" means. */
@@ -19,7 +19,7 @@ export function askToStop({ kind, pid, stop: target }: Row): Question | string {
   if (!target) return 'Select a running session, call, broker, container or kept process to stop.';
   const act = async (): Promise<string> => {
     if (kind === 'broker') return `Stopped broker ${(await stopBroker(Number(target.id)))[0]?.name}.`;
-    const { id, stopped, cleared } = await stop(target.id);
+    const { id, stopped, cleared } = await (target.kept ? stopKept(target.kept) : stop(target.id));
     if (cleared) return `Cleared ${id}.`;
     if (kind === 'container') return `Stopped ${target.subject}.`;
     return `Stopped ${id} (${plural(stopped.length, 'process', 'processes')}).`;
