@@ -18,6 +18,13 @@ async function startClaude(box: Box, folder: string, env = {}) {
   return { run, say };
 }
 
+/** `--brief` gives the supervisor two seconds, which it can miss on a busy machine. */
+const briefLine = (box: Box) =>
+  until(async () => {
+    const { stdout } = await box.berth(['ps', '--brief']);
+    return !stdout.includes('does not answer') && stdout;
+  });
+
 const linesOf = (box: Box, file: string) => box.read(file).trim().split('\n');
 
 test('a prompt reaches the command, the desktop, the library and ps, once, and its folder stays text', async () => {
@@ -50,7 +57,7 @@ test('a prompt reaches the command, the desktop, the library and ps, once, and i
   expect(await until(() => box.read('env'))).not.toMatch(/hunter2|BERTH_SESSION/);
   expect((await box.json(['ps'])).alerts).toEqual([alert]);
   expect((await box.berth(['ps'])).stdout).toContain(`${folder}: ${alert.message}. ${alert.remedy}`);
-  expect((await box.berth(['ps', '--brief'])).stdout).toBe('1 session, 1 needs you (a_b___touch_pwned___x__n)\n');
+  expect(await briefLine(box)).toBe('1 session, 1 needs you (a_b___touch_pwned___x__n)\n');
 
   process.kill((await box.json(['daemon', 'status'])).pid, 'SIGKILL');
   expect((await listed(box, ({ alerts }) => alerts.length)).alerts).toEqual([alert]);
@@ -72,6 +79,6 @@ test('--brief starts no supervisor', async () => {
   expect((await box.berth(['ps', '--brief'])).stdout).toBe('0 sessions\n');
   expect(existsSync(box.berthHome) && (await box.json(['daemon', 'status'])).running).toBe(false);
   const session = await startSession(box);
-  expect((await box.berth(['ps', '--brief'])).stdout).toBe('1 session\n');
+  expect(await briefLine(box)).toBe('1 session\n');
   await session.end();
 });

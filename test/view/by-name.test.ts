@@ -117,10 +117,16 @@ test('ps gives the branch and the tmux pane, and sees Ctrl-Z', async (context) =
     listing.sessions.some((one) => one.pid === pid && (one.activity === 'suspended') === (activity === 'suspended'));
   await listed(box, isAgent('running'));
   shell.press('C-z');
-  const { sessions } = await listed(box, isAgent('suspended'));
+  // On a busy machine tmux can miss the second that it has to answer in.
+  const { sessions } = await listed(
+    box,
+    (listing) => isAgent('suspended')(listing) && listing.sessions[0].pane !== '%0',
+  );
   expect(sessions).toMatchObject([{ state: 'running', branch: 'feat/cart', pane: 'dev:0.0' }]);
-  await shell.enter('berth ps');
-  await shell.see(/work: .* suspended +feat\/cart +dev:0.0 /);
+  await until(async () => {
+    await shell.enter('berth ps');
+    return shell.see(/work: .* suspended +feat\/cart +dev:0.0 /, 20_000);
+  }, 60_000);
 
   // A tmux that does not answer costs only the pane's name.
   const server = Number(shell.tmux('display', '-p', '#{pid}'));

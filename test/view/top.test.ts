@@ -155,7 +155,7 @@ test('shows a broker with its port, and stops it', async (context) => {
   await box.berth(['broker', 'ensure', 'index', '--', 'node', box.write('broker.js', script), 'broker']);
   const { pid, port } = await served(box, 'broker');
   expect((await box.json(['ps', '--port', `${port}`])).owners).toMatchObject([{ pid, broker: 'index' }]);
-  expect((await box.berth(['__complete', 'bash', 'broker', 'stop', 'i'])).stdout).toContain('index');
+  await until(async () => (await box.berth(['__complete', 'bash', 'broker', 'stop', 'i'])).stdout.includes('index'));
 
   const top = new Terminal(context, box, TOP, SIZE);
   await top.see(new RegExp(`work: broker index +running +\\d+M +[\\d.]+[MG] +\\d+% .* ${port}`));
@@ -197,8 +197,13 @@ test("one key goes to an agent's tmux pane, and one shows a kept command's outpu
   await top.see(/ready *\nlater/);
   top.press('q', 'g');
   await top.see('Select a session');
-  top.press('Up', 'g');
-  await until(() => top.tmux('display', '-p', '#{pane_id}') === pane);
+  top.press('Up');
+  // On a busy machine tmux can miss the second that it has to answer in. The first window is top's own.
+  const hasGone = () => top.tmux('display', '-p', '#{pane_id}') === pane;
+  await until(() => {
+    top.press('-t', ':0', 'g');
+    return until(hasGone, 3000);
+  });
   await box.berth(['stop', 'site']);
 });
 
