@@ -1,14 +1,17 @@
+import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import type { BrokerInfo } from '../base/protocol/messages/brokers.js';
 import { withProgress } from '../base/text/progress.js';
 import { formatDuration, formatSize } from '../base/text/units.js';
 import { ENSURE_OPTIONS } from '../daemons/brokers/arguments.js';
-import { misuse } from '../daemons/brokers/rules.js';
-import { listBrokers, stopBroker, stopOrphans } from '../library/brokers.js';
-import { plural, printable, say } from '../system/printable.js';
-import { type LogOptions, showBrokerLog } from './broker-logs.js';
-import { wholeNumber } from './options.js';
-import { print, printJson } from './output.js';
+import { logPath } from '../daemons/brokers/broker.js';
+import { listBrokers, stopBroker, stopOrphans } from '../daemons/brokers/client.js';
+import { checkName, misuse } from '../daemons/brokers/rules.js';
+import { BerthError } from '../system/errors.js';
+import { berthPaths } from '../system/paths.js';
+import { plural, say } from '../system/printable.js';
+import { showsOutput } from './logs.js';
+import { printColumns, printJson } from './output.js';
 
 const COLUMNS: Record<string, (broker: BrokerInfo) => string | number> = {
   NAME: ({ name }) => name,
@@ -21,7 +24,6 @@ const COLUMNS: Record<string, (broker: BrokerInfo) => string | number> = {
   VERSION: ({ version }) => version ?? '-',
   WORKSPACE: ({ workspace }) => workspace,
 };
-const WORKSPACE = ['--workspace <directory>', 'any directory in its workspace (default: the current one)'] as const;
 
 function nameOrPid(word: string): string | number {
   return /^\d{1,10}$/.test(word) ? Number(word) : word;
@@ -31,23 +33,30 @@ async function list({ json }: { json?: boolean }): Promise<void> {
   const brokers = await listBrokers();
   if (json) return printJson(brokers);
   if (brokers.length === 0) return say('there are no brokers. Start one with `berth broker ensure`.');
-  const columns = Object.entries(COLUMNS).map(([title, cell]) => {
-    const cells = [title, ...brokers.map((broker) => printable(String(cell(broker))))];
-    return cells.map((text) => text.padEnd(Math.max(...cells.map(({ length }) => length))));
-  });
-  for (let row = 0; row <= brokers.length; row++)
-    print(
-      columns
-        .map((cells) => cells[row])
-        .join('  ')
-        .trimEnd(),
-    );
+  const cellsOf = (broker: BrokerInfo): string[] => Object.values(COLUMNS).map((cell) => String(cell(broker)));
+  printColumns([Object.keys(COLUMNS), ...brokers.map(cellsOf)]);
   const orphans = brokers.filter(({ origin }) => origin === 'orphan');
   if (orphans.length === 0) return;
   const memory = formatSize(orphans.reduce((sum, broker) => sum + broker.memory, 0));
   say(
     `${plural(orphans.length, 'orphan holds', 'orphans hold')} ${memory}. Free it with \`berth broker stop --orphans\`.`,
   );
+}
+
+async function findLog(word: string, workspace: string): Promise<string> {
+  const target = nameOrPid(word);
+  if (typeof target === 'string') {
+    checkName(target);
+    // Straight from the disk, so that it works with the supervisor hung.
+    const own = logPath(berthPaths().state, { name: target, workspace });
+    if (existsSync(own)) return own;
+  }
+  const found = (await listBrokers()).find(
+    (broker) => broker.pid === target || (broker.name === target && broker.workspace === workspace),
+  );
+  if (found?.log) return found.log;
+  const which = typeof target === 'number' ? `with pid ${target}` : `${target} in ${workspace}`;
+  throw new BerthError('not-found', `there is no log of a broker ${which}. Find the broker with \`berth broker ls\`.`);
 }
 
 async function stop(
@@ -85,21 +94,14 @@ export function registerBroker(program: Command): void {
     .description("list every workspace's brokers, and other tools' orphans")
     .option('--json', 'print JSON')
     .action(list);
-  broker
-    .command('logs')
-    .description("show a broker's output")
-    .argument('<broker>', 'its name or pid')
-    .option('-f, --follow', 'go on printing new lines')
-    .option('-n, --lines <count>', 'how many lines', wholeNumber, 200)
-    .option(...WORKSPACE)
-    .option('--json', 'print a JSON array of lines, or with --follow one string a line')
-    .action((word: string, options: LogOptions) => showBrokerLog(nameOrPid(word), options));
+  const logs = broker.command('logs').description("show a broker's output").argument('<broker>', 'its name or pid');
+  showsOutput(logs, findLog);
   broker
     .command('stop')
     .description('stop a broker, whoever holds it: its shutdown message, then TERM, then KILL')
     .argument('[broker]', 'its name or pid')
     .option('--orphans', 'stop every orphan that has no client')
-    .option(...WORKSPACE)
+    .option('--workspace <directory>', 'any directory in its workspace (default: the current one)')
     .option('--json', 'print what was stopped as JSON')
     .action(stop);
 }

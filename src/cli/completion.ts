@@ -2,14 +2,13 @@ import { Argument, type Command } from 'commander';
 import { printable } from '../system/printable.js';
 import { resolveWords } from '../view/completion/resolve.js';
 import { SCRIPTS } from '../view/completion/scripts.js';
-import { offersFor } from '../view/completion/values.js';
 import { print } from './output.js';
 
 /** bash puts an offer on the command line unquoted. */
 const SAFE_WORD = /^[\p{L}\p{M}\p{N}_.,@+=-]+$/u;
 
 async function complete(program: Command, shell: string, words: string[]): Promise<void> {
-  const wanted = await resolveWords(program, words, offersFor);
+  const wanted = await resolveWords(program, words);
   print(wanted.kind === 'command' ? `command ${wanted.at}` : wanted.kind);
   if (wanted.kind !== 'words') return;
   // zsh and fish have their own ways of matching, and bash has none.

@@ -7,7 +7,7 @@ import { type InForce, settingsInForce } from '../base/config/in-force.js';
 import { limitInBytes } from '../base/config/memory-limit.js';
 import { starterConfig } from '../base/config/starter.js';
 import { writeValue } from '../base/config/write.js';
-import { connectIfRunning } from '../base/protocol/connect.js';
+import { askIfRunning } from '../base/protocol/connect.js';
 import type { SessionLimits } from '../base/protocol/messages/limits.js';
 import { BerthError, errorCode } from '../system/errors.js';
 import { ensureDirectory } from '../system/files.js';
@@ -15,7 +15,7 @@ import { berthPaths, currentDirectory, workspaceOf } from '../system/paths.js';
 import { printable, say } from '../system/printable.js';
 import { entryAt } from '../system/seen-file.js';
 import { CAP_FLAGS } from './limit.js';
-import { print, printJson } from './output.js';
+import { print, printColumns, printJson } from './output.js';
 
 const ANSWER_MS = 3000;
 /** A long list does not push every other row's source to the right. */
@@ -34,21 +34,11 @@ interface Row {
   sources: string[];
 }
 
-/** The session that this command runs in, if any. No supervisor is started for it. */
-async function ownSession(): Promise<SessionLimits | undefined> {
-  const id = process.env.BERTH_SESSION;
-  const connection = id ? await connectIfRunning().catch(() => undefined) : undefined;
-  return connection
-    ?.request('session.limit', { id: id ?? '', flags: {} }, ANSWER_MS)
-    .catch(() => undefined)
-    .finally(() => connection.close());
-}
-
 function rowOf({ section, name, setting, value, tables }: InForce, session: SessionLimits | undefined): Row {
   const row = (shown: unknown, sources: string[]): Row => ({
     key: `${section}.${name}`,
-    value: setting.unit === 'bytes' && typeof shown === 'number' ? limitInBytes(shown) : (shown ?? null),
-    text: writeValue(setting, shown) ?? 'not set',
+    value: setting.unit === 'bytes' && typeof shown === 'number' ? limitInBytes(shown) : shown,
+    text: writeValue(setting, shown),
     sources,
   });
   const [cap, flag] = CAP_FLAGS.find(([, one]) => section === 'limits' && one === `--${name.replace('_', '-')}`) ?? [];
@@ -64,7 +54,8 @@ function rowOf({ section, name, setting, value, tables }: InForce, session: Sess
 async function show({ agent: named, json }: Options): Promise<void> {
   if (named !== undefined) requireAdapter(named);
   const { config: path } = berthPaths();
-  const session = named === undefined ? await ownSession() : undefined;
+  const id = named === undefined && process.env.BERTH_SESSION;
+  const session = id ? await askIfRunning('session.limit', { id, flags: {} }, ANSWER_MS) : undefined;
   const agent = named ?? session?.agent;
   const workspace = session?.workspace ?? workspaceOf(currentDirectory());
   const config = new ConfigFile(path, AGENT_NAMES).read();
@@ -81,13 +72,11 @@ async function show({ agent: named, json }: Options): Promise<void> {
   if (problems.length > 0) process.exitCode = 1;
   if (json) return printJson({ path, exists, agent: agent ?? null, workspace, settings, problems });
 
-  const assignments = settings.map(({ key, text }) => printable(`${key} = ${text}`));
-  const width = Math.min(WIDEST_COLUMN, Math.max(...assignments.map(({ length }) => length)));
   print(printable(exists ? path : `${path} does not exist. \`berth config init\` writes a starter file.`));
   print(printable(`In force for ${session ? `session ${session.id}` : (agent ?? 'any agent')} in ${workspace}:`));
   print('');
-  for (const [at, { sources }] of settings.entries())
-    print(`${assignments[at]?.padEnd(width)}  ${printable(sources.join(' + '))}`);
+  const rows = settings.map(({ key, text, sources }) => [`${key} = ${text}`, sources.join(' + ')]);
+  printColumns(rows, WIDEST_COLUMN);
   if (agent === undefined && config.agents.size > 0)
     print(`\nAdd --agent to see the settings of ${[...config.agents.keys()].join(' or ')}.`);
   for (const problem of problems) say(problem);

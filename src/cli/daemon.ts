@@ -1,16 +1,16 @@
 import type { Command } from 'commander';
+import { askIfRunning } from '../base/protocol/connect.js';
 import type { Result } from '../base/protocol/operations.js';
 import { recordedSupervisor } from '../base/protocol/supervisor-record.js';
 import { hasExited, killSupervisor } from '../engine/hung-supervisor/replace.js';
 import { berthPaths } from '../system/paths.js';
 import { plural, printable, say } from '../system/printable.js';
-import { askIfRunning } from '../view/listing.js';
 import { print, printJson } from './output.js';
 
 const ANSWER_MS = 5000;
 
 async function tell<Name extends 'daemon.status' | 'daemon.stop'>(op: Name): Promise<Result<Name> | undefined> {
-  return recordedSupervisor(berthPaths())?.stopped ? undefined : askIfRunning(op, ANSWER_MS);
+  return recordedSupervisor(berthPaths())?.stopped ? undefined : askIfRunning<Name>(op, {}, ANSWER_MS);
 }
 
 async function showStatus({ json }: { json?: boolean }): Promise<void> {

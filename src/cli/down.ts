@@ -2,15 +2,14 @@ import type { Command } from 'commander';
 import type { Stopped } from '../base/protocol/messages/kept.js';
 import type { Overview } from '../base/protocol/messages/listing.js';
 import { withProgress } from '../base/text/progress.js';
-import { stopBroker } from '../library/brokers.js';
+import { stopBroker } from '../daemons/brokers/client.js';
 import { say, shellQuote } from '../system/printable.js';
-import { lineage } from '../system/processes.js';
 import { stop, stopKept } from '../view/client.js';
 import { shortPath } from '../view/format.js';
-import { familyOf, readListing } from '../view/listing.js';
+import { readListing } from '../view/listing.js';
 import { inWorkspace, requireWorkspace } from '../view/workspaces.js';
 import { printJson } from './output.js';
-import { settle, tell } from './stop-results.js';
+import { outermost, settle, tell } from './stop-results.js';
 
 /** A name could mean a namesake elsewhere once its workspace has been removed, so each is stopped by pid or id. */
 function stopServices({ kept, containers = [], brokers }: Overview): Promise<Stopped>[] {
@@ -29,13 +28,8 @@ function stopServices({ kept, containers = [], brokers }: Overview): Promise<Sto
 export async function down(word: string, { json }: { json?: boolean }): Promise<void> {
   const whole = await withProgress('waiting for the supervisor', readListing());
   const workspace = requireWorkspace(word, whole);
-  const { sessions } = inWorkspace(whole, workspace);
-  const ancestors = new Set(lineage(process.pid).map(({ pid }) => pid));
-  const tops = sessions.filter(({ parent }) => !sessions.some(({ id }) => id === parent));
-  const own = tops.filter((top) =>
-    familyOf(whole, top).some(({ id, pid }) => ancestors.has(pid) || id === process.env.BERTH_SESSION),
-  );
-  const results = await settle(tops.filter((top) => !own.includes(top)).map(({ id }) => stop(id)));
+  const { own, others } = outermost(inWorkspace(whole, workspace).sessions, whole);
+  const results = await settle(others.map((id) => stop(id)));
   const left = inWorkspace(await readListing(), workspace);
   results.push(...(await settle(stopServices(left))));
   if (json) printJson(results);
@@ -45,7 +39,7 @@ export async function down(word: string, { json }: { json?: boolean }): Promise<
     for (const { name } of left.kept.filter(({ state }) => state === 'spared'))
       say(`${name} stays, since it may serve others. Stop it with \`berth stop ${shellQuote(name)}\`.`);
   }
-  await settle(own.map(({ id }) => stop(id)));
+  await settle(own.map((id) => stop(id)));
 }
 
 export function registerDown(program: Command): void {

@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
+import type { EnvReport } from '../base/protocol/messages/env-report.js';
 import { withProgress } from '../base/text/progress.js';
+import { explainEnvironment, refreshEnvironment } from '../env/client.js';
 import { decisionOn, describeDecision, describeReport, describeStatus } from '../env/describe.js';
 import { describeSessions } from '../env/describe-sessions.js';
-import { type EnvReport, explainEnvironment, refreshEnvironment } from '../library/environment.js';
 import { BerthError } from '../system/errors.js';
 import { printable, say } from '../system/printable.js';
 import { print, printJson } from './output.js';

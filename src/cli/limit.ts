@@ -3,7 +3,7 @@ import { capsInBytes, formatMemoryLimit } from '../base/config/memory-limit.js';
 import { ask } from '../base/protocol/connect.js';
 import type { Caps } from '../base/protocol/messages/session-requests.js';
 import { parseRunArguments, RUN_OPTIONS } from '../launch/arguments.js';
-import { requireSession } from '../view/by-name.js';
+import { requireSession } from '../view/client.js';
 import { print, printJson } from './output.js';
 
 /** Commander names each option's value as the cap is named. */

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { alertsFile } from '../alerts/stored.js';
+import { askIfRunning } from '../base/protocol/connect.js';
 import type { Overview } from '../base/protocol/messages/listing.js';
 import { recordedSupervisor } from '../base/protocol/supervisor-record.js';
 import { withProgress } from '../base/text/progress.js';
@@ -9,7 +10,7 @@ import { berthPaths } from '../system/paths.js';
 import { printable, say } from '../system/printable.js';
 import { processes } from '../system/processes.js';
 import { briefLine } from '../view/alert-lines.js';
-import { askIfRunning, idleFor, readListing } from '../view/listing.js';
+import { idleFor, readListing } from '../view/listing.js';
 import type { PlainOptions } from '../view/plain.js';
 import { describeContainer, findPortOwners } from '../view/port-owners.js';
 import { ORDERS } from '../view/rows.js';
@@ -45,7 +46,7 @@ function showPort(listing: Overview, port: number, json: boolean | undefined): v
 async function showBrief(): Promise<void> {
   const paths = berthPaths();
   if (recordedSupervisor(paths)) {
-    const listing = await askIfRunning('session.list', BRIEF_ANSWER_MS);
+    const listing = await askIfRunning('session.list', {}, BRIEF_ANSWER_MS);
     print(listing ? briefLine(listing) : 'berth does not answer');
     return;
   }

@@ -1,8 +1,8 @@
 // The wording that `berth setup` and `berth uninstall` share.
 import type { ListedChange, Obstacle } from '../setup/change.js';
 import type { SetupResult } from '../setup/run.js';
-import { printable, say } from '../system/printable.js';
-import { print } from './output.js';
+import { say } from '../system/printable.js';
+import { printLines } from './output.js';
 
 const DONE = { create: 'created', edit: 'edited', remove: 'removed' };
 
@@ -35,9 +35,4 @@ export function printObstacles(obstacles: Obstacle[], undo: boolean = false): vo
     say(`${file} ${reason}, so it was left alone. Fix that and run this again${snippet ? `, or ${byHand}:` : '.'}`);
     if (snippet) printLines(snippet.split('\n'));
   }
-}
-
-export function printLines(lines: string[]): void {
-  // A tab is harmless, and a diff of a file that is indented with tabs needs it.
-  for (const line of lines) print(line.split('\t').map(printable).join('\t'));
 }

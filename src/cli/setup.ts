@@ -20,13 +20,12 @@ import { BerthError } from '../system/errors.js';
 import { howToLeadPath } from '../system/host.js';
 import { processes } from '../system/processes.js';
 import { confirm, hasTerminal } from './confirm.js';
-import { printJson } from './output.js';
+import { printJson, printLines } from './output.js';
 import {
   AFTER_LAUNCHERS_GO,
   describeMissingLaunchers,
   listAgents,
   listChanges,
-  printLines,
   printObstacles,
 } from './setup-output.js';
 import { renewAndTell } from './setup-renewal.js';

@@ -1,21 +1,19 @@
 import type { Command } from 'commander';
 import type { Stopped } from '../base/protocol/messages/kept.js';
-import type { ListedSession, Overview } from '../base/protocol/messages/listing.js';
+import type { Overview } from '../base/protocol/messages/listing.js';
 import { workspaceMatcher } from '../base/text/names.js';
 import { withProgress } from '../base/text/progress.js';
 import { BerthError, errorCode } from '../system/errors.js';
 import { currentDirectory } from '../system/paths.js';
 import { say } from '../system/printable.js';
-import { lineage } from '../system/processes.js';
-import { requireSession } from '../view/by-name.js';
-import { stop } from '../view/client.js';
+import { requireSession, stop } from '../view/client.js';
 import { folderName } from '../view/format.js';
 import { familyOf, processesOf, readListing } from '../view/listing.js';
 import { familiarName } from '../view/process-rows.js';
 import { stopServers } from '../view/stop-servers.js';
 import { down } from './down.js';
 import { printJson } from './output.js';
-import { settle, tell } from './stop-results.js';
+import { outermost, settle, tell } from './stop-results.js';
 
 interface Options {
   all?: boolean;
@@ -40,14 +38,9 @@ function tellWhatStays({ sessions, kept, containers = [] }: Overview): void {
   if (names.length > 0) say(`what is kept stays: ${names.join(', ')}. Stop each with \`berth stop NAME\`.`);
 }
 
-/** The tree that this command runs in comes last, since the command ends with it. */
-async function stopEverySession({ sessions }: Overview): Promise<Stopped[]> {
-  const ancestors = new Set(lineage(process.pid).map(({ pid }) => pid));
-  const isOwn = ({ id, pid }: ListedSession): boolean => ancestors.has(pid) || id === process.env.BERTH_SESSION;
-  const ownTrees = new Set(sessions.filter(isOwn).map(({ tree }) => tree));
-  const roots = sessions.filter(({ parent }) => !sessions.some(({ id }) => id === parent));
-  const others = await settle(roots.filter(({ tree }) => !ownTrees.has(tree)).map(({ id }) => stop(id)));
-  return [...others, ...(await settle(roots.filter(({ tree }) => ownTrees.has(tree)).map(({ id }) => stop(id))))];
+async function stopEverySession(listing: Overview): Promise<Stopped[]> {
+  const { own, others } = outermost(listing.sessions, listing);
+  return [...(await settle(others.map((id) => stop(id)))), ...(await settle(own.map((id) => stop(id))))];
 }
 
 async function stopSeveral(word: string | undefined, { servers, json }: Options): Promise<void> {

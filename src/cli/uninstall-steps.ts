@@ -21,8 +21,8 @@ import { BerthError } from '../system/errors.js';
 import { compiledCodeFolder } from '../system/home.js';
 import { plural } from '../system/printable.js';
 import { confirm, hasTerminal } from './confirm.js';
-import { printJson } from './output.js';
-import { AFTER_LAUNCHERS_GO, listChanges, printLines, printObstacles } from './setup-output.js';
+import { printJson, printLines } from './output.js';
+import { AFTER_LAUNCHERS_GO, listChanges, printObstacles } from './setup-output.js';
 
 export interface UninstallOptions {
   yes?: boolean;

@@ -59,13 +59,9 @@ function judgeSetup(status: SetupStatus, target: SetupTarget, context: SetupCont
       return { level: 'note', message: `${agent}'s setup is out of date`, items, remedy };
     case 'launcher-only': {
       const only = `setup can't change ${agent}'s settings, so only a start through its launcher is supervised`;
-      if (launcher?.onPath) return { level: 'note', message: `${only}. Typing its name runs that`, items, remedy };
-      return {
-        level: 'note',
-        message: `${only}. Typing its name does not run that`,
-        items,
-        remedy: describePathStep(pathStatus(context), context),
-      };
+      const typing = launcher?.onPath ? 'runs' : 'does not run';
+      const next = launcher?.onPath ? remedy : describePathStep(pathStatus(context), context);
+      return { level: 'note', message: `${only}. Typing its name ${typing} that`, items, remedy: next };
     }
     case 'current':
       return judgeLauncher(status, target, context);

@@ -55,15 +55,8 @@ export async function makeBugReport({ findings }: Examination): Promise<BugRepor
   };
 }
 
-export function describeBugReport({
-  berth,
-  node,
-  system,
-  hasHelper,
-  protection,
-  findings,
-  faults,
-}: BugReport): string[] {
+export function describeBugReport(report: BugReport): string[] {
+  const { berth, node, system, hasHelper, protection, findings, faults } = report;
   return [
     `Berth ${berth}, ${hasHelper ? 'with' : 'without'} its call helper`,
     `Node ${node}`,

@@ -1,9 +1,10 @@
+import type { AgentChecks } from '../agents/checks.js';
 import type { Check, CheckContext, Finding } from '../agents/finding.js';
+import { AGENTS } from '../agents/index.js';
 import { logEvent } from '../base/log/events.js';
 import { errorMessage } from '../system/errors.js';
 import { berthPaths } from '../system/paths.js';
 import { readListing } from '../view/listing.js';
-import { loadAgentChecks } from './agent-checks.js';
 import { checkAgents } from './agents.js';
 import { checkBrokers } from './brokers.js';
 import { checkAlerts, checkMemoryFiles } from './listed.js';
@@ -23,12 +24,12 @@ export interface Examination {
   failed: string[];
 }
 
-const PATIENT = { timeoutMs: 30_000 };
+const ANSWER_MS = 30_000;
 
 /** The table is read before the listing, so that a session which starts in between is not taken for a lost one. */
-async function checkProcesses(context: CheckContext): Promise<Finding[]> {
-  const machine = new Machine(await loadAgentChecks());
-  const listing = context.listing && (await readListing(PATIENT));
+async function checkProcesses(context: CheckContext, ofAgents: Map<string, AgentChecks>): Promise<Finding[]> {
+  const machine = new Machine(ofAgents);
+  const listing = context.listing && (await readListing(ANSWER_MS));
   return [
     ...(listing ? checkSessions(listing) : []),
     ...checkOutsiders(machine, listing),
@@ -37,7 +38,8 @@ async function checkProcesses(context: CheckContext): Promise<Finding[]> {
 }
 
 async function allChecks(): Promise<Check[]> {
-  const agentsFiles = [...(await loadAgentChecks()).values()].flatMap(({ files = [] }) => files);
+  const ofAgents = new Map<string, AgentChecks>();
+  for (const agent of AGENTS) ofAgents.set(agent.name, await agent.loadChecks());
   return [
     checkSelfTest,
     checkState,
@@ -45,9 +47,9 @@ async function allChecks(): Promise<Check[]> {
     checkReach,
     checkShell,
     checkAgents,
-    ...agentsFiles,
+    ...[...ofAgents.values()].flatMap(({ files = [] }) => files),
     checkBrokers,
-    checkProcesses,
+    (context) => checkProcesses(context, ofAgents),
     checkAlerts,
     checkMemoryFiles,
     checkLog,
@@ -58,7 +60,7 @@ async function runChecks(): Promise<Finding[]> {
   const { answers, findings } = await checkSupervisor();
   const context: CheckContext = { listing: undefined };
   const look: Check = async (): Promise<Finding[]> => {
-    if (answers) context.listing = await readListing(PATIENT);
+    if (answers) context.listing = await readListing(ANSWER_MS);
     return [];
   };
   for (const check of [look, ...(await allChecks())]) {
@@ -67,12 +69,8 @@ async function runChecks(): Promise<Finding[]> {
     } catch (error) {
       // One check's failure must not hide what the others would find.
       const message = `a check could not finish: ${errorMessage(error)}`;
-      findings.push({
-        check: 'doctor',
-        level: 'problem',
-        message,
-        remedy: 'Correct that, then run `berth doctor` again.',
-      });
+      const remedy = 'Correct that, then run `berth doctor` again.';
+      findings.push({ check: 'doctor', level: 'problem', message, remedy });
     }
   }
   return findings;
@@ -104,14 +102,8 @@ export async function examine(fix: boolean): Promise<Examination> {
   for (const message of result.fixed)
     logEvent(berthPaths().state, { event: 'repaired', message: `doctor: ${message}` });
   // Telling the user to run the repair that has just failed would send them round in a circle.
-  result.findings = result.findings.map((finding) =>
-    finding.fix && tried.has(keyOf(finding))
-      ? {
-          ...finding,
-          fix: undefined,
-          remedy: 'The repair did not help. Check who owns these files, or move them away.',
-        }
-      : finding,
-  );
+  const remedy = 'The repair did not help. Check who owns these files, or move them away.';
+  for (const finding of result.findings)
+    if (finding.fix && tried.has(keyOf(finding))) Object.assign(finding, { fix: undefined, remedy });
   return result;
 }

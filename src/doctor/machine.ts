@@ -1,3 +1,4 @@
+import type { AgentChecks } from '../agents/checks.js';
 import { ADAPTERS, adapterFor } from '../agents/index.js';
 import { formatDuration, formatSize } from '../base/text/units.js';
 import { matchSpare, namesOf } from '../engine/spare.js';
@@ -7,8 +8,7 @@ import { systemClock } from '../system/clock.js';
 import { processes } from '../system/processes.js';
 import { sourceOf, system } from '../system/source.js';
 import { sum } from '../view/listing.js';
-import { processLabel } from '../view/rows.js';
-import type { ChecksByAgent } from './agent-checks.js';
+import { processLabel } from '../view/process-rows.js';
 
 export const DAEMONS = ADAPTERS.flatMap(({ daemons = [] }) => daemons);
 
@@ -18,7 +18,7 @@ export class Machine {
   readonly #table: ReadonlyMap<number, ProcessInfo>;
   readonly #children = new Map<number, ProcessInfo[]>();
 
-  constructor(readonly agentChecks: ChecksByAgent) {
+  constructor(readonly agentChecks: ReadonlyMap<string, AgentChecks>) {
     const markers = [...agentChecks.values()].flatMap((checks) => checks.markers);
     const table = new ProcessTable({
       source: sourceOf(system),

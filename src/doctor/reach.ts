@@ -1,11 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import type { Finding } from '../agents/finding.js';
-import { AGENT_NAMES } from '../agents/index.js';
-import { ConfigFile } from '../base/config/file.js';
-import { settingsFor } from '../base/config/parse.js';
 import { packagedHelper } from '../system/call-helper.js';
 import { helperWrapsCalls } from '../system/host.js';
-import { berthPaths, currentDirectory, workspaceOf } from '../system/paths.js';
+import { settingsHere } from './state.js';
 
 const TRIAL_MS = 10_000;
 const BY_NAME = "pkill, killall and fuser -k in a call reach only its own tree's processes";
@@ -16,8 +13,7 @@ export function checkReach(): Finding[] {
   const helper = packagedHelper();
   // Without the helper no call is wrapped, which another check reports.
   if (!helperWrapsCalls || !helper) return [];
-  const config = new ConfigFile(berthPaths().config, AGENT_NAMES).read();
-  const level = settingsFor(config, undefined, workspaceOf(currentDirectory())).reach.kill_by_name;
+  const level = settingsHere().reach.kill_by_name;
   if (level === 'any')
     return [{ check, level: 'ok', message: 'a kill by name reaches any process, as the config asks' }];
   if (level === 'own') return [{ check, level: 'ok', message: BY_NAME }];

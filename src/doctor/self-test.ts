@@ -1,12 +1,9 @@
 import type { CheckContext, Finding } from '../agents/finding.js';
-import { AGENT_NAMES } from '../agents/index.js';
-import { ConfigFile } from '../base/config/file.js';
-import { settingsFor } from '../base/config/parse.js';
 import { nameFault } from '../base/log/faults.js';
 import { ask } from '../base/protocol/connect.js';
 import { recordedSupervisor } from '../base/protocol/supervisor-record.js';
 import { failsAlike, SelfTestRecord } from '../base/store/self-test-record.js';
-import { berthPaths, currentDirectory, workspaceOf } from '../system/paths.js';
+import { berthPaths } from '../system/paths.js';
 import { isSandboxed } from '../system/processes.js';
 import { known } from '../system/reading.js';
 import {
@@ -21,6 +18,7 @@ import { runSelfTest } from '../system/self-test/run.js';
 import { NoAnswer } from '../system/self-test/subject.js';
 import { countClients } from '../system/sockets.js';
 import { system } from '../system/source.js';
+import { settingsHere } from './state.js';
 
 /** Either the checks that failed, or why the test could not be made. */
 type Outcome = { failures: Failure[] } | { obstacle: string };
@@ -55,12 +53,8 @@ export function describeSelfTest(outcome: Outcome): Finding {
 
 /** The protections that this system can't give, or that the config has turned off in this workspace. */
 function leftOut(): Partial<Record<Protection, string | false>> {
-  const { config, socket } = berthPaths();
-  const { limits, sharing } = settingsFor(
-    new ConfigFile(config, AGENT_NAMES).read(),
-    undefined,
-    workspaceOf(currentDirectory()),
-  );
+  const { socket } = berthPaths();
+  const { limits, sharing } = settingsHere();
   const [lacking, unwanted] = ['this system has no means for', 'the config turns off'];
   return {
     disk: limits.disk_floor === 'off' && unwanted,

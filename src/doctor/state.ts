@@ -4,7 +4,8 @@ import type { Finding } from '../agents/finding.js';
 import { AGENT_NAMES } from '../agents/index.js';
 import { ConfigFile } from '../base/config/file.js';
 import { formatMemoryLimit } from '../base/config/memory-limit.js';
-import { settingsFor } from '../base/config/parse.js';
+import { type Config, settingsFor } from '../base/config/parse.js';
+import type { Settings } from '../base/config/sections.js';
 import { readLog } from '../base/log/events.js';
 import { bestEffort, errorCode, UNREACHABLE } from '../system/errors.js';
 import { berthPaths, currentDirectory, workspaceOf } from '../system/paths.js';
@@ -12,10 +13,19 @@ import { plural, shellQuote } from '../system/printable.js';
 
 const DAY_MS = 24 * 3600_000;
 
+function readConfig(): Config {
+  return new ConfigFile(berthPaths().config, AGENT_NAMES).read();
+}
+
+/** What the config gives any agent in the current workspace. */
+export function settingsHere(config: Config = readConfig()): Settings {
+  return settingsFor(config, undefined, workspaceOf(currentDirectory()));
+}
+
 export function checkConfig(): Finding[] {
   const check = 'config';
   const path = berthPaths().config;
-  const config = new ConfigFile(path, AGENT_NAMES).read();
+  const config = readConfig();
   if (config.problems.length > 0) {
     const message = config.broken
       ? `${path} can't be used`
@@ -23,7 +33,7 @@ export function checkConfig(): Finding[] {
     const remedy = 'Correct the file. The next session reads it again.';
     return [{ check, level: 'problem', message, items: config.problems, paths: [path], remedy }];
   }
-  const { limits } = settingsFor(config, undefined, workspaceOf(currentDirectory()));
+  const { limits } = settingsHere(config);
   const caps = `memory of a call ${formatMemoryLimit(limits.call_memory)}, of a tree ${formatMemoryLimit(limits.tree_memory)}`;
   return [{ check, level: 'ok', message: `${existsSync(path) ? path : 'the defaults'}: ${caps}` }];
 }

@@ -16,34 +16,23 @@ function isOneProcess(entry: LogEntry): entry is Stop {
   return entry.count === undefined && entry.broker === undefined && entry.kept === undefined;
 }
 
-function merge(stops: readonly [Stop, ...Stop[]]): Stop {
-  const [first] = stops;
-  if (stops.length === 1) return first;
-  const signal = stops.some((one) => one.signal === 'KILL') ? 'KILL' : first.signal;
-  const message = `stopped ${programOf(first)} (${stops.length} processes) with ${signal}: ${first.reason}`;
-  return { ...first, signal, count: stops.length, message };
-}
-
 /** The log has an entry for each process of a stop. For a person, those of one program become one. */
 export function mergeStops(entries: readonly LogEntry[]): LogEntry[] {
-  const open = new Map<string, [Stop, ...Stop[]]>();
-  const lines: (LogEntry | [Stop, ...Stop[]])[] = [];
-  for (const entry of entries) {
-    if (!isOneProcess(entry)) {
-      lines.push(entry);
-      continue;
-    }
+  const latest = new Map<string, Stop>();
+  return entries.flatMap((entry) => {
+    if (!isOneProcess(entry)) return entry;
     const key = JSON.stringify([entry.session, entry.call, entry.reason, programOf(entry)]);
-    const group = open.get(key);
-    if (group && Date.parse(entry.time) - Date.parse(group[0].time) <= SAME_STOP_MS) {
-      group.push(entry);
-      continue;
+    const merged = latest.get(key);
+    if (!merged || Date.parse(entry.time) - Date.parse(merged.time) > SAME_STOP_MS) {
+      const copy = { ...entry };
+      latest.set(key, copy);
+      return copy;
     }
-    const started: [Stop] = [entry];
-    open.set(key, started);
-    lines.push(started);
-  }
-  return lines.map((line) => (Array.isArray(line) ? merge(line) : line));
+    merged.count = (merged.count ?? 1) + 1;
+    if (entry.signal === 'KILL') merged.signal = 'KILL';
+    merged.message = `stopped ${programOf(merged)} (${merged.count} processes) with ${merged.signal}: ${merged.reason}`;
+    return [];
+  });
 }
 
 /** What a report counts as an action, in the order and the words of its summary. */

@@ -1,10 +1,10 @@
 import { ask } from '../base/protocol/connect.js';
 import type { KeptUnderName, ListedKept, Stopped } from '../base/protocol/messages/kept.js';
+import type { ListedSession, Listing } from '../base/protocol/messages/listing.js';
 import type { Kept } from '../base/protocol/messages/sessions.js';
-import { isPath, noSession, resolveName } from '../base/text/names.js';
+import { isPath, type Nameable, noSession, resolveName } from '../base/text/names.js';
 import { BerthError } from '../system/errors.js';
 import { currentDirectory, workspaceOf } from '../system/paths.js';
-import { nameablesIn } from './by-name.js';
 
 /** Longer than any grace period that a person would sit through. */
 const STOP_MS = 120_000;
@@ -22,6 +22,25 @@ export interface KeepOptions extends TargetOptions {
 
 function workspaceFor({ workspace = currentDirectory() }: TargetOptions): string {
   return workspaceOf(workspace);
+}
+
+function nameablesIn({ sessions, kept, containers = [] }: Listing): Nameable[] {
+  const calls = sessions.flatMap(({ calls, workspace }) => calls.map(({ id }) => ({ id, workspace })));
+  return [
+    ...sessions.map((session): Nameable => ({ ...session, kind: 'session' })),
+    ...calls.map((call): Nameable => ({ ...call, kind: 'call' })),
+    ...kept.map((entry): Nameable => ({ ...entry, kind: 'kept' })),
+    ...containers.map((container): Nameable => ({ ...container, kind: 'container' })),
+  ];
+}
+
+/** The one running session that a word means. */
+export function requireSession(word: string, { sessions }: Listing): ListedSession {
+  const directory = currentDirectory();
+  const candidates = sessions.map((session) => ({ ...session, kind: 'session' as const }));
+  const found = resolveName(word, candidates, { directory });
+  if (!found) throw noSession(word, directory);
+  return found;
 }
 
 /**

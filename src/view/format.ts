@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
 import { basename, sep } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 
 export type Tone = 'plain' | 'strong' | 'faint' | 'good' | 'warning' | 'urgent' | 'bad' | 'accent' | 'selected';
 export type Paint = (tone: Tone, text: string) => string;
@@ -17,8 +18,8 @@ const CODES: Record<Tone, string> = {
 };
 
 /** Leaves text as it is unless it goes to a terminal whose user wants colour. */
-export function painter(isTerminal: boolean = !!process.stdout.isTTY, env: NodeJS.ProcessEnv = process.env): Paint {
-  const coloured = isTerminal && !env.NO_COLOR && env.TERM !== 'dumb';
+export function painter(): Paint {
+  const coloured = process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
   return (tone, text): string => (coloured && CODES[tone] && text ? `\x1b[${CODES[tone]}m${text}\x1b[0m` : text);
 }
 
@@ -53,4 +54,9 @@ export function localTime(time: string): string {
 
 export function ageOf(time: string): number {
   return Date.now() - Date.parse(time);
+}
+
+/** Output as it reads on a screen: without colours, and of a progress line only its last state. */
+export function plainOutput(line: string): string {
+  return stripVTControlCharacters(line.slice(line.lastIndexOf('\r') + 1)).replaceAll('\t', '    ');
 }

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
-import { type AskOptions, connectIfRunning, consult } from '../base/protocol/connect.js';
+import { consult } from '../base/protocol/connect.js';
 import type { ListedProcess, ListedSession, ListedTree, Listing, Overview } from '../base/protocol/messages/listing.js';
-import type { Result } from '../base/protocol/operations.js';
 import { readBranch } from '../reports/branch.js';
 import { processes } from '../system/processes.js';
 import { known } from '../system/reading.js';
@@ -9,18 +8,6 @@ import { listeningPorts } from '../system/sockets.js';
 import { activityOf } from './activity.js';
 import { findPanes } from './panes.js';
 import { workspacesIn } from './workspaces.js';
-
-/** Starts no supervisor. There is no answer if none runs, or if it takes too long. */
-export async function askIfRunning<Name extends 'session.list' | 'broker.list' | 'daemon.status' | 'daemon.stop'>(
-  operation: Name,
-  timeoutMs: number,
-): Promise<Result<Name> | undefined> {
-  const connection = await connectIfRunning().catch(() => undefined);
-  return connection
-    ?.request(operation, {}, timeoutMs)
-    .catch(() => undefined)
-    .finally(() => connection.close());
-}
 
 function mergePorts(holders: readonly { ports: readonly number[] }[]): number[] {
   return [...new Set(holders.flatMap(({ ports }) => ports))].sort((a, b) => a - b);
@@ -77,18 +64,18 @@ function addPorts(sessions: readonly ListedSession[], { brokers, kept }: Pick<Ov
   }
 }
 
+/** What `berth ps --json` prints. */
+export function list(): Promise<Overview> {
+  return readListing();
+}
+
 /** All that `ps` and `top` show. */
-export async function readListing(options: AskOptions = {}): Promise<Overview> {
+export async function readListing(timeoutMs?: number): Promise<Overview> {
   const [listing, found] = await consult(
-    (connection) =>
-      Promise.all([
-        connection.request('session.list', {}, options.timeoutMs),
-        connection.request('broker.list', {}, options.timeoutMs),
-      ]),
-    options,
+    (line) => Promise.all([line.request('session.list', {}, timeoutMs), line.request('broker.list', {}, timeoutMs)]),
+    { timeoutMs },
   );
-  // A supervisor that has yet to be replaced after an upgrade sends no alerts.
-  const { sessions, kept, alerts = [] } = listing;
+  const { sessions, kept } = listing;
   const brokers = found.map((broker) => ({ ...broker, ports: [] }));
   if (sessions.length + brokers.length + kept.length > 0) addPorts(sessions, { brokers, kept });
   const panes = await findPanes(sessions);
@@ -98,7 +85,7 @@ export async function readListing(options: AskOptions = {}): Promise<Overview> {
     branch: readBranch(session.workspace),
     pane: panes.get(session.id) ?? null,
   }));
-  const overview = { trees: treesOf(sessions), ...listing, sessions: shown, brokers, alerts };
+  const overview = { trees: treesOf(sessions), ...listing, sessions: shown, brokers };
   const removedWorkspaces = workspacesIn(overview).filter((workspace) => !existsSync(workspace));
   return removedWorkspaces.length > 0 ? { ...overview, removedWorkspaces } : overview;
 }

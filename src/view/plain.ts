@@ -3,11 +3,10 @@ import type { Overview } from '../base/protocol/messages/listing.js';
 import { formatDuration } from '../base/text/units.js';
 import { printable, shellQuote } from '../system/printable.js';
 import { alertLine } from './alert-lines.js';
-import { painter, shortPath } from './format.js';
-import { plainOutput } from './kept-rows.js';
+import { painter, plainOutput, shortPath, type Tone } from './format.js';
 import { LONG_IDLE_MS, rowsOf } from './rows.js';
 import { summarise } from './summary.js';
-import { cut, type Layout, layOut, wrap } from './table.js';
+import { COLUMNS, cut, type Layout, layOut, wrap } from './table.js';
 import type { Order } from './tree.js';
 
 export interface PlainOptions {
@@ -46,22 +45,21 @@ export function plainListing(listing: Overview, { all, wide, idle, sort = 'age' 
   });
   const paint = painter();
   const width = (isFitted && process.stdout.columns) || Number.POSITIVE_INFINITY;
+  const paragraph = (tone: Tone, text: string): string[] =>
+    wrap(printable(text), width).map((line) => paint(tone, line));
   // The last lines are the ones that stay in sight, and a prompt holds up an agent.
   const alerts = listing.alerts
     .toSorted((a, b) => Number(a.kind === 'needs-you') - Number(b.kind === 'needs-you'))
-    .map((alert) => alertLine(alert, listing))
-    .flatMap(([tone, text]) => wrap(printable(text), width).map((line) => paint(tone, line)));
-  const removed = (listing.removedWorkspaces ?? [])
-    .map(
-      (path) =>
-        `${shortPath(path)} has been removed. Stop what runs for it with \`berth down ${shellQuote(basename(path))}\`.`,
-    )
-    .flatMap((text) => wrap(printable(text), width).map((line) => paint('warning', line)));
+    .flatMap((alert) => paragraph(...alertLine(alert, listing)));
+  const removed = (listing.removedWorkspaces ?? []).flatMap((path) => {
+    const next = `Stop what runs for it with \`berth down ${shellQuote(basename(path))}\`.`;
+    return paragraph('warning', `${shortPath(path)} has been removed. ${next}`);
+  });
   if (rows.length === 0) {
     if (idle !== undefined) return [`No session has been idle for ${formatDuration(idle)}.`];
     return ['No sessions. Start one with `berth run -- CMD`.', ...alerts];
   }
-  const table = layOut(rows, { ...(isGlance ? AT_A_GLANCE : IN_FULL), width });
+  const table = layOut(rows, COLUMNS, { ...(isGlance ? AT_A_GLANCE : IN_FULL), width });
   const lastOutput = listing.kept.flatMap(({ name, lastLines = [] }) =>
     lastLines
       .slice(-LAST_LINES_SHOWN)

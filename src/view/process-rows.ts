@@ -39,7 +39,7 @@ export function processBranches(
   if (rest.size === 0) return branches;
   const [memory, tasks] = [sum([...rest], (one) => one.memory), sum([...rest], (one) => one.tasks)];
   const text = `and ${rest.size} more`;
-  const row: Row = { kind: 'rest', id: `${owner}+`, text, memory, tasks, ports: [], ageMs: 0, detail: '' };
+  const row: Row = { kind: 'rest', id: `${owner}+`, text, memory, tasks, ports: [], detail: '' };
   return [...branches, { row, children: [] }];
 }
 

@@ -1,21 +1,13 @@
-import stringWidth from 'string-width';
 import type { Action, Report, SessionReport } from '../base/protocol/messages/report.js';
 import { formatDuration } from '../base/text/units.js';
 import { ACTION_WORDS } from '../reports/actions.js';
 import { plural, printable } from '../system/printable.js';
 import { folderName, localTime, type Paint, shortPaths, shortSize, type Tone } from './format.js';
 import { sum } from './listing.js';
-import { cut, pad, wrap } from './table.js';
-
-interface Column {
-  title: string;
-  right?: boolean;
-  cell(session: SessionReport): string;
-}
+import { type Column, cut, layOut, wrap } from './table.js';
 
 /** Of the actions, an overview of many sessions lists only the latest. */
 const ACTIONS_IN_OVERVIEW = 15;
-const SHORTEST_NAME = 12;
 
 /** The day is given only where it is not today. */
 function when(time: string): string {
@@ -34,46 +26,28 @@ function toneOf({ endedAt, status, signal }: SessionReport): Tone {
   return signal || status ? 'bad' : 'plain';
 }
 
-function lasted({ startedAt, endedAt }: SessionReport): string {
-  return formatDuration((endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(startedAt));
-}
+const COLUMNS = {
+  id: { title: 'ID', cell: ({ id }): string => id },
+  command: { title: 'SESSION', cell: ({ text }): string => printable(text) },
+  branch: { title: 'BRANCH', hidesEmpty: true, cell: ({ branch }): string => printable(branch ?? '') },
+  start: { title: 'START', right: true, cell: ({ startedAt }): string => when(startedAt) },
+  ran: { title: 'RAN', right: true, cell: ({ ran }): string => ran },
+  end: { title: 'END', cell: ending, tone: toneOf },
+  calls: { title: 'CALLS', right: true, cell: ({ calls }): string => String(calls) },
+  cpu: { title: 'CPU', right: true, cell: ({ cpuMs }): string => formatDuration(cpuMs) },
+  peak: { title: 'PEAK', right: true, cell: ({ peakMemory }): string => (peakMemory ? shortSize(peakMemory) : '') },
+} satisfies Record<string, Column<SessionReport & { text: string; ran: string }>>;
 
-const COLUMNS: readonly Column[] = [
-  { title: 'ID', cell: ({ id }): string => id },
-  { title: 'SESSION', cell: ({ workspace, name, agent }): string => `${folderName(workspace)}: ${name ?? agent}` },
-  { title: 'BRANCH', cell: ({ branch }): string => branch ?? '' },
-  { title: 'START', right: true, cell: ({ startedAt }): string => when(startedAt) },
-  { title: 'RAN', right: true, cell: lasted },
-  { title: 'END', cell: ending },
-  { title: 'CALLS', right: true, cell: ({ calls }): string => String(calls) },
-  { title: 'CPU', right: true, cell: ({ cpuMs }): string => formatDuration(cpuMs) },
-  { title: 'PEAK', right: true, cell: ({ peakMemory }): string => (peakMemory ? shortSize(peakMemory) : '') },
-];
-
-/** On a narrow terminal the branch gives way, and then the session's name. */
+/** On a narrow terminal the branch gives way, and then the session's name is cut. */
 function table(sessions: readonly SessionReport[], width: number, paint: Paint): string[] {
-  const all = COLUMNS.map((column) => {
-    const cells = sessions.map((session) => printable(column.cell(session)));
-    return { ...column, cells, room: Math.max(...[column.title, ...cells].map((cell) => stringWidth(cell))) };
-  });
-  let columns = all.filter(({ cells }) => cells.some(Boolean));
-  for (const title of ['BRANCH', 'SESSION']) {
-    const excess = sum(columns, ({ room }) => room + 1) - 1 - width;
-    const column = columns.find((one) => one.title === title);
-    if (!column || excess <= 0) continue;
-    if (title === 'BRANCH' && column.room - excess < SHORTEST_NAME) columns = columns.filter((one) => one !== column);
-    column.room = Math.max(Math.min(column.room, SHORTEST_NAME), column.room - excess);
-  }
-  const line = (text: (column: (typeof columns)[number]) => string, tone: Tone): string =>
-    columns
-      .map((column) => {
-        const cell = column.right ? text(column).padStart(column.room) : pad(text(column), column.room);
-        return column.title === 'END' ? paint(tone, cell) : cell;
-      })
-      .join(' ')
-      .trimEnd();
-  const heading = line(({ title }) => title, 'plain');
-  return [paint('faint', heading), ...sessions.map((one, row) => line(({ cells }) => cells[row] ?? '', toneOf(one)))];
+  const rows = sessions.map((one) => ({
+    ...one,
+    text: `${folderName(one.workspace)}: ${one.name ?? one.agent}`,
+    ran: formatDuration((one.endedAt ? Date.parse(one.endedAt) : Date.now()) - Date.parse(one.startedAt)),
+  }));
+  const columns = Object.keys(COLUMNS) as (keyof typeof COLUMNS)[];
+  const { heading, line } = layOut(rows, COLUMNS, { columns, optional: ['branch'], width, isCompact: true });
+  return [paint('faint', heading), ...rows.map((row) => line(row, paint))];
 }
 
 function summaryLine({ sessions, summary, since }: Report): string {

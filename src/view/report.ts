@@ -49,10 +49,7 @@ export async function readReport({ session, since }: ReportOptions = {}): Promis
   const start = periodMs === undefined ? null : new Date(Math.max(0, Date.now() - periodMs)).toISOString();
   const isRecent = (time: string | null): boolean => time === null || start === null || time >= start;
 
-  const all = (await readTotals()).map((totals) => ({
-    ...totals,
-    session: totals.id,
-  }));
+  const all = (await readTotals()).map((totals) => ({ ...totals, session: totals.id }));
   // Sessions that had the same name at different times are all meant.
   const named = new Set(all.flatMap(({ id, name }) => (name !== undefined && name === session ? id : [])));
   const isNamed = (entry: { session?: string }): boolean => named.has(entry.session ?? '');

@@ -1,17 +1,12 @@
 import type { Overview, ShownSession } from '../base/protocol/messages/listing.js';
 import { plural } from '../system/printable.js';
-import { brokerRow } from './broker-rows.js';
 import { callBranch } from './call-rows.js';
-import { containerRow, keptContainerRow } from './container-rows.js';
-import { fileRows } from './file-rows.js';
 import { ageOf, folderName, shortPath } from './format.js';
-import { keptRow } from './kept-rows.js';
+import { brokerRow, containerRow, fileRows, keptContainerRow, keptRow } from './leaf-rows.js';
 import { addUp, familyOf } from './listing.js';
 import { processBranch, processBranches, serverBranches } from './process-rows.js';
 import { sessionState } from './session-state.js';
 import { type Branch, flatten, type Order, type Row, type RowOptions, wrapPorts } from './tree.js';
-
-export { processLabel } from './process-rows.js';
 
 export const LONG_IDLE_MS: number = 30 * 60_000;
 

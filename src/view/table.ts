@@ -4,15 +4,15 @@ import { printable } from '../system/printable.js';
 import { type Paint, shortSize, type Tone } from './format.js';
 import type { Row } from './tree.js';
 
-interface Column {
+export interface Column<Item> {
   title: string;
   right?: boolean;
   /** A longer cell is cut. */
   widest?: number;
   /** The column is left out when no row has anything in it. */
   hidesEmpty?: boolean;
-  cell(row: Row): string;
-  tone?(row: Row): Tone | undefined;
+  cell(row: Item): string;
+  tone?(row: Item): Tone | undefined;
 }
 
 /** The least that the command gets before other columns give way. */
@@ -33,7 +33,8 @@ function portsCell({ ports, firstPort }: Row): string {
   return [ports.join(','), maybe(firstPort, (port) => `${port}+`)].filter(Boolean).join(' ');
 }
 
-const COLUMNS = {
+/** Those of `ps` and `top`. */
+export const COLUMNS = {
   id: {
     title: 'ID',
     cell: ({ kind, id, name = '' }): string => (kind === 'session' || kind === 'call' ? id : printable(name)),
@@ -42,11 +43,7 @@ const COLUMNS = {
   state: { title: 'STATE', cell: ({ state = '' }): string => state, tone: ({ tone }): Tone | undefined => tone },
   branch: { title: 'BRANCH', widest: 18, hidesEmpty: true, cell: ({ branch = '' }): string => printable(branch) },
   pane: { title: 'PANE', hidesEmpty: true, cell: ({ pane = '' }): string => printable(pane) },
-  age: {
-    title: 'AGE',
-    right: true,
-    cell: ({ kind, ageMs }): string => (kind === 'rest' || kind === 'file' ? '' : formatDuration(ageMs)),
-  },
+  age: { title: 'AGE', right: true, cell: ({ ageMs }): string => maybe(ageMs, formatDuration) },
   cpu: { title: 'CPU', right: true, cell: ({ cpuMs }): string => maybe(cpuMs, formatDuration) },
   load: { title: 'CPU', right: true, cell: (row): string => maybe(row.cpuShare, (one) => `${Math.round(100 * one)}%`) },
   memory: { title: 'MEM', right: true, cell: ({ memory }): string => maybe(memory, shortSize), tone: pressure },
@@ -64,22 +61,21 @@ const COLUMNS = {
     tone: ({ kind, tone }): Tone | undefined =>
       kind === 'session' ? 'strong' : kind === 'call' && tone === 'faint' ? tone : undefined,
   },
-} satisfies Record<string, Column>;
-export type ColumnName = keyof typeof COLUMNS;
+} satisfies Record<string, Column<Row>>;
 
-export interface Layout {
-  columns: readonly ColumnName[];
+export interface Layout<Name extends string = keyof typeof COLUMNS> {
+  columns: readonly Name[];
   /** Those that give way on a narrow terminal, the first one first. */
-  optional: readonly ColumnName[];
+  optional: readonly Name[];
   /** Infinite for a pipe. */
   width: number;
   /** The command takes only the room that it needs, so that the columns after it stay near. */
   isCompact?: boolean;
 }
 
-export interface Table {
+interface Table<Item> {
   heading: string;
-  line(row: Row, paint: Paint): string;
+  line(row: Item, paint?: Paint): string;
 }
 
 /** Cuts text to a number of terminal columns, of which a character may take none, one or two. */
@@ -110,23 +106,27 @@ export function wrap(text: string, width: number): string[] {
   return lines;
 }
 
-/** Sizes the columns to the rows. The command takes what is left. */
-export function layOut(rows: readonly Row[], { columns, optional, width, isCompact }: Layout): Table {
-  const widths = new Map<ColumnName, number>();
+/** Sizes the columns to the rows. The one called `command` takes what is left. */
+export function layOut<Item extends Pick<Row, 'text' | 'name' | 'essential' | 'treeLines'>, Name extends string>(
+  rows: readonly Item[],
+  all: Record<Name | 'command', Column<NoInfer<Item>>>,
+  { columns, optional, width, isCompact }: Layout<NoInfer<Name>>,
+): Table<Item> {
+  const widths = new Map<string, number>();
   for (const name of columns) {
-    const { title, cell, hidesEmpty, widest = Number.POSITIVE_INFINITY }: Column = COLUMNS[name];
+    const { title, cell, hidesEmpty, widest = Number.POSITIVE_INFINITY } = all[name];
     const longest = rows.reduce((most, row) => Math.max(most, stringWidth(cell(row))), 0);
     const natural = Math.max(title.length, Math.min(widest, longest));
     if (longest > 0 || !hidesEmpty) widths.set(name, name === 'command' ? 0 : natural);
   }
   const spare = (): number => width - [...widths.values()].reduce((total, one) => total + one + 1, -1);
   // Without the ID column, the name that `berth stop` takes goes in front of the command.
-  const shownAs = (row: Row): Row =>
+  const shownAs = (row: Item): Item =>
     row.name && !widths.has('id') ? { ...row, text: `${row.name} · ${row.text}`, essential: row.name } : row;
-  const longest = (text: (row: Row) => string): number =>
+  const longest = (text: (row: Item) => string): number =>
     rows.reduce((most, row) => Math.max(most, stringWidth(text(shownAs(row)))), 0);
   const mostForCommand = (): number =>
-    isCompact ? Math.max(COLUMNS.command.title.length, longest(COLUMNS.command.cell)) : Number.POSITIVE_INFINITY;
+    isCompact ? Math.max(all.command.title.length, longest(all.command.cell)) : Number.POSITIVE_INFINITY;
   const leastForCommand = (): number => {
     const forNames = longest(({ treeLines = '', essential = '' }) => treeLines + essential);
     return Math.min(mostForCommand(), Math.max(COMMAND_WIDTH, Math.min(WIDEST_NAME, forNames)));
@@ -140,25 +140,14 @@ export function layOut(rows: readonly Row[], { columns, optional, width, isCompa
   widths.set('command', Math.max(0, Math.min(spare(), mostForCommand())));
   const shown = columns.filter((name) => widths.has(name));
 
-  function join(text: (column: Column) => string, colour: (column: Column, cell: string) => string): string {
+  function line(row?: Item, paint?: Paint): string {
     const cells = shown.map((name) => {
-      const column: Column = COLUMNS[name];
-      const room = widths.get(name) ?? 0;
-      const cell = column.right ? text(column).padStart(room) : (name === shown.at(-1) ? cut : pad)(text(column), room);
-      return colour(column, cell);
+      const { title, cell, right, tone } = all[name];
+      const [text, room] = [row ? cell(shownAs(row)) : title, widths.get(name) ?? 0];
+      const fitted = right ? text.padStart(room) : (name === shown.at(-1) ? cut : pad)(text, room);
+      return row && paint ? paint(tone?.(row) ?? 'plain', fitted) : fitted;
     });
     return cells.join(' ');
   }
-
-  return {
-    heading: join(
-      ({ title }) => title,
-      (_, cell) => cell,
-    ),
-    line: (row, paint): string =>
-      join(
-        (column) => column.cell(shownAs(row)),
-        (column, cell) => paint(column.tone?.(row) ?? 'plain', cell),
-      ),
-  };
+  return { heading: line(), line };
 }

@@ -51,7 +51,7 @@ export interface Row {
   cpuMs?: number;
   /** Of one core, since the listing before. */
   cpuShare?: number;
-  ageMs: number;
+  ageMs?: number;
   idleMs?: number;
   ports: readonly number[];
   /** The first of the ports that are set aside for a session's work tree. Nothing need listen on it. */
@@ -87,15 +87,7 @@ export function wrapPorts(row: Row): Row[] {
   const below = treeLines.replace('├', '│').replace('└', ' ');
   for (let at = PORTS_IN_A_ROW; at < ports.length; at += PORTS_IN_A_ROW) {
     const more = ports.slice(at, at + PORTS_IN_A_ROW);
-    rows.push({
-      kind: 'rest',
-      id: `${id}:${at}`,
-      treeLines: below,
-      text: '',
-      detail: row.detail,
-      ageMs: 0,
-      ports: more,
-    });
+    rows.push({ kind: 'rest', id: `${id}:${at}`, treeLines: below, text: '', detail: row.detail, ports: more });
   }
   return rows;
 }

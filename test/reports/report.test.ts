@@ -2,6 +2,7 @@ import { readdirSync, utimesSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { memorySampler } from '../../src/reports/peak-memory.js';
 import { removeOldTotals, storedIds } from '../../src/reports/stored.js';
+import { reportLines } from '../../src/view/report-lines.js';
 import { Box, PACKAGE, until } from '../support/box.js';
 import { startSession } from '../support/scenario.js';
 
@@ -104,6 +105,19 @@ test('an exact reading is taken only when the processes have changed, and could 
   expect(sampleOf(...Array(6).fill('worker'))).toEqual([6, 300]);
   expect(sampleOf(...Array(6).fill('worker'))).toEqual([0, 300]);
   expect(sampleOf('worker', 'worker')).toEqual([0, 300]);
+});
+
+test('on a narrow terminal the branch gives way, and then the name is cut', () => {
+  const times = { startedAt: '2020-01-02T12:00:00Z', endedAt: '2020-01-02T12:05:00Z', status: 0, signal: null };
+  const place = { id: 'de803u8', agent: 'claude', workspace: '/src/storefront', branch: 'feature/cart' };
+  const sessions = [{ ...place, ...times, calls: 3, cpuMs: 10, peakMemory: 2 << 20, actions: [] }];
+  const rowAt = (width: number) =>
+    reportLines({ since: null, sessions, actions: [], summary: {} }, width, (_, text) => text)[1];
+  expect(rowAt(Number.POSITIVE_INFINITY)).toMatch(
+    /^de803u8 storefront: claude feature\/cart .* 5m exit 0 +3 10ms +2M$/,
+  );
+  expect(rowAt(72)).toMatch(/^de803u8 storefront: claude \d.* 2M$/);
+  expect([rowAt(58).length, rowAt(58)]).toEqual([58, expect.stringMatching(/^de803u8 store\S*… .* 2M$/)]);
 });
 
 test('the totals of the last thousand sessions stay, and those of a live one', () => {

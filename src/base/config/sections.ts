@@ -4,9 +4,10 @@ import { CLEANUP_SETTINGS } from './sections/cleanup.js';
 import { ENV_SETTINGS } from './sections/env.js';
 import { LIMIT_SETTINGS } from './sections/limits.js';
 import { NOTIFY_SETTINGS } from './sections/notify.js';
-import { PORT_SETTINGS } from './sections/ports.js';
-import { SHARING_SETTINGS } from './sections/sharing.js';
-import { choice, duration, flag, type Section, type Setting, type Values } from './setting.js';
+import { choice, duration, flag, list, type Section, type Setting, type Values } from './setting.js';
+
+/** Names that start with BERTH_ are Berth's own. */
+const PORT_NAME = v.pipe(v.string(), v.regex(/^(?!berth_)[a-z_]\w*$/i));
 
 const cgroup: Setting<string> = {
   schema: v.pipe(v.string(), v.regex(/^(auto|off|\/.*)$/)),
@@ -16,11 +17,11 @@ const cgroup: Setting<string> = {
 
 export const SECTIONS = {
   limits: LIMIT_SETTINGS,
-  sharing: SHARING_SETTINGS,
+  sharing: { enabled: flag(true), max_wait: duration(5 * 60_000), share_cores: flag(false) },
   cleanup: CLEANUP_SETTINGS,
   containers: { track: flag(true), stop: choice(['attached', 'all']) },
-  env: { ...ENV_SETTINGS, import: { ...ENV_SETTINGS.import, cautious: 'listed' } },
-  ports: PORT_SETTINGS,
+  env: ENV_SETTINGS,
+  ports: { names: list(PORT_NAME, 'a list of variable names without values, such as ["PORT"]') },
   reach: { kill_by_name: choice(['own', 'strict', 'any']) },
   brokers: BROKER_SETTINGS,
   notify: NOTIFY_SETTINGS,

@@ -19,24 +19,25 @@ export interface Setting<T> {
 export type Section = Record<string, Setting<unknown>>;
 export type Values<S extends Section> = { [Key in keyof S]: S[Key]['fallback'] };
 
-function quantity(parse: (text: string) => number | undefined): v.GenericSchema<unknown, number> {
+/** For a value that is written as text, a number or `false`. `parse` gives nothing for one that is not valid. */
+export function fromText<T>(parse: (text: string) => T | undefined): v.GenericSchema<unknown, T> {
   return v.pipe(
-    v.union([v.string(), v.number()]),
-    v.transform((value) => parse(String(value)) ?? Number.NaN),
-    v.number(),
+    v.union([v.string(), v.number(), v.literal(false)]),
+    v.transform((value) => parse(String(value).trim())),
+    v.custom<T>((parsed) => parsed !== undefined),
   );
 }
 
 export function size(fallback: number): Setting<number> {
-  return { schema: quantity((text) => parseSize(text, machineMemory())), allowed: SIZE_FORMS, fallback, unit: 'bytes' };
+  return { schema: fromText((text) => parseSize(text, machineMemory())), allowed: SIZE_FORMS, fallback, unit: 'bytes' };
 }
 
 export function duration(fallback: number): Setting<number> {
-  return { schema: quantity(parseDuration), allowed: DURATION_FORMS, fallback, unit: 'milliseconds' };
+  return { schema: fromText(parseDuration), allowed: DURATION_FORMS, fallback, unit: 'milliseconds' };
 }
 
 export function count(fallback: number): Setting<number> {
-  const schema = v.pipe(quantity(Number), v.integer(), v.minValue(1), v.maxValue(4_194_304));
+  const schema = v.pipe(fromText(Number), v.integer(), v.minValue(1), v.maxValue(4_194_304));
   return { schema, allowed: 'a whole number from 1 to 4194304', fallback };
 }
 

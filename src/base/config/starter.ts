@@ -61,14 +61,10 @@ const PURPOSES: Readonly<Record<string, string>> = {
 };
 
 function describeSection(name: string, section: Section): string {
-  const lines = Object.entries(section).flatMap(([key, setting]) => {
-    const purpose = PURPOSES[`${name}.${key}`];
-    const value = writeValue(setting, setting.fallback);
-    return [
-      `## ${purpose ? `${purpose}: ` : 'Allowed: '}${setting.allowed}.`,
-      value === undefined ? `## ${key} has no default.` : `# ${key} = ${value}`,
-    ];
-  });
+  const lines = Object.entries(section).flatMap(([key, setting]) => [
+    `## ${PURPOSES[`${name}.${key}`] ?? 'Allowed'}: ${setting.allowed}.`,
+    `# ${key} = ${writeValue(setting, setting.fallback)}`,
+  ]);
   return [`[${name}]`, ...lines].join('\n');
 }
 

@@ -28,9 +28,7 @@ function writeToml(value: unknown): string {
   return `{ ${entries.join(', ')} }`;
 }
 
-/** Nothing for a key that has no value, which TOML can't say. */
-export function writeValue({ unit }: Pick<Setting<unknown>, 'unit'>, value: unknown): string | undefined {
-  if (value === undefined || value === null) return undefined;
+export function writeValue({ unit }: Pick<Setting<unknown>, 'unit'>, value: unknown): string {
   if (typeof value !== 'number' || !unit || value === 0) return writeToml(value);
   return writeToml(unit === 'bytes' ? writeSize(value) : (exactly(value, DURATION_UNITS) ?? `${value}ms`));
 }

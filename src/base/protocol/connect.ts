@@ -154,3 +154,16 @@ export function ask<Name extends OperationName>(
 ): Promise<Result<Name>> {
   return consult((connection) => connection.request(op, params, options.timeoutMs), options);
 }
+
+/** Starts no supervisor. There is no answer if none runs, or if it fails or takes too long. */
+export async function askIfRunning<Name extends OperationName>(
+  op: Name,
+  params: Params<Name>,
+  timeoutMs: number,
+): Promise<Result<Name> | undefined> {
+  const connection = await connectIfRunning().catch(() => undefined);
+  return connection
+    ?.request(op, params, timeoutMs)
+    .catch(() => undefined)
+    .finally(() => connection.close());
+}

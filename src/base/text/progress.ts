@@ -9,20 +9,16 @@ const ERASE = '\r\x1b[K';
 // A line that wrapped could not be erased.
 const [NO_WRAP, WRAP] = ['\x1b[?7l', '\x1b[?7h'];
 
-/**
- * Awaits `work`. If that takes over half a second, a terminal is told what is going on, until the work is done.
- * Give a function where what is awaited changes on the way.
- */
-export async function withProgress<Result>(doing: string | (() => string), work: Promise<Result>): Promise<Result> {
+/** Awaits `work`. If that takes over half a second, a terminal is told what is going on, until the work is done. */
+export async function withProgress<Result>(doing: string, work: Promise<Result>): Promise<Result> {
   const began = Date.now();
   let shown = false;
   const timer = setInterval(() => {
     if (!isatty(2) || process.env.TERM === 'dumb') return clearInterval(timer);
     const seconds = Math.floor((Date.now() - began) / 1000);
-    const text = typeof doing === 'string' ? doing : doing();
     shown = true;
     bestEffort(TERMINAL_GONE, () =>
-      writeSync(2, `${ERASE}${NO_WRAP}berth: ${printable(text)}...${seconds ? ` ${seconds}s` : ''}${WRAP}`),
+      writeSync(2, `${ERASE}${NO_WRAP}berth: ${printable(doing)}...${seconds ? ` ${seconds}s` : ''}${WRAP}`),
     );
   }, PATIENCE_MS).unref();
   try {

@@ -1,15 +1,11 @@
 import type { Argument, Command, Option } from 'commander';
-
-export type Offer = readonly [word: string, description?: string];
+import { type Offer, offersFor } from './values.js';
 
 /** What may stand where the cursor is. */
 export type Wanted =
   | { kind: 'words'; offers: Offer[] /** The `--flag=` that the offers follow. */; prefix?: string }
   | { kind: 'files' }
   | { kind: 'command'; at: number };
-
-/** Offers for an option or argument, which is named like `run --agent` or `stop id`. */
-export type Values = (name: string) => Promise<Offer[]>;
 
 const FILE = /^(files?|paths?|dir|directory)$/;
 /** Arguments with these names are another command line. */
@@ -19,15 +15,18 @@ function pathOf(command: Command): string {
   return command.parent ? `${pathOf(command.parent)}${command.name()} ` : '';
 }
 
-async function valuesOf(command: Command, taker: Option | Argument, values: Values): Promise<Wanted> {
+async function valuesOf(command: Command, taker: Option | Argument): Promise<Wanted> {
   const isOption = 'flags' in taker;
   if (FILE.test(isOption ? (/[<[](\w+)/.exec(taker.flags)?.[1] ?? '') : taker.name())) return { kind: 'files' };
   const choices = taker.argChoices?.map((choice): Offer => [choice]);
-  return { kind: 'words', offers: choices ?? (await values(pathOf(command) + (isOption ? taker.long : taker.name()))) };
+  return {
+    kind: 'words',
+    offers: choices ?? (await offersFor(pathOf(command) + (isOption ? taker.long : taker.name()))),
+  };
 }
 
 /** `words` follow `berth`, and the last is the one being typed. All that it knows of commands comes from `program`. */
-export async function resolveWords(program: Command, words: readonly string[], values: Values): Promise<Wanted> {
+export async function resolveWords(program: Command, words: readonly string[]): Promise<Wanted> {
   const help = program.createHelp();
   let command = program;
   let operands = 0;
@@ -53,7 +52,7 @@ export async function resolveWords(program: Command, words: readonly string[], v
   }
 
   const current = words.at(-1) ?? '';
-  if (pending) return valuesOf(command, pending, values);
+  if (pending) return valuesOf(command, pending);
   if (current.startsWith('-') && !optionsEnded) {
     const [prefix, flag = ''] = /^([^=]+)=/.exec(current) ?? [];
     const option = optionNamed(flag);
@@ -62,7 +61,7 @@ export async function resolveWords(program: Command, words: readonly string[], v
         kind: 'words',
         offers: help.visibleOptions(command).map((one) => [one.long ?? one.flags, one.description]),
       };
-    const wanted = await valuesOf(command, option, values);
+    const wanted = await valuesOf(command, option);
     return wanted.kind === 'words' ? { ...wanted, prefix } : wanted;
   }
   if (operands === 0 && command.commands.length > 0) {
@@ -71,8 +70,8 @@ export async function resolveWords(program: Command, words: readonly string[], v
   const taker = argument();
   if (!taker) return { kind: 'words', offers: [] };
   // `keep` takes something that runs, or else a command.
-  const running = taker.name() === 'target' && !optionsEnded ? await valuesOf(command, taker, values) : undefined;
+  const running = taker.name() === 'target' && !optionsEnded ? await valuesOf(command, taker) : undefined;
   const fits = running?.kind === 'words' && running.offers.some(([word]) => word.startsWith(current));
   if (running && (fits || /^\d*$/.test(current))) return running;
-  return startsCommand(current) ? { kind: 'command', at: words.length } : valuesOf(command, taker, values);
+  return startsCommand(current) ? { kind: 'command', at: words.length } : valuesOf(command, taker);
 }

@@ -1,12 +1,13 @@
 import { AGENT_NAMES } from '../../agents/index.js';
+import { askIfRunning } from '../../base/protocol/connect.js';
 import type { ListedKept } from '../../base/protocol/messages/kept.js';
 import type { ListedSession, Listing } from '../../base/protocol/messages/listing.js';
 import { currentDirectory, workspaceOf } from '../../system/paths.js';
 import { folderName, shortPath } from '../format.js';
-import { askIfRunning } from '../listing.js';
 import { processLabel } from '../process-rows.js';
 import { workspacesIn } from '../workspaces.js';
-import type { Offer } from './resolve.js';
+
+export type Offer = readonly [word: string, description?: string];
 
 /** A press of Tab does not wait long for the supervisor. */
 const ANSWER_MS = 2000;
@@ -57,10 +58,11 @@ const FROM_LISTING: Record<string, (listing: Listing) => Offer[]> = {
 
 async function brokerNames(): Promise<Offer[]> {
   const here = workspaceOf(currentDirectory());
-  const brokers = (await askIfRunning('broker.list', ANSWER_MS)) ?? [];
+  const brokers = (await askIfRunning('broker.list', {}, ANSWER_MS)) ?? [];
   return brokers.filter(({ workspace }) => workspace === here).map(({ name, state }) => [name, state]);
 }
 
+/** The offers for an option or an argument, which is named like `run --agent` or `stop id`. */
 export async function offersFor(name: string): Promise<Offer[]> {
   if (/ (--)?agents?$/.test(name)) {
     return AGENT_NAMES.filter((agent) => agent !== 'generic' || name.includes('--')).map((agent) => [agent]);
@@ -70,6 +72,6 @@ export async function offersFor(name: string): Promise<Offer[]> {
   if (['env explain name', 'env refresh name', 'run --without'].includes(name))
     return Object.keys(process.env).map((key) => [key]);
   const offersIn = FROM_LISTING[name];
-  const listing = offersIn && (await askIfRunning('session.list', ANSWER_MS));
+  const listing = offersIn && (await askIfRunning('session.list', {}, ANSWER_MS));
   return listing ? [...new Map(offersIn(listing).map((offer) => [offer[0], offer])).values()] : [];
 }

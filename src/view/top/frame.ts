@@ -7,7 +7,7 @@ import { type Paint, shortPaths, type Tone } from '../format.js';
 import { placeOf } from '../log-lines.js';
 import { LONG_IDLE_MS } from '../rows.js';
 import { summarise, whoWaits } from '../summary.js';
-import { cut, layOut, pad, wrap } from '../table.js';
+import { COLUMNS, cut, layOut, pad, wrap } from '../table.js';
 import type { Model } from './model.js';
 import type { Size } from './screen.js';
 
@@ -39,7 +39,7 @@ function listLines(model: Model, { width, height }: Size, paint: Paint): string[
   const { rows, index } = model;
   if (rows.length === 0)
     return model.listing ? ['', cut('No sessions. Start one with `berth run -- CMD`.', width)] : [];
-  const table = layOut(rows, {
+  const table = layOut(rows, COLUMNS, {
     columns: ['id', 'command', 'state', 'branch', 'pane', 'memory', 'cap', 'load', 'tasks', 'age', 'ports'],
     optional: ['id', 'tasks', 'age', 'cap', 'load', 'memory', 'branch', 'pane', 'ports', 'state'],
     width: width - 2,
@@ -48,7 +48,7 @@ function listLines(model: Model, { width, height }: Size, paint: Paint): string[
   model.scroll = Math.max(0, index - room + 1, Math.min(model.scroll, index, rows.length - room));
   const lines = rows.slice(model.scroll, model.scroll + room).map((row) => {
     if (row !== model.selected) return `  ${table.line(row, paint)}`;
-    return paint('selected', pad(`> ${table.line(row, (_, text) => text)}`, width));
+    return paint('selected', pad(`> ${table.line(row)}`, width));
   });
   return [paint('faint', `  ${table.heading}`), ...lines];
 }

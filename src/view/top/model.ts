@@ -24,26 +24,22 @@ export class Model {
   output: { title: string; file: string; lines: string[] } | undefined;
   /** The first row on the screen. */
   scroll = 0;
-  #index = 0;
+  index = 0;
   readonly #open = new Set<string>();
   #sample = { at: 0, cpuMs: new Map<string, number | undefined>() };
   #shares = new Map<string, number>();
 
   constructor(public order: Order) {}
 
-  get index(): number {
-    return this.#index;
-  }
-
   get selected(): Row | undefined {
-    return this.rows[this.#index];
+    return this.rows[this.index];
   }
 
   /** The session that the selected row is, or is listed under. */
   get selectedSession(): ShownSession | undefined {
     const depthOf = (row?: Row): number => row?.treeLines?.length ?? 0;
     let depth = depthOf(this.selected) + 1;
-    for (const row of this.rows.slice(0, this.#index + 1).reverse()) {
+    for (const row of this.rows.slice(0, this.index + 1).reverse()) {
       if (depthOf(row) >= depth) continue;
       if (row.kind === 'session') return this.listing?.sessions.find(({ id }) => id === row.id);
       depth = depthOf(row);
@@ -76,11 +72,11 @@ export class Model {
     const rows = this.#rows(this.listing, (owner) => (this.#open.has(owner) ? PROCESSES_LISTED : 0));
     this.rows = rows.map((row) => ({ ...row, cpuShare: this.#shares.get(row.id) }));
     const found = this.rows.findIndex((row) => row.id === id);
-    this.move(found < 0 ? 0 : found - this.#index);
+    this.move(found < 0 ? 0 : found - this.index);
   }
 
   move(by: number): void {
-    this.#index = Math.max(0, Math.min(this.rows.length - 1, this.#index + by));
+    this.index = Math.max(0, Math.min(this.rows.length - 1, this.index + by));
   }
 
   /** Shows or hides the processes of the selected session or call. */

@@ -4,8 +4,7 @@ import { readEnd } from '../../base/log/output-files.js';
 import { mergeStops } from '../../reports/actions.js';
 import { errorMessage } from '../../system/errors.js';
 import { berthPaths } from '../../system/paths.js';
-import { painter } from '../format.js';
-import { plainOutput } from '../kept-rows.js';
+import { painter, plainOutput } from '../format.js';
 import { readListing } from '../listing.js';
 import { goToPane } from '../panes.js';
 import { ORDERS } from '../rows.js';
@@ -58,7 +57,7 @@ class Top {
     for (;;) {
       this.#readOutput();
       try {
-        this.#model.update(await readListing({ timeoutMs: ANSWER_MS }), performance.now());
+        this.#model.update(await readListing(ANSWER_MS), performance.now());
       } catch (error) {
         this.#model.fault = errorMessage(error);
       }

@@ -1,14 +1,12 @@
-import * as v from 'valibot';
 import { parseSize } from '../../text/units.js';
-import type { Setting } from '../setting.js';
+import { fromText, type Setting } from '../setting.js';
 
 /** Bytes, or a share of each file system. */
 export type DiskFloor = 'auto' | 'off' | number | `${number}%`;
 
 const AUTO = { most: 2 * 1024 ** 3, share: 0.05 } as const;
 
-function parseFloor(value: string | number | false): DiskFloor | undefined {
-  const text = String(value).trim();
+function parseFloor(text: string): DiskFloor | undefined {
   if (text === 'auto') return text;
   if (/^(off|false|0)$/.test(text)) return 'off';
   const percent = /^(\d+(?:\.\d+)?)\s*%$/.exec(text)?.[1];
@@ -17,11 +15,7 @@ function parseFloor(value: string | number | false): DiskFloor | undefined {
 }
 
 export const DISK_FLOOR: Setting<DiskFloor> = {
-  schema: v.pipe(
-    v.union([v.string(), v.number(), v.literal(false)]),
-    v.transform(parseFloor),
-    v.custom<DiskFloor>((floor) => floor !== undefined),
-  ),
+  schema: fromText(parseFloor),
   allowed: 'a size of at least 1M, such as 512M or 4G, a share of the file system, such as 5%, "auto" or "off"',
   fallback: 'auto',
   unit: 'bytes',

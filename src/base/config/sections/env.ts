@@ -14,7 +14,7 @@ const timeout: Setting<number> = {
 };
 
 export const ENV_SETTINGS = {
-  import: choice(['all', 'listed']),
+  import: { ...choice(['all', 'listed']), cautious: 'listed' },
   names: list(PATTERN, PATTERNS),
   required: list(NAME, 'a list of variable names without values, such as ["OPENAI_API_KEY"]'),
   exclude: list(PATTERN, PATTERNS),

@@ -1,17 +1,13 @@
 import * as v from 'valibot';
 import { parseDuration } from '../../text/units.js';
 import { AUTO, MEMORY_LIMIT_FORMS, parseMemoryLimit } from '../memory-limit.js';
-import { count, type Section, type Setting } from '../setting.js';
+import { count, fromText, type Section, type Setting } from '../setting.js';
 import { DISK_FLOOR } from './disk-floor.js';
 
 export const DEFAULT_CALL_TASKS = 8192;
 
 const MEMORY_LIMIT: Setting<number> = {
-  schema: v.pipe(
-    v.union([v.string(), v.number(), v.literal(false)]),
-    v.transform((value) => parseMemoryLimit(String(value)) ?? Number.NaN),
-    v.number(),
-  ),
+  schema: fromText(parseMemoryLimit),
   allowed: MEMORY_LIMIT_FORMS,
   fallback: AUTO,
   unit: 'bytes',
@@ -19,9 +15,8 @@ const MEMORY_LIMIT: Setting<number> = {
 
 const TIME_LIMIT: Setting<number | 'off'> = {
   schema: v.pipe(
-    v.union([v.string(), v.number(), v.literal(false)]),
-    v.transform((value) => (/^(off|false|0)$/.test(String(value).trim()) ? 'off' : parseDuration(String(value)))),
-    v.union([v.literal('off'), v.pipe(v.number(), v.minValue(1000))]),
+    fromText((text) => (/^(off|false|0)$/.test(text) ? 'off' : parseDuration(text))),
+    v.check((limit) => limit === 'off' || limit >= 1000),
   ),
   allowed: 'a time of at least a second, such as 90s or 30m, or "off"',
   fallback: 'off',

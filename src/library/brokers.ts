@@ -1,1 +1,0 @@
-export { ensureBroker, listBrokers, stopBroker, stopOrphans } from '../daemons/brokers/client.js';
