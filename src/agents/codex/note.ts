@@ -13,6 +13,8 @@ export const TOLD_VARIABLE = 'BERTH_CODEX_TOLD';
 const KEY = 'developer_instructions';
 const SETS_KEY = new RegExp(`^[^#\\n]*\\b${KEY}\\b`, 'm');
 const SYSTEM_FOLDER = '/etc/codex';
+/** Codex's copy of the config that an organisation sends from a server. Its TOML lies in JSON strings. */
+const CLOUD_CONFIG = 'cloud-config-bundle-cache.json';
 /** Their clients choose a folder, and so a project's config, for each thread. */
 const SERVERS = ['app-server', 'exec-server', 'mcp-server'];
 
@@ -31,7 +33,8 @@ function hasOwnInstructions({ argv, env, cwd }: Launch): boolean {
   const shared = [codexHome(env), SYSTEM_FOLDER].flatMap(pathsIn).filter((file) => file.endsWith('.toml'));
   const projects = withAncestors(resolve(cwd, directoryOf(argv) ?? '.'));
   const files = [...shared, ...projects.map((folder) => join(folder, '.codex', 'config.toml'))];
-  return argv.some((word) => word.includes(KEY)) || files.some((file) => SETS_KEY.test(readSettings(file) ?? ''));
+  const given = [...argv, readSettings(join(codexHome(env), CLOUD_CONFIG)) ?? ''];
+  return given.some((text) => text.includes(KEY)) || files.some((file) => SETS_KEY.test(readSettings(file) ?? ''));
 }
 
 /**

@@ -42,6 +42,17 @@ test.for([
   expect(codex.noteAtLaunch({ ...launch, help: 'Usage: --config KEY=VALUE' })?.kind).toBe(kind);
 });
 
+test.for([
+  ['model = "theirs"', 'new'],
+  ['# For all.\ndeveloper_instructions = "Mind the gap."', undefined],
+])("the note's flag gives way to an organisation's config, if that has instructions: %j", ([config, kind]) => {
+  const box = new Box();
+  const cache = { signed_payload: { bundle: { config_toml: { enterprise_managed: [{ contents: config }] } } } };
+  box.write(`${box.home}/.codex/cloud-config-bundle-cache.json`, JSON.stringify(cache));
+  const launch = { argv: ['codex', 'exec'], env: { HOME: box.home }, cwd: box.cwd, help: '--config' };
+  expect(codex.noteAtLaunch(launch)?.kind).toBe(kind);
+});
+
 test("only the model's command is taken from a call's script", () => {
   const script = `__CODEX_SNAPSHOT_OVERRIDE_0="\${A-}"\nexport PATH='/private'\n\nexec '/bin/bash' -c 'echo '"'"'a\nb'"'"''`;
   expect(codex.unwrap(script)).toBe("echo 'a\nb'");
