@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync, statSync } from 'node:fs';
+import { chmodSync, mkdirSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { handover } from '../../src/agents/claude/handover.js';
@@ -90,3 +90,19 @@ test('a move is found without the end hook, and only the job that continues it i
   const fork = (movedFrom: string) => facts({ source: 'fork', background: 'yes', movedFrom }, { startedAt: 3000 });
   expect(['B', 'other'].map((from) => handover.isSuccessor(ended, fork(from)))).toEqual([true, false]);
 });
+
+test.for(['SessionStart', 'CwdChanged'])(
+  "at %s the supervisor keeps zsh's own syntax in a zsh user's file",
+  async (event) => {
+    const { box, at } = machine();
+    await box.berth(['ps']);
+    const text = "for f (a b) export N=$f\nexport A='x'\n";
+    const file = box.write(join(at('B'), 'sessionstart-hook-0.sh'), text + "export A='x'\n".repeat(400));
+    // What looks like damage is left alone while it may still be being written.
+    utimesSync(file, 1, 1);
+    const hook = `CLAUDE_PID=$$ ${join(PACKAGE, 'integrations/claude/berth-hook')} start; true`;
+    const input = JSON.stringify({ hook_event_name: event, session_id: 'B', source: 'resume' });
+    await box.run(['sh', '-c', hook], { input, env: { SHELL: '/nowhere/zsh' } });
+    expect(box.read(file)).toBe(text);
+  },
+);

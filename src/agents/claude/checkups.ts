@@ -2,6 +2,8 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Dialect } from '../../base/envfile/parse.js';
+import { dialectFor } from '../../base/envfile/repair.js';
 import type { RepairReport } from '../../base/envfile/report.js';
 import { removeIfPossible, statIfPresent, UNWRITABLE } from '../../base/store/files.js';
 import { bestEffort, errorMessage } from '../../system/errors.js';
@@ -41,13 +43,18 @@ function leaveIfLarge(call: HookCall, files: readonly string[]): void {
   if (totalSize(files) > SMALL_BYTES) call.leaveSupervisor();
 }
 
+/** The supervisor has no SHELL of its own to go by, and what is damage for bash may be zsh's own syntax. */
+export function shellOf({ env }: HookCall): Dialect {
+  return dialectFor({ shell: env.CLAUDE_CODE_SHELL || env.SHELL });
+}
+
 function check(call: HookCall, directory: string): Checkup {
   const { env } = call;
   // Outside the hooks that get a file of their own, this is one that the user has set for every session.
   const alsoCounted = env.CLAUDE_ENV_FILE && !isHookFile(env.CLAUDE_ENV_FILE) ? [env.CLAUDE_ENV_FILE] : [];
   leaveIfLarge(call, [...envFilesIn(directory), ...alsoCounted]);
   const waitMs = call.isInSupervisor ? 0 : WRITER_WAIT_MS;
-  const checkup = checkSession(directory, { waitMs, shell: env.CLAUDE_CODE_SHELL || env.SHELL, alsoCounted });
+  const checkup = checkSession(directory, { waitMs, shell: shellOf(call), alsoCounted });
   // It may only have met a writer, for which the supervisor can't wait.
   if (call.isInSupervisor && checkup.problems.length > checkup.damage.length) {
     removeIfPossible(noteOf(directory, 'checked'));
@@ -69,7 +76,7 @@ export function atStart(call: HookCall, conversation: string, agent: Identity | 
     const writtenUnder = isElsewhere ? given : readWatch(directory)?.writtenUnder;
     const watchPaths = agent && [watch(directory, agent, writtenUnder, isElsewhere)];
     // A resumed conversation brings its files along, and a command that the user types has no hook before it.
-    const found = checkSession(directory, { waitMs: 0, move: 'never' });
+    const found = checkSession(directory, { waitMs: 0, shell: shellOf(call), move: 'never' });
     if (writtenUnder || envFilesIn(directory).length > 0) rmSync(noteOf(directory, 'checked'), { force: true });
     return { done: [...done, ...found.done], problems: found.damage, watchPaths };
   } catch (error) {
@@ -130,10 +137,10 @@ export function beforeTurn(call: HookCall, conversation: string): Outcome | unde
 }
 
 /** Repairs files that are growing in mid-turn, before they reach the limit. It waits for nobody. */
-export function checkGrowth(directory: string): RepairReport | undefined {
+export function checkGrowth(directory: string, shell: string | undefined): RepairReport | undefined {
   const size = totalSize(envFilesIn(directory));
   if (size < HARMLESS_BYTES || size > SMALL_BYTES || !needsCheck(directory)) return undefined;
-  const { done, problems, damage } = checkSession(directory, { waitMs: 0 });
+  const { done, problems, damage } = checkSession(directory, { waitMs: 0, shell });
   // What is left over, such as a writer that was in the way, is for the next check.
   if (problems.length > damage.length) removeIfPossible(noteOf(directory, 'checked'));
   if (damage.length > 0) bestEffort(UNWRITABLE, () => requestReload(directory, 0));

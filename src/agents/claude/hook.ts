@@ -16,6 +16,7 @@ import {
   collectAtStart,
   followWatch,
   type Outcome,
+  shellOf,
 } from './checkups.js';
 import { readJob, wasMoved } from './handover.js';
 import { adopt, findAgent, noteJoined } from './join.js';
@@ -48,7 +49,7 @@ export async function claudeHook(call: HookCall): Promise<string | undefined> {
   const isKnown = isConversationId(conversation);
   if (isKnown && (event === 'FileChanged' || event === 'CwdChanged')) {
     // Other hooks write their env files at these events, also where no call is wrapped.
-    afterCall({ config: configDirectory(call.env), conversation });
+    afterCall({ config: configDirectory(call.env), conversation, shell: shellOf(call) });
     return followWatch(call, conversation, event);
   }
   const outcome: Outcome | undefined = isKnown
@@ -88,7 +89,7 @@ async function start(call: HookCall, conversation: string, source: string): Prom
   );
   const [job, config] = [call.env.CLAUDE_JOB_DIR, configDirectory(call.env)];
   const movedFrom = job && readJob(job).movedFromSessionId;
-  const notes = { conversation, source, end: '', config, background: job ? 'yes' : '' };
+  const notes = { conversation, source, end: '', config, shell: shellOf(call), background: job ? 'yes' : '' };
   const { problems, settled, session } = await adopt(call, pid, 'hook', {
     ...notes,
     ...(isConversationId(movedFrom) && { movedFrom }),
@@ -112,8 +113,9 @@ async function end(call: HookCall, conversation: string, reason: string): Promis
 }
 
 /** The supervisor hears of each call's end anyway. */
-export function afterCall({ config, conversation }: Readonly<Record<string, string>>): void {
-  const report = config && isConversationId(conversation) && checkGrowth(join(sessionsRoot(config), conversation));
+export function afterCall({ config, conversation, shell }: Readonly<Record<string, string>>): void {
+  if (!config || !isConversationId(conversation)) return;
+  const report = checkGrowth(join(sessionsRoot(config), conversation), shell);
   if (report) record(report);
 }
 
