@@ -39,9 +39,8 @@ function pluginText(agent: string, template: string, context: SetupContext): str
 export function setupTarget(name: string, describe: (context: SetupContext) => Installation): SetupTarget {
   function setup(context: SetupContext): SetupDescription {
     const { sign, withoutLauncher, notes, startHook, plugin } = describe(context);
-    const signs = sign ? [sign] : [];
     // The hook and the plugin need sh. Where there is none, only the launcher is installed.
-    if (!runsShellScripts) return { launcher: { without: 'it is not supervised' }, signs };
+    if (!runsShellScripts) return { launcher: { without: 'it is not supervised' }, sign };
     const hook = startHook && { type: 'command', command: hookCommand(name, context), timeout: startHook.timeout };
     const plugins = plugin ? [{ file: plugin.file, content: pluginText(name, plugin.template, context) }] : [];
     return {
@@ -51,7 +50,7 @@ export function setupTarget(name: string, describe: (context: SetupContext) => I
       files: [...plugins, ...(hook || plugin ? hookFiles(name, context) : [])],
       launcher: { without: withoutLauncher },
       notes,
-      signs,
+      sign,
     };
   }
   return { name, setup };

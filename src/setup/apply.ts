@@ -5,17 +5,22 @@ import { BerthError, bestEffort, errorMessage } from '../system/errors.js';
 import { ensureDirectory, replaceFile } from '../system/files.js';
 import { type Change, type Changes, encodingOf } from './change.js';
 import { launcherDirectory, receiptsDirectory, type SetupContext } from './description.js';
-import { type Receipt, writeReceipt } from './receipt.js';
+import { type Receipt, receiptOrBlank, writeReceipt } from './receipt.js';
 import { readUserFile, writeUserFile } from './user-files.js';
 
 export interface Work extends Changes {
   undo: boolean;
+  receiptFile: string;
   /** As it is to be afterwards. */
   receipt: Receipt;
 }
 
-export function applyPlan(plan: Work, receiptFile: string, context: SetupContext): void {
-  const { receipt, changes } = plan;
+export function startWork(undo: boolean, receiptFile: string): Work {
+  return { undo, receiptFile, receipt: receiptOrBlank(receiptFile), changes: [], obstacles: [] };
+}
+
+export function applyPlan(plan: Work, context: SetupContext): void {
+  const { receipt, receiptFile, changes } = plan;
   if (!plan.undo) {
     const broken = plan.obstacles.find(({ file }) => file.startsWith(context.directory));
     // A setting that names a missing script would fail every command that the agent runs.

@@ -31,12 +31,12 @@ export interface InstalledFile {
 export interface SetupDescription {
   settings?: SettingsFile[];
   files?: InstalledFile[];
-  /** Asks for a launcher. `without` completes "Without it, …". */
-  launcher?: { without: string; ideSetting?: string };
+  /** `without` completes "Without the launcher, …". */
+  launcher: { without: string; ideSetting?: string };
   /** Shown after setup, such as a step that only the user can take. */
   notes?: string[];
-  /** The agent counts as installed if its program is on PATH or one of these paths exists. */
-  signs?: string[];
+  /** The agent counts as installed if its program is on PATH or this path exists. */
+  sign?: string;
   /** A folder in which the agent keeps a JSON file, with a `pid`, for each of its processes that use `files`. */
   processRecords?: string;
   /** A folder among the agent's own in which Berth writes as it runs. Only `berth uninstall` removes it. */

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { isExecutable } from '../system/executable.js';
+import { startWork, type Work } from './apply.js';
 import { type Changes, consider, isOwn } from './change.js';
 import {
   agentsWithReceipts,
@@ -11,27 +12,24 @@ import {
 } from './description.js';
 import { snippetOf } from './entries.js';
 import { Unusable } from './json-text.js';
-import { type Receipt, receiptOrBlank, union } from './receipt.js';
+import { union } from './receipt.js';
 import { agentsInOwnRecords } from './running.js';
 import { berthCommand, launcherFiles } from './scripts.js';
 import { withEntries } from './settings.js';
 import { planFileRemoval, planSettingsUndo } from './undo.js';
 import { assertWritable, missingDirectories } from './user-files.js';
 
-export interface Plan extends Changes {
-  agent: string;
-  undo: boolean;
+export interface Plan extends Work {
   description: SetupDescription;
   /** Files that undo leaves for running sessions. */
   kept: string[];
-  receipt: Receipt;
 }
 
 export function planSetup(target: SetupTarget, context: SetupContext): Plan {
   const plan = emptyPlan(target, context, false);
   const { receipt, description } = plan;
-  const files = [berthCommand(context), ...ownFiles(target, description, context)];
-  for (const file of files) planFile(plan, file, context);
+  const files = ownFiles(target, description, context);
+  for (const file of [berthCommand(context), ...files]) planFile(plan, file, context);
   for (const { file, entries } of description.settings ?? []) {
     consider(plan, 'settings', file, snippetOf(entries), (before) => {
       const result = withEntries({ text: before, entries, receipt: receipt.settings[file], ...context });
@@ -40,11 +38,8 @@ export function planSetup(target: SetupTarget, context: SetupContext): Plan {
       return result.text === before ? undefined : { after: result.text, entries };
     });
   }
-  const made = [receiptPath(context, target.name), ...plan.changes.map(({ file }) => file)].flatMap(missingDirectories);
-  receipt.files = union(
-    receipt.files,
-    files.slice(1).map(({ file }) => file),
-  );
+  const made = [plan.receiptFile, ...plan.changes.map(({ file }) => file)].flatMap(missingDirectories);
+  receipt.files = union(receipt.files, ...files.map(({ file }) => file));
   receipt.directories = union(receipt.directories, made);
   return plan;
 }
@@ -53,7 +48,7 @@ export function planSetup(target: SetupTarget, context: SetupContext): Plan {
 export function planUndo(target: SetupTarget, context: SetupContext, alsoUndone: string[] = []): Plan {
   const plan = emptyPlan(target, context, true);
   const { receipt, description } = plan;
-  for (const settings of description.settings ?? []) planSettingsUndo(plan, settings, receipt, context);
+  for (const settings of description.settings ?? []) planSettingsUndo(plan, settings, context);
   // The settings of another config directory may name the same files.
   if (plan.obstacles.length > 0 || Object.keys(receipt.settings).length > 0) return plan;
 
@@ -82,19 +77,11 @@ function olderScriptsInUse(
 }
 
 function emptyPlan(target: SetupTarget, context: SetupContext, undo: boolean): Plan {
-  return {
-    agent: target.name,
-    undo,
-    description: target.setup(context),
-    changes: [],
-    obstacles: [],
-    kept: [],
-    receipt: receiptOrBlank(receiptPath(context, target.name)),
-  };
+  return { ...startWork(undo, receiptPath(context, target.name)), description: target.setup(context), kept: [] };
 }
 
 export function ownFiles(target: SetupTarget, description: SetupDescription, context: SetupContext): InstalledFile[] {
-  return [...(description.files ?? []), ...(description.launcher ? launcherFiles(target, context) : [])];
+  return [...(description.files ?? []), ...launcherFiles(target, context)];
 }
 
 export function planFile(plan: Changes, installed: InstalledFile, context: SetupContext): void {

@@ -2,7 +2,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { basename, dirname, sep } from 'node:path';
 import { readText } from '../system/files.js';
-import { applyPlan, saveReceipt, type Work, writing } from './apply.js';
+import { applyPlan, saveReceipt, startWork, type Work, writing } from './apply.js';
 import type { Changes } from './change.js';
 import {
   agentsWithReceipts,
@@ -27,8 +27,8 @@ export interface KnownSetup {
 
 /** The first half of an uninstall. After it, agents start without Berth, and those that are running notice nothing. */
 export interface Detachment extends Changes {
-  /** One for each receipt, by the receipt's file. The shared one comes last. */
-  steps: Map<string, Work>;
+  /** One for each receipt. The shared one comes last. */
+  steps: Work[];
   /** It lists all that is left for the second half. */
   shared: Receipt;
 }
@@ -40,12 +40,12 @@ function mayBeInUse(file: string, context: SetupContext): boolean {
 }
 
 function planAgent(agent: string, known: KnownSetup | undefined, shared: Receipt, context: SetupContext): Work {
-  const receipt = receiptOrBlank(receiptPath(context, agent));
-  const work: Work = { undo: true, changes: [], obstacles: [], receipt };
+  const work = startWork(true, receiptPath(context, agent));
+  const { receipt } = work;
   const recorded = Object.entries(receipt.settings).map(([file, { entries }]) => ({ file, entries }));
   const isTouched = (file: string): boolean => !!readText(file)?.includes('berth');
   const unrecorded = known?.settings.filter(({ file }) => !receipt.settings[file] && isTouched(file)) ?? [];
-  for (const settings of [...recorded, ...unrecorded]) planSettingsUndo(work, settings, receipt, context);
+  for (const settings of [...recorded, ...unrecorded]) planSettingsUndo(work, settings, context);
   const files = union(receipt.files, known?.files.filter(isTouched));
   for (const file of files.filter((one) => !mayBeInUse(one, context))) planFileRemoval(work, file, context);
 
@@ -59,35 +59,24 @@ function planAgent(agent: string, known: KnownSetup | undefined, shared: Receipt
 }
 
 export function planDetachment(known: KnownSetup[], rcFiles: string[], context: SetupContext): Detachment {
-  const shared = receiptOrBlank(sharedReceiptPath(context));
-  const steps = new Map<string, Work>();
-  for (const agent of union(
-    known.map((setup) => setup.agent),
-    agentsWithReceipts(context),
-  )) {
-    const setup = known.find((one) => one.agent === agent);
-    steps.set(receiptPath(context, agent), planAgent(agent, setup, shared, context));
-  }
+  const pathLine = startWork(true, sharedReceiptPath(context));
+  const shared = pathLine.receipt;
+  const setups = new Map(known.map((setup) => [setup.agent, setup]));
+  const agents = union([...setups.keys()], agentsWithReceipts(context));
+  const steps = [...agents.map((agent) => planAgent(agent, setups.get(agent), shared, context)), pathLine];
   shared.files = union(shared.files, context.berth).filter(existsSync);
   for (const file of rcFiles.filter((one) => readText(one)?.includes(MARK)))
     shared.settings[file] ??= { created: false, entries: [] };
-  const pathLine: Work = { undo: true, changes: [], obstacles: [], receipt: shared };
   planPathLineUndo(pathLine, shared);
-  steps.set(sharedReceiptPath(context), pathLine);
-  const all = [...steps.values()];
-  return {
-    steps,
-    shared,
-    changes: all.flatMap(({ changes }) => changes),
-    obstacles: all.flatMap(({ obstacles }) => obstacles),
-  };
+  const changes = steps.flatMap((step) => step.changes);
+  return { steps, shared, changes, obstacles: steps.flatMap((step) => step.obstacles) };
 }
 
 export function detach({ steps, shared }: Detachment, context: SetupContext): void {
   const path = sharedReceiptPath(context);
   // The agents' receipts are about to go, so what they leave for later is written down first. The PATH line is still there.
   if (shared.files.length > 0) saveReceipt(path, { ...shared, settings: receiptOrBlank(path).settings });
-  for (const [file, work] of steps) applyPlan(work, file, context);
+  for (const work of steps) applyPlan(work, context);
 }
 
 function foldersOf({ workFolders = [] }: Receipt, places: Places | undefined): string[] {
@@ -104,8 +93,8 @@ export function listRemains(shared: Receipt, places: Places | undefined): string
 export function removeRemains(shared: Receipt, places: Places | undefined, context: SetupContext): void {
   for (const folder of foldersOf(shared, places))
     writing(folder, () => rmSync(folder, { recursive: true, force: true }));
-  const work: Work = { undo: true, changes: [], obstacles: [], receipt: { ...shared, files: [] } };
+  const work: Work = { ...startWork(true, sharedReceiptPath(context)), receipt: { ...shared } };
   for (const file of shared.files) planFileRemoval(work, file, context);
   work.receipt.files = work.obstacles.map(({ file }) => file);
-  applyPlan(work, sharedReceiptPath(context), context);
+  applyPlan(work, context);
 }

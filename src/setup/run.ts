@@ -1,13 +1,7 @@
 import { BerthError } from '../system/errors.js';
 import { applyPlan } from './apply.js';
 import { type Change, type Changes, type ListedChange, listedChange, type Obstacle } from './change.js';
-import {
-  agentsWithReceipts,
-  receiptPath,
-  type SetupContext,
-  type SetupTarget,
-  sharedReceiptPath,
-} from './description.js';
+import { agentsWithReceipts, type SetupContext, type SetupTarget } from './description.js';
 import { diffOf } from './diff.js';
 import { type Plan, planSetup, planUndo } from './plan.js';
 import { findRcFiles } from './rc-files.js';
@@ -69,7 +63,7 @@ export function runSetup(targets: SetupTarget[], options: SetupOptions, context:
       // The agents share some files, which a real run writes once.
       plan.changes = plan.changes.filter(({ file }) => !shown.has(file) && shown.add(file));
       if (plan.obstacles.length === 0) undone.push(target.name);
-    } else applyPlan(plan, receiptPath(context, target.name), context);
+    } else applyPlan(plan, context);
     return describe(plan, target, context);
   });
   // What the agents share goes with the last of them.
@@ -77,7 +71,7 @@ export function runSetup(targets: SetupTarget[], options: SetupOptions, context:
   if (options.undo && othersRemain) return { agents, shared: { changes: [], obstacles: [] } };
   const rc = options.path ? findRcFiles(context) : undefined;
   const shared = options.undo ? planSharedUndo(plans, context) : planShared(plans, rc, context);
-  if (!options.dryRun) applyPlan(shared, sharedReceiptPath(context), context);
+  if (!options.dryRun) applyPlan(shared, context);
   return { agents, shared: summarize(shared, context) };
 }
 
@@ -91,10 +85,10 @@ function summarize({ changes, obstacles }: Changes, context: SetupContext): Summ
 }
 
 function describe(plan: Plan, target: SetupTarget, context: SetupContext): SetupResult {
-  const { agent, kept, description } = plan;
-  const result = { agent, ...summarize(plan, context), kept };
+  const { kept, description } = plan;
+  const result = { agent: target.name, ...summarize(plan, context), kept };
   if (plan.undo) return { ...result, notes: [] };
   const status = launcherStatus(target, context);
-  const launcher = description.launcher && status && { ...status, ...description.launcher };
+  const launcher = status && { ...status, ...description.launcher };
   return { ...result, launcher, notes: description.notes ?? [] };
 }

@@ -1,13 +1,12 @@
 // What setup installs once, whichever agents it is for: the user's commands and the PATH line.
 import { copiesFolder } from '../system/call-helper.js';
 import { berthPaths } from '../system/paths.js';
-import type { Work } from './apply.js';
-import type { SetupContext } from './description.js';
-import { sharedReceiptPath } from './description.js';
+import { startWork, type Work } from './apply.js';
+import { type SetupContext, sharedReceiptPath } from './description.js';
 import { planPathLine, planPathLineUndo } from './path-line.js';
 import { type Plan, planFile } from './plan.js';
 import type { RcFiles } from './rc-files.js';
-import { type Places, receiptOrBlank, union } from './receipt.js';
+import { type Places, union } from './receipt.js';
 import { commandsForUser } from './scripts.js';
 import { planFileRemoval } from './undo.js';
 import { missingDirectories } from './user-files.js';
@@ -19,19 +18,20 @@ export function currentPlaces(): Places {
 }
 
 /** The first agent's setup made folders that can only go with the last one's undo, so this receipt lists them all. */
-function startWork(undo: boolean, agents: Plan[], context: SetupContext): Work {
-  const receipt = receiptOrBlank(sharedReceiptPath(context));
-  receipt.directories = union(receipt.directories, ...agents.map((plan) => plan.receipt.directories));
-  return { undo, changes: [], obstacles: [], receipt };
+function startShared(undo: boolean, agents: Plan[], context: SetupContext): Work {
+  const work = startWork(undo, sharedReceiptPath(context));
+  work.receipt.directories = union(work.receipt.directories, ...agents.map((plan) => plan.receipt.directories));
+  return work;
 }
 
 /** The PATH line is added only if `rc` is given. */
 export function planShared(agents: Plan[], rc: RcFiles | undefined, context: SetupContext): Work {
-  const work = startWork(false, agents, context);
+  const work = startShared(false, agents, context);
   const { receipt } = work;
-  for (const file of commandsForUser(context)) planFile(work, file, context);
+  const commands = commandsForUser(context);
+  for (const file of commands) planFile(work, file, context);
   if (rc) planPathLine(work, rc, receipt);
-  receipt.files = union(receipt.files, context.berth, ...commandsForUser(context).map(({ file }) => file));
+  receipt.files = union(receipt.files, context.berth, ...commands.map(({ file }) => file));
   receipt.directories = union(receipt.directories, ...work.changes.map(({ file }) => missingDirectories(file)));
   receipt.processRecords = union(
     receipt.processRecords,
@@ -43,7 +43,7 @@ export function planShared(agents: Plan[], rc: RcFiles | undefined, context: Set
 }
 
 export function planSharedUndo(agents: Plan[], context: SetupContext): Work {
-  const work = startWork(true, agents, context);
+  const work = startShared(true, agents, context);
   planPathLineUndo(work, work.receipt);
   for (const { file } of commandsForUser(context)) planFileRemoval(work, file, context);
   work.receipt.files = [];

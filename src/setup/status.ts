@@ -30,7 +30,7 @@ export interface SetupStatus {
 
 export function isInstalled(target: SetupTarget, context: SetupContext): boolean {
   if (findPastLaunchers(target.name, context.env.PATH)) return true;
-  return target.setup(context).signs?.some((path) => existsSync(path)) ?? false;
+  return existsSync(target.setup(context).sign ?? '');
 }
 
 export function isSetUp(target: SetupTarget, context: SetupContext): boolean {
@@ -47,7 +47,7 @@ export function launcherStatus(target: SetupTarget, context: SetupContext): Setu
 
 /** Changes nothing. */
 export function setupStatus(target: SetupTarget, context: SetupContext): SetupStatus {
-  const { changes, obstacles, description } = planSetup(target, context);
+  const { changes, obstacles } = planSetup(target, context);
   const known = { agent: target.name, installed: isInstalled(target, context) };
   if (!isSetUp(target, context)) return { ...known, state: 'none', stale: [], obstacles: [], hasEntries: false };
   // A file that only this release installs has not been lost. With no receipt, any may have been.
@@ -60,6 +60,6 @@ export function setupStatus(target: SetupTarget, context: SetupContext): SetupSt
     changes.length > 0 || obstacles.some(({ file }) => namesOwnFile(readText(file) ?? '', context.directory));
   const state = missing ? 'broken' : isOutdated ? 'outdated' : obstacles.length > 0 ? 'launcher-only' : 'current';
   const hasEntries = obstacles.length === 0 && !changes.some(({ kind }) => kind === 'settings');
-  const launcher = description.launcher && launcherStatus(target, context);
+  const launcher = launcherStatus(target, context);
   return { ...known, state, stale: changes.map(({ file }) => file), obstacles, hasEntries, launcher };
 }

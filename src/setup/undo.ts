@@ -1,14 +1,14 @@
 // The steps that `berth setup --undo` and `berth uninstall` share. They need nothing of the package.
+import type { Work } from './apply.js';
 import { type Changes, consider, isOwn } from './change.js';
 import type { SettingsFile, SetupContext } from './description.js';
 import { snippetOf } from './entries.js';
-import type { Receipt } from './receipt.js';
 import { withoutEntries } from './settings.js';
 import { assertWritable } from './user-files.js';
 
-/** The file leaves `receipt` unless it turns out to be an obstacle. */
-export function planSettingsUndo(plan: Changes, settings: SettingsFile, receipt: Receipt, context: SetupContext): void {
-  const { file, entries } = settings;
+/** The file leaves the receipt unless it turns out to be an obstacle. */
+export function planSettingsUndo(plan: Work, { file, entries }: SettingsFile, context: SetupContext): void {
+  const { receipt } = plan;
   consider(plan, 'settings', file, snippetOf(entries), (before) => {
     // A file that never had Berth's entries is no obstacle, whatever state it is in.
     if (!receipt.settings[file] && !before?.includes('berth')) return undefined;

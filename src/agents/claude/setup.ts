@@ -13,9 +13,9 @@ import { findLive } from './live.js';
 import { isOwnShell, KINDS, SHELL_SETTING, shellShim, usualShell } from './own-shell.js';
 import { type Hooks, nodeHooks, pluginHooks } from './plugin.js';
 
-function foldersIn(config: string): SetupDescription {
+function foldersIn(config: string): Omit<SetupDescription, 'launcher'> {
   return {
-    signs: [config],
+    sign: config,
     processRecords: join(config, 'sessions'),
     workFolder: notesDirectory(sessionsRoot(config)),
   };
