@@ -13,7 +13,7 @@ import { Provenance } from './merge/provenance.js';
 import { findDeadSockets } from './merge/sockets.js';
 import { isPath } from './names.js';
 import { describeDoubts, describeFailure, noticesFor } from './notices.js';
-import { withOwnLinks } from './per-shell.js';
+import { withOwnLink } from './per-shell.js';
 import { nothingExported } from './probe/answer.js';
 import { shellSource } from './probe/probe.js';
 import { targetOf } from './probe/target.js';
@@ -150,7 +150,7 @@ export class Environments {
     const dated = skipped ? undefined : await ask();
     const answer = dated?.answer;
     const { values: shared, unusable } = answer ?? nothingExported();
-    const values = withOwnLinks(shared, env, (purpose === 'use' || purpose === 'renew') && !fromTerminal);
+    const values = withOwnLink(shared, env, (purpose === 'use' || purpose === 'renew') && !fromTerminal);
     const shell = { ...target.base, ...Object.fromEntries(values) };
     const layered = answer && !deadline.signal.aborted;
     const project = layered ? await guarded(askProject(request, shell, this.probes, deadline.signal)) : undefined;

@@ -4,7 +4,7 @@ import type { EnvRecord } from '../base/protocol/messages/env-record.js';
 import type { RefreshedSession } from '../base/protocol/messages/env-report.js';
 import type { Environments } from './environments.js';
 import { isPath, matchesAny } from './names.js';
-import { PER_SHELL_LINKS } from './per-shell.js';
+import { FNM_LINK } from './per-shell.js';
 import type { Changes, EnvRequest, Variables } from './request.js';
 import { changeStatements } from './statements.js';
 
@@ -41,8 +41,7 @@ export function withChanges(env: Variables, { set, unset }: Changes): Variables 
 export async function renew(environments: Environments, request: RenewalRequest): Promise<Renewal | undefined> {
   const { start, settings, isFiltered } = request;
   const { given, unknown } = start;
-  const links = Object.entries(given).filter(([name]) => PER_SHELL_LINKS.includes(name));
-  const env = { ...start.launch, ...Object.fromEntries(links) };
+  const env = { ...start.launch, ...(given[FNM_LINK] && { [FNM_LINK]: given[FNM_LINK] }) };
   const result = await environments.resolveAgain({ ...request, env });
   if (!result) return undefined;
 

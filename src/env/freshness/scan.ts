@@ -12,18 +12,12 @@ import { type Bindings, expandWord, isVirtual, limited, UNKNOWN } from './words.
 /** The supervisor has other sessions to look after, so the scan pauses this often. */
 const TURN_MS = 5;
 
-export interface Scan {
-  dependencies: Set<Dependency>;
+export class Scan {
+  readonly dependencies: Set<Dependency> = new Set();
   /** Source commands whose file depends on something that reading cannot tell. */
-  unresolved: { command: string; place: string }[];
+  readonly unresolved: { command: string; place: string }[] = [];
   /** The `file:line` that assigns each name, and that puts each folder on PATH. */
-  origins: Map<string, string>;
-}
-
-class Scanner implements Scan {
-  readonly dependencies = new Set<Dependency>();
-  readonly unresolved: Scan['unresolved'] = [];
-  readonly origins = new Map<string, string>();
+  readonly origins: Map<string, string> = new Map();
   readonly #bindings: Bindings;
   readonly #scanned = new Set<string>();
   #turnBegan = performance.now();
@@ -112,9 +106,8 @@ export async function scanStartupFiles(
   env: Variables,
   cwd: string,
   signal: AbortSignal,
-  sourced: Iterable<string> = [],
 ): Promise<Scan> {
-  const scanner = new Scanner(env, cwd, signal);
-  for (const root of new Set([...roots, ...sourced])) await scanner.follow(resolve(cwd, root));
-  return scanner;
+  const scan = new Scan(env, cwd, signal);
+  for (const root of new Set(roots)) await scan.follow(resolve(cwd, root));
+  return scan;
 }

@@ -4,7 +4,8 @@ import { bestEffort, UNREACHABLE } from '../../system/errors.js';
 import { globRoot } from './glob.js';
 import { pathOf, type Stamps } from './stamps.js';
 
-const DEBOUNCE_MS = 500;
+/** An editor saves a file in several steps. */
+const DELAY_MS = 500;
 /** Watches are a limited resource of the kernel's, and a missed edit is still caught at the next launch. */
 const MAX_DIRECTORIES = 128;
 
@@ -25,20 +26,15 @@ function directoriesOf(stamps: Stamps): Set<string> {
   return found;
 }
 
-/** Calls back when the directories around these files have gone quiet after a change. Returns the way to stop. */
+/** Calls back soon after a change in the directories around these files. Returns the way to stop. */
 export function watchFiles(stamps: Stamps, changed: () => void): () => void {
   let timer: NodeJS.Timeout | undefined;
-  let firstAt = 0;
   const settle = (): void => {
     timer = undefined;
     changed();
   };
   const noticed = (): void => {
-    if (!timer) firstAt = performance.now();
-    // A busy neighbour, such as a log in the home directory, must not put the call off for ever.
-    else if (performance.now() - firstAt > 4 * DEBOUNCE_MS) return;
-    clearTimeout(timer);
-    timer = setTimeout(settle, DEBOUNCE_MS).unref();
+    timer ??= setTimeout(settle, DELAY_MS).unref();
   };
   const watchers = [...directoriesOf(stamps)]
     .slice(0, MAX_DIRECTORIES)

@@ -1,28 +1,23 @@
 // An old tmux server or an editor keeps the path of an ssh-agent long after that agent has gone.
+import { once } from 'node:events';
 import { stat } from 'node:fs/promises';
 import { createConnection } from 'node:net';
 import { isAbsolute } from 'node:path';
 import { errorCode } from '../../system/errors.js';
 import type { Variables } from '../request.js';
 
-/** Connecting to a Unix socket never waits: a busy listener gives another error than these. */
-function refusesClients(path: string): Promise<boolean> {
-  return new Promise((resolve) => {
-    const socket = createConnection(path, () => {
-      socket.destroy();
-      resolve(false);
-    });
-    socket.on('error', (error) => resolve(['ECONNREFUSED', 'ENOENT'].includes(errorCode(error) ?? '')));
-  });
-}
-
 /** Any other kind of file is somebody's choice, as in `SSH_AUTH_SOCK=/dev/null`. */
 async function stateOf(path: string): Promise<'listening' | 'dead' | 'other'> {
   try {
     if (!isAbsolute(path) || !(await stat(path)).isSocket()) return 'other';
-    return (await refusesClients(path)) ? 'dead' : 'listening';
+    const socket = createConnection(path);
+    await once(socket, 'connect');
+    socket.destroy();
+    return 'listening';
   } catch (error) {
-    return errorCode(error) === 'ENOENT' ? 'dead' : 'other';
+    // Connecting to a Unix socket never waits: a busy listener gives EAGAIN.
+    if (errorCode(error) === 'EAGAIN') return 'listening';
+    return ['ECONNREFUSED', 'ENOENT'].includes(errorCode(error) ?? '') ? 'dead' : 'other';
   }
 }
 

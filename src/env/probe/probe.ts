@@ -4,7 +4,7 @@ import type { Answer, Source } from '../answer.js';
 import { type Scan, scanStartupFiles } from '../freshness/scan.js';
 import { changedDuring, type Dependency, type Stamps, takeStamps } from '../freshness/stamps.js';
 import { MAX_TRACKED_FILES } from '../limits.js';
-import { PER_SHELL_LINKS } from '../per-shell.js';
+import { FNM_LINK } from '../per-shell.js';
 import type { Variables } from '../request.js';
 import { recogniseShell } from '../shells/index.js';
 import { sh } from '../shells/sh.js';
@@ -30,9 +30,9 @@ function sshAgentOf({ SSH_AGENT_PID = '', SSH_AUTH_SOCK }: Variables): Dependenc
   return SSH_AUTH_SOCK ? [`exists:${SSH_AUTH_SOCK}`] : [];
 }
 
-/** The system clears the folders of per-shell links at logout. */
-function linksOf(env: Variables): Dependency[] {
-  return PER_SHELL_LINKS.flatMap((name): Dependency[] => (env[name] ? [`exists:${env[name]}`] : []));
+/** The system clears the folder of fnm's links at logout. */
+function linkOf(env: Variables): Dependency[] {
+  return env[FNM_LINK] ? [`exists:${env[FNM_LINK]}`] : [];
 }
 
 async function probeOnce(run: Run, known: Dependency[], second: boolean): Promise<Attempt> {
@@ -51,20 +51,15 @@ async function probeOnce(run: Run, known: Dependency[], second: boolean): Promis
   const env: Variables = { ...target.base, ...Object.fromEntries(values) };
   // Even after a hang the files must be known, since an edit to one of them ends the pause.
   const scanning = signal.aborted ? AbortSignal.timeout(LATE_SCAN_MS) : signal;
-  const scan = await scanStartupFiles(
-    [...roots(target.base), ...roots(env)],
-    env,
-    target.cwd,
-    scanning,
-    outcome.trace.sourced,
-  );
+  const files = [...roots(target.base), ...roots(env), ...outcome.trace.sourced];
+  const scan = await scanStartupFiles(files, env, target.cwd, scanning);
   const dependencies: Dependency[] = [...scan.dependencies, ...outcome.trace.dependencies(), `stat:${target.shell}`];
   const unique = [...new Set(dependencies)];
   const stamps = await takeStamps(unique.slice(0, MAX_TRACKED_FILES), second);
   return {
     values,
     unusable,
-    stamps: new Map([...stamps, ...(await takeStamps([...sshAgentOf(env), ...linksOf(env)]))]),
+    stamps: new Map([...stamps, ...(await takeStamps([...sshAgentOf(env), ...linkOf(env)]))]),
     before,
     failure: outcome.failure,
     defersLoading: outcome.defersLoading,

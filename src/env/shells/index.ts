@@ -12,8 +12,11 @@ import { zsh } from './zsh.js';
 
 const SHELLS = [bash, zsh, fish, sh, tcsh, nushell, powershell];
 
+export function shellNamed(path: string): Shell | undefined {
+  return SHELLS.find(({ names }) => names.test(basename(path)));
+}
+
 /** The name as given comes first, since bash and busybox behave as the name that they were started by. */
 export function recogniseShell(program: string): Shell | undefined {
-  const byName = (path: string): Shell | undefined => SHELLS.find(({ names }) => names.test(basename(path)));
-  return byName(program) ?? bestEffort(UNREACHABLE, () => byName(realpathSync(program)));
+  return shellNamed(program) ?? bestEffort(UNREACHABLE, () => shellNamed(realpathSync(program)));
 }

@@ -10,8 +10,8 @@ export interface OldTerminal {
   held: Set<string>;
   /** The file that was edited last. */
   unread: string;
-  /** The start-up files as it ran them. `never` is for a file that it has not run at all. */
-  snapshotFor(file: string | undefined): Snapshot | 'never' | undefined;
+  /** The start-up files as it ran them. */
+  snapshotFor(file: string | undefined): Snapshot | undefined;
 }
 
 export interface Additions {
@@ -41,8 +41,8 @@ export async function findAdditions(
   for (const exported of exportsOf(Object.fromEntries(values), home)) {
     const place = origins.get(exported);
     const snapshot = terminal.snapshotFor(place?.replace(/:\d+$/, ''));
-    if (terminal.held.has(exported) || (snapshot !== 'never' && snapshot?.has(exported))) continue;
-    const isCertain = snapshot === 'never' || (snapshot !== undefined && (snapshot.asked || place !== undefined));
+    if (terminal.held.has(exported) || snapshot?.has(exported)) continue;
+    const isCertain = snapshot !== undefined && (snapshot.asked || place !== undefined);
     // Most edits append a line, as `echo 'export A=1' >>~/.bashrc` does.
     if (isCertain || place === lastLine) additions.added.add(exported);
     if (!isCertain) additions.doubtful.add(exported);

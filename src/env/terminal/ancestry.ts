@@ -2,7 +2,7 @@ import { lineage, processes } from '../../system/processes.js';
 import type { ProcessStat } from '../../system/types.js';
 import { isInternal } from '../names.js';
 import type { Variables } from '../request.js';
-import { recogniseShell } from '../shells/index.js';
+import { shellNamed } from '../shells/index.js';
 import type { Shell } from '../shells/shell.js';
 
 /** The interactive shell that a launch comes from. Times are wall-clock milliseconds. */
@@ -52,7 +52,7 @@ function passedAllOn({ pid }: ProcessStat, launch: Variables): boolean {
 
 /** Without a login shell above it, a terminal has the login files' values from the desktop's or the server's start. */
 function loginOf(chain: ProcessStat[]): ProcessStat | undefined {
-  const login = chain.find(({ pid, name }) => recogniseShell(name) && modeOf(processes.argv(pid)).login);
+  const login = chain.find(({ pid, name }) => shellNamed(name) && modeOf(processes.argv(pid)).login);
   return login ?? (chain[0]?.terminal === 'none' ? undefined : (chain.findLast(({ pid }) => pid > 1) ?? chain[0]));
 }
 
@@ -63,7 +63,7 @@ export function findLaunchingShell(pid: number, kind: Shell, launch: Variables):
     const [child, ancestor, above] = chain.slice(at - 1, at + 2) as [ProcessStat, ProcessStat, ProcessStat?];
     // Servers, editors and schedulers start their commands in a kernel session of their own.
     if (ancestor.sid !== child.sid) return undefined;
-    const shell = recogniseShell(ancestor.name);
+    const shell = shellNamed(ancestor.name);
     if (!shell) {
       if (passedAllOn(ancestor, launch)) continue;
       return undefined;

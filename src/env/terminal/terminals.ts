@@ -10,13 +10,15 @@ import { type Shell, SYSTEM_PATH_FILES } from '../shells/shell.js';
 import { type Additions, exportsOf, findAdditions, type OldTerminal } from './additions.js';
 import { findLaunchingShell, type LaunchingShell } from './ancestry.js';
 import { lastEdit } from './edits.js';
-import { Snapshots } from './snapshots.js';
+import { type Snapshot, Snapshots } from './snapshots.js';
 
 const MAX_REMEMBERED = 64;
 /** Linux rounds the start of a process down to this. */
 const START_PRECISION_MS = 10;
 const LOGIN_FILE = /[./_]z?(profile|login)$/;
 const SYSTEM_FILE = /^\/(etc|usr|opt|nix|private\/etc|Library)\//;
+/** Files that a terminal has not run at all have certainly given it nothing. */
+const NEVER_RUN: Snapshot = { asked: true, has: () => false };
 
 interface StartupFiles {
   all: Dependency[];
@@ -124,8 +126,8 @@ export class Terminals {
   ): Placement {
     const { HOME } = target.base;
     for (const exported of exportsOf(env, HOME)) terminal.held.add(exported);
-    const snapshotAt = (time: number | undefined): ReturnType<OldTerminal['snapshotFor']> =>
-      time === undefined ? 'never' : this.#snapshots.at(target, time + START_PRECISION_MS);
+    const snapshotAt = (time: number | undefined): Snapshot | undefined =>
+      time === undefined ? NEVER_RUN : this.#snapshots.at(target, time + START_PRECISION_MS);
     const [atStart, atLogin] = [terminal.startedAt, shell.loggedInAt].map(snapshotAt);
     const loginOnly = new Set<string | undefined>(terminal.files.loginOnly.map(pathOf));
     const snapshotFor: OldTerminal['snapshotFor'] = (file) => (loginOnly.has(file) ? atLogin : atStart);
