@@ -32,40 +32,25 @@ export function editFile<E extends Edit>(path: string, deadline: number, plan: (
   if (first.content === seen && !wasInterrupted(path) && oldInodesToDrain(path).length === 0)
     return untouched('unchanged');
 
-  const apply = (before: string, write: (content: string) => void, mayWrite: () => boolean): EditResult<E> => {
-    const content = recoverContent(path, before);
-    const edit = content === seen ? first : plan(content);
-    if (!mayWrite()) return untouched('deferred');
-    if (edit.content !== before) {
-      edit.save?.();
-      write(edit.content);
-    }
-    forgetInterruption(path);
-    return { status: edit.content === before ? 'unchanged' : 'changed', before, edit };
-  };
-
-  const result = inTurn(path, deadline, () => {
+  const result = inTurn(path, deadline, (): EditResult<E> | undefined => {
     for (const old of oldInodesToDrain(path)) drain(path, old);
     const hold = waitForWriters(path, deadline);
     if (hold === 'busy') return undefined;
-    if (hold === 'unsupported') {
-      const before = readEnvFile(path);
-      return apply(
-        before,
-        (content) => swapFile(path, before.length, content),
-        () => true,
-      );
-    }
+    const lease = hold === 'unsupported' ? undefined : { ...hold, expiry: Date.now() + LEASE_TRUSTED_MS };
     try {
-      const expiry = Date.now() + LEASE_TRUSTED_MS;
-      const before = readFileSync(hold.fd, 'latin1');
-      return apply(
-        before,
-        (content) => rewriteInPlace(path, hold.fd, before.length, content),
-        () => Date.now() < expiry,
-      );
+      const before = lease ? readFileSync(lease.fd, 'latin1') : readEnvFile(path);
+      const content = recoverContent(path, before);
+      const edit = content === seen ? first : plan(content);
+      if (lease && Date.now() >= lease.expiry) return undefined;
+      if (edit.content !== before) {
+        edit.save?.();
+        if (lease) rewriteInPlace(path, lease.fd, before.length, edit.content);
+        else swapFile(path, before.length, edit.content);
+      }
+      forgetInterruption(path);
+      return { status: edit.content === before ? 'unchanged' : 'changed', before, edit };
     } finally {
-      closeSync(hold.fd);
+      if (lease) closeSync(lease.fd);
     }
   });
   return result ?? untouched('deferred');

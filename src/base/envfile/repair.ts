@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import { compact } from './compact.js';
 import { type Edit, type EditResult, type EditStatus, editFile } from './edit.js';
 import { type Damage, type Dialect, parse, render, type Statement } from './parse.js';
-import { contentIfReadable, explainFailure, realFile } from './read.js';
+import { contentIfReadable, realFile } from './read.js';
 import { pause } from './turns.js';
 
 export interface EditOptions {
@@ -44,11 +44,7 @@ export function dialectFor({ shell = process.env.SHELL }: EditOptions): Dialect 
 
 /** Shrinks an env file without changing the environment that it gives, and sets aside what would fail every call. */
 export function repairEnvFile(file: string, options: EditOptions = {}): Repair {
-  try {
-    return reviseEnvFile(file, options, compact);
-  } catch (error) {
-    throw explainFailure(file, error);
-  }
+  return reviseEnvFile(file, options, compact);
 }
 
 export function reviseEnvFile(file: string, options: EditOptions, revise: (found: Statement[]) => Statement[]): Repair {
