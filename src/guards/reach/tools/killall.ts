@@ -1,15 +1,6 @@
 // killall has no twin that only searches. It is run with signal 0 instead, and says whom it would have signalled.
 import { constants } from 'node:os';
-import {
-  type CommandLine,
-  chosenSignal,
-  hasFlag,
-  optionsWithout,
-  readCommandLine,
-  type Syntax,
-  signalNamed,
-  valuesOf,
-} from './options.js';
+import { type CommandLine, hasFlag, optionsWithout, readCommandLine, type Syntax, signalNamed } from './options.js';
 import {
   lines,
   NOT_PERMITTED,
@@ -25,6 +16,7 @@ const PSMISC: Syntax = {
   options: `e|exact I|ignore-case g|process-group y|younger-than= o|older-than= q|quiet r|regexp s|signal= u|user=
     v|verbose w|wait n|ns= Z|context=`.split(/\s+/),
   permutes: true,
+  signalFlag: '-s',
   signalIn: signalNamed,
 };
 
@@ -58,7 +50,7 @@ function membersOf(group: number, tools: Tools): number[] | undefined {
 }
 
 function findMatches(line: CommandLine, names: string[], tools: Tools): Match[] | undefined {
-  const flags = optionsWithout(line, '-s', '-v', '-q', '-w');
+  const flags = optionsWithout(line, '-v', '-q', '-w');
   const printed = tools.capture('killall', [...flags, '-v', '-s', '0', '--', ...names]);
   if (!printed) return undefined;
   const matches: Match[] = [];
@@ -86,12 +78,7 @@ function findByName(line: CommandLine, tools: Tools): Match[][] | undefined {
   return groups;
 }
 
-function reportPsmisc(
-  line: CommandLine,
-  signal: NodeJS.Signals,
-  groups: Match[][],
-  results: ReadonlyMap<number, SignalResult>,
-): Printed {
+function reportPsmisc(line: CommandLine, groups: Match[][], results: ReadonlyMap<number, SignalResult>): Printed {
   const had = (result: SignalResult, matches: Match[]): boolean =>
     matches.some(({ pids }) => withResult(pids, results, result).length);
   const kind = hasFlag(line, '-g') ? 'pgid ' : '';
@@ -101,7 +88,7 @@ function reportPsmisc(
     .flatMap((match) => {
       const { name, id } = match;
       if (!had('sent', [match])) return had('denied', [match]) ? [`${name}(${id}): ${NOT_PERMITTED}`] : [];
-      return hasFlag(line, '-v') ? [`Killed ${name}(${kind}${id}) with signal ${constants.signals[signal]}`] : [];
+      return hasFlag(line, '-v') ? [`Killed ${name}(${kind}${id}) with signal ${constants.signals[line.signal]}`] : [];
     });
   const missing = line.operands.filter(
     (_, at) => !had('sent', groups[at] ?? []) && !had('left-alone', groups[at] ?? []),
@@ -116,14 +103,13 @@ export const psmiscKillall: ToolVersion = {
   recognisedBy: { args: ['-V'], output: /^killall \(PSmisc\)/ },
   search(args, tools): Search | undefined {
     const line = args.some(isShortenedLongOption) ? undefined : readCommandLine(args, PSMISC);
-    const signal = line && chosenSignal(line, valuesOf(line, '-s'));
-    const groups = line && signal && findByName(line, tools);
-    if (!line || !signal || !groups) return undefined;
+    const groups = line && findByName(line, tools);
+    if (!line || !groups) return undefined;
     return {
-      signal,
+      signal: line.signal,
       pids: groups.flat().flatMap(({ pids }) => pids),
       waits: hasFlag(line, '-w'),
-      report: (results) => reportPsmisc(line, signal, groups, results),
+      report: (results) => reportPsmisc(line, groups, results),
     };
   },
 };
@@ -133,13 +119,12 @@ export const bsdKillall: ToolVersion = {
   recognisedBy: { args: ['-help'], output: /^usage: killall \[-delms/ },
   search(args, tools): Search | undefined {
     const line = readCommandLine(args, BSD);
-    const signal = line && chosenSignal(line, []);
-    if (!line || !signal) return undefined;
+    if (!line) return undefined;
     // Here -s only shows what would be done, as `kill -SIGNAL PID`.
     const printed = tools.capture('killall', ['-0', '-s', ...optionsWithout(line, '-v'), '--', ...line.operands]);
     if (!printed) return undefined;
     const pids = [...printed.stdout.matchAll(/^kill -.* (\d+)$/gm)].map(([, pid]) => Number(pid));
-    const command = (pid: number): string => `kill -${signal.slice('SIG'.length).toLowerCase()} ${pid}`;
+    const command = (pid: number): string => `kill -${line.signal.slice('SIG'.length).toLowerCase()} ${pid}`;
     const report: Search['report'] = (results): Printed => {
       const [tried, denied] = [withResult(pids, results, 'sent', 'denied'), withResult(pids, results, 'denied')];
       return {
@@ -148,6 +133,6 @@ export const bsdKillall: ToolVersion = {
         stderr: printed.stderr + lines(denied.map((pid) => `killall: warning: ${command(pid)}: ${NOT_PERMITTED}`)),
       };
     };
-    return { signal, pids, report };
+    return { signal: line.signal, pids, report };
   },
 };

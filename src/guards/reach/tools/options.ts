@@ -7,6 +7,8 @@ export interface Syntax {
   options: readonly string[];
   /** GNU's getopt finds options after an operand, and BSD's does not. */
   permutes: boolean;
+  /** The option whose value names the signal. */
+  signalFlag?: string;
   /** The signal that a word such as `-9` or `-HUP` names at this position, if it does. */
   signalIn(word: string, position: number): NodeJS.Signals | undefined;
 }
@@ -18,9 +20,10 @@ interface Option {
 }
 
 export interface CommandLine {
+  /** Without the one that names the signal. */
   options: Option[];
   operands: string[];
-  signals: NodeJS.Signals[];
+  signal: NodeJS.Signals;
 }
 
 const SIGNALS = Object.entries(constants.signals) as [NodeJS.Signals, number][];
@@ -53,34 +56,42 @@ function spellOut(word: string, definitions: Definitions): string {
   });
 }
 
+/** Nothing if a flag or the signal is unknown, or if several signals are named. */
 export function readCommandLine(words: readonly string[], syntax: Syntax): CommandLine | undefined {
   const options = define(syntax);
   const signals = words.map((word, at) => (word.startsWith('-') ? syntax.signalIn(word.slice(1), at) : undefined));
   // The parser would take `-HUP` for three letters, so it gets a plain word in a signal's place.
   const args = words.map((word, at) => (signals[at] ? 'signal' : spellOut(word, options)));
-  const line: CommandLine = { options: [], operands: [], signals: [] };
+  const line: Omit<CommandLine, 'signal'> = { options: [], operands: [] };
+  const named: (NodeJS.Signals | undefined)[] = [];
   for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
     const { index } = token;
     const signal = signals[index];
     // The parser also finds a `--` in `-f-`, where getopt finds an unknown letter.
     if (token.kind === 'option-terminator') {
-      return words[index] === '--' ? { ...line, operands: [...line.operands, ...words.slice(index + 1)] } : undefined;
+      if (words[index] !== '--') return undefined;
+      line.operands.push(...words.slice(index + 1));
+      break;
     }
-    if (signal) line.signals.push(signal);
+    if (signal) named.push(signal);
     else if (token.kind === 'positional' && !syntax.permutes) {
       // All that follows is an operand, except that Apple's killall takes a signal anywhere.
-      const operands = words.filter((word, at) => at >= index && !signals[at] && word !== '--');
-      return { ...line, operands, signals: [...line.signals, ...signals.slice(index).flatMap((one) => one ?? [])] };
+      line.operands = words.filter((word, at) => at >= index && !signals[at] && word !== '--');
+      named.push(...signals.slice(index).filter(Boolean));
+      break;
     } else if (token.kind === 'positional') line.operands.push(token.value);
     else {
       const { type, short } = options[token.name] ?? {};
       const isLetterAsLong = token.rawName === `--${short}`;
       if (!type || isLetterAsLong || (type === 'string') !== (token.value !== undefined)) return undefined;
       const value = token.inlineValue === false ? words[index + 1] : token.value;
-      line.options.push({ flag: short ? `-${short}` : `--${token.name}`, value });
+      const flag = short ? `-${short}` : `--${token.name}`;
+      if (flag === syntax.signalFlag) named.push(syntax.signalIn(value ?? '', 0));
+      else line.options.push({ flag, value });
     }
   }
-  return line;
+  const signal = named.length === 0 ? 'SIGTERM' : named[0];
+  return signal && named.length <= 1 ? { ...line, signal } : undefined;
 }
 
 export function hasFlag({ options }: CommandLine, flag: string): boolean {
@@ -92,14 +103,4 @@ export function optionsWithout({ options }: CommandLine, ...flags: string[]): st
   return options
     .filter(({ flag }) => !flags.includes(flag))
     .flatMap(({ flag, value }) => (value === undefined ? [flag] : [flag, value]));
-}
-
-/** The signal to send, where `named` are the values of the tool's option for it. Nothing if it is unknown or unclear. */
-export function chosenSignal({ signals }: CommandLine, named: string[]): NodeJS.Signals | undefined {
-  const all = [...signals, ...named.map(signalNamed)];
-  return all.length === 0 ? 'SIGTERM' : all.length === 1 ? all[0] : undefined;
-}
-
-export function valuesOf({ options }: CommandLine, flag: string): string[] {
-  return options.flatMap((option) => (option.flag === flag && option.value !== undefined ? [option.value] : []));
 }

@@ -1,15 +1,7 @@
 // pgrep is the same program as pkill, and takes the same flags to choose processes. Both lists of options leave out
 // -F, since a pid file makes it a kill by pid.
 import { constants } from 'node:os';
-import {
-  chosenSignal,
-  hasFlag,
-  optionsWithout,
-  readCommandLine,
-  type Syntax,
-  signalNamed,
-  valuesOf,
-} from './options.js';
+import { hasFlag, optionsWithout, readCommandLine, type Syntax, signalNamed } from './options.js';
 import { lines, NOT_PERMITTED, type Printed, type Search, type Tools, type ToolVersion, withResult } from './tool.js';
 
 const PROCPS: Syntax = {
@@ -17,6 +9,7 @@ const PROCPS: Syntax = {
     s|session= t|terminal= u|euid= U|uid= x|exact r|runstates= A|ignore-ancestors H|require-handler inverse cgroup= ns=
     nslist= env=`.split(/\s+/),
   permutes: true,
+  signalFlag: '--signal',
   signalIn: (word) => signalNamed(word.toUpperCase()),
 };
 
@@ -53,12 +46,10 @@ export const procpsPkill: ToolVersion = {
   recognisedBy: { args: ['-V'], output: /^pkill from procps/ },
   search(args, tools): Search | undefined {
     const line = readCommandLine(args, PROCPS);
-    const named = line ? valuesOf(line, '--signal').map((name) => name.toUpperCase()) : [];
-    const signal = line && chosenSignal(line, named);
-    if (!line || !signal) return undefined;
+    if (!line) return undefined;
     // With -H, which processes match depends on the signal.
-    const signalFlags = hasFlag(line, '-H') ? ['--signal', signal] : [];
-    const found = pgrep(['-l', ...signalFlags, ...optionsWithout(line, '--signal', '-e', '-c')], line.operands, tools);
+    const signalFlags = hasFlag(line, '-H') ? ['--signal', line.signal] : [];
+    const found = pgrep(['-l', ...signalFlags, ...optionsWithout(line, '-e', '-c')], line.operands, tools);
     if (!found) return undefined;
     const pids = [...found.names.keys()];
     const report: Search['report'] = (results): Printed => {
@@ -71,7 +62,7 @@ export const procpsPkill: ToolVersion = {
         stderr: found.warnings + lines(denied.map((pid) => `pkill: killing pid ${pid} failed: ${NOT_PERMITTED}`)),
       };
     };
-    return { signal, pids, report };
+    return { signal: line.signal, pids, report };
   },
 };
 
@@ -80,9 +71,8 @@ export const bsdPkill: ToolVersion = {
   recognisedBy: { args: ['-V'], output: /^usage: pkill \[-signal\] \[-ILf/m },
   search(args, tools): Search | undefined {
     const line = readCommandLine(args, BSD);
-    const signal = line && chosenSignal(line, []);
-    const found = line && signal && pgrep(optionsWithout(line, '-l'), line.operands, tools);
-    if (!line || !signal || !found) return undefined;
+    const found = line && pgrep(optionsWithout(line, '-l'), line.operands, tools);
+    if (!line || !found) return undefined;
     const pids = [...found.names.keys()];
     const report: Search['report'] = (results): Printed => {
       const tried = withResult(pids, results, 'sent', 'denied');
@@ -93,10 +83,10 @@ export const bsdPkill: ToolVersion = {
       );
       return {
         status: withResult(pids, results, 'sent').length > 0 ? 0 : 1,
-        stdout: lines(isVerbose ? tried.map((pid) => `kill -${constants.signals[signal]} ${pid}`) : []),
+        stdout: lines(isVerbose ? tried.map((pid) => `kill -${constants.signals[line.signal]} ${pid}`) : []),
         stderr: found.warnings + lines(isEmpty ? ['No matching processes belonging to you were found'] : failures),
       };
     };
-    return { signal, pids, report };
+    return { signal: line.signal, pids, report };
   },
 };
