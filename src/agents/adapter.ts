@@ -1,4 +1,4 @@
-import type { OperationName, Params, Result } from '../base/protocol/operations.js';
+import type { Speaker } from '../client/join.js';
 import type { AgentProfile } from '../sessions/profile.js';
 import type { SetupTarget } from '../setup/description.js';
 import type { Shim } from '../system/call-helper.js';
@@ -45,20 +45,17 @@ export interface Adapter extends AgentProfile {
   noteAtLaunch?(launch: Launch): NoteChannel | undefined;
 }
 
-/** The variables that tie a process to one session of an agent. A broker, which serves others too, gets none of them. */
-export interface SessionVariables {
-  /** The names that the agent and its plugins set. A `*` stands for any text. */
-  agent: readonly string[];
-  /** The names that Berth sets in order to wrap the agent's calls. */
-  wrapping: readonly string[];
-  /** Puts back the user's own values that `prepare` changed. It runs before the names above are removed. */
-  restore?(env: Variables): void;
-}
-
 /** The program that an agent's hooks or plugin run. It has the supervisor serve them, so that no Node need start. */
 export function hookShim(agent: string): Shim {
   return { path: `integrations/${agent}/berth-hook`, fields: { role: 'hook', agent } };
 }
+
+/**
+ * For the shell of an agent that waits for the end of a call's output, and not for the shell's exit. The helper fills
+ * in the blanks, and leaves <holder> empty if no supervisor names the process.
+ */
+export const HELD_OUTPUT: string =
+  'berth: the command has ended, but a background process<holder> kept its output open. That process runs on, and its further output goes to <file>.';
 
 /** What `berth setup` installs for an agent that joins through its launcher, and one start hook or one plugin. */
 export interface Installation {
@@ -78,7 +75,13 @@ export interface Installation {
  * them out of the bundles that never ask for them. It knows them by their file names: hook, setup and checks.
  */
 export interface Agent extends Adapter {
-  variables: SessionVariables;
+  /**
+   * The names that tie a process to one session: the agent's, its plugins', and those by which Berth wraps its calls. A
+   * `*` stands for any text. A broker, which serves other sessions too, gets none of them.
+   */
+  variables: readonly string[];
+  /** Puts back the user's own values that `prepare` changed. It runs before those names are removed. */
+  restore?(env: Variables): void;
   /** The command line of process 1 in its sandbox, where all that a command starts ends with that command. */
   sandboxInit?: RegExp;
   loadHook(): Promise<Hook>;
@@ -87,20 +90,13 @@ export interface Agent extends Adapter {
 }
 
 /** One firing of a hook. The supervisor serves most, and a Node that the hook starts serves the rest. */
-export interface HookCall {
+export interface HookCall extends Speaker {
   /** What follows `berth hook AGENT`. */
   args: string[];
   /** Standard input. Empty if there is none, or it did not arrive in time. */
   input: string;
-  /** The hook's process, with its variables and its directory. */
+  /** The hook's process. */
   pid: number;
-  env: Variables;
-  cwd: string;
-  /** A request to the supervisor in the hook's name. */
-  ask<Name extends OperationName>(op: Name, params: Params<Name>, timeoutMs: number): Promise<Result<Name>>;
-  /** Call it before work that could hold up the supervisor. There it throws, and the hook starts again in Node. */
-  leaveSupervisor(): void;
-  isInSupervisor: boolean;
 }
 
 /** Serves `berth hook AGENT`, and returns what to print. Whatever it throws, the hook exits with 0. */

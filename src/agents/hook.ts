@@ -80,7 +80,7 @@ export function hookParent({ pid }: HookCall): { pid: number; name: string; argv
  */
 export async function adoptFromHook(
   call: HookCall,
-  applicant: Pick<JoinOptions, 'kind' | 'pid' | 'notes'>,
+  applicant: JoinOptions,
   noteOf: (session: string) => Promise<string | undefined>,
 ): Promise<string | undefined> {
   try {

@@ -20,6 +20,7 @@ import type { Adapter, Launch, Variables } from './adapter.js';
 import { AGENTS, adapterNamed } from './index.js';
 import { restoreShells } from './other.js';
 
+const HELP_MS = 10_000;
 const NO_COPY =
   "the caps per call are off, because Berth can't write a program that runs in its folder. Run `berth doctor`.";
 const REMEDIES: Record<string, string> = {
@@ -35,7 +36,7 @@ export const LAUNCHER_STAND_INS: readonly Shim[] = AGENTS.flatMap(({ name, progr
 /** What differs with who is preparing the launch. */
 export interface LaunchHost {
   /** Runs a program where the launcher is. Empty if it can't be run. */
-  outputOf(argv: string[], env: Variables): string | Promise<string>;
+  outputOf(argv: string[], env: Variables, timeoutMs: number): string | Promise<string>;
   askForNote?(request: { id: string; resumed: boolean }): Promise<string | null | undefined>;
 }
 
@@ -54,12 +55,15 @@ export function unsupervisedNotice(error: unknown): string {
   return `running without the login environment, caps or clean-up, because ${errorMessage(error)}`;
 }
 
+function leadsToLauncher(program: string, path: string): boolean {
+  const launcher = findProgram(program, path.split(delimiter).filter(holdsLaunchers).join(delimiter));
+  return !!launcher && launcher === findProgram(program, path);
+}
+
 /** The launcher would start a second session. */
 function skipLauncher([program = '', ...args]: string[], path: string = ''): string[] {
-  const launchers = /[\\/]/.test(program) ? [] : path.split(delimiter).filter(holdsLaunchers);
-  const launcher = findProgram(program, launchers.join(delimiter));
-  const isFirst = launchers.length > 0 && !!launcher && launcher === findProgram(program, path);
-  return [(isFirst && findPastLaunchers(program, path)) || program, ...args];
+  if (/[\\/]/.test(program)) return [program, ...args];
+  return [(leadsToLauncher(program, path) && findPastLaunchers(program, path)) || program, ...args];
 }
 
 /**
@@ -78,9 +82,7 @@ function markStarted(launch: Launch): Launch {
 function giveStandIns(env: Variables, tracksContainers: boolean): void {
   const { PATH } = env;
   if (!PATH) return;
-  const installed = PATH.split(delimiter).filter(holdsLaunchers).join(delimiter);
-  const leadsToLauncher = (name: string): boolean => findProgram(name, PATH) === findProgram(name, installed);
-  const launchers = LAUNCHER_STAND_INS.filter(({ path }) => !leadsToLauncher(basename(path)));
+  const launchers = LAUNCHER_STAND_INS.filter(({ path }) => !leadsToLauncher(basename(path), PATH));
   env.PATH = withStandIns(PATH, [...(tracksContainers ? CONTAINER_STAND_INS : []), ...launchers]);
 }
 
@@ -113,11 +115,11 @@ export async function prepareLaunch(
   };
   if (!opened) return markStarted(launch);
 
-  const canWrap = !helperWrapsCalls || [...(adapter.shims ?? [])].every(installShim);
+  const canWrap = !helperWrapsCalls || (adapter.shims ?? []).every(installShim);
   if (!packagedHelper() || !canWrap) launch.notices.push(packagedHelper() ? NO_COPY : NO_HELPER);
   try {
-    const prepared = structuredClone(launch);
-    if (adapter.needsHelp?.(prepared)) prepared.help = await host.outputOf([argv[0] ?? '', '--help'], env);
+    const prepared: Launch = { ...launch, argv: [...argv], env: { ...env }, notices: [...launch.notices] };
+    if (adapter.needsHelp?.(prepared)) prepared.help = await host.outputOf([argv[0] ?? '', '--help'], env, HELP_MS);
     if (helperWrapsCalls) giveStandIns(prepared.env, !!opened.tracksContainers);
     prepared.argv = skipLauncher(argv, prepared.env.PATH);
     adapter[helperWrapsCalls ? 'prepare' : 'prepareWithoutSh']?.(prepared);

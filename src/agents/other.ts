@@ -61,7 +61,7 @@ export function otherAgent(name: string): Agent {
     name,
     programs: [name],
     withheld: [],
-    variables: { agent: [], wrapping: [] },
+    variables: [],
     prepare,
     loadHook: async () => noHook,
     loadSetup: async () =>

@@ -22,8 +22,8 @@ const OWN_NAMES = [
 export function withoutSession(original: Readonly<Variables>, state: string): Variables {
   const env = { ...original };
   restoreShells(env);
-  for (const { variables } of AGENTS) variables.restore?.(env);
-  const declared = [...OWN_NAMES, ...AGENTS.flatMap(({ variables }) => [...variables.agent, ...variables.wrapping])];
+  for (const agent of AGENTS) agent.restore?.(env);
+  const declared = [...OWN_NAMES, ...AGENTS.flatMap(({ variables }) => variables)];
   const wrappers = [join(state, 'sessions'), ...integrationRoots()];
   const leadsToWrapper = (path: string): boolean => wrappers.some((directory) => path.startsWith(directory + sep));
   for (const [name, value] of Object.entries(env)) {

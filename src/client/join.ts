@@ -1,32 +1,25 @@
 import { spawn } from 'node:child_process';
+import { setTimeout as pause } from 'node:timers/promises';
 import { DEBUG_REQUESTED } from '../base/log/debug-request.js';
 import { trace } from '../base/log/trace.js';
 import { ask } from '../base/protocol/connect.js';
 import { helperArguments, helperOptions } from '../base/protocol/helper-process.js';
 import type { Joined } from '../base/protocol/messages/sessions.js';
-import type { Params } from '../base/protocol/operations.js';
+import type { OperationName, Params, Result } from '../base/protocol/operations.js';
+import { replaceIfHung } from '../engine/hung-supervisor/replace.js';
 import { startAnchor } from '../system/anchor.js';
 import { bestEffort, DENIED, errorCode, MISSING } from '../system/errors.js';
 import { berthPaths, workspaceOf } from '../system/paths.js';
 import { identify, isAlive, processes } from '../system/processes.js';
 import type { Identity } from '../system/types.js';
-import { forgetJoiner, joinerOf, keepTrying, mayPass, noteJoiner } from './late-join.js';
+import { forgetJoiner, joinerOf, mayPass, noteJoiner } from './late-join.js';
 
 const JOIN_MS = 3000;
+const FIRST_RETRY_MS = 100;
+const SLOWEST_RETRY_MS = 15_000;
 
-export interface JoinOptions {
-  /** The adapter's name. */
-  kind: string;
-  /** The agent. It must be an ancestor of the hook. */
-  pid: number;
-  /** The id for a new session, from a caller that has to name it before the supervisor has answered. */
-  id?: string;
-  /** Labels for the session, which its adapter reads back. Never a value from the environment. */
-  notes?: Record<string, string>;
-  ownCgroups?: boolean;
-  stopIfRefused?: boolean;
-  timeoutMs?: number;
-}
+/** What a hook says of its agent. The agent must be its ancestor, and no note may hold a value from the environment. */
+export type JoinOptions = Omit<Params<'session.join'>, 'realm' | 'cwd' | 'workspace' | 'env'>;
 
 /** What a hook hands to the process that goes on trying for it. */
 export interface LateJoin {
@@ -38,14 +31,15 @@ export interface LateJoin {
 export interface Speaker {
   env: Record<string, string>;
   cwd: string;
-  ask(op: 'session.join', params: Params<'session.join'>, timeoutMs: number): Promise<Joined>;
-  /** Throws if the supervisor itself is serving the hook. */
+  /** A request to the supervisor in the hook's name. */
+  ask<Name extends OperationName>(op: Name, params: Params<Name>, timeoutMs: number): Promise<Result<Name>>;
+  /** Call it before work that could hold up the supervisor. There it throws, and the hook starts again in Node. */
   leaveSupervisor(): void;
   isInSupervisor: boolean;
 }
 
-function joinRequest({ env, cwd }: Speaker, { timeoutMs: _, ...params }: JoinOptions): Params<'session.join'> {
-  return { ...params, realm: processes.realm(), cwd, workspace: workspaceOf(cwd), env };
+function joinRequest({ env, cwd }: Speaker, options: JoinOptions): Params<'session.join'> {
+  return { ...options, realm: processes.realm(), cwd, workspace: workspaceOf(cwd), env };
 }
 
 async function sendJoin(request: Params<'session.join'>, timeoutMs: number): Promise<Joined> {
@@ -63,8 +57,8 @@ async function sendJoin(request: Params<'session.join'>, timeoutMs: number): Pro
  * For hooks and plugins: gives the running agent a session, unless it has one. Rejects with the code `refused` if it
  * nests too deep. The operation `session.environment` then gets the login environment for it.
  */
-export function joinSession(speaker: Speaker, options: JoinOptions): Promise<Joined> {
-  const [request, timeoutMs] = [joinRequest(speaker, options), options.timeoutMs ?? JOIN_MS];
+export function joinSession(speaker: Speaker, options: JoinOptions, timeoutMs: number = JOIN_MS): Promise<Joined> {
+  const request = joinRequest(speaker, options);
   return speaker.isInSupervisor ? speaker.ask('session.join', request, timeoutMs) : sendJoin(request, timeoutMs);
 }
 
@@ -99,10 +93,18 @@ export function joinLater(speaker: Speaker, options: JoinOptions, error: unknown
 /** The work of the process that `joinLater` starts. It is no child of the agent, so its note is its proof. */
 export async function joinWhenPossible({ agent, request }: LateJoin): Promise<void> {
   const paths = berthPaths();
-  await keepTrying(
-    paths,
-    () => sendJoin(request, JOIN_MS),
-    () => isAlive(agent) && joinerOf(paths, agent)?.pid === process.pid,
-  );
-  if (joinerOf(paths, agent)?.pid === process.pid) forgetJoiner(paths, agent);
+  const isJoiner = (): boolean => joinerOf(paths, agent)?.pid === process.pid;
+  for (let failures = 0; isAlive(agent) && isJoiner(); failures++) {
+    // A supervisor that hung while starting has no watcher yet.
+    await replaceIfHung(paths);
+    try {
+      await sendJoin(request, JOIN_MS);
+      break;
+    } catch (error) {
+      trace('a late join failed', { code: errorCode(error), failures });
+      if (!mayPass(error)) break;
+    }
+    await pause(Math.min(SLOWEST_RETRY_MS, FIRST_RETRY_MS * 2 ** failures));
+  }
+  if (isJoiner()) forgetJoiner(paths, agent);
 }

@@ -1,18 +1,12 @@
 // What sessions that began without the supervisor share, whether a launcher or a hook speaks for them.
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as pause } from 'node:timers/promises';
 import { DISK_REFUSALS } from '../base/log/events.js';
-import { trace } from '../base/log/trace.js';
-import { replaceIfHung } from '../engine/hung-supervisor/replace.js';
 import { bestEffort, errorCode } from '../system/errors.js';
 import { ensureDirectory, readText, replaceFile } from '../system/files.js';
 import type { Paths } from '../system/paths.js';
 import { identify, identityKey } from '../system/processes.js';
 import type { Identity } from '../system/types.js';
-
-const FIRST_RETRY_MS = 100;
-const SLOWEST_RETRY_MS = 15_000;
 
 /** Whether a later try may succeed. A refusal, a sandbox or another pid namespace will not pass. */
 export function mayPass(error: unknown): boolean {
@@ -45,24 +39,4 @@ export function noteJoiner({ state }: Paths, applicant: Identity, joiner: Identi
 
 export function forgetJoiner({ state }: Paths, applicant: Identity): void {
   bestEffort(DISK_REFUSALS, () => rmSync(join(state, 'joining', identityKey(applicant))));
-}
-
-/** Repeats `tryOnce` until it succeeds, fails for good, or is no longer wanted. */
-export async function keepTrying<Result>(
-  paths: Paths,
-  tryOnce: () => Promise<Result>,
-  isWanted: () => boolean,
-): Promise<Result | undefined> {
-  for (let failures = 0; isWanted(); failures++) {
-    // A supervisor that hung while starting has no watcher yet.
-    await replaceIfHung(paths);
-    try {
-      return await tryOnce();
-    } catch (error) {
-      trace('a late join failed', { code: errorCode(error), failures });
-      if (!mayPass(error)) return undefined;
-    }
-    await pause(Math.min(SLOWEST_RETRY_MS, FIRST_RETRY_MS * 2 ** failures));
-  }
-  return undefined;
 }

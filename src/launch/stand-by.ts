@@ -1,6 +1,7 @@
 // What a launcher starts Node for: a supervisor, and failing that a plan by which the agent starts without one.
 
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { AGENT_NAMES } from '../agents/index.js';
 import { planFields, prepareLaunch, readLaunchRequest, unsupervisedNotice } from '../agents/launch-plan.js';
 import { ConfigFile } from '../base/config/file.js';
@@ -20,13 +21,13 @@ import { readMark, setMark } from '../engine/marks.js';
 import { isSessionOwner, sessionOwner } from '../engine/owner.js';
 import { newRecord } from '../sessions/admission/new-record.js';
 import { unjoinedRecord } from '../sessions/admission/unjoined.js';
+import { outputOf } from '../system/commands.js';
 import { BerthError, bestEffort, errorCode, MISSING } from '../system/errors.js';
 import { ensureDirectory } from '../system/files.js';
 import type { Fields } from '../system/helper-fields.js';
 import { berthPaths, workspaceOf } from '../system/paths.js';
 import { identify, processes } from '../system/processes.js';
 import type { Identity } from '../system/types.js';
-import { outputInNode } from './program-output.js';
 
 /** How long a launch waits for a silent supervisor. A machine that was slow to start this process gets more time. */
 const PATIENCE_MS = Math.min(30_000, 1000 + 20 * uptimeMs());
@@ -78,24 +79,21 @@ async function planAlone(request: LaunchRequest, failure: unknown): Promise<Fiel
   if (errorCode(failure) === 'timeout') reportSilence(berthPaths());
   const opened = launcher && openAlone(request, launcher, failure);
   if (!opened) plain.notices.push(unsupervisedNotice(failure));
-  const launch = await prepareLaunch(adapter, plain, { opened, without }, { outputOf: outputInNode });
+  const launch = await prepareLaunch(adapter, plain, { opened, without }, { outputOf });
   return { ...planFields(plain, launch, opened?.id), socket: opened && berthPaths().socket };
 }
 
-export interface Question {
-  request: LaunchRequest;
-  /** What the supervisor answered instead of a plan. */
-  complaint: string | undefined;
-}
-
-/** `need` is `supervisor`, `plan` or `supervisor-or-plan`. A plan comes with the request that it is for. */
-export async function standBy(need: string, question: () => Promise<Question>): Promise<Fields> {
+/** `need` is `supervisor`, `plan` or `supervisor-or-plan`. For a plan, the input has the request. */
+export async function standBy(need: string): Promise<Fields> {
   if (need === 'supervisor') {
     // A supervisor that hung while starting has no watcher yet.
     await replaceIfHung(berthPaths());
     return awaitSupervisor().catch(() => ({}));
   }
-  const { request, complaint = 'the supervisor failed. Run `berth doctor`.' } = await question();
+  // A second line is what the supervisor answered instead of a plan.
+  const [line = '', reply] = (await text(process.stdin)).split('\n');
+  const request: LaunchRequest = JSON.parse(line).params;
+  const complaint = reply ? JSON.parse(reply).error.message : 'the supervisor failed. Run `berth doctor`.';
   if (need === 'plan') return planAlone(request, new BerthError('internal', complaint));
   return awaitSupervisor().catch((failure: unknown) => planAlone(request, failure));
 }

@@ -12,7 +12,7 @@ import { askForNote } from '../client/ask-note.js';
 import { closingLine } from '../daemons/kept/closing-line.js';
 import { noteAgent } from '../sessions/admission/agent-note.js';
 import { startAnchor } from '../system/anchor.js';
-import { retitle, runInForeground } from '../system/commands.js';
+import { outputOf, retitle, runInForeground } from '../system/commands.js';
 import { errorCode, errorMessage } from '../system/errors.js';
 import type { Ending } from '../system/interface/commands.js';
 import { currentDirectory, workspaceOf } from '../system/paths.js';
@@ -22,7 +22,6 @@ import { newSessionId } from '../system/tag.js';
 import type { Identity } from '../system/types.js';
 import { ownVariables } from '../system/variables.js';
 import type { RunOptions } from './arguments.js';
-import { outputInNode } from './program-output.js';
 import { openReportFile } from './report-file.js';
 import { startTimeLimit, TIMED_OUT } from './time-limit.js';
 
@@ -84,8 +83,7 @@ export async function runWithoutHelper(options: RunOptions, descriptors: readonl
   const plain: Launch = { argv: given, ...place, directory: '', notices: [] };
   const opened = await openSession(chosenId, options, plain);
   const id = opened?.id ?? chosenId;
-  const host = { outputOf: outputInNode, askForNote };
-  const { argv, env, notices } = await prepareLaunch(adapter, plain, { opened, without }, host);
+  const { argv, env, notices } = await prepareLaunch(adapter, plain, { opened, without }, { outputOf, askForNote });
   for (const notice of notices) say(notice);
 
   retitle('berth run');

@@ -7,7 +7,7 @@ import { readActivity } from './activity.js';
 import { handover } from './handover.js';
 import { isOwnShell, KINDS, replaceShell, restoreShell, SHELL_SETTING, shellShim, usualShell } from './own-shell.js';
 import { prepareWithoutSh } from './plugin.js';
-import { AGENT_NAME, hasInstalledHooks, hasSettingsFlag, settingsVariable } from './settings.js';
+import { AGENT_NAME, hasInstalledHooks, hasSettingsFlag, settingsVariables } from './settings.js';
 import { unwrapScript } from './unwrap.js';
 
 /** Unlike the flag, which older versions need, this also reaches a Claude Code that is nested in the session. */
@@ -16,8 +16,8 @@ const PLUGIN_FOLDERS = 'CLAUDE_CODE_PLUGIN_DIRS';
 /** Returns the flags that this takes. */
 function wrapShell(launch: Launch): string[] {
   const { env, argv, notices } = launch;
-  const configured = settingsVariable(SHELL_SETTING, launch);
-  const usual = usualShell([configured, env[SHELL_SETTING], settingsVariable('SHELL', launch) ?? env.SHELL], env.PATH);
+  const { [SHELL_SETTING]: configured, SHELL = env.SHELL } = settingsVariables(launch);
+  const usual = usualShell([configured, env[SHELL_SETTING], SHELL], env.PATH);
   const shim = usual && installShim(shellShim(usual.kind));
   if (!shim) return [];
   const isInstalled =
@@ -61,24 +61,24 @@ function restore(env: Variables): void {
 export const claude: Agent = {
   name: 'claude',
   programs: ['claude'],
-  variables: {
-    agent: [
-      'CLAUDECODE',
-      'AI_AGENT',
-      'CLAUDE_PID',
-      'CLAUDE_ENV_FILE',
-      'CLAUDE_EFFORT',
-      'CLAUDE_JOB_DIR',
-      'CLAUDE_CODE_*SESSION*',
-      'CLAUDE_CODE_CHILD_*',
-      'CLAUDE_CODE_MESSAGING_*',
-      'CLAUDE_CODE_ENTRYPOINT',
-      'CLAUDE_CODE_SSE_PORT',
-      'CLAUDE_CODE_STARTER_*',
-    ],
-    wrapping: ['BERTH_CLAUDE_*', 'BERTH_PLAIN_PATH', 'BERTH_LOGIN_PATH'],
-    restore,
-  },
+  variables: [
+    'CLAUDECODE',
+    'AI_AGENT',
+    'CLAUDE_PID',
+    'CLAUDE_ENV_FILE',
+    'CLAUDE_EFFORT',
+    'CLAUDE_JOB_DIR',
+    'CLAUDE_CODE_*SESSION*',
+    'CLAUDE_CODE_CHILD_*',
+    'CLAUDE_CODE_MESSAGING_*',
+    'CLAUDE_CODE_ENTRYPOINT',
+    'CLAUDE_CODE_SSE_PORT',
+    'CLAUDE_CODE_STARTER_*',
+    'BERTH_CLAUDE_*',
+    'BERTH_PLAIN_PATH',
+    'BERTH_LOGIN_PATH',
+  ],
+  restore,
   originOf(env, { agentPid }): Origin | undefined {
     // An MCP server has no CLAUDE_PID, or an outer agent's. A call that missed the wrapper is no hook either.
     if (env.AI_AGENT?.endsWith('_agent') && !env.CLAUDE_PROJECT_DIR) return undefined;
@@ -91,7 +91,7 @@ export const claude: Agent = {
   withheld: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'],
   filtersVariables(launch): boolean {
     const name = 'CLAUDE_CODE_SUBPROCESS_ENV_SCRUB';
-    return !/^(0|false|)$/i.test(settingsVariable(name, launch) ?? launch.env[name] ?? '');
+    return !/^(0|false|)$/i.test(settingsVariables(launch)[name] ?? launch.env[name] ?? '');
   },
   daemons: [
     {
@@ -118,7 +118,7 @@ export const claude: Agent = {
       : undefined,
   ownCgroups(launch): string | undefined {
     const name = 'CLAUDE_CODE_TOOL_MEMORY_LIMIT';
-    const limit = settingsVariable(name, launch) ?? launch.env[name];
+    const limit = settingsVariables(launch)[name] ?? launch.env[name];
     if (!limit || /^(0|off|false|no|none)$/i.test(limit)) return undefined;
     return `${name} is set, so Berth leaves cgroups to Claude Code and enforces its own caps by polling. Unset it for kernel caps per call.`;
   },

@@ -13,7 +13,7 @@ import { collectSessionDirectories, inspectSessionDirectories, type SessionDirec
 import { configDirectory, envFilesIn, sessionsRoot } from './layout.js';
 import { isOwnShell, SHELL_SETTING } from './own-shell.js';
 import { faultOf, repairSessionDirectory } from './session-dirs.js';
-import { settingsVariable } from './settings.js';
+import { settingsVariables } from './settings.js';
 
 const agent = 'claude';
 const SOCKET = 'CLAUDE_CODE_MESSAGING_SOCKET';
@@ -122,7 +122,7 @@ function callThrough(shell: string): Trial {
 }
 
 function directTrial(): Trial | string {
-  const shell = settingsVariable(SHELL_SETTING, { argv: [], env: ownVariables(), cwd: currentDirectory() });
+  const shell = settingsVariables({ argv: [], env: ownVariables(), cwd: currentDirectory() })[SHELL_SETTING];
   if (shell && isOwnShell(shell)) return callThrough(shellQuote(shell));
   return shell === undefined
     ? `no settings file sets ${SHELL_SETTING}`

@@ -109,7 +109,7 @@ async function end(call: HookCall, conversation: string, reason: string): Promis
     end: reason,
     ...(wasMoved(configDirectory(call.env), conversation, since) && { moved: conversation }),
   };
-  await joinSession(call, { kind: 'claude', pid, notes, timeoutMs: END_WAIT_MS }).catch(() => undefined);
+  await joinSession(call, { kind: 'claude', pid, notes }, END_WAIT_MS).catch(() => undefined);
 }
 
 /** The supervisor hears of each call's end anyway. */

@@ -59,7 +59,7 @@ export async function adopt(
   let joined: Joined;
   try {
     if (!call.isInSupervisor) (await connect({ timeoutMs: SUPERVISOR_START_MS })).close();
-    joined = await joinSession(call, { ...applicant, timeoutMs: joinMs });
+    joined = await joinSession(call, applicant, joinMs);
   } catch (error) {
     if (errorCode(error) === 'refused') return { problems: [errorMessage(error)], settled: true };
     const willJoin = joinLater(call, applicant, error);

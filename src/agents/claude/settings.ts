@@ -5,7 +5,7 @@ import { setupContext } from '../../setup/description.js';
 import { runsShellScripts } from '../../system/host.js';
 import { workspaceOf } from '../../system/paths.js';
 import { shellQuote } from '../../system/printable.js';
-import type { Launch } from '../adapter.js';
+import type { Launch, Variables } from '../adapter.js';
 import { readSettings } from '../settings-files.js';
 import { configDirectory } from './layout.js';
 
@@ -40,13 +40,10 @@ export function hasInstalledHooks({ argv, env }: Pick<Launch, 'argv' | 'env'>): 
   );
 }
 
-/** The value that Claude Code's settings give a variable, which beats the one in its environment. */
-export function settingsVariable(
-  name: string,
-  { argv, env, cwd }: Pick<Launch, 'argv' | 'env' | 'cwd'>,
-): string | undefined {
+/** The variables that Claude Code's settings set. They beat those in its environment. */
+export function settingsVariables({ argv, env, cwd }: Pick<Launch, 'argv' | 'env' | 'cwd'>): Variables {
   const flag = flagValue('--settings', argv);
-  const projects = [cwd, workspaceOf(cwd)].map((directory) => join(directory, '.claude'));
+  const projects = [...new Set([cwd, workspaceOf(cwd)])].map((directory) => join(directory, '.claude'));
   const sources = {
     local: projects.map((directory) => join(directory, 'settings.local.json')),
     project: [join(cwd, '.claude', 'settings.json')],
@@ -54,10 +51,11 @@ export function settingsVariable(
   };
   const files = Object.entries(sources).flatMap(([source, paths]) => (readsSource(source, argv) ? paths : []));
   const given = flag?.trimStart().startsWith('{') ? flag : flag && readSettings(resolve(cwd, flag));
-  for (const text of [given, ...files.map(readSettings)]) {
-    if (!text?.includes(name)) continue;
-    const value = parseJson<{ env?: Record<string, unknown> }>(text)?.env?.[name];
-    if (typeof value === 'string' || typeof value === 'number') return String(value);
+  const variables: Variables = {};
+  for (const text of [given, ...files.map(readSettings)].filter((one) => one?.includes('"env"'))) {
+    for (const [name, value] of Object.entries(parseJson<{ env?: object }>(text)?.env ?? {})) {
+      if (typeof value === 'string' || typeof value === 'number') variables[name] ??= String(value);
+    }
   }
-  return undefined;
+  return variables;
 }

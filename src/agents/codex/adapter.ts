@@ -52,18 +52,16 @@ function installation({ env }: SetupContext): Installation {
 export const codex: Agent = {
   name: 'codex',
   programs: ['codex'],
-  variables: {
-    agent: [
-      'CODEX_THREAD_ID',
-      'CODEX_SESSION_ID',
-      'CODEX_TOOL_CALL_ID',
-      'CODEX_SANDBOX*',
-      'CODEX_COMPANION_SESSION_ID',
-      'CODEX_COMPANION_TRANSCRIPT_PATH',
-    ],
-    wrapping: ['BERTH_CODEX*'],
-    restore,
-  },
+  variables: [
+    'CODEX_THREAD_ID',
+    'CODEX_SESSION_ID',
+    'CODEX_TOOL_CALL_ID',
+    'CODEX_SANDBOX*',
+    'CODEX_COMPANION_SESSION_ID',
+    'CODEX_COMPANION_TRANSCRIPT_PATH',
+    'BERTH_CODEX*',
+  ],
+  restore,
   originOf(env): Origin | undefined {
     // Hooks and the notify program get all of Codex's variables, and an MCP server gets a handful.
     if (env.CODEX_TOOL_CALL_ID || env.CODEX_THREAD_ID) return undefined;

@@ -96,11 +96,15 @@ function noteAtLaunch({ env, directory }: Launch): NoteChannel | undefined {
 export const copilot: Agent = {
   name: 'copilot',
   programs: ['copilot'],
-  variables: {
-    agent: ['COPILOT_CLI', CALL_VARIABLE, 'COPILOT_CLI_RESOLVED_DIST_DIR', 'COPILOT_HOOK_DIR', 'COPILOT_PROJECT_DIR'],
-    wrapping: [USERS_BASH],
-    restore,
-  },
+  variables: [
+    'COPILOT_CLI',
+    CALL_VARIABLE,
+    'COPILOT_CLI_RESOLVED_DIST_DIR',
+    'COPILOT_HOOK_DIR',
+    'COPILOT_PROJECT_DIR',
+    USERS_BASH,
+  ],
+  restore,
   originOf(env, { hasInput }): Origin | undefined {
     if (env.COPILOT_PROJECT_DIR && !env[CALL_VARIABLE]) return 'hook';
     return hasInput ? 'mcp' : undefined;

@@ -4,8 +4,7 @@ import type { Origin } from '../../sessions/profile.js';
 import type { SetupContext } from '../../setup/description.js';
 import { integrationPath, type Shim } from '../../system/call-helper.js';
 import { processes } from '../../system/processes.js';
-import type { Agent, Installation, Launch } from '../adapter.js';
-import { HELD_OUTPUT } from '../held-output.js';
+import { type Agent, HELD_OUTPUT, type Installation, type Launch } from '../adapter.js';
 import { settingsMention } from '../settings-files.js';
 import { describeGap, isUnwrappedCall } from '../unwrapped.js';
 import { readActivity } from './activity.js';
@@ -66,10 +65,7 @@ function installation({ env, home }: SetupContext): Installation {
 export const gemini: Agent = {
   name: 'gemini',
   programs: ['gemini'],
-  variables: {
-    agent: ['GEMINI_CLI', 'GEMINI_SESSION_ID', RELAUNCHED],
-    wrapping: ['GEMINI_CLI_BERTH_*'],
-  },
+  variables: ['GEMINI_CLI', 'GEMINI_SESSION_ID', RELAUNCHED, 'GEMINI_CLI_BERTH_*'],
   originOf: (env, { hasInput }): Origin | undefined => (env.GEMINI_SESSION_ID ? 'hook' : hasInput ? 'mcp' : undefined),
   loadHook: async () => (await import('../hook.js')).startHook('gemini', isGemini),
   loadSetup: async () => (await import('../setup.js')).setupTarget('gemini', installation),

@@ -3,8 +3,7 @@ import { pathToFileURL } from 'node:url';
 import { parseJson } from '../../base/text/json.js';
 import type { SetupContext } from '../../setup/description.js';
 import { integrationPath, type Shim } from '../../system/call-helper.js';
-import { type Agent, hookShim, type Installation, type Launch, type Variables } from '../adapter.js';
-import { HELD_OUTPUT } from '../held-output.js';
+import { type Agent, HELD_OUTPUT, hookShim, type Installation, type Launch, type Variables } from '../adapter.js';
 import { readPluginActivity } from '../plugin-activity.js';
 import { LAUNCHER_VARIABLE, originByTiming } from '../plugins.js';
 import { describeGap, isUnwrappedCall } from '../unwrapped.js';
@@ -79,11 +78,8 @@ spawnSync(config.shell, ["-c", env.BERTH_TRIAL_COMMAND], { env, stdio: "inherit"
 export const opencode: Agent = {
   name: 'opencode',
   programs: ['opencode'],
-  variables: {
-    agent: ['OPENCODE', 'OPENCODE_PID', 'OPENCODE_SESSION_ID'],
-    wrapping: [LAUNCHER_VARIABLE, 'BERTH_OPENCODE_*'],
-    restore,
-  },
+  variables: ['OPENCODE', 'OPENCODE_PID', 'OPENCODE_SESSION_ID', LAUNCHER_VARIABLE, 'BERTH_OPENCODE_*'],
+  restore,
   originOf: originByTiming,
   loadHook: async () => (await import('../hook.js')).pluginHook('opencode', SHIMS),
   loadSetup: async () => (await import('../setup.js')).setupTarget('opencode', installation),

@@ -27,10 +27,7 @@ function installation({ env, home }: SetupContext): Installation {
 export const pi: Agent = {
   name: 'pi',
   programs: ['pi'],
-  variables: {
-    agent: ['PI_SESSION_*'],
-    wrapping: [LAUNCHER_VARIABLE],
-  },
+  variables: ['PI_SESSION_*', LAUNCHER_VARIABLE],
   originOf: originByTiming,
   loadHook: async () => (await import('../hook.js')).pluginHook('pi'),
   loadSetup: async () => (await import('../setup.js')).setupTarget('pi', installation),

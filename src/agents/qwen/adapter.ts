@@ -52,10 +52,7 @@ function installation({ env, home }: SetupContext): Installation {
 export const qwen: Agent = {
   name: 'qwen',
   programs: ['qwen'],
-  variables: {
-    agent: [CALL_VARIABLE, STARTER_PID, 'QWEN_CODE_*_ID', 'QWEN_CODE_NO_RELAUNCH', 'QWEN_*PROJECT_DIR'],
-    wrapping: [],
-  },
+  variables: [CALL_VARIABLE, STARTER_PID, 'QWEN_CODE_*_ID', 'QWEN_CODE_NO_RELAUNCH', 'QWEN_*PROJECT_DIR'],
   originOf: (env, { hasInput }): Origin | undefined => (env.QWEN_PROJECT_DIR ? 'hook' : hasInput ? 'mcp' : undefined),
   loadHook: async () => (await import('../hook.js')).startHook('qwen', isQwen),
   loadSetup: async () => (await import('../setup.js')).setupTarget('qwen', installation),
