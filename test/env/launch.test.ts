@@ -23,6 +23,8 @@ async function withLibrary(user, body, prefix = [], env = {}) {
 test('20 concurrent cold launches on a slow rc start one shell, and warm ones none', async (context) => {
   const user = new User(context);
   user.rc('sleep 0.9', 'export K=1');
+  // The shell competes for the CPU with all these launches.
+  user.box.config('[env]\ntimeout = "60s"');
   for (const count of [20, 3]) {
     const launches = await Promise.all(Array.from({ length: count }, () => user.box.berth(['run', ...show('K')])));
     expect(launches.map(({ stdout }) => stdout)).toEqual(Array(count).fill('1\n'));

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { alive, need, until, which } from '../support/box.js';
 import { User } from './user.js';
 
@@ -46,15 +46,20 @@ test("an .envrc that fails or hangs costs only the project's values", async (con
   need(context, which('direnv'), 'direnv');
   const user = new User(context);
   user.rc('export K=shell');
-  for (const [envrc, timeout, words] of [
-    ['exit 3', 10_000, 'direnv failed'],
-    ['echo $$ >pid; sleep 600', 1500, 'direnv did not answer in time'],
-  ]) {
+  const timers = vi.spyOn(globalThis, 'setTimeout');
+  onTestFinished(() => timers.mockRestore());
+  const timeout = 59_000;
+  const expectNotice = async (envrc: string, words: string) => {
     user.box.write('.envrc', envrc);
     await user.box.run(['direnv', 'allow']);
     const { env, problems } = await user.launch({ settings: { timeout } });
     expect([env.K, problems]).toEqual(['shell', [expect.stringContaining(words)]]);
-  }
-  // On a busy machine the deadline may come before the .envrc starts.
-  await until(() => !existsSync(user.box.path('pid')) || !alive(Number(user.box.read('pid'))));
+  };
+  await expectNotice('exit 3', 'direnv failed');
+  const hanging = expectNotice('echo $$ >pid; sleep 600', 'direnv did not answer in time');
+  const pid = await user.box.pid('pid');
+  // The deadline is brought forward to the moment when the .envrc hangs.
+  for (const [expire, delay] of timers.mock.calls) if (delay === timeout) expire();
+  await hanging;
+  await until(() => !alive(pid));
 });

@@ -94,9 +94,11 @@ test.for([
 
 test("one agent's short deadline is no failure for another", async (context) => {
   const user = new User(context);
-  user.rc('sleep 0.5', 'export K=1');
+  // Berth does not track what `ls` looks at, so the gate's opening is no edit that would end a failure's pause.
+  user.rc('until ls ~/gate; do sleep 0.05; done', 'export K=1');
   user.box.config('[agents.pi.env]\ntimeout = "100ms"');
   expect((await user.box.json(['env', '--agent', 'pi'])).status).toBe('failed');
+  user.write('gate');
   expect((await run(user, 'echo $K')).stdout).toBe('1\n');
 });
 
@@ -104,6 +106,7 @@ test('a shell that hangs and floods its trace holds up no launch with another sh
   const user = new User(context);
   user.rc('echo $$ >~/probe; while :; do [ -f ~/never ]; done');
   user.write('.zshrc', 'export K=1');
+  user.box.config('[env]\ntimeout = "60s"');
   const flooding = user.box.start(['berth', 'run', 'true']);
   await user.box.pid(user.home('probe'));
   expect((await run(user, 'echo $K', { SHELL: which('zsh') })).stdout).toBe('1\n');
