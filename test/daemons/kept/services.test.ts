@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { plantInSupervisor } from '../../supervisor/planted.js';
 import { alive, Box, LAB, need, PACKAGE, until, which } from '../../support/box.js';
 import { LOADS } from '../../support/limits.js';
 import { awaitFiles } from '../../support/scenario.js';
@@ -178,6 +179,42 @@ test('a kept command that fills the disk is stopped, and stays listed with the r
   expect((await box.json(['ps'])).alerts).toContainEqual(
     expect.objectContaining({ kind: 'ended', message: expect.stringMatching(/^noisy was stopped, since .*writing/) }),
   );
+  expect(alive(pid)).toBe(true);
+  await box.berth(['down']);
+});
+
+/** Takes 256 MiB, and keeps the file `meminfo` as a machine of 2 GiB would that had no more than that to give. */
+const HOG = `const fs = require('fs');
+const held = [];
+function report(flag) {
+  const available = String(1024 * (264 - 8 * held.length)).padStart(8);
+  fs.writeFileSync('meminfo', 'MemTotal: 2097152 kB\\nMemAvailable: ' + available + ' kB\\n', { flag });
+}
+if (process.argv[2] === 'idle') report('w');
+else setInterval(() => {
+  if (!fs.existsSync('go') || held.length === 32) return;
+  held.push(Buffer.alloc(8 << 20, 1));
+  report('r+');
+}, 50);`;
+
+test('a kept command that runs the machine out of memory is stopped, and stays listed with the reason', async () => {
+  const box = new Box();
+  await box.run(['node', box.write('hog.cjs', HOG), 'idle']);
+  plantInSupervisor(
+    box,
+    `const fs = require('fs');
+    for (const name of ['openSync', 'readFileSync']) {
+      const real = fs[name];
+      fs[name] = (path, ...rest) => real(path === '/proc/meminfo' ? ${JSON.stringify(box.path('meminfo'))} : path, ...rest);
+    }`,
+  );
+  // Only the box's own `berth` starts the supervisor that reads that file.
+  await box.run(['berth', 'ps']);
+  const { pid } = JSON.parse((await keep(box, ['--name', 'quiet', '--', 'sleep', '300'])).stdout);
+  await keep(box, ['--name', 'hog', '--', 'node', 'hog.cjs']);
+  box.write('go', 'x');
+  await until(async () => (await entryNamed(box, 'hog'))?.state === 'ended');
+  expect((await entryNamed(box, 'hog')).reason).toMatch(/^was stopped, since .*memory/);
   expect(alive(pid)).toBe(true);
   await box.berth(['down']);
 });
