@@ -1,7 +1,7 @@
 // What becomes of a leftover. docs/cleanup.md prints this table. Nothing here reads the machine or changes anything.
 import { formatDuration } from '../../base/text/units.js';
 import type { StopCause } from '../../engine/causes/cause.js';
-import type { History, Standing } from './record.js';
+import { deadlineOf, type History, type Standing } from './record.js';
 
 /** How long a server may go unused once somebody has come back to it after its session's end. */
 export const RETURNED_TO_MS: number = 24 * 3600_000;
@@ -34,7 +34,7 @@ function lingerWhile(condition: string): Stays {
 
 /** The first row that fits decides. A row with an end fits until then. */
 export function fateOf(leftover: Observed, now: number): Fate {
-  const { server, detached, usedAt, workedAt, endedAt, lingerMs, finishMs } = leftover;
+  const { server, detached, usedAt, workedAt, endedAt, lingerMs, finishMs, replaces } = leftover;
   const lingers = lingerMs > 0;
   const unusedMs = leftover.isReturnedTo ? Math.max(lingerMs, RETURNED_TO_MS) : lingerMs;
   const isWantedServer = lingers && server !== null && (detached === 'session' || usedAt !== null);
@@ -49,7 +49,8 @@ export function fateOf(leftover: Observed, now: number): Fate {
 
   if (lingers && leftover.isUnread) return lingerWhile("Berth can't tell whether it is in use");
   if (leftover.isTied && !leftover.hasOutsideClient) return { do: 'stop', cause: { kind: 'tied-to-agent' } };
-  if (leftover.replaces) return { do: 'inherit', standing: leftover.replaces };
+  if (replaces && now < (deadlineOf(replaces.stay) ?? Number.POSITIVE_INFINITY))
+    return { do: 'inherit', standing: replaces };
   if (lingers && leftover.isOnDesktop) return lingerWhile('it is connected to the desktop');
   if (lingers && leftover.serves) return lingerWhile(leftover.serves);
   if (isWantedServer && now < ends.unused)

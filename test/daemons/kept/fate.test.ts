@@ -43,6 +43,13 @@ test.for<[string, Partial<Observed>, string]>([
   expect(fateOf({ ...IDLE, ...facts }, END).do).toBe(outcome);
 });
 
+test('a server in use does not inherit an end that has passed', () => {
+  const replaces = { name: 'db', stay: { kind: 'kept', until: END }, reason: 'kept for 1h' } as const;
+  const server = { ...IDLE, server: 'tcp', usedAt: END, replaces } as const;
+  expect(fateOf(server, END - 1).do).toBe('inherit');
+  expect(fateOf(server, END)).toMatchObject({ do: 'linger', until: END + 10 * MINUTE });
+});
+
 test('left alone, everything has an end, and with both periods at 0 nothing stays', () => {
   const time = fc.option(fc.integer({ min: END - MINUTE, max: END }));
   const facts = fc.record({
