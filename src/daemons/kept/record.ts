@@ -11,7 +11,7 @@ const HistorySchema = v.object({
   /** A hook of the agent's or of git's began it lately. */
   isHooksWork: v.boolean(),
   server: v.nullable(v.picklist(['tcp', 'unix'])),
-  /** For a server, as `repositoryOf` gave it while its work tree was still there. */
+  /** As `repositoryOf` gave it while its work tree was still there. */
   repository: v.nullable(v.string()),
   usedAt: v.nullable(whole),
   /** Somebody has connected to it since the session's end. */

@@ -174,7 +174,7 @@ function readLeftover(
       endedAt,
       finishMs,
       detached,
-      repository: isServer ? repositoryOf(workspace) : null,
+      repository: repositoryOf(workspace),
       isHooksWork: isWorker && ageMs <= Math.max(finishMs, RECENT_MS),
       server: null,
       usedAt: null,

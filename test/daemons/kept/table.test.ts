@@ -140,6 +140,20 @@ test('a TCP server stays while any work tree of its repository has a session, an
   await allGone(box, ['tcp']);
 });
 
+test("a job that listens only after its session's end stays for the other work trees too", async () => {
+  const box = scenarioBox('native');
+  const git = 'git -c user.name=a -c user.email=a@b';
+  await box.run(['sh', '-c', `git init -q && ${git} commit -q --allow-empty -m a && git worktree add -q ../other`]);
+  box.start(['berth', 'run', '--no-env', 'sh', '-c', 'echo $$ >agent; exec cat'], { cwd: box.path('../other') });
+  await box.pid('../other/agent');
+  box.config('[cleanup]\nlinger = "10s"\n');
+  const build = 'until [ -e built ]; do echo >>steps; sleep 0.2; done';
+  box.write('dev.sh', `echo $$ >dev; ${build}; exec ${peer(box, 'server')}`);
+  await (await sessionAfter(box, `setsid sh dev.sh ${QUIET} &`, ['dev'])).end();
+  box.write('built', '');
+  await until(async () => (await entryNamed(box, 'dev.sh')).reason === 'stays while its repository has a session');
+});
+
 test.for(['tcp', 'db.sock'])('short requests on %s are use, and one after the end earns a day', async (address) => {
   const box = scenarioBox('native', BRIEF);
   const names = ['before', 'after', 'never'];
