@@ -122,7 +122,7 @@ export class Listeners implements Participant, SessionHooks {
     });
     for (const session of sessions.filter(({ record }) => this.parts.store.has(record.id))) {
       const own = standings.get(session) ?? new Map<string, Standing>();
-      const news = found.filter(([key, { reason }]) => own.get(key)?.reason !== reason);
+      const news = found.filter(([key, standing]) => JSON.stringify(own.get(key)) !== JSON.stringify(standing));
       if (news.length === 0 || own.size >= MOST_ADDRESSES) continue;
       for (const [key, standing] of news) own.set(key, standing);
       this.#fileOf(session).write({ standings: [...own] });

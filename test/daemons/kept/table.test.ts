@@ -154,6 +154,29 @@ test("a job that listens only after its session's end stays for the other work t
   await until(async () => (await entryNamed(box, 'dev.sh')).reason === 'stays while its repository has a session');
 });
 
+test('a restarted server takes over the name and the end that the kept one had last', async () => {
+  const box = scenarioBox('native');
+  const serve = peer(box, 'kept', box.path('kept.sock'));
+  await box.berth(['keep', '--name', 'db', '--until', '1h', '--', 'sh', '-c', `exec ${serve}`]);
+  await box.pid('kept');
+  onTestFinished(() => killAll(box, ['kept']));
+  const session = await startSession(box);
+  const { state } = await box.json(['daemon', 'status']);
+  const hasNoted = (text: string) => box.read(`${state}/sessions/${session.id}/listeners.json`).includes(text);
+  await until(() => hasNoted('"db"'));
+  // The words of its reason stay the same.
+  const first = await entryNamed(box, 'db');
+  await box.berth(['keep', 'db', '--until', '1h']);
+  const { until: end } = await entryNamed(box, 'db');
+  expect(end).not.toBe(first.until);
+  await until(() => hasNoted(String(Date.parse(end))));
+  session.send(`kill $(cat kept); rm kept kept.sock; ${call(`${serve} & ${awaitFiles('kept')}`)}; echo $$ >restarted`);
+  await box.pid('restarted');
+  await until(async () => (await entryNamed(box, 'db')).state === 'ended');
+  await session.end();
+  expect(await entryNamed(box, 'db')).toMatchObject({ pid: await box.pid('kept'), until: end });
+});
+
 test.for(['tcp', 'db.sock'])('short requests on %s are use, and one after the end earns a day', async (address) => {
   const box = scenarioBox('native', BRIEF);
   const names = ['before', 'after', 'never'];
