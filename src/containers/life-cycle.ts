@@ -1,7 +1,7 @@
 // The containers' part in a pass. An engine is slow to answer, so it is asked between passes, and a pass decides on
-// its answer. Until a stand-in has left a first note, all this does nothing.
+// its answer. Until a session has used an engine, all this does nothing.
 import type { LogEvent } from '../base/log/events.js';
-import { containFault, logFault } from '../base/log/faults.js';
+import { logFault } from '../base/log/faults.js';
 import type { Records } from '../base/store/record-folder.js';
 import type { StopCause } from '../engine/causes/cause.js';
 import type { ContainerStop } from '../engine/enforcer.js';
@@ -15,7 +15,7 @@ import type { Container } from './container.js';
 import type { ContainerEngine } from './engine.js';
 import { type Demand, fateOf } from './fate.js';
 import type { Note } from './note.js';
-import type { Notes } from './note-folder.js';
+import type { NoteFolder } from './note-folder.js';
 import { type ContainerRecord, recordName, type SessionEnd } from './record.js';
 import { awaitedClients, hasNothingLeft, nextClientCheckAt, nextReadingAt } from './schedule.js';
 import { Tracker, type TrackerEvents } from './tracker.js';
@@ -23,7 +23,7 @@ import { Tracker, type TrackerEvents } from './tracker.js';
 export interface ContainersOptions {
   engine: Engine;
   records: Records<ContainerRecord>;
-  notes: Notes;
+  notes: Pick<NoteFolder, 'collect'>;
   connect(address: Address): ContainerEngine;
   /** The local TCP ports that have a connection. Nothing if that can't be read. */
   connectedPorts(): ReadonlySet<number> | undefined;
@@ -49,7 +49,6 @@ export class Containers implements Participant {
 
   constructor(private readonly options: ContainersOptions) {
     this.#clients = new Clients(options.engine.source);
-    this.restore();
   }
 
   get all(): Tracker[] {
@@ -57,7 +56,6 @@ export class Containers implements Participant {
   }
 
   restore(): void {
-    this.options.notes.watch(() => containFault('reading a note of a container', () => this.recover()));
     for (const tracker of this.all) this.#save(tracker);
   }
 
@@ -67,8 +65,31 @@ export class Containers implements Participant {
     for (const record of records.load((name) => this.#trackers.has(name))) this.#resume(record);
     notes.collect((note) => {
       const workspace = note.session === ending?.id ? ending.workspace : workspaceOf(note.session);
-      return !!workspace && this.#takeNote(note, workspace);
+      return !!workspace && this.takeNote(note, workspace);
     });
+  }
+
+  /** Follows the engine that a command is about to use. False if the disk refused the record. */
+  takeNote(note: Note, workspace: string): boolean {
+    const { engine, log } = this.options;
+    const { session } = note;
+    const address = addressOf(note);
+    if (!address) {
+      const message = `a container of session ${session} may not be listed or stopped, because Berth can't be sure which engine has it`;
+      if (note.command !== 'compose-use') log({ event: 'problem', session, message });
+      return true;
+    }
+    const blank = { heardAt: 0, usesCompose: false, composeRuns: [], ownServices: [] };
+    const tracker =
+      this.#trackers.get(recordName({ session, address })) ??
+      this.#add({ version: 1, realm: engine.source.realm(), session, workspace, address, ...blank });
+    const { record } = tracker;
+    if (note.command === 'compose') record.composeRuns = addComposeRun(record.composeRuns, note);
+    record.usesCompose ||= note.command !== 'label';
+    record.heardAt = engine.clock.now();
+    tracker.notedAt = record.heardAt;
+    tracker.retry = undefined;
+    return this.#save(tracker);
   }
 
   /**
@@ -218,29 +239,6 @@ export class Containers implements Participant {
     if (record.realm !== source.realm()) return;
     // Somebody may have needed an ended session's containers a moment ago.
     this.#add(record).neededAt = record.end && clock.elapsed();
-  }
-
-  /** False if the disk refused, so that the note must stay. */
-  #takeNote(note: Note, workspace: string): boolean {
-    const { engine, log } = this.options;
-    const { session } = note;
-    const address = addressOf(note);
-    if (!address) {
-      const message = `a container of session ${session} may not be listed or stopped, because Berth can't be sure which engine has it`;
-      if (note.command !== 'compose-use') log({ event: 'problem', session, message });
-      return true;
-    }
-    const blank = { heardAt: 0, usesCompose: false, composeRuns: [], ownServices: [] };
-    const tracker =
-      this.#trackers.get(recordName({ session, address })) ??
-      this.#add({ version: 1, realm: engine.source.realm(), session, workspace, address, ...blank });
-    const { record } = tracker;
-    if (note.command === 'compose') record.composeRuns = addComposeRun(record.composeRuns, note);
-    record.usesCompose ||= note.command !== 'label';
-    record.heardAt = engine.clock.now();
-    tracker.notedAt = record.heardAt;
-    tracker.retry = undefined;
-    return this.#save(tracker);
   }
 
   #logFailure({ record: { session, end }, engine, retry }: Tracker, error: unknown): void {

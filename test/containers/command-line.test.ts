@@ -1,16 +1,13 @@
-import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { readNote } from '../../src/containers/note.js';
 import { planStandIn } from '../../src/containers/stand-in-plan.js';
 import { parseClientCommand } from '../../src/engine/container-command.js';
-import { Box } from '../support/box.js';
 
 const programs = Object.fromEntries(
   ['docker', 'docker-compose'].map((name) => [name, { standIn: `/berth/${name}/${name}`, real: `/bin/${name}` }]),
 );
 function plan(line: string, env = {}) {
   const [tool, ...args] = line.split(' ');
-  return planStandIn({ tool, args, programs, session: 'k3x9a1b', pid: 7, directory: '/work', env });
+  return planStandIn({ tool, args, programs, findSession: () => 'k3x9a1b', pid: 7, at: 1000, directory: '/work', env });
 }
 
 test.each([
@@ -34,15 +31,13 @@ test('labels go right after `run`, and a stand-in’s path becomes the real one 
   expect(args.join(' ')).toBe(`-D run ${labels} ${mounts('/bin/docker', '/bin/docker-compose')}`);
 });
 
-test('a note reads back as it was planned, and an address with a password gets none', () => {
+test('a note has what leads to the engine, and an address with a password gets none', () => {
   const { args, note } = plan('docker-compose -f a.yml --dry-run -pshop up', { DOCKER_HOST: 'ssh://me@h', KEY: 'x' });
   expect(args).toEqual(['-f', 'a.yml', '--dry-run', '-pshop', 'up']);
-  const file = new Box().path(note.name);
-  writeFileSync(file, note.text);
-  expect(readNote(file)).toEqual({
+  expect(note).toEqual({
     session: 'k3x9a1b',
     pid: 7,
-    at: expect.any(Number),
+    at: 1000,
     command: 'compose',
     program: '/bin/docker',
     directory: '/work',

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { parse } from 'valibot';
 import { expect, onTestFinished, test } from 'vitest';
 import { addressOf } from '../../src/containers/address.js';
-import { readNote } from '../../src/containers/note.js';
+import { readNote } from '../../src/containers/note-folder.js';
 import { ContainerRecordSchema } from '../../src/containers/record.js';
 import { onMac } from '../mac/mac.js';
 import { Box, until } from '../support/box.js';

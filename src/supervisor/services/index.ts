@@ -13,7 +13,7 @@ import { noteService } from './note.js';
 import { reachService } from './reach.js';
 import type { Context, Handlers, Service } from './service.js';
 import { sessionService } from './session.js';
-import { standInService } from './stand-in.js';
+import { standInOperations } from './stand-in.js';
 
 /** The compiler checks that every operation has a handler. Those about the supervisor itself are in main.ts. */
 export function createServices(context: Context): {
@@ -37,7 +37,7 @@ export function createServices(context: Context): {
     ...launches.operations,
     ...launchers.operations,
     ...hookService(context, () => handlers).operations,
-    ...standInService(context).operations,
+    ...standInOperations(context),
     ...notes.operations,
     ...environments.operations,
     ...brokers.operations,

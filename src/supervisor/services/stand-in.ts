@@ -1,17 +1,15 @@
 // Tells a stand-in for docker, docker-compose or podman what to run.
-import { appendFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { UNWRITABLE } from '../../base/store/files.js';
+import { containFault } from '../../base/log/faults.js';
 import { planStandIn, type StandInCall } from '../../containers/stand-in-plan.js';
 import { CONTAINER_TOOLS } from '../../guards/reach/container-stand-ins.js';
 import { findOwner } from '../../sessions/lookup.js';
 import { findPastLaunchers } from '../../setup/past-launchers.js';
-import { bestEffort } from '../../system/errors.js';
 import { argumentFields, encodeFields } from '../../system/helper-fields.js';
 import { isSandboxed } from '../../system/processes.js';
 import { variablesFrom } from '../../system/variables.js';
 import { isOwnNamespace } from '../helper-line.js';
-import type { Context, Service } from './service.js';
+import type { Context, Handlers } from './service.js';
 
 /** The stand-ins lie side by side, each in a folder of its name. */
 function programsBeside(standIn: string, searchPath: string): StandInCall['programs'] {
@@ -22,30 +20,26 @@ function programsBeside(standIn: string, searchPath: string): StandInCall['progr
   return Object.fromEntries(entries);
 }
 
-export function standInService({ sessions, paths }: Context): Service<'containers.command'> {
+export function standInOperations({ sessions, containers, engine }: Context): Pick<Handlers, 'containers.command'> {
   return {
-    operations: {
-      'containers.command'({ argv, env: entries, cwd, namespace }, { pid }): string {
-        const [standIn = '', ...args] = argv;
-        const env = variablesFrom(entries);
-        const programs = programsBeside(standIn, env.PATH ?? '');
-        const call = { tool: basename(standIn), args, programs, pid, directory: cwd, env };
-        // Finding the caller's session takes a look at the machine, which most commands don't need.
-        const inSession = planStandIn({ ...call, session: 'any' });
-        const needsSession = !!inSession.note || inSession.args.length > args.length;
+    'containers.command'({ argv, env: entries, cwd, namespace }, { pid }): string {
+      const [standIn = '', ...given] = argv;
+      const env = variablesFrom(entries);
+      const { args, note } = planStandIn({
+        tool: basename(standIn),
+        args: given,
+        programs: programsBeside(standIn, env.PATH ?? ''),
         // A note names a program that the supervisor will run, so a sandboxed command may leave none.
-        const mayNote = needsSession && isOwnNamespace(namespace) && !isSandboxed(pid);
-        const plan = planStandIn({
-          ...call,
-          session: mayNote ? findOwner(sessions, pid)?.session.record.id : undefined,
-        });
-        const { note } = plan;
-        if (note)
-          bestEffort(UNWRITABLE, () =>
-            appendFileSync(join(paths.state, 'containers', note.name), note.text, { mode: 0o600 }),
-          );
-        return encodeFields(argumentFields([standIn, ...plan.args], argv));
-      },
+        findSession: (): string | undefined =>
+          isOwnNamespace(namespace) && !isSandboxed(pid) ? findOwner(sessions, pid)?.session.record.id : undefined,
+        pid,
+        at: engine.clock.now(),
+        directory: cwd,
+        env,
+      });
+      const workspace = note && sessions.store.workspaceOf(note.session);
+      if (note && workspace) containFault('noting a container', () => containers.takeNote(note, workspace));
+      return encodeFields(argumentFields([standIn, ...args], argv));
     },
   };
 }

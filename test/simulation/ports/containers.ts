@@ -41,7 +41,6 @@ export function modelContainerEngines({ world, step }: Port): Ports['containerEn
     connect: () => modelEngine(world),
     connectedPorts: () => new Set(),
     notes: {
-      watch() {},
       collect(take) {
         for (const note of containerNotes) {
           if (!take(note)) continue;
