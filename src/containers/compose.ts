@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import * as v from 'valibot';
+import { statIfPresent } from '../base/store/files.js';
 import { readText } from '../system/files.js';
 import { realPath } from '../system/paths.js';
 import type { ComposeService, Container } from './container.js';
@@ -35,7 +36,9 @@ function projectDirectory({ directory, composeFlags, env }: Note): string {
   const named = given('--project-directory');
   if (named) return resolve(directory, named);
   const inEnvFile = /^\W*(?:export +)?COMPOSE_FILE *= *["']?([^"'\r\n]+)/m;
-  const envFile = (readText(resolve(directory, given('--env-file') ?? '.env')) ?? '').replace(/^\s*#.*/gm, '');
+  const envPath = resolve(directory, given('--env-file') ?? '.env');
+  // A secrets manager may serve it as a pipe. Reading that would block, and take what was meant for Compose.
+  const envFile = (statIfPresent(envPath)?.isFile() && readText(envPath)?.replace(/^\s*#.*/gm, '')) || '';
   const file = given('-f', '--file') ?? firstFileIn(env.COMPOSE_FILE) ?? firstFileIn(inEnvFile.exec(envFile)?.[1]);
   if (file) return dirname(resolve(directory, file));
   for (let at = directory; dirname(at) !== at; at = dirname(at)) {

@@ -21,6 +21,14 @@ test.for([
   expect(engine.running).toEqual([`${project}-db`, `${project}-web`]);
 });
 
+test('a Compose project whose `.env` is a pipe does not hang the supervisor', async () => {
+  const { box } = machineWithDocker();
+  await box.run(['mkfifo', '.env']);
+  const agent = await startAgent(box, 'docker compose up -d web');
+  await untilListed(box, 'work-web');
+  expect(await agent.kill()).toContain('container work-web runs on');
+});
+
 test('`berth run --no-linger` stops the session’s detached containers too', async () => {
   const { box, engine } = machineWithDocker();
   await box.run(['docker', 'run', '-d', '--name', 'users', 'tiny']);
