@@ -12,13 +12,17 @@ import { advanceLife, startNotedAgent } from './life/advance.js';
 import { followUpAgentChildren, sampleActivity } from './life/agent-upkeep.js';
 import { AgentWatch } from './life/agent-watch.js';
 import { hasAgent } from './life/states.js';
-import { vitalProcesses } from './life/steps.js';
 import type { SessionsAndKept } from './parts.js';
 import { firstTime, type Session } from './session.js';
 import { findAttachments } from './sparing/attachments.js';
 import { dueReleases, stillKept, topSuspects, unmarkedMembers } from './sparing/decide.js';
 import { release, reportSuspect } from './sparing/release.js';
 import { causeOfEnd, sessionTarget } from './stops.js';
+
+/** The processes whose end moves the session on. */
+function vitalProcesses({ record: { state, agent, starter } }: Session): Identity[] {
+  return hasAgent(state) ? [agent, ...(starter ? [starter] : [])] : [];
+}
 
 function claimOf({ record, rules, calls }: Session): SessionClaim {
   const { id, agent, launcher, starter, since, tagged, gates: multiplexers, kept, known, workspace } = record;
@@ -98,7 +102,7 @@ export class SessionsParticipant implements Participant {
     const { parts } = this;
     this.#forEach('sparing processes', (session) => this.#settleSpared(session, survey));
     this.#reportSuspects(survey);
-    const situation = { survey, sessions: parts.store.all, ended: this.#ended, abandoned: this.#abandoned };
+    const situation = { survey, ended: this.#ended, abandoned: this.#abandoned };
     this.#forEach('moving a session on', (session) => advanceLife(parts, session, situation));
     this.#forEach('finding the calls of a session', ({ record, calls }) => {
       for (const { call } of survey.judgement.membersOf(record.id)) if (call !== undefined) calls.find(call);

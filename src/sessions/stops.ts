@@ -7,9 +7,9 @@ import { sessionOwner } from '../engine/owner.js';
 import type { Outcome } from '../engine/reaper.js';
 import { isAlive, processes } from '../system/processes.js';
 import type { Identity } from '../system/types.js';
+import { earlierCommand } from './calls/calls.js';
 import type { SessionControl } from './parts.js';
 import { callId, type Session } from './session.js';
-import { tellOfRequestedStop } from './telling/requested-stop.js';
 
 /** A launch is quicker than this unless it is suspended, and then the stop must not wait for it. */
 const MOST_LAUNCH_MS = 5000;
@@ -52,6 +52,19 @@ function closeReport({ store }: SessionControl, session: Session, outcome: Outco
 function awaitsAgent({ engine }: SessionControl, { record, isLaunching }: Session, deadline: number): boolean {
   if (!isLaunching || !record.launcher || !isAlive(record.launcher, engine.source)) return false;
   return engine.clock.elapsed() < deadline;
+}
+
+/**
+ * Says in a call's output that it was stopped on request, since the model would take the signal for a crash and try
+ * again. If the call has returned already, the session's next call says so.
+ */
+function tellOfRequestedStop({ calls }: Session, number: number, extent: 'whole' | 'part'): void {
+  const call = calls.all.get(number);
+  // The model can run `berth stop` too.
+  const news = 'was stopped with `berth stop`. Unless you ran that, the user did: ask before you start it again.';
+  const subject = extent === 'whole' ? 'this command' : 'a process of this command';
+  if (call?.wrapper) calls.explainEnd(call, `berth: ${subject} ${news}`, extent);
+  else if (call) calls.leaveLine(`berth: a background process of ${earlierCommand(call)} ${news}`);
 }
 
 export function sessionTarget(parts: SessionControl, session: Session, { call, only }: SessionPart = {}): StopTarget {
