@@ -30,9 +30,7 @@ export interface Work extends Identity {
   firstSampledAt: number;
   sampledAt: number;
   cpuMs: number;
-  toDisk: number | undefined;
-  toAnything: number | undefined;
-  endedChildren: number | undefined;
+  writes: Writes | undefined;
   runningSamples: number;
   /** The last spans in which it computed, in which it computed or wrote, and in which it used any CPU time at all. */
   computed?: Span;
@@ -51,7 +49,7 @@ export interface Use extends Identity {
   isReturnedTo: boolean;
 }
 
-function hasWritten({ toDisk = 0, toAnything = 0 }: Work, now: Writes, since: number): boolean {
+function hasWritten({ toDisk, toAnything }: Writes, now: Writes, since: number): boolean {
   const bytes = now.toAnything - toAnything;
   if (now.toDisk > toDisk) return true;
   if (bytes <= 0) return false;
@@ -83,14 +81,7 @@ export class Activity {
       if (last && now - last.sampledAt < SAMPLE_MS) continue;
       const writes = index < MOST_READ ? source.writes?.(pid) : undefined;
       const runningSamples = running ? (last?.runningSamples ?? 0) + 1 : 0;
-      const counters = {
-        cpuMs,
-        toDisk: writes?.toDisk,
-        toAnything: writes?.toAnything,
-        endedChildren: writes?.endedChildren,
-        runningSamples,
-      };
-      const work: Work = { pid, start, firstSampledAt: now, ...last, ...counters, sampledAt: now };
+      const work: Work = { pid, start, firstSampledAt: now, ...last, cpuMs, writes, runningSamples, sampledAt: now };
       this.#work.set(identityKey(one), work);
       if (!last) continue;
       const span = { from: last.sampledAt, to: now };
@@ -98,9 +89,10 @@ export class Activity {
       const computes =
         usedMs >= Math.max(COMPUTING.leastMs, COMPUTING.share * spanMs) || runningSamples >= RUNNING_SAMPLES;
       if (usedMs > 0) work.stirred = span;
-      if ((writes?.endedChildren ?? 0) > (last.endedChildren ?? Number.POSITIVE_INFINITY)) work.ranCommand = span;
+      if ((writes?.endedChildren ?? 0) > (last.writes?.endedChildren ?? Number.POSITIVE_INFINITY))
+        work.ranCommand = span;
       if (computes) work.computed = span;
-      if (computes || (writes && last.toDisk !== undefined && hasWritten(last, writes, clock.now() - spanMs)))
+      if (computes || (writes && last.writes && hasWritten(last.writes, writes, clock.now() - spanMs)))
         work.worked = span;
     }
   }

@@ -4,7 +4,7 @@ import type { StopAction } from '../../engine/enforcer.js';
 import { sessionOwner } from '../../engine/owner.js';
 import { REST_MS, SAMPLE_MS } from './activity.js';
 import { deadlineOf, historyOf, isLeftover, type LeftoverStay } from './record.js';
-import { readServers, reviewLeftovers, stayOf } from './review.js';
+import { reviewLeftovers, stayOf, takeReadings } from './review.js';
 import type { KeptEntry, KeptStore } from './store.js';
 
 /** Leftovers are reviewed ten times in a linger period, within these bounds. macOS forgets a connection in 30 s. */
@@ -31,8 +31,7 @@ export class LingerWatch {
   review(survey: Survey): StopAction[] {
     if (this.dueInMs() > 0) return [];
     const { store } = this;
-    const { engine, activity } = store;
-    this.#reviewedAt = engine.clock.elapsed();
+    this.#reviewedAt = store.engine.clock.elapsed();
     const leftovers = this.#lingering().flatMap(({ entry, stay }) => {
       const { record, family: processes } = entry;
       if (processes.length === 0) return [];
@@ -40,8 +39,7 @@ export class LingerWatch {
     });
     if (leftovers.length === 0) return [];
     const own = leftovers.flatMap(({ processes }) => processes.map(({ pid }) => pid));
-    const inside = new Set([...own, ...this.#leaving(survey)]);
-    const readings = { engine, activity, sessions: store.options.sessions(), inside, ...readServers(engine, inside) };
+    const readings = takeReadings(store, new Set([...own, ...this.#leaving(survey)]));
     return reviewLeftovers(leftovers, readings).flatMap((reviewed) => {
       const { leftover, fate } = reviewed;
       const { entry } = leftover;

@@ -91,7 +91,7 @@ function causeToEnd(store: KeptStore, entry: KeptEntry, now: number): StopCause 
   const { stay, workspace } = entry.record;
   if (stay.kind === 'kept') return stay.until !== null && now >= stay.until ? { kind: 'keep-expired' } : undefined;
   if (stay.kind !== 'kept-for-workspace') return undefined;
-  const hasSession = store.options.sessions().some((session) => session.workspace === workspace);
+  const hasSession = store.hasSessionIn(workspace);
   if (hasSession) store.update(entry, { stay: { ...stay, sawSession: true } });
   return stay.sawSession && !hasSession ? { kind: 'workspace-ended' } : undefined;
 }

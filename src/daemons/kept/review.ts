@@ -9,6 +9,7 @@ import type { Serving } from '../../system/types.js';
 import type { Activity, Span } from './activity.js';
 import { type Fate, fateOf, type Observed, RETURNED_TO_MS, type Stays } from './fate.js';
 import type { History, LeftoverStay, LeftoverTerms, Standing } from './record.js';
+import type { KeptStore } from './store.js';
 
 /** Work that is older than this when it is first looked at is over. */
 const RECENT_MS = 60_000;
@@ -39,13 +40,14 @@ export interface LeftoverReadings {
   displayClients: readonly number[];
 }
 
-export function readServers(
-  { source }: LeftoverReadings['engine'],
-  inside: LeftoverReadings['inside'],
-): Pick<LeftoverReadings, 'servers' | 'hasUnreadServers' | 'displayClients'> {
-  const servers = source.servers([...inside]);
-  const displayClients = source.diagnostics?.displayClients([...inside]);
+export function takeReadings({ engine, activity, options }: KeptStore, inside: ReadonlySet<number>): LeftoverReadings {
+  const servers = engine.source.servers([...inside]);
+  const displayClients = engine.source.diagnostics?.displayClients([...inside]);
   return {
+    engine,
+    activity,
+    sessions: options.sessions(),
+    inside,
     servers: known(servers) ?? new Map(),
     displayClients: known(displayClients) ?? [],
     hasUnreadServers: servers === UNKNOWN || displayClients === UNKNOWN,

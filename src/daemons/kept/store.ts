@@ -1,6 +1,8 @@
 import type { LogEvent } from '../../base/log/events.js';
 import { containFault } from '../../base/log/faults.js';
 import type { AlertSink } from '../../base/protocol/messages/alerts.js';
+import type { KeepTerms } from '../../base/protocol/messages/kept-requests.js';
+import { formatDuration } from '../../base/text/units.js';
 import { describeCause, isLimit, type StopCause } from '../../engine/causes/cause.js';
 import type { Survey } from '../../engine/census.js';
 import type { DaemonClaim } from '../../engine/claims.js';
@@ -24,6 +26,7 @@ import { LingerWatch } from './linger.js';
 import { claimOf, reviewKept } from './policy.js';
 import type { HeldRecipe } from './recipes.js';
 import { deadlineOf, isKeptOnRequest, isLeftover, type KeptRecord } from './record.js';
+import { ON_REQUEST } from './terms.js';
 
 /** A kept, lingering, finishing or spared process with all that it runs, in the supervisor's memory. */
 export interface KeptEntry extends Daemon {
@@ -82,6 +85,21 @@ export class KeptStore extends DaemonLifeCycle<KeptEntry> {
   holding(member: Identity): KeptEntry | undefined {
     const has = (list: readonly Identity[]): boolean => list.some((one) => sameProcess(one, member));
     return this.all.find(({ record, family }) => has([record.process]) || has(family) || has(record.known));
+  }
+
+  /** How long something stays that somebody asks now to keep. */
+  stayFor(workspace: string, until: KeepTerms['until']): Pick<KeptRecord, 'stay' | 'reason'> {
+    if (until === undefined) return { stay: { kind: 'kept', until: null }, reason: ON_REQUEST };
+    if (until === 'workspace') {
+      const stay = { kind: 'kept-for-workspace', sawSession: this.hasSessionIn(workspace) } as const;
+      return { stay, reason: "kept until its workspace's last session ends" };
+    }
+    const end = Math.round(this.engine.clock.now() + until);
+    return { stay: { kind: 'kept', until: end }, reason: `kept for ${formatDuration(until)}` };
+  }
+
+  hasSessionIn(workspace: string): boolean {
+    return this.options.sessions().some((session) => session.workspace === workspace);
   }
 
   /** Puts these processes on record. The caller frees them from their session, and then calls `confine`. */

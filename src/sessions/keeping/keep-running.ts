@@ -4,9 +4,9 @@ import type { KeptUnderName } from '../../base/protocol/messages/kept.js';
 import type { KeepRequest, KeepTerms } from '../../base/protocol/messages/kept-requests.js';
 import type { Kept } from '../../base/protocol/messages/sessions.js';
 import { describeKept } from '../../daemons/kept/listing.js';
-import { isLeftover, type KeptRecord } from '../../daemons/kept/record.js';
+import { isLeftover } from '../../daemons/kept/record.js';
 import type { KeptEntry } from '../../daemons/kept/store.js';
-import { checkKeptName, ON_REQUEST, stayFor } from '../../daemons/kept/terms.js';
+import { checkKeptName, ON_REQUEST } from '../../daemons/kept/terms.js';
 import { serverAmong } from '../../engine/evidence.js';
 import { readMark } from '../../engine/marks.js';
 import { knownName } from '../../engine/names.js';
@@ -15,11 +15,10 @@ import { indexChildren, oldestFirst, type ProcessInfo, withDescendants } from '.
 import { BerthError } from '../../system/errors.js';
 import { lineage } from '../../system/processes.js';
 import { known } from '../../system/reading.js';
-import { presences } from '../leftovers/review.js';
 import type { SessionsAndKept } from '../parts.js';
 import { callId, type Session } from '../session.js';
-import { detach, keepSession, release, releaseUnrecorded } from '../sparing/release.js';
-import { findCall, findEntry, findServer, refreshKept, type SessionProcesses } from './targets.js';
+import { asFamilies, detach, keepSession, release, releaseUnrecorded } from '../sparing/release.js';
+import { entryOf, findCall, findEntry, findServer, refreshKept, type SessionProcesses } from './targets.js';
 
 type Request = Omit<KeepRequest, 'target'>;
 
@@ -35,14 +34,6 @@ const PID = /^\d+$/;
 
 /** The most that a kernel group accepts as its limits. */
 const HIGHEST_CAPS = { memory: Number.MAX_SAFE_INTEGER, tasks: 4_194_304 } as const;
-
-export function stayIn(
-  { store, engine }: SessionsAndKept,
-  workspace: string,
-  until: KeepTerms['until'],
-): Pick<KeptRecord, 'stay' | 'reason'> {
-  return stayFor(until, workspace, presences(store), engine.clock.now());
-}
 
 function requireFreeName({ kept }: SessionsAndKept, name: string | undefined, workspace: string): void {
   const holder = name === undefined ? undefined : kept.named(name, workspace);
@@ -79,7 +70,7 @@ export function keepEntry(parts: SessionsAndKept, entry: KeptEntry, terms: KeepT
   if (until !== undefined || isLeftover(record.stay)) {
     // A group can't be removed while it has processes, so its limits are lifted.
     if (record.caps) containment.encloseDaemon({ ...kept.containedAs(entry), terms: HIGHEST_CAPS }, []);
-    kept.update(entry, { ...stayIn(parts, record.workspace, until), caps: null });
+    kept.update(entry, { ...kept.stayFor(record.workspace, until), caps: null });
     kept.log(record, { event: 'kept', reason: record.reason, message: `${record.name} is now ${record.reason}` });
     engine.wake();
   }
@@ -99,7 +90,7 @@ function surveyAfresh(parts: SessionsAndKept, targets: readonly string[]): void 
 }
 
 function planPid(parts: SessionsAndKept, pid: number, children: ReturnType<typeof indexChildren>): Plan {
-  const { engine, store, kept } = parts;
+  const { engine, store } = parts;
   const { verdicts } = engine.census.latest.judgement;
   const found = engine.source.stat(pid);
   if (!found) throw new BerthError('not-found', `there is no process ${pid}. Find its pid with \`berth ps\`.`);
@@ -112,10 +103,8 @@ function planPid(parts: SessionsAndKept, pid: number, children: ReturnType<typeo
     return { kind: 'members', session, call: verdict.call, processes, pid };
   }
   if (session && (verdict?.role === 'agent' || verdict?.role === 'launcher')) return { kind: 'agent', session, pid };
-  const entry = kept.holding(found);
-  // What runs under a spared daemon is the user's own job.
-  const isJob = entry?.record.stay.kind === 'spared' && entry.record.process.pid !== pid;
-  return entry && !isJob ? { kind: 'entry', entry, pid } : { kind: 'stranger', pid };
+  const entry = entryOf(parts, found);
+  return entry ? { kind: 'entry', entry, pid } : { kind: 'stranger', pid };
 }
 
 function planWord(parts: SessionsAndKept, target: string, { workspace, anywhere }: Request): Plan {
@@ -147,8 +136,7 @@ function freeMembers(parts: SessionsAndKept, session: Session, processes: Readon
   for (const child of parts.store.childrenOf(session)) {
     if (lineage(child.record.agent.pid, parts.engine.source).some(({ pid }) => pids.has(pid))) detach(parts, child);
   }
-  const releases = [...processes].map((one) => ({ process: one, why: pids.has(one.ppid) ? undefined : ON_REQUEST }));
-  release(parts, session, releases);
+  release(parts, session, asFamilies([...processes], ON_REQUEST));
 }
 
 /** Gives each process's entry, by pid. One that several targets take in goes with the first. */
@@ -181,7 +169,7 @@ function keepMembers(
       graceMs,
       call: target.callId,
     };
-    const entry = kept.add({ ...fields, process: main, ...stayIn(parts, workspace, until) }, processes);
+    const entry = kept.add({ ...fields, process: main, ...kept.stayFor(workspace, until) }, processes);
     kept.confine(entry, processes);
     for (const { pid } of processes) entries.set(pid, entry);
   }

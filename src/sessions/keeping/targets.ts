@@ -11,6 +11,7 @@ import { stopHint } from '../../system/host.js';
 import { listedPids } from '../../system/processes.js';
 import { known, UNKNOWN } from '../../system/reading.js';
 import { listeningPorts } from '../../system/sockets.js';
+import type { Identity } from '../../system/types.js';
 import type { SessionsAndKept } from '../parts.js';
 import { callId, type Session } from '../session.js';
 
@@ -44,6 +45,12 @@ export function findEntry({ kept }: SessionsAndKept, word: string, scope: Scope)
   return resolveName(word, candidates, scope)?.entry;
 }
 
+/** The entry that a process is part of. What runs under a spared daemon, as an app does under pm2, is the user's own job. */
+export function entryOf({ kept }: SessionsAndKept, member: Identity): KeptEntry | undefined {
+  const entry = kept.holding(member);
+  return entry?.record.stay.kind === 'spared' && entry.record.process.pid !== member.pid ? undefined : entry;
+}
+
 export function findCall(parts: SessionsAndKept, word: string, scope: Scope): SessionProcesses | undefined {
   const candidates = parts.store.all.flatMap((session) => {
     const { workspace } = session.record;
@@ -58,7 +65,7 @@ export function findCall(parts: SessionsAndKept, word: string, scope: Scope): Se
 }
 
 function targetAround(parts: SessionsAndKept, pid: number): NamedProcesses | undefined {
-  const { engine, store, kept } = parts;
+  const { engine, store } = parts;
   const { table, judgement } = engine.census.latest;
   const verdict = judgement.verdicts.get(pid);
   const session = store.get(verdict?.session);
@@ -70,10 +77,8 @@ function targetAround(parts: SessionsAndKept, pid: number): NamedProcesses | und
     return processes && { kind: 'members', session, call, processes };
   }
   const listener = table.get(pid);
-  const entry = listener && verdict?.role !== 'agent' ? kept.holding(listener) : undefined;
-  // What runs under a spared daemon, as an app does under pm2, is the user's own job.
-  const isJob = entry?.record.stay.kind === 'spared' && entry.record.process.pid !== pid;
-  return entry && !isJob ? { kind: 'entry', entry } : undefined;
+  const entry = listener && verdict?.role !== 'agent' ? entryOf(parts, listener) : undefined;
+  return entry && { kind: 'entry', entry };
 }
 
 function describeStranger({ engine }: SessionsAndKept, pid: number): string {

@@ -3,7 +3,7 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { JsonFile } from '../../base/store/json-file.js';
-import { type Standing, StandingSchema } from '../../daemons/kept/record.js';
+import { isKeptOnRequest, type Standing, StandingSchema } from '../../daemons/kept/record.js';
 import type { Participant } from '../../engine/engine.js';
 import { shortHash } from '../../system/hash.js';
 import { identityOf, isAlive } from '../../system/processes.js';
@@ -55,7 +55,7 @@ export class Listeners implements Participant, SessionHooks {
   followUp(): undefined {
     const { engine, kept, store } = this.parts;
     const now = engine.clock.elapsed();
-    const count = kept.all.filter(({ record }) => record.stay.kind.startsWith('kept')).length;
+    const count = kept.all.filter(({ record }) => isKeptOnRequest(record.stay)).length;
     if (count !== this.#kept.count) this.#kept = { count, changedAt: now };
     const sessions = store.all.filter(({ record }) => hasAgent(record.state));
     if (sessions.length === 0 || (now < this.#dueAt && now > this.#kept.changedAt + KEPT_START_MS)) return;
@@ -111,7 +111,7 @@ export class Listeners implements Participant, SessionHooks {
   #standingOf(holder: Identity | null): Standing | undefined {
     const record = holder && this.parts.kept.holding(holder)?.record;
     if (!holder || record?.stay.kind === 'spared') return FOREIGN;
-    const isKept = record?.state === 'staying' && record.stay.kind.startsWith('kept');
+    const isKept = record?.state === 'staying' && isKeptOnRequest(record.stay);
     return isKept ? { name: record.name, stay: record.stay, reason: record.reason } : undefined;
   }
 

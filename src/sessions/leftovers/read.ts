@@ -1,7 +1,6 @@
 // Sorts what an ended session has left into sets that live or go together, and reads how each came about.
 
 import { parseDuration } from '../../base/text/units.js';
-import type { History } from '../../daemons/kept/record.js';
 import { isConnectedOutside, type Leftover, type LeftoverReadings } from '../../daemons/kept/review.js';
 import { isShell } from '../../engine/cut-short.js';
 import { inseparableSets, serverAmong } from '../../engine/evidence.js';
@@ -78,29 +77,17 @@ export function isAsleep(processes: readonly ProcessInfo[]): boolean {
  * An agent may start each call in a kernel session of its own, which is no detaching. That session is at least as old as
  * the call's helper, whose pid is the call's number.
  */
-function readDetachment(
-  source: ProcessSource,
-  remains: Remains,
-  first: ProcessInfo,
-  call?: number,
-): History['detached'] {
-  const { pid, sid } = first;
-  const beganInCall = call !== undefined && call < sid && sid < pid && sid !== remains.inherited?.sid;
-  if (sid === pid || beganInCall) return 'session';
-  return ranUnderNohup(source, remains, first, call) ? 'nohup' : null;
+function hasOwnSession({ inherited }: Remains, { process: { pid, sid }, call }: Member): boolean {
+  const beganInCall = call !== undefined && call < sid && sid < pid && sid !== inherited?.sid;
+  return sid === pid || beganInCall;
 }
 
-function ranUnderNohup(
-  source: ProcessSource,
-  { session, inherited }: Remains,
-  { pid, name }: ProcessInfo,
-  call: number | undefined,
-): boolean {
+function ranUnderNohup(source: ProcessSource, { session, inherited }: Remains, { process, call }: Member): boolean {
   if (inherited?.isUnderNohup) return false;
   const command = call === undefined ? session.shownCommand : session.calls.all.get(call)?.shownCommand;
   // dash leaves no note of what it started, so for Node only the command's text is left.
-  const isNodeUnderNohup = /^(node|MainThread|npm\b)/.test(name) && /\bnohup\b/.test(command ?? '');
-  return isNodeUnderNohup || isUnderNohup(source, pid);
+  const isNodeUnderNohup = /^(node|MainThread|npm\b)/.test(process.name) && /\bnohup\b/.test(command ?? '');
+  return isNodeUnderNohup || isUnderNohup(source, process.pid);
 }
 
 function readOrigin(
@@ -135,30 +122,32 @@ function mayBeWaiting(set: readonly ProcessInfo[], hasNohup: boolean, readings: 
   return (hasNohup && hasSettled) || isConnectedOutside(set, readings);
 }
 
+/** `members` are oldest first. */
 function readLeftover(
   remains: Remains,
-  set: ProcessInfo[],
-  {
-    first,
-    call,
-    hasInput,
-    hasTiedPart,
-  }: { first: ProcessInfo; call?: number; hasInput: boolean; hasTiedPart: boolean },
+  members: readonly Member[],
+  streams: ReadonlyMap<number, readonly Stream[]>,
   readings: LeftoverReadings,
-): SessionLeftover {
+): SessionLeftover | undefined {
+  const [top] = members;
+  if (!top) return undefined;
+  const { process: first, call } = top;
+  const set = members.map((member) => member.process);
   const { session, endedAt } = remains;
   const { source } = readings.engine;
   const { workspace, kind, onRequest, noLinger } = session.record;
   const { lingerMs, finishMs } = onRequest || noLinger ? { lingerMs: 0, finishMs: 0 } : session.record;
   const ageMs = endedAt - source.startedAt(first.start);
+  const hasInput = !!streams.get(first.pid)?.some(({ fd }) => fd === 0);
   const origin = readOrigin(source, remains, set, { call, hasInput, justStarted: ageMs < JUST_STARTED_MS });
   const isServer = !!serverAmong(set, readings.servers);
-  const isTied = origin === 'mcp' || hasTiedPart;
-  const detached = isTied ? null : readDetachment(source, remains, first, call);
+  // An agent may run its calls through a subshell or a worker. A job that a call left may make calls of its own.
+  const isTied = origin === 'mcp' || (call === undefined ? members : [top]).some(remains.isTied);
+  const hasNohup = !isTied && ranUnderNohup(source, remains, top);
+  const detached = !isTied && hasOwnSession(remains, top) ? 'session' : hasNohup ? 'nohup' : null;
   // Where the agent does not say which hook it was, a server is taken for a start hook's.
   const isWorker = origin === 'git' || origin === 'later-hook' || (origin === 'hook' && !isServer);
-  const isWaitingJob =
-    detached && !isServer && mayBeWaiting(set, ranUnderNohup(source, remains, first, call), readings);
+  const isWaitingJob = detached && !isServer && mayBeWaiting(set, hasNohup, readings);
   const addresses = set.flatMap(({ pid }) => readings.servers.get(pid)?.addresses ?? []);
   return {
     session,
@@ -193,16 +182,8 @@ export function readLeftovers(all: readonly Remains[], readings: LeftoverReading
     const members = new Map(remains.members.map((member) => [member.process, member]));
     return inseparableSets([...members.keys()], streams).flatMap((set) => {
       const parts = set.flatMap((one) => members.get(one) ?? []);
-      const [top] = parts;
-      if (!top) return [];
-      const { process: first, call } = top;
-      const hasInput = !!streams.get(first.pid)?.some(({ fd }) => fd === 0);
-      // An agent may run its calls through a subshell or a worker. A job that a call left may make calls of its own.
-      const hasTiedPart = (call === undefined ? parts : [top]).some(remains.isTied);
-      return {
-        ...readLeftover(remains, set, { first, call, hasInput, hasTiedPart }, readings),
-        hasUnreadStreams: reading === UNKNOWN,
-      };
+      const leftover = readLeftover(remains, parts, streams, readings);
+      return leftover ? { ...leftover, hasUnreadStreams: reading === UNKNOWN } : [];
     });
   });
 }

@@ -8,9 +8,9 @@ import { isLeftover, type Standing } from '../../daemons/kept/record.js';
 import {
   type LeftoverReadings,
   type Reviewed,
-  readServers,
   reviewLeftovers,
   stayOf,
+  takeReadings,
 } from '../../daemons/kept/review.js';
 import type { Survey } from '../../engine/census.js';
 import { type Presence, portsOf, serverAmong } from '../../engine/evidence.js';
@@ -134,12 +134,8 @@ function letStay(
     { name, workspace, session: id, command, process: main, stay, reason, graceMs, caps },
     processes,
   );
-  release(
-    parts,
-    session,
-    processes.map((member) => ({ process: member, why: undefined })),
-    survey,
-  );
+  const releases = processes.map((member) => ({ process: member }));
+  release(parts, session, releases, survey);
   if (stay.kind !== 'spared') kept.confine(entry, processes);
   const told = isLeftover(stay)
     ? reason
@@ -188,18 +184,12 @@ function unreviewedMembers({ record, reviewed }: Session, { judgement }: Survey)
 /** Returns the trees that must be watched for longer. Nothing of those is settled, since a job may need its neighbours. */
 function settleLeftovers(parts: SessionsAndKept, remains: readonly Remains[], survey: Survey): Set<string> {
   const { judgement } = survey;
-  const { engine, store, kept } = parts;
+  const { store, kept } = parts;
   const stopping = store.all.filter(({ record }) => record.state === 'stopping');
   const inside = new Set(
     stopping.flatMap(({ record }) => judgement.condemned(sessionOwner(record.id))).map((target) => target.process.pid),
   );
-  const readings: LeftoverReadings = {
-    engine,
-    activity: kept.activity,
-    sessions: presences(store),
-    inside,
-    ...readServers(engine, inside),
-  };
+  const readings = takeReadings(kept, inside);
   const all = reviewLeftovers(readLeftovers(remains, readings), readings);
   const watched = new Set(
     all.filter((one) => isInDoubt(one, readings)).map(({ leftover }) => leftover.session.record.tree),

@@ -9,7 +9,7 @@ import type { RecordView, Session } from '../session.js';
 /** A process to free. `why` is absent where it only follows its parent, and is then not reported. */
 export interface Release {
   process: ProcessInfo;
-  why: string | undefined;
+  why?: string;
 }
 
 /** A daemon that was spared along with the client that forked it is reported once it stands alone. */

@@ -81,21 +81,17 @@ export function detach(
   for (const child of store.childrenOf(session)) detach(parts, child, survey, tree);
 }
 
+/** Only the topmost process of each family is reported. */
+export function asFamilies(processes: readonly ProcessInfo[], why: string): Release[] {
+  const pids = new Set(processes.map(({ pid }) => pid));
+  return processes.map((one) => ({ process: one, why: pids.has(one.ppid) ? undefined : why }));
+}
+
 /** Releases everything that a session still has, when it is not sure that nobody wants it. */
 export function releaseAll(parts: SessionControl, session: Session, why: string, survey: Survey): void {
   const members = survey.judgement.membersOf(session.record.id).map((member) => member.process);
-  const pids = new Set(members.map(({ pid }) => pid));
-  release(
-    parts,
-    session,
-    members.map((member) => ({ process: member, why: pids.has(member.ppid) ? undefined : why })),
-    survey,
-  );
+  release(parts, session, asFamilies(members, why), survey);
   for (const child of parts.store.childrenOf(session)) detach(parts, child, survey);
-}
-
-function descendsFrom(source: ProcessSource, pid: number, ancestor: number): boolean {
-  return lineage(pid, source).some((one) => one.pid === ancestor);
 }
 
 /** The record of a process's session may be lost just now and come back, as it does after the state is deleted. */
@@ -104,7 +100,7 @@ export function releaseUnrecorded(source: ProcessSource, pid: number): string | 
   if (!session) return null;
   for (const other of listedPids(source).filter((candidate) => sessionOf(readMark(source, candidate)) === session)) {
     const found = source.stat(other);
-    if (found && descendsFrom(source, other, pid)) setMark(source, found, KEPT);
+    if (found && lineage(other, source).some((one) => one.pid === pid)) setMark(source, found, KEPT);
   }
   return session;
 }
@@ -123,6 +119,6 @@ export function keepSession(parts: SessionControl, session: Session, pid: number
 export function releaseCaller(parts: SessionControl, pid: number): string | null {
   const owner = findOwner(parts, pid);
   if (owner?.verdict.role !== 'member') return releaseUnrecorded(parts.engine.source, pid);
-  release(parts, owner.session, [{ process: owner.verdict.process, why: undefined }]);
+  release(parts, owner.session, [{ process: owner.verdict.process }]);
   return owner.session.record.id;
 }

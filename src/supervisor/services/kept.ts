@@ -4,9 +4,8 @@ import type { Kept } from '../../base/protocol/messages/sessions.js';
 import type { OperationName } from '../../base/protocol/operations.js';
 import { isConfined } from '../../daemons/confinement.js';
 import { findRecipe } from '../../daemons/kept/recipes.js';
-import { PROBE_ID_VARIABLE } from '../../daemons/probes.js';
 import { keepTargets } from '../../sessions/keeping/keep-running.js';
-import { Reservations } from '../../sessions/keeping/reservations.js';
+import { noteStarted, reserve } from '../../sessions/keeping/reservations.js';
 import { stopTarget } from '../../sessions/keeping/stop-target.js';
 import { refreshKept } from '../../sessions/keeping/targets.js';
 import { findOwner } from '../../sessions/lookup.js';
@@ -33,13 +32,11 @@ export function keptService(
   containers: ContainerService,
   ports: SessionPorts,
 ): Service<KeptOperation> {
-  // A process has one owner, so kept commands and probes can carry their secrets in the same variable.
-  const reservations = new Reservations(sessions, PROBE_ID_VARIABLE);
   return {
     operations: {
       'kept.reserve': (request, caller): Reservation => {
         const settings = settingsFor(config(), undefined, request.workspace);
-        return reservations.reserve(request, requirePresent(caller), {
+        return reserve(sessions, request, requirePresent(caller), {
           graceMs: settings.cleanup.grace,
           variables: ports.variablesFor(request.workspace, request.recipe?.env ?? {}),
           isConfined: isConfined(engine.source, caller.pid, settings),
@@ -58,7 +55,7 @@ export function keptService(
         return Number(port);
       },
       'kept.started': (request, caller): null => {
-        reservations.started(request, requirePresent(caller));
+        noteStarted(sessions, request, requirePresent(caller));
         return null;
       },
       'kept.keep': (request) => keepTargets(sessions, [request.target], request)[0] as Kept,
