@@ -17,6 +17,8 @@ export interface Broker extends Daemon {
   readonly rules: readonly SpareRule[];
   /** What `record.reason` says. Absent if another supervisor wrote that. */
   cause?: StopCause;
+  /** Of its whole command, if this supervisor started it. A hash can be guessed at, so none is stored. */
+  commandHash?: string;
   /** How it exited. Absent unless this supervisor started it, and empty while it runs. */
   exit?: { status?: number | string };
   /** The ancestors of callers that were in no session, by identity key. One may be an agent that registers late. */

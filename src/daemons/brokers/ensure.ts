@@ -9,7 +9,7 @@ import { backoffMs, failureError } from './failure.js';
 import type { SessionView } from './holders.js';
 import { hold, rememberCaller } from './leases.js';
 import type { Pool } from './pool.js';
-import { commandOf, startBroker } from './start.js';
+import { isRepeatOf, startBroker } from './start.js';
 
 /** After this long the caller is told to ask again, so that it can tell a slow broker from a hung supervisor. */
 const ANSWER_MS = 2000;
@@ -46,7 +46,7 @@ function startSuccessor(pool: Pool, request: CallerRequest, previous: Broker | u
   if (previous) {
     const { record } = previous;
     const { failure, successor, changedAt } = record;
-    const same = record.command === commandOf(request) && record.edition === (request.version ?? null);
+    const same = isRepeatOf(previous, request);
     if (failure?.refused && failure.at >= request.since && (same || record.starter === request.id))
       throw failureError(pool, record, 'start-failed');
     if (same && backoffMs(record, Date.now()) > 0) throw failureError(pool, record, 'backoff');

@@ -1,4 +1,4 @@
-import { EventEmitter } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import type { Settings } from '../../base/config/sections.js';
 import type { LogEvent } from '../../base/log/events.js';
 import { containFault } from '../../base/log/faults.js';
@@ -96,16 +96,8 @@ export class Pool extends DaemonLifeCycle<Broker> {
   }
 
   /** Lets a request wait for the next change of any broker's state, for at most `ms`. */
-  changed(ms: number): Promise<void> {
-    return new Promise((resolve) => {
-      const finish = (): void => {
-        clearTimeout(timer);
-        this.events.off('change', finish);
-        resolve();
-      };
-      const timer = setTimeout(finish, ms);
-      this.events.on('change', finish);
-    });
+  async changed(ms: number): Promise<void> {
+    await once(this.events, 'change', { signal: AbortSignal.timeout(Math.max(0, Math.ceil(ms))) }).catch(() => {});
   }
 
   /** Asks for every broker to be checked at once. */

@@ -17,14 +17,8 @@ export async function stopOnRequest(
     (record.name === name && record.workspace === workspace) ||
     (record.process.pid === pid && hasProcesses(record.state));
   const strays = findOrphans(pool).map(({ record }) => record);
-  const clients = orphans
-    ? known(
-        countClients(
-          strays.map(({ socket }) => socket),
-          pool.engine.source,
-        ),
-      )
-    : undefined;
+  const sockets = strays.map(({ socket }) => socket);
+  const clients = orphans ? known(countClients(sockets, pool.engine.source)) : undefined;
   const brokers = [
     ...pool.all.filter(({ record }) => matches(record)),
     ...strays

@@ -19,9 +19,6 @@ export function addressOf({ paths }: Pool, broker: BrokerName): string {
   return socketAddress(paths.sockets, `b-${keyOf(broker)}`);
 }
 
-/** For each broker, a hash of the whole command that last started it. A hash can be guessed at, so none is stored. */
-const lastCommands = new Map<string, string>();
-
 function hashCommand({ command }: EnsureRequest): string {
   return shortHash(JSON.stringify(command));
 }
@@ -30,13 +27,10 @@ function storedCommandOf({ command, env, cwd }: EnsureRequest): string {
   return storedCommand({ argv: command, env, cwd });
 }
 
-/**
- * What the last run's record says if this request repeats its command. Nothing if the command is known to differ, as
- * it may in words that no record holds: a caller who has corrected an option must not wait out the back-off.
- */
-export function commandOf(request: EnsureRequest): string | undefined {
-  const last = lastCommands.get(keyOf(request));
-  return last === undefined || last === hashCommand(request) ? storedCommandOf(request) : undefined;
+/** A command may differ in words that no record holds, and a caller who has corrected one must not wait out the back-off. */
+export function isRepeatOf({ record, commandHash }: Broker, request: EnsureRequest): boolean {
+  if (commandHash !== undefined && commandHash !== hashCommand(request)) return false;
+  return record.command === storedCommandOf(request) && record.edition === (request.version ?? null);
 }
 
 export function newRecord(
@@ -105,7 +99,6 @@ export function startBroker(pool: Pool, request: EnsureRequest, previous: Broker
   const log = openLog(logPath(pool.paths.state, request));
   const gated = makeProcess(request, env, log);
 
-  lastCommands.set(keyOf(request), hashCommand(request));
   const record = newRecord(pool, {
     name,
     workspace,
@@ -120,7 +113,7 @@ export function startBroker(pool: Pool, request: EnsureRequest, previous: Broker
   if (shutdown !== null && isHarmlessMessage(shutdown)) record.shutdown = shutdown;
   if (previous) inherit(record, previous.record);
   const exit: Broker['exit'] = {};
-  const broker = Object.assign(pool.add(record), { shutdown, exit });
+  const broker = Object.assign(pool.add(record), { shutdown, exit, commandHash: hashCommand(request) });
   record.grouped = pool.confine(broker, [gated.process]);
   pool.save(broker);
   if (previous) pool.remove(previous);
