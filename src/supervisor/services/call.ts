@@ -10,7 +10,7 @@ import type { Session } from '../../sessions/session.js';
 import { encodeFields } from '../../system/helper-fields.js';
 import { explainCap, explainFiles, noteEnd, noteStart } from '../guarding/calls.js';
 import { STAND_BY, socketLine, startWith } from '../guarding/lines.js';
-import type { Context, Service } from './service.js';
+import type { Context, Operations } from './service.js';
 
 /** Long enough for a quick command to finish before the supervisor competes with it. */
 const SETTLE_MS = 20;
@@ -21,12 +21,12 @@ const LISTENING = { quiet: 3, most: 40 } as const;
  * What the call helper tells the supervisor. A command may be waiting for an answer, so these only take note, and leave the
  * work to a pass. An answer is fields for the helper, as docs/internals/helper.md describes them.
  */
-export function callService({
+export function callOperations({
   engine,
   sessions: { store },
   guards,
   config,
-}: Context): Service<'call.start' | 'call.end' | 'call.holder'> {
+}: Context): Operations<'call.start' | 'call.end' | 'call.holder'> {
   /** The passes that calls which have just started will ask for, by their helpers' pids. */
   const pending = new Map<number, NodeJS.Timeout>();
   let sizedCalls = 0;
@@ -77,44 +77,42 @@ export function callService({
   }
 
   return {
-    operations: {
-      'call.start'({ session: id, call, argv, env, patience, outer }, caller): string {
-        const session = store.get(id);
-        if (!session) return '';
-        session.calls.announce(call, { argv, env });
-        askForPassSoon(caller.pid);
-        const isAsking = Number(patience) > 0;
-        const size = (): Record<string, string> => giveShareOfCores(session, caller.pid);
-        const command = guards.queue.commandOf(session, commandLineOf({ argv, env }), outer);
-        const arrival = { command, line: socketLine(caller, isAsking), isAsking, size };
-        const mustWait = noteStart(guards, engine, session, call, arrival);
-        hearOthersFirst();
-        return mustWait ? STAND_BY : startWith(isAsking ? size() : {});
-      },
-      'call.holder'({ session, copier }): string {
-        engine.passNow();
-        return encodeFields({ output: nameOutputHolder(engine, session, copier) });
-      },
-      'call.end'({ session: id, call, cap, populated, argv, env }, { pid }): string {
-        const session = store.get(id);
-        if (argv && env) session?.calls.announce(call, { argv, env });
-        session?.profile
-          .afterCall?.(session.record.notes)
-          .catch((error) => logFault('tending an agent after a call', error));
-        const breach = decodeBreach(cap);
-        noteEnd(guards, engine, `${id}.${call}`);
-        // A call whose cgroup is empty needs no watching, so the next pass that comes anyway accounts for it.
-        if (populated === '0' && !breach) cancelPass(pid);
-        else askForPassSoon(pid);
-        const reason = breach && explainCap(guards, `${id}.${call}`, breach);
-        // A pass makes room for the files under the ceilings, while the helper holds back the agent's next call.
-        if (cap === LEFT_FILES) engine.passNow();
-        const files =
-          session && breach?.kind === 'memory'
-            ? containFault('naming files in RAM', () => explainFiles(guards, engine, session, call, breach))
-            : undefined;
-        return encodeFields({ explanation: files ? [reason ?? '', files] : reason });
-      },
+    'call.start'({ session: id, call, argv, env, patience, outer }, caller): string {
+      const session = store.get(id);
+      if (!session) return '';
+      session.calls.announce(call, { argv, env });
+      askForPassSoon(caller.pid);
+      const isAsking = Number(patience) > 0;
+      const size = (): Record<string, string> => giveShareOfCores(session, caller.pid);
+      const command = guards.queue.commandOf(session, commandLineOf({ argv, env }), outer);
+      const arrival = { command, line: socketLine(caller, isAsking), isAsking, size };
+      const mustWait = noteStart(guards, engine, session, call, arrival);
+      hearOthersFirst();
+      return mustWait ? STAND_BY : startWith(isAsking ? size() : {});
+    },
+    'call.holder'({ session, copier }): string {
+      engine.passNow();
+      return encodeFields({ output: nameOutputHolder(engine, session, copier) });
+    },
+    'call.end'({ session: id, call, cap, populated, argv, env }, { pid }): string {
+      const session = store.get(id);
+      if (argv && env) session?.calls.announce(call, { argv, env });
+      session?.profile
+        .afterCall?.(session.record.notes)
+        .catch((error) => logFault('tending an agent after a call', error));
+      const breach = decodeBreach(cap);
+      noteEnd(guards, engine, `${id}.${call}`);
+      // A call whose cgroup is empty needs no watching, so the next pass that comes anyway accounts for it.
+      if (populated === '0' && !breach) cancelPass(pid);
+      else askForPassSoon(pid);
+      const reason = breach && explainCap(guards, `${id}.${call}`, breach);
+      // A pass makes room for the files under the ceilings, while the helper holds back the agent's next call.
+      if (cap === LEFT_FILES) engine.passNow();
+      const files =
+        session && breach?.kind === 'memory'
+          ? containFault('naming files in RAM', () => explainFiles(guards, engine, session, call, breach))
+          : undefined;
+      return encodeFields({ explanation: files ? [reason ?? '', files] : reason });
     },
   };
 }

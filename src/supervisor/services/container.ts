@@ -7,13 +7,14 @@ import type { Tracker } from '../../containers/tracker.js';
 import { refreshKept, serverOn } from '../../sessions/keeping/targets.js';
 import type { Session } from '../../sessions/session.js';
 import { isAlive } from '../../system/processes.js';
-import type { Context, Service } from './service.js';
+import type { SupervisorParticipant } from '../participants.js';
+import type { Context } from './service.js';
 
 /** How long past the grace period the closing line waits for an engine. The stops go on after that. */
 const CLOSING_MS = 3000;
 
 /** The containers that sessions create. They have no operations of their own, but a part in listing, stop and end. */
-export interface ContainerService extends Service {
+export interface ContainerService extends SupervisorParticipant {
   /** Nothing if no session has used an engine. */
   list(): Promise<ListedContainer[]> | undefined;
   /** Null if the word names no container. */
@@ -79,7 +80,6 @@ export function containerService({ sessions, containers, engine, config }: Conte
   }
 
   return {
-    operations: {},
     releaseSession,
     list(): Promise<ListedContainer[]> | undefined {
       const all = current();

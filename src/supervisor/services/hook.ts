@@ -9,7 +9,7 @@ import { isSandboxed } from '../../system/processes.js';
 import { variablesFrom } from '../../system/variables.js';
 import { dispatch } from '../dispatch.js';
 import { isOwnNamespace, whileWorking } from '../helper-line.js';
-import type { Context, Handlers, Service } from './service.js';
+import type { Context, Handlers, Operations } from './service.js';
 
 const LEFT = 'left-supervisor';
 
@@ -20,41 +20,39 @@ function within<Outcome>(timeoutMs: number, work: Promise<Outcome>): Promise<Out
   });
 }
 
-export function hookService(
+export function hookOperations(
   { protection }: Context,
   handlers: () => Omit<Handlers, `daemon.${string}`>,
-): Service<'hook.run'> {
+): Operations<'hook.run'> {
   return {
-    operations: {
-      async 'hook.run'({ argv: [name, ...args], env, cwd, namespace, input }, caller): Promise<string> {
-        const agent = AGENTS.find((one) => one.name === name);
-        // A hook names the files to repair, so one in a sandbox must do that with its own rights.
-        if (!agent || !isOwnNamespace(namespace) || isSandboxed(caller.pid)) return encodeFields({});
-        // An agent that is moved out of a login's cgroup needs an anchor, which only a process in there can start.
-        if (protection.level === 'cgroup' && isInLogin(caller.pid)) return encodeFields({});
-        const call: HookCall = {
-          args,
-          input,
-          pid: caller.pid,
-          env: variablesFrom(env),
-          cwd,
-          ask<Name extends OperationName>(op: Name, params: unknown, timeoutMs: number): Promise<Result<Name>> {
-            const answer = async (): Promise<unknown> => dispatch(handlers() as Handlers, op, params, caller);
-            return within(timeoutMs, answer() as Promise<Result<Name>>);
-          },
-          leaveSupervisor(): void {
-            throw new BerthError(LEFT, 'this hook needs a process of its own.');
-          },
-          isInSupervisor: true,
-        };
-        try {
-          const hook = await agent.loadHook();
-          return encodeFields({ output: (await whileWorking(caller, hook(call))) ?? '' });
-        } catch (error) {
-          if (errorCode(error) === LEFT) return encodeFields({});
-          throw error;
-        }
-      },
+    async 'hook.run'({ argv: [name, ...args], env, cwd, namespace, input }, caller): Promise<string> {
+      const agent = AGENTS.find((one) => one.name === name);
+      // A hook names the files to repair, so one in a sandbox must do that with its own rights.
+      if (!agent || !isOwnNamespace(namespace) || isSandboxed(caller.pid)) return encodeFields({});
+      // An agent that is moved out of a login's cgroup needs an anchor, which only a process in there can start.
+      if (protection.level === 'cgroup' && isInLogin(caller.pid)) return encodeFields({});
+      const call: HookCall = {
+        args,
+        input,
+        pid: caller.pid,
+        env: variablesFrom(env),
+        cwd,
+        ask<Name extends OperationName>(op: Name, params: unknown, timeoutMs: number): Promise<Result<Name>> {
+          const answer = async (): Promise<unknown> => dispatch(handlers() as Handlers, op, params, caller);
+          return within(timeoutMs, answer() as Promise<Result<Name>>);
+        },
+        leaveSupervisor(): void {
+          throw new BerthError(LEFT, 'this hook needs a process of its own.');
+        },
+        isInSupervisor: true,
+      };
+      try {
+        const hook = await agent.loadHook();
+        return encodeFields({ output: (await whileWorking(caller, hook(call))) ?? '' });
+      } catch (error) {
+        if (errorCode(error) === LEFT) return encodeFields({});
+        throw error;
+      }
     },
   };
 }

@@ -15,7 +15,7 @@ import { identify } from '../../system/processes.js';
 import type { Identity } from '../../system/types.js';
 import type { SessionPorts } from '../session-ports.js';
 import type { ContainerService } from './container.js';
-import type { Caller, Context, Service } from './service.js';
+import type { Caller, Context, Operations } from './service.js';
 
 type KeptOperation = Extract<OperationName, `kept.${string}`>;
 
@@ -27,41 +27,39 @@ function requirePresent(caller: Caller): Identity {
 }
 
 /** What outlives its session. */
-export function keptService(
+export function keptOperations(
   { sessions, engine, config }: Context,
   containers: ContainerService,
   ports: SessionPorts,
-): Service<KeptOperation> {
+): Operations<KeptOperation> {
   return {
-    operations: {
-      'kept.reserve': (request, caller): Reservation => {
-        const settings = settingsFor(config(), undefined, request.workspace);
-        return reserve(sessions, request, requirePresent(caller), {
-          graceMs: settings.cleanup.grace,
-          variables: ports.variablesFor(request.workspace, request.recipe?.env ?? {}),
-          isConfined: isConfined(engine.source, caller.pid, settings),
-        });
-      },
-      'kept.recipe': ({ target, workspace }, { pid }) => {
-        refreshKept(sessions);
-        return findRecipe(sessions.kept, target, workspace, {
-          isConfined: isConfined(engine.source, pid, settingsFor(config(), undefined, workspace)),
-          session: findOwner(sessions, pid)?.session.record.id ?? null,
-        });
-      },
-      'kept.port': ({ workspace, chosen }): number => {
-        const port = ports.variablesFor(workspace, { [PORT_VARIABLE]: chosen })[PORT_VARIABLE];
-        if (!port) throw new BerthError('unavailable', 'no ten ports are free. Stop some servers.');
-        return Number(port);
-      },
-      'kept.started': (request, caller): null => {
-        noteStarted(sessions, request, requirePresent(caller));
-        return null;
-      },
-      'kept.keep': (request) => keepTargets(sessions, [request.target], request)[0] as Kept,
-      'kept.keep-all': ({ targets, ...request }) => keepTargets(sessions, targets, { ...request, anywhere: true }),
-      'kept.stop': async ({ target, workspace }) =>
-        (await containers.stop(target, workspace)) ?? stopTarget(sessions, target, workspace),
+    'kept.reserve': (request, caller): Reservation => {
+      const settings = settingsFor(config(), undefined, request.workspace);
+      return reserve(sessions, request, requirePresent(caller), {
+        graceMs: settings.cleanup.grace,
+        variables: ports.variablesFor(request.workspace, request.recipe?.env ?? {}),
+        isConfined: isConfined(engine.source, caller.pid, settings),
+      });
     },
+    'kept.recipe': ({ target, workspace }, { pid }) => {
+      refreshKept(sessions);
+      return findRecipe(sessions.kept, target, workspace, {
+        isConfined: isConfined(engine.source, pid, settingsFor(config(), undefined, workspace)),
+        session: findOwner(sessions, pid)?.session.record.id ?? null,
+      });
+    },
+    'kept.port': ({ workspace, chosen }): number => {
+      const port = ports.variablesFor(workspace, { [PORT_VARIABLE]: chosen })[PORT_VARIABLE];
+      if (!port) throw new BerthError('unavailable', 'no ten ports are free. Stop some servers.');
+      return Number(port);
+    },
+    'kept.started': (request, caller): null => {
+      noteStarted(sessions, request, requirePresent(caller));
+      return null;
+    },
+    'kept.keep': (request) => keepTargets(sessions, [request.target], request)[0] as Kept,
+    'kept.keep-all': ({ targets, ...request }) => keepTargets(sessions, targets, { ...request, anywhere: true }),
+    'kept.stop': async ({ target, workspace }) =>
+      (await containers.stop(target, workspace)) ?? stopTarget(sessions, target, workspace),
   };
 }

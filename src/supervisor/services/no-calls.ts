@@ -1,7 +1,8 @@
 import { AGENT_NAMES } from '../../agents/index.js';
 import { isFixed } from '../../base/config/memory-limit.js';
+import type { SessionHooks } from '../../sessions/hooks.js';
 import type { RecordView, Session } from '../../sessions/session.js';
-import type { Context, Service } from './service.js';
+import type { Context } from './service.js';
 
 /**
  * A flag always asks. A fixed cap in the config counts only for an agent that has no descriptor: each of the others
@@ -13,9 +14,8 @@ function askedForCallCaps({ ownFlags = [], kind, caps }: RecordView): boolean {
 }
 
 /** Tells the user who asked for caps per call that a session has ended without a call for them to apply to. */
-export function noCallsService({ recorder, sessions }: Context): Service {
+export function noCallsService({ recorder, sessions }: Context): SessionHooks {
   return {
-    operations: {},
     onSessionChange({ record, calls, report, isTrial }: Session): void {
       if (record.state !== 'ended' || isTrial || !askedForCallCaps(record)) return;
       calls.refresh();

@@ -6,10 +6,15 @@ import { judgeReach } from '../../guards/reach/judge.js';
 import { signalNamed } from '../../guards/reach/tools/options.js';
 import { findOwner } from '../../sessions/lookup.js';
 import { isSandboxed, lineage } from '../../system/processes.js';
-import type { Caller, Context, Service } from './service.js';
+import type { Caller, Context, Operations } from './service.js';
 
 /** What the stand-ins for pkill, killall and fuser ask. */
-export function reachService({ engine, sessions, pool, config }: Context): Service<'reach.judge' | 'reach.signal'> {
+export function reachOperations({
+  engine,
+  sessions,
+  pool,
+  config,
+}: Context): Operations<'reach.judge' | 'reach.signal'> {
   const { store, kept } = sessions;
 
   function judge({ realm, pids }: Checked<'reach.judge'>, caller: Caller): Reach | null {
@@ -40,14 +45,12 @@ export function reachService({ engine, sessions, pool, config }: Context): Servi
   }
 
   return {
-    operations: {
-      'reach.judge': judge,
-      'reach.signal'(request, caller): Deliveries | null {
-        const signal = signalNamed(request.signal);
-        // A sandbox may have been meant to keep its commands from signalling anything outside.
-        const reach = signal && !isSandboxed(caller.pid) && judge(request, caller);
-        return signal && reach ? deliver(reach.within, signal) : null;
-      },
+    'reach.judge': judge,
+    'reach.signal'(request, caller): Deliveries | null {
+      const signal = signalNamed(request.signal);
+      // A sandbox may have been meant to keep its commands from signalling anything outside.
+      const reach = signal && !isSandboxed(caller.pid) && judge(request, caller);
+      return signal && reach ? deliver(reach.within, signal) : null;
     },
   };
 }

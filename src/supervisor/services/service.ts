@@ -26,7 +26,10 @@ export type Handlers = {
   [Name in OperationName]: (params: Checked<Name>, caller: Caller) => Result<Name> | Promise<Result<Name>>;
 };
 
-/** One capability's part of the protocol, with any hooks that it needs. */
-export interface Service<Name extends OperationName = never> extends SupervisorParticipant {
-  operations: Pick<Handlers, Name>;
+/** One capability's part of the protocol. */
+export type Operations<Name extends OperationName> = Pick<Handlers, Name>;
+
+/** The same for a capability that needs hooks too. */
+export interface Service<Name extends OperationName> extends SupervisorParticipant {
+  operations: Operations<Name>;
 }

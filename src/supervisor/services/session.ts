@@ -11,15 +11,15 @@ import { BerthError } from '../../system/errors.js';
 import { isAlive, isSandboxed } from '../../system/processes.js';
 import { checkParams } from '../dispatch.js';
 import type { ContainerService } from './container.js';
-import type { Context, Service } from './service.js';
+import type { Context, Operations } from './service.js';
 
 type SessionOperation = `session.${'list' | 'totals' | 'stop' | 'inherit'}`;
 
 /** The operations by which a user sees and steers sessions. */
-export function sessionService(
+export function sessionOperations(
   { engine, guards, sessions, alerts, recorder, paths }: Context,
   containers: ContainerService,
-): Service<SessionOperation> {
+): Operations<SessionOperation> {
   const { store } = sessions;
 
   function findSession(word: string): Session {
@@ -55,25 +55,23 @@ export function sessionService(
   }
 
   return {
-    operations: {
-      'session.list': async (): Promise<Listing> => {
-        const running = await containers.list();
-        if (store.size > 0 || sessions.kept.all.length > 0) engine.passNow();
-        return {
-          sessions: store.all.map((session) => listSession(sessions, session)),
-          kept: listKept(sessions.kept),
-          containers: running,
-          alerts: alerts.all,
-          filesInMemory: guards.filesInMemory(),
-        };
-      },
-      'session.totals': () => recorder.inMemory,
-      'session.stop': ({ id, timeoutMs }) => stop(id, timeoutMs),
-      'session.inherit': ({ records }, caller): null => {
-        // A record says whom to signal, so no sandbox may send one.
-        if (!isSandboxed(caller.pid)) store.recover(checkParams(v.array(SessionRecordSchema), records));
-        return null;
-      },
+    'session.list': async (): Promise<Listing> => {
+      const running = await containers.list();
+      if (store.size > 0 || sessions.kept.all.length > 0) engine.passNow();
+      return {
+        sessions: store.all.map((session) => listSession(sessions, session)),
+        kept: listKept(sessions.kept),
+        containers: running,
+        alerts: alerts.all,
+        filesInMemory: guards.filesInMemory(),
+      };
+    },
+    'session.totals': () => recorder.inMemory,
+    'session.stop': ({ id, timeoutMs }) => stop(id, timeoutMs),
+    'session.inherit': ({ records }, caller): null => {
+      // A record says whom to signal, so no sandbox may send one.
+      if (!isSandboxed(caller.pid)) store.recover(checkParams(v.array(SessionRecordSchema), records));
+      return null;
     },
   };
 }

@@ -9,7 +9,7 @@ import { argumentFields, encodeFields } from '../../system/helper-fields.js';
 import { isSandboxed } from '../../system/processes.js';
 import { variablesFrom } from '../../system/variables.js';
 import { isOwnNamespace } from '../helper-line.js';
-import type { Context, Handlers } from './service.js';
+import type { Context, Operations } from './service.js';
 
 /** The stand-ins lie side by side, each in a folder of its name. */
 function programsBeside(standIn: string, searchPath: string): StandInCall['programs'] {
@@ -20,7 +20,7 @@ function programsBeside(standIn: string, searchPath: string): StandInCall['progr
   return Object.fromEntries(entries);
 }
 
-export function standInOperations({ sessions, containers, engine }: Context): Pick<Handlers, 'containers.command'> {
+export function standInOperations({ sessions, containers, engine }: Context): Operations<'containers.command'> {
   return {
     'containers.command'({ argv, env: entries, cwd, namespace }, { pid }): string {
       const [standIn = '', ...given] = argv;
