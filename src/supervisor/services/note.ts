@@ -47,7 +47,7 @@ export function noteService({ sessions: { store, kept }, config, paths }: Contex
   function rememberConversation(session: Session, conversation: string | undefined): void {
     const all = new Set([...conversationsOf(session), ...(conversation ? [conversation] : [])]);
     const conversations = [...all].slice(-CONVERSATIONS_REMEMBERED).join(' ');
-    store.update(session, { notes: { ...session.record.notes, conversations } });
+    store.updateSoon(session, { notes: { ...session.record.notes, conversations } });
   }
 
   /** Servers come first. A spared daemon with no port, such as a key agent, is nothing to reuse. */
