@@ -129,7 +129,7 @@ describe("what Claude Code's hooks started", () => {
   });
 
   test('a worker that does not finish in its time is stopped', async () => {
-    const box = scenarioBox('native', '[cleanup]\nfinish = "500ms"\n');
+    const box = scenarioBox('native', '[cleanup]\nfinish = "2s"\n');
     await (await startClaude(box, `${hook(sleeper('worker'))} ${awaitFiles('worker')}`))();
     await allGone(box, ['worker']);
     await until(async () => /stopped sleep .*did not finish/.test(await logOf(box)));

@@ -48,7 +48,8 @@ describe.each(MARKS)('with %s marks', (marks) => {
   });
 
   test('detached jobs run for as long as they work, and a plain one and a spinner get their time', async () => {
-    const box = scenarioBox(marks, BRIEF);
+    // The time to finish must outlast the 3 s for which a session's end can watch the idle one.
+    const box = scenarioBox(marks, '[cleanup]\nlinger = "2s"\nfinish = "5s"\n');
     box.write(
       'node.cjs',
       `const fs = require('fs'); fs.writeFileSync('node', '' + process.pid);
@@ -64,7 +65,7 @@ describe.each(MARKS)('with %s marks', (marks) => {
     );
     const { stderr } = await session.end();
     expect(stderr).toContain('setsid.sh runs to its end, or until it has been idle for 2s');
-    expect(await logOf(box)).toMatch(/plain\.sh.* has 2s to finish/);
+    expect(await logOf(box)).toMatch(/plain\.sh.* has 5s to finish/);
     expect(await living(box, ['idle', 'asleep'])).toEqual([]);
 
     await allGone(box, ['plain', 'spinner']);
@@ -178,7 +179,8 @@ test('a restarted server takes over the name and the end that the kept one had l
 });
 
 test.for(['tcp', 'db.sock'])('short requests on %s are use, and one after the end earns a day', async (address) => {
-  const box = scenarioBox('native', BRIEF);
+  // The later request must come within this period, of which the session's end can take 3 s.
+  const box = scenarioBox('native', '[cleanup]\nlinger = "6s"\n');
   const names = ['before', 'after', 'never'];
   const script = names.map((name) => `${peer(box, name, address === 'tcp' ? address : `${name}.sock`)} &`).join(' ');
   const session = await sessionAfter(box, script, names);
