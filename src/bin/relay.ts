@@ -1,10 +1,7 @@
-import { kindNamed } from '../daemons/brokers/foreign/kinds.js';
 import { Relay } from '../daemons/brokers/foreign/relay.js';
 import { HELPER_NAME } from '../system/anchor.js';
 import { retitle } from '../system/commands.js';
 
-const [name = '', address = '', target = '', pid, start, shutdownFile = ''] = process.argv.slice(3);
+const [address = '', target = '', pid, start, shutdownFile = ''] = process.argv.slice(3);
 retitle(HELPER_NAME);
-const kind = kindNamed(name);
-if (kind)
-  new Relay(kind, { address, target, shutdownFile, broker: { pid: Number(pid), start: Number(start) } }).start();
+new Relay({ address, target, shutdownFile, broker: { pid: Number(pid), start: Number(start) } }).start();

@@ -12,7 +12,7 @@ import { type LogEvent, logEvent } from '../base/log/events.js';
 import type { RecordFolderOptions, Records } from '../base/store/record-folder.js';
 import { Containers, type ContainersOptions } from '../containers/life-cycle.js';
 import { ContainerRecordSchema, recordName } from '../containers/record.js';
-import { FOREIGN_KINDS } from '../daemons/brokers/foreign/kinds.js';
+import { PLUGIN_BROKER } from '../daemons/brokers/foreign/codex-plugin.js';
 import { Pool } from '../daemons/brokers/pool.js';
 import { BrokerRecordSchema } from '../daemons/brokers/record.js';
 import { endedFile } from '../daemons/kept/ended.js';
@@ -93,7 +93,7 @@ export function wire(ports: Ports): Wiring {
   const spareRules = (fromConfig: readonly SpareEntry[]): SpareRule[] => [
     ...fromConfig.map(ruleFromConfig),
     ...agents.daemons,
-    ...FOREIGN_KINDS.map((kind) => kind.spare),
+    PLUGIN_BROKER,
     ...SPARE_LIST,
   ];
   const rulesFor = (workspace: string): SpareRule[] => spareRules(settingsIn(workspace).cleanup.spare);

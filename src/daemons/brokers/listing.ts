@@ -3,7 +3,8 @@ import type { ProcessInfo } from '../../engine/table.js';
 import { known } from '../../system/reading.js';
 import { countClients } from '../../system/sockets.js';
 import { logPath } from './broker.js';
-import { findOrphans, logOf } from './foreign/orphans.js';
+import { brokerFiles } from './foreign/codex-plugin.js';
+import { findOrphans } from './foreign/orphans.js';
 import type { Pool } from './pool.js';
 import type { BrokerRecord } from './record.js';
 import { hasProcesses, isEnding } from './states.js';
@@ -36,7 +37,7 @@ function describe(pool: Pool, record: BrokerRecord, family: readonly ProcessInfo
     processes: alive ? family.length : 0,
     holders: record.holders.map(({ session }) => session),
     clients: null,
-    log: adopted ? logOf(record) : logPath(pool.paths.state, record),
+    log: adopted ? (brokerFiles(socket)?.log ?? null) : logPath(pool.paths.state, record),
     reason: record.reason || null,
   };
 }

@@ -2,7 +2,7 @@
 
 import { containFault } from '../../base/log/faults.js';
 import { trace } from '../../base/log/trace.js';
-import { FOREIGN_KINDS } from '../../daemons/brokers/foreign/kinds.js';
+import { isPluginJob } from '../../daemons/brokers/foreign/codex-plugin.js';
 import { REST_MS, SAMPLE_MS } from '../../daemons/kept/activity.js';
 import { isLeftover, type Standing } from '../../daemons/kept/record.js';
 import {
@@ -37,11 +37,6 @@ interface Watch {
 
 const watches = new WeakMap<Session, Watch>();
 const inheritances = new WeakMap<Session, Inherited>();
-
-/** A plugin's job is tied to its agent, although it is detached. */
-function isPluginJob(argv: readonly string[]): boolean {
-  return FOREIGN_KINDS.some((kind) => kind.isJob(argv));
-}
 
 /** The sessions that can still want something. */
 export function presences(store: SessionStore): Presence[] {
@@ -214,6 +209,7 @@ export function reviewEndedSessions(parts: SessionsAndKept, ended: readonly Sess
       session,
       members: unreviewedMembers(session, survey),
       endedAt,
+      // A plugin's job is tied to its agent, although it is detached.
       isTied: ({ call, process: { argv } }): boolean =>
         (call !== undefined && tiedCalls.has(call)) || isPluginJob(argv),
       inherited: inheritances.get(session),

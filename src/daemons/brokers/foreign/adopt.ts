@@ -5,7 +5,7 @@ import { lineage, sameProcess } from '../../../system/processes.js';
 import { type Broker, titleOf } from '../broker.js';
 import { hold } from '../leases.js';
 import type { Pool } from '../pool.js';
-import { FOREIGN_KINDS } from './kinds.js';
+import { PLUGIN_BROKER } from './codex-plugin.js';
 import { recordFor } from './orphans.js';
 
 const MOST_MOVES = 5;
@@ -14,7 +14,7 @@ const MOST_MOVES = 5;
 export function adoptSpared(pool: Pool, { judgement }: Survey): void {
   for (const session of pool.sessions.all()) {
     for (const verdict of judgement.verdictsOf(session.id)) {
-      if (verdict.role !== 'spared' || !FOREIGN_KINDS.some(({ spare }) => spare.label === verdict.why)) continue;
+      if (verdict.role !== 'spared' || verdict.why !== PLUGIN_BROKER.label) continue;
       const record = recordFor(pool, verdict.process);
       if (!record) continue;
       record.holders.push({ session: session.id, agent: session.agent });

@@ -6,7 +6,7 @@ import { shortHash } from '../../../system/hash.js';
 import { aliasSocket, probeSocket, removeSocket, socketAddress } from '../../../system/local-sockets.js';
 import { assertOwnDirectory, realPath } from '../../../system/paths.js';
 import { processes } from '../../../system/processes.js';
-import type { ForeignKind } from './kind.js';
+import { addressInNote, noteFor, notePath, noteRoots } from './codex-plugin.js';
 
 const MOST_ROOTS = 32;
 const LONGEST_NOTE = 64 * 1024;
@@ -23,55 +23,54 @@ function isSafe(file: string): boolean {
   }
 }
 
-/** What one tool has written down, or could, about its broker in one workspace. */
+/** What the plugin has written down, or could, about its broker in one workspace. */
 export class Notes {
   /** They come from environments, so they are kept in memory only. */
   readonly #roots = new Set<string>();
   #relay: string | undefined;
 
   constructor(
-    readonly kind: ForeignKind,
     readonly workspace: string,
     private readonly sockets: string,
   ) {}
 
-  /** Adds the roots that this process, or the tool when run by it, would use. */
+  /** Adds the roots that this process, or the plugin when run by it, would use. */
   learnFrom(pid: number): void {
     const env = processes.environment(pid);
     if (Object.keys(env).length === 0) return;
-    for (const root of this.kind.roots(env)) if (this.#roots.size < MOST_ROOTS) this.#roots.add(root);
+    for (const root of noteRoots(env)) if (this.#roots.size < MOST_ROOTS) this.#roots.add(root);
   }
 
   /** For each root, the note or else the first of its directories that is missing. */
   get watched(): string[] {
     return [...this.#roots].map((root) => {
       if (!existsSync(root)) return root;
-      const file = this.kind.notePath(root, this.workspace);
+      const file = notePath(root, this.workspace);
       return existsSync(dirname(file)) ? file : dirname(file);
     });
   }
 
   /**
    * Points every note at the relay, but for one that names a live broker which is not among those `managed`. With no
-   * relay, it removes the notes that are stale or name a broker that is `leaving`, since the tool trusts their pids.
+   * relay, it removes the notes that are stale or name a broker that is `leaving`, since the plugin trusts their pids.
    */
   async publish(relay: string | undefined, managed: readonly string[], leaving: readonly string[]): Promise<void> {
     this.#relay = relay;
     const roots = [...this.#roots].filter((root) => relay || existsSync(root));
     const replaceable = relay ? [...managed, ...leaving] : leaving;
-    await Promise.all(roots.map((root) => this.#update(this.kind.notePath(root, this.workspace), replaceable)));
+    await Promise.all(roots.map((root) => this.#update(notePath(root, this.workspace), replaceable)));
   }
 
   async #update(file: string, replaceable: readonly string[]): Promise<void> {
     if (!isSafe(file)) return;
-    // The tool deletes the address in its note. Each note has its own, so that this costs the others nothing.
+    // The plugin deletes the address in its note. Each note has its own, so that this costs the others nothing.
     const alias = socketAddress(this.sockets, `e-${shortHash(file)}`);
     const text = readText(file);
-    const named = text === undefined ? undefined : this.kind.readNote(text);
+    const named = text === undefined ? undefined : addressInNote(text);
     if (named && named !== alias && !replaceable.includes(named)) {
       if ((await probeSocket(named)) !== 'closed' || readText(file) !== text) return;
     }
-    if (this.#relay) this.#write(file, this.kind.writeNote(aliasSocket(this.#relay, alias)), text);
+    if (this.#relay) this.#write(file, noteFor(aliasSocket(this.#relay, alias)), text);
     else {
       // One that can't be read may be half written.
       if (named) bestEffort([...MISSING, ...DENIED], () => rmSync(file));

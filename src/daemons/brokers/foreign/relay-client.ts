@@ -3,7 +3,7 @@ import { readLines } from '../../../base/protocol/protocol.js';
 import { readMark } from '../../../engine/marks.js';
 import { sessionOf } from '../../../engine/owner.js';
 import { processes } from '../../../system/processes.js';
-import type { BrokerMessage, ForeignKind, Turn } from './kind.js';
+import { type BrokerMessage, readBrokerLine, readClientLine, type Turn } from './codex-plugin.js';
 import { readSessionEnded } from './relay-messages.js';
 
 export const LONGEST_LINE: number = 128 * 1024 * 1024;
@@ -36,7 +36,6 @@ export class RelayClient {
   #left = false;
 
   constructor(
-    private readonly kind: ForeignKind,
     private readonly socket: Socket,
     private readonly upstream: Socket,
     private readonly listener: ClientListener,
@@ -47,7 +46,7 @@ export class RelayClient {
     socket.on('error', () => socket.destroy());
     socket.on('end', () => this.#leave()).on('close', () => this.hangUp());
     readLines(socket, LONGEST_LINE, (line) => this.#fromClient(line));
-    readLines(upstream, LONGEST_LINE, (line) => this.#fromBroker(kind.readBrokerLine(line)));
+    readLines(upstream, LONGEST_LINE, (line) => this.#fromBroker(readBrokerLine(line)));
   }
 
   /** Whether the broker still has this connection. */
@@ -72,7 +71,7 @@ export class RelayClient {
 
   #fromClient(line: string): void {
     const ended = readSessionEnded(line);
-    const message = this.kind.readClientLine(line);
+    const message = readClientLine(line);
     if (ended !== undefined) this.listener.sessionEnded(ended);
     else if (message?.type === 'shutdown') {
       this.upstream.unpipe(this.socket).destroy();

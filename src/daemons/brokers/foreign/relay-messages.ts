@@ -3,7 +3,7 @@
 import { bestEffort, catching, DENIED, DISK_FULL, MISSING } from '../../../system/errors.js';
 import { readText, replaceFile } from '../../../system/files.js';
 
-/** How far the tool's request to shut its broker down has got. It is kept in a file, so that no crash drops it. */
+/** How far the plugin's request to shut its broker down has got. It is kept in a file, so that no crash drops it. */
 export type Shutdown = 'unasked' | 'put-off' | 'sent';
 
 const SESSION_ENDED = 'berth/session-ended';
@@ -18,7 +18,6 @@ export function writeShutdown(file: string, shutdown: Shutdown): void {
   bestEffort([...DISK_FULL, ...MISSING, ...DENIED], () => replaceFile(file, shutdown));
 }
 
-/** The line has no id, so a broker ignores it if the relay of an older Berth passes it on. */
 export function sessionEndedLine(session: string): string {
   return JSON.stringify({ method: SESSION_ENDED, session });
 }

@@ -42,8 +42,8 @@ export function ensureRelay(pool: Pool, broker: Broker): string | undefined {
   if (record.relay && isAlive(record.relay)) return socketExists(address) ? address : undefined;
   if (record.relay && Date.now() - processes.startedAt(record.relay.start) < RESPAWN_MS) return undefined;
   removeSocket(address);
-  const route = [record.name, address, record.socket, record.process.pid, record.process.start].map(String);
-  route.push(shutdownFileOf(pool, record));
+  const { pid, start } = record.process;
+  const route = [address, record.socket, String(pid), String(start), shutdownFileOf(pool, record)];
   const argv = [process.execPath, ...NODE_FLAGS, packagePath('dist', 'relay.cjs'), HELPER_NAME, ...route];
   const gated = bestEffort([...MISSING, 'EAGAIN', 'ENOMEM'], () =>
     startGated(argv, { cwd: '/', env: { ELECTRON_RUN_AS_NODE: '1' }, output: 'ignore' }),

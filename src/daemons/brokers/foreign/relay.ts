@@ -5,7 +5,7 @@ import { isAlive } from '../../../system/processes.js';
 import { UNKNOWN } from '../../../system/reading.js';
 import { countClients } from '../../../system/sockets.js';
 import type { Identity } from '../../../system/types.js';
-import type { ForeignKind, Turn } from './kind.js';
+import { interruptLine, readBrokerLine, SHUTDOWN_LINE, type Turn } from './codex-plugin.js';
 import { type ClientListener, LONGEST_LINE, RelayClient } from './relay-client.js';
 import { readShutdown, type Shutdown, writeShutdown } from './relay-messages.js';
 import { WorkerWatch } from './worker.js';
@@ -20,11 +20,11 @@ export interface Route {
 
 const CHECK_MS = 500;
 const REPLY_WAIT_MS = 5000;
-/** The tool tries the address and then connects again, and its task fails if the address goes in between. */
+/** The plugin tries the address and then connects again, and its task fails if the address goes in between. */
 const RECONNECT_WAIT_MS = 1000;
 
 /**
- * Passes a tool's traffic to its broker. The tool's shutdown request ends the turns of the session that sent it at
+ * Passes the plugin's traffic to its broker. The plugin's shutdown request ends the turns of the session that sent it at
  * once, and the broker when nobody else is using it. The relay is a process of its own so that a turn carries on while
  * the supervisor is replaced or hangs, and it ends when the broker does.
  */
@@ -39,10 +39,7 @@ export class Relay implements ClientListener {
   #shutdown: Shutdown = 'unasked';
   #clientExpectedUntil = 0;
 
-  constructor(
-    private readonly kind: ForeignKind,
-    private readonly route: Route,
-  ) {
+  constructor(private readonly route: Route) {
     this.#worker = new WorkerWatch(route.broker);
   }
 
@@ -61,7 +58,7 @@ export class Relay implements ClientListener {
       if (client === asker) continue;
       const known = client.session !== undefined && asker.session !== undefined;
       if (known && client.session !== asker.session) continue;
-      // A client whose session is unknown shows that it was the asker's by being killed, which the tool does next.
+      // A client whose session is unknown shows that it was the asker's by being killed, which the plugin does next.
       client.unwanted = true;
       if (known) client.hangUp();
     }
@@ -79,9 +76,9 @@ export class Relay implements ClientListener {
     const gone = this.#refused || !isAlive(this.route.broker);
     if (!gone && this.#shutdown === 'put-off' && !this.#isInUse()) {
       this.#setShutdown('sent');
-      void this.#ask(this.kind.shutdown);
+      void this.#ask(SHUTDOWN_LINE);
     }
-    // The tool takes an address that accepts for a broker that works.
+    // The plugin takes an address that accepts for a broker that works.
     if (gone || this.#shutdown === 'sent') {
       this.#server?.close();
       if (gone && this.#openSockets === 0) process.exit(0);
@@ -113,7 +110,7 @@ export class Relay implements ClientListener {
 
   #serve(socket: Socket): void {
     const upstream = createConnection({ path: this.route.target });
-    const client = new RelayClient(this.kind, socket, upstream, this);
+    const client = new RelayClient(socket, upstream, this);
     this.#clients.add(client);
     this.#clientExpectedUntil = performance.now() + RECONNECT_WAIT_MS;
     this.#openSockets++;
@@ -139,7 +136,7 @@ export class Relay implements ClientListener {
   }
 
   async #interrupt(turn: Turn): Promise<boolean> {
-    return (await this.#ask(this.kind.interrupt(turn))) !== 'busy';
+    return (await this.#ask(interruptLine(turn))) !== 'busy';
   }
 
   /** Sends the broker a request on a new connection. Notifications may come before the reply. */
@@ -153,7 +150,7 @@ export class Relay implements ClientListener {
         resolve('unanswered');
       });
       readLines(socket, LONGEST_LINE, (line) => {
-        const message = this.kind.readBrokerLine(line);
+        const message = readBrokerLine(line);
         if (message?.type !== 'reply') return;
         resolve(message.busy ? 'busy' : 'answered');
         socket.destroy();

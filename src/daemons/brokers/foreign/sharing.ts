@@ -1,12 +1,10 @@
 import { socketExists } from '../../../system/local-sockets.js';
 import { isAlive } from '../../../system/processes.js';
-import { type Broker, keyOf } from '../broker.js';
+import type { Broker } from '../broker.js';
 import type { SessionView } from '../holders.js';
 import type { Pool } from '../pool.js';
 import { isEnding } from '../states.js';
 import { leaseToWorkspace } from './adopt.js';
-import type { ForeignKind } from './kind.js';
-import { FOREIGN_KINDS, kindNamed } from './kinds.js';
 import { Notes } from './notes.js';
 import { endRelay, ensureRelay } from './relay-process.js';
 import { Upkeep } from './upkeep.js';
@@ -17,9 +15,10 @@ const REVIEW_MS = 5000;
 const RELAY_WAIT_MS = 20;
 const MOST_HURRIED = 200;
 
-/** Keeps one of another tool's brokers for each workspace, and all the tool's notes pointing at it. */
+/** Keeps one of the plugin's brokers for each workspace, and all the plugin's notes pointing at it. */
 export class Sharing {
-  readonly #notes = new Map<string, Notes>();
+  /** By workspace. */
+  #notes = new Map<string, Notes>();
   readonly #met = new WeakSet<SessionView | Broker>();
   readonly #watch: PathWatch;
   readonly #upkeep: Upkeep;
@@ -65,35 +64,30 @@ export class Sharing {
   #meet(sessions: SessionView[], adopted: Broker[]): void {
     const { pool } = this;
     this.#reviewedAt = performance.now();
-    const wanted = new Set<Notes>();
-    const learn = (kind: ForeignKind, workspace: string, pid: number | undefined): void => {
-      const key = keyOf({ name: kind.name, workspace });
-      const notes = this.#notes.get(key) ?? new Notes(kind, workspace, pool.paths.sockets);
-      this.#notes.set(key, notes);
-      wanted.add(notes);
-      if (pid !== undefined) notes.learnFrom(pid);
+    const wanted = new Map<string, Notes>();
+    const notesOf = (workspace: string): Notes => {
+      const notes = wanted.get(workspace) ?? this.#notes.get(workspace) ?? new Notes(workspace, pool.paths.sockets);
+      wanted.set(workspace, notes);
+      return notes;
     };
     for (const session of sessions) {
-      const { agent, workspace } = session;
-      const fresh = !this.#met.has(session) && isAlive(agent);
-      for (const kind of FOREIGN_KINDS) learn(kind, workspace, fresh ? agent.pid : undefined);
+      const notes = notesOf(session.workspace);
+      if (!this.#met.has(session) && isAlive(session.agent)) notes.learnFrom(session.agent.pid);
       this.#met.add(session);
     }
     for (const broker of adopted) {
-      const { name, workspace, process, state } = broker.record;
-      const kind = kindNamed(name);
-      if (kind) learn(kind, workspace, isAlive(process) ? process.pid : undefined);
+      const { workspace, process, state } = broker.record;
+      const notes = notesOf(workspace);
+      if (isAlive(process)) notes.learnFrom(process.pid);
       if (!isEnding(state)) leaseToWorkspace(pool, broker);
       this.#met.add(broker);
     }
-    for (const [key, notes] of this.#notes) if (!wanted.has(notes)) this.#notes.delete(key);
+    this.#notes = wanted;
   }
 
   #share(notes: Notes, review: boolean): void {
     const { pool } = this;
-    const all = pool
-      .named({ name: notes.kind.name, workspace: notes.workspace })
-      .filter(({ record }) => record.adopted);
+    const all = pool.all.filter(({ record }) => record.adopted && record.workspace === notes.workspace);
     const leaving = all.filter(({ record }) => isEnding(record.state));
     const staying = all.filter((broker) => !leaving.includes(broker));
     const shared = chooseShared(staying);

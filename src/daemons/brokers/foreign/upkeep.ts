@@ -3,7 +3,7 @@ import { isAlive } from '../../../system/processes.js';
 import { type Broker, titleOf } from '../broker.js';
 import type { Pool } from '../pool.js';
 import { isEnding } from '../states.js';
-import { kindNamed } from './kinds.js';
+import { WORKER_NAME } from './codex-plugin.js';
 import { readShutdown, type Shutdown, writeShutdown } from './relay-messages.js';
 import { shutdownFileOf, tellSessionEnded } from './relay-process.js';
 import { WorkerWatch } from './worker.js';
@@ -20,7 +20,7 @@ const SHUTDOWN_NEWS = {
   sent: 'is shutting down',
 };
 
-/** The supervisor's part in ending an adopted broker's turns, and the broker itself when its tool would have. */
+/** The supervisor's part in ending an adopted broker's turns, and the broker itself when its plugin would have. */
 export class Upkeep {
   readonly #known = new WeakMap<Broker, Known>();
 
@@ -36,7 +36,7 @@ export class Upkeep {
     this.#known.set(broker, known);
     this.#followShutdown(broker, known);
     if (record.state !== 'running') return;
-    // A session that is killed runs no hook, so the tool asks for nothing.
+    // A session that is killed runs no hook, so the plugin asks for nothing.
     const holders = record.holders.map(({ session }) => session);
     for (const session of known.holders) if (!holders.includes(session)) tellSessionEnded(this.pool, record, session);
     known.holders = holders;
@@ -44,7 +44,7 @@ export class Upkeep {
     if (known.shutdown === 'unasked' && record.starter && !holders.includes(record.starter))
       writeShutdown(shutdownFileOf(this.pool, record), 'put-off');
     if (known.worker.check() === 'ended' && isAlive(record.process))
-      broker.finished ??= { kind: 'worker-ended', name: kindNamed(record.name)?.worker ?? 'worker' };
+      broker.finished ??= { kind: 'worker-ended', name: WORKER_NAME };
   }
 
   #followShutdown(broker: Broker, known: Known): void {
@@ -58,7 +58,7 @@ export class Upkeep {
       pool.log(record, { event: 'broker-shutdown', reason: shutdown, message });
     }
     known.shutdown = shutdown;
-    // The tool follows its request with TERM, which the stop makes up for.
+    // The plugin follows its request with TERM, which the stop makes up for.
     if (shutdown === 'sent') broker.finished ??= { kind: 'conversation-ended' };
     if (isEnding(record.state)) rmSync(file, { force: true });
   }
