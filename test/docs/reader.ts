@@ -1,6 +1,7 @@
 // Follows a page as its reader would: types each command into a terminal, and compares what that shows.
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { Box, LAB, need, which } from '../support/box.js';
 import { Terminal } from '../support/terminal.js';
@@ -67,6 +68,9 @@ export class Reader {
   async #run(command: string): Promise<{ status: number; output: string }> {
     const number = ++this.#commands;
     await this.#terminal.see(`<${number} `);
+    // The kernel gives a shell's start time to a hundredth of a second, so Berth takes an edit that comes about as soon
+    // for one that the shell has read. No person types that fast.
+    if (number === 1) await sleep(100);
     await this.#terminal.enter(command);
     await this.#terminal.see(`<${number + 1} `);
     const screen = this.#terminal.tmux('capture-pane', '-p', '-J', '-S', '-');
