@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import type { Trial } from '../agents/checks.js';
-import { killOwnChild } from '../engine/reaper.js';
+import { killChildGroup } from '../system/child-group.js';
 import { packagePath } from '../system/paths.js';
 
 /** Long enough for a slow shell probe, which joining a session waits for. */
@@ -29,7 +29,7 @@ export function tryWrapper(launcher: readonly string[], { script, args = [] }: T
   return new Promise((resolve) => {
     const finish = (failure: string): void => {
       clearTimeout(timer);
-      killOwnChild(child);
+      killChildGroup(child);
       for (const stream of [child.stdout, child.stderr]) stream.destroy();
       resolve(/made call \d+/.test(output) ? undefined : (/^berth: (.*?)\.?$/m.exec(output)?.[1] ?? failure));
     };

@@ -66,8 +66,6 @@ export function killOwnProcess(source: Processes, target: Identity): Delivery {
   return source.signal(target, 'SIGKILL');
 }
 
-export { killChildGroup as killOwnChild } from '../system/child-group.js';
-
 export function resumeOwnProcess(source: Processes, target: Identity): Delivery {
   return source.signal(target, 'SIGCONT');
 }

@@ -62,6 +62,8 @@ export class SelfTest implements Participant {
   }
 
   async #run(): Promise<void> {
+    // Doctor may have made the test in the meantime.
+    if (this.#result?.failures.length === 0) return;
     try {
       const failures = await runSelfTest(system);
       if (failsAlike(this.#result, failures)) return;

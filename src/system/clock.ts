@@ -7,3 +7,8 @@ export interface Clock {
 }
 
 export const systemClock: Clock = { now: (): number => Date.now(), elapsed: (): number => performance.now() };
+
+/** Blocks the whole process, for code that may not yield between two steps. */
+export function sleepSync(ms: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+}

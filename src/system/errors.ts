@@ -28,11 +28,13 @@ export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-const faultListeners: ((error: unknown) => void)[] = [];
+/** macOS and Windows are bundles of their own, with a copy of this module, so the event goes by way of the process. */
+const SWALLOWED_FAULT = 'berth:swallowed-fault';
+const events: NodeJS.EventEmitter = process;
 
 /** The listener hears of each error that was swallowed though nobody expected it. */
 export function onSwallowedFault(listener: (error: unknown) => void): void {
-  faultListeners.push(listener);
+  events.on(SWALLOWED_FAULT, listener);
 }
 
 /** The system's error codes. `SyntaxError` stands for text that does not parse. */
@@ -66,7 +68,7 @@ export function bestEffort<T>(expected: Expected, operation: () => T): T | undef
   try {
     return operation();
   } catch (error) {
-    if (!isAmong(error, expected)) for (const listener of faultListeners) listener(error);
+    if (!isAmong(error, expected)) events.emit(SWALLOWED_FAULT, error);
     return undefined;
   }
 }

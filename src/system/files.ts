@@ -9,6 +9,7 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
+import { sleepSync } from './clock.js';
 import { bestEffort, errorCode, UNREACHABLE } from './errors.js';
 
 /** Makes a directory and its parents. One that exists is success, whoever made it and whatever mkdir says. */
@@ -32,7 +33,7 @@ export function rename(from: string, to: string): void {
     } catch (error) {
       const held = process.platform === 'win32' && ['EPERM', 'EBUSY', 'EACCES'].includes(errorCode(error) ?? '');
       if (!held || tries === 8) throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10 * tries);
+      sleepSync(10 * tries);
     }
   }
 }

@@ -37,8 +37,9 @@ test('only the enforcer orders a stop', () => {
 });
 
 test("only Berth's own processes are ended without the enforcer", () => {
-  expect(outsideSystem(/(?<!function )\bkillOwn(Process|Child)\(/)).toEqual([
-    // A relay, the shell of a probe, doctor's trial call, and a hung supervisor.
+  expect(outsideSystem(/(?<!function )\bkill(OwnProcess|ChildGroup)\(/)).toEqual([
+    // The notify command, a relay, the shell of a probe, doctor's trial call, and a hung supervisor.
+    'alerts/notifier.ts',
     'daemons/brokers/foreign/relay-process.ts',
     'daemons/probes.ts',
     'doctor/trial.ts',

@@ -2,8 +2,8 @@
 // each session watches one file of Berth's, and anyone can ask for a reload by rewriting that file.
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { pause } from '../../base/envfile/turns.js';
 import { readJson } from '../../base/store/files.js';
+import { sleepSync } from '../../system/clock.js';
 import { ensureDirectory } from '../../system/files.js';
 import { isAlive, processes } from '../../system/processes.js';
 import type { Identity } from '../../system/types.js';
@@ -53,9 +53,9 @@ export function requestReload(directory: string, waitMs: number): Reload {
   const answer = noteOf(directory, 'reloaded');
   rmSync(answer, { force: true });
   writeWatch(directory, watch);
-  for (const deadline = Date.now() + waitMs; !existsSync(answer); pause(20)) {
+  for (const deadline = Date.now() + waitMs; !existsSync(answer); sleepSync(20)) {
     if (Date.now() >= deadline) return 'requested';
   }
-  pause(HOOK_EXIT_MS);
+  sleepSync(HOOK_EXIT_MS);
   return 'reloaded';
 }

@@ -1,10 +1,10 @@
 import { appendFileSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
+import { sleepSync } from '../../system/clock.js';
 import { compact } from './compact.js';
 import { type Edit, type EditResult, type EditStatus, editFile } from './edit.js';
 import { type Damage, type Dialect, parse, render, type Statement } from './parse.js';
 import { contentIfReadable, realFile } from './read.js';
-import { pause } from './turns.js';
 
 export interface EditOptions {
   /** How long to wait for another writer to close the file. Default 2000. */
@@ -61,7 +61,7 @@ export function reviseEnvFile(file: string, options: EditOptions, revise: (found
     });
     if (!resting) return describe(file, result, rejectedFile);
     if (Date.now() >= deadline) return describe(file, { ...result, status: 'deferred' }, rejectedFile);
-    pause(REST_MS / 2);
+    sleepSync(REST_MS / 2);
   }
 }
 

@@ -1,8 +1,8 @@
 import { appendFileSync, linkSync, readFileSync, rmSync, type Stats, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { sleepSync } from '../../system/clock.js';
 import { listIfPresent, rename, replaceFile } from '../../system/files.js';
 import { stillHasWriter } from '../../system/locks.js';
-import { pause } from './turns.js';
 
 // Where other processes can't be kept out, the file is replaced and the old inode keeps a name, FILE.berth-old.ID.N.
 // What a writer adds to it past its first N bytes is carried over, now or by a later edit.
@@ -23,7 +23,7 @@ export function swapFile(path: string, size: number, content: string): void {
     throw error;
   }
   carryOver(path, old, false);
-  pause(SETTLE_MS);
+  sleepSync(SETTLE_MS);
   for (const grown of oldInodesToDrain(path)) drain(path, grown);
 }
 

@@ -1,19 +1,16 @@
 import { closeSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { sleepSync } from '../../system/clock.js';
 import type { Hold } from '../../system/interface/locks.js';
 import { lockDirectory } from '../../system/locks.js';
 
 const held = new Set<string>();
 
-export function pause(ms: number): void {
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
-}
-
 export function retry(take: () => Hold, deadline: number): Hold {
   for (;;) {
     const hold = take();
     if (hold !== 'busy' || Date.now() >= deadline) return hold;
-    pause(1 + Math.random() * 4);
+    sleepSync(1 + Math.random() * 4);
   }
 }
 

@@ -30,10 +30,7 @@ export class Gauge {
     private readonly quickly: (one: ProcessStat) => number,
   ) {}
 
-  /** Below `light` the resident size is near enough. */
-  measure(key: string, processes: readonly ProcessStat[], light: number): number {
-    const resident = sum(processes.map(({ rss }) => rss));
-    if (resident < light) return resident;
+  measure(key: string, processes: readonly ProcessStat[]): number {
     const quick = sum(processes.map(this.quickly));
     if (!maySharePages(processes)) return quick;
     let reading = this.#readings.get(key);

@@ -7,7 +7,7 @@ import { printable } from '../../system/printable.js';
 import type { Diagnosis } from '../diagnosis.js';
 import type { Guard } from '../guard.js';
 import type { Snapshot } from '../snapshot.js';
-import { parentCallOf, type Turn } from '../turns/turn.js';
+import { hostsAmong, type Turn } from '../turns/turn.js';
 import { alerting, type Look, nameOf, type Raised, stopCommandFor, whose } from './alerting.js';
 
 const STALLED_MS = 120_000;
@@ -66,10 +66,7 @@ function follow({ elapsed, diagnosis }: Snapshot, { processes }: Turn, before: S
 
 function look(snapshot: Snapshot, before: ReadonlyMap<number, Still>): Look<ReadonlyMap<number, Still>> {
   // A call that runs an agent or another call is as busy as that one is.
-  const hosts = new Set([
-    ...snapshot.turns.map(({ parentCall }) => parentCall),
-    ...snapshot.sessions.map(parentCallOf),
-  ]);
+  const hosts = hostsAmong(snapshot.turns, snapshot.sessions);
   const running = snapshot.turns.filter(
     ({ id, phase, unit, processes }) => phase === 'running' && !unit.isEnding && processes.length > 0 && !hosts.has(id),
   );

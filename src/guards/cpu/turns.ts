@@ -1,8 +1,7 @@
 // A command that is known to want most of the cores waits while others fill them, if that costs it no more than sharing.
 import type { Action, Guard, Ruling } from '../guard.js';
 import type { Snapshot } from '../snapshot.js';
-import type { Turn } from '../turns/turn.js';
-import { parentCallOf } from '../turns/turn.js';
+import { hostsAmong, type Turn } from '../turns/turn.js';
 import { isMostOf } from './demand.js';
 
 /** The cores count as filled from this part of them. */
@@ -58,11 +57,7 @@ function judge(snapshot: Snapshot, before: State): Ruling<State> {
   const { elapsed, cores } = snapshot;
   const known = snapshot.turns.filter(({ known, unit }) => known?.cpu && !unit.isEnding);
   if (known.length === 0) return { state: NONE };
-  // A call that has started an agent or another call ends only after those do.
-  const hosts = new Set([
-    ...snapshot.turns.map(({ parentCall }) => parentCall),
-    ...snapshot.sessions.map(parentCallOf),
-  ]);
+  const hosts = hostsAmong(snapshot.turns, snapshot.sessions);
   const worked = new Map<number, { cpuMs: number; at: number }>();
   const ahead: Job[] = [];
   for (const turn of known.filter(({ id, phase }) => phase === 'running' && !hosts.has(id))) {

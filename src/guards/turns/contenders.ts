@@ -1,7 +1,7 @@
 import type { Glance } from '../snapshot.js';
 import type { Contender } from './decide.js';
 import { forecast, type Progress } from './forecast.js';
-import { parentCallOf, type Turn } from './turn.js';
+import { hostsAmong, type Turn } from './turn.js';
 
 /** A call with what this pass has measured of it. */
 export interface Measured {
@@ -13,9 +13,9 @@ export interface Measured {
 
 /** Puts the calls in the terms of the decision: what each needs, and whether it may be held or waited for. */
 export function contendersOf(glance: Glance, calls: readonly Measured[]): Contender[] {
-  const parents = new Map(calls.map(({ turn }) => [turn.id, turn.parentCall]));
-  // A call that has started an agent or another call ends only after those do, so nobody may wait for it.
-  const hosts = new Set([...parents.values(), ...glance.sessions.map(parentCallOf)]);
+  const turns = calls.map(({ turn }) => turn);
+  const parents = new Map(turns.map(({ id, parentCall }) => [id, parentCall]));
+  const hosts = hostsAmong(turns, glance.sessions);
   const outlooks = calls.map(({ turn, progress, light }) => ({
     turn,
     outlook: forecast(progress, turn.known, { light, cap: turn.unit.session.caps.callMemory }),

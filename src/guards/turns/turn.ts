@@ -42,3 +42,8 @@ export interface FinishedTurn extends Pick<Turn, 'id' | 'serial' | 'session' | '
 export function parentCallOf({ parent }: RecordView): string | undefined {
   return parent ? `${parent.session}.${parent.call}` : undefined;
 }
+
+/** The ids of the calls that have started an agent or another call. They end only after those do. */
+export function hostsAmong(turns: readonly Turn[], sessions: readonly RecordView[]): ReadonlySet<string | undefined> {
+  return new Set([...turns.map(({ parentCall }) => parentCall), ...sessions.map(parentCallOf)]);
+}

@@ -1,5 +1,5 @@
 // Pauses and resumes processes where no cgroup can freeze them. Nothing here ends a process.
-import { pause as sleep } from '../../base/envfile/turns.js';
+import { sleepSync } from '../../system/clock.js';
 import type { ProcessSource } from '../../system/source.js';
 import type { Identity, ProcessStat } from '../../system/types.js';
 
@@ -25,7 +25,7 @@ export function suspend(source: Pick<ProcessSource, 'signal' | 'stat'>, processe
   for (const generation of generations(processes)) {
     const awaited = generation.filter((one) => source.signal(one, 'SIGSTOP') === 'sent' && parents.has(one.pid));
     const isMoving = ({ pid }: Identity): boolean => source.stat(pid)?.stopped === false;
-    for (let waited = 0; waited < MOST_WAIT_MS && awaited.some(isMoving); waited++) sleep(1);
+    for (let waited = 0; waited < MOST_WAIT_MS && awaited.some(isMoving); waited++) sleepSync(1);
   }
 }
 

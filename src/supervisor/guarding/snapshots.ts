@@ -110,7 +110,7 @@ export class Snapshots {
     this.#gauged = new Set();
     const gauged = oncePer(({ id, processes }: Unit): number => {
       this.#gauged.add(id);
-      return this.#gauge.measure(id, processes, 0);
+      return this.#gauge.measure(id, processes);
     });
     const diagnosis = once(() => diagnosisOf(parts.engine.source, meter.volumes));
     return {
