@@ -3,7 +3,6 @@ import type { KeptUnderName, ListedKept, Stopped } from '../base/protocol/messag
 import type { ListedSession, Listing } from '../base/protocol/messages/listing.js';
 import type { Kept } from '../base/protocol/messages/sessions.js';
 import { isPath, type Nameable, noSession, resolveName } from '../base/text/names.js';
-import { BerthError } from '../system/errors.js';
 import { currentDirectory, workspaceOf } from '../system/paths.js';
 
 /** Longer than any grace period that a person would sit through. */
@@ -59,13 +58,9 @@ export async function stop(target: string, options: TargetOptions = {}): Promise
   return kept ?? ask('session.stop', { id }, patience);
 }
 
-/** By its pid, since its name could mean a namesake once its workspace has been removed. */
-export async function stopKept({ name, workspace, pid, state }: ListedKept): Promise<Stopped> {
-  if (state !== 'ended') return stop(String(pid));
-  // The pid of one that has ended may be an agent's by now, so it must never be taken for a session.
-  const cleared = await ask('kept.stop', { target: String(pid), workspace });
-  if (cleared) return cleared;
-  throw new BerthError('not-found', `${name} was not cleared. If it is still listed, give its name to \`berth stop\`.`);
+/** A name could mean a namesake once its workspace has been removed, and the pid of one that has ended may be reused. */
+export function stopKept({ name, workspace, pid, state }: ListedKept): Promise<Stopped> {
+  return state === 'ended' ? ask('kept.clear', { target: name, workspace }) : stop(String(pid));
 }
 
 /** Lets a pid, a call, `:PORT` or a lingering name outlive its session. `session` is null if it had none. */

@@ -147,21 +147,27 @@ test("the log leaves out doctor's trial calls", async () => {
   expect((await box.json(['log'])).filter(({ event }) => event === 'call')).toEqual([]);
 });
 
-test("`berth down` leaves an agent elsewhere that has been given the pid of this workspace's dead service", async () => {
-  const box = new Box();
-  const { pid } = JSON.parse((await box.berth(['keep', '--json', '--name', 'db', '--', 'sleep', '300'])).stdout);
-  const agent = await startIn(box, '../blog', 'blogger');
-  process.kill(pid, 'SIGKILL');
-  const file = `${(await box.json(['daemon', 'status'])).state}/kept/ended.json`;
-  const record = await until(() => box.read(file));
-  // Only a supervisor that starts after the edit reads it.
-  await until(async () => {
-    await box.berth(['daemon', 'stop']);
-    box.write(file, record.replace(`"pid":${pid}`, `"pid":${agent.pid}`));
-    const { kept, sessions } = await box.json(['ps']);
-    return kept[0].pid === agent.pid && sessions[0].pid === agent.pid;
-  });
-  expect([(await box.berth(['down'])).status, alive(agent.pid)]).toEqual([0, true]);
-  expect(await box.json(['stop', 'db'])).toMatchObject({ cleared: true });
-  await box.berth(['stop', agent.id]);
-});
+test.for(['agent', 'service'])(
+  "`berth down` leaves the %s elsewhere that has been given the pid of this workspace's dead service",
+  async (kind) => {
+    const box = new Box();
+    const keep = async (name: string, cwd?: string) =>
+      JSON.parse((await box.berth(['keep', '--json', '--name', name, '--', 'sleep', '300'], { cwd })).stdout).pid;
+    const agent = await startIn(box, '../blog', 'blogger');
+    const [dead, service] = [await keep('db'), await keep('cache', box.path('../blog'))];
+    const pid = kind === 'agent' ? agent.pid : service;
+    process.kill(dead, 'SIGKILL');
+    const file = `${(await box.json(['daemon', 'status'])).state}/kept/ended.json`;
+    const record = await until(() => box.read(file));
+    const keptPids = async () => (await box.json(['ps'])).kept.map((one) => `${one.name} ${one.pid}`);
+    // Only a supervisor that starts after the edit reads it.
+    await until(async () => {
+      await box.berth(['daemon', 'stop']);
+      box.write(file, record.replace(`"pid":${dead}`, `"pid":${pid}`));
+      return (await keptPids()).includes(`db ${pid}`);
+    });
+    expect([(await box.berth(['down'])).status, alive(pid)]).toEqual([0, true]);
+    expect(await keptPids()).toEqual([`cache ${service}`]);
+    await box.berth(['down', '../blog']);
+  },
+);

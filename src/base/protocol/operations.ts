@@ -148,6 +148,8 @@ export const OPERATIONS = {
   'kept.keep-all': takes(KeepAllSchema).gives<(Kept | KeptUnderName)[]>(),
   /** Null if the target is no port and names nothing kept. It may then be a session or a call. */
   'kept.stop': takes(KeptTargetSchema).gives<Stopped | null>(),
+  /** Takes a kept process that has ended off the list, by its exact name and workspace. It signals nothing. */
+  'kept.clear': takes(KeptTargetSchema).gives<Stopped>(),
 };
 
 export type OperationName = keyof typeof OPERATIONS;

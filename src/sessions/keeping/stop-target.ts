@@ -1,7 +1,7 @@
 // `berth stop` of a kept name or of a port.
 import type { Stopped } from '../../base/protocol/messages/kept.js';
 import type { Named } from '../../base/protocol/messages/sessions.js';
-import { resolveName, type Scope } from '../../base/text/names.js';
+import { resolveName } from '../../base/text/names.js';
 import type { KeptEntry } from '../../daemons/kept/store.js';
 import { knownName } from '../../engine/names.js';
 import { BerthError } from '../../system/errors.js';
@@ -36,12 +36,9 @@ function stopMembers(parts: SessionsAndKept, { session, call, processes }: Sessi
 }
 
 /** Takes a kept process that died unasked off the list. */
-function clearEnded({ kept }: SessionsAndKept, word: string, scope: Scope): Stopped | null {
-  const candidates = kept.ended.all.map((one) => ({ ...one, kind: 'kept' }) as const);
-  const ended = resolveName(word, candidates, scope);
-  if (!ended) return null;
-  kept.ended.clear(ended.name, ended.workspace);
-  return { id: ended.name, stopped: [], cleared: true };
+export function clearEnded({ kept }: SessionsAndKept, name: string, workspace: string): Stopped {
+  kept.ended.clear(name, workspace);
+  return { id: name, stopped: [], cleared: true };
 }
 
 /** Null if the word is for sessions and calls to answer to. */
@@ -54,8 +51,10 @@ export async function stopTarget(parts: SessionsAndKept, word: string, directory
   }
   if (parts.store.all.some(({ record }) => record.id === word || String(record.agent.pid) === word)) return null;
   // One that has ended in this workspace must not pass for its running namesake in another.
-  const cleared = parts.kept.ended.named(word, directory) && clearEnded(parts, word, { directory });
-  if (cleared) return cleared;
+  if (parts.kept.ended.named(word, directory)) return clearEnded(parts, word, directory);
   const entry = findEntry(parts, word, { directory });
-  return entry ? stopEntry(parts, entry) : clearEnded(parts, word, { directory });
+  if (entry) return stopEntry(parts, entry);
+  const candidates = parts.kept.ended.all.map((one) => ({ ...one, kind: 'kept' }) as const);
+  const ended = resolveName(word, candidates, { directory });
+  return ended ? clearEnded(parts, ended.name, ended.workspace) : null;
 }

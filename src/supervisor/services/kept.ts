@@ -6,7 +6,7 @@ import { isConfined } from '../../daemons/confinement.js';
 import { findRecipe } from '../../daemons/kept/recipes.js';
 import { keepTargets } from '../../sessions/keeping/keep-running.js';
 import { noteStarted, reserve } from '../../sessions/keeping/reservations.js';
-import { stopTarget } from '../../sessions/keeping/stop-target.js';
+import { clearEnded, stopTarget } from '../../sessions/keeping/stop-target.js';
 import { refreshKept } from '../../sessions/keeping/targets.js';
 import { findOwner } from '../../sessions/lookup.js';
 import { PORT_VARIABLE } from '../../sessions/ports/variables.js';
@@ -59,6 +59,7 @@ export function keptOperations(
     },
     'kept.keep': (request) => keepTargets(sessions, [request.target], request)[0] as Kept,
     'kept.keep-all': ({ targets, ...request }) => keepTargets(sessions, targets, { ...request, anywhere: true }),
+    'kept.clear': ({ target, workspace }) => clearEnded(sessions, target, workspace),
     'kept.stop': async ({ target, workspace }) =>
       (await containers.stop(target, workspace)) ?? stopTarget(sessions, target, workspace),
   };
