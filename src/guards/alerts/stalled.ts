@@ -27,6 +27,8 @@ interface Still {
   pids: string;
   cpuMs: number;
   bytes: number;
+  /** Reading every idle process's counters is dear, so they are compared only at the two ends of a possible stall. */
+  compareAt: number;
   /** Set once it has been still for long enough: what it waits on, and whether it is meant to. */
   finding?: { isMeant: boolean; wait: string };
 }
@@ -55,13 +57,13 @@ function follow({ elapsed, diagnosis }: Snapshot, { processes }: Turn, before: S
   const cpuMs = processes.reduce((total, one) => total + one.cpuMs, 0);
   // A call that is at work costs no further reading.
   if (before && (pids !== before.pids || cpuMs - before.cpuMs > IDLE_CPU_MS))
-    return { since: elapsed, pids, cpuMs, bytes: Number.NaN };
+    return { since: elapsed, pids, cpuMs, bytes: Number.NaN, compareAt: elapsed };
+  if (before && elapsed < before.compareAt) return before;
   const moved = processes.flatMap(({ pid }) => diagnosis.bytesMoved(pid) ?? []);
   const bytes = moved.reduce((total, { read, written }) => total + read + written, 0);
-  if (bytes !== before?.bytes) return { since: elapsed, pids, cpuMs, bytes };
-  return elapsed - before.since < STALLED_MS || before.finding
-    ? before
-    : { ...before, finding: examine(processes, diagnosis) };
+  if (bytes !== before?.bytes) return { since: elapsed, pids, cpuMs, bytes, compareAt: elapsed + STALLED_MS };
+  const finding = before.finding ?? examine(processes, diagnosis);
+  return { ...before, finding, compareAt: finding.isMeant ? elapsed + STALLED_MS : elapsed };
 }
 
 function look(snapshot: Snapshot, before: ReadonlyMap<number, Still>): Look<ReadonlyMap<number, Still>> {

@@ -12,7 +12,8 @@ const TOLERANCE = 1.1;
 const OVERRUN = 1.5;
 /** A call that has used no CPU for this long may be waiting for the very call that waits for it. */
 const IDLE_MS = 2000;
-const LOOK_MS = 500;
+/** A call's end brings on a pass at once. These passes only find one that has gone idle or overrun, and take CPU from it. */
+const LOOK_MS = 1000;
 
 interface State {
   /** By the turn's serial number: until when each waiting call may wait, and when each running one last worked. */

@@ -1,5 +1,4 @@
 import { closeSync, constants, mkdirSync, openSync, readdirSync, rmdirSync, writeSync } from 'node:fs';
-import { join } from 'node:path';
 import { kernelValue } from '../../../base/config/memory-limit.js';
 import { bestEffort, DENIED, type Expected, MISSING } from '../../../system/errors.js';
 import { readText } from '../../../system/files.js';
@@ -9,7 +8,7 @@ export const REFUSED: Expected = [...MISSING, ...DENIED, 'ENODEV', 'EBUSY', 'EIN
 
 /** Never creates the file, so a directory that is not a cgroup is left as it was. */
 export function put(group: string, file: string, value: string | number): boolean {
-  const fd = bestEffort(REFUSED, () => openSync(join(group, file), constants.O_WRONLY));
+  const fd = bestEffort(REFUSED, () => openSync(`${group}/${file}`, constants.O_WRONLY));
   if (fd === undefined) return false;
   const written = bestEffort(REFUSED, () => writeSync(fd, String(value)));
   closeSync(fd);
@@ -17,13 +16,13 @@ export function put(group: string, file: string, value: string | number): boolea
 }
 
 export function readNumber(group: string, file: string): number | undefined {
-  const value = Number.parseInt(readText(join(group, file)) ?? '', 10);
+  const value = Number.parseInt(readText(`${group}/${file}`) ?? '', 10);
   return Number.isNaN(value) ? undefined : value;
 }
 
 /** One line of a file such as `memory.events`. */
 export function readCounter(group: string, file: string, key: string): number | undefined {
-  const value = new RegExp(`^${key} (\\d+)`, 'm').exec(readText(join(group, file)) ?? '')?.[1];
+  const value = new RegExp(`^${key} (\\d+)`, 'm').exec(readText(`${group}/${file}`) ?? '')?.[1];
   return value === undefined ? undefined : Number(value);
 }
 
@@ -58,6 +57,6 @@ export function isPopulated(group: string): boolean {
 
 /** The kernel refuses for a group that still holds a process, so this can't harm one. */
 export function removeGroup(group: string): void {
-  for (const name of subgroups(group)) removeGroup(join(group, name));
+  for (const name of subgroups(group)) removeGroup(`${group}/${name}`);
   bestEffort([...REFUSED, 'ENOTEMPTY'], () => rmdirSync(group));
 }

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { processes, sameProcess } from '../../../system/processes.js';
 import type { Identity, Usage } from '../../../system/types.js';
 import { KEPT, sessionOwner } from '../../owner.js';
@@ -25,7 +24,10 @@ export function groupNamedBy(path: string | undefined): Group | undefined {
   return mark ? { owner: { kind: 'broker', mark: Number(mark) }, capped: true } : undefined;
 }
 
-/** The delegated subtree: `{supervisor, brokers/*, kept/*, agents/session-*, work/tree-* /session-* /{call-*, other}}`. */
+/**
+ * The delegated subtree: `{supervisor, brokers/*, kept/*, agents/session-*, work/tree-* /session-* /{call-*, other}}`.
+ * A pass builds hundreds of these paths, and with `path.join` that took a third of its time.
+ */
 export class Groups {
   /** `unit` is the systemd scope, where there is one. */
   constructor(
@@ -34,38 +36,38 @@ export class Groups {
   ) {}
 
   get work(): string {
-    return join(this.root, 'work');
+    return `${this.root}/work`;
   }
 
   tree({ tree }: Placed): string {
-    return join(this.work, `tree-${tree}`);
+    return `${this.work}/tree-${tree}`;
   }
 
   session(session: Placed): string {
-    return join(this.tree(session), `session-${session.id}`);
+    return `${this.tree(session)}/session-${session.id}`;
   }
 
   call(session: Placed, call: number): string {
-    return join(this.session(session), `call-${call}`);
+    return `${this.session(session)}/call-${call}`;
   }
 
   /** The group of the session's processes that no call started. */
   children(session: Placed): string {
-    return join(this.session(session), 'other');
+    return `${this.session(session)}/other`;
   }
 
   /** Groups outlive an upgrade, so this path is the same for every kind of daemon as it has been for brokers. */
   daemon({ name, mark }: NamedDaemon): string {
-    return join(this.root, 'brokers', `broker-${name}-${mark}`);
+    return `${this.root}/brokers/broker-${name}-${mark}`;
   }
 
   /** Outside every limit, for a nested agent too: no cap may pick an agent as its victim. */
   agent({ id }: Placed): string {
-    return join(this.root, 'agents', `session-${id}`);
+    return `${this.root}/agents/session-${id}`;
   }
 
   kept({ id }: Placed): string {
-    return join(this.root, 'kept', `session-${id}`);
+    return `${this.root}/kept/session-${id}`;
   }
 
   create(session: Placed, ceiling: Usage): boolean {
@@ -78,7 +80,7 @@ export class Groups {
   }
 
   createDaemon(daemon: NamedDaemon, caps: Usage): boolean {
-    if (!makeBranch(join(this.root, 'brokers'))) return false;
+    if (!makeBranch(`${this.root}/brokers`)) return false;
     makeGroup(this.daemon(daemon));
     // Half a daemon is of no use to its clients.
     put(this.daemon(daemon), 'memory.oom.group', 1);
@@ -99,9 +101,9 @@ export class Groups {
   /** Removes the empty groups of sessions that are not `live`. */
   sweep(live: readonly Placed[]): void {
     const wanted = new Set(live.flatMap((one) => [this.tree(one), this.session(one), this.agent(one), this.kept(one)]));
-    const children = (group: string): string[] => subgroups(group).map((name) => join(group, name));
+    const children = (group: string): string[] => subgroups(group).map((name) => `${group}/${name}`);
     const trees = children(this.work);
-    const leaves = ['agents', 'kept'].flatMap((name) => children(join(this.root, name)));
+    const leaves = ['agents', 'kept'].flatMap((name) => children(`${this.root}/${name}`));
     for (const group of [...trees.flatMap(children), ...trees, ...leaves]) if (!wanted.has(group)) removeGroup(group);
   }
 }
