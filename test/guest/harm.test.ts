@@ -50,6 +50,6 @@ test('files, statuses and output are the same as without Berth, and so is the ti
     console.log(`In all, ${level}: ${(total(level) / total('bare')).toFixed(2)} times`);
     expect(total(level) / total('bare')).toBeLessThanOrEqual(MOST_TIME);
     expect(output[`${level}.log`]).toContain('has only');
-    expect(output[`${level}.log`]).not.toMatch(/capped|paused|waiting/);
+    expect(output[`${level}.log`]).not.toMatch(/capped|paused|waiting|alert/);
   }
 });
