@@ -1,6 +1,7 @@
 // Real causes under a real supervisor, whose guards wait for seconds where they would for minutes. What needs a whole
 // machine is in test/guest/alerts.test.ts.
 import { beforeAll, expect, test } from 'vitest';
+import { spinningGuard } from '../../src/guards/alerts/spinning.js';
 import { alive, type Box, dispose, need, until, which } from '../support/box.js';
 import { LOADS } from '../support/limits.js';
 import { startSession } from '../support/scenario.js';
@@ -188,4 +189,23 @@ test('dev servers, watchers, a sleep and a long build raise none', async () => {
   expect((await box.json(['ps'])).sessions[0].calls.length).toBeGreaterThanOrEqual(5);
   expect(await logged('alert')).toBe(0);
   await session.end();
+});
+
+test('a leftover that reads is no spinner, however far apart the looks are', () => {
+  const alertsOver = (readPerLook: number) => {
+    let state = spinningGuard.initial;
+    return [0, 1, 2].map((look) => {
+      const elapsed = look * 60_000;
+      const busy = { pid: 7, start: 1, name: 'cc', argv: ['cc'], cpuMs: elapsed, rss: 1 };
+      const diagnosis = { bytesMoved: () => ({ read: look * readPerLook, written: 0 }) };
+      const units = [{ id: 'kept/1', keptName: 'build', processes: [busy] }];
+      const ruling = spinningGuard.judge({ elapsed, units, sessions: [], diagnosis }, state);
+      state = ruling.state;
+      return ruling.actions.length;
+    });
+  };
+  expect([alertsOver(4096), alertsOver(0)]).toEqual([
+    [0, 0, 0],
+    [0, 0, 1],
+  ]);
 });

@@ -37,7 +37,8 @@ function follow({ now, elapsed, diagnosis }: Snapshot, one: ProcessInfo, before:
   const hasWritten =
     (!bytes || bytes.written > (before.bytes?.written ?? bytes.written)) &&
     diagnosis.filesWritten(pid).some(({ changedAt }) => changedAt >= now - gapMs);
-  const spin = before.spin ?? { since: before.at, rss };
+  // What it read and wrote before this look may not have been counted, and that gap can be as long as a minute.
+  const spin = before.spin ?? { since: elapsed, rss };
   const hasGrown = Math.abs(rss - spin.rss) > Math.max(STEADY.bytes, STEADY.part * spin.rss);
   return { ...seen, bytes, spin: hasRead || hasWritten || hasGrown ? undefined : spin };
 }
