@@ -47,7 +47,8 @@ export default {
           name: 'fast',
           include: ['test/**/*.test.ts'],
           exclude: Object.values(SLOW).flat(),
-          testTimeout: 90_000,
+          // The simulations only compute, and on a busy machine the longest takes over a minute.
+          testTimeout: 300_000,
         },
       },
       ...Object.entries(SLOW).map(([name, include]) => ({

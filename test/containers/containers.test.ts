@@ -10,9 +10,9 @@ import { ContainerRecordSchema } from '../../src/containers/record.js';
 import { onMac } from '../mac/mac.js';
 import { Box, until } from '../support/box.js';
 import { installClients, MockEngine } from './engine.js';
-import { listed, machineWithDocker, startAgent, untilListed } from './scene.js';
+import { listed, machineWithDocker, PATIENT, startAgent, untilListed } from './scene.js';
 
-const STOP_ALL = '[containers]\nstop = "all"\n[cleanup]\nlinger = "1s"\n';
+const STOP_ALL = `[containers]\nstop = "all"\n${PATIENT}linger = "1s"\n`;
 const stateFiles = (box: Box) =>
   readdirSync(box.berthHome, { recursive: true })
     .filter((name) => /^\w+\/containers\/./.test(name))

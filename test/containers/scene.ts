@@ -2,10 +2,13 @@ import { existsSync } from 'node:fs';
 import { Box, until } from '../support/box.js';
 import { installClients, MockEngine } from './engine.js';
 
-export function machineWithDocker(config = '') {
+/** A closing line waits for an engine for a little over the grace period, and on a busy machine the mock is slow. */
+export const PATIENT = '[cleanup]\ngrace = "30s"\n';
+
+export function machineWithDocker(config = PATIENT) {
   const box = new Box();
   installClients(box, 'docker', 'docker-compose');
-  if (config) box.config(config);
+  box.config(config);
   return { box, engine: new MockEngine(box) };
 }
 

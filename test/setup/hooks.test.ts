@@ -96,8 +96,8 @@ test.for(['SessionStart', 'CwdChanged'])(
   async (event) => {
     const { box, at } = machine();
     await box.berth(['ps']);
-    const text = "for f (a b) export N=$f\nexport A='x'\n";
-    const file = box.write(join(at('B'), 'sessionstart-hook-0.sh'), text + "export A='x'\n".repeat(400));
+    const text = "export A='x'\nfor f (a b) export N=$f\n";
+    const file = box.write(join(at('B'), 'sessionstart-hook-0.sh'), "export A='x'\n".repeat(400) + text);
     // What looks like damage is left alone while it may still be being written.
     utimesSync(file, 1, 1);
     const hook = `CLAUDE_PID=$$ ${join(PACKAGE, 'integrations/claude/berth-hook')} start; true`;

@@ -3,7 +3,8 @@ import { alive, until } from '../../support/box.js';
 import { allGone, awaitFiles, living, MARKS, scenarioBox, sleeper, startSession } from '../../support/scenario.js';
 import { call, clientOf, peer } from './scene.js';
 
-const BRIEF = '[cleanup]\nlinger = "500ms"\n';
+/** A server that answers over a second after its start counts as at work, and would otherwise get minutes to finish. */
+const BRIEF = '[cleanup]\nlinger = "500ms"\nfinish = "500ms"\n';
 const logOf = async (box) => (await box.berth(['log'])).stdout;
 
 describe.each(MARKS)('with %s marks', (marks) => {

@@ -5,12 +5,25 @@ import { join } from 'node:path';
 import { build } from 'esbuild';
 import { expect, test } from 'vitest';
 import { CHECKOUT } from '../../../support/box.js';
-import { findViolation } from './rule-one.js';
 
 const SEEDS = Number(process.env.BERTH_TEST_SEEDS ?? 60);
 
-test('with default limits, Berth acts only when the machine is at risk', () => {
-  expect(findViolation(SEEDS)).toBeUndefined();
+/** It runs as a bundle, so that a fault can be planted in it. */
+async function findViolation(seeds: number, plant = (_loaded: { path: string }) => undefined) {
+  const outfile = join(mkdtempSync(join(tmpdir(), 'rule-one')), 'rule-one.cjs');
+  await build({
+    entryPoints: [join(CHECKOUT, 'test/guards/turns/simulation/rule-one.ts')],
+    bundle: true,
+    platform: 'node',
+    outfile,
+    define: { 'import.meta.url': '__filename' },
+    plugins: [{ name: 'plant', setup: (bundler) => bundler.onLoad({ filter: /\.ts$/ }, plant) }],
+  });
+  return createRequire(import.meta.url)(outfile).findViolation(seeds);
+}
+
+test('with default limits, Berth acts only when the machine is at risk', async () => {
+  expect(await findViolation(SEEDS)).toBeUndefined();
 });
 
 test.each([
@@ -41,14 +54,5 @@ test.each([
   const source = readFileSync(path, 'utf8');
   expect(source).toContain(from);
   const plant = (loaded) => (loaded.path === path ? { contents: source.replace(from, to), loader: 'ts' } : undefined);
-  const outfile = join(mkdtempSync(join(tmpdir(), 'planted')), 'rule-one.cjs');
-  await build({
-    entryPoints: [join(CHECKOUT, 'test/guards/turns/simulation/rule-one.ts')],
-    bundle: true,
-    platform: 'node',
-    outfile,
-    define: { 'import.meta.url': '__filename' },
-    plugins: [{ name: 'plant', setup: (bundler) => bundler.onLoad({ filter: /\.ts$/ }, plant) }],
-  });
-  expect(createRequire(import.meta.url)(outfile).findViolation(60)).toContain(violation);
+  expect(await findViolation(60, plant)).toContain(violation);
 });
