@@ -8,17 +8,19 @@ import * as crowd from './crowd.mjs';
 import { median } from './measure.mjs';
 
 const CORES = availableParallelism();
+const JOB_SECONDS = 5;
+const BUILD_SECONDS = 300;
 const CHECKOUT = fileURLToPath(new URL('..', import.meta.url));
 const VITEST = `node node_modules/vitest/vitest.mjs run --configLoader native --project fast --maxWorkers ${CORES} --no-cache`;
 /** Some of Berth's own test files. There are enough of them to keep two cores busy to the end. */
 const FILES = `guards/turns/simulation/simulation guards/turns/history guards/disk/policy guards/disk/platform
   base/envfile/parse base/envfile/budget base/log/commands architecture/layers`.split(/\s+/);
-const ISOLATED = `BERTH_TEST_ISOLATED=${process.env.BERTH_TEST_ISOLATED}`;
-const SUITE = `cd ${crowd.quote(CHECKOUT)} && ${ISOLATED} ${VITEST} ${FILES.map((file) => `test/${file}`).join(' ')}`;
+const suiteOf = (files) =>
+  `cd ${crowd.quote(CHECKOUT)} && BERTH_TEST_ISOLATED=1 ${VITEST} ${files.map((file) => `test/${file}`).join(' ')}`;
 
-/** One process for each core, each of which uses this much CPU time. */
-const burn = (seconds) =>
-  `for n in $(seq ${CORES}); do perl -e 'do { $n = 1e5; 1 while $n-- } while (times)[0] < ${seconds}' & done; wait`;
+const onEachCore = (command) => `for n in $(seq ${CORES}); do ${command} & done; wait`;
+/** Each of its processes uses this much CPU time. */
+const burn = (seconds) => onEachCore(`perl -e 'do { $n = 1e5; 1 while $n-- } while (times)[0] < ${seconds}'`);
 const mean = (values) => values.reduce((total, value) => total + value, 0) / values.length;
 
 /** Agents start each call in a kernel session of its own, and so does a terminal with the user's shell. */
@@ -53,8 +55,8 @@ async function sixTimes(label, group, script) {
 }
 
 /** The user's job wants every core too. */
-async function meanwhile(label, group, script, seconds) {
-  const users = burn(seconds / 2);
+async function meanwhile(label, group, script) {
+  const users = burn(JOB_SECONDS / 2);
   const idle = await bare(users);
   const beside = async (start) => {
     const jobs = Promise.all(group.sessions.map(start));
@@ -78,9 +80,11 @@ async function meanwhile(label, group, script, seconds) {
 }
 
 /** The build is told when to end, so that only the run which teaches its length has to take that long. */
-async function shortDuringLong(label, { sessions: [builder], bystander, box }, short, buildSeconds) {
+async function shortDuringLong(label, { sessions: [builder], bystander, box }, short) {
   const flag = `${box.home}/enough`;
-  const build = burn(buildSeconds).replace("' &", ` && !-e "${flag}"' &`);
+  // QEMU emulates a compiled loop many times faster than an interpreter's.
+  const goesOn = `process.cpuUsage().user < ${BUILD_SECONDS}e6 && !fs.existsSync("${flag}")`;
+  const build = onEachCore(`node -e 'while (${goesOn}) for (let n = 1e7; n--; );'`);
   await call(builder, build);
   async function during(start, run) {
     box.run(['rm', '-f', flag]);
@@ -101,23 +105,23 @@ async function shortDuringLong(label, { sessions: [builder], bystander, box }, s
   );
   const baseline = { name: 'by sharing', value: shared };
   // Two timings of one job differ by a few per cent.
-  return { name: `${label}: that job during a build of ${buildSeconds} s`, value, unit: 's', baseline, target: 1.05 };
+  return { name: `${label}: that job during a build of ${BUILD_SECONDS} s`, value, unit: 's', baseline, target: 1.05 };
 }
 
-export async function measure(protection, { seconds = 5, buildSeconds = 300, withSuite = true } = {}) {
+export async function measure(protection, files = FILES) {
   const level = protection === 'cgroup' ? 'With cgroups (guest)' : 'Under the watchdog';
-  const label = `${level}, six jobs of ${seconds} s on ${CORES} ${CORES > 1 ? 'cores' : 'core'}`;
+  const label = `${level}, six jobs of ${JOB_SECONDS} s on ${CORES} ${CORES > 1 ? 'cores' : 'core'}`;
   const group = await crowd.openCrowd(2 ** 20, protection);
   await group.bystander.run('git init -q');
-  const job = burn(seconds);
+  const job = burn(JOB_SECONDS);
   const figures = [
-    ...(withSuite ? await sixTimes(`${level}, six runs of a vitest suite`, group, SUITE) : []),
+    ...(await sixTimes(`${level}, six runs of a vitest suite`, group, suiteOf(files))),
     ...(await sixTimes(label, group, job)),
-    ...(await meanwhile(label, group, job, seconds)),
-    await shortDuringLong(label, group, job, buildSeconds),
+    ...(await meanwhile(label, group, job)),
+    await shortDuringLong(label, group, job),
   ];
   group.close();
   return figures;
 }
 
-export default () => measure('watchdog', { buildSeconds: Number(process.env.BERTH_TEST_BUILD_SECONDS ?? 300) });
+export default () => measure('watchdog');

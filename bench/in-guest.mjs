@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { PACKAGE } from './measure.mjs';
 
-/** Runs a bash script in a login session of the guest, and gives its output. /job has this folder and the package. */
-export function inGuest(script, options) {
+/** Runs a bash script in a login session of the guest, and gives its output. /job has this folder, the package and `paths`. */
+export function inGuest(script, options, paths = []) {
   const job = mkdtempSync(join(tmpdir(), 'job'));
   const installed = join(job, 'lib/node_modules/berth-supervisor');
   for (const part of ['package.json', 'dist', 'shell', 'integrations', 'node_modules/koffi', 'node_modules/@koromix']) {
@@ -22,6 +22,7 @@ berth() { node /job/lib/node_modules/berth-supervisor/dist/berth.cjs "$@"; }
     join(job, 'script.sh'),
     join(job, 'lib'),
     'bench',
+    ...paths,
   ];
   try {
     return execFileSync('lab/run-in-guest.sh', argv, { env: { ...process.env, ...options }, encoding: 'utf8' });
