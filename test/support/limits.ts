@@ -48,6 +48,10 @@ export const LIMIT_SCENARIOS: Record<string, (output: string) => void> = {
     const tasks = explained("this command ran into the call's task limit of 30 processes and threads", '--call-tasks');
     matches(`^status 0\n[^]*${memory}[^]*${tasks}[^]*${memory}${FAILED}status 0\nserver lives\nraised lives\n`)(output);
   },
+  script: matches(
+    "stopped the command .*tree's memory limit of 100 MiB[^]*the child failed\n[^]*tree's memory limit of 100 MiB",
+  ),
+  deadline: matches('time limit of 5s[^]*status 124\njob is gone\n'),
   shared_pages: matches('^status 0\nfamily lives\n'),
   large_agents: matches('^status 0\nnested lives\n'),
   kept: matches('free lives\n'),

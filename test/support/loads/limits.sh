@@ -104,6 +104,18 @@ unwrapped_agent() {
   call 'echo next'
 }
 
+# A command that is no agent is bounded itself, and so is a child that it starts with no shell of Berth's.
+script() {
+  berth run --no-env --tree-memory 100M -- hog 300 2>&1 | cat
+  berth run --no-env --tree-memory 100M -- sh -c 'hog 300 || echo "the child failed"' 2>&1 | cat
+}
+
+deadline() {
+  berth run --no-env --timeout 5s -- sh -c 'setsid sleep 120 & echo $! >job; sleep 120' 2>&1
+  echo "status $?"
+  show job
+}
+
 shared_pages() { agent --call-memory 100M shared_pages_agent; }
 shared_pages_agent() {
   call 'hog 40 family 8 >/dev/null 2>&1 &'
