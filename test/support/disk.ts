@@ -21,6 +21,7 @@ const PATTERNS = {
   )}not full\npiper lives\n`,
   background: `next\n\n${stopped('a background process of an earlier command.*', writing('server.log'))}status 0\n`,
   outsider: 'quiet lives\nchurner lives\npiper lives\n',
+  outsiders_in_turn: 'quiet lives\nchurner lives\npiper lives\n',
   already: `^wrote it all\nstatus 0\n[^]*${saved(writing('large'))}status 0\n`,
   by_default: `^wrote it all\nstatus 0\n[^]*${full}[^]*${full}`,
   after_churn: full,

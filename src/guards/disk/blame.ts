@@ -1,5 +1,5 @@
 // The two ways in which a command can fill a file system without being seen to hold a growing file.
-import type { ProcessInfo, Table } from '../../engine/table.js';
+import type { Table } from '../../engine/table.js';
 import type { Written } from '../../system/disk-types.js';
 import type { DiskSource } from '../../system/interface/disks.js';
 import { identityKey } from '../../system/processes.js';
@@ -31,10 +31,14 @@ export function blameCopies(followed: readonly Followed[]): void {
   }
 }
 
+interface Count extends Written {
+  belongsToSuspect: boolean;
+}
+
 /** A script closes each file at once. A loss is then put down to the one writer on the machine whose count matches it. */
 export class ClosedFiles {
   /** Every process's count at the last look, if that look needed them. */
-  #counts: Map<string, Written> | undefined;
+  #counts: Map<string, Count> | undefined;
   /** What the looks so far have put down to one writer, without comparing it with every other process. */
   #unconfirmed: { account: Account; bytes: number } | undefined;
 
@@ -57,23 +61,32 @@ export class ClosedFiles {
     if (!suspect || unexplained < loss / 4) return;
     const { account } = suspect;
     const pending = unconfirmed?.account === account ? unconfirmed.bytes : 0;
-    if (earlier || pending + unexplained >= left) this.#counts = this.#readCounts([...table.values()]);
+    if (earlier || pending + unexplained >= left) this.#counts = this.#readCounts(table, suspect.writer);
     if (!earlier) {
       this.#unconfirmed = { account, bytes: pending + unexplained };
       return;
     }
-    const own = new Set(suspect.writer.processes.map(identityKey));
-    const isRival = ([key, now]: [string, Written]): boolean => !own.has(key) && matches(rise(earlier.get(key), now));
-    if ([...(this.#counts ?? [])].some(isRival)) return;
+    if (this.#hasRival(earlier, loss)) return;
     account.latest += unexplained;
     account.before += pending;
   }
 
-  #readCounts(processes: readonly ProcessInfo[]): Map<string, Written> {
-    const counts = new Map<string, Written>();
-    for (const one of processes) {
+  #hasRival(earlier: ReadonlyMap<string, Count>, loss: number): boolean {
+    const counts = this.#counts ?? new Map<string, Count>();
+    const matches = ([key, now]: [string, Count]): boolean =>
+      !now.belongsToSuspect && matchesLoss(rise(earlier.get(key), now), loss, this.inMemory);
+    // The last writes of a process that has exited are lost in its parent's count, among all that it wrote before.
+    const leftUnread = ([key, before]: [string, Count]): boolean =>
+      !before.belongsToSuspect && !counts.has(key) && before.toAnything >= loss / 2;
+    return [...counts].some(matches) || [...earlier].some(leftUnread);
+  }
+
+  #readCounts(table: Table, suspect: Writer): Map<string, Count> {
+    const own = new Set(suspect.processes.map(identityKey));
+    const counts = new Map<string, Count>();
+    for (const one of table.values()) {
       const written = this.source.written(one.pid);
-      if (written) counts.set(identityKey(one), written);
+      if (written) counts.set(identityKey(one), { ...written, belongsToSuspect: own.has(identityKey(one)) });
     }
     return counts;
   }

@@ -85,6 +85,14 @@ outsider_agent() {
   show quiet churner piper
 }
 
+# The same, with writers that exit between two looks and take their counts of writes with them.
+outsiders_in_turn() {
+  floor_after 8
+  (await test -e go && for _ in {1..7}; do scribbler log $D/theirs 16 && sleep 0.3; done && : >over) &
+  agent outsider_agent
+  wait
+}
+
 already() {
   leave_free 40
   limits 'disk_floor = "60M"'
