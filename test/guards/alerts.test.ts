@@ -137,14 +137,14 @@ test("a disk under the floor is told of with the agent's own growing log, until 
   box.write(
     'agent.sh',
     `. ${LOADS}/helpers.sh
-    exec 3>>/dev/shm/agent.log
+    exec 3>>/dev/shm/agent.log; head -c 1M /dev/zero >&3
     grow() { printf '%16384s' '' >&3; berth ps --json | grep -q "$1"; }
     await grow 'has been writing'; berth ps --json
     call 'echo one'; call 'echo two'
     rm /dev/shm/filler
     has_none() { ! berth ps --json | grep -q 'at /dev/shm is down'; }; await has_none && echo ended`,
   );
-  const script = `mount -t tmpfs -o size=64m none /dev/shm && fallocate -l 61M /dev/shm/filler &&
+  const script = `mount -t tmpfs -o size=128m none /dev/shm && fallocate -l 122M /dev/shm/filler &&
     berth run --no-env -- bash agent.sh; berth daemon stop >&2`;
   const [listing, ...rest] = (await box.run([...mounts, 'sh', '-c', script])).stdout.split('\n');
   const { alerts, sessions } = JSON.parse(listing);

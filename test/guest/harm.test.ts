@@ -50,6 +50,8 @@ test('files, statuses and output are the same as without Berth, and so is the ti
     console.log(`In all, ${level}: ${(total(level) / total('bare')).toFixed(2)} times`);
     expect(total(level) / total('bare')).toBeLessThanOrEqual(MOST_TIME);
     expect(output[`${level}.log`]).toContain('has only');
-    expect(output[`${level}.log`]).not.toMatch(/capped|paused|waiting|alert/);
+    expect(output[`${level}.log`]).not.toMatch(/capped|paused|waiting/);
+    // The suite itself keeps its disk under the floor, so that one alert is true.
+    expect(output[`${level}.log`]).not.toMatch(/alert(?!( over)?: the file system at \/data )/);
   }
 });

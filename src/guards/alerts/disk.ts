@@ -4,6 +4,7 @@ import { formatSize } from '../../base/text/units.js';
 import { describeFile, type NamedFile, nameFileSystem } from '../../engine/causes/limits.js';
 import { knownName } from '../../engine/names.js';
 import { printable } from '../../system/printable.js';
+import { WORTH_NAMING } from '../disk/left-files.js';
 import type { VolumeReading } from '../disk/reading.js';
 import { writersOf } from '../disk/writers.js';
 import type { Guard } from '../guard.js';
@@ -52,7 +53,7 @@ function follow(snapshot: Snapshot, { mount, free }: VolumeReading, before: Low 
   if (loss <= 0) return { ...before, free };
   const files = openFilesOn(snapshot, mount);
   const growthOf = ([id, { size }]: [string, OpenFile]): number => size - (before.files.get(id)?.size ?? size);
-  const [fastest] = [...files].sort((a, b) => growthOf(b) - growthOf(a));
+  const [fastest] = [...files].filter(([, { size }]) => size >= WORTH_NAMING).sort((a, b) => growthOf(b) - growthOf(a));
   const growing = fastest && growthOf(fastest) >= TELLING_SHARE * loss ? fastest[1] : before.growing;
   return { since: before.since, free, files, growing };
 }
