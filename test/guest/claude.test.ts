@@ -10,7 +10,8 @@ test('real Claude Code under kernel caps, with a nested one that ends and one th
   const check = (file: string) => `. /job/loads/helpers.sh; await gone ${file}; show ${file} server`;
   const scenarios = {
     go: [
-      `${sleeper('server')} &`,
+      // On a busy host, this test outlasts the usual sleeper.
+      'sleep 3000 >/dev/null 2>&1 & echo $! >server',
       '/job/loads/hog 900',
       `${nested('ends')}; ${check('first')}`,
       `${nested('killed')}; ${check('second')}`,

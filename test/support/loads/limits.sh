@@ -58,7 +58,8 @@ ceiling() { agent --call-memory 190M --tree-memory 220M level_one; }
 level_one() {
   call 'hog 50 first >/dev/null 2>&1 &'
   await test -s first
-  nest '--tree-memory 900M' level_two
+  # A slow guest takes so long to fill the second hog that it would count as work, and be given time to finish.
+  nest '--tree-memory 900M --no-linger' level_two
   show first second
 }
 level_two() {
