@@ -36,7 +36,8 @@ test.for(pairs)('$inner started by $outer, by $mode, shares its ceiling and ends
   let afterwards = [];
   agents.steps([
     `setsid ${trial.sleep(4)} >/dev/null 2>&1 & setsid ${hold} >/dev/null 2>&1 & until [ -e held ]; do sleep 0.05; done`,
-    `${nested} >nested`,
+    // After half a minute, Copilot CLI would hand the command back, and later add a result that no step asked for.
+    { sh: `${nested} >nested`, input: outer === 'copilot' ? { initial_wait: 600 } : {} },
     // Codex hands a slow command back to the model before it has ended.
     'until [ -s nested ]; do sleep 0.1; done',
     async () => {
@@ -63,7 +64,7 @@ test.for(pairs)('$inner started by $outer, by $mode, shares its ceiling and ends
   expect(sessions).toContainEqual(expect.objectContaining({ agent: inner, parent: root.id, tree: root.id }));
   expect(agents.results('inner')[1]).toContain("berth: this command was stopped at the tree's memory limit of 600 MiB");
   expect(box.read('nested')).toBe('nested=0\n');
-  expect(afterwards).toContain(4);
+  expect(afterwards, (await box.berth(['log'])).stdout).toContain(4);
   await trial.ended();
 });
 

@@ -13,7 +13,8 @@ test.for([
   const agents = await Agents.start(context, crowd, name);
   if (name === 'codex') sandboxCodex(crowd);
   const other = await crowd.session('other');
-  const build = `${JOB} 330 build 0.002`;
+  // It grows slowly enough for a watchdog that is short of CPU to pause it in time.
+  const build = `${JOB} 330 build 0.015`;
   let waited: Promise<{ hold: { reason: string } }>;
   agents.steps([
     () => {
