@@ -37,7 +37,7 @@ export async function living(box: Box, names: string[]): Promise<string[]> {
 
 export function allGone(box: Box, names: string[]) {
   return until(async () => (await living(box, names)).length === 0).catch(async () => {
-    throw new Error(`Still alive: ${await living(box, names)}`);
+    throw new Error(`Still alive: ${await living(box, names)}\n${(await box.berth(['log'])).stdout}`);
   });
 }
 

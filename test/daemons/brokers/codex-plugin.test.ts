@@ -83,7 +83,8 @@ test('a duplicate from the start race finishes its turn, and is retired when idl
   const turn = result(session.run(`RACE=1 ${machine.plugin('data', 'task go')}`));
   const duplicate = await machine.pid('go.begun');
   await machine.shared();
-  expect(await machine.list()).toMatchObject([{ pid }, { pid: duplicate, clients: 1 }]);
+  // A connection that only checks whether the broker answers may still be open.
+  await expect.poll(() => machine.list(), { timeout: 30_000 }).toMatchObject([{ pid }, { pid: duplicate, clients: 1 }]);
   machine.write('go', '');
   expect((await turn).pid).toBe(duplicate);
   await gone(duplicate);
