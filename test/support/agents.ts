@@ -119,6 +119,8 @@ export class Agents {
     const { home, cwd } = this.#box;
     const claude = {
       hasCompletedOnboarding: true,
+      // Otherwise a question about auto mode takes the place of the prompt a moment after that appears.
+      hasSeenAutoDefaultNudge: true,
       theme: 'dark',
       customApiKeyResponses: { approved: ['dummy-key'], rejected: [] },
       projects: { [cwd]: { hasTrustDialogAccepted: true } },
