@@ -1,5 +1,7 @@
 // What the history learns from a call that has returned.
+import type { ProcessInfo } from '../../engine/table.js';
 import { isOwnHelper } from '../../system/anchor.js';
+import { isCallHelper } from '../../system/call-helper.js';
 import { type CpuDemand, LEAST_CORES, LEAST_CPU_MS } from '../cpu/demand.js';
 import type { Action } from '../guard.js';
 import type { Snapshot } from '../snapshot.js';
@@ -9,12 +11,12 @@ import type { FinishedTurn } from './turn.js';
 
 /** Only a run that came to its own end shows that the command is no server or watcher. */
 function cpuDemandOf(snapshot: Snapshot, finished: FinishedTurn, { cpu, ranMs }: Progress): CpuDemand | undefined {
-  const { id, known, ending, cpuMs, durationMs } = finished;
+  const { id, known, ending, cpuMs, durationMs, hasKept } = finished;
   const cores = Math.max(cpuMs / Math.max(1, durationMs), cpu.wantedMs / Math.max(1, ranMs));
   if (ending === 'cut short' || (!known?.cpu && (cpuMs < LEAST_CPU_MS || cores < LEAST_CORES))) return undefined;
-  const leavesProcesses = snapshot.units.some(
-    (unit) => unit.id === id && unit.processes.some(({ argv }) => !isOwnHelper(argv)),
-  );
+  // The call's helper reports the end before it exits, so the pass that this brings on may still find it.
+  const isLeft = ({ argv }: ProcessInfo): boolean => !isOwnHelper(argv) && !isCallHelper(argv);
+  const leavesProcesses = hasKept || snapshot.units.some((unit) => unit.id === id && unit.processes.some(isLeft));
   return {
     ms: cpuMs,
     cores: Math.min(snapshot.cores, Math.max(LEAST_CORES, cores)),

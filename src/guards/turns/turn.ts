@@ -36,6 +36,7 @@ export interface FinishedTurn extends Pick<Turn, 'id' | 'serial' | 'session' | '
   ending: 'succeeded' | 'failed' | 'cut short';
   durationMs: number;
   cpuMs: number;
+  hasKept: boolean;
 }
 
 /** The id of the call that started this session's agent. */

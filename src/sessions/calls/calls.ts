@@ -31,6 +31,8 @@ export interface Call extends Account {
   hold?: ListedHold;
   /** An earlier supervisor paused it, and did not live to resume it. */
   wasLeftPaused?: boolean;
+  /** It has asked for a command to be kept, or a process of its own has been. Either has the call's priority for good. */
+  hasKept?: boolean;
   breach?: Breach;
   /** It was stopped at the disk's floor. */
   filledDisk?: boolean;

@@ -12,8 +12,9 @@ import { setMark } from '../../engine/marks.js';
 import { KEPT } from '../../engine/owner.js';
 import { isAlive, sameProcess } from '../../system/processes.js';
 import type { Identity } from '../../system/types.js';
+import { findOwner } from '../lookup.js';
 import type { SessionsAndKept } from '../parts.js';
-import { releaseCaller } from '../sparing/release.js';
+import { noteKeptFrom, releaseCaller } from '../sparing/release.js';
 import { keepEntry } from './keep-running.js';
 import { refreshKept } from './targets.js';
 
@@ -52,7 +53,12 @@ export function reserve(
   const own = kept.all.find(({ record }) => record.secret && !record.detached && sameProcess(record.process, caller));
   if (own?.record.command === command) return toStart(own, variables);
   const holder = name === undefined ? undefined : kept.named(name, workspace);
-  if (holder) return reuse(parts, holder, request);
+  if (holder) {
+    // The next run of the caller's command may be the one that starts it.
+    const owner = findOwner(parts, caller.pid);
+    if (owner) noteKeptFrom(owner.session, owner.verdict);
+    return reuse(parts, holder, request);
+  }
 
   const session = releaseCaller(parts, caller.pid);
   // The process table reads this variable anyway. A process has one owner, so kept commands and probes can share it.

@@ -3,6 +3,7 @@ import { ON_REQUEST } from '../../daemons/kept/terms.js';
 import type { Survey } from '../../engine/census.js';
 import { parseStoredCall, readMark, setMark, storedCall } from '../../engine/marks.js';
 import { isSessionOwner, KEPT, sessionOf } from '../../engine/owner.js';
+import type { Verdict } from '../../engine/session-verdicts.js';
 import type { ProcessInfo } from '../../engine/table.js';
 import { lineage, listedPids, sameProcess } from '../../system/processes.js';
 import type { ProcessSource } from '../../system/source.js';
@@ -23,6 +24,12 @@ function tellMarkedSession({ store }: SessionControl, from: Session, { pid, star
   if (!kept.some((other) => sameProcess(other, entry))) store.update(named, { kept: [...kept, entry] });
 }
 
+/** Notes on a process's call that its command is one that keeps things. */
+export function noteKeptFrom({ calls }: Session, verdict: Verdict | undefined): void {
+  const call = verdict?.role === 'member' ? calls.all.get(verdict.call ?? 0) : undefined;
+  if (call) call.hasKept = true;
+}
+
 /**
  * Takes processes out of their session for good. The mark goes on each process itself, so that it holds whatever
  * becomes of the ledger, and so that all it starts from now on is free too. A pass gives its own survey.
@@ -31,7 +38,7 @@ export function release(
   parts: SessionControl,
   session: Session,
   releases: readonly Release[],
-  { table }: Survey = parts.engine.census.latest,
+  { table, judgement }: Survey = parts.engine.census.latest,
 ): void {
   const { engine, store, containment, commands, log } = parts;
   const { record } = session;
@@ -45,6 +52,7 @@ export function release(
     // A broker that Berth has adopted stays in the group of its own.
     if (freed.group?.owner.kind !== 'broker') containment.place(record, freed, 'kept');
     engine.census.forget(pid);
+    noteKeptFrom(session, judgement.verdicts.get(pid));
     if (!marked) tellMarkedSession(parts, session, freed);
     const entry = kept.find((other) => sameProcess(other, freed));
     if (entry) entry.why ??= why;

@@ -188,6 +188,7 @@ export class Queue {
         id,
         serial,
         cpuMs: call.cpuMs,
+        hasKept: !!call.hasKept,
         session: session.record,
         known,
         command: text,

@@ -4,6 +4,8 @@ import { getPriority } from 'node:os';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { allowedWaitMs } from '../../../src/guards/cpu/turns.js';
+import { lessonFrom } from '../../../src/guards/turns/lessons.js';
+import { NO_TURNS } from '../../../src/guards/turns/state.js';
 import { alive, need, until } from '../../support/box.js';
 import { LOADS } from '../../support/limits.js';
 import { Crowd } from '../turns/crowd.js';
@@ -108,4 +110,33 @@ test('a busy background process gets its share back when it is kept', async (con
   } finally {
     rmSync(crowd.path('job.more'));
   }
+});
+
+test.for([
+  [['berth-call', '-c', 'make'], false],
+  [['java', 'GradleDaemon'], true],
+])('a call after which %s still runs has left a process: %s', ([argv, leavesProcesses]) => {
+  const snapshot = { cores: 2, units: [{ id: 'a.1', processes: [{ argv }] }] };
+  const finished = { id: 'a.1', session: {}, ending: 'succeeded', cpuMs: 5000, durationMs: 5000, hasKept: false };
+  expect(lessonFrom(snapshot, NO_TURNS, finished)).toMatchObject([{ run: { cpu: { leavesProcesses } } }]);
+});
+
+test.for([
+  ['starts it', `keep --name web -- ${BURN} serve web`, false],
+  ['finds it running', `keep --name web -- ${BURN} serve web`, true],
+  ['names its pid', `--version; ${BURN} serve web >/dev/null 2>&1 & "$NODE" "$PROGRAM" keep --name web $!`, false],
+])('a known heavy command that keeps a server does not lower it, where its first run %s', async ([, keep, runs]) => {
+  const crowd = new Crowd('', 'auto');
+  Object.assign(crowd.env, { NODE: process.execPath, PROGRAM: crowd.program });
+  const session = await crowd.session('agent', ONE_CORE);
+  const deploy = async () => {
+    session.call('deploy', `${BURN} 2.2 && "$NODE" "$PROGRAM" ${keep}`);
+    expect(await crowd.result('deploy')).toMatchObject({ status: 0 });
+    const priority = getPriority(await crowd.pid('web.full'));
+    expect(await crowd.berth(['stop', 'web'])).toMatchObject({ status: 0 });
+    for (const file of ['web.full', 'web.sock']) rmSync(crowd.path(file));
+    return priority;
+  };
+  if (runs) await crowd.berth(['keep', '--name', 'web', '--', BURN, 'serve', 'web']);
+  expect([await deploy(), await deploy()]).toEqual([getPriority(), getPriority()]);
 });
