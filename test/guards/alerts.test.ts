@@ -141,8 +141,10 @@ test("a disk under the floor is told of with the agent's own growing log, until 
     grow() { printf '%16384s' '' >&3; berth ps --json | grep -q "$1"; }
     await grow 'has been writing'; berth ps --json
     call 'echo one'; call 'echo two'
-    rm /dev/shm/filler
-    has_none() { ! berth ps --json | grep -q 'at /dev/shm is down'; }; await has_none && echo ended`,
+    lacks() { ! berth ps --json | grep -q "$1"; }
+    exec 3>&-; rm /dev/shm/agent.log; await lacks agent.log
+    exec 3>>/dev/shm/second.log; head -c 1M /dev/zero >&3; await grow second.log
+    rm /dev/shm/filler; await lacks 'at /dev/shm is down' && echo ended`,
   );
   const script = `mount -t tmpfs -o size=128m none /dev/shm && fallocate -l 122M /dev/shm/filler &&
     berth run --no-env -- bash agent.sh; berth daemon stop >&2`;

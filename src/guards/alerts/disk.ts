@@ -50,7 +50,10 @@ function openFilesOn(snapshot: Snapshot, mount: string): Map<string, OpenFile> {
 function follow(snapshot: Snapshot, { mount, free }: VolumeReading, before: Low | undefined): Low {
   if (!before) return { since: snapshot.elapsed, free, files: openFilesOn(snapshot, mount) };
   const loss = before.free - free;
-  if (loss <= 0) return { ...before, free };
+  if (loss <= 0) {
+    const mayBeDeleted = -loss >= (before.growing?.size ?? 0) / 2;
+    return { ...before, free, growing: mayBeDeleted ? undefined : before.growing };
+  }
   const files = openFilesOn(snapshot, mount);
   const growthOf = ([id, { size }]: [string, OpenFile]): number => size - (before.files.get(id)?.size ?? size);
   const [fastest] = [...files].filter(([, { size }]) => size >= WORTH_NAMING).sort((a, b) => growthOf(b) - growthOf(a));
