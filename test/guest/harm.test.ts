@@ -15,7 +15,8 @@ const LOW = /\nberth: the file system at \/data has only .*\n/;
 const timeOf = (output: string) => Number(/^took (\d+)/m.exec(output)?.[1]);
 const resultOf = (output: string) => output?.replace(LOW, '').replace(/^took .*\n/m, '');
 
-test('files, statuses and output are the same as without Berth, and so is the time', async (context) => {
+/** Plays the jobs at each level, with 125 MiB free on a disk of this size. `bare` is a command to run before that. */
+async function play(context, diskGiB: number, bare = ':') {
   need(context, existsSync(join(LAB, 'jvm/runtime')), 'a JVM (run .ci/install)');
   const box = new Box();
   const compiled = await box.run([join(LAB, 'jvm/jdk/lib/jvm/bin/javac'), '-d', 'classes', join(LOADS, 'Fill.java')]);
@@ -26,14 +27,26 @@ test('files, statuses and output are the same as without Berth, and so is the ti
     npm: join(LAB, 'npm-10/lib/node_modules/npm'),
     tsc: realpathSync(join(CHECKOUT, 'node_modules/@typescript/typescript-linux-x64/lib')),
   };
-  const play = `harm.sh ${JOBS.join(' ')}`;
+  const session = `berth run --no-env -- harm.sh ${JOBS.join(' ')}`;
   const script = `. loads/machine.sh; mount_disk; start_spinner
-    as_user 'harm.sh prepare; harm.sh bare ${JOBS.join(' ')}'
-    ${LEVELS.map((level) => `at_level ${level} 'berth run --no-env -- ${play}; echo "## ${level}.log"; berth log'`).join('\n')}`;
+    as_user 'harm.sh prepare; ${bare}'
+    ${LEVELS.map((level) => `at_level ${level} '${session}; echo "## ${level}.log"; berth log'`).join('\n')}`;
   // The guest's clock counts instructions, so the times do not depend on this machine's load.
-  const guest = { as: 'root', suite: 'workloads', diskGiB: 41, memoryMiB: 768, icount: true, copy } as const;
-  const output = await playInGuest(context, script, guest);
+  return playInGuest(context, script, { as: 'root', suite: 'workloads', diskGiB, memoryMiB: 768, icount: true, copy });
+}
 
+// This disk has as little room as the large one below, but its floor is only about 50 MiB.
+test('on a small disk, the jobs raise no alert', async (context) => {
+  const output = await play(context, 1);
+  for (const level of LEVELS) {
+    for (const job of JOBS) expect.soft(output[`${level}.${job}`], `${level}.${job}`).toContain('status 0\n');
+    expect(output[`${level}.log`]).toContain('exited with 0');
+    expect(output[`${level}.log`]).not.toContain('alert');
+  }
+});
+
+test('files, statuses and output are the same as without Berth, and so is the time', async (context) => {
+  const output = await play(context, 41, `harm.sh bare ${JOBS.join(' ')}`);
   for (const job of JOBS) {
     const bare = output[`bare.${job}`];
     expect.soft(bare, job).toContain('status 0\n');
@@ -51,7 +64,7 @@ test('files, statuses and output are the same as without Berth, and so is the ti
     expect(total(level) / total('bare')).toBeLessThanOrEqual(MOST_TIME);
     expect(output[`${level}.log`]).toContain('has only');
     expect(output[`${level}.log`]).not.toMatch(/capped|paused|waiting/);
-    // The suite itself keeps its disk under the floor, so that one alert is true.
+    // This disk is under its floor of 2 GiB from the first job to the last, so that one alert is true.
     expect(output[`${level}.log`]).not.toMatch(/alert(?!( over)?: the file system at \/data )/);
   }
 });

@@ -74,7 +74,7 @@ cores() {
   : >server.go && wait && rm server.*
 }
 
-# The default floor is 2 GiB here, and no job needs more than 80% of what is left.
+# No job needs more than 80% of the space that is left.
 play() {
   local began
   cp -a "$INPUTS/$1" /data/work && cd /data/work || return
