@@ -105,7 +105,7 @@ test('a deleted state directory is written again', async () => {
   const { pid, state } = await status(box);
   await until(() => rmSync(box.berthHome, { recursive: true, force: true }) ?? true);
   await until(async () => (await status(box)).pid === pid && readdirSync(`${state}/sessions`).includes(session.id));
-  expect(readdirSync(`${box.berthHome}/helper`)).toHaveLength(1);
+  await until(() => readdirSync(`${box.berthHome}/helper`).length === 1);
   await session.end();
   expect(await living(box, ['left'])).toEqual([]);
 });

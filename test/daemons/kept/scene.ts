@@ -18,7 +18,11 @@ function dial() {
 }
 process.on('SIGUSR2', () => { globalThis.held = Buffer.alloc(300 << 20, 1); });
 const server = net.createServer((socket) => socket.on('error', () => {}).pipe(socket));
-server.listen(listenOn === 'tcp' ? { port: 0, host: '127.0.0.1' } : { path: listenOn }, () => {
+const listen = () => server.listen(listenOn === 'tcp' ? { port: 0, host: '127.0.0.1' } : { path: listenOn });
+// A request to another test's server stays in the kernel's table for a minute, and would count for this one.
+const isUsed = (port) => new RegExp(':' + port.toString(16).padStart(4, '0') + ' (.{13} )?06 ', 'i').test(fs.readFileSync('/proc/net/tcp', 'utf8'));
+listen().on('listening', () => {
+  if (listenOn === 'tcp' && fs.existsSync('/proc/net/tcp') && isUsed(server.address().port)) return server.close(listen);
   const address = listenOn === 'tcp' ? { port: server.address().port, host: '127.0.0.1' } : { path: require('node:path').resolve(listenOn) };
   fs.writeFileSync(name + '.tmp', JSON.stringify(address));
   fs.renameSync(name + '.tmp', name + '.address');
