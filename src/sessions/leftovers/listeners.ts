@@ -37,6 +37,8 @@ export class Listeners implements Participant, SessionHooks {
   #holders = new Map<string, Identity | null>();
   /** When a look last found a new address that was nobody's, on the wall clock. */
   #newcomerAt = Number.NEGATIVE_INFINITY;
+  /** The holders must be found again. They are not forgotten, or the next look would take every address for a new one. */
+  #isInDoubt = false;
   #dueAt = 0;
   #kept = { count: 0, changedAt: Number.NEGATIVE_INFINITY };
 
@@ -48,7 +50,8 @@ export class Listeners implements Participant, SessionHooks {
     const addresses = known(this.parts.engine.source.listeners()) ?? [];
     // A session that joins late may be the owner of a server that has passed for somebody else's until now.
     const beganAt = this.parts.engine.source.startedAt(session.record.since) - START_ERROR_MS;
-    if (this.parts.store.size === 1 || this.#newcomerAt >= beganAt) this.#holders.clear();
+    if (this.parts.store.size === 1) this.#holders.clear();
+    else if (this.#newcomerAt >= beganAt) [this.#isInDoubt, this.#dueAt] = [true, 0];
     this.#later(() => this.#note(this.#findHolders(addresses), [session]));
   }
 
@@ -83,6 +86,7 @@ export class Listeners implements Participant, SessionHooks {
     for (const [address] of newcomers) if (!still.has(address)) found.delete(address);
     if (newcomers.length > 0) this.#newcomerAt = clock.now();
     this.#holders = found;
+    this.#isInDoubt = false;
     this.#note(found, sessions);
     this.#dueAt = began + Math.max(WAIT.leastMs, WAIT.costs * (clock.elapsed() - began));
   }
@@ -90,7 +94,7 @@ export class Listeners implements Participant, SessionHooks {
   #findHolders(addresses: readonly string[]): Map<string, Identity | null> {
     const { engine, store, kept } = this.parts;
     const heldBy = (address: string): Identity | null | undefined => {
-      const holder = this.#holders.get(address);
+      const holder = this.#isInDoubt ? undefined : this.#holders.get(address);
       return holder && !isAlive(holder, engine.source) ? undefined : holder;
     };
     const holders = new Map<string, Identity>();
