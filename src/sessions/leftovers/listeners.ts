@@ -81,9 +81,13 @@ export class Listeners implements Participant, SessionHooks {
     const isNewcomer = ([address, holder]: [string, unknown]): boolean =>
       !holder && this.#holders.get(address) !== null;
     const newcomers = [...found].filter(isNewcomer);
-    // A session's own server that has closed meanwhile would pass for somebody else's.
-    const still = new Set(newcomers.length > 0 ? known(source.listeners()) : []);
-    for (const [address] of newcomers) if (!still.has(address)) found.delete(address);
+    // A session's own server that has closed or restarted meanwhile would pass for somebody else's.
+    const still = (newcomers.length > 0 && known(source.listeners())) || [];
+    for (const [address] of newcomers) found.delete(address);
+    for (const [address, holder] of this.#findHolders(
+      still.filter((one) => addresses.includes(one) && !found.has(one)),
+    ))
+      found.set(address, holder);
     if (newcomers.length > 0) this.#newcomerAt = clock.now();
     this.#holders = found;
     this.#isInDoubt = false;
