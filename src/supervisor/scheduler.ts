@@ -80,7 +80,11 @@ export class Scheduler implements Engine {
       this.#chore = undefined;
       chore();
     };
-    const handle = setTimeout(run, ms);
+    const handle = setTimeout(() => {
+      run();
+      // Ticks that fall in the first half would never take it along, so this brings them into step.
+      if (this.#timer) this.pollIn(0);
+    }, ms);
     const now = this.clock.elapsed();
     this.#chore = { run, earliestAt: now + ms / 2, dueAt: now + ms };
   }
