@@ -10,6 +10,8 @@ import type { Turn } from '../turns/turn.js';
 const LOOK_MS = 400;
 /** A call gives way once it has been busy for this long, which leaves quick commands as they are. */
 const BUSY_MS = 1000;
+/** A known heavy command keeps its priority this long, so that it ends no later beside a long build than by plain sharing. */
+const HEAD_START_MS = 500;
 /** A server that works hard as it starts has usually begun to listen by this time. */
 const PARALLEL_MS = 2000;
 /** How long a busy call is taken not to have begun to listen, or to be still listening. */
@@ -81,13 +83,20 @@ function judge(snapshot: Snapshot, before: State): Ruling<State> {
   const unknown = calls.filter(({ id }) => !isKnownToEnd(turns.get(id)));
   const { state, workers } =
     snapshot.elapsed - before.at < LOOK_MS ? { state: before, workers: undefined } : look(snapshot, unknown, before);
+  let passInMs = Number.POSITIVE_INFINITY;
   const actions = calls.flatMap((unit): Action[] => {
     const turn = turns.get(unit.id);
-    if (isKnownToEnd(turn)) return turn.phase === 'waiting' ? [] : [{ do: 'yield', unit, forGood: turn.processes }];
+    if (isKnownToEnd(turn)) {
+      // Another guard may start a waiting call in this very pass, so that one is looked at again too.
+      const leftMs = turn.phase === 'waiting' ? BUSY_MS : HEAD_START_MS - turn.ranMs;
+      if (leftMs <= 0) return [{ do: 'yield', unit, forGood: turn.processes }];
+      passInMs = Math.min(passInMs, leftMs);
+      return [];
+    }
     const givesWay = state.busy.get(unit.id)?.listening?.mayServe === false;
     return givesWay ? [{ do: 'yield', unit, forGood: workers?.get(unit) ?? [] }] : [];
   });
-  return { actions, state };
+  return { actions, state, passInMs };
 }
 
 export const priorityGuard: Guard<State> = { name: "the user's share of the CPU", initial: NONE, judge };

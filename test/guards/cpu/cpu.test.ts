@@ -3,6 +3,7 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { getPriority } from 'node:os';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { priorityGuard } from '../../../src/guards/cpu/priority.js';
 import { allowedWaitMs } from '../../../src/guards/cpu/turns.js';
 import { lessonFrom } from '../../../src/guards/turns/lessons.js';
 import { NO_TURNS } from '../../../src/guards/turns/state.js';
@@ -139,4 +140,16 @@ test.for([
   };
   if (runs) await crowd.berth(['keep', '--name', 'web', '--', BURN, 'serve', 'web']);
   expect([await deploy(), await deploy()]).toEqual([getPriority(), getPriority()]);
+});
+
+test('a known heavy command gives way after a head start, for which a pass is asked', () => {
+  const unit = { id: 'a.1', call: 1, processes: [] };
+  const known = { cpu: { hasSucceeded: true, leavesProcesses: false } };
+  const settingsOf = () => ({ sharing: { enabled: true } });
+  const after = (ranMs: number) => {
+    const turns = [{ id: unit.id, phase: 'running', processes: [], known, ranMs }];
+    return priorityGuard.judge({ units: [unit], turns, settingsOf, elapsed: 0, cores: 2 }, priorityGuard.initial);
+  };
+  expect(after(200)).toMatchObject({ actions: [], passInMs: 300 });
+  expect(after(500)).toMatchObject({ actions: [{ do: 'yield', unit }], passInMs: Number.POSITIVE_INFINITY });
 });
