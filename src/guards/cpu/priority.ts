@@ -87,8 +87,8 @@ function judge(snapshot: Snapshot, before: State): Ruling<State> {
   const actions = calls.flatMap((unit): Action[] => {
     const turn = turns.get(unit.id);
     if (isKnownToEnd(turn)) {
-      // Another guard may start a waiting call in this very pass, so that one is looked at again too.
-      const leftMs = turn.phase === 'waiting' ? BUSY_MS : HEAD_START_MS - turn.ranMs;
+      // Another guard may let a held call go on in this very pass, so that one is looked at again too.
+      const leftMs = turn.phase === 'running' ? HEAD_START_MS - turn.ranMs : BUSY_MS;
       if (leftMs <= 0) return [{ do: 'yield', unit, forGood: turn.processes }];
       passInMs = Math.min(passInMs, leftMs);
       return [];

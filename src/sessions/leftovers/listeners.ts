@@ -84,10 +84,8 @@ export class Listeners implements Participant, SessionHooks {
     // A session's own server that has closed or restarted meanwhile would pass for somebody else's.
     const still = (newcomers.length > 0 && known(source.listeners())) || [];
     for (const [address] of newcomers) found.delete(address);
-    for (const [address, holder] of this.#findHolders(
-      still.filter((one) => addresses.includes(one) && !found.has(one)),
-    ))
-      found.set(address, holder);
+    const unheld = still.filter((address) => addresses.includes(address) && !found.has(address));
+    for (const [address, holder] of this.#findHolders(unheld)) found.set(address, holder);
     if (newcomers.length > 0) this.#newcomerAt = clock.now();
     this.#holders = found;
     this.#isInDoubt = false;

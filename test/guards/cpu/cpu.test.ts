@@ -146,10 +146,11 @@ test('a known heavy command gives way after a head start, for which a pass is as
   const unit = { id: 'a.1', call: 1, processes: [] };
   const known = { cpu: { hasSucceeded: true, leavesProcesses: false } };
   const settingsOf = () => ({ sharing: { enabled: true } });
-  const after = (ranMs: number) => {
-    const turns = [{ id: unit.id, phase: 'running', processes: [], known, ranMs }];
+  const after = (ranMs: number, phase = 'running') => {
+    const turns = [{ id: unit.id, phase, processes: [], known, ranMs }];
     return priorityGuard.judge({ units: [unit], turns, settingsOf, elapsed: 0, cores: 2 }, priorityGuard.initial);
   };
   expect(after(200)).toMatchObject({ actions: [], passInMs: 300 });
+  expect(after(499, 'paused').passInMs).toBe(1000);
   expect(after(500)).toMatchObject({ actions: [{ do: 'yield', unit }], passInMs: Number.POSITIVE_INFINITY });
 });
