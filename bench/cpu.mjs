@@ -104,8 +104,7 @@ async function shortDuringLong(label, { sessions: [builder], bystander, box }, s
     () => call(bystander, short),
   );
   const baseline = { name: 'by sharing', value: shared };
-  // Two timings of one job differ by a few per cent.
-  return { name: `${label}: that job during a build of ${BUILD_SECONDS} s`, value, unit: 's', baseline, target: 1.05 };
+  return { name: `${label}: that job during a build of ${BUILD_SECONDS} s`, value, unit: 's', baseline, target: 1 };
 }
 
 export async function measure(protection, files = FILES) {
